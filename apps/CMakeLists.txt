@@ -1,0 +1,15 @@
+add_library(onmt_program STATIC program.cpp)
+target_link_libraries(onmt_program PUBLIC onmt_base PRIVATE onmt_cpu)
+
+function(onmt_program name)
+  if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp)
+    return()
+  endif()
+  add_executable(onmt-${name} ${name}.cpp)
+  target_link_libraries(onmt-${name} PRIVATE onmt_program ${ARGN})
+endfunction()
+
+onmt_program(preprocess onmt_data)
+onmt_program(train onmt_train)
+onmt_program(translate onmt_search)
+onmt_program(score onmt_metrics)

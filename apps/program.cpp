@@ -1,0 +1,133 @@
+#include "apps/program.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <fstream>
+#include <iterator>
+
+#include "onmt/base/error.h"
+#include "onmt/base/file_descriptor.h"
+#include "onmt/base/log.h"
+#include "onmt/base/option_help.h"
+#include "onmt/base/output_file.h"
+#include "onmt/base/version.h"
+#include "onmt/cpu/instruction_set.h"
+
+namespace onmt {
+namespace {
+
+struct GeneralOptions {
+  std::string config;
+  bool help = false;
+  bool markdown = false;
+  bool version = false;
+  log::Options logging;
+
+  void describe(OptionSet& v) {
+    logging.describe(v);
+    v.group("General");
+    v("config", config, "A YAML file of 'name: value' lines. The command line wins over it.");
+    v("h", help, "Show this help.").alias("help");
+    v("md", markdown, "Show this help as Markdown.");
+    v("version", version, "Show the version, the back ends and the instruction set.");
+  }
+};
+
+// What to print instead of running, if anything.
+std::string answer_to(const GeneralOptions& asked, const Program& program, const OptionSet& set) {
+  if (asked.help)
+    return fmt::format("{}: {}\n\nExample:\n  {}\n{}", program.name, program.summary,
+                       program.example, options_as_text(set));
+  if (asked.markdown)
+    return fmt::format("## {}\n\n{}\n\n    {}\n{}", program.name, program.summary, program.example,
+                       options_as_markdown(set));
+  if (asked.version)
+    return fmt::format("{} {}\ncommit: {}\nback ends: cpu\ninstruction set: {}\n", program.name,
+                       version(), commit(), cpu::default_instruction_set());
+  return "";
+}
+
+Settings read_config(const std::string& path) {
+  std::ifstream file(path);
+  if (!file) throw InputError("Cannot open '{}': {}. Check the path.", path, system_reason());
+  return parse_yaml(std::string(std::istreambuf_iterator<char>(file), {}), path);
+}
+
+Settings read_config(const std::string& path, const OptionSet& set) {
+  Settings settings = set.canonical(read_config(path));
+  for (const char* name : {"config", "h", "md", "version"})
+    if (const auto found = settings.find(name); found != settings.end())
+      throw InputError("{}: -{} belongs on the command line.", found->second.origin, name);
+  return settings;
+}
+
+void warn_where_opennmt_differs(const OptionSet& set, const Settings& typed,
+                                const Settings& configured) {
+  for (const auto& [name, setting] : typed) {
+    if (setting.values.empty() && set.find(name)->default_value == Option::Words{"true"})
+      log::warning("A bare -{0} means true here, and false in OpenNMT. -{0} false turns it off.",
+                   name);
+    const auto other = configured.find(name);
+    if (other != configured.end() && !setting.values.empty() &&
+        other->second.values != setting.values)
+      log::warning("-{} {} overrides {}. In OpenNMT the file would win.", name,
+                   fmt::join(setting.values, " "), other->second.origin);
+  }
+}
+
+void run(const Program& program, std::span<const std::string> arguments,
+         FunctionRef<void(OptionSet&)> describe, FunctionRef<void(const Settings&)> body) {
+  OptionSet set;
+  GeneralOptions general;
+  describe(set);
+  general.describe(set);
+
+  const Settings typed = set.canonical(parse_command_line(arguments));
+  set.apply(typed);
+  if (const std::string answer = answer_to(general, program, set); !answer.empty()) {
+    OutputFile output("-");
+    output.write(answer);
+    return output.commit();
+  }
+
+  const Settings configured =
+      typed.contains("config") ? read_config(general.config, set) : Settings{};
+  set.apply(configured);
+  set.apply(typed);
+  log::configure(general.logging);
+  warn_where_opennmt_differs(set, typed, configured);
+
+  for (const Option& option : set.options())
+    if (option.is_required && option.get().empty())
+      throw InputError("-{} is required. For example: {}", option.name, program.example);
+  Settings given = typed;
+  given.insert(configured.begin(), configured.end());
+  body(given);
+}
+
+int fail(std::string_view reason, int status) {
+  log::show_status("");
+  log::write(log::Level::error, reason);
+  return status;
+}
+
+}  // namespace
+
+int run_program(const Program& program, int argc, char** argv,
+                FunctionRef<void(OptionSet&)> describe, FunctionRef<void(const Settings&)> body) {
+  // Past a file size limit, a write should fail with a message and not kill the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    run(program, std::vector<std::string>(argv + 1, argv + argc), describe, body);
+    return 0;
+  } catch (const InputError& error) {
+    return fail(error.what(), 2);
+  } catch (const std::bad_alloc&) {
+    return fail("Out of memory. Use smaller batches, a smaller model or a larger machine.", 1);
+  } catch (const std::exception& error) {
+    return fail(error.what(), 1);
+  }
+}
+
+}  // namespace onmt

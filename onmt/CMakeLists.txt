@@ -1,0 +1,34 @@
+# One static library per folder. A folder may use only those listed before it.
+function(onmt_library name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(NOT sources)
+    add_library(onmt_${name} INTERFACE)
+    target_link_libraries(onmt_${name} INTERFACE onmt_base)
+    return()
+  endif()
+  add_library(onmt_${name} STATIC ${sources})
+  target_link_libraries(onmt_${name} ${ARGN})
+endfunction()
+
+onmt_library(base PUBLIC fmt::fmt Threads::Threads
+             PRIVATE spdlog::spdlog yaml-cpp nlohmann_json::nlohmann_json PkgConfig::xxhash)
+onmt_library(text PUBLIC onmt_base
+             PRIVATE ICU::uc ZLIB::ZLIB PkgConfig::zstd PkgConfig::sentencepiece)
+onmt_library(metrics PUBLIC onmt_text PRIVATE ICU::uc nlohmann_json::nlohmann_json)
+onmt_library(data PUBLIC onmt_text)
+onmt_library(tensor PUBLIC onmt_base)
+onmt_library(cpu PUBLIC onmt_tensor PRIVATE hwy::hwy)
+onmt_library(autograd PUBLIC onmt_tensor)
+onmt_library(ops PUBLIC onmt_autograd)
+onmt_library(layers PUBLIC onmt_ops)
+onmt_library(models PUBLIC onmt_layers onmt_data onmt_cpu)
+onmt_library(search PUBLIC onmt_models)
+onmt_library(train PUBLIC onmt_search onmt_metrics)
+
+target_include_directories(onmt_base PUBLIC ${PROJECT_SOURCE_DIR})
+
+set(version_source ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
+add_custom_target(onmt_version BYPRODUCTS ${version_source}
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
+          -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake)
+target_sources(onmt_base PRIVATE ${version_source})

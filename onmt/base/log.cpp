@@ -1,0 +1,130 @@
+#include "onmt/base/log.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/basic_file_sink.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <mutex>
+#include <optional>
+
+#include "onmt/base/error.h"
+#include "onmt/base/options.h"
+
+namespace onmt::log {
+namespace {
+
+constexpr std::string_view kEraseLine = "\r\033[K";
+
+spdlog::logger make_logger(spdlog::sink_ptr sink) {
+  spdlog::logger logger("onmt", std::move(sink));
+  logger.set_pattern("[%m/%d/%y %H:%M:%S %v");
+  logger.flush_on(spdlog::level::info);
+  return logger;
+}
+
+struct State {
+  std::mutex mutex;
+  Options options;
+  spdlog::logger console = make_logger(std::make_shared<spdlog::sinks::stderr_sink_st>());
+  std::optional<spdlog::logger> file;
+  std::string status;
+};
+
+State& state() {
+  static State instance;
+  return instance;
+}
+
+void draw(std::string_view status) {
+  winsize window{};
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 1)
+    status = status.substr(0, window.ws_col - 1);  // A wrapped line could not be erased.
+  const std::string line = fmt::format("{}{}", kEraseLine, status);
+  std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+// The length of the printable UTF-8 character that text starts with, or 0.
+std::size_t printable_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return i < text.size() ? std::uint8_t(text[i]) : 0; };
+  const int lead = byte(0);
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
+  if (lead < 0xC2 || lead > 0xF4 || (lead == 0xC2 && byte(1) < 0xA0)) return 0;
+  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  for (std::size_t i = 1; i < length; ++i)
+    if ((byte(i) & 0xC0) != 0x80) return 0;
+  return length;
+}
+
+}  // namespace
+
+void Options::describe(OptionSet& v) {
+  v.group("Logging");
+  v("log_file", log_file, "Also append the log to this file.");
+  v("log_level", log_level, "Least important messages shown.",
+    Choices<Level>{{"DEBUG", Level::debug},
+                   {"INFO", Level::info},
+                   {"WARNING", Level::warning},
+                   {"ERROR", Level::error},
+                   {"NONE", Level::none}});
+  v("disable_logs", disable_logs, "Show nothing but errors on standard error.");
+}
+
+void configure(const Options& options) {
+  const std::lock_guard lock(state().mutex);
+  state().options = options;
+  state().file.reset();
+  if (options.log_file.empty()) return;
+  try {
+    state().file =
+        make_logger(std::make_shared<spdlog::sinks::basic_file_sink_st>(options.log_file));
+  } catch (const spdlog::spdlog_ex& error) {
+    throw InputError("-log_file: {}. Name a file that you may write.", error.what());
+  }
+}
+
+void write(Level level, std::string_view message, Audience audience) {
+  static constexpr std::array kNames = {"DEBUG", "INFO", "WARNING", "ERROR"};
+  State& log = state();
+  const std::lock_guard lock(log.mutex);
+  // The reason for a failure is shown whatever the options say.
+  const bool is_error = level == Level::error;
+  if (level < log.options.log_level && !is_error) return;
+
+  const std::string line = fmt::format("{}] {}", kNames.at(int(level)), printable(message));
+  if (log.file) log.file->log(spdlog::level::info, line);
+  if (audience == Audience::file_only || (log.options.disable_logs && !is_error)) return;
+  if (!log.status.empty()) draw("");
+  log.console.log(spdlog::level::info, line);
+  if (!log.status.empty()) draw(log.status);
+}
+
+bool has_status_line() {
+  const char* terminal = std::getenv("TERM");
+  const Options& options = state().options;
+  return isatty(STDERR_FILENO) == 1 && (terminal == nullptr || terminal != std::string("dumb")) &&
+         !options.disable_logs && options.log_level <= Level::info;
+}
+
+void show_status(std::string_view text) {
+  const std::lock_guard lock(state().mutex);
+  if (!has_status_line() || (text.empty() && state().status.empty())) return;
+  state().status = printable(text);
+  draw(state().status);
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t length = printable_length(text);
+    result += length > 0 ? std::string(text.substr(0, length))
+                         : fmt::format("\\x{:02x}", std::uint8_t(text.front()));
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return result;
+}
+
+}  // namespace onmt::log

@@ -1,0 +1,55 @@
+// Log lines go to standard error and, on request, to a file. Results never do.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace onmt {
+class OptionSet;
+}
+
+namespace onmt::log {
+
+enum class Level { debug, info, warning, error, none };
+
+struct Options {
+  std::string log_file;
+  Level log_level = Level::info;
+  bool disable_logs = false;
+
+  void describe(OptionSet& v);
+};
+
+void configure(const Options& options);
+
+enum class Audience { everyone, file_only };
+void write(Level level, std::string_view message, Audience audience = Audience::everyone);
+
+// Whether a person is watching, so that a status line can stand in for repeated lines.
+bool has_status_line();
+// Draws a line below the log, replacing the last one. Empty text removes it.
+void show_status(std::string_view text);
+
+// Spells out control characters and invalid UTF-8, so that users' text cannot forge a log line or
+// drive a terminal.
+std::string printable(std::string_view text);
+
+template <class... Args>
+void debug(fmt::format_string<Args...> format, Args&&... args) {
+  write(Level::debug, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void info(fmt::format_string<Args...> format, Args&&... args) {
+  write(Level::info, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void warning(fmt::format_string<Args...> format, Args&&... args) {
+  write(Level::warning, fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace onmt::log

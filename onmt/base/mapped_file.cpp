@@ -1,0 +1,36 @@
+#include "onmt/base/mapped_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "onmt/base/error.h"
+#include "onmt/base/file_descriptor.h"
+
+namespace onmt {
+
+MappedFile::MappedFile(const std::string& path) {
+  // Without O_NONBLOCK, opening a pipe would wait for its writer.
+  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (!file.is_open() || fstat(file.get(), &status) != 0)
+    throw InputError("Cannot open '{}': {}. Check the path.", path, system_reason());
+  if (!S_ISREG(status.st_mode))
+    throw InputError("'{}' is {}. Name a file on disk.", path,
+                     S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
+  size_ = status.st_size;
+  if (size_ == 0) return;
+
+  void* address = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (address == MAP_FAILED) throw Error("Cannot map '{}': {}.", path, system_reason());
+  data_ = {static_cast<const std::byte*>(address),
+           [address, size = size_](const std::byte*) { munmap(address, size); }};
+}
+
+void MappedFile::release(std::span<const std::byte> part) const {
+  if (part.empty()) return;
+  const std::size_t into_page = (part.data() - data_.get()) % sysconf(_SC_PAGESIZE);
+  madvise(const_cast<std::byte*>(part.data() - into_page), part.size() + into_page, MADV_DONTNEED);
+}
+
+}  // namespace onmt

@@ -1,0 +1,93 @@
+#include "onmt/base/option_help.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace onmt {
+namespace {
+
+constexpr std::size_t kHelpColumn = 30;
+constexpr std::size_t kWidth = 100;
+
+struct Section {
+  std::string title;
+  std::vector<const Option*> options;
+};
+
+std::vector<Section> sections_of(const OptionSet& set) {
+  std::vector<Section> sections = {{.title = "Common options"}};
+  for (const Option& option : set.options()) {
+    const std::string title = option.is_common ? sections[0].title : option.group;
+    auto section = std::ranges::find(sections, title, &Section::title);
+    if (section == sections.end()) section = sections.insert(section, {.title = title});
+    section->options.push_back(&option);
+  }
+  std::ranges::stable_partition(sections[0].options, &Option::is_required);
+  std::erase_if(sections, [](const Section& section) { return section.options.empty(); });
+  return sections;
+}
+
+std::string usage_of(const Option& option) {
+  return fmt::format("-{}{}{}", option.name, option.placeholder.empty() ? "" : " ",
+                     option.placeholder);
+}
+
+std::string meaning_of(const Option& option) {
+  if (option.aliases.empty()) return option.help;
+  return fmt::format("{} Also -{}.", option.help, fmt::join(option.aliases, ", -"));
+}
+
+std::string default_of(const Option& option) {
+  return option.is_required ? "required" : fmt::to_string(fmt::join(option.default_value, " "));
+}
+
+std::string wrapped_entry(const Option& option) {
+  const std::string value = default_of(option);
+  std::istringstream words(meaning_of(option) + (value.empty() ? "" : " [" + value + "]"));
+  std::string entry;
+  std::string line = "  " + usage_of(option) + " ";
+  bool is_first = true;
+  for (std::string word; words >> word; is_first = false) {
+    if (is_first ? line.size() > kHelpColumn : line.size() + word.size() >= kWidth)
+      entry += std::exchange(line, "") + "\n";
+    line.resize(std::max(line.size(), kHelpColumn), ' ');
+    line += " " + word;
+  }
+  return entry + line + "\n";
+}
+
+std::string table_cell(std::string_view text) {
+  std::string cell;
+  for (const char letter : text) {
+    if (letter == '|' || letter == '<') cell += '\\';
+    cell += letter;
+  }
+  return cell;
+}
+
+}  // namespace
+
+std::string options_as_text(const OptionSet& set) {
+  std::string text;
+  for (const Section& section : sections_of(set)) {
+    text += fmt::format("\n{}:\n", section.title);
+    for (const Option* option : section.options) text += wrapped_entry(*option);
+  }
+  return text;
+}
+
+std::string options_as_markdown(const OptionSet& set) {
+  std::string text;
+  for (const Section& section : sections_of(set)) {
+    text +=
+        fmt::format("\n### {}\n\n| Option | Default | Meaning |\n|---|---|---|\n", section.title);
+    for (const Option* option : section.options)
+      text += fmt::format("| `{}` | {} | {} |\n", table_cell(usage_of(*option)),
+                          table_cell(default_of(*option)), table_cell(meaning_of(*option)));
+  }
+  return text;
+}
+
+}  // namespace onmt

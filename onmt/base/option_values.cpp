@@ -1,0 +1,168 @@
+// How each type of option is read from text and written back.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+
+#include "onmt/base/error.h"
+#include "onmt/base/options.h"
+
+namespace onmt {
+namespace {
+
+using Words = Option::Words;
+
+const Words& some(const Words& words) {
+  if (words.empty()) throw InputError("needs a value");
+  return words;
+}
+
+const std::string& only(const Words& words) {
+  if (some(words).size() > 1)
+    throw InputError("takes one value, but '{}' follows '{}'", words[1], words[0]);
+  return words[0];
+}
+
+bool equal_but_for_case(std::string_view a, std::string_view b) {
+  return std::ranges::equal(
+      a, b, [](std::uint8_t x, std::uint8_t y) { return std::tolower(x) == std::tolower(y); });
+}
+
+bool to_bool(const Words& words) {
+  if (words.empty()) return true;
+  const auto is_given = [&](std::string_view word) {
+    return equal_but_for_case(only(words), word);
+  };
+  if (is_given("true") || is_given("1") || is_given("yes") || is_given("on")) return true;
+  if (is_given("false") || is_given("0") || is_given("no") || is_given("off")) return false;
+  throw InputError("needs true or false, not '{}'", words[0]);
+}
+
+void check_range(double value, const Range& range, std::string_view word) {
+  if (value < range.low || (range.excludes_low && value == range.low))
+    throw InputError("must be {} {}, not {}", range.excludes_low ? "above" : "at least", range.low,
+                     word);
+  if (value > range.high || (range.excludes_high && value == range.high))
+    throw InputError("must be {} {}, not {}", range.excludes_high ? "below" : "at most", range.high,
+                     word);
+}
+
+// from_chars ignores the locale, and reads 010 as ten.
+template <class Number>
+Number to_number(std::string_view word, const Range& range) {
+  Number value{};
+  const char* end = word.data() + word.size();
+  const auto [stop, error] = std::from_chars(word.data(), end, value);
+  if (error != std::errc() || stop != end || !std::isfinite(double(value)))
+    throw InputError("needs {}, not '{}'",
+                     std::is_integral_v<Number> ? "a whole number" : "a number such as 0.5", word);
+  check_range(double(value), range, word);
+  return value;
+}
+
+std::vector<Index> to_numbers(const Words& words, const Range& range) {
+  std::vector<Index> numbers;
+  for (std::string_view word : some(words)) {
+    while (!word.empty()) {
+      const std::size_t length = std::min(word.find(','), word.size());
+      numbers.push_back(to_number<Index>(word.substr(0, length), range));
+      word.remove_prefix(std::min(length + 1, word.size()));
+    }
+  }
+  if (numbers.empty()) throw InputError("needs a value");
+  return numbers;
+}
+
+template <class T>
+Words to_words(const T& value) {
+  std::string word = fmt::to_string(value);
+  return word.empty() ? Words{} : Words{std::move(word)};
+}
+
+template <class T>
+Words to_words(const std::optional<T>& value) {
+  return value ? to_words(*value) : Words{};
+}
+
+template <class T>
+Words to_words(const std::vector<T>& values) {
+  Words words;
+  for (const T& value : values) words.push_back(fmt::to_string(value));
+  return words;
+}
+
+template <class T, class Parse>
+Option bind(std::string_view name, T& field, std::string_view help, const char* placeholder,
+            Parse parse) {
+  return {.name = std::string(name),
+          .help = std::string(help),
+          .placeholder = placeholder,
+          .set = [&field, parse](const Words& words) { field = parse(words); },
+          .get = [&field] { return to_words(field); }};
+}
+
+template <class Number>
+auto number_in(Range range) {
+  return [range](const Words& words) { return to_number<Number>(only(words), range); };
+}
+
+}  // namespace
+
+Option& OptionSet::operator()(Text name, bool& field, Text help) {
+  return add(bind(name, field, help, "", to_bool));
+}
+
+Option& OptionSet::operator()(Text name, std::string& field, Text help) {
+  return add(bind(name, field, help, "TEXT", only));
+}
+
+Option& OptionSet::operator()(Text name, std::vector<std::string>& field, Text help) {
+  return add(bind(name, field, help, "TEXT...", some));
+}
+
+Option& OptionSet::operator()(Text name, Index& field, Text help, Range range) {
+  return add(bind(name, field, help, "N", number_in<Index>(range)));
+}
+
+Option& OptionSet::operator()(Text name, double& field, Text help, Range range) {
+  return add(bind(name, field, help, "X", number_in<double>(range)));
+}
+
+Option& OptionSet::operator()(Text name, std::optional<Index>& field, Text help, Range range) {
+  return add(bind(name, field, help, "N", number_in<Index>(range)));
+}
+
+Option& OptionSet::operator()(Text name, std::optional<double>& field, Text help, Range range) {
+  return add(bind(name, field, help, "X", number_in<double>(range)));
+}
+
+Option& OptionSet::operator()(Text name, std::vector<Index>& field, Text help, Range range) {
+  const auto parse = [range](const Words& words) { return to_numbers(words, range); };
+  return add(bind(name, field, help, "N...", parse));
+}
+
+Option& OptionSet::add_choice(Text name, Text help, const Choices<int>& choices,
+                              const std::function<int()>& get,
+                              const std::function<void(int)>& set) {
+  Words names;
+  for (const auto& choice : choices) names.emplace_back(choice.first);
+  const auto set_by_name = [=](const Words& words) {
+    for (const auto& [word, value] : choices)
+      if (equal_but_for_case(word, only(words))) return set(value);
+    throw InputError("must be one of {}; not '{}'", fmt::join(names, ", "), words[0]);
+  };
+  const auto get_name = [=] {
+    for (const auto& [word, value] : choices)
+      if (value == get()) return Words{std::string(word)};
+    return Words{};
+  };
+  return add({.name = std::string(name),
+              .help = std::string(help),
+              .placeholder = fmt::to_string(fmt::join(names, "|")),
+              .set = set_by_name,
+              .get = get_name});
+}
+
+}  // namespace onmt

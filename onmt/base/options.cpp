@@ -1,0 +1,111 @@
+#include "onmt/base/options.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "onmt/base/error.h"
+
+namespace onmt {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t substituted = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({substituted, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+// A setting as its author wrote it: "-layers", or "recipe.yml:3: layers".
+std::string spelled(std::string_view name, const Setting& setting) {
+  return setting.origin.empty() ? fmt::format("-{}", name)
+                                : fmt::format("{}: '{}'", setting.origin, name);
+}
+
+std::string advice_for_unknown(std::string_view name, const std::deque<Option>& options) {
+  const auto distance = [&](const Option& option) {
+    return option.name.starts_with(name) ? 1 : edit_distance(name, option.name);
+  };
+  const auto nearest = std::ranges::min_element(options, {}, distance);
+  if (nearest != options.end() && distance(*nearest) <= 1 + name.size() / 3)
+    return fmt::format("Did you mean '{}'?", nearest->name);
+  return "-h lists the options.";
+}
+
+}  // namespace
+
+Option& Option::required() {
+  is_required = true;
+  return common();
+}
+
+Option& Option::common() {
+  is_common = true;
+  return *this;
+}
+
+Option& Option::positional() {
+  is_positional = true;
+  return *this;
+}
+
+Option& Option::alias(std::string other_name) {
+  aliases.push_back(std::move(other_name));
+  return *this;
+}
+
+Option& OptionSet::add(Option option) {
+  require(find(option.name) == nullptr, "the option {} is described twice", option.name);
+  option.group = group_;
+  option.default_value = option.get();
+  return options_.emplace_back(std::move(option));
+}
+
+const Option* OptionSet::find(std::string_view name) const {
+  for (const Option& option : options_)
+    if (option.name == name || std::ranges::count(option.aliases, name) > 0 ||
+        (option.is_positional && name == kPositional))
+      return &option;
+  return nullptr;
+}
+
+Settings OptionSet::canonical(const Settings& settings) const {
+  Settings renamed;
+  for (const auto& [name, setting] : settings) {
+    const Option* option = find(name);
+    if (option == nullptr && name == kPositional)
+      throw InputError("'{}' follows no option. -h lists the options.", setting.values.at(0));
+    if (option == nullptr)
+      throw InputError("{} is not an option. {}", spelled(name, setting),
+                       advice_for_unknown(name, options_));
+    if (!renamed.emplace(option->name, setting).second)
+      throw InputError("{} is given twice, in two spellings. Keep one of them.",
+                       spelled(option->name, setting));
+  }
+  return renamed;
+}
+
+void OptionSet::apply(const Settings& settings) const {
+  for (const auto& [name, setting] : settings) {
+    try {
+      if (const Option* option = find(name)) option->set(setting.values);
+    } catch (const InputError& cause) {
+      throw InputError("{} {}.", spelled(name, setting), cause.what());
+    }
+  }
+}
+
+Settings OptionSet::current() const {
+  Settings settings;
+  for (const Option& option : options_)
+    if (Option::Words values = option.get(); !values.empty())
+      settings[option.name].values = std::move(values);
+  return settings;
+}
+
+}  // namespace onmt

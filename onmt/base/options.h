@@ -1,0 +1,118 @@
+// Each component owns a struct of typed options with one describe(OptionSet&):
+//
+//   v("beam_size", beam_size, "Hypotheses kept per sentence.", at_least(1));
+//
+// The command line, YAML, -h, the reference page and stored options all follow from it.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "onmt/base/index.h"
+#include "onmt/base/settings.h"
+
+namespace onmt {
+
+struct Range {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+  bool excludes_low = false;
+  bool excludes_high = false;
+};
+
+inline Range at_least(double low) { return {.low = low}; }
+inline Range above(double low) { return {.low = low, .excludes_low = true}; }
+inline Range between(double low, double high) { return {.low = low, .high = high}; }
+inline Range fraction() { return {.low = 0, .high = 1, .excludes_high = true}; }
+
+template <class Enum>
+using Choices = std::vector<std::pair<std::string_view, Enum>>;
+
+struct Option {
+  using Words = std::vector<std::string>;
+
+  std::string name;
+  std::string help;
+  std::string group;
+  std::string placeholder;  // "N", "X", "sgd|adam"; empty for a boolean.
+  Words default_value;
+  Words aliases;
+  bool is_required = false;
+  bool is_common = false;
+  bool is_positional = false;
+  std::function<void(const Words&)> set;  // Throws InputError with the cause alone.
+  std::function<Words()> get;             // Empty if there is no value.
+
+  Option& required();
+  Option& common();      // Listed first by -h.
+  Option& positional();  // Also takes the words before the first flag.
+  Option& alias(std::string other_name);
+};
+
+// Refers to the fields that it describes, which must outlive it.
+class OptionSet {
+ public:
+  // Starts a heading of the help text.
+  void group(std::string title) { group_ = std::move(title); }
+
+  using Text = std::string_view;
+  Option& operator()(Text name, bool& field, Text help);
+  Option& operator()(Text name, std::string& field, Text help);
+  Option& operator()(Text name, std::vector<std::string>& field, Text help);
+  Option& operator()(Text name, Index& field, Text help, Range range = {});
+  Option& operator()(Text name, double& field, Text help, Range range = {});
+  Option& operator()(Text name, std::optional<Index>& field, Text help, Range range = {});
+  Option& operator()(Text name, std::optional<double>& field, Text help, Range range = {});
+  Option& operator()(Text name, std::vector<Index>& field, Text help, Range range = {});
+
+  template <class Enum>
+  Option& operator()(Text name, Enum& field, Text help, const Choices<Enum>& choices) {
+    Choices<int> numbered;
+    for (const auto& [word, value] : choices) numbered.emplace_back(word, int(value));
+    return add_choice(
+        name, help, numbered, [&field] { return int(field); },
+        [&field](int value) { field = Enum(value); });
+  }
+
+  const std::deque<Option>& options() const { return options_; }
+  const Option* find(std::string_view name) const;
+
+  // Replaces aliases by names. Refuses unknown ones, suggesting the nearest.
+  Settings canonical(const Settings& settings) const;
+  // Sets the fields that `settings` names, and skips settings that belong elsewhere.
+  void apply(const Settings& settings) const;
+  Settings current() const;
+
+ private:
+  Option& add(Option option);
+  Option& add_choice(Text name, Text help, const Choices<int>& choices,
+                     const std::function<int()>& get, const std::function<void(int)>& set);
+
+  std::deque<Option> options_;
+  std::string group_;
+};
+
+template <class Options>
+Settings to_settings(Options options) {
+  OptionSet set;
+  options.describe(set);
+  return set.current();
+}
+
+// Returns `options` with those of `settings` that it describes applied.
+template <class Options>
+Options with_settings(Options options, const Settings& settings) {
+  OptionSet set;
+  options.describe(set);
+  set.apply(settings);
+  return options;
+}
+
+}  // namespace onmt

@@ -1,0 +1,29 @@
+// Option values as text, from wherever they were given: a command line, a YAML file, a model.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace onmt {
+
+struct Setting {
+  std::vector<std::string> values;  // Empty for a bare flag.
+  std::string origin;               // For messages: "recipe.yml:7". Empty for the command line.
+};
+
+using Settings = std::map<std::string, Setting, std::less<>>;
+
+// The name under which the words before the first flag are kept.
+inline constexpr std::string_view kPositional = "(positional)";
+
+// OpenNMT's rule: one or two dashes and a letter start a flag, so "-1.5" and "-" are values.
+Settings parse_command_line(std::span<const std::string> arguments);
+
+// A YAML map from names to scalars or lists. `source` names the text in messages.
+Settings parse_yaml(const std::string& text, std::string_view source);
+std::string to_yaml(const Settings& settings);
+
+}  // namespace onmt
