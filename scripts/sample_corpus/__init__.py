@@ -1,0 +1,1 @@
+"""A small English-German grammar that writes both sides of a sentence at once."""
