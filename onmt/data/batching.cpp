@@ -1,0 +1,66 @@
+#include "onmt/data/batching.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "onmt/base/random.h"
+
+namespace onmt {
+namespace {
+
+std::vector<Index> all_pairs(const Corpus& corpus) {
+  std::vector<Index> pairs(corpus.size());
+  std::iota(pairs.begin(), pairs.end(), 0);
+  return pairs;
+}
+
+bool fits(Index sentences, Index longest, const BatchOptions& options) {
+  return sentences <= options.max_batch_size &&
+         (options.max_tokens == 0 || sentences * longest <= options.max_tokens);
+}
+
+}  // namespace
+
+void BatchOptions::describe(OptionSet& v) {
+  v.group("Batches");
+  v("max_batch_size", max_batch_size, "Most sentence pairs in a batch.", at_least(1))
+      .alias("batch_size")
+      .common();
+  v("max_tokens", max_tokens,
+    "Most tokens in a batch, as its pairs times its longest sentence. 0: no limit.", at_least(0));
+}
+
+BatchPlan BatchPlan::shuffled(const Corpus& corpus, const BatchOptions& options, Index seed,
+                              Index epoch) {
+  Random random(seed, epoch);
+  std::vector<Index> pairs = all_pairs(corpus);
+  random.shuffle(std::span(pairs));
+  BatchPlan plan(corpus, options, std::move(pairs));
+  random.shuffle(std::span(plan.batches_));
+  return plan;
+}
+
+BatchPlan BatchPlan::in_order(const Corpus& corpus, const BatchOptions& options) {
+  return {corpus, options, all_pairs(corpus)};
+}
+
+BatchPlan::BatchPlan(const Corpus& corpus, const BatchOptions& options, std::vector<Index> pairs)
+    : pairs_(std::move(pairs)) {
+  const auto lengths = [&](Index pair) {
+    return std::pair(std::ssize(corpus.target(pair)), std::ssize(corpus.source(pair)));
+  };
+  std::ranges::stable_sort(pairs_, {}, lengths);
+
+  Index longest = 0;
+  for (Index i = 0; i < std::ssize(pairs_); ++i) {
+    const auto [target, source] = lengths(pairs_[i]);
+    longest = std::max({longest, target, source});
+    if (batches_.empty() || !fits(batches_.back().size + 1, longest, options)) {
+      batches_.push_back({.start = i, .size = 0});
+      longest = std::max(target, source);
+    }
+    ++batches_.back().size;
+  }
+}
+
+}  // namespace onmt

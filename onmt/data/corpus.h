@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+
+#include "onmt/base/index.h"
+#include "onmt/text/vocabulary.h"
+
+namespace onmt {
+
+// Sequences laid end to end: number i is values[offsets[i], offsets[i + 1]).
+template <class T>
+struct Ragged {
+  std::span<const T> values;
+  std::span<const Index> offsets;
+
+  std::span<const T> operator[](Index i) const {
+    return values.subspan(offsets[i], offsets[i + 1] - offsets[i]);
+  }
+};
+
+// A view of sentence pairs as ids, without <s> or </s>. No sentence is empty.
+class Corpus {
+ public:
+  Corpus(Ragged<TokenId> source, Ragged<TokenId> target, std::span<const Index> lines)
+      : source_(source), target_(target), lines_(lines) {}
+
+  Index size() const { return std::ssize(lines_); }
+  std::span<const TokenId> source(Index pair) const { return source_[pair]; }
+  std::span<const TokenId> target(Index pair) const { return target_[pair]; }
+  // In the user's files, from 1.
+  Index line(Index pair) const { return lines_[pair]; }
+
+ private:
+  Ragged<TokenId> source_;
+  Ragged<TokenId> target_;
+  std::span<const Index> lines_;
+};
+
+}  // namespace onmt

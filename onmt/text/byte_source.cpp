@@ -1,0 +1,105 @@
+#include "onmt/text/byte_source.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <array>
+
+#include "onmt/base/error.h"
+#include "onmt/base/file_descriptor.h"
+
+namespace onmt {
+namespace {
+
+class FileSource : public ByteSource {
+ public:
+  explicit FileSource(std::string path)
+      : path_(std::move(path)),
+        file_(path_ == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                           : open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+    struct stat status{};
+    if (!file_.is_open() || fstat(file_.get(), &status) != 0)
+      throw InputError("Cannot open '{}': {}. Check the path.", path_, system_reason());
+    if (S_ISDIR(status.st_mode)) throw InputError("'{}' is a folder. Name a text file.", path_);
+  }
+
+  bool pull(std::string& output) override {
+    const ssize_t count = read(file_.get(), piece_.data(), piece_.size());
+    if (count > 0) output.append(piece_.data(), count);
+    if (count >= 0) return count > 0;
+    // A parent process may have left standard input non-blocking.
+    if (errno == EAGAIN)
+      wait_for_input(kForever);
+    else if (errno != EINTR)
+      throw Error("Cannot read '{}': {}.", path_, system_reason());
+    return true;
+  }
+
+  bool is_ready() override { return wait_for_input(0); }
+
+ private:
+  static constexpr int kForever = -1;
+
+  bool wait_for_input(int milliseconds) const {
+    pollfd request{.fd = file_.get(), .events = POLLIN};
+    return poll(&request, 1, milliseconds) > 0;
+  }
+
+  std::string path_;
+  FileDescriptor file_;
+  std::array<char, 1 << 16> piece_;
+};
+
+class DecodedSource : public ByteSource {
+ public:
+  DecodedSource(std::unique_ptr<ByteSource> source, std::string name, Detector detect)
+      : source_(std::move(source)), name_(std::move(name)), detect_(detect) {}
+
+  bool pull(std::string& output) override {
+    if (needs_input_ && !is_exhausted_) is_exhausted_ = !source_->pull(input_);
+    try {
+      needs_input_ = !decode_some(output);
+    } catch (const InputError& cause) {
+      throw InputError("'{}' {}.", name_, cause.what());
+    }
+    if (!needs_input_ || !is_exhausted_) return true;
+    if (!input_.empty() || !decoder_->is_complete())
+      throw InputError("'{}' is cut short. Copy or download it again.", name_);
+    return false;
+  }
+
+  bool is_ready() override { return !needs_input_ || is_exhausted_ || source_->is_ready(); }
+
+ private:
+  // Returns whether it got any further.
+  bool decode_some(std::string& output) {
+    if (!decoder_) decoder_ = detect_(input_, is_exhausted_);
+    if (!decoder_) return false;
+    const std::size_t size_before = output.size();
+    const std::size_t used = decoder_->decode(input_, output);
+    input_.erase(0, used);
+    return used > 0 || output.size() > size_before;
+  }
+
+  std::unique_ptr<ByteSource> source_;
+  std::string name_;
+  Detector detect_;
+  std::unique_ptr<Decoder> decoder_;
+  std::string input_;
+  bool needs_input_ = true;
+  bool is_exhausted_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ByteSource> open_bytes(std::string path) {
+  return std::make_unique<FileSource>(std::move(path));
+}
+
+std::unique_ptr<ByteSource> decoded(std::unique_ptr<ByteSource> source, std::string name,
+                                    Detector detect) {
+  return std::make_unique<DecodedSource>(std::move(source), std::move(name), detect);
+}
+
+}  // namespace onmt

@@ -1,0 +1,40 @@
+// Streams of bytes that never wait for more input than their reader needs.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace onmt {
+
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+
+  // Appends some bytes, perhaps none, and reads the file at most once. False at the end.
+  virtual bool pull(std::string& output) = 0;
+  // Whether pull() would return without waiting.
+  virtual bool is_ready() = 0;
+};
+
+// "-" is standard input.
+std::unique_ptr<ByteSource> open_bytes(std::string path);
+
+// One step from a file's bytes towards UTF-8. It throws InputError with the cause and the remedy.
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  // Appends a bounded number of bytes, and returns how many of `input` it used.
+  virtual std::size_t decode(std::string_view input, std::string& output) = 0;
+  // Whether the input may end here.
+  virtual bool is_complete() const { return true; }
+};
+
+// Chooses a decoder by a stream's first bytes, or none if it has to see more of them.
+using Detector = std::unique_ptr<Decoder> (*)(std::string_view start, bool is_whole);
+
+std::unique_ptr<ByteSource> decoded(std::unique_ptr<ByteSource> source, std::string name,
+                                    Detector detect);
+
+}  // namespace onmt

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onmt/text/tokenizer.h"
+#include "onmt/text/vocabulary.h"
+
+namespace onmt {
+
+struct EncodedText {
+  std::vector<TokenId> ids;
+  // The text at each position, also where its id is kUnknown, in the form that decode() takes.
+  std::vector<std::string> tokens;
+};
+
+// One language's tokenizer and vocabulary: raw text to ids and back. Cheap to copy, and
+// thread-safe.
+class Codec {
+ public:
+  explicit Codec(Vocabulary vocabulary, Tokenizer tokenizer = {});
+
+  const Vocabulary& vocabulary() const { return *vocabulary_; }
+  const Tokenizer& tokenizer() const { return tokenizer_; }
+
+  // Adds no <s> or </s>. A subword that the vocabulary lacks is spelled with smaller ones.
+  EncodedText encode(std::string_view line) const;
+  // The ids that encode() gives, from the output of tokenizer().tokenize().
+  std::vector<TokenId> look_up(std::string_view tokenized) const;
+  // Raw text that holds no line break. "<unk>" stays as it is.
+  std::string decode(std::span<const std::string> tokens) const;
+
+  // The names in the archive start with `prefix` and a dot.
+  void store(ArchiveWriter& archive, const std::string& prefix) const;
+  static Codec load(const Archive& archive, const std::string& prefix);
+
+  bool operator==(const Codec& other) const;
+
+ private:
+  template <class Visit>
+  void for_each_position(std::string_view tokenized, const Visit& visit) const;
+
+  std::shared_ptr<const Vocabulary> vocabulary_;
+  Tokenizer tokenizer_;
+};
+
+}  // namespace onmt

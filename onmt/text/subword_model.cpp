@@ -1,0 +1,148 @@
+#include "onmt/text/subword_model.h"
+
+#include <fmt/format.h>
+#include <sentencepiece_processor.h>
+#include <sentencepiece_trainer.h>
+
+#include "onmt/base/error.h"
+#include "onmt/text/token_table.h"
+#include "onmt/text/unicode.h"
+#include "onmt/text/vocabulary.h"
+
+namespace onmt {
+namespace {
+
+// A word mark in the text itself would come back as a space, so it travels as this non-character.
+constexpr std::string_view kLiteralWordMark = "\uFDD0";
+
+// SentencePiece learns nothing from lines above 4,192 bytes, so longer ones are cut up.
+constexpr std::size_t kMaxLearnedBytes = 4000;
+
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
+std::string escaped(std::string_view text) { return replaced(text, kWordMark, kLiteralWordMark); }
+
+std::string_view learnable_start(std::string_view text) {
+  if (text.size() <= kMaxLearnedBytes) return text;
+  const std::size_t space = text.rfind(' ', kMaxLearnedBytes);
+  std::size_t length = space == std::string_view::npos ? kMaxLearnedBytes : space + 1;
+  while (length > 1 && length < text.size() && !starts_a_character(text[length])) --length;
+  return text.substr(0, length);
+}
+
+class Sentences : public sentencepiece::SentenceIterator {
+ public:
+  explicit Sentences(std::span<const std::string> lines) : lines_(lines) { advance(); }
+
+  bool done() const override { return sentence_.empty(); }
+  void Next() override { advance(); }
+  const std::string& value() const override { return sentence_; }
+  sentencepiece::util::Status status() const override { return {}; }
+
+ private:
+  void advance() {
+    for (; rest_.empty() && !lines_.empty(); lines_ = lines_.subspan(1)) rest_ = lines_.front();
+    const std::string_view start = learnable_start(rest_);
+    sentence_ = escaped(start);
+    rest_.remove_prefix(start.size());
+  }
+
+  std::span<const std::string> lines_;
+  std::string_view rest_;
+  std::string sentence_;
+};
+
+// The special tokens and every character.
+Index smallest_size(const std::vector<std::string>& lines) {
+  TokenTable characters;
+  characters.insert(" ");
+  for (std::string_view rest : lines)
+    while (!rest.empty())
+      rest.remove_prefix(characters[characters.insert(first_character(rest))].size());
+  return std::ssize(kSpecialTokens) + characters.size();
+}
+
+const char* model_type(SubwordKind kind) {
+  require(kind != SubwordKind::none, "no kind of subwords to learn");
+  return kind == SubwordKind::bpe ? "bpe" : kind == SubwordKind::unigram ? "unigram" : "char";
+}
+
+}  // namespace
+
+struct SubwordModel::State {
+  std::string serialized;
+  sentencepiece::SentencePieceProcessor processor;
+};
+
+SubwordModel::SubwordModel(std::string serialized) {
+  const auto state = std::make_shared<State>();
+  state->serialized = std::move(serialized);
+  if (const auto status = state->processor.LoadFromSerializedProto(state->serialized); !status.ok())
+    throw InputError("Not a SentencePiece model: {}", status.message());
+  state_ = state;
+}
+
+SubwordModel SubwordModel::learn(const std::vector<std::string>& lines, SubwordKind kind,
+                                 Index size) {
+  if (const Index smallest = smallest_size(lines); size < smallest)
+    throw InputError(
+        "-subword_size {} is too small: the characters of the text and the special tokens alone "
+        "take {}. Raise it to at least that.",
+        size, smallest);
+
+  const std::unordered_map<std::string, std::string> settings = {
+      {"model_type", model_type(kind)},
+      {"vocab_size", std::to_string(size)},
+      {"hard_vocab_limit", "false"},
+      {"character_coverage", "1"},
+      {"normalization_rule_name", "identity"},
+      {"pad_id", std::to_string(kPad)},
+      {"unk_id", std::to_string(kUnknown)},
+      {"bos_id", std::to_string(kBegin)},
+      {"eos_id", std::to_string(kEnd)},
+      {"num_threads", "1"},  // Unigram scores depend on the order of their sums.
+      {"minloglevel", "3"}};
+  Sentences sentences(lines);
+  std::string serialized;
+  const auto status = sentencepiece::SentencePieceTrainer::Train(settings, &sentences, &serialized);
+  if (!status.ok())
+    throw InputError("Cannot learn subwords from this text: {}. Give more text, or omit -subword.",
+                     status.message());
+  return SubwordModel(std::move(serialized));
+}
+
+Index SubwordModel::size() const { return state_->processor.GetPieceSize(); }
+
+const std::string& SubwordModel::serialized() const { return state_->serialized; }
+
+std::string SubwordModel::split(std::string_view text) const {
+  const sentencepiece::SentencePieceProcessor& processor = state_->processor;
+  std::vector<std::string> pieces;
+  const auto status = processor.Encode(escaped(text), &pieces);
+  require(status.ok(), "SentencePiece failed: {}", status.message());
+
+  std::string result;
+  for (std::string_view piece : pieces) {
+    const bool is_unseen = processor.PieceToId(piece) == kUnknown;
+    while (!piece.empty()) {
+      const std::string_view part = is_unseen ? first_character(piece) : piece;
+      result.append(result.empty() ? "" : " ").append(part);
+      piece.remove_prefix(part.size());
+    }
+  }
+  return result;
+}
+
+std::string SubwordModel::join(std::span<const std::string> pieces) {
+  const std::string text = replaced(fmt::to_string(fmt::join(pieces, "")), kWordMark, " ");
+  return replaced(text, kLiteralWordMark, kWordMark);
+}
+
+}  // namespace onmt

@@ -1,0 +1,44 @@
+// SentencePiece (Kudo and Richardson, 2018), kept lossless: it gets text that is already
+// normalised, and changes nothing in it.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onmt/base/index.h"
+
+namespace onmt {
+
+enum class SubwordKind { none, bpe, unigram, character };
+
+// Starts a piece that starts a word.
+inline constexpr std::string_view kWordMark = "▁";
+
+// Cheap to copy, and thread-safe.
+class SubwordModel {
+ public:
+  // Takes the contents of a .model file.
+  explicit SubwordModel(std::string serialized);
+
+  // `size` counts the special tokens. A small text yields fewer pieces. The same arguments give
+  // the same bytes.
+  static SubwordModel learn(const std::vector<std::string>& lines, SubwordKind kind, Index size);
+
+  Index size() const;
+  const std::string& serialized() const;
+
+  // The pieces, with one space between them. An unseen character is a piece of its own.
+  std::string split(std::string_view text) const;
+  static std::string join(std::span<const std::string> pieces);
+
+  bool operator==(const SubwordModel& other) const { return serialized() == other.serialized(); }
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace onmt

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onmt/base/index.h"
+
+namespace onmt {
+
+// Numbers distinct strings in the order of their arrival. Three flat arrays instead of a node per
+// string, because a model's vocabularies are loaded at every start.
+class TokenTable {
+ public:
+  explicit TokenTable(Index expected_size = 0);
+
+  Index size() const { return std::ssize(offsets_) - 1; }
+  std::string_view operator[](Index number) const {
+    return std::string_view(text_).substr(offsets_[number],
+                                          offsets_[number + 1] - offsets_[number]);
+  }
+
+  std::optional<Index> find(std::string_view token) const;
+  // Returns the token's number, new or not.
+  Index insert(std::string_view token);
+
+  bool operator==(const TokenTable& other) const {
+    return text_ == other.text_ && offsets_ == other.offsets_;
+  }
+
+ private:
+  static constexpr std::int32_t kFree = -1;
+
+  std::size_t slot_of(std::string_view token) const;
+  void grow();
+
+  std::string text_;
+  std::vector<Index> offsets_ = {0};
+  std::vector<std::int32_t> slots_;  // Linear probing; a power of two, at most half full.
+};
+
+}  // namespace onmt

@@ -1,0 +1,87 @@
+#include "onmt/text/unicode.h"
+
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
+#include <unicode/utf8.h>
+
+#include <array>
+#include <cstdint>
+
+#include "onmt/base/error.h"
+
+namespace onmt {
+namespace {
+
+// Moves `position` past one character. Negative if the bytes there are not UTF-8.
+UChar32 next_character(std::string_view text, std::size_t& position) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  UChar32 character = 0;
+  U8_NEXT(bytes, position, text.size(), character);
+  return character;
+}
+
+// Spelled out, so that a new version of ICU cannot change how a trained model splits its input.
+bool is_white_space(UChar32 c) {
+  if (c < 0x85) return (c >= 0x1C && c <= 0x20) || (c >= 0x09 && c <= 0x0D);
+  return c == 0x85 || c == 0xA0 || c == 0x1680 || (c >= 0x2000 && c <= 0x200A) || c == 0x2028 ||
+         c == 0x2029 || c == 0x202F || c == 0x205F || c == 0x3000;
+}
+
+}  // namespace
+
+std::size_t valid_utf8_length(std::string_view text) {
+  for (std::size_t position = 0; position < text.size();) {
+    const std::size_t start = position;
+    if (next_character(text, position) < 0) return start;
+  }
+  return text.size();
+}
+
+void append_utf8(char32_t character, std::string& text) {
+  std::array<char, U8_MAX_LENGTH> bytes{};
+  std::size_t length = 0;
+  U8_APPEND_UNSAFE(bytes, length, character);
+  text.append(bytes.data(), length);
+}
+
+std::string_view first_character(std::string_view text) {
+  std::size_t length = 0;
+  next_character(text, length);
+  return text.substr(0, length);
+}
+
+std::string to_nfc(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
+  std::string result;
+  icu::StringByteSink<std::string> sink(&result);
+  if (U_SUCCESS(status)) nfc->normalizeUTF8(0, text, sink, nullptr, status);
+  if (U_FAILURE(status)) throw Error("Cannot normalise text: {}.", u_errorName(status));
+  return result;
+}
+
+std::string with_single_spaces(std::string_view text) {
+  std::string result(text.size(), ' ');
+  std::size_t length = 0;
+  bool owes_space = false;
+  for (std::size_t position = 0; position < text.size();) {
+    std::size_t start = position;
+    if (is_white_space(next_character(text, position))) {
+      owes_space = length > 0;
+      continue;
+    }
+    if (owes_space) ++length;
+    owes_space = false;
+    while (start < position) result[length++] = text[start++];
+  }
+  result.resize(length);
+  return result;
+}
+
+bool is_blank(std::string_view text) {
+  for (std::size_t position = 0; position < text.size();)
+    if (!is_white_space(next_character(text, position))) return false;
+  return true;
+}
+
+}  // namespace onmt
