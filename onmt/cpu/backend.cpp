@@ -1,0 +1,151 @@
+// Shares row kernels out among the threads.
+#include "onmt/cpu/backend.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+namespace onmt::cpu {
+namespace {
+
+// Adam's moments and tiny probabilities decay into denormals, which x86 computes a hundred times
+// slower. The caller's own mode is put back.
+class FlushDenormals {
+#if defined(__x86_64__)
+ public:
+  FlushDenormals() { _mm_setcsr(saved_ | kFlushResults | kFlushInputs); }
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+  ~FlushDenormals() { _mm_setcsr(saved_); }
+
+ private:
+  static constexpr unsigned kFlushResults = 0x8000;
+  static constexpr unsigned kFlushInputs = 0x40;
+  unsigned saved_ = _mm_getcsr();
+#endif
+};
+
+const KernelTable& table_named(const std::string& name) {
+  const auto table = std::ranges::find(kernel_tables(), name, &KernelTable::name);
+  require(table != kernel_tables().end(), "this CPU cannot run {}", name);
+  return *table;
+}
+
+}  // namespace
+
+CpuBackend::CpuBackend(Index threads, const std::string& instruction_set)
+    : kernels_(table_named(instruction_set)), pool_(threads) {}
+
+std::string CpuBackend::description() const {
+  return fmt::format("CPU ({}, {} thread{})", kernels_.name, pool_.size(),
+                     pool_.size() == 1 ? "" : "s");
+}
+
+void CpuBackend::parallel(Index tasks, ThreadPool::Body body) {
+  pool_.for_each(tasks, [&](Index task) {
+    [[maybe_unused]] const FlushDenormals guard;
+    body(task);
+  });
+}
+
+void CpuBackend::for_rows(Index rows, Index cost, ThreadPool::Body body) {
+  constexpr Index kLeastTaskCost = 8192;
+  const Index tasks =
+      std::min({rows, std::max<Index>(rows * cost / kLeastTaskCost, 1), 8 * pool_.size()});
+  parallel(tasks, [&](Index task) {
+    for (Index row = rows * task / tasks; row < rows * (task + 1) / tasks; ++row) body(row);
+  });
+}
+
+void CpuBackend::move_rows(const MoveRows& args) {
+  const Index cols = args.to.cols;
+  for_rows(args.count(), cols, [&](Index r) {
+    const Index from = args.from_rows ? args.from_rows[r] : r;
+    const Index to = args.to_rows ? args.to_rows[r] : r;
+    if (to == kNoRow || (from == kNoRow && args.accumulate)) return;
+    if (from == kNoRow)
+      std::fill_n(args.to.row(to), cols, 0.F);
+    else if (args.accumulate)
+      kernels_.add(args.from.row(from), args.to.row(to), cols);
+    else
+      std::copy_n(args.from.row(from), cols, args.to.row(to));
+  });
+}
+
+void CpuBackend::sum_groups(const SumGroups& args) {
+  for_rows(args.to_rows.rows, 2 * args.to.cols, [&](Index group) {
+    if (args.to_rows[group] == kNoRow) return;
+    for (Index i = args.starts[group]; i < args.starts[group + 1]; ++i)
+      kernels_.add(args.from.row(args.order[i]), args.to.row(args.to_rows[group]), args.to.cols);
+  });
+}
+
+void CpuBackend::sum_rows(const SumRows& args) {
+  for (Index row = 0; row < args.from.rows; ++row)
+    kernels_.add(args.from.row(row), args.total.data, args.total.cols);
+}
+
+void CpuBackend::sum_squares(const SumSquares& args) {
+  constexpr Index kParts = 256;  // Fixed, so that the order of the additions is.
+  const Index rows = args.from.rows;
+  std::array<double, kParts> parts{};
+  for_rows(kParts, args.from.size() / kParts, [&](Index part) {
+    double sum = 0;
+    for (Index row = rows * part / kParts; row < rows * (part + 1) / kParts; ++row)
+      sum += kernels_.sum_squares(args.from.row(row), args.from.cols);
+    parts[part] = sum;
+  });
+  args.total[0] += float(std::accumulate(parts.begin(), parts.end(), 0.0));
+}
+
+void CpuBackend::blend(const Blend& args) {
+  for_rows(args.to.rows, args.to.cols, kernels_.blend, args);
+}
+
+void CpuBackend::dropout(const Dropout& args) {
+  for_rows(args.to.rows, 2 * args.to.cols, kernels_.dropout, args);
+}
+
+void CpuBackend::tanh(const Tanh& args) {
+  for_rows(args.values.rows, 2 * args.values.cols, kernels_.tanh, args);
+}
+
+void CpuBackend::tanh_backward(const Tanh& args) {
+  for_rows(args.values.rows, args.values.cols, kernels_.tanh_backward, args);
+}
+
+void CpuBackend::lstm_cell(const LstmCell& args) {
+  for_rows(args.gates.rows, 2 * args.gates.cols, kernels_.lstm_cell, args);
+}
+
+void CpuBackend::lstm_cell_backward(const LstmCellBackward& args) {
+  for_rows(args.forward.gates.rows, 2 * args.forward.gates.cols, kernels_.lstm_cell_backward, args);
+}
+
+void CpuBackend::attention(const Attention& args) {
+  for_rows(args.query.rows, args.query.cols * args.weights.cols, kernels_.attention, args);
+}
+
+void CpuBackend::attention_backward(const AttentionBackward& args) {
+  const Attention& forward = args.forward;
+  for_rows(forward.query.rows, forward.query.cols * forward.weights.cols,
+           kernels_.attention_backward, args);
+}
+
+void CpuBackend::softmax_loss(const SoftmaxLoss& args) {
+  for_rows(args.logits.rows, 2 * args.logits.cols, kernels_.softmax_loss, args);
+}
+
+void CpuBackend::top_k(const TopK& args) {
+  for_rows(args.logits.rows, 2 * args.logits.cols, kernels_.top_k, args);
+}
+
+void CpuBackend::update(const Update& args) {
+  for_rows(args.count(), args.values.cols, kernels_.update, args);
+}
+
+}  // namespace onmt::cpu

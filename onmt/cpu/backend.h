@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "onmt/base/thread_pool.h"
+#include "onmt/cpu/instruction_set.h"
+#include "onmt/cpu/kernel_table.h"
+#include "onmt/tensor/backend.h"
+#include "onmt/tensor/buffer.h"
+
+namespace onmt::cpu {
+
+// No result depends on the number of threads: they split outputs, never sums.
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(Index threads, const std::string& instruction_set = default_instruction_set());
+
+  std::string description() const override;
+
+  void* allocate(Index bytes) override;
+  void release(void* memory, Index bytes) noexcept override;
+  void clear(void* memory, Index bytes) override;
+  void upload(void* memory, const void* host, Index bytes) override;
+  void download(void* host, const void* memory, Index bytes) override;
+
+  Index packed_bytes(const PackedWeight& weight) const override;
+  void pack(const PackedWeight& weight) override;
+  void gemm(const Gemm& args) override;
+  void weight_gradient(const WeightGradient& args) override;
+
+  void move_rows(const MoveRows& args) override;
+  void sum_groups(const SumGroups& args) override;
+  void sum_rows(const SumRows& args) override;
+  void sum_squares(const SumSquares& args) override;
+  void blend(const Blend& args) override;
+  void dropout(const Dropout& args) override;
+  void tanh(const Tanh& args) override;
+  void tanh_backward(const Tanh& args) override;
+
+  void lstm_cell(const LstmCell& args) override;
+  void lstm_cell_backward(const LstmCellBackward& args) override;
+  void attention(const Attention& args) override;
+  void attention_backward(const AttentionBackward& args) override;
+
+  void softmax_loss(const SoftmaxLoss& args) override;
+  void top_k(const TopK& args) override;
+  void update(const Update& args) override;
+
+ private:
+  using Slab = std::vector<WeightGradient::Use>;
+
+  void parallel(Index tasks, ThreadPool::Body body);
+  // `cost` is roughly the floats that one row touches; cheap loops stay on this thread.
+  void for_rows(Index rows, Index cost, ThreadPool::Body body);
+  template <class Args>
+  void for_rows(Index rows, Index cost, KernelTable::RowKernel<Args> kernel, const Args& args) {
+    for_rows(rows, cost, [&](Index row) { kernel(args, row); });
+  }
+
+  void add_slab_gradient(const Slab& slab, Index depth, const WeightGradient& args);
+
+  const KernelTable& kernels_;
+  ThreadPool pool_;
+  Buffer packed_inputs_;
+};
+
+}  // namespace onmt::cpu

@@ -1,0 +1,183 @@
+// Matrix products, cut into blocks that fit the caches. The right operand is packed into panels of
+// [depth, panel_width]; the left one is read where it lies, unless it must be transposed.
+#include <algorithm>
+#include <array>
+
+#include "onmt/cpu/backend.h"
+
+namespace onmt::cpu {
+namespace {
+
+// A block of the left operand stays in the second-level cache while all panels pass.
+constexpr Index kMaxBlockRows = 32 * kTileRows;
+constexpr Index kMaxGradientBlockRows = 16 * kTileRows;
+// Below this many multiply-adds, handing a task to another thread costs more than it saves.
+constexpr Index kLeastTaskWork = 1 << 16;
+// The kernels prefetch a little past the panel that they are reading.
+constexpr Index kOverhangBytes = 4096;
+
+// [0, extent) in the fewest pieces of at most `limit`, about equal, and each a multiple of `unit`.
+class Cut {
+ public:
+  Cut(Index extent, Index limit, Index unit = 1)
+      : extent_(extent), unit_(unit), count_(ceil_div(extent, round_up(limit, unit))) {}
+
+  Index count() const { return count_; }
+  Index begin(Index piece) const {
+    return std::min(extent_, ceil_div(extent_, unit_) * piece / count_ * unit_);
+  }
+  Index size(Index piece) const { return begin(piece + 1) - begin(piece); }
+
+ private:
+  Index extent_;
+  Index unit_;
+  Index count_;
+};
+
+// Several tasks a thread, so that they finish together.
+Index task_count(Index threads, Index work) {
+  return threads == 1 ? 1 : std::clamp<Index>(work / kLeastTaskWork, 1, 4 * threads);
+}
+
+}  // namespace
+
+Index CpuBackend::packed_bytes(const PackedWeight& weight) const {
+  return round_up(weight.width(), kernels_.panel_width) * weight.depth() * Index(sizeof(float)) +
+         kOverhangBytes;
+}
+
+void CpuBackend::pack(const PackedWeight& weight) {
+  const Index width = kernels_.panel_width;
+  const Index panels = ceil_div(weight.width(), width);
+  const auto columns = [&](Index p) { return std::min(width, weight.width() - p * width); };
+  const auto panel = [&](Index p) {
+    return static_cast<float*>(weight.packed) + p * width * weight.depth();
+  };
+  if (!weight.is_backward)
+    return for_rows(panels, width * weight.depth(), [&](Index p) {
+      kernels_.pack_panel_transposed(weight.source.slice(p * width, columns(p)), panel(p));
+    });
+
+  // A few rows at a time, so that the source is read in order.
+  const Cut depths(weight.depth(), 32);
+  for_rows(depths.count(), 32 * weight.width(), [&](Index d) {
+    const Tensor rows = weight.source.slice(depths.begin(d), depths.size(d));
+    for (Index p = 0; p < panels; ++p)
+      kernels_.pack_panel(rows.columns(p * width, columns(p)), panel(p) + depths.begin(d) * width);
+  });
+}
+
+void CpuBackend::gemm(const Gemm& args) {
+  if (args.out.size() == 0) return;
+  const Index width = kernels_.panel_width;
+  const Index depth = args.weight.depth();
+  const Index panels = ceil_div(args.out.cols, width);
+  const Index tasks = task_count(pool_.size(), args.out.size() * depth);
+
+  // Threads split the panels, and then the rows if there are too few of those.
+  const Cut groups(panels, ceil_div(panels, tasks));
+  const Index row_limit = ceil_div(args.out.rows, std::max<Index>(tasks / (2 * groups.count()), 1));
+  const Cut blocks(args.out.rows, std::min(row_limit, kMaxBlockRows), kTileRows);
+  const Cut depths(depth, kernels_.max_depth);
+  const auto panel_at = [&](Index p, Index d) {
+    return static_cast<const float*>(args.weight.packed) + (p * depth + depths.begin(d)) * width;
+  };
+
+  parallel(blocks.count() * groups.count(), [&](Index task) {
+    const Index block = task / groups.count();
+    const Index first = groups.begin(task % groups.count());
+    const Index end = first + groups.size(task % groups.count());
+    const Tensor out = args.out.slice(blocks.begin(block), blocks.size(block));
+    for (Index d = 0; d < depths.count(); ++d) {
+      for (Index p = first; p < end; ++p) {
+        const float* next = p + 1 < end              ? panel_at(p + 1, d)
+                            : d + 1 < depths.count() ? panel_at(first, d + 1)
+                                                     : panel_at(end % panels, 0);
+        kernels_.multiply_panel(
+            {.a = &args.a(blocks.begin(block), depths.begin(d)),
+             .tile_step = kTileRows * args.a.stride,
+             .row_step = args.a.stride,
+             .k_step = 1,
+             .panel = panel_at(p, d),
+             .depth = depths.size(d),
+             .next_panel = next,
+             .bias = d == 0 && args.bias ? args.bias.data + p * width : nullptr,
+             .out = out.columns(p * width, std::min(width, out.cols - p * width)),
+             .accumulate = args.accumulate || d > 0});
+      }
+    }
+  });
+}
+
+// The depth of this product is the tokens of all uses together. It goes a slab of them at a time.
+void CpuBackend::weight_gradient(const WeightGradient& args) {
+  Index tokens = 0;
+  for (const WeightGradient::Use& use : args.uses) tokens += use.input.rows;
+  const Cut slabs(tokens, kernels_.max_depth);
+
+  auto use = args.uses.begin();
+  Index taken = 0;
+  Slab slab;
+  for (Index s = 0; s < slabs.count(); ++s) {
+    slab.clear();
+    for (Index wanted = slabs.size(s); wanted > 0;) {
+      const Index rows = std::min(wanted, use->input.rows - taken);
+      slab.push_back({use->input.slice(taken, rows), use->output_grad.slice(taken, rows)});
+      wanted -= rows;
+      if ((taken += rows) == use->input.rows) ++use, taken = 0;
+    }
+    add_slab_gradient(slab, slabs.size(s), args);
+  }
+}
+
+void CpuBackend::add_slab_gradient(const Slab& slab, Index depth, const WeightGradient& args) {
+  const Tensor out = args.weight_grad;
+  const Index width = kernels_.panel_width;
+  const Index panels = ceil_div(out.cols, width);
+  const auto columns = [&](Index p) { return std::min(width, out.cols - p * width); };
+
+  const Index bytes = panels * width * kernels_.max_depth * Index(sizeof(float)) + kOverhangBytes;
+  if (packed_inputs_.bytes() < bytes) packed_inputs_ = Buffer(*this, bytes);
+  const auto panel = [&](Index p) { return packed_inputs_.data<float>() + p * width * depth; };
+  for_rows(panels, width * depth, [&](Index p) {
+    float* to = panel(p);
+    for (const WeightGradient::Use& use : slab) {
+      kernels_.pack_panel(use.input.columns(p * width, columns(p)), to);
+      to += use.input.rows * width;
+    }
+  });
+
+  const Index tasks = task_count(pool_.size(), out.size() * depth);
+  const Cut blocks(out.rows, std::min(ceil_div(out.rows, tasks), kMaxGradientBlockRows), kTileRows);
+  parallel(blocks.count(), [&](Index block) {
+    const Index first = blocks.begin(block);
+    const Index rows = blocks.size(block);
+    // The odd number of cache lines keeps the tiles from competing for the same cache sets.
+    const Index tile_step = round_up(depth * kTileRows + 2, 32) + 16;
+    thread_local std::vector<float> tiles;
+    tiles.resize(std::max<Index>(std::ssize(tiles), ceil_div(rows, kTileRows) * tile_step));
+
+    float* to = tiles.data();
+    for (const WeightGradient::Use& use : slab) {
+      const Tensor grads = use.output_grad.columns(first, rows);
+      for (Index k = 0; k < grads.rows; ++k, to += kTileRows) {
+        const float* later = grads.row(std::min(k + 8, grads.rows - 1));
+        for (Index i = 0; i < rows + 15; i += 16) __builtin_prefetch(later + i, 0, 2);
+        kernels_.pack_tile_row(grads.row(k), rows, to, tile_step);
+        if (args.bias_grad) kernels_.add(grads.row(k), args.bias_grad.data + first, rows);
+      }
+    }
+    for (Index p = 0; p < panels; ++p)
+      kernels_.multiply_panel({.a = tiles.data(),
+                               .tile_step = tile_step,
+                               .row_step = 1,
+                               .k_step = kTileRows,
+                               .panel = panel(p),
+                               .depth = depth,
+                               .next_panel = panel((p + 1) % panels),
+                               .out = out.slice(first, rows).columns(p * width, columns(p)),
+                               .accumulate = true});
+  });
+}
+
+}  // namespace onmt::cpu

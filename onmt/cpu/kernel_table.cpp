@@ -1,0 +1,81 @@
+// Highway includes this file once per instruction set, so the headers in simd/ have no guards.
+#include "onmt/cpu/kernel_table.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+#include "onmt/tensor/formulas.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "onmt/cpu/kernel_table.cpp"
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace onmt::cpu::HWY_NAMESPACE {
+namespace {
+
+#include "onmt/cpu/simd/vector.h"
+
+#include "onmt/cpu/simd/attention.h"
+#include "onmt/cpu/simd/elementwise.h"
+#include "onmt/cpu/simd/lstm.h"
+#include "onmt/cpu/simd/multiply.h"
+#include "onmt/cpu/simd/pack.h"
+#include "onmt/cpu/simd/softmax.h"
+#include "onmt/cpu/simd/update.h"
+
+}  // namespace
+
+KernelTable table(std::string_view name) {
+  return {.name = name,
+          .panel_width = kPanelWidth,
+          .max_depth = kMaxDepth,
+          .multiply_panel = multiply_panel,
+          .pack_panel = pack_panel,
+          .pack_panel_transposed = pack_panel_transposed,
+          .pack_tile_row = pack_tile_row,
+          .add = add,
+          .sum_squares = sum_squares,
+          .blend = blend,
+          .dropout = dropout,
+          .tanh = tanh_forward,
+          .tanh_backward = tanh_backward,
+          .lstm_cell = lstm_cell,
+          .lstm_cell_backward = lstm_cell_backward,
+          .attention = attention,
+          .attention_backward = attention_backward,
+          .softmax_loss = softmax_loss,
+          .top_k = top_k,
+          .update = update,
+          .spin_multipliers = spin_multipliers};
+}
+
+}  // namespace onmt::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace onmt::cpu {
+
+const std::vector<KernelTable>& kernel_tables() {
+  static const std::vector<KernelTable> tables = [] {
+    std::vector<KernelTable> usable;
+#if HWY_TARGETS & HWY_AVX3
+    if ((hwy::SupportedTargets() & HWY_AVX3) != 0) usable.push_back(N_AVX3::table("avx512"));
+#endif
+#if HWY_TARGETS & HWY_AVX2
+    if ((hwy::SupportedTargets() & HWY_AVX2) != 0) usable.push_back(N_AVX2::table("avx2"));
+#endif
+    usable.push_back(HWY_STATIC_DISPATCH(table)("portable"));
+    return usable;
+  }();
+  return tables;
+}
+
+}  // namespace onmt::cpu
+#endif

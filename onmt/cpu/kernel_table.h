@@ -1,0 +1,67 @@
+// The CPU's kernels for one instruction set. Each does a piece of the work on the calling thread;
+// CpuBackend shares the pieces out.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onmt/tensor/kernels.h"
+
+namespace onmt::cpu {
+
+// Rows of the left operand that one register tile multiplies.
+inline constexpr Index kTileRows = 6;
+
+// out (+)= a * panel + bias, for some rows, one panel's columns and a stretch of the depth.
+struct PanelProduct {
+  const float* a;  // Element (kTileRows * t + i, k) is at t * tile_step + i * row_step + k * k_step.
+  Index tile_step;
+  Index row_step;
+  Index k_step;
+  const float* panel;  // [depth, panel_width]
+  Index depth;
+  const float* next_panel;  // Fetched into the cache meanwhile.
+  const float* bias;
+  Tensor out;
+  bool accumulate;
+};
+
+struct KernelTable {
+  template <class Args>
+  using RowKernel = void (*)(const Args&, Index row);
+
+  std::string_view name;
+  Index panel_width;
+  Index max_depth;  // Of one PanelProduct, so that its operands stay in the cache.
+
+  void (*multiply_panel)(const PanelProduct&);
+  // Both write [depth, panel_width], with zeros past the source's end.
+  void (*pack_panel)(Tensor source, float* panel);             // From [depth, width].
+  void (*pack_panel_transposed)(Tensor source, float* panel);  // From [width, depth].
+  // Spreads a row over tiles that lie tile_step apart. Overwrites two floats past each piece.
+  void (*pack_tile_row)(const float* row, Index count, float* tiles, Index tile_step);
+
+  void (*add)(const float* from, float* to, Index count);
+  float (*sum_squares)(const float* from, Index count);
+
+  RowKernel<Blend> blend;
+  RowKernel<Dropout> dropout;
+  RowKernel<Tanh> tanh;
+  RowKernel<Tanh> tanh_backward;
+  RowKernel<LstmCell> lstm_cell;
+  RowKernel<LstmCellBackward> lstm_cell_backward;
+  RowKernel<Attention> attention;
+  RowKernel<AttentionBackward> attention_backward;
+  RowKernel<SoftmaxLoss> softmax_loss;
+  RowKernel<TopK> top_k;
+  RowKernel<Update> update;
+
+  // Runs `rounds` rounds of multiply-adds in registers, and returns the operations done.
+  double (*spin_multipliers)(Index rounds);
+};
+
+// Those that this CPU runs, best first.
+const std::vector<KernelTable>& kernel_tables();
+
+}  // namespace onmt::cpu

@@ -1,0 +1,99 @@
+// The vocabulary of the kernels: one vector type, loops with a ragged end, and exp.
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::ScalableTag<float>;
+using Vec = hn::Vec<Floats>;
+constexpr Floats kFloats;
+constexpr Index kLanes = hn::MaxLanes(kFloats);
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+#define ONMT_UNROLL _Pragma("GCC unroll 24")
+
+HWY_INLINE Vec splat(float value) { return hn::Set(kFloats, value); }
+HWY_INLINE float sum_of(Vec v) { return hn::GetLane(hn::SumOfLanes(kFloats, v)); }
+HWY_INLINE float max_of(Vec v) { return hn::GetLane(hn::MaxOfLanes(kFloats, v)); }
+
+// A whole vector's worth of columns, from `col` on.
+struct Whole {
+  Index col;
+
+  HWY_INLINE Vec load(const float* row) const { return hn::LoadU(kFloats, row + col); }
+  HWY_INLINE void store(Vec v, float* row) const { hn::StoreU(v, kFloats, row + col); }
+  HWY_INLINE Vec or_else(Vec v, float /*filler*/) const { return v; }
+};
+
+// The last few columns. Memory past them is not touched, and the spare lanes load as zeros.
+struct Ragged {
+  Index col;
+  Index count;
+
+  HWY_INLINE Vec load(const float* row) const {
+#if HWY_TARGET <= HWY_AVX3
+    return hn::MaskedLoad(hn::FirstN(kFloats, count), kFloats, row + col);
+#else
+    std::array<float, kLanes> lanes{};
+    for (Index i = 0; i < std::min(count, kLanes); ++i) lanes[i] = row[col + i];
+    return hn::LoadU(kFloats, lanes.data());
+#endif
+  }
+  HWY_INLINE void store(Vec v, float* row) const {
+    hn::BlendedStore(v, hn::FirstN(kFloats, count), kFloats, row + col);
+  }
+  HWY_INLINE Vec or_else(Vec v, float filler) const {
+    return hn::IfThenElse(hn::FirstN(kFloats, count), v, splat(filler));
+  }
+};
+
+// Calls body(Whole) along a row, and then body(Ragged) if columns remain.
+template <class Body>
+HWY_INLINE void for_vectors(Index cols, Body body) {
+  Index col = 0;
+  for (; col + kLanes <= cols; col += kLanes) body(Whole{col});
+  if (col < cols) body(Ragged{col, cols - col});
+}
+
+#define ONMT_BODY HWY_ATTR __attribute__((always_inline))
+
+// e^x = 2^n * e^r, with |r| <= ln(2) / 2 and Taylor's series for e^r; the error is below 3e-7.
+// Unlike Highway's own, it keeps NaN, gives exactly 0 far below zero, and saturates far above.
+HWY_INLINE Vec exp(Vec x) {
+  constexpr float kRounder = 0x1.8p23F;  // Adding it leaves an integer in the lowest bits.
+  const Vec capped = hn::IfThenElse(x > splat(88), splat(88), x);
+  const Vec rounded = hn::MulAdd(capped, splat(1.44269504F), splat(kRounder + 127));
+  const Vec n = rounded - splat(kRounder + 127);
+  const Vec r = hn::MulAdd(n, splat(2.12194440e-4F), hn::MulAdd(n, splat(-0.693359375F), capped));
+
+  Vec series = splat(1.F / 720);
+  ONMT_UNROLL
+  for (const float term : {1.F / 120, 1.F / 24, 1.F / 6, 1.F / 2, 1.F, 1.F})
+    series = hn::MulAdd(series, r, splat(term));
+  const auto exponent = hn::BitCast(hn::RebindToUnsigned<Floats>(), rounded);
+  const Vec power = hn::BitCast(kFloats, hn::ShiftLeft<23>(exponent));
+  return hn::IfThenZeroElse(x < splat(-87), series * power);
+}
+
+HWY_INLINE Vec sigmoid(Vec x) { return splat(1) / (splat(1) + exp(hn::Neg(x))); }
+HWY_INLINE Vec tanh(Vec x) { return splat(1) - splat(2) / (splat(1) + exp(x + x)); }
+
+// Derivatives, from the functions' values.
+HWY_INLINE Vec sigmoid_slope(Vec y) { return hn::NegMulAdd(y, y, y); }
+HWY_INLINE Vec tanh_slope(Vec y) { return hn::NegMulAdd(y, y, splat(1)); }
+
+HWY_INLINE float dot(const float* a, const float* b, Index count) {
+  Vec even = splat(0);  // Two sums in turn halve the chain of dependent additions.
+  Vec odd = splat(0);
+  for_vectors(count, [&](auto at) ONMT_BODY {
+    const Vec sum = hn::MulAdd(at.load(a), at.load(b), even);
+    even = odd;
+    odd = sum;
+  });
+  return sum_of(even + odd);
+}
+
+// to += factor * from
+HWY_INLINE void add_scaled(float factor, const float* from, float* to, Index count) {
+  for_vectors(count, [&](auto at) ONMT_BODY {
+    at.store(hn::MulAdd(splat(factor), at.load(from), at.load(to)), to);
+  });
+}

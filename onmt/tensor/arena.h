@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "onmt/tensor/buffer.h"
+
+namespace onmt {
+
+// Memory for one step at a time. reset() keeps the blocks, so steps stop allocating once the
+// largest has been seen. Blocks never move, which lets a recorded step be replayed.
+class Arena {
+ public:
+  explicit Arena(Backend& backend) : backend_(backend) {}
+
+  template <class T = float>
+  Matrix<T> make(Index rows, Index cols) {
+    return {static_cast<T*>(take(rows * cols * Index(sizeof(T)))), rows, cols};
+  }
+
+  // Zeroes everything made since reset().
+  void clear();
+  void reset();
+
+ private:
+  struct Block {
+    Buffer memory;
+    Index used = 0;
+  };
+
+  void* take(Index bytes);
+
+  Backend& backend_;
+  std::vector<Block> blocks_;
+};
+
+}  // namespace onmt

@@ -1,0 +1,68 @@
+// Scalar formulas that every back end must agree on, written once for host and device.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "onmt/tensor/kernels.h"
+
+namespace onmt::formulas {
+
+// A 32-bit mixer with the constants of Wellons's "lowbias32".
+inline constexpr std::uint32_t kMix1 = 0x7FEB352D;
+inline constexpr std::uint32_t kMix2 = 0x846CA68B;
+inline constexpr std::uint32_t kColumnStep = 0x9E3779B9;
+
+ONMT_SHARED inline std::uint32_t mix(std::uint32_t x) {
+  x = (x ^ (x >> 16)) * kMix1;
+  x = (x ^ (x >> 15)) * kMix2;
+  return x ^ (x >> 16);
+}
+
+// Dropout is counter-based: an element's fate follows from its token, its site and its column, not
+// from the device, the batch's layout or what was drawn before.
+ONMT_SHARED inline std::uint32_t dropout_seed(const Dropout& d, Index row) {
+  return mix(std::uint32_t(d.keys[row]) ^ d.site);
+}
+
+// Compared with 24 random bits.
+ONMT_SHARED inline std::int32_t dropout_threshold(float rate) {
+  return std::int32_t(rate * 0x1p24F);
+}
+
+ONMT_SHARED inline bool dropout_keeps(const Dropout& d, Index row, Index col) {
+  const std::uint32_t bits = mix(dropout_seed(d, row) + std::uint32_t(col) * kColumnStep);
+  return std::int32_t(bits >> 8) >= dropout_threshold(d.rate);
+}
+
+ONMT_SHARED inline bool is_finite(float x) { return x - x == 0; }  // NOLINT(*-redundant-expression)
+
+// What the stored gradient is multiplied by: its scale, less whatever clipping takes.
+ONMT_SHARED inline float gradient_factor(const Update& u) {
+  const UpdateSettings& s = u.settings;
+  const float norm = sqrtf(u.squared_norm[0]) * s.gradient_scale;
+  return s.max_norm > 0 && norm > s.max_norm ? s.gradient_scale * s.max_norm / norm
+                                             : s.gradient_scale;
+}
+
+struct UpdatedRow {
+  Index values;
+  Index gradient;  // kNoRow: it is zero.
+};
+
+// The i-th of the u.count() rows that an update visits.
+ONMT_SHARED inline UpdatedRow updated_row(const Update& u, Index i) {
+  if (!u.gradient_rows) return {i, i};
+  if (!u.visits_every_row()) return {u.gradient_rows[i], i};
+  Index low = 0;
+  for (Index high = u.gradient_rows.rows; low < high;) {
+    const Index middle = (low + high) / 2;
+    if (u.gradient_rows[middle] < i)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return {i, low < u.gradient_rows.rows && u.gradient_rows[low] == i ? low : kNoRow};
+}
+
+}  // namespace onmt::formulas

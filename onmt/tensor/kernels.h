@@ -1,0 +1,187 @@
+// The arguments of every kernel, and what each computes. Any of them may have no rows.
+#pragma once
+
+#include <span>
+
+#include "onmt/tensor/tensor.h"
+
+namespace onmt {
+
+// A weight as the right-hand side of a product, in whatever form its back end multiplies fastest.
+struct PackedWeight {
+  Tensor source;            // [out, in]
+  bool is_backward = false;  // x * source, not x * transpose(source).
+  void* packed = nullptr;
+
+  Index depth() const { return is_backward ? source.rows : source.cols; }
+  Index width() const { return is_backward ? source.cols : source.rows; }
+};
+
+// out (+)= a * weight + bias. A row's result does not depend on the other rows on the CPU.
+struct Gemm {
+  Tensor a;  // [rows, depth]
+  PackedWeight weight;
+  Tensor bias;  // Optional: [1, width]
+  Tensor out;   // [rows, width]
+  bool accumulate = false;
+};
+
+// Over all uses: weight_grad += transpose(output_grad) * input; bias_grad += output_grad's rows.
+struct WeightGradient {
+  struct Use {
+    Tensor input;        // [rows, in]
+    Tensor output_grad;  // [rows, out]
+  };
+  std::span<const Use> uses;  // In host memory.
+  Tensor weight_grad;         // [out, in]
+  Tensor bias_grad;           // Optional: [1, out]
+};
+
+// to[to_rows[r]] (+)= from[from_rows[r]]: copy, add, gather or scatter. Without a list, row r is
+// meant. kNoRow reads as zeros and is never written; no other row repeats in to_rows.
+struct MoveRows {
+  Tensor from;
+  Ids from_rows;
+  Tensor to;
+  Ids to_rows;
+  bool accumulate = false;
+
+  ONMT_SHARED Index count() const { return to_rows ? to_rows.rows : to.rows; }
+};
+
+// A scatter whose destinations repeat, ordered so that it needs no atomics. For each group g:
+// to[to_rows[g]] += from[order[i]] for starts[g] <= i < starts[g + 1].
+struct SumGroups {
+  Tensor from;
+  Ids order;
+  Ids starts;   // [groups + 1]
+  Ids to_rows;  // [groups]; kNoRow for a group that is only padding.
+  Tensor to;
+};
+
+// total += the sum of the rows, in order.
+struct SumRows {
+  Tensor from;
+  Tensor total;  // [1, cols]
+};
+
+// total += the sum of all squares, in a fixed order.
+struct SumSquares {
+  Tensor from;
+  Tensor total;  // [1, 1]
+};
+
+// to = (1 - share) * to + share * from.
+struct Blend {
+  Tensor from;
+  Tensor to;
+  float share = 1;
+};
+
+// to (+)= from / (1 - rate), where formulas.h keeps the element. It is its own backward.
+struct Dropout {
+  Tensor from;
+  Tensor to;
+  Ids keys;  // [rows]: names each token in this update.
+  std::uint32_t site = 0;  // Names the place in the model.
+  float rate = 0;
+  bool accumulate = false;
+};
+
+// In place. Forward: values = tanh(values). Backward: grads *= 1 - values^2.
+struct Tanh {
+  Tensor values;
+  Tensor grads;
+};
+
+// Gates are in the order i, f, g, o. They are activated in place.
+struct LstmCell {
+  Tensor gates;          // [rows, 4 * hidden]
+  Tensor previous_cell;  // Optional: zeros.
+  Tensor cell;           // [rows, hidden]
+  Tensor hidden;
+};
+
+// Replaces forward.gates by the gradient of the gates before their activation.
+struct LstmCellBackward {
+  LstmCell forward;
+  Tensor cell_grad;
+  Tensor hidden_grad;
+  Tensor previous_cell_grad;  // Optional; accumulated.
+};
+
+// Row r attends to the rows of keys and values that spans[sentences[r]] names. A score is
+// query . key, or score_vector . tanh(query + key) if there is a score vector.
+struct Attention {
+  Tensor query;         // [rows, size]
+  Tensor keys;          // [source tokens, size]
+  Tensor values;        // [source tokens, size]
+  Tensor score_vector;  // Optional: [1, size]
+  Ids sentences;        // [rows]
+  Ids spans;            // [sentences, 2]: the first row, and the length, which may be 0.
+  Tensor weights;       // [rows, longest source]; zero past a sentence's end.
+  Tensor summary;       // [rows, size]
+};
+
+// Replaces forward.weights by the scores' gradient. No two rows may share a sentence.
+struct AttentionBackward {
+  Attention forward;
+  Tensor summary_grad;
+  Tensor query_grad;   // Accumulated, as are the next two.
+  Tensor keys_grad;    // May be values_grad itself.
+  Tensor values_grad;
+  Tensor score_vector_grads;  // Optional: [rows, size], each row's share; overwritten.
+};
+
+// Cross-entropy against (1 - smoothing) * one_hot(target) + smoothing / vocabulary.
+struct SoftmaxLoss {
+  enum Column { kLoss, kNegativeLogLikelihood, kIsCorrect, kColumns };
+
+  Tensor logits;  // [rows, vocabulary]; destroyed, or replaced by the loss's gradient.
+  Ids targets;    // kNoRow gives zeros.
+  Tensor results;  // [rows, kColumns]
+  float smoothing = 0;
+  bool wants_gradient = false;
+};
+
+// Each row's largest log-probabilities, best first; of equal ones the lowest id comes first.
+// Banned ids count in the softmax but are not returned. Missing entries are kNoRow and -infinity.
+struct TopK {
+  Tensor logits;  // [rows, vocabulary]; destroyed.
+  Ids banned;
+  Tensor log_probs;  // [rows, k]
+  Ids ids;           // [rows, k]
+};
+
+enum class UpdateRule { sgd, adam };
+
+struct UpdateSettings {
+  UpdateRule rule = UpdateRule::sgd;
+  float rate = 0;
+  float gradient_scale = 1;  // Applied before clipping.
+  float max_norm = 0;        // 0: no clipping.
+  float beta1 = 0;
+  float beta2 = 0;
+  float epsilon = 0;
+  float correction1 = 1;  // 1 / (1 - beta1^updates)
+  float correction2 = 1;
+};
+
+// Clips, steps, and clears the gradient. If squared_norm is not finite, it only clears.
+struct Update {
+  UpdateSettings settings;
+  Tensor squared_norm;  // [1, 1], over all parameters.
+  Tensor values;
+  Tensor gradient;
+  Ids gradient_rows;  // Optional, ascending: the rows of values that the gradient's rows are for.
+  Tensor mean;        // Adam's moments, shaped like values.
+  Tensor variance;
+
+  // SGD leaves a row without a gradient as it is. Adam's momentum moves it.
+  ONMT_SHARED bool visits_every_row() const {
+    return !gradient_rows || settings.rule != UpdateRule::sgd;
+  }
+  ONMT_SHARED Index count() const { return visits_every_row() ? values.rows : gradient.rows; }
+};
+
+}  // namespace onmt
