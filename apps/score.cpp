@@ -1,0 +1,21 @@
+#include "onmt/metrics/score.h"
+
+#include "apps/program.h"
+#include "onmt/base/output_file.h"
+
+int main(int argc, char** argv) {
+  using namespace onmt;
+  const Program program = {
+      .name = "onmt-score",
+      .summary =
+          "Scores translations against references with BLEU, chrF or TER, as sacreBLEU does.",
+      .example = "onmt-score test.de -scorer chrf < pred.txt"};
+
+  return run_program<metrics::ScoreOptions>(
+      program, argc, argv, [](const metrics::ScoreOptions& options, const Settings& given) {
+        const metrics::Report report = metrics::score_files(options, given);
+        OutputFile output("-");
+        output.write(options.json ? to_json(report) : to_text(report));
+        output.commit();
+      });
+}

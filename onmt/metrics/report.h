@@ -1,0 +1,32 @@
+// What onmt-score prints.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "onmt/metrics/bootstrap.h"
+
+namespace onmt::metrics {
+
+struct SystemScore {
+  double score = 0;
+  std::string details;
+};
+
+struct Report {
+  struct Rival {
+    std::string path;
+    SystemScore system;
+    Comparison comparison;  // The rival is its second system.
+  };
+
+  std::string metric;
+  std::string signature;
+  SystemScore system;
+  std::optional<Rival> rival;
+};
+
+std::string to_text(const Report& report);
+std::string to_json(const Report& report);
+
+}  // namespace onmt::metrics

@@ -1,0 +1,121 @@
+#include "onmt/metrics/score.h"
+
+#include <algorithm>
+
+#include "onmt/base/error.h"
+#include "onmt/base/log.h"
+#include "onmt/base/version.h"
+#include "onmt/text/line_reader.h"
+
+namespace onmt::metrics {
+namespace {
+
+struct TextFile {
+  explicit TextFile(const std::string& path)
+      : name(path == "-" ? "standard input" : fmt::format("'{}'", path)), lines(read_lines(path)) {}
+
+  std::string name;
+  std::vector<std::string> lines;
+};
+
+void check_options(const ScoreOptions& options, const Settings& given) {
+  check_options_apply(*kScorers[options.scorer], given);
+  if (given.contains("compare") && options.compare.empty())
+    throw InputError("-compare is empty. Name the file of the other system.");
+  for (const char* name : {"samples", "seed"})
+    if (given.contains(name) && options.compare.empty())
+      throw InputError("-{} applies only to a comparison. Add -compare FILE or leave it out.",
+                       name);
+
+  std::vector<std::string> paths = options.references;
+  paths.insert(paths.end(), {options.hypotheses, options.compare});
+  if (std::ranges::count(paths, "-") > 1)
+    throw InputError("Standard input can be read only once. Name a file, as in -hyp FILE.");
+}
+
+TextFile read_parallel(const std::string& path, const TextFile& reference) {
+  TextFile file(path);
+  if (file.lines.size() != reference.lines.size())
+    throw InputError(
+        "The line counts differ: {} in {}, but {} in the reference {}. Every file needs one line "
+        "per sentence, empty ones included.",
+        file.lines.size(), file.name, reference.lines.size(), reference.name);
+  return file;
+}
+
+std::vector<TextFile> read_references(const std::vector<std::string>& paths) {
+  std::vector<TextFile> files;
+  for (const std::string& path : paths)
+    files.push_back(files.empty() ? TextFile(path) : read_parallel(path, files[0]));
+  if (files.at(0).lines.empty())
+    throw InputError("The reference {} is empty. It needs one line per sentence.", files[0].name);
+  return files;
+}
+
+void warn_if_tokenized(const TextFile& file) {
+  const auto ends_in_split_period = [](const std::string& line) { return line.ends_with(" ."); };
+  if (const auto count = std::ranges::count_if(file.lines, ends_in_split_period); count >= 100)
+    log::warning(
+        "{} lines of {} end in ' .', as tokenized text does. Scores are comparable only for raw "
+        "text: detokenize it, or choose -tokenizer space to score it as it is.",
+        count, file.name);
+}
+
+SystemScore score_of(const Metric& metric, std::span<const Counts> sentences) {
+  const Counts sums = sum(sentences);
+  return {metric.score(sums), metric.details(sums)};
+}
+
+std::string signature_of(const Metric& metric, const ScoreOptions& options) {
+  const std::string resampling =
+      fmt::format("|bs:{}|seed:{}", options.bootstrap.samples, options.bootstrap.seed);
+  return fmt::format("nrefs:{}{}|{}|version:onmt-{}", options.references.size(),
+                     options.compare.empty() ? "" : resampling, metric.signature(), version());
+}
+
+}  // namespace
+
+void ScoreOptions::describe(OptionSet& v) {
+  Choices<int> scorers;
+  for (const Scorer* known : kScorers) scorers.emplace_back(known->name, int(scorers.size()));
+
+  v.group("Scoring");
+  v("ref", references, "Reference translations, a file each. They may come first, without -ref.")
+      .positional()
+      .required();
+  v("hyp", hypotheses, "The translations to score; - is standard input.").common();
+  v("scorer", scorer, "The metric.", scorers).common();
+  v("json", json, "Print one JSON object.").common();
+  v("threads", threads, "Threads to use; 0 means all usable cores.", between(0, 1024));
+  metric.describe(v);
+  v.group("Significance");
+  v("compare", compare, "Another system's translations, to test by paired bootstrap.").common();
+  bootstrap.describe(v);
+}
+
+Report score_files(const ScoreOptions& options, const Settings& given) {
+  check_options(options, given);
+  const Scorer* scorer = kScorers[options.scorer];
+  const std::unique_ptr<Metric> metric = scorer->make(options.metric);
+  const std::vector<TextFile> files = read_references(options.references);
+  std::vector<Lines> references(files.size());
+  std::ranges::transform(files, references.begin(), &TextFile::lines);
+
+  ThreadPool pool(options.threads);
+  const auto count_file = [&](const std::string& path) {
+    const TextFile file = read_parallel(path, files[0]);
+    if (scorer == &kBleu && !given.contains("tokenizer")) warn_if_tokenized(file);
+    return count_sentences(*metric, file.lines, references, pool);
+  };
+
+  const std::vector<Counts> own = count_file(options.hypotheses);
+  Report report = {metric->name(), signature_of(*metric, options), score_of(*metric, own)};
+  if (!options.compare.empty()) {
+    const std::vector<Counts> other = count_file(options.compare);
+    report.rival = {options.compare, score_of(*metric, other),
+                    paired_bootstrap(*metric, own, other, options.bootstrap, pool)};
+  }
+  return report;
+}
+
+}  // namespace onmt::metrics

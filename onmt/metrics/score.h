@@ -1,0 +1,29 @@
+// The job of onmt-score: from files to a report.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "onmt/metrics/bootstrap.h"
+#include "onmt/metrics/report.h"
+#include "onmt/metrics/scorers.h"
+
+namespace onmt::metrics {
+
+struct ScoreOptions {
+  std::vector<std::string> references;
+  std::string hypotheses = "-";
+  int scorer = 0;  // An index into kScorers.
+  bool json = false;
+  Index threads = 0;
+  MetricOptions metric;
+  std::string compare;
+  BootstrapOptions bootstrap;
+
+  void describe(OptionSet& v);
+};
+
+// `given` holds the options that the user set, so that those without effect can be refused.
+Report score_files(const ScoreOptions& options, const Settings& given);
+
+}  // namespace onmt::metrics

@@ -1,0 +1,19 @@
+// The tokenizers that BLEU is reported with. Their oddities are kept: published scores have them.
+#pragma once
+
+#include "onmt/metrics/characters.h"
+
+namespace onmt::metrics {
+
+enum class Tokenization {
+  v13a,           // NIST's mteval-v13a, which splits off ASCII punctuation.
+  international,  // mteval-v14, which splits off Unicode's punctuation and symbols.
+  chinese,        // v13a's rules, with every Chinese character as a word.
+  characters,
+  spaces,
+};
+
+// Returns the text with white space between its tokens.
+Text tokenize(TextView text, Tokenization tokenization);
+
+}  // namespace onmt::metrics
