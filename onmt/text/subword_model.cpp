@@ -12,6 +12,8 @@
 namespace onmt {
 namespace {
 
+// Starts a piece that starts a word.
+constexpr std::string_view kWordMark = "▁";
 // A word mark in the text itself would come back as a space, so it travels as this non-character.
 constexpr std::string_view kLiteralWordMark = "\uFDD0";
 
@@ -63,9 +65,8 @@ class Sentences : public sentencepiece::SentenceIterator {
 Index smallest_size(const std::vector<std::string>& lines) {
   TokenTable characters;
   characters.insert(" ");
-  for (std::string_view rest : lines)
-    while (!rest.empty())
-      rest.remove_prefix(characters[characters.insert(first_character(rest))].size());
+  for (const std::string& line : lines)
+    for_each_character(line, [&](std::string_view one) { characters.insert(one); });
   return std::ssize(kSpecialTokens) + characters.size();
 }
 
@@ -129,13 +130,14 @@ std::string SubwordModel::split(std::string_view text) const {
   require(status.ok(), "SentencePiece failed: {}", status.message());
 
   std::string result;
-  for (std::string_view piece : pieces) {
-    const bool is_unseen = processor.PieceToId(piece) == kUnknown;
-    while (!piece.empty()) {
-      const std::string_view part = is_unseen ? first_character(piece) : piece;
-      result.append(result.empty() ? "" : " ").append(part);
-      piece.remove_prefix(part.size());
-    }
+  const auto append = [&](std::string_view piece) {
+    result.append(result.empty() ? "" : " ").append(piece);
+  };
+  for (const std::string& piece : pieces) {
+    if (processor.PieceToId(piece) == kUnknown)
+      for_each_character(piece, append);
+    else
+      append(piece);
   }
   return result;
 }

@@ -14,9 +14,6 @@ namespace onmt {
 
 enum class SubwordKind { none, bpe, unigram, character };
 
-// Starts a piece that starts a word.
-inline constexpr std::string_view kWordMark = "▁";
-
 // Cheap to copy, and thread-safe.
 class SubwordModel {
  public:

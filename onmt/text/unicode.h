@@ -15,6 +15,15 @@ inline bool starts_a_character(char byte) { return (byte & 0xC0) != 0x80; }
 // Of a text that is not empty.
 std::string_view first_character(std::string_view text);
 
+template <class Visit>
+void for_each_character(std::string_view text, const Visit& visit) {
+  while (!text.empty()) {
+    const std::string_view character = first_character(text);
+    visit(character);
+    text.remove_prefix(character.size());
+  }
+}
+
 std::string to_nfc(std::string_view text);
 
 // Trims white space, and makes each run of it one space. White space is what Unicode calls so

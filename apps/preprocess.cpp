@@ -1,0 +1,16 @@
+#include "onmt/data/preprocess.h"
+
+#include "apps/program.h"
+
+int main(int argc, char** argv) {
+  using namespace onmt;
+  const Program program = {
+      .name = "onmt-preprocess",
+      .summary = "Turns parallel text into a data set for onmt-train.",
+      .example =
+          "onmt-preprocess -train_src train.de -train_tgt train.en -valid_src valid.de "
+          "-valid_tgt valid.en -save_data demo -subword bpe -subword_size 8000 -share_vocab"};
+  return run_program<PreprocessOptions>(
+      program, argc, argv,
+      [](const PreprocessOptions& options, const Settings&) { preprocess(options); });
+}

@@ -1,0 +1,77 @@
+#include "onmt/data/dataset_writer.h"
+
+#include <vector>
+
+#include "onmt/data/dataset.h"
+
+namespace onmt {
+namespace {
+
+template <class T>
+void store_array(ArchiveWriter& archive, const std::string& name, ScratchFile& file) {
+  const auto copy = [&file](const ArchiveWriter::Sink& sink) {
+    std::vector<std::byte> piece(1 << 20);
+    file.rewind();
+    while (const std::size_t size = file.read(piece)) sink(std::span(piece).first(size));
+  };
+  archive.add(name, kElementType<T>, {file.size() / kElementType<T>.size}, copy);
+}
+
+}  // namespace
+
+template <class T>
+DatasetWriter::Sequences<T>::Sequences(const std::string& output_prefix)
+    : values_(output_prefix), offsets_(output_prefix) {
+  add_offset();
+}
+
+template <class T>
+void DatasetWriter::Sequences<T>::add(std::span<const T> sequence) {
+  values_.write(sequence);
+  add_offset();
+}
+
+template <class T>
+void DatasetWriter::Sequences<T>::add_offset() {
+  const Index offset = values_.size() / kElementType<T>.size;
+  offsets_.write(std::span(&offset, 1));
+}
+
+template <class T>
+void DatasetWriter::Sequences<T>::store(ArchiveWriter& archive, const std::string& name) {
+  store_array<T>(archive, name, values_);
+  store_array<Index>(archive, name + ".offsets", offsets_);
+}
+
+DatasetWriter::Pairs::Pairs(const std::string& output_prefix)
+    : sides{Sequences<TokenId>(output_prefix), Sequences<TokenId>(output_prefix)},
+      lines(output_prefix) {}
+
+void DatasetWriter::Pairs::add(const SentencePair& pair) {
+  for (const Side side : kSides) sides[side].add(pair.ids[side]);
+  lines.write(std::span(&pair.line, 1));
+}
+
+void DatasetWriter::Pairs::store(ArchiveWriter& archive, const std::string& name) {
+  for (const Side side : kSides) sides[side].store(archive, name + "." + kSideNames[side]);
+  store_array<Index>(archive, name + ".lines", lines);
+}
+
+DatasetWriter::DatasetWriter(const std::string& output_prefix)
+    : train_(output_prefix), valid_(output_prefix), references_(output_prefix) {}
+
+void DatasetWriter::add_valid(const SentencePair& pair) {
+  valid_.add(pair);
+  references_.add(pair.text[kTarget]);
+}
+
+void DatasetWriter::write(const BySide<Codec>& codecs, OutputFile& file) {
+  ArchiveWriter archive(kDatasetFormat);
+  for (const Side side : kSides) codecs[side].store(archive, kSideNames[side]);
+  train_.store(archive, "train");
+  valid_.store(archive, "valid");
+  references_.store(archive, "valid.references");
+  archive.write(file);
+}
+
+}  // namespace onmt

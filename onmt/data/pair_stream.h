@@ -1,0 +1,42 @@
+// Parallel text on its way through preprocessing, a block at a time.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "onmt/base/function_ref.h"
+#include "onmt/base/thread_pool.h"
+#include "onmt/text/vocabulary.h"
+
+namespace onmt {
+
+enum Side { kSource, kTarget };
+inline constexpr std::array kSides = {kSource, kTarget};
+
+template <class T>
+using BySide = std::array<T, kSides.size()>;
+inline constexpr BySide<const char*> kSideNames = {"source", "target"};
+
+struct SentencePair {
+  Index line = 0;
+  BySide<std::string> text;
+  BySide<std::vector<TokenId>> ids;  // Empty until the vocabularies are known.
+};
+
+class PairStream {
+ public:
+  virtual ~PairStream() = default;
+
+  // Sets the line and the text. False at the end.
+  virtual bool next(SentencePair& pair) = 0;
+};
+
+using PairBlock = std::vector<SentencePair>;
+
+// Runs `prepare` on each pair on all threads, while one of them reads ahead, and then `consume` on
+// each block, in order. Memory is that of two blocks.
+void for_each_block(PairStream& stream, ThreadPool& pool, FunctionRef<void(SentencePair&)> prepare,
+                    FunctionRef<void(const PairBlock&)> consume);
+
+}  // namespace onmt

@@ -1,0 +1,142 @@
+#include "onmt/data/preprocess_options.h"
+
+#include <algorithm>
+#include <array>
+
+#include "onmt/base/error.h"
+
+namespace onmt {
+namespace {
+
+using Language = PreprocessOptions::Language;
+
+void describe_vocabulary(OptionSet& v, Language& language, std::string_view side,
+                         std::string_view noun) {
+  v(fmt::format("{}_vocab_size", side), language.vocab_size,
+    fmt::format("Most {} words kept; 0 keeps all. {} unless a frequency is given.", noun,
+                PreprocessOptions::kVocabSize),
+    at_least(0));
+  v(fmt::format("{}_words_min_frequency", side), language.words_min_frequency,
+    fmt::format("Keep only {} words that occur this often.", noun), at_least(0));
+  v(fmt::format("{}_vocab", side), language.vocab,
+    fmt::format("Take the {} vocabulary from this .dict file.", noun));
+}
+
+void refuse_together(const Settings& given, const std::string& first, const std::string& second,
+                     std::string_view reason) {
+  if (given.contains(first) && given.contains(second))
+    throw InputError("-{} and -{} cannot apply together: {}. Remove one of them.", first, second,
+                     reason);
+}
+
+void check_vocabulary(const Settings& given, const std::string& side) {
+  for (const std::string& limit : {side + "_vocab_size", side + "_words_min_frequency"}) {
+    refuse_together(given, "subword", limit, "-subword_size sets the size of the vocabulary");
+    refuse_together(given, side + "_vocab", limit, "a .dict file is used whole");
+  }
+  refuse_together(given, "subword", side + "_vocab", "new subwords make their own vocabulary");
+}
+
+void check_files(const PreprocessOptions& options) {
+  const Language& src = options.src;
+  const Language& tgt = options.tgt;
+  const std::array inputs = {src.train, tgt.train, src.valid, tgt.valid, src.vocab, tgt.vocab};
+  if (std::ranges::count(inputs, "-") + std::ranges::count(inputs, "/dev/stdin") > 1)
+    throw InputError("Only one input can be standard input. Name files, or use <(command).");
+  if (options.save_data.empty() || options.save_data == "-" || options.save_data.ends_with('/'))
+    throw InputError("-save_data needs the start of a file name, such as data/demo, not '{}'.",
+                     options.save_data);
+}
+
+// Gives both sides the value that either of them has.
+template <class T>
+void share(T& source, T& target, std::string_view name) {
+  if (source != T() && target != T() && source != target)
+    throw InputError(
+        "-share_vocab makes one vocabulary, but -src_{0} and -tgt_{0} differ. Give "
+        "only one of them.",
+        name);
+  if (source == T()) source = target;
+  target = source;
+}
+
+void share_vocabulary(Language& src, Language& tgt, const Settings& given) {
+  constexpr std::string_view kReason = "with -share_vocab, the .dict file serves both sides";
+  for (const std::string limit : {"vocab_size", "words_min_frequency"}) {
+    refuse_together(given, "src_vocab", "tgt_" + limit, kReason);
+    refuse_together(given, "tgt_vocab", "src_" + limit, kReason);
+  }
+  share(src.vocab, tgt.vocab, "vocab");
+  share(src.vocab_size, tgt.vocab_size, "vocab_size");
+  share(src.words_min_frequency, tgt.words_min_frequency, "words_min_frequency");
+}
+
+}  // namespace
+
+VocabularyLimits PreprocessOptions::Language::vocabulary_limits() const {
+  const Index min_frequency = words_min_frequency.value_or(0);
+  return {.size = vocab_size.value_or(min_frequency > 0 ? 0 : kVocabSize),
+          .min_frequency = min_frequency};
+}
+
+void PreprocessOptions::describe(OptionSet& v) {
+  v.group("Files");
+  v("train_src", src.train, "Source sentences to train on, one per line.").required();
+  v("train_tgt", tgt.train, "Their translations.").required();
+  v("valid_src", src.valid, "Source sentences to validate on.").required();
+  v("valid_tgt", tgt.valid, "Their translations.").required();
+  v("save_data", save_data, "Prefix X of X-train.onmt, X.src.dict and X.tgt.dict.").required();
+
+  v.group("Lengths");
+  v("seq_length", seq_length,
+    fmt::format("Drop training pairs with more tokens on a side. {} unless given.", kSeqLength),
+    at_least(1))
+      .common();
+  v("src_seq_length", src.seq_length, "The same for the source alone.", at_least(1));
+  v("tgt_seq_length", tgt.seq_length, "The same for the target alone.", at_least(1));
+
+  v.group("Subwords");
+  v("subword", subword, "Learn subwords of this kind, instead of splitting text at spaces.",
+    Choices<SubwordKind>{{"bpe", SubwordKind::bpe},
+                         {"unigram", SubwordKind::unigram},
+                         {"char", SubwordKind::character}})
+      .common();
+  v("subword_size", subword_size,
+    fmt::format("Subwords to learn, special tokens included. {} unless given.", kSubwordSize),
+    between(1, 10'000'000))
+      .common();
+  v("subword_sample_mib", subword_sample_mib,
+    fmt::format("Learn from a sample of at most this many MiB. {} unless given.",
+                kSubwordSampleMib),
+    between(1, 1024));
+  v("seed", seed, fmt::format("Chooses that sample. {} unless given.", kSeed));
+
+  v.group("Vocabularies");
+  v("share_vocab", share_vocab, "Make one vocabulary for both languages.").common();
+  describe_vocabulary(v, src, "src", "source");
+  describe_vocabulary(v, tgt, "tgt", "target");
+
+  v.group("Speed");
+  v("threads", threads, "Threads to use. 0: the cores that this process may use.", at_least(0))
+      .alias("preprocess_pthreads");
+}
+
+PreprocessOptions PreprocessOptions::checked() const {
+  check_files(*this);
+  const Settings given = to_settings(*this);
+  check_vocabulary(given, "src");
+  check_vocabulary(given, "tgt");
+  for (const char* name : {"subword_size", "subword_sample_mib"})
+    if (given.contains(name) && subword == SubwordKind::none)
+      throw InputError("-{} needs subwords. Add -subword bpe, unigram or char.", name);
+  if (seq_length && src.seq_length && tgt.seq_length)
+    throw InputError("-src_seq_length and -tgt_seq_length leave -seq_length no side. Remove it.");
+
+  PreprocessOptions result = *this;
+  for (Language* language : {&result.src, &result.tgt})
+    language->seq_length = language->seq_length.value_or(seq_length.value_or(kSeqLength));
+  if (share_vocab) share_vocabulary(result.src, result.tgt, given);
+  return result;
+}
+
+}  // namespace onmt
