@@ -21,7 +21,7 @@ constexpr std::string_view kEraseLine = "\r\033[K";
 
 spdlog::logger make_logger(spdlog::sink_ptr sink) {
   spdlog::logger logger("onmt", std::move(sink));
-  logger.set_pattern("[%m/%d/%y %H:%M:%S %v");
+  logger.set_pattern("[%m/%d/%C %H:%M:%S %v");
   logger.flush_on(spdlog::level::info);
   return logger;
 }
