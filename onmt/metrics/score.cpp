@@ -6,6 +6,7 @@
 #include "onmt/base/log.h"
 #include "onmt/base/version.h"
 #include "onmt/text/line_reader.h"
+#include "onmt/text/unicode.h"
 
 namespace onmt::metrics {
 namespace {
@@ -33,13 +34,20 @@ void check_options(const ScoreOptions& options, const Settings& given) {
     throw InputError("Standard input can be read only once. Name a file, as in -hyp FILE.");
 }
 
+// Blank lines at the end are not dropped: they may be empty translations after a line too many.
+std::string_view advice_for_unequal(Lines a, Lines b) {
+  const Lines extra = a.size() > b.size() ? a.subspan(b.size()) : b.subspan(a.size());
+  return std::ranges::all_of(extra, is_blank)
+             ? "The longer file ends in blank lines. Remove them if they stand for no sentence."
+             : "Every file needs one line per sentence, empty ones included.";
+}
+
 TextFile read_parallel(const std::string& path, const TextFile& reference) {
   TextFile file(path);
   if (file.lines.size() != reference.lines.size())
-    throw InputError(
-        "The line counts differ: {} in {}, but {} in the reference {}. Every file needs one line "
-        "per sentence, empty ones included.",
-        file.lines.size(), file.name, reference.lines.size(), reference.name);
+    throw InputError("The line counts differ: {} in {}, but {} in the reference {}. {}",
+                     file.lines.size(), file.name, reference.lines.size(), reference.name,
+                     advice_for_unequal(file.lines, reference.lines));
   return file;
 }
 
