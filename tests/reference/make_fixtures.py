@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
-from pytorch_model import Model, Options
 from safetensors.torch import save_file
 from torch import Tensor
+
+from pytorch_model import Model, Options
 
 FOLDER = Path(__file__).resolve().parents[1] / "fixtures" / "pytorch"
 FIRST_WORD = 4  # After <blank>, <unk>, <s> and </s>.

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Races onmt against OpenNMT-py: scripts/benchmark.sh NAME [OPTIONS]. -h lists the races.
+# The last line is `NAME ratio X`; above 1, onmt is ahead.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/onmt
+
+export MULTI30K=${MULTI30K:-$root/../shared/data/multi30k}
+export ONMT_BENCH_WORK=${ONMT_BENCH_WORK:-$cache/benchmark}
+export PYTHONPATH=$root/scripts
+
+# Help and mistakes are answered before the slow steps. That much needs no package.
+if command -v python3 >/dev/null; then
+  help=$(python3 -m benchmark.command_line "$@")
+  if [[ -n $help ]]; then
+    echo "$help"
+    exit 0
+  fi
+fi
+
+if [[ -z ${ONMT_BIN:-} ]]; then
+  "$root/scripts/build.sh" >&2
+  export ONMT_BIN=$root/build/bin
+fi
+if [[ -z ${ONMT_PEER:-} ]]; then
+  ONMT_PEER=$cache/peer
+  "$root/scripts/benchmark/install_peer.sh" "$ONMT_PEER"
+fi
+
+exec "$ONMT_PEER/bin/python" -m benchmark "$@"

@@ -1,0 +1,47 @@
+"""The races by name, and their options. Run alone, it only checks its arguments."""
+
+import argparse
+
+from benchmark.race import Race, positive
+from benchmark.training import TrainDefault, TrainSmall
+from benchmark.translation import Startup, Translate
+
+RACES: dict[str, type[Race]] = {
+    "train-small": TrainSmall,
+    "train-default": TrainDefault,
+    "translate": Translate,
+    "startup": Startup,
+}
+
+ENVIRONMENT = """\
+environment:
+  MULTI30K          folder of train, val and test_2016_flickr, .de and .en, plain or .gz
+  ONMT_BIN          folder of built programs; without it, scripts/build.sh runs first
+  ONMT_BENCH_MODEL  trained small model for translate and startup; otherwise one is trained once
+  ONMT_BENCH_WORK   folder for work files and logs (default: ~/.cache/onmt/benchmark)
+  ONMT_PEER         Python environment with the peer; otherwise ~/.cache/onmt/peer is installed
+"""
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="scripts/benchmark.sh",
+        description="Races onmt against OpenNMT-py. NAME -h lists a race's options.",
+        epilog=ENVIRONMENT,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    names = parser.add_subparsers(dest="name", metavar="NAME", required=True)
+    for name, race in RACES.items():
+        options = names.add_parser(
+            name, help=race.summary, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+        )
+        options.add_argument(
+            "--threads", type=positive, nargs="+", default=[1, 2], help="the lowest ratio counts"
+        )
+        options.add_argument("--rounds", type=positive, default=3, help="runs of each side")
+        race.add_options(options)
+    return parser.parse_args()
+
+
+if __name__ == "__main__":
+    parse_arguments()

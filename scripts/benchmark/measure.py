@@ -1,0 +1,13 @@
+"""measure.py COMMAND...: runs it, then prints its wall-clock seconds and its peak RSS in KiB.
+
+A process inherits its parent's peak RSS, so the parent has to be as small as this one.
+"""
+
+import os
+import sys
+import time
+
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\n{time.perf_counter() - start} {usage.ru_maxrss}")
+sys.exit(os.waitstatus_to_exitcode(status))

@@ -1,0 +1,55 @@
+"""The two reference models, as each side spells them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReferenceModel:
+    name: str
+    split: Callable[[str], str]  # Applied to each line of the corpus.
+    preprocess_flags: str
+    our_flags: str
+    peer_flags: str
+    size: int  # Of states and embeddings alike.
+    layers: int
+    directions: int
+
+    def forward_flops(self, source_tokens: int, target_tokens: int, target_words: int) -> float:
+        """Of the products with weight matrices. Training takes three times as many."""
+        size, half = self.size, self.size // self.directions
+        encoder = self.layers * self.directions * 4 * half * (size + half)
+        decoder = self.layers * 4 * size * (size + size) + 4 * size * size  # With input feeding.
+        attention = 3 * size * size
+        output = size * target_words
+        return 2.0 * (source_tokens * encoder + target_tokens * (decoder + attention + output))
+
+
+_SAME_BATCHES_AND_DROPOUT = "-dropout_input -max_batch_size 64 -max_tokens 0"
+
+SMALL = ReferenceModel(
+    name="small",
+    split=lambda line: line,
+    preprocess_flags="-subword bpe -subword_size 8000 -share_vocab -seq_length 100",
+    our_flags="-encoder_type brnn -brnn_merge concat -layers 1 -rnn_size 256 -word_vec_size 256"
+    " -dropout 0.3 -label_smoothing 0.1 -optim adam -learning_rate 0.002"
+    f" {_SAME_BATCHES_AND_DROPOUT}",
+    peer_flags="-encoder_type brnn -layers 1 -hidden_size 256 -word_vec_size 256"
+    " -dropout 0.3 -label_smoothing 0.1 -optim adam -learning_rate 0.002",
+    size=256,
+    layers=1,
+    directions=2,
+)
+
+# The defaults of both sides: two layers of 500, dropout 0.3, SGD at rate 1.
+DEFAULT = ReferenceModel(
+    name="default",
+    split=lambda line: " ".join(re.findall(r"\w+|[^\w\s]", line)),
+    preprocess_flags="",
+    our_flags=_SAME_BATCHES_AND_DROPOUT,
+    peer_flags="",
+    size=500,
+    layers=2,
+    directions=1,
+)

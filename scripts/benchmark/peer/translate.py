@@ -1,0 +1,18 @@
+"""translate FLAGS...: the peer's onmt_translate, with a clock that starts once it has loaded."""
+
+import time
+
+from onmt.bin import translate
+from onmt.inference_engine import InferenceEnginePY
+
+
+class TimedEngine(InferenceEnginePY):  # type: ignore[misc]
+    def _translate(self, infer_iter: object) -> object:
+        start = time.perf_counter()
+        result = super()._translate(infer_iter)
+        print(f"Translation took {time.perf_counter() - start:.6f} s")
+        return result
+
+
+translate.InferenceEnginePY = TimedEngine
+translate.main()

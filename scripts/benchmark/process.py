@@ -1,0 +1,67 @@
+"""Runs a program pinned to its cores, and measures it from outside."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.errors import RaceError
+
+Command = Sequence[str | int | Path]
+
+_MEASURE = [sys.executable, "-I", "-S", str(Path(__file__).with_name("measure.py"))]
+
+
+@dataclass(frozen=True)
+class Finished:
+    output: str  # Standard output and error together.
+    log: Path
+    seconds: float
+    peak_mib: float
+
+    def find_all(self, pattern: str) -> list[str]:
+        """What the pattern's one group matches in the output, which is never nothing."""
+        found = re.findall(pattern, self.output)
+        if not found:
+            raise RaceError(f"no line of {self.log} matches {pattern}")
+        return found
+
+    def number(self, pattern: str) -> float:
+        return float(self.find_all(pattern)[-1])
+
+
+def available_cores() -> list[int]:
+    """One hardware thread of every core first, so that two threads mean two cores."""
+
+    def rank_in_core(cpu: int) -> int:
+        siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+        first = re.split("[,-]", siblings.read_text())[0] if siblings.exists() else cpu
+        return int(int(first) != cpu)
+
+    return sorted(sorted(os.sched_getaffinity(0)), key=rank_in_core)
+
+
+def run(command: Command, threads: int, log: Path, environment: Mapping[str, str]) -> Finished:
+    cores = available_cores()
+    if threads > len(cores):
+        raise RaceError(f"{threads} threads need more than {len(cores)} cores; lower --threads")
+    words = [str(word) for word in command]
+    pinned = ["taskset", "--cpu-list", ",".join(map(str, cores[:threads]))]
+    with log.open("w") as file:
+        status = subprocess.call(
+            [*pinned, *_MEASURE, *words],
+            env={**os.environ, **environment},
+            stdin=subprocess.DEVNULL,
+            stdout=file,
+            stderr=subprocess.STDOUT,
+        )
+    *lines, measures = log.read_text(encoding="utf-8", errors="replace").splitlines()
+    if status != 0:
+        tail = "\n".join([*lines, measures][-20:])
+        raise RaceError(f"{shlex.join(words)} failed with status {status}. {log} ends:\n{tail}")
+    seconds, peak_kib = map(float, measures.split())
+    return Finished("\n".join(lines), log, seconds, peak_kib / 1024)

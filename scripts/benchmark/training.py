@@ -1,0 +1,110 @@
+"""Training races. onmt-train logs its batches, and the peer's trainer replays them."""
+
+import argparse
+import json
+from typing import ClassVar
+
+from benchmark.errors import RaceError
+from benchmark.models import DEFAULT, SMALL, ReferenceModel
+from benchmark.prepared_data import Pair, prepare
+from benchmark.process import Command, Finished
+from benchmark.race import Lap, Race, positive
+from benchmark.workspace import Workspace
+
+WARM_UP_STEPS = 2
+VALIDATION_LINES = 16  # Every run of ours ends with a validation, which is not timed.
+
+
+def _source_tokens(batch: list[Pair]) -> int:
+    return sum(len(source) for source, _ in batch)
+
+
+def _target_tokens(batch: list[Pair]) -> int:
+    return sum(len(target) + 1 for _, target in batch)  # With </s>.
+
+
+def _padded_size(batch: list[Pair]) -> int:
+    return len(batch) * max(len(target) for _, target in batch)
+
+
+class TrainingRace(Race):
+    model: ClassVar[ReferenceModel]
+    default_steps: ClassVar[int]
+
+    def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
+        super().__init__(workspace, arguments)
+        self.data = prepare(workspace, self.model, VALIDATION_LINES)
+        self.pairs = self.data.pairs_by_line()
+        self.vocabularies = {side: self.data.vocabulary(side) for side in ["source", "target"]}
+        self.batches: list[list[Pair]] = []  # Of our last run, warm-up included.
+
+    @classmethod
+    def add_options(cls, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument(
+            "--steps", type=positive, default=cls.default_steps, help="timed updates in each run"
+        )
+
+    def run_ours(self, threads: int) -> Lap:
+        steps = WARM_UP_STEPS + self.arguments.steps
+        flags: Command = ["-train_steps", steps, "-report_every", 1, "-log_level", "DEBUG"]
+        run = self.data.train(flags, threads)
+        self.batches = [
+            [self.pairs[int(line)] for line in lines.split()]
+            for lines in run.find_all(r"Batch of lines ([\d ]+)")
+        ]
+        speeds = [float(speed) for speed in run.find_all(r"Target tokens/s ([\d.]+)")]
+        if not len(self.batches) == len(speeds) == steps:
+            raise RaceError(f"{run.log} should show a batch and a speed for each of {steps} steps")
+
+        step_seconds = [_target_tokens(b) / v for b, v in zip(self.batches, speeds, strict=True)]
+        return self._lap(sum(step_seconds[WARM_UP_STEPS:]), run)
+
+    def run_peer(self, threads: int) -> Lap:
+        timed = self.batches[WARM_UP_STEPS:]
+        job = {
+            "flags": self.model.peer_flags.split(),
+            "vocabularies": self.vocabularies,
+            # A long run grows its heap once. The largest batch does so before the clock starts.
+            "warm_up": [*self.batches[:WARM_UP_STEPS], max(timed, key=_padded_size)],
+            "timed": timed,
+        }
+        path = self.workspace.folder / "peer-job.json"
+        path.write_text(json.dumps(job))
+        run = self.workspace.run_peer("benchmark.peer.train", [path], threads)
+
+        lap = self._lap(run.number(r"Timed steps took ([\d.]+) s"), run)
+        if run.number(r"Timed steps had (\d+) target tokens") != lap.tokens:
+            raise RaceError(f"the peer did not train on our {lap.tokens} tokens; see {run.log}")
+        return lap
+
+    def _lap(self, seconds: float, run: Finished) -> Lap:
+        timed = [pair for batch in self.batches[WARM_UP_STEPS:] for pair in batch]
+        tokens = _target_tokens(timed)
+        words = len(self.vocabularies["target"])
+        flops = 3 * self.model.forward_flops(_source_tokens(timed), tokens, words)
+        return Lap(seconds, run.peak_mib, tokens, flops)
+
+
+class TrainSmall(TrainingRace):
+    summary = "train a one-layer model of 256 on subwords, with Adam"
+    model = SMALL
+    default_steps = 20
+
+    @classmethod
+    def add_options(cls, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--skip-epoch", action="store_true", help="do not measure a whole epoch's memory"
+        )
+
+    def finish(self) -> None:
+        if self.arguments.skip_epoch:
+            return
+        run = self.data.train(["-end_epoch", 1], max(self.arguments.threads))
+        print(f"onmt, a whole epoch: {run.seconds:.1f} s, peak RSS {run.peak_mib:,.0f} MiB")
+
+
+class TrainDefault(TrainingRace):
+    summary = "train the default model, two layers of 500 on words, with SGD"
+    model = DEFAULT
+    default_steps = 8

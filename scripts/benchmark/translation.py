@@ -1,0 +1,131 @@
+"""Decoding races. Both sides load the same trained weights of the small model."""
+
+import argparse
+import os
+from pathlib import Path
+
+from benchmark.errors import RaceError
+from benchmark.models import SMALL
+from benchmark.prepared_data import prepare
+from benchmark.process import Command, Finished, available_cores
+from benchmark.race import Lap, Race
+from benchmark.workspace import Workspace, read_lines, write_lines
+
+BEAM_SIZE = 5
+SEARCH: Command = ["-beam_size", BEAM_SIZE, "-batch_size", 30]
+TRAINING_EPOCHS = 4
+# The searches stop by different rules, so some lines differ. With wrong weights nearly all would.
+LEAST_AGREEMENT = 0.5
+
+
+def _trained_model(workspace: Workspace) -> Path:
+    if ready := os.environ.get("ONMT_BENCH_MODEL"):
+        if not Path(ready).is_file():
+            raise RaceError(f"ONMT_BENCH_MODEL names {ready}, which is not a file")
+        return Path(ready)
+
+    path = workspace.folder / "small-trained.safetensors"
+    if not path.exists():
+        print(f"Training {path} for {TRAINING_EPOCHS} epochs, this once", flush=True)
+        data = prepare(workspace, SMALL, validation_lines=None)
+        data.train(["-end_epoch", TRAINING_EPOCHS], len(available_cores()))
+        data.best_model.rename(path)
+    return path
+
+
+class DecodingRace(Race):
+    def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
+        super().__init__(workspace, arguments)
+        folder = workspace.folder
+        self.source = write_lines(folder / "test.de", self.source_lines())
+        self.our_output = folder / "test.onmt.en"
+        self.peer_output = folder / "test.peer.en"
+        self.our_model = _trained_model(workspace)
+        self.peer_model = folder / "peer-model.pt"
+        self.subwords = folder / "peer-subwords.model"
+        self.conversion = workspace.run_peer(
+            "benchmark.peer.convert", [self.our_model, self.peer_model, self.subwords], 1
+        )
+
+    def source_lines(self) -> list[str]:
+        return self.workspace.corpus_lines("test_2016_flickr.de")
+
+    def translate_with_ours(self, threads: int) -> Finished:
+        files: Command = ["-model", self.our_model, "-src", self.source, "-output", self.our_output]
+        flags = [*files, *SEARCH, "-length_penalty", "average", "-threads", threads]
+        return self.workspace.run_ours("onmt-translate", flags, threads)
+
+    def translate_with_peer(self, module: str, threads: int) -> Finished:
+        flags: Command = [
+            *("-model", self.peer_model, "-src", self.source, "-output", self.peer_output),
+            *("-transforms", "sentencepiece"),
+            *("-src_subword_model", self.subwords, "-tgt_subword_model", self.subwords),
+        ]
+        return self.workspace.run_peer(module, [*flags, *SEARCH], threads)
+
+
+class Translate(DecodingRace):
+    summary = "translate Multi30k test2016 with beam 5, loading excluded"
+
+    def run_ours(self, threads: int) -> Lap:
+        run = self.translate_with_ours(threads)
+        seconds = run.number(r"Translated .* in ([\d.]+) s")
+        source_tokens, _ = self._count_subwords(self.source)
+        tokens, sentences = self._count_subwords(self.our_output)
+        # An estimate: a sentence's first step has one hypothesis, and its others a full beam.
+        steps = sentences + BEAM_SIZE * tokens
+        words = int(self.conversion.number(r"(\d+) target words"))
+        return Lap(seconds, run.peak_mib, tokens, SMALL.forward_flops(source_tokens, steps, words))
+
+    def run_peer(self, threads: int) -> Lap:
+        run = self.translate_with_peer("benchmark.peer.translate", threads)
+        tokens, _ = self._count_subwords(self.peer_output)
+        return Lap(run.number(r"Translation took ([\d.]+) s"), run.peak_mib, tokens)
+
+    def finish(self) -> None:
+        references = self.workspace.corpus_lines("test_2016_flickr.en")
+        reference = write_lines(self.workspace.folder / "test.en", references)
+        our_bleu, peer_bleu = (
+            self._bleu(reference, f) for f in (self.our_output, self.peer_output)
+        )
+        pairs = zip(read_lines(self.our_output), read_lines(self.peer_output), strict=True)
+        agreement = sum(ours == peer for ours, peer in pairs) / len(references)
+        print(f"BLEU: onmt {our_bleu:.2f}, peer {peer_bleu:.2f}; {agreement:.1%} identical lines")
+        if agreement < LEAST_AGREEMENT:
+            raise RaceError(
+                f"{self.our_output} and {self.peer_output} mostly disagree,"
+                " so the two sides did not run the same model"
+            )
+
+    def _bleu(self, reference: Path, output: Path) -> float:
+        flags: Command = [reference, "--input", output, "--score-only", "--width", 2]
+        return self.workspace.run_peer("sacrebleu", flags, 1).number(r"\d+\.\d+")
+
+    def _count_subwords(self, text: Path) -> tuple[int, int]:
+        """Tokens and lines."""
+        run = self.workspace.run_peer("benchmark.peer.count_subwords", [self.subwords, text], 1)
+        return int(run.number(r"(\d+) subwords")), len(read_lines(text))
+
+
+class Startup(DecodingRace):
+    summary = "translate one line, from process start to exit"
+
+    def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
+        super().__init__(workspace, arguments)
+        self.run_ours(1)  # These runs warm the file cache.
+        self.run_peer(1)
+
+    def source_lines(self) -> list[str]:
+        return super().source_lines()[:1]
+
+    def run_ours(self, threads: int) -> Lap:
+        run = self.translate_with_ours(threads)
+        return Lap(run.seconds, run.peak_mib)
+
+    def run_peer(self, threads: int) -> Lap:
+        run = self.translate_with_peer("onmt.bin.translate", threads)
+        return Lap(run.seconds, run.peak_mib)
+
+    def finish(self) -> None:
+        print(f"onmt wrote: {read_lines(self.our_output)[0]}")
+        print(f"peer wrote: {read_lines(self.peer_output)[0]}")

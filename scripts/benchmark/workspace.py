@@ -1,0 +1,73 @@
+"""Where the programs, the corpus and the work files are, and how each side is started."""
+
+import gzip
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.errors import RaceError
+from benchmark.process import Command, Finished, run
+
+_PEER_ENVIRONMENT = {
+    # With stock malloc, the peer spends up to a third of its time on page faults.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(16 << 30),
+    # Its checkpoints are pickles. It loads only the one that benchmark.peer.convert wrote.
+    "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
+    "CUDA_VISIBLE_DEVICES": "",
+    "PYTHONWARNINGS": "ignore",
+}
+
+
+def write_lines(path: Path, lines: list[str]) -> Path:
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def read_lines(path: Path) -> list[str]:
+    data = path.read_bytes()
+    text = (gzip.decompress(data) if path.suffix == ".gz" else data).decode()
+    return text.removesuffix("\n").split("\n")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    programs: Path
+    corpus: Path
+    folder: Path
+
+    @classmethod
+    def from_environment(cls) -> "Workspace":
+        """scripts/benchmark.sh supplies the defaults."""
+        names = ["ONMT_BIN", "MULTI30K", "ONMT_BENCH_WORK"]
+        workspace = cls(*(Path(os.environ[name]).resolve() for name in names))
+        workspace.folder.mkdir(parents=True, exist_ok=True)
+        return workspace
+
+    def corpus_lines(self, name: str) -> list[str]:
+        for path in [self.corpus / name, self.corpus / f"{name}.gz"]:
+            if path.is_file():
+                return read_lines(path)
+        raise RaceError(f"{self.corpus} has no {name}; set MULTI30K to the corpus's folder")
+
+    def run_ours(self, program: str, arguments: Command, threads: int) -> Finished:
+        path = self.programs / program
+        if not path.is_file():
+            raise RaceError(f"{path} is missing; build it, or correct ONMT_BIN")
+        return run([path, *arguments], threads, self.folder / f"{program}.log", {})
+
+    def run_peer(self, module: str, arguments: Command, threads: int) -> Finished:
+        pools = {"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)}
+        command: Command = [sys.executable, "-m", module, *arguments]
+        return run(command, threads, self.folder / f"{module}.log", _PEER_ENVIRONMENT | pools)
+
+    def describe_peer(self) -> str:
+        return self.run_peer("benchmark.peer.version", [], 1).find_all("OpenNMT-py .*")[0]
+
+    def fma_peak(self, threads: int) -> float | None:
+        """In GFLOP/s. The program is built with the tests, so it may be absent."""
+        program = self.programs.parent / "tests" / "fma_peak"
+        if not program.is_file():
+            return None
+        return float(run([program, threads], threads, self.folder / "fma_peak.log", {}).output)
