@@ -18,10 +18,11 @@ onmt_library(metrics PUBLIC onmt_text PRIVATE ICU::uc nlohmann_json::nlohmann_js
 onmt_library(data PUBLIC onmt_text)
 onmt_library(tensor PUBLIC onmt_base)
 onmt_library(cpu PUBLIC onmt_tensor PRIVATE hwy::hwy)
+onmt_library(device PUBLIC onmt_tensor PRIVATE onmt_cpu)
 onmt_library(autograd PUBLIC onmt_tensor)
 onmt_library(ops PUBLIC onmt_autograd)
 onmt_library(layers PUBLIC onmt_ops)
-onmt_library(models PUBLIC onmt_layers onmt_data onmt_cpu)
+onmt_library(models PUBLIC onmt_layers onmt_data onmt_device)
 onmt_library(search PUBLIC onmt_models)
 onmt_library(train PUBLIC onmt_search onmt_metrics)
 

@@ -33,3 +33,7 @@ foreach(program preprocess score)
     add_dependencies(cli_${program}_tests onmt-${program})
   endif()
 endforeach()
+
+add_executable(fma_peak tools/fma_peak.cpp)
+set_target_properties(fma_peak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(fma_peak PRIVATE onmt_cpu)

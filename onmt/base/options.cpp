@@ -59,6 +59,12 @@ Option& Option::alias(std::string other_name) {
   return *this;
 }
 
+Option& Option::needs(std::string what, std::function<bool()> is_met) {
+  need = std::move(what);
+  is_need_met = std::move(is_met);
+  return *this;
+}
+
 Option& OptionSet::add(Option option) {
   require(find(option.name) == nullptr, "the option {} is described twice", option.name);
   option.group = group_;
@@ -98,6 +104,13 @@ void OptionSet::apply(const Settings& settings) const {
       throw InputError("{} {}.", spelled(name, setting), cause.what());
     }
   }
+}
+
+void OptionSet::refuse_idle() const {
+  for (const Option& option : options_)
+    if (option.is_need_met && option.get() != option.default_value && !option.is_need_met())
+      throw InputError("-{} has no effect without {}. Add that, or leave -{} at its default.",
+                       option.name, option.need, option.name);
 }
 
 Settings OptionSet::current() const {

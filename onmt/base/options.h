@@ -49,11 +49,15 @@ struct Option {
   bool is_positional = false;
   std::function<void(const Words&)> set;  // Throws InputError with the cause alone.
   std::function<Words()> get;             // Empty if there is no value.
+  std::string need;
+  std::function<bool()> is_need_met;
 
   Option& required();
   Option& common();      // Listed first by -h.
   Option& positional();  // Also takes the words before the first flag.
   Option& alias(std::string other_name);
+  // The option has an effect only while `is_met()`, which `what` puts into words.
+  Option& needs(std::string what, std::function<bool()> is_met);
 };
 
 // Refers to the fields that it describes, which must outlive it.
@@ -89,6 +93,8 @@ class OptionSet {
   // Sets the fields that `settings` names, and skips settings that belong elsewhere.
   void apply(const Settings& settings) const;
   Settings current() const;
+  // Refuses an option that differs from its default and lacks what it needs.
+  void refuse_idle() const;
 
  private:
   Option& add(Option option);
@@ -113,6 +119,16 @@ Options with_settings(Options options, const Settings& settings) {
   options.describe(set);
   set.apply(settings);
   return options;
+}
+
+// No flag may be accepted and then do nothing.
+template <class Options>
+void refuse_idle_options(const Options& options) {
+  Options described;  // So that the set sees the defaults first.
+  OptionSet set;
+  described.describe(set);
+  described = options;
+  set.refuse_idle();
 }
 
 }  // namespace onmt

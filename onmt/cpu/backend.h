@@ -14,7 +14,8 @@ namespace onmt::cpu {
 // No result depends on the number of threads: they split outputs, never sums.
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(Index threads, const std::string& instruction_set = default_instruction_set());
+  explicit CpuBackend(Index threads,
+                      const std::string& instruction_set = default_instruction_set());
 
   std::string description() const override;
 

@@ -15,7 +15,8 @@ inline constexpr Index kTileRows = 6;
 
 // out (+)= a * panel + bias, for some rows, one panel's columns and a stretch of the depth.
 struct PanelProduct {
-  const float* a;  // Element (kTileRows * t + i, k) is at t * tile_step + i * row_step + k * k_step.
+  const float*
+      a;  // Element (kTileRows * t + i, k) is at t * tile_step + i * row_step + k * k_step.
   Index tile_step;
   Index row_step;
   Index k_step;

@@ -64,6 +64,22 @@ std::vector<T> download(Backend& backend, Matrix<T> from) {
   return values;
 }
 
+// A matrix that the host can read. The copy of an absent matrix is absent.
+template <class T>
+class HostCopy : public Matrix<T> {
+ public:
+  HostCopy(Backend& backend, Matrix<T> from) {
+    if (!from) return;
+    values_ = download(backend, from);
+    static_cast<Matrix<T>&>(*this) = {values_.data(), from.rows, from.cols};
+  }
+  HostCopy(const HostCopy&) = delete;
+  HostCopy& operator=(const HostCopy&) = delete;
+
+ private:
+  std::vector<T> values_;
+};
+
 inline void clear(Backend& backend, Tensor tensor) {
   backend.clear(tensor.data, contiguous_bytes(tensor));
 }

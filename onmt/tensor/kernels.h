@@ -9,7 +9,7 @@ namespace onmt {
 
 // A weight as the right-hand side of a product, in whatever form its back end multiplies fastest.
 struct PackedWeight {
-  Tensor source;            // [out, in]
+  Tensor source;             // [out, in]
   bool is_backward = false;  // x * source, not x * transpose(source).
   void* packed = nullptr;
 
@@ -82,7 +82,7 @@ struct Blend {
 struct Dropout {
   Tensor from;
   Tensor to;
-  Ids keys;  // [rows]: names each token in this update.
+  Ids keys;                // [rows]: names each token in this update.
   std::uint32_t site = 0;  // Names the place in the model.
   float rate = 0;
   bool accumulate = false;
@@ -127,8 +127,8 @@ struct Attention {
 struct AttentionBackward {
   Attention forward;
   Tensor summary_grad;
-  Tensor query_grad;   // Accumulated, as are the next two.
-  Tensor keys_grad;    // May be values_grad itself.
+  Tensor query_grad;  // Accumulated, as are the next two.
+  Tensor keys_grad;   // May be values_grad itself.
   Tensor values_grad;
   Tensor score_vector_grads;  // Optional: [rows, size], each row's share; overwritten.
 };
@@ -137,8 +137,8 @@ struct AttentionBackward {
 struct SoftmaxLoss {
   enum Column { kLoss, kNegativeLogLikelihood, kIsCorrect, kColumns };
 
-  Tensor logits;  // [rows, vocabulary]; destroyed, or replaced by the loss's gradient.
-  Ids targets;    // kNoRow gives zeros.
+  Tensor logits;   // [rows, vocabulary]; destroyed, or replaced by the loss's gradient.
+  Ids targets;     // kNoRow gives zeros.
   Tensor results;  // [rows, kColumns]
   float smoothing = 0;
   bool wants_gradient = false;

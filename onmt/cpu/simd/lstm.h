@@ -48,7 +48,8 @@ void lstm_cell_backward(const LstmCellBackward& b, Index row) {
     const Vec dh = at.load(hidden_grad);
     const Vec dc = hn::MulAdd(dh * o, tanh_slope(squashed), at.load(cell_grad));
 
-    if (previous_grad != nullptr) at.store(hn::MulAdd(dc, f, at.load(previous_grad)), previous_grad);
+    if (previous_grad != nullptr)
+      at.store(hn::MulAdd(dc, f, at.load(previous_grad)), previous_grad);
     at.store(dc * g * sigmoid_slope(i), gates.i);
     at.store(dc * before * sigmoid_slope(f), gates.f);
     at.store(dc * i * tanh_slope(g), gates.g);

@@ -101,6 +101,7 @@ double spin_multipliers(Index rounds) {
     for (Vec& sum : sums) sum = hn::MulAdd(sum, factor, factor);
   }
   ONMT_UNROLL
-  for (const Vec& sum : sums) [[maybe_unused]] const volatile float kept = hn::GetLane(sum);
+  for (const Vec& sum : sums) [[maybe_unused]]
+    const volatile float kept = hn::GetLane(sum);
   return 2.0 * kLanes * kSums * double(rounds);
 }

@@ -40,7 +40,8 @@ void pack_panel_transposed(Tensor source, float* panel) {
       transpose(square);
       ONMT_UNROLL
       for (Index k = 0; k < kLanes; ++k)
-        if (at.col + k < source.cols) Whole{first}.store(square[k], panel + (at.col + k) * kPanelWidth);
+        if (at.col + k < source.cols)
+          Whole{first}.store(square[k], panel + (at.col + k) * kPanelWidth);
     });
   }
 }

@@ -1,0 +1,11 @@
+#include "onmt/train/train.h"
+
+#include "apps/program.h"
+
+int main(int argc, char** argv) {
+  return onmt::run_program<onmt::TrainOptions>(
+      {.name = "onmt-train",
+       .summary = "Trains a translation model on a prepared data set.",
+       .example = "onmt-train -config config/multi30k-lstm.yml -data demo -save_model model"},
+      argc, argv, onmt::train);
+}

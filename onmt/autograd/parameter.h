@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "onmt/tensor/buffer.h"
+
+namespace onmt {
+
+// A named matrix of weights. Its memory belongs to a ParameterStore.
+class Parameter {
+ public:
+  enum class Kind {
+    weight,
+    bias,
+    table,  // Only ever looked up, so its gradient is a few rows.
+  };
+
+  Parameter(std::string name, Index rows, Index cols, Kind kind)
+      : name_(std::move(name)), kind_(kind), value_{nullptr, rows, cols} {}
+
+  const std::string& name() const { return name_; }
+  Kind kind() const { return kind_; }
+  Index rows() const { return value_.rows; }
+  Index cols() const { return value_.cols; }
+
+  Tensor value() const { return value_; }
+  // This parameter's part of a buffer that is laid out like the store's values.
+  Tensor part_of(const Buffer& flat) const {
+    return {flat.data<float>() + offset_, rows(), cols()};
+  }
+
+  // Packed on first use, and again whenever the store's values change.
+  PackedWeight packed(Backend& backend) const { return form(backend, false); }
+  PackedWeight packed_for_backward(Backend& backend) const { return form(backend, true); }
+
+  // For a table, one row for each of the selected ids.
+  Tensor grad() const { return grad_; }
+  Ids selected_ids() const { return selected_on_device_; }
+  // Names, in ascending order, all rows of a table that will be looked up before the next update.
+  void select_rows(Backend& backend, std::span<const std::int32_t> ids) const;
+  std::int32_t gradient_row(std::int32_t id) const;
+
+ private:
+  friend class ParameterStore;
+
+  struct Form {
+    bool is_used = false;
+    Buffer memory;
+  };
+
+  PackedWeight form(Backend& backend, bool is_backward) const;
+  void repack(Backend& backend) const;
+
+  std::string name_;
+  Kind kind_;
+  Index offset_ = 0;
+  Tensor value_;
+
+  // Layers hold their parameters const: these change without the weights changing.
+  mutable std::array<Form, 2> forms_;
+  mutable Tensor grad_;
+  mutable std::vector<std::int32_t> selected_;
+  mutable Ids selected_on_device_;
+  Buffer selection_memory_;
+};
+
+}  // namespace onmt

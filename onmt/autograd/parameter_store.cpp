@@ -1,0 +1,124 @@
+#include "onmt/autograd/parameter_store.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "onmt/base/checksum.h"
+#include "onmt/base/random.h"
+
+namespace onmt {
+namespace {
+
+using Kind = Parameter::Kind;
+
+constexpr Index kAlignedFloats = Backend::kAlignment / sizeof(float);
+constexpr Index kDenseCols = 2048;  // Kernels see the dense parameters as one matrix this wide.
+
+Index padded_size(Index rows, Index cols) { return round_up(rows * cols, kAlignedFloats); }
+
+float glorot_range(const Parameter& p) {
+  return p.kind() == Kind::bias ? 0 : std::sqrt(6.F / float(p.rows() + p.cols()));
+}
+
+}  // namespace
+
+const Parameter& ParameterStore::weight(std::string name, Index rows, Index cols) {
+  return declare(std::move(name), rows, cols, Kind::weight);
+}
+
+const Parameter& ParameterStore::bias(std::string name, Index size) {
+  return declare(std::move(name), 1, size, Kind::bias);
+}
+
+const Parameter& ParameterStore::table(std::string name, Index rows, Index cols) {
+  return declare(std::move(name), rows, cols, Kind::table);
+}
+
+const Parameter& ParameterStore::declare(std::string name, Index rows, Index cols, Kind kind) {
+  require(flat_size_ == 0, "{} is declared after allocation", name);
+  return parameters_.emplace_back(std::move(name), rows, cols, kind);
+}
+
+void ParameterStore::allocate() {
+  require(flat_size_ == 0, "the parameters are allocated twice");
+  const auto place = [&](bool tables) {
+    for (Parameter& p : parameters_)
+      if ((p.kind() == Kind::table) == tables)
+        p.offset_ = std::exchange(flat_size_, flat_size_ + padded_size(p.rows(), p.cols()));
+  };
+  place(false);
+  flat_size_ = dense_size_ = round_up(flat_size_, kDenseCols);
+  place(true);
+  values_ = zeros_like_values();
+  bind_values();
+}
+
+void ParameterStore::initialize(double range, Index seed) {
+  allocate();
+  std::vector<float> values;
+  for (const Parameter& p : parameters_) {
+    // A stream per name: adding a layer leaves the others' weights as they were.
+    Random random(seed, Checksum().add(p.name()).value());
+    const float limit = range > 0 ? float(range) : glorot_range(p);
+    const Index rows_at_once = ceil_div(1 << 18, p.cols());
+    for (Index row = 0; row < p.rows(); row += rows_at_once) {
+      const Tensor part = p.value().slice(row, std::min(rows_at_once, p.rows() - row));
+      values.resize(part.size());
+      for (float& value : values) value = random.uniform(-limit, limit);
+      upload(backend_, part, values);
+    }
+  }
+}
+
+void ParameterStore::allocate_gradients(Index table_rows) {
+  const auto capacity = [&](const Parameter& p) { return std::min(table_rows, p.rows()); };
+  Index size = dense_size_;
+  for (const Parameter& p : parameters_)
+    if (p.kind() == Kind::table) size += padded_size(capacity(p), p.cols());
+  gradients_ = Buffer::of_zeros(backend_, size);
+
+  Index offset = dense_size_;
+  for (Parameter& p : parameters_) {
+    if (p.kind() != Kind::table) {
+      p.grad_ = p.part_of(gradients_);
+      continue;
+    }
+    p.grad_ = {gradients_.data<float>() + offset, 0, p.cols()};
+    p.selection_memory_ = Buffer(backend_, capacity(p) * Index(sizeof(std::int32_t)));
+    p.selected_on_device_ = {p.selection_memory_.data<std::int32_t>(), 0, 1};
+    offset += padded_size(capacity(p), p.cols());
+  }
+}
+
+void ParameterStore::values_changed() {
+  for (const Parameter& p : parameters_) p.repack(backend_);
+}
+
+void ParameterStore::swap_values(Buffer& other) {
+  require(other.bytes() == values_.bytes(), "the buffer is not laid out like the values");
+  std::swap(values_, other);
+  bind_values();
+  values_changed();
+}
+
+void ParameterStore::bind_values() {
+  for (Parameter& p : parameters_) p.value_ = p.part_of(values_);
+}
+
+Index ParameterStore::weight_count() const {
+  Index count = 0;
+  for (const Parameter& p : parameters_) count += p.rows() * p.cols();
+  return count;
+}
+
+std::vector<ParameterStore::Segment> ParameterStore::segments() const {
+  Segment dense{.offset = 0, .rows = dense_size_ / kDenseCols, .cols = kDenseCols};
+  dense.gradient = dense.part_of(gradients_);
+  std::vector<Segment> segments = {dense};
+  for (const Parameter& p : parameters_)
+    if (p.kind() == Kind::table)
+      segments.push_back({p.offset_, p.rows(), p.cols(), p.grad(), p.selected_ids()});
+  return segments;
+}
+
+}  // namespace onmt

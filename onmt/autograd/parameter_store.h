@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "onmt/autograd/parameter.h"
+
+namespace onmt {
+
+// All parameters of a model in one flat buffer, and their gradients in another, so that clipping
+// and updating are single passes. Layers declare what they need; memory comes afterwards.
+class ParameterStore {
+ public:
+  // A stretch of the flat buffers that one kernel updates: all dense parameters, or one table.
+  struct Segment {
+    Index offset;
+    Index rows;
+    Index cols;
+    Tensor gradient;
+    Ids gradient_rows;
+
+    Tensor part_of(const Buffer& flat) const {
+      return flat.bytes() > 0 ? Tensor{flat.data<float>() + offset, rows, cols} : Tensor{};
+    }
+  };
+
+  explicit ParameterStore(Backend& backend) : backend_(backend) {}
+
+  const Parameter& weight(std::string name, Index rows, Index cols);
+  const Parameter& bias(std::string name, Index size);
+  const Parameter& table(std::string name, Index rows, Index cols);
+
+  // All zeros. No parameter may be declared afterwards.
+  void allocate();
+  // Uniform in [-range, range]. With range 0: Glorot's range for each matrix, and zero biases.
+  void initialize(double range, Index seed);
+  // An update may select up to `table_rows` rows of each table.
+  void allocate_gradients(Index table_rows);
+
+  // To be called after writing to the values.
+  void values_changed();
+  void swap_values(Buffer& other);
+
+  Backend& backend() const { return backend_; }
+  const std::deque<Parameter>& parameters() const { return parameters_; }
+  Index weight_count() const;
+
+  const Buffer& values() const { return values_; }
+  Buffer zeros_like_values() const { return Buffer::of_zeros(backend_, flat_size_); }
+  std::vector<Segment> segments() const;
+
+ private:
+  const Parameter& declare(std::string name, Index rows, Index cols, Parameter::Kind kind);
+  void bind_values();
+
+  Backend& backend_;
+  std::deque<Parameter> parameters_;
+  Index dense_size_ = 0;  // In floats. The tables follow the dense parameters.
+  Index flat_size_ = 0;
+  Buffer values_;
+  Buffer gradients_;
+};
+
+}  // namespace onmt

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "onmt/tensor/tensor.h"
+
+namespace onmt {
+
+// A tensor and, in training, its gradient. Gradients start at zero and are added to, so a slice of
+// a Var is a Var and needs no op of its own.
+struct Var {
+  Tensor value;
+  Tensor grad;
+
+  // False where a Var stands for zeros, as a state does before the first step.
+  explicit operator bool() const { return bool(value); }
+
+  Index rows() const { return value.rows; }
+  Index cols() const { return value.cols; }
+
+  Var slice(Index first, Index count) const {
+    return {value.slice(first, count), grad.slice(first, count)};
+  }
+  Var columns(Index first, Index count) const {
+    return {value.columns(first, count), grad.columns(first, count)};
+  }
+};
+
+}  // namespace onmt

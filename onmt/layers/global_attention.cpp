@@ -1,0 +1,32 @@
+#include "onmt/layers/global_attention.h"
+
+#include "onmt/ops/activation.h"
+#include "onmt/ops/linear.h"
+
+namespace onmt {
+
+GlobalAttention::GlobalAttention(ParameterStore& store, Score score, Index size)
+    : summary_weight_(store.weight("attention.summary_weight", size, size)),
+      state_weight_(store.weight("attention.state_weight", size, size)) {
+  if (score != Score::dot) query_weight_ = &store.weight("attention.query_weight", size, size);
+  if (score == Score::concat) {
+    memory_weight_ = &store.weight("attention.memory_weight", size, size);
+    score_vector_ = &store.weight("attention.score_vector", 1, size);
+  }
+}
+
+Var GlobalAttention::keys(Context& ctx, Var encoder_outputs) const {
+  return memory_weight_ != nullptr ? linear(ctx, encoder_outputs, *memory_weight_)
+                                   : encoder_outputs;
+}
+
+Attended GlobalAttention::operator()(Context& ctx, Var h, const Memory& memory,
+                                     Ids sentences) const {
+  const Var query = query_weight_ != nullptr ? linear(ctx, h, *query_weight_) : h;
+  const auto [summary, weights] = attend(ctx, query, memory, sentences, score_vector_);
+  const Var output = linear(ctx, summary, summary_weight_);
+  add_linear(ctx, output, h, state_weight_);
+  return {tanh_in_place(ctx, output), weights};
+}
+
+}  // namespace onmt

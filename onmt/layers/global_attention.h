@@ -1,0 +1,31 @@
+#pragma once
+
+#include "onmt/autograd/parameter_store.h"
+#include "onmt/ops/attend.h"
+
+namespace onmt {
+
+// Global attention (Luong et al., 2015), for the decoder's output h and the encoder's outputs m:
+//
+//   dot: e = m . h      general: e = m . (Wq h)      concat: e = v . tanh(Wq h + Wm m)
+//   output = tanh(Ws sum(softmax(e) m) + Wh h)
+class GlobalAttention {
+ public:
+  enum class Score { general, dot, concat };
+
+  GlobalAttention(ParameterStore& store, Score score, Index size);
+
+  // The part of the scores that does not depend on the decoder, computed once.
+  Var keys(Context& ctx, Var encoder_outputs) const;
+
+  Attended operator()(Context& ctx, Var h, const Memory& memory, Ids sentences) const;
+
+ private:
+  const Parameter* query_weight_ = nullptr;
+  const Parameter* memory_weight_ = nullptr;
+  const Parameter* score_vector_ = nullptr;
+  const Parameter& summary_weight_;
+  const Parameter& state_weight_;
+};
+
+}  // namespace onmt

@@ -1,0 +1,104 @@
+#include "onmt/layers/inputs.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "onmt/base/random.h"
+
+namespace onmt {
+namespace {
+
+using List = std::vector<std::int32_t>;
+
+Layout layout_of(std::span<const Index> lengths, Padding padding) {
+  if (padding.slots == 0) return Layout::packed(lengths);
+  require(std::ssize(lengths) <= padding.slots && std::ranges::max(lengths) <= padding.steps,
+          "the batch is larger than its padding");
+  return Layout::rectangular(padding.slots, padding.steps);
+}
+
+List counting_to(Index count) {
+  List numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+}  // namespace
+
+SourceInput prepare_source(Context& ctx, const Parameter& table,
+                           std::span<const Sentence> sentences, Padding padding) {
+  const auto length_of = [&](Index sentence) { return std::ssize(sentences[sentence].ids); };
+  List by_slot = counting_to(std::ssize(sentences));
+  std::ranges::stable_sort(by_slot, std::greater(), length_of);
+  std::vector<Index> lengths;
+  for (const Index sentence : by_slot) lengths.push_back(length_of(sentence));
+  require(!lengths.empty() && lengths.back() > 0, "a source sentence is empty");
+  const Layout layout = layout_of(lengths, padding);
+
+  List words(layout.rows(), kNoRow);
+  List keys(layout.rows());
+  List reversed(layout.rows(), kNoRow);
+  List last_rows(layout.slots(), kNoRow);
+  List memory_rows(layout.rows(), kNoRow);
+  List reversed_memory_rows(layout.rows(), kNoRow);
+  List spans(2 * layout.slots());
+  for (Index slot = 0, first = 0; slot < std::ssize(lengths); first += lengths[slot++]) {
+    const Index sentence = by_slot[slot];
+    const Index length = lengths[slot];
+    Random noise(sentences[sentence].noise_seed);
+    for (Index t = 0; t < length; ++t) {
+      const Index row = layout.row(slot, t);
+      words[row] = sentences[sentence].ids[t];
+      keys[row] = std::int32_t(noise.next());
+      memory_rows[first + t] = row;
+      reversed_memory_rows[first + t] = reversed[row] = layout.row(slot, length - 1 - t);
+    }
+    last_rows[sentence] = layout.row(slot, length - 1);
+    spans[2 * sentence] = first;
+    spans[2 * sentence + 1] = length;
+  }
+  return {.layout = layout,
+          .words = prepare_lookup(ctx, table, words),
+          .noise_keys = ctx.upload(keys),
+          .reversed = ctx.upload(reversed),
+          .last_rows = ctx.upload(last_rows),
+          .memory_rows = ctx.upload(memory_rows),
+          .reversed_memory_rows = ctx.upload(reversed_memory_rows),
+          .spans = ctx.upload(spans, 2)};
+}
+
+TargetInput prepare_target(Context& ctx, const Parameter& table,
+                           std::span<const Sentence> sentences, std::int32_t begin,
+                           std::int32_t end, Padding padding) {
+  std::vector<Index> lengths;
+  for (const Sentence& sentence : sentences) lengths.push_back(std::ssize(sentence.ids) + 1);
+  const Layout layout = layout_of(lengths, padding);
+
+  List words(layout.rows(), kNoRow);
+  List keys(layout.rows());
+  List expected(layout.rows(), kNoRow);
+  for (Index slot = 0; slot < std::ssize(sentences); ++slot) {
+    const std::span<const std::int32_t> ids = sentences[slot].ids;
+    Random noise(sentences[slot].noise_seed);
+    for (Index t = 0; t < lengths[slot]; ++t) {
+      const Index row = layout.row(slot, t);
+      words[row] = t == 0 ? begin : ids[t - 1];
+      keys[row] = std::int32_t(noise.next());
+      expected[row] = t < std::ssize(ids) ? ids[t] : end;
+    }
+  }
+  return {.layout = layout,
+          .words = prepare_lookup(ctx, table, words),
+          .noise_keys = ctx.upload(keys),
+          .sentences = ctx.upload(counting_to(layout.slots())),
+          .expected = ctx.upload(expected)};
+}
+
+TargetInput prepare_step(Context& ctx, const Parameter& table, std::span<const std::int32_t> words,
+                         std::span<const std::int32_t> sentences) {
+  return {.layout = Layout::rectangular(std::ssize(words), 1),
+          .words = prepare_lookup(ctx, table, words),
+          .sentences = ctx.upload(sentences)};
+}
+
+}  // namespace onmt

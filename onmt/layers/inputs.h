@@ -1,0 +1,57 @@
+// Sentences as the layers take them: on the device, with every list of rows that they will need.
+// All that depends on the sentences is in device memory, so a step can be recorded and replayed.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "onmt/ops/embed.h"
+#include "onmt/tensor/layout.h"
+
+namespace onmt {
+
+struct Sentence {
+  std::span<const std::int32_t> ids;
+  std::uint64_t noise_seed = 0;  // Decides its dropout, wherever in whichever batch it is.
+};
+
+// The size of a padded batch. All zeros: no padding.
+struct Padding {
+  Index slots = 0;
+  Index steps = 0;
+};
+
+// "Per sentence" means in the order given, followed by any empty sentences of the padding.
+struct SourceInput {
+  Layout layout;
+  Lookup words;
+  Ids noise_keys;
+  Ids reversed;              // For each row, the row as far from the sentence's other end.
+  Ids last_rows;             // Per sentence.
+  Ids memory_rows;           // The rows, sentence after sentence.
+  Ids reversed_memory_rows;  // The same tokens' rows in the reversed batch.
+  Ids spans;                 // Per sentence: its place among memory_rows, and its length.
+};
+
+struct TargetInput {
+  Layout layout;
+  Lookup words;
+  Ids noise_keys;
+  Ids sentences;  // For each slot, the source sentence that it translates.
+  Ids expected;   // For each row, the word to predict. Absent in search.
+};
+
+// No sentence may be empty.
+SourceInput prepare_source(Context& ctx, const Parameter& table,
+                           std::span<const Sentence> sentences, Padding padding = {});
+
+// Reads `begin` and the words; expects the words and `end`. The longest sentence comes first.
+TargetInput prepare_target(Context& ctx, const Parameter& table,
+                           std::span<const Sentence> sentences, std::int32_t begin,
+                           std::int32_t end, Padding padding = {});
+
+// One step of search: row r reads words[r] and translates sentences[r].
+TargetInput prepare_step(Context& ctx, const Parameter& table, std::span<const std::int32_t> words,
+                         std::span<const std::int32_t> sentences);
+
+}  // namespace onmt

@@ -1,0 +1,38 @@
+// One file holds a model's weights, architecture, codecs and decoding defaults. A checkpoint is a
+// model file with more in it. docs/formats.md describes both.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "onmt/base/archive.h"
+#include "onmt/models/translation_model.h"
+
+namespace onmt {
+
+inline constexpr ArchiveFormat kModelFormat = {"onmt-model", 1, "model", "onmt-train"};
+
+// `weights` is the model's own values, or a buffer laid out like them.
+ArchiveWriter model_archive(const TranslationModel& model, const Buffer& weights,
+                            const Settings& decoding);
+
+class ModelFile {
+ public:
+  // `name` is a file, or a prefix, which stands for PREFIX_`role`.safetensors (or .t7).
+  explicit ModelFile(const std::string& name, std::string_view role = "best");
+
+  const Archive& archive() const { return archive_; }
+
+  // Options that were stored as YAML in the metadata.
+  Settings settings(const std::string& key) const;
+  Architecture architecture() const;
+  Settings decoding() const { return settings("decoding"); }
+
+  std::unique_ptr<TranslationModel> load(Backend& backend,
+                                         const Regularization& regularization = {}) const;
+
+ private:
+  Archive archive_;
+};
+
+}  // namespace onmt

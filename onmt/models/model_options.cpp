@@ -1,0 +1,83 @@
+#include "onmt/models/model_options.h"
+
+#include <algorithm>
+
+namespace onmt {
+
+void Architecture::describe(OptionSet& v) {
+  constexpr double kMaxLayers = 1000;
+  constexpr double kMaxSize = 1 << 20;
+  using Merge = RnnEncoder::Merge;
+  using Score = GlobalAttention::Score;
+  const auto sizes_are_separate = [this] { return word_vec_size == 0; };
+
+  v.group("Model");
+  v("layers", layers, "LSTM layers on each side.", between(1, kMaxLayers)).common();
+  v("enc_layers", enc_layers, "Encoder layers; 0 follows -layers.", between(0, kMaxLayers));
+  v("dec_layers", dec_layers, "Decoder layers; 0 follows -layers.", between(0, kMaxLayers));
+  v("rnn_size", rnn_size, "Width of the LSTM states.", between(1, kMaxSize)).common();
+  v("word_vec_size", word_vec_size, "Embedding size on both sides; 0 sets each on its own.",
+    between(0, kMaxSize))
+      .common();
+  v("src_word_vec_size", src_word_vec_size, "Source embedding size.", between(1, kMaxSize))
+      .needs("-word_vec_size 0", sizes_are_separate);
+  v("tgt_word_vec_size", tgt_word_vec_size, "Target embedding size.", between(1, kMaxSize))
+      .needs("-word_vec_size 0", sizes_are_separate);
+  v("share_embeddings", share_embeddings,
+    "One embedding table for both sides. The data must be prepared with -share_vocab.");
+  v("share_decoder_embeddings", share_decoder_embeddings,
+    "Tie the output layer to the target embeddings.");
+  v("encoder_type", encoder_type, "Read the source in one direction or in both.",
+    Choices<EncoderType>{{"rnn", EncoderType::rnn}, {"brnn", EncoderType::brnn}})
+      .common();
+  v("brnn_merge", brnn_merge, "Add the directions, or join two of half the width.",
+    Choices<Merge>{{"sum", Merge::sum}, {"concat", Merge::concat}})
+      .needs("-encoder_type brnn", [this] { return encoder_type == EncoderType::brnn; });
+  v("bridge", bridge, "How the encoder's last state becomes the decoder's first.",
+    Choices<Bridge::Kind>{{"copy", Bridge::Kind::copy},
+                          {"dense", Bridge::Kind::dense},
+                          {"dense_nonlinear", Bridge::Kind::dense_nonlinear},
+                          {"none", Bridge::Kind::none}});
+  v("attention", attention, "Whether the decoder attends to the source.",
+    Choices<AttentionType>{{"global", AttentionType::global}, {"none", AttentionType::none}});
+  v("global_attention", global_attention, "How attention scores a source word.",
+    Choices<Score>{{"general", Score::general}, {"dot", Score::dot}, {"concat", Score::concat}})
+      .needs("-attention global", [this] { return has_attention(); });
+  v("input_feed", input_feed, "Feed each step's output to the next step.");
+  v("residual", residual, "Add each layer's input to what it passes up.")
+      .needs("two layers or more",
+             [this] { return std::max(encoder_layers(), decoder_layers()) > 1; });
+}
+
+void Architecture::check() const {
+  if (encoder_type == EncoderType::brnn && brnn_merge == RnnEncoder::Merge::concat &&
+      rnn_size % 2 != 0)
+    throw InputError("-brnn_merge concat halves -rnn_size, which is {}. Make it even.", rnn_size);
+  if (bridge == Bridge::Kind::copy && encoder_layers() != decoder_layers())
+    throw InputError(
+        "-bridge copy cannot join {} encoder layers to {} decoder layers. Use -bridge dense.",
+        encoder_layers(), decoder_layers());
+  if (bridge == Bridge::Kind::none && attention == AttentionType::none)
+    throw InputError(
+        "With -bridge none and -attention none the decoder never sees the source. Keep one of "
+        "them.");
+  if (share_embeddings && source_vector_size() != target_vector_size())
+    throw InputError(
+        "-share_embeddings needs one embedding size, not {} and {}. Set -word_vec_size.",
+        source_vector_size(), target_vector_size());
+  if (share_decoder_embeddings && target_vector_size() != rnn_size)
+    throw InputError(
+        "-share_decoder_embeddings needs target embeddings as wide as -rnn_size. Set "
+        "-word_vec_size {}.",
+        rnn_size);
+}
+
+void Regularization::describe(OptionSet& v) {
+  v.group("Regularisation");
+  v("dropout", dropout, "Dropout between layers and on the decoder's output.", fraction()).common();
+  v("dropout_input", dropout_input, "Apply dropout to the embeddings too.");
+  v("label_smoothing", label_smoothing, "Probability spread evenly over the vocabulary.",
+    fraction());
+}
+
+}  // namespace onmt

@@ -1,0 +1,23 @@
+// Weights, and buffers laid out like them, in archives: one array per parameter, named
+// `prefix` + its name. The flat layout is therefore free to change.
+#pragma once
+
+#include <string>
+
+#include "onmt/autograd/parameter_store.h"
+#include "onmt/base/archive.h"
+
+namespace onmt {
+
+// Reads `flat` only when the archive is written, a piece at a time.
+void store_parameters(ArchiveWriter& archive, const std::string& prefix,
+                      const ParameterStore& store, const Buffer& flat);
+
+// Refuses an archive whose arrays have other shapes. It needs no memory, so it can come first.
+void check_parameters(const Archive& archive, const std::string& prefix,
+                      const ParameterStore& store);
+
+void load_parameters(const Archive& archive, const std::string& prefix, const ParameterStore& store,
+                     const Buffer& flat);
+
+}  // namespace onmt

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "onmt/models/translation_model.h"
+
+namespace onmt {
+
+struct PairScore {
+  double log_prob = 0;
+  Index tokens = 0;  // With </s>.
+  Index correct = 0;
+};
+
+// How likely the model finds each target, in the order given. Resets `ctx`, which is for inference.
+std::vector<PairScore> score_pairs(Context& ctx, const TranslationModel& model,
+                                   std::span<const SentencePair> pairs);
+
+}  // namespace onmt

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "onmt/layers/rnn_decoder.h"
+#include "onmt/models/model_options.h"
+#include "onmt/text/codec.h"
+
+namespace onmt {
+
+struct SentencePair {
+  std::span<const TokenId> source;
+  std::span<const TokenId> target;
+  std::uint64_t noise_seed = 0;
+};
+
+struct PairBatch {
+  SourceInput source;
+  TargetInput target;
+  std::vector<Index> pair_in_slot;  // Target slots go by length, not in the order given.
+};
+
+// An attentional encoder-decoder, with the codecs that turn text into its ids. Its parameters are
+// declared here; initialise or load them before use.
+class TranslationModel {
+ public:
+  TranslationModel(Backend& backend, const Architecture& architecture, Codec source, Codec target,
+                   const Regularization& regularization = {});
+
+  Backend& backend() const { return store_.backend(); }
+  ParameterStore& parameters() { return store_; }
+  const ParameterStore& parameters() const { return store_; }
+  const Architecture& architecture() const { return architecture_; }
+  const Codec& source_codec() const { return source_codec_; }
+  const Codec& target_codec() const { return target_codec_; }
+
+  // Before training on them: all pairs of the coming update, whose embeddings will get gradients.
+  void expect(std::span<const SentencePair> pairs) const;
+
+  PairBatch prepare(Context& ctx, std::span<const SentencePair> pairs) const;
+  SourceInput prepare_source(Context& ctx, std::span<const Sentence> sentences) const;
+  TargetInput prepare_step(Context& ctx, std::span<const TokenId> words,
+                           std::span<const std::int32_t> sentences) const;
+
+  // A row of SoftmaxLoss results per target token. In training, they follow Context::backward().
+  Tensor loss(Context& ctx, const PairBatch& batch) const;
+
+  DecoderState encode(Context& ctx, const SourceInput& source) const;
+  Var decode(Context& ctx, const TargetInput& target, DecoderState& state) const;
+  Tensor logits(Context& ctx, Var decoded) const;
+
+ private:
+  Architecture architecture_;
+  Codec source_codec_;
+  Codec target_codec_;
+  float label_smoothing_;
+
+  ParameterStore store_;
+  const Parameter& target_embedding_;
+  const Parameter& source_embedding_;
+  DropoutSite source_dropout_;
+  DropoutSite target_dropout_;
+  RnnEncoder encoder_;
+  Bridge bridge_;
+  RnnDecoder decoder_;
+  const Parameter& output_weight_;
+  const Parameter& output_bias_;
+};
+
+}  // namespace onmt

@@ -1,0 +1,38 @@
+#include "onmt/ops/attend.h"
+
+namespace onmt {
+
+Attended attend(Context& ctx, Var query, const Memory& memory, Ids sentences,
+                const Parameter* score_vector) {
+  require(query.cols() == memory.keys.cols() && query.cols() == memory.values.cols() &&
+              query.rows() == sentences.rows,
+          "a query of [{}, {}] does not fit its memory", query.rows(), query.cols());
+  const Var summary = ctx.make(query.rows(), query.cols());
+  const Attention forward{
+      .query = query.value,
+      .keys = memory.keys.value,
+      .values = memory.values.value,
+      .score_vector = score_vector != nullptr ? score_vector->value() : Tensor{},
+      .sentences = sentences,
+      .spans = memory.spans,
+      .weights = ctx.scratch(query.rows(), memory.longest),
+      .summary = summary.value};
+  ctx.backend().attention(forward);
+
+  const bool learns_vector = ctx.is_training() && score_vector != nullptr;
+  const AttentionBackward backward{
+      .forward = forward,
+      .summary_grad = summary.grad,
+      .query_grad = query.grad,
+      .keys_grad = memory.keys.grad,
+      .values_grad = memory.values.grad,
+      .score_vector_grads = learns_vector ? ctx.scratch(query.rows(), query.cols()) : Tensor{}};
+  ctx.on_backward([backward, score_vector](Backend& backend) {
+    backend.attention_backward(backward);
+    if (score_vector != nullptr)
+      backend.sum_rows({backward.score_vector_grads, score_vector->grad()});
+  });
+  return {summary, forward.weights};
+}
+
+}  // namespace onmt

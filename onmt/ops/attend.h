@@ -1,0 +1,25 @@
+#pragma once
+
+#include "onmt/autograd/context.h"
+
+namespace onmt {
+
+// The encoded source, sentence after sentence. All beams of a sentence share its rows.
+struct Memory {
+  Var keys;
+  Var values;
+  Ids spans;  // [sentences, 2]: first row and length.
+  Index longest = 0;
+};
+
+struct Attended {
+  Var summary;     // [rows, size]
+  Tensor weights;  // [rows, longest]
+};
+
+// Row r of the query attends to sentences[r]; in training, no two rows to the same one. Scores are
+// dot products, or additive if there is a score vector.
+Attended attend(Context& ctx, Var query, const Memory& memory, Ids sentences,
+                const Parameter* score_vector);
+
+}  // namespace onmt

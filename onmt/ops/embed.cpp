@@ -1,0 +1,46 @@
+#include "onmt/ops/embed.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace onmt {
+
+Lookup prepare_lookup(Context& ctx, const Parameter& table, std::span<const std::int32_t> ids) {
+  for (const std::int32_t id : ids)
+    require(id >= kNoRow && id < table.rows(), "id {} is outside {}, which has {} rows", id,
+            table.name(), table.rows());
+  if (!ctx.is_training()) return {.table = &table, .ids = ctx.upload(ids)};
+
+  std::vector<std::int32_t> order(ids.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::int32_t row) { return ids[row]; });
+
+  std::vector<std::int32_t> starts;
+  std::vector<std::int32_t> gradient_rows;
+  for (std::int32_t i = 0; i < std::ssize(order); ++i) {
+    const std::int32_t id = ids[order[i]];
+    if (id == kNoRow || (i > 0 && id == ids[order[i - 1]])) continue;
+    starts.push_back(i);
+    gradient_rows.push_back(table.gradient_row(id));
+  }
+  starts.resize(ids.size() + 1, std::int32_t(ids.size()));
+  gradient_rows.resize(ids.size(), kNoRow);
+  return {&table, ctx.upload(ids), ctx.upload(order), ctx.upload(starts),
+          ctx.upload(gradient_rows)};
+}
+
+Var embed(Context& ctx, const Lookup& lookup) {
+  const Var out = ctx.make(lookup.ids.rows, lookup.table->cols());
+  ctx.backend().move_rows(
+      {.from = lookup.table->value(), .from_rows = lookup.ids, .to = out.value});
+  ctx.on_backward([lookup, out](Backend& backend) {
+    backend.sum_groups({.from = out.grad,
+                        .order = lookup.order,
+                        .starts = lookup.starts,
+                        .to_rows = lookup.gradient_rows,
+                        .to = lookup.table->grad()});
+  });
+  return out;
+}
+
+}  // namespace onmt

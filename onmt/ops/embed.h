@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "onmt/autograd/context.h"
+
+namespace onmt {
+
+// Token ids on the device, with what their gradient needs: the rows grouped by id.
+struct Lookup {
+  const Parameter* table;
+  Ids ids;
+  Ids order;
+  Ids starts;
+  Ids gradient_rows;
+};
+
+// Checks the ids, among which kNoRow is padding. The shapes depend on the number of ids alone.
+Lookup prepare_lookup(Context& ctx, const Parameter& table, std::span<const std::int32_t> ids);
+
+Var embed(Context& ctx, const Lookup& lookup);
+
+}  // namespace onmt

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "onmt/base/options.h"
+
+namespace onmt {
+
+// How to search. A model stores those that it was trained with as its defaults.
+struct DecodingOptions {
+  enum class LengthPenalty { opennmt, average };
+
+  Index beam_size = 5;
+  Index n_best = 1;
+  Index max_sent_length = 250;
+  double max_length_ratio = 4;
+  LengthPenalty length_penalty = LengthPenalty::opennmt;
+  std::optional<double> length_norm;
+  double coverage_norm = 0;
+  bool replace_unk = false;
+
+  void describe(OptionSet& v);
+  // Refuses what cannot work together, or with the model.
+  void check(bool model_has_attention) const;
+
+  // The most words that a translation may have. It depends on no other sentence.
+  Index length_limit(Index source_length) const;
+  // What the log-probability of `tokens` tokens, </s> included, is divided by.
+  double length_divisor(Index tokens) const;
+  bool uses_attention() const { return coverage_norm > 0 || replace_unk; }
+};
+
+}  // namespace onmt

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "onmt/device/device.h"
+#include "onmt/search/decoding_options.h"
+
+namespace onmt {
+
+struct TranslateOptions {
+  std::string model;
+  std::string src;
+  std::string tgt;
+  std::string output = "pred.txt";
+  Index batch_size = 30;
+  Index max_source_length = 2048;
+  bool with_score = false;
+  bool verbose = false;
+  DecodingOptions decoding;
+  DeviceOptions device;
+
+  void describe(OptionSet& v);
+};
+
+// Decoding options that `given` does not name are the model's.
+void translate_file(const TranslateOptions& options, const Settings& given);
+
+}  // namespace onmt

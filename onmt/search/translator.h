@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "onmt/models/score_pairs.h"
+#include "onmt/search/beam_search.h"
+
+namespace onmt {
+
+struct Translation {
+  std::string text;
+  double score = 0;
+  Index tokens = 0;  // Without </s>.
+  bool is_truncated = false;
+};
+
+// Sorts sentences into batches by length, and answers in the order asked.
+class Translator {
+ public:
+  Translator(const TranslationModel& model, const DecodingOptions& options, Index batch_size);
+
+  // Exactly n_best translations for each source. Those of an empty one are empty.
+  std::vector<std::vector<Translation>> translate(std::span<const EncodedText> sources);
+
+  // Nothing for a pair whose source is empty.
+  std::vector<std::optional<PairScore>> score(std::span<const EncodedText> sources,
+                                              std::span<const EncodedText> targets);
+
+ private:
+  Translation spell_out(const Hypothesis& hypothesis, const EncodedText& source) const;
+
+  const TranslationModel& model_;
+  Index n_best_;
+  Index batch_size_;
+  BeamSearch search_;
+  Context scoring_;
+};
+
+}  // namespace onmt

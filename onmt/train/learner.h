@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "onmt/train/train_options.h"
+
+namespace onmt {
+
+using Batch = std::vector<SentencePair>;
+
+struct UpdateResult {
+  Index source_tokens = 0;
+  Index target_tokens = 0;  // With </s>.
+  double negative_log_likelihood = 0;
+  bool was_applied = true;  // False if the gradient was not finite.
+};
+
+// All that learning changes: the weights, the optimiser's moments and the average.
+class Learner {
+ public:
+  // No update may have more than `most_tokens` tokens, both sides together.
+  Learner(TranslationModel& model, const Recipe& recipe, Index most_tokens);
+
+  // One update from the batches' summed gradients, divided by their sentences.
+  UpdateResult update(std::span<const Batch> batches, Index number, double rate);
+
+  WeightAverage& average() { return average_; }
+
+  // The archive's model is the averaged one; these add and restore the rest.
+  void store(ArchiveWriter& archive) const;
+  void load(const Archive& archive);
+
+ private:
+  TranslationModel& model_;
+  Context ctx_;
+  Optimizer optimizer_;
+  WeightAverage average_;
+  Buffer totals_;
+};
+
+}  // namespace onmt

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "onmt/autograd/parameter_store.h"
+#include "onmt/base/archive.h"
+#include "onmt/base/options.h"
+
+namespace onmt {
+
+struct OptimizerOptions {
+  UpdateRule optim = UpdateRule::sgd;
+  double max_grad_norm = 5;
+  double adam_beta1 = 0.9;
+  double adam_beta2 = 0.999;
+
+  void describe(OptionSet& v);
+
+  std::string_view name() const { return optim == UpdateRule::sgd ? "SGD" : "Adam"; }
+  double default_rate() const { return optim == UpdateRule::sgd ? 1 : 0.001; }
+};
+
+class Optimizer {
+ public:
+  struct Step {
+    Index number;  // From 1.
+    double rate;
+    double gradient_scale;
+    Tensor squared_norm;  // [1, 1], zero. Receives the squared norm of the unscaled gradient.
+  };
+
+  Optimizer(ParameterStore& store, const OptimizerOptions& options);
+
+  // Clips and applies the gradient, and clears it. One that is not finite changes nothing.
+  void update(const Step& step);
+
+  void store(ArchiveWriter& archive) const;
+  void load(const Archive& archive);
+
+ private:
+  ParameterStore& store_;
+  OptimizerOptions options_;
+  Buffer mean_;
+  Buffer variance_;
+};
+
+}  // namespace onmt

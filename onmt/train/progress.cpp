@@ -1,0 +1,72 @@
+#include "onmt/train/progress.h"
+
+#include <cmath>
+
+#include "onmt/base/log.h"
+
+namespace onmt {
+
+void Progress::Totals::add(const UpdateResult& result, double update_seconds) {
+  if (!result.was_applied) return;
+  seconds += update_seconds;
+  source_tokens += double(result.source_tokens);
+  target_tokens += double(result.target_tokens);
+  negative_log_likelihood += result.negative_log_likelihood;
+}
+
+void Progress::Totals::fade(double factor) {
+  for (double* total : {&seconds, &source_tokens, &target_tokens, &negative_log_likelihood})
+    *total *= factor;
+}
+
+double Progress::Totals::perplexity() const {
+  return std::exp(negative_log_likelihood / target_tokens);
+}
+
+Progress::~Progress() { log::show_status(""); }
+
+void Progress::add(const UpdateResult& result, double seconds, const Position& position) {
+  ++updates_;
+  since_line_.add(result, seconds);
+  recent_.fade(0.95);
+  recent_.add(result, seconds);
+  if (position.iteration % report_every_ == 0 || position.iteration == position.iterations ||
+      position.update == position.last_update)
+    write_line(position);
+  if (updates_ == 1 || since_drawing_.seconds() > 0.1) draw_bar(position);
+}
+
+void Progress::write_line(const Position& p) {
+  const Totals t = std::exchange(since_line_, {});
+  if (t.seconds == 0) return;
+  log::write(
+      log::Level::info,
+      fmt::format("Epoch {} ; Iteration {}/{} ; Optim {} LR {:.6f} ; Source tokens/s {:.0f} ; "
+                  "Target tokens/s {:.0f} ; Perplexity {:.2f}",
+                  p.epoch, p.iteration, p.iterations, optimizer_, p.rate,
+                  t.source_tokens / t.seconds, t.target_tokens / t.seconds, t.perplexity()),
+      log::has_status_line() ? log::Audience::file_only : log::Audience::everyone);
+}
+
+// The bar spans the whole run, or the epoch if the run has no end.
+void Progress::draw_bar(const Position& p) {
+  constexpr Index kWidth = 20;
+  since_drawing_ = {};
+  if (recent_.seconds == 0) return;
+  const Index done = p.last_update > 0 ? p.update : p.iteration;
+  const Index total = p.last_update > 0 ? p.last_update : p.iterations;
+  const double seconds_left = since_start_.seconds() / double(updates_) * double(total - done);
+  log::show_status(fmt::format(
+      "Epoch {} [{:<{}}] {:3}%  {:.0f} tokens/s  perplexity {:.2f}  {} left", p.epoch,
+      std::string(kWidth * done / total, '='), kWidth, 100 * done / total,
+      recent_.target_tokens / recent_.seconds, recent_.perplexity(), as_duration(seconds_left)));
+}
+
+std::string as_duration(double seconds) {
+  const auto whole = Index(std::llround(seconds));
+  if (whole < 60) return fmt::format("{}s", whole);
+  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
+  return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
+}
+
+}  // namespace onmt

@@ -1,0 +1,108 @@
+#include "onmt/train/schedule.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "onmt/base/error.h"
+
+namespace onmt {
+
+using Method = ScheduleOptions::Method;
+using Trigger = ScheduleOptions::Trigger;
+
+void ScheduleOptions::describe(OptionSet& v) {
+  const auto by_epoch = [this] { return decay_method == Method::by_epoch; };
+  v.group("Learning rate");
+  v("learning_rate", learning_rate, "The highest rate. By default 1 for SGD and 0.001 for Adam.",
+    above(0))
+      .common();
+  v("warmup_steps", warmup_steps, "Updates over which the rate rises from zero.", at_least(0));
+  v("decay_method", decay_method,
+    "How the rate falls: after epochs, as in OpenNMT; not at all; with the root of the updates; or "
+    "to zero at the run's end.",
+    Choices<Method>{{"default", Method::by_epoch},
+                    {"none", Method::none},
+                    {"inverse_sqrt", Method::inverse_sqrt},
+                    {"linear", Method::linear},
+                    {"cosine", Method::cosine}});
+  v("decay", decay,
+    "Decay after every epoch once either trigger below has fired, or only when the one named "
+    "holds.",
+    Choices<Trigger>{{"default", Trigger::either},
+                     {"epoch_only", Trigger::epoch_only},
+                     {"score_only", Trigger::score_only}})
+      .needs("-decay_method default", by_epoch);
+  v("learning_rate_decay", learning_rate_decay, "What each decay multiplies the rate by.",
+    Range{.low = 0, .high = 1, .excludes_low = true})
+      .needs("-decay_method default", by_epoch);
+  v("start_decay_at", start_decay_at, "Trigger: this epoch or a later one has ended.", at_least(0))
+      .needs("-decay_method default, and -decay default or epoch_only",
+             [=, this] { return by_epoch() && decay != Trigger::score_only; });
+  v("start_decay_score_delta", start_decay_score_delta,
+    "Trigger: an epoch improved validation by less than this.")
+      .needs("-decay_method default, and -decay default or score_only",
+             [=, this] { return by_epoch() && decay != Trigger::epoch_only; });
+  v("min_learning_rate", min_learning_rate, "Stop once the rate has fallen below this.",
+    at_least(0));
+}
+
+void Schedule::State::describe(OptionSet& v) {
+  v("rate_factor", factor, "");
+  v("is_decaying", is_decaying, "");
+}
+
+Schedule::Schedule(const ScheduleOptions& options, double default_rate, Index last_update)
+    : options_(options),
+      peak_(options.learning_rate.value_or(default_rate)),
+      last_update_(last_update) {
+  const Method method = options.decay_method;
+  if ((method == Method::linear || method == Method::cosine) && last_update == 0)
+    throw InputError(
+        "This -decay_method reaches zero at the run's end, and the run has none. Set -end_epoch or "
+        "-train_steps.");
+  if (method == Method::inverse_sqrt && options.warmup_steps == 0)
+    throw InputError(
+        "-decay_method inverse_sqrt falls from the end of the warm-up. Set -warmup_steps, say to "
+        "4000.");
+  if (options.min_learning_rate > peak_)
+    throw InputError("-min_learning_rate {} is above the learning rate, {}. Lower it.",
+                     options.min_learning_rate, peak_);
+}
+
+double Schedule::rate(Index update, const State& state) const {
+  const auto warmup = double(options_.warmup_steps);
+  const double peak = peak_ * state.factor;
+  if (double(update) <= warmup) return peak * double(update) / warmup;
+
+  // Just short of 1 at the last update, which should still do something.
+  const double done =
+      std::min((double(update) - 1 - warmup) / std::max(double(last_update_) - warmup, 1.0), 1.0);
+  switch (options_.decay_method) {
+    case Method::inverse_sqrt:
+      return peak * std::sqrt(warmup / double(update));
+    case Method::linear:
+      return peak * (1 - done);
+    case Method::cosine:
+      return peak * (1 + std::cos(std::numbers::pi * done)) / 2;
+    default:
+      return peak;
+  }
+}
+
+void Schedule::end_epoch(Index epoch, std::optional<double> gain, State& state) const {
+  if (options_.decay_method != Method::by_epoch) return;
+  const bool is_late = epoch >= options_.start_decay_at;
+  const bool has_stalled = gain && *gain < options_.start_decay_score_delta;
+  if (options_.decay == Trigger::either)
+    state.is_decaying = state.is_decaying || is_late || has_stalled;
+  else
+    state.is_decaying = options_.decay == Trigger::epoch_only ? is_late : has_stalled;
+  if (state.is_decaying) state.factor *= options_.learning_rate_decay;
+}
+
+bool Schedule::is_below_minimum(Index update, const State& state) const {
+  return update > options_.warmup_steps && rate(update, state) < options_.min_learning_rate;
+}
+
+}  // namespace onmt

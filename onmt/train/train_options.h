@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "onmt/data/batching.h"
+#include "onmt/device/device.h"
+#include "onmt/models/model_file.h"
+#include "onmt/search/decoding_options.h"
+#include "onmt/train/optimizer.h"
+#include "onmt/train/schedule.h"
+#include "onmt/train/validator.h"
+#include "onmt/train/weight_average.h"
+
+namespace onmt {
+
+// How a model is trained. Checkpoints keep it, and -continue restores it.
+struct Recipe {
+  std::optional<Index> end_epoch;
+  Index train_steps = 0;
+  Index accum_count = 1;
+  Index seed = 3435;
+  double param_init = 0.1;
+  Index save_every = 5000;
+  Index save_every_epochs = 1;
+  Index report_every = 50;
+  BatchOptions batching;
+  Regularization regularization;
+  OptimizerOptions optimizer;
+  AverageOptions average;
+  ScheduleOptions schedule;
+  ValidationOptions validation;
+
+  void describe(OptionSet& v);
+
+  // 0 if there is no limit.
+  Index last_epoch() const { return end_epoch.value_or(train_steps > 0 ? 0 : 13); }
+};
+
+struct TrainOptions {
+  std::string data;
+  std::string save_model;
+  std::string train_from;
+  bool continues = false;
+  Architecture architecture;
+  Recipe recipe;
+  DecodingOptions decoding;
+  DeviceOptions device;
+
+  void describe(OptionSet& v);
+};
+
+// The options of a run that starts from `origin`: the file's, overlaid by those given. Each
+// change is reported, or refused if it cannot be made.
+TrainOptions inherit_options(const TrainOptions& options, const Settings& given,
+                             const ModelFile& origin);
+
+}  // namespace onmt

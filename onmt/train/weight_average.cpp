@@ -1,0 +1,44 @@
+#include "onmt/train/weight_average.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace onmt {
+
+void AverageOptions::describe(OptionSet& v) {
+  v.group("Optimisation");
+  v("average_decay", average_decay,
+    "Validate and save a moving average of the weights, to which each update contributes this "
+    "share, such as 0.002.",
+    Range{.low = 0, .high = 0.5});
+  v("average_every", average_every, "Updates between refreshes of the average.", at_least(1))
+      .needs("-average_decay", [this] { return average_decay > 0; });
+}
+
+WeightAverage::WeightAverage(ParameterStore& store, const AverageOptions& options)
+    : store_(store), options_(options) {
+  if (!is_on()) return;
+  average_ = store.zeros_like_values();
+  take_share(1);
+}
+
+void WeightAverage::after_update(Index update) {
+  if (!is_on() || update % options_.average_every != 0) return;
+  // Early on it forgets faster, or the random start would linger.
+  const double share = std::max(options_.average_decay, 9.0 / double(update + 10));
+  take_share(1 - std::pow(1 - share, double(options_.average_every)));
+}
+
+void WeightAverage::with_averaged_weights(FunctionRef<void()> use) {
+  if (is_on()) store_.swap_values(average_);
+  use();
+  if (is_on()) store_.swap_values(average_);
+}
+
+void WeightAverage::take_share(double share) {
+  for (const ParameterStore::Segment& segment : store_.segments())
+    store_.backend().blend(
+        {segment.part_of(store_.values()), segment.part_of(average_), float(share)});
+}
+
+}  // namespace onmt
