@@ -132,6 +132,7 @@ void Archive::parse_header() {
     if (depth > kMaxHeaderDepth) throw damaged("its header is nested too deeply");
     return true;
   };
+  Index covered = 0;
   try {
     const Json json =
         Json::parse(as_text(file_.bytes().subspan(kLengthBytes, length)), limit_depth);
@@ -143,10 +144,13 @@ void Archive::parse_header() {
       const auto [begin, end] = entry.at("data_offsets").get<std::pair<Index, Index>>();
       if (begin < 0 || begin > end || end > std::ssize(data)) throw damaged("it is cut short");
       arrays_[name] = {entry.at("dtype"), entry.at("shape"), data.subspan(begin, end - begin)};
+      covered += end - begin;
     }
   } catch (const Json::exception&) {
     throw damaged("its header cannot be read");
   }
+  // The checksum does not cover the header's length, and a shorter one would shift every array.
+  if (covered != std::ssize(data)) throw damaged("it holds bytes that belong to no array");
 }
 
 void Archive::verify_checksum() const {
