@@ -4,6 +4,8 @@
 #include <sentencepiece_processor.h>
 #include <sentencepiece_trainer.h>
 
+#include <mutex>
+
 #include "onmt/base/error.h"
 #include "onmt/text/token_table.h"
 #include "onmt/text/unicode.h"
@@ -77,18 +79,30 @@ const char* model_type(SubwordKind kind) {
 
 }  // namespace
 
-struct SubwordModel::State {
-  std::string serialized;
-  sentencepiece::SentencePieceProcessor processor;
+// Parsing takes milliseconds, and waits for the first use: translation never splits target text.
+class SubwordModel::State {
+ public:
+  explicit State(std::string serialized) : serialized_(std::move(serialized)) {}
+
+  const std::string& serialized() const { return serialized_; }
+
+  const sentencepiece::SentencePieceProcessor& processor() const {
+    std::call_once(parsed_, [&] { status_ = processor_.LoadFromSerializedProto(serialized_); });
+    if (!status_.ok())
+      throw InputError("The stored SentencePiece model cannot be read: {}. Make the file anew.",
+                       status_.message());
+    return processor_;
+  }
+
+ private:
+  std::string serialized_;
+  mutable std::once_flag parsed_;
+  mutable sentencepiece::util::Status status_;
+  mutable sentencepiece::SentencePieceProcessor processor_;
 };
 
-SubwordModel::SubwordModel(std::string serialized) {
-  const auto state = std::make_shared<State>();
-  state->serialized = std::move(serialized);
-  if (const auto status = state->processor.LoadFromSerializedProto(state->serialized); !status.ok())
-    throw InputError("Not a SentencePiece model: {}", status.message());
-  state_ = state;
-}
+SubwordModel::SubwordModel(std::string serialized)
+    : state_(std::make_shared<const State>(std::move(serialized))) {}
 
 SubwordModel SubwordModel::learn(const std::vector<std::string>& lines, SubwordKind kind,
                                  Index size) {
@@ -119,12 +133,12 @@ SubwordModel SubwordModel::learn(const std::vector<std::string>& lines, SubwordK
   return SubwordModel(std::move(serialized));
 }
 
-Index SubwordModel::size() const { return state_->processor.GetPieceSize(); }
+Index SubwordModel::size() const { return state_->processor().GetPieceSize(); }
 
-const std::string& SubwordModel::serialized() const { return state_->serialized; }
+const std::string& SubwordModel::serialized() const { return state_->serialized(); }
 
 std::string SubwordModel::split(std::string_view text) const {
-  const sentencepiece::SentencePieceProcessor& processor = state_->processor;
+  const sentencepiece::SentencePieceProcessor& processor = state_->processor();
   std::vector<std::string> pieces;
   const auto status = processor.Encode(escaped(text), &pieces);
   require(status.ok(), "SentencePiece failed: {}", status.message());

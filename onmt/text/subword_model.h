@@ -34,7 +34,7 @@ class SubwordModel {
   bool operator==(const SubwordModel& other) const { return serialized() == other.serialized(); }
 
  private:
-  struct State;
+  class State;
   std::shared_ptr<const State> state_;
 };
 

@@ -33,12 +33,18 @@ class TokenTable {
  private:
   static constexpr std::int32_t kFree = -1;
 
-  std::size_t slot_of(std::string_view token) const;
+  // With the hash at hand, a probe seldom has to fetch another token's text.
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::int32_t number = kFree;
+  };
+
+  std::size_t slot_of(std::string_view token, std::uint32_t hash) const;
   void grow();
 
   std::string text_;
   std::vector<Index> offsets_ = {0};
-  std::vector<std::int32_t> slots_;  // Linear probing; a power of two, at most half full.
+  std::vector<Slot> slots_;  // Linear probing; a power of two, at most half full.
 };
 
 }  // namespace onmt

@@ -41,11 +41,7 @@ Tokenizer Tokenizer::load(const Archive& archive, const std::string& prefix) {
   expect_stored(archive, prefix + ".normalization", kNfc);
   if (archive.metadata(prefix + ".tokenizer") == kSpace) return {};
   expect_stored(archive, prefix + ".tokenizer", kSentencePiece);
-  try {
-    return Tokenizer(SubwordModel(std::string(archive.text(prefix + ".sentencepiece"))));
-  } catch (const InputError&) {
-    throw archive.damaged("its SentencePiece model cannot be read");
-  }
+  return Tokenizer(SubwordModel(std::string(archive.text(prefix + ".sentencepiece"))));
 }
 
 }  // namespace onmt

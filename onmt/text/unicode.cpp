@@ -13,7 +13,7 @@ namespace onmt {
 namespace {
 
 // Moves `position` past one character. Negative if the bytes there are not UTF-8.
-UChar32 next_character(std::string_view text, std::size_t& position) {
+[[gnu::always_inline]] inline UChar32 next_character(std::string_view text, std::size_t& position) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   UChar32 character = 0;
   U8_NEXT(bytes, position, text.size(), character);
@@ -21,7 +21,7 @@ UChar32 next_character(std::string_view text, std::size_t& position) {
 }
 
 // Spelled out, so that a new version of ICU cannot change how a trained model splits its input.
-bool is_white_space(UChar32 c) {
+[[gnu::always_inline]] inline bool is_white_space(UChar32 c) {
   if (c < 0x85) return (c >= 0x1C && c <= 0x20) || (c >= 0x09 && c <= 0x0D);
   return c == 0x85 || c == 0xA0 || c == 0x1680 || (c >= 0x2000 && c <= 0x200A) || c == 0x2028 ||
          c == 0x2029 || c == 0x202F || c == 0x205F || c == 0x3000;
@@ -51,6 +51,8 @@ std::string_view first_character(std::string_view text) {
 }
 
 std::string to_nfc(std::string_view text) {
+  if (std::ranges::all_of(text, [](std::uint8_t byte) { return byte < 0x80; }))
+    return std::string(text);
   UErrorCode status = U_ZERO_ERROR;
   const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
   std::string result;

@@ -127,6 +127,10 @@ TEST(Subwords, FallBackOnSmallerPiecesOfTheVocabulary) {
   EXPECT_THAT(codec.encode("quiet").tokens, ElementsAre("▁qu", "i", "et"));
 }
 
+TEST(Subwords, RefuseBytesThatAreNoModel) {
+  EXPECT_THAT([] { SubwordModel("no model").split("a"); }, IsRefusedWith("cannot be read"));
+}
+
 TEST(Subwords, AreLearnedFromLongLinesToo) {
   std::string line;
   for (int i = 0; i < 2000; ++i) line += "日本";
