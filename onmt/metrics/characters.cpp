@@ -13,7 +13,8 @@ Text decode(std::string_view utf8, bool lowercase) {
   if (lowercase) utf16.toLower(icu::Locale::getRoot());
   Text text;
   text.reserve(utf16.length());
-  for (int i = 0; i < utf16.length(); i += U16_LENGTH(text.back())) text += utf16.char32At(i);
+  for (int i = 0; i < utf16.length(); i += U16_LENGTH(text.back()))
+    text += char32_t(utf16.char32At(i));
   return text;
 }
 

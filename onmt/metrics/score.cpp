@@ -53,6 +53,7 @@ TextFile read_parallel(const std::string& path, const TextFile& reference) {
 
 std::vector<TextFile> read_references(const std::vector<std::string>& paths) {
   std::vector<TextFile> files;
+  files.reserve(paths.size());
   for (const std::string& path : paths)
     files.push_back(files.empty() ? TextFile(path) : read_parallel(path, files[0]));
   if (files.at(0).lines.empty())
