@@ -1,12 +1,12 @@
 add_library(onmt_program STATIC program.cpp)
 target_link_libraries(onmt_program PUBLIC onmt_base PRIVATE onmt_cpu)
 
+add_custom_target(programs)
+
 function(onmt_program name)
-  if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp)
-    return()
-  endif()
   add_executable(onmt-${name} ${name}.cpp)
   target_link_libraries(onmt-${name} PRIVATE onmt_program ${ARGN})
+  add_dependencies(programs onmt-${name})
 endfunction()
 
 onmt_program(preprocess onmt_data)

@@ -58,6 +58,11 @@ class Context {
     tape_.rewind(backend_);
   }
 
+  void reset(Mode mode) {
+    mode_ = mode;
+    reset();
+  }
+
   void reset() {
     tape_.clear();
     values_.reset();

@@ -120,6 +120,14 @@ Archive::Archive(const std::string& path, const ArchiveFormat& format) : path_(p
                      format.noun, version(), format.version);
 }
 
+Archive Archive::of_any_format(const std::string& path) {
+  if (!looks_like_an_archive(MappedFile(path)))
+    throw InputError("'{}' is neither an onmt model nor a data set. Name one of those.", path);
+  Archive archive(path);
+  archive.verify_checksum();
+  return archive;
+}
+
 void Archive::parse_header() {
   if (!looks_like_an_archive(file_)) throw damaged("it has no header");
   Index length = 0;

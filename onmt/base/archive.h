@@ -86,6 +86,9 @@ class Archive {
   // One of ours, with its format, version and checksum checked as well.
   Archive(const std::string& path, const ArchiveFormat& format);
 
+  // A model or a data set, with its checksum checked.
+  static Archive of_any_format(const std::string& path);
+
   const std::string& path() const { return path_; }
   Index version() const { return number("version"); }
 

@@ -1,5 +1,6 @@
 #include "onmt/data/codec_builder.h"
 
+#include "onmt/base/archive.h"
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/text/dict_file.h"
@@ -10,6 +11,14 @@ CodecBuilder::CodecBuilder(const PreprocessOptions& options, ThreadPool& pool)
     : options_(options), pool_(pool) {
   add_draft(options.share_vocab ? "shared" : "source", options.src);
   if (!options.share_vocab) add_draft("target", options.tgt);
+  if (options.vocab_from.empty()) return;
+
+  const Archive archive = Archive::of_any_format(options.vocab_from);
+  for (const Side side : kSides) {
+    const Codec codec = Codec::load(archive, kSideNames[side]);
+    drafts_[side].tokenizer = codec.tokenizer();
+    drafts_[side].given = codec.vocabulary();
+  }
 }
 
 void CodecBuilder::add_draft(std::string name, const PreprocessOptions::Language& language) {

@@ -15,7 +15,7 @@ namespace onmt {
 // then its vocabulary. With -share_vocab, both sides feed one codec.
 class CodecBuilder {
  public:
-  // Reads the .dict files that the options name.
+  // Reads the vocabularies that the options name.
   CodecBuilder(const PreprocessOptions& options, ThreadPool& pool);
 
   // Takes raw text.

@@ -32,8 +32,10 @@ void refuse_together(const Settings& given, const std::string& first, const std:
 void check_vocabulary(const Settings& given, const std::string& side) {
   for (const std::string& limit : {side + "_vocab_size", side + "_words_min_frequency"}) {
     refuse_together(given, "subword", limit, "-subword_size sets the size of the vocabulary");
+    refuse_together(given, "vocab_from", limit, "its vocabularies are used whole");
     refuse_together(given, side + "_vocab", limit, "a .dict file is used whole");
   }
+  refuse_together(given, "vocab_from", side + "_vocab", "each names a vocabulary");
   refuse_together(given, "subword", side + "_vocab", "new subwords make their own vocabulary");
 }
 
@@ -113,6 +115,8 @@ void PreprocessOptions::describe(OptionSet& v) {
 
   v.group("Vocabularies");
   v("share_vocab", share_vocab, "Make one vocabulary for both languages.").common();
+  v("vocab_from", vocab_from,
+    "Use the vocabularies and subwords of this model or data set file, to fine-tune.");
   describe_vocabulary(v, src, "src", "source");
   describe_vocabulary(v, tgt, "tgt", "target");
 
@@ -126,6 +130,9 @@ PreprocessOptions PreprocessOptions::checked() const {
   const Settings given = to_settings(*this);
   check_vocabulary(given, "src");
   check_vocabulary(given, "tgt");
+  if (!vocab_from.empty() && (share_vocab || subword != SubwordKind::none))
+    throw InputError("-vocab_from brings its own subwords and vocabularies. Remove -{}.",
+                     share_vocab ? "share_vocab" : "subword");
   for (const char* name : {"subword_size", "subword_sample_mib"})
     if (given.contains(name) && subword == SubwordKind::none)
       throw InputError("-{} needs subwords. Add -subword bpe, unigram or char.", name);

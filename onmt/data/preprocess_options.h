@@ -32,6 +32,7 @@ struct PreprocessOptions {
   Language tgt;
   std::string save_data;
   std::optional<Index> seq_length;
+  std::string vocab_from;
   bool share_vocab = false;
   SubwordKind subword = SubwordKind::none;
   std::optional<Index> subword_size;

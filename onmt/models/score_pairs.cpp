@@ -3,8 +3,8 @@
 namespace onmt {
 
 std::vector<PairScore> score_pairs(Context& ctx, const TranslationModel& model,
-                                   std::span<const SentencePair> pairs) {
-  ctx.reset();
+                                   std::span<const TokenPair> pairs) {
+  ctx.reset(Context::Mode::inference);
   const PairBatch batch = model.prepare(ctx, pairs);
   const HostCopy results(ctx.backend(), model.loss(ctx, batch));
 

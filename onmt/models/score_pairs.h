@@ -13,8 +13,8 @@ struct PairScore {
   Index correct = 0;
 };
 
-// How likely the model finds each target, in the order given. Resets `ctx`, which is for inference.
+// How likely the model finds each target, in the order given. Resets `ctx`.
 std::vector<PairScore> score_pairs(Context& ctx, const TranslationModel& model,
-                                   std::span<const SentencePair> pairs);
+                                   std::span<const TokenPair> pairs);
 
 }  // namespace onmt

@@ -65,11 +65,11 @@ TranslationModel::TranslationModel(Backend& backend, const Architecture& a, Code
                          : store_.weight("generator.weight", target_embedding_.rows(), a.rnn_size)),
       output_bias_(store_.bias("generator.bias", target_embedding_.rows())) {}
 
-void TranslationModel::expect(std::span<const SentencePair> pairs) const {
+void TranslationModel::expect(std::span<const TokenPair> pairs) const {
   std::vector<TokenId> target_ids = {kBegin};
   std::vector<TokenId> own_source_ids;
   std::vector<TokenId>& source_ids = architecture_.share_embeddings ? target_ids : own_source_ids;
-  for (const SentencePair& pair : pairs) {
+  for (const TokenPair& pair : pairs) {
     source_ids.insert(source_ids.end(), pair.source.begin(), pair.source.end());
     target_ids.insert(target_ids.end(), pair.target.begin(), pair.target.end());
   }
@@ -78,7 +78,7 @@ void TranslationModel::expect(std::span<const SentencePair> pairs) const {
     select_rows(backend(), source_embedding_, std::move(own_source_ids));
 }
 
-PairBatch TranslationModel::prepare(Context& ctx, std::span<const SentencePair> pairs) const {
+PairBatch TranslationModel::prepare(Context& ctx, std::span<const TokenPair> pairs) const {
   std::vector<Index> order(pairs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](Index i) { return pairs[i].target.size(); });

@@ -9,7 +9,7 @@
 
 namespace onmt {
 
-struct SentencePair {
+struct TokenPair {
   std::span<const TokenId> source;
   std::span<const TokenId> target;
   std::uint64_t noise_seed = 0;
@@ -36,9 +36,9 @@ class TranslationModel {
   const Codec& target_codec() const { return target_codec_; }
 
   // Before training on them: all pairs of the coming update, whose embeddings will get gradients.
-  void expect(std::span<const SentencePair> pairs) const;
+  void expect(std::span<const TokenPair> pairs) const;
 
-  PairBatch prepare(Context& ctx, std::span<const SentencePair> pairs) const;
+  PairBatch prepare(Context& ctx, std::span<const TokenPair> pairs) const;
   SourceInput prepare_source(Context& ctx, std::span<const Sentence> sentences) const;
   TargetInput prepare_step(Context& ctx, std::span<const TokenId> words,
                            std::span<const std::int32_t> sentences) const;

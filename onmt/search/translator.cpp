@@ -58,9 +58,9 @@ std::vector<std::optional<PairScore>> Translator::score(std::span<const EncodedT
                                                         std::span<const EncodedText> targets) {
   std::vector<std::optional<PairScore>> scores(sources.size());
   for (const std::vector<Index>& batch : batches_of(sources, batch_size_)) {
-    std::vector<SentencePair> pairs(batch.size());
+    std::vector<TokenPair> pairs(batch.size());
     std::ranges::transform(batch, pairs.begin(),
-                           [&](Index i) { return SentencePair{sources[i].ids, targets[i].ids}; });
+                           [&](Index i) { return TokenPair{sources[i].ids, targets[i].ids}; });
     const std::vector<PairScore> found = score_pairs(scoring_, model_, pairs);
     for (Index b = 0; b < std::ssize(batch); ++b) scores[batch[b]] = found[b];
   }

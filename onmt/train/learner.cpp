@@ -33,7 +33,7 @@ UpdateResult Learner::update(std::span<const Batch> batches, Index number, doubl
   for (const Batch& batch : batches) all.insert(all.end(), batch.begin(), batch.end());
   model_.expect(all);
   for (const Batch& batch : batches) {
-    ctx_.reset();
+    ctx_.reset(Context::Mode::training);
     const Tensor losses = model_.loss(ctx_, model_.prepare(ctx_, batch));
     ctx_.backward();
     backend.sum_rows({losses, totals.columns(0, SoftmaxLoss::kColumns)});
@@ -47,7 +47,7 @@ UpdateResult Learner::update(std::span<const Batch> batches, Index number, doubl
   const std::vector<float> found = download(backend, totals);
   UpdateResult result{.negative_log_likelihood = found[SoftmaxLoss::kNegativeLogLikelihood],
                       .was_applied = std::isfinite(found[kSquaredNorm])};
-  for (const SentencePair& pair : all) {
+  for (const TokenPair& pair : all) {
     result.source_tokens += std::ssize(pair.source);
     result.target_tokens += std::ssize(pair.target) + 1;
   }

@@ -7,7 +7,7 @@
 
 namespace onmt {
 
-using Batch = std::vector<SentencePair>;
+using Batch = std::vector<TokenPair>;
 
 struct UpdateResult {
   Index source_tokens = 0;
@@ -25,6 +25,8 @@ class Learner {
   // One update from the batches' summed gradients, divided by their sentences.
   UpdateResult update(std::span<const Batch> batches, Index number, double rate);
 
+  // Free between updates, so validation can borrow its memory.
+  Context& context() { return ctx_; }
   WeightAverage& average() { return average_; }
 
   // The archive's model is the averaged one; these add and restore the rest.

@@ -167,7 +167,7 @@ void Trainer::end_epoch() {
 
 double Trainer::validate() {
   double score = 0;
-  learner_.average().with_averaged_weights([&] { score = validator_(); });
+  learner_.average().with_averaged_weights([&] { score = validator_(learner_.context()); });
   files_.save_if_best(model_archive(), score);
 
   if (!state_.best_score || recipe_.validation.gain(score, *state_.best_score) > 0) {

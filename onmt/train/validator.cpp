@@ -27,25 +27,24 @@ Validator::Validator(const TranslationModel& model, const Dataset& data,
                      const DecodingOptions& decoding)
     : model_(model),
       data_(data),
-      batches_(BatchPlan::in_order(data.valid(), batching)),
-      ctx_(model.backend(), Context::Mode::inference) {
+      batches_(BatchPlan::in_order(data.valid(), batching)) {
   decoding.check(model.architecture().has_attention());
   if (options.validation_metric == ValidationOptions::Metric::bleu)
     translator_.emplace(model, decoding, kTranslationBatch);
 }
 
-double Validator::operator()() {
-  const double found = perplexity();
+double Validator::operator()(Context& ctx) {
+  const double found = perplexity(ctx);
   return translator_ ? bleu() : found;
 }
 
-double Validator::perplexity() {
+double Validator::perplexity(Context& ctx) const {
   const Corpus& corpus = data_.valid();
   PairScore total;
   for (Index b = 0; b < batches_.size(); ++b) {
-    std::vector<SentencePair> pairs;
+    std::vector<TokenPair> pairs;
     for (const Index i : batches_[b]) pairs.push_back({corpus.source(i), corpus.target(i)});
-    for (const PairScore& score : score_pairs(ctx_, model_, pairs)) {
+    for (const PairScore& score : score_pairs(ctx, model_, pairs)) {
       total.log_prob += score.log_prob;
       total.tokens += score.tokens;
       total.correct += score.correct;

@@ -33,16 +33,15 @@ class Validator {
 
   // Logs its findings and returns the chosen metric. Perplexity is without label smoothing, and
   // BLEU is of raw text against the user's own lines.
-  double operator()();
+  double operator()(Context& ctx);
 
  private:
-  double perplexity();
+  double perplexity(Context& ctx) const;
   double bleu();
 
   const TranslationModel& model_;
   const Dataset& data_;
   BatchPlan batches_;
-  Context ctx_;
   std::optional<Translator> translator_;
 };
 

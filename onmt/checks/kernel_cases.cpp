@@ -1,0 +1,210 @@
+#include "onmt/checks/kernel_cases.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <numeric>
+
+namespace onmt::checks::cases {
+namespace {
+
+using List = std::vector<std::int32_t>;
+
+constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+List shuffled(Workbench& bench, Index count) {
+  List list(count);
+  std::iota(list.begin(), list.end(), 0);
+  bench.random().shuffle(std::span(list));
+  return list;
+}
+
+List with_padding(List list) {
+  for (std::size_t i = 2; i < list.size(); i += 5) list[i] = kNoRow;
+  return list;
+}
+
+// Sentences of lengths 1, 0, 70, 3..., so that some outgrow a warp and one is only padding.
+void attention(Workbench& bench, Size size, bool is_additive) {
+  constexpr std::array kLengths = {1, 0, 70, 3, 17};
+  const auto [rows, cols] = size;
+  List spans;
+  std::int32_t tokens = 0;
+  for (Index sentence = 0; sentence < rows; ++sentence) {
+    spans.insert(spans.end(), {tokens, kLengths.at(sentence % kLengths.size())});
+    tokens += spans.back();
+  }
+  const Tensor values = bench.uniform(tokens, cols, -0.5, 0.5);
+  const Attention forward{
+      .query = bench.uniform(rows, cols, -0.5, 0.5),
+      .keys = is_additive ? bench.uniform(tokens, cols) : values,
+      .values = values,
+      .score_vector = is_additive ? bench.uniform(1, cols, -0.2, 0.2) : Tensor{},
+      .sentences = bench.ids(shuffled(bench, rows)),
+      .spans = bench.ids(spans, 2),
+      .weights = bench.output(rows, 71),
+      .summary = bench.output(rows, cols)};
+  bench.backend().attention(forward);
+  bench.backend().move_rows({.from = forward.weights, .to = bench.output(rows, 71)});
+
+  const Tensor values_grad = bench.uniform(tokens, cols);
+  bench.backend().attention_backward(
+      {.forward = forward,
+       .summary_grad = bench.uniform(rows, cols),
+       .query_grad = bench.uniform(rows, cols),
+       .keys_grad = is_additive ? bench.uniform(tokens, cols) : values_grad,
+       .values_grad = values_grad,
+       .score_vector_grads = is_additive ? bench.output(rows, cols) : Tensor{}});
+}
+
+}  // namespace
+
+void gemm(Workbench& bench, Size size) {
+  const auto [rows, depth] = size;
+  const Index width = depth == 1 ? 1 : depth * 2 / 3 + 1;
+  const Tensor a = bench.uniform(rows, depth);
+  bench.backend().gemm({.a = a,
+                        .weight = bench.weight(width, depth, false),
+                        .bias = bench.uniform(1, width),
+                        .out = bench.output(rows, width)});
+  bench.backend().gemm({.a = bench.uniform(rows, width),
+                        .weight = bench.weight(width, depth, true),
+                        .out = bench.uniform(rows, depth),
+                        .accumulate = true});
+}
+
+void weight_gradient(Workbench& bench, Size size) {
+  const auto [rows, in] = size;
+  const Index out = in == 1 ? 1 : in * 2 / 3 + 1;
+  const auto use = [&](Index count) {
+    return WeightGradient::Use{bench.uniform(count, in), bench.uniform(count, out)};
+  };
+  std::vector uses = {use(rows), use(0), use(rows / 2)};
+  while (rows > 1000 && uses.size() < 200) uses.push_back(use(1));
+  bench.backend().weight_gradient({uses, bench.uniform(out, in), bench.uniform(1, out)});
+  bench.backend().weight_gradient({std::span(uses).first(1), bench.uniform(out, in)});
+}
+
+void move_rows(Workbench& bench, Size size) {
+  const auto [rows, cols] = size;
+  const Tensor from = bench.uniform(rows, cols);
+  const Ids list = bench.ids(with_padding(shuffled(bench, rows)));
+  Backend& backend = bench.backend();
+  backend.move_rows({.from = from, .to = bench.output(rows, cols)});
+  backend.move_rows({.from = from, .from_rows = list, .to = bench.output(rows, cols)});
+  backend.move_rows({from, list, bench.uniform(rows, cols), {}, /*accumulate=*/true});
+  backend.move_rows({from, {}, bench.uniform(rows, cols), list, /*accumulate=*/true});
+}
+
+void sum_groups(Workbench& bench, Size size) {
+  const auto [rows, cols] = size;
+  List starts = {0};
+  while (starts.back() < rows)
+    starts.push_back(std::min(starts.back() + bench.random().below(4), rows));
+  const Index groups = std::ssize(starts) - 1;
+  bench.backend().sum_groups({.from = bench.uniform(rows, cols),
+                              .order = bench.ids(shuffled(bench, rows)),
+                              .starts = bench.ids(starts),
+                              .to_rows = bench.ids(with_padding(shuffled(bench, groups))),
+                              .to = bench.uniform(groups, cols)});
+}
+
+void sum_rows(Workbench& bench, Size size) {
+  bench.backend().sum_rows(
+      {bench.uniform(size.rows, size.cols, 0, 1), bench.uniform(1, size.cols)});
+}
+
+void sum_squares(Workbench& bench, Size size) {
+  bench.backend().sum_squares({bench.uniform(size.rows, size.cols), bench.uniform(1, 1)});
+}
+
+void blend(Workbench& bench, Size size) {
+  bench.backend().blend(
+      {bench.uniform(size.rows, size.cols), bench.uniform(size.rows, size.cols), 0.25});
+}
+
+void dropout(Workbench& bench, Size size) {
+  const auto [rows, cols] = size;
+  const Tensor from = bench.uniform(rows, cols);
+  const Ids keys = bench.random_ids(rows, -(1 << 30), 1 << 30);
+  bench.backend().dropout({from, bench.output(rows, cols), keys, 5, 0.3});
+  bench.backend().dropout({from, bench.uniform(rows, cols), keys, 6, 0.9, /*accumulate=*/true});
+}
+
+void tanh(Workbench& bench, Size size) {
+  const Tanh args{bench.uniform(size.rows, size.cols, -6, 6), bench.uniform(size.rows, size.cols)};
+  bench.backend().tanh(args);
+  bench.backend().tanh_backward(args);
+  const std::array extremes = {kNaN, kInfinity, -kInfinity, 200.F, -200.F, 1e30F, -1e30F, 0.F};
+  bench.backend().tanh({bench.tensor(1, extremes.size(), extremes)});
+}
+
+void lstm_cell(Workbench& bench, Size size) {
+  const auto [rows, cols] = size;
+  for (const bool is_first : {true, false}) {
+    const float range = is_first ? 200 : 3;  // Saturated gates too.
+    const LstmCell forward{.gates = bench.uniform(rows, 4 * cols, -range, range),
+                           .previous_cell = is_first ? Tensor{} : bench.uniform(rows, cols),
+                           .cell = bench.output(rows, cols),
+                           .hidden = bench.output(rows, cols)};
+    bench.backend().lstm_cell(forward);
+    bench.backend().lstm_cell_backward(
+        {.forward = forward,
+         .cell_grad = bench.uniform(rows, cols),
+         .hidden_grad = bench.uniform(rows, cols),
+         .previous_cell_grad = is_first ? Tensor{} : bench.uniform(rows, cols)});
+  }
+}
+
+void dot_attention(Workbench& bench, Size size) { attention(bench, size, false); }
+void additive_attention(Workbench& bench, Size size) { attention(bench, size, true); }
+
+void softmax_loss(Workbench& bench, Size size) {
+  const auto [rows, cols] = size;
+  for (const bool wants_gradient : {true, false}) {
+    const float range = wants_gradient ? 4 : 300;
+    const Tensor logits = bench.uniform(rows, cols, -range, range);
+    bench.backend().softmax_loss({.logits = logits,
+                                  .targets = bench.random_ids(rows, kNoRow, cols),
+                                  .results = bench.output(rows, SoftmaxLoss::kColumns),
+                                  .smoothing = 0.1,
+                                  .wants_gradient = wants_gradient});
+    if (!wants_gradient) bench.ignore(logits);
+  }
+}
+
+void top_k(Workbench& bench, Size size) {
+  const auto [rows, cols] = size;
+  for (const Index k : {1, 5, 12}) {
+    std::vector<float> values(rows * cols);
+    for (float& value : values)
+      value = float(bench.random().below(cols)) * 8 / float(cols);  // Ties.
+    const Tensor logits = bench.tensor(rows, cols, values);
+    bench.backend().top_k({.logits = logits,
+                           .banned = bench.random_ids(k == 1 ? 0 : 2, 0, cols),
+                           .log_probs = bench.output(rows, k),
+                           .ids = bench.ids(List(rows * k, 7), k)});
+    bench.ignore(logits);
+  }
+}
+
+void update(Workbench& bench, Size size) {
+  const auto [rows, cols] = size;
+  List selected = shuffled(bench, rows);
+  selected.resize(rows / 3);
+  std::ranges::sort(selected);
+  for (const UpdateRule rule : {UpdateRule::sgd, UpdateRule::adam})
+    for (const float squared_norm : {1.F, 400.F, kNaN, kInfinity})
+      for (const bool is_sparse : {false, true})
+        bench.backend().update(
+            {.settings = {rule, 0.1, 0.5, 5, 0.9, 0.98, 1e-8, 1.5, 3},
+             .squared_norm = bench.tensor(1, 1, {&squared_norm, 1}),
+             .values = bench.uniform(rows, cols),
+             .gradient = bench.uniform(is_sparse ? std::ssize(selected) : rows, cols),
+             .gradient_rows = is_sparse ? bench.ids(selected) : Ids{},
+             .mean = rule == UpdateRule::adam ? bench.uniform(rows, cols) : Tensor{},
+             .variance = rule == UpdateRule::adam ? bench.uniform(rows, cols, 0.1, 1) : Tensor{}});
+}
+
+}  // namespace onmt::checks::cases

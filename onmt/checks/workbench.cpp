@@ -1,0 +1,65 @@
+#include "onmt/checks/workbench.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace onmt::checks {
+
+Tensor Workbench::tensor(Index rows, Index cols, std::span<const float> values) {
+  constexpr Index kGap = 3;
+  constexpr float kFence = 77;
+  const Tensor whole = tensors_.emplace_back(arena_.make(rows, cols + kGap));
+  std::vector<float> fenced(whole.size(), kFence);
+  for (Index row = 0; row < rows; ++row)
+    std::copy_n(values.begin() + row * cols, cols, fenced.begin() + row * whole.cols);
+  upload(backend_, whole, fenced);
+  return whole.columns(0, cols);
+}
+
+Tensor Workbench::uniform(Index rows, Index cols, float low, float high) {
+  std::vector<float> values(rows * cols);
+  for (float& value : values) value = random_.uniform(low, high);
+  return tensor(rows, cols, values);
+}
+
+Tensor Workbench::output(Index rows, Index cols) {
+  return tensor(rows, cols, std::vector(rows * cols, std::numeric_limits<float>::quiet_NaN()));
+}
+
+Ids Workbench::ids(std::span<const std::int32_t> values, Index cols) {
+  const Ids made = ids_.emplace_back(arena_.make<std::int32_t>(std::ssize(values) / cols, cols));
+  upload(backend_, made, values);
+  return made;
+}
+
+Ids Workbench::random_ids(Index count, Index low, Index high) {
+  std::vector<std::int32_t> values(count);
+  for (std::int32_t& value : values) value = std::int32_t(low + random_.below(high - low));
+  return ids(values);
+}
+
+PackedWeight Workbench::weight(Index rows, Index cols, bool is_backward) {
+  PackedWeight weight{{uniform(1, rows * cols).data, rows, cols}, is_backward};
+  weight.packed = arena_.make<std::byte>(1, backend_.packed_bytes(weight)).data;
+  backend_.pack(weight);
+  return weight;
+}
+
+void Workbench::ignore(Tensor tensor) {
+  std::erase_if(tensors_, [&](const Tensor& t) { return t.data == tensor.data; });
+}
+
+std::vector<float> Workbench::read_back() const {
+  std::vector<float> all;
+  const auto append = [&](const auto& values) {
+    all.insert(all.end(), values.begin(), values.end());
+  };
+  for (const Tensor& tensor : tensors_) append(download(backend_, tensor));
+  // In halves, so that a relative tolerance does not hide an id that is off by one.
+  for (const Ids& ids : ids_)
+    for (const std::int32_t id : download(backend_, ids))
+      all.insert(all.end(), {float(id / 1024), float(id % 1024)});
+  return all;
+}
+
+}  // namespace onmt::checks

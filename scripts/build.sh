@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Installs what is missing and makes the optimised build, tests included. Programs land in
+# build/bin/.
+#
+#   scripts/build.sh [TARGET...] [-DOPTION=VALUE...]
+#
+# The target `programs` leaves out the tests. ONMT_BUILD names another build folder.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${ONMT_BUILD:-$root/build}
+
+options=()
+targets=()
+for argument in "$@"; do
+  if [[ $argument == -* ]]; then options+=("$argument"); else targets+=("$argument"); fi
+done
+
+"$root/scripts/install-packages.sh" g++ cmake ninja-build pkg-config \
+  libfmt-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libhwy-dev libicu-dev \
+  libsentencepiece-dev libxxhash-dev libzstd-dev zlib1g-dev \
+  libgtest-dev libgmock-dev librapidcheck-dev
+
+if [[ ! -e $build/CMakeCache.txt ]]; then
+  options+=(-G Ninja)
+fi
+cmake -S "$root" -B "$build" --log-level=WARNING "${options[@]}" >/dev/null
+cmake --build "$build" --parallel "$(nproc)" --target "${targets[@]:-all}"

@@ -1,0 +1,33 @@
+// What a release has written must open in every later one. Never regenerate these fixtures: add
+// new ones for a new version.
+#include <gmock/gmock.h>
+
+#include "tests/support/process.h"
+
+namespace onmt::testing {
+namespace {
+
+class StoredFiles : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_EQ(run(folder, "cp '" + source_path("tests/fixtures/model-version1") + "'/* .").status,
+              0);
+  }
+
+  ScratchFolder folder;
+};
+
+TEST_F(StoredFiles, AVersion1ModelTranslatesAsItDid) {
+  EXPECT_EQ(run(folder, "onmt-translate -model run -src input.txt -output -").out,
+            folder.read("output.txt"));
+}
+
+TEST_F(StoredFiles, AVersion1CheckpointContinuesAsItDid) {
+  const Outcome outcome =
+      run(folder, "onmt-train -data run -save_model run -train_from run -continue -train_steps 64");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.err, ::testing::HasSubstr(lines_of(folder.read("continued.txt")).at(0)));
+}
+
+}  // namespace
+}  // namespace onmt::testing

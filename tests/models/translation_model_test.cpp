@@ -1,0 +1,93 @@
+#include <gmock/gmock.h>
+
+#include <array>
+
+#include "onmt/checks/gradient_check.h"
+#include "onmt/checks/tiny_model.h"
+#include "onmt/models/score_pairs.h"
+#include "tests/support/devices.h"
+
+namespace onmt::testing {
+namespace {
+
+using checks::TinyModel;
+using ::testing::FloatNear;
+using ::testing::Pointwise;
+
+constexpr std::array kArchitectures = {
+    "{dropout: 0.3, dropout_input: true, label_smoothing: 0.1}",
+    "{layers: 1, encoder_type: brnn, brnn_merge: concat, global_attention: concat, dropout: 0.2}",
+    "{layers: 3, residual: true, word_vec_size: 6, input_feed: false, global_attention: dot, "
+    "share_embeddings: true, share_decoder_embeddings: true, dropout: 0.2}",
+    "{enc_layers: 1, encoder_type: brnn, bridge: dense_nonlinear, attention: none}",
+    "{layers: 1, bridge: none, share_embeddings: true}",
+};
+
+class ModelTest : public DeviceTest {};
+ONMT_ON_EVERY_DEVICE(ModelTest);
+
+TEST_P(ModelTest, GradientsAgreeWithFiniteDifferences) {
+  for (const char* options : kArchitectures) {
+    TinyModel model(backend(), options);
+    const auto loss = [&](Context& ctx) { return model.batch_loss(ctx); };
+    EXPECT_EQ(checks::check_gradients(model.parameters(), loss, GetParam() == "cpu" ? 12 : 1),
+              std::nullopt)
+        << options;
+    if (GetParam() != "cpu") break;  // The emulator is slow, and PyTorch covers the rest there.
+  }
+}
+
+TEST_P(ModelTest, SteppingMatchesTheWholeSequence) {
+  for (const char* options : kArchitectures) {
+    const TinyModel model(backend(), options);
+    Context ctx(backend(), Context::Mode::inference);
+    const PairBatch batch = model.prepare(ctx, model.pairs());
+    DecoderState whole = model.encode(ctx, batch.source);
+    DecoderState stepped = whole;
+    const Var expected = model.decode(ctx, batch.target, whole);
+
+    const Layout& layout = batch.target.layout;
+    for (Index t = 0; t < layout.steps(); ++t) {
+      const auto words = download(backend(), layout.at(batch.target.words.ids, t));
+      const auto sentences = download(backend(), batch.target.sentences.slice(0, layout.width(t)));
+      const Var actual = model.decode(ctx, model.prepare_step(ctx, words, sentences), stepped);
+      EXPECT_THAT(download(backend(), actual.value),
+                  Pointwise(FloatNear(1e-6), download(backend(), layout.at(expected.value, t))))
+          << options << ", step " << t;
+    }
+  }
+}
+
+TEST_P(ModelTest, ScoresAPairAlikeAloneAndInABatch) {
+  const TinyModel model(backend(), kArchitectures[1]);
+  Context ctx(backend(), Context::Mode::inference);
+  const std::vector<PairScore> together = score_pairs(ctx, model, model.pairs());
+  for (std::size_t i = 0; i < together.size(); ++i) {
+    const PairScore alone = score_pairs(ctx, model, {&model.pairs()[i], 1})[0];
+    EXPECT_NEAR(alone.log_prob, together[i].log_prob, 1e-5);
+    EXPECT_EQ(alone.tokens, std::ssize(model.pairs()[i].target) + 1);
+  }
+}
+
+TEST_P(ModelTest, DropsTheSameUnitsWhenABatchIsSplit) {
+  TinyModel model(backend(), kArchitectures[0]);
+  const auto loss_of = [&](std::span<const TokenPair> pairs) {
+    return checks::loss_and_gradients(model.parameters(), [&](Context& ctx) {
+      return model.loss(ctx, model.prepare(ctx, pairs));
+    });
+  };
+  const std::span<const TokenPair> all = model.pairs();
+  EXPECT_NEAR(loss_of(all), loss_of(all.first(1)) + loss_of(all.subspan(1)), 1e-4);
+}
+
+TEST_P(ModelTest, RefusesAnIdBeyondItsVocabularyBeforeTheDeviceSeesIt) {
+  const TinyModel model(backend(), "");
+  Context ctx(backend(), Context::Mode::inference);
+  const std::array<TokenId, 1> good = {5};
+  const std::array<TokenId, 1> bad = {11};
+  EXPECT_THROW(model.prepare(ctx, std::array{TokenPair{bad, good}}), Error);
+  EXPECT_THROW(model.prepare(ctx, std::array{TokenPair{good, bad}}), Error);
+}
+
+}  // namespace
+}  // namespace onmt::testing

@@ -1,0 +1,72 @@
+#include "onmt/search/beam.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "onmt/base/error.h"
+
+namespace onmt {
+namespace {
+
+using ::testing::ElementsAre;
+
+// Each live hypothesis gets two words, and attends to a source of two.
+void advance(Beam& beam, std::vector<TokenId> words, std::vector<float> log_probs,
+             std::vector<float> attention = {}) {
+  const Index rows = std::ssize(beam.live());
+  ASSERT_EQ(std::ssize(words), 2 * rows);
+  beam.advance({{log_probs.data(), rows, 2}, {words.data(), rows, 2}, {attention.data(), rows, 2}});
+}
+
+TEST(Beam, GoesOnWhileALiveHypothesisLeads) {
+  const DecodingOptions options{.beam_size = 2};
+  Beam beam(options, 2);
+  advance(beam, {4, 5}, {-1, -2});
+  advance(beam, {6, kEnd, 7, 8}, {-0.5, -1, -3, -4});
+  ASSERT_EQ(beam.live().size(), 1);
+  advance(beam, {kEnd, 9}, {-0.25, -5});
+  EXPECT_TRUE(beam.live().empty());
+  EXPECT_THAT(beam.results()[0].words, ElementsAre(4, 6));
+  EXPECT_EQ(beam.results()[0].score, -1.75);
+}
+
+TEST(Beam, NormalisesLengthAsOpenNmtOrByTheAverage) {
+  const auto score_with = [](const DecodingOptions& options) {
+    Beam beam(options, 2);
+    advance(beam, {4, 5}, {-1, -9});
+    advance(beam, {kEnd, 5}, {-2, -9});
+    return beam.results().at(0).score;
+  };
+  EXPECT_DOUBLE_EQ(score_with({.beam_size = 1, .length_norm = 0.6}), -3 / std::pow(7.0 / 6, 0.6));
+  EXPECT_DOUBLE_EQ(
+      score_with({.beam_size = 1, .length_penalty = DecodingOptions::LengthPenalty::average}),
+      -1.5);
+}
+
+TEST(Beam, PenalisesSourceWordsLeftUncovered) {
+  const DecodingOptions options{.beam_size = 1, .coverage_norm = 0.5};
+  Beam beam(options, 2);
+  advance(beam, {4, 5}, {-1, -9}, {0.9, 0.1});
+  advance(beam, {kEnd, 5}, {-2, -9}, {0.8, 0.2});
+  EXPECT_NEAR(beam.results().at(0).score, -3 + 0.5 * std::log(0.3001), 1e-6);
+}
+
+TEST(Beam, AlignsEachWordWithItsOwnParentsAttention) {
+  const DecodingOptions options{.beam_size = 2, .max_sent_length = 2, .replace_unk = true};
+  Beam beam(options, 2);
+  advance(beam, {4, 5}, {-1, -2}, {0.9, 0.1});
+  advance(beam, {6, 7, kUnknown, 8}, {-8, -9, -1, -9}, {0.9, 0.1, 0.3, 0.7});
+  EXPECT_THAT(beam.results()[0].words, ElementsAre(5, kUnknown));
+  EXPECT_THAT(beam.results()[0].alignments, ElementsAre(0, 1));
+  EXPECT_TRUE(beam.results()[0].is_truncated);
+}
+
+TEST(Beam, RefusesPredictionsThatAreNotNumbers) {
+  const DecodingOptions options;
+  Beam beam(options, 2);
+  EXPECT_THROW(advance(beam, {4, 5}, {NAN, NAN}), Error);
+}
+
+}  // namespace
+}  // namespace onmt

@@ -1,0 +1,263 @@
+#include "tests/support/plain_backend.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <new>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "onmt/tensor/formulas.h"
+
+namespace onmt::testing {
+namespace {
+
+template <class Body>
+void for_elements(Index rows, Index cols, Body body) {
+  for (Index r = 0; r < rows; ++r)
+    for (Index c = 0; c < cols; ++c) body(r, c);
+}
+
+template <class Term>
+double sum_over(Index count, Term term) {
+  double sum = 0;
+  for (Index i = 0; i < count; ++i) sum += term(i);
+  return sum;
+}
+
+double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+
+std::vector<double> log_softmax(std::vector<double> x) {
+  if (x.empty()) return x;
+  const double largest = std::ranges::max(x);
+  const double total = sum_over(std::ssize(x), [&](Index i) { return std::exp(x[i] - largest); });
+  for (double& value : x) value -= largest + std::log(total);
+  return x;
+}
+
+std::vector<double> row_of(Tensor t, Index r) { return {t.row(r), t.row(r) + t.cols}; }
+
+class PlainBackend final : public Backend {
+ public:
+  std::string description() const override { return "plain loops"; }
+
+  void* allocate(Index bytes) override { return ::operator new(bytes); }
+  void release(void* memory, Index /*bytes*/) noexcept override { ::operator delete(memory); }
+  void clear(void* memory, Index bytes) override {
+    std::fill_n(static_cast<char*>(memory), bytes, 0);
+  }
+  void upload(void* memory, const void* host, Index bytes) override {
+    download(memory, host, bytes);
+  }
+  void download(void* host, const void* memory, Index bytes) override {
+    if (bytes > 0) std::memcpy(host, memory, bytes);
+  }
+
+  Index packed_bytes(const PackedWeight& /*weight*/) const override { return 0; }
+  void pack(const PackedWeight& /*weight*/) override {}
+
+  void gemm(const Gemm& g) override {
+    const Tensor w = g.weight.source;
+    for_elements(g.out.rows, g.out.cols, [&](Index r, Index c) {
+      g.out(r, c) = (g.accumulate ? g.out(r, c) : 0) + (g.bias ? g.bias(0, c) : 0) +
+                    sum_over(g.a.cols, [&](Index k) {
+                      return double(g.a(r, k)) * (g.weight.is_backward ? w(k, c) : w(c, k));
+                    });
+    });
+  }
+
+  void weight_gradient(const WeightGradient& g) override {
+    for (const WeightGradient::Use& use : g.uses) {
+      for_elements(g.weight_grad.rows, g.weight_grad.cols, [&](Index out, Index in) {
+        g.weight_grad(out, in) += sum_over(use.input.rows, [&](Index r) {
+          return double(use.output_grad(r, out)) * use.input(r, in);
+        });
+      });
+      if (g.bias_grad) sum_rows({use.output_grad, g.bias_grad});
+    }
+  }
+
+  void move_rows(const MoveRows& m) override {
+    for_elements(m.count(), m.to.cols, [&](Index r, Index c) {
+      const Index from = m.from_rows ? m.from_rows[r] : r;
+      const Index to = m.to_rows ? m.to_rows[r] : r;
+      if (to != kNoRow)
+        m.to(to, c) = (m.accumulate ? m.to(to, c) : 0) + (from == kNoRow ? 0 : m.from(from, c));
+    });
+  }
+
+  void sum_groups(const SumGroups& s) override {
+    for_elements(s.to_rows.rows, s.to.cols, [&](Index g, Index c) {
+      for (Index i = s.starts[g]; i < s.starts[g + 1] && s.to_rows[g] != kNoRow; ++i)
+        s.to(s.to_rows[g], c) += s.from(s.order[i], c);
+    });
+  }
+
+  void sum_rows(const SumRows& s) override {
+    for (Index c = 0; c < s.total.cols; ++c)
+      s.total(0, c) += sum_over(s.from.rows, [&](Index r) { return s.from(r, c); });
+  }
+
+  void sum_squares(const SumSquares& s) override {
+    double sum = 0;
+    for_elements(s.from.rows, s.from.cols,
+                 [&](Index r, Index c) { sum += std::pow(s.from(r, c), 2); });
+    s.total[0] += sum;
+  }
+
+  void blend(const Blend& b) override {
+    for_elements(b.to.rows, b.to.cols, [&](Index r, Index c) {
+      b.to(r, c) = std::lerp(b.to(r, c), b.from(r, c), b.share);
+    });
+  }
+
+  void dropout(const Dropout& d) override {
+    for_elements(d.to.rows, d.to.cols, [&](Index r, Index c) {
+      d.to(r, c) = (d.accumulate ? d.to(r, c) : 0) +
+                   (formulas::dropout_keeps(d, r, c) ? d.from(r, c) / (1 - d.rate) : 0);
+    });
+  }
+
+  void tanh(const Tanh& t) override {
+    for_elements(t.values.rows, t.values.cols,
+                 [&](Index r, Index c) { t.values(r, c) = std::tanh(t.values(r, c)); });
+  }
+
+  void tanh_backward(const Tanh& t) override {
+    for_elements(t.values.rows, t.values.cols,
+                 [&](Index r, Index c) { t.grads(r, c) *= 1 - std::pow(t.values(r, c), 2); });
+  }
+
+  void lstm_cell(const LstmCell& l) override {
+    const Index n = l.cell.cols;
+    for_elements(l.cell.rows, n, [&](Index r, Index c) {
+      float* z = &l.gates(r, c);
+      for (const Index gate : {0, 1, 3}) z[gate * n] = sigmoid(z[gate * n]);
+      z[2 * n] = std::tanh(z[2 * n]);
+      l.cell(r, c) = z[0] * z[2 * n] + (l.previous_cell ? z[n] * l.previous_cell(r, c) : 0);
+      l.hidden(r, c) = z[3 * n] * std::tanh(l.cell(r, c));
+    });
+  }
+
+  void lstm_cell_backward(const LstmCellBackward& b) override {
+    const LstmCell& l = b.forward;
+    const Index n = l.cell.cols;
+    for_elements(l.cell.rows, n, [&](Index r, Index c) {
+      float* z = &l.gates(r, c);
+      const double i = z[0], f = z[n], g = z[2 * n], o = z[3 * n], t = std::tanh(l.cell(r, c));
+      const double dc = b.cell_grad(r, c) + b.hidden_grad(r, c) * o * (1 - t * t);
+      if (b.previous_cell_grad) b.previous_cell_grad(r, c) += dc * f;
+      z[0] = dc * g * i * (1 - i);
+      z[n] = l.previous_cell ? dc * l.previous_cell(r, c) * f * (1 - f) : 0;
+      z[2 * n] = dc * i * (1 - g * g);
+      z[3 * n] = b.hidden_grad(r, c) * t * o * (1 - o);
+    });
+  }
+
+  void attention(const Attention& a) override {
+    for (Index r = 0; r < a.query.rows; ++r) {
+      const Index first = a.spans(a.sentences[r], 0);
+      const Index length = a.spans(a.sentences[r], 1);
+      std::vector<double> scores(length);
+      for_elements(length, a.query.cols, [&](Index s, Index c) {
+        const double q = a.query(r, c), k = a.keys(first + s, c);
+        scores[s] += a.score_vector ? a.score_vector(0, c) * std::tanh(q + k) : q * k;
+      });
+      scores = log_softmax(scores);
+      for (Index s = 0; s < a.weights.cols; ++s)
+        a.weights(r, s) = s < length ? std::exp(scores[s]) : 0;
+      for (Index c = 0; c < a.summary.cols; ++c)
+        a.summary(r, c) =
+            sum_over(length, [&](Index s) { return a.weights(r, s) * a.values(first + s, c); });
+    }
+  }
+
+  void attention_backward(const AttentionBackward& b) override {
+    const Attention& a = b.forward;
+    for (Index r = 0; r < a.query.rows; ++r) {
+      const Index first = a.spans(a.sentences[r], 0);
+      const Index length = a.spans(a.sentences[r], 1);
+      std::vector<double> weight_grads(length);
+      for_elements(length, a.query.cols, [&](Index s, Index c) {
+        weight_grads[s] += b.summary_grad(r, c) * a.values(first + s, c);
+        b.values_grad(first + s, c) += b.summary_grad(r, c) * a.weights(r, s);
+      });
+      const double mean =
+          sum_over(length, [&](Index s) { return a.weights(r, s) * weight_grads[s]; });
+      for (Index s = 0; s < length; ++s) a.weights(r, s) *= weight_grads[s] - mean;
+
+      if (a.score_vector) std::fill_n(b.score_vector_grads.row(r), a.query.cols, 0.F);
+      for_elements(length, a.query.cols, [&](Index s, Index c) {
+        const double q = a.query(r, c), k = a.keys(first + s, c), t = std::tanh(q + k);
+        const double slope = a.score_vector ? a.score_vector(0, c) * (1 - t * t) : 0;
+        b.query_grad(r, c) += a.weights(r, s) * (a.score_vector ? slope : k);
+        b.keys_grad(first + s, c) += a.weights(r, s) * (a.score_vector ? slope : q);
+        if (a.score_vector) b.score_vector_grads(r, c) += a.weights(r, s) * t;
+      });
+    }
+  }
+
+  void softmax_loss(const SoftmaxLoss& l) override {
+    for (Index r = 0; r < l.logits.rows; ++r) {
+      const std::vector<double> log_probs = log_softmax(row_of(l.logits, r));
+      const Index target = l.targets[r];
+      std::fill_n(l.results.row(r), SoftmaxLoss::kColumns, 0.F);
+      std::fill_n(l.logits.row(r), l.logits.cols, 0.F);
+      if (target == kNoRow) continue;
+      l.results(r, SoftmaxLoss::kLoss) = sum_over(l.logits.cols, [&](Index c) {
+        const double wanted =
+            (c == target ? 1 - l.smoothing : 0) + l.smoothing / double(l.logits.cols);
+        l.logits(r, c) = std::exp(log_probs[c]) - wanted;
+        return -wanted * log_probs[c];
+      });
+      l.results(r, SoftmaxLoss::kNegativeLogLikelihood) = -log_probs[target];
+      l.results(r, SoftmaxLoss::kIsCorrect) = log_probs[target] == std::ranges::max(log_probs);
+    }
+  }
+
+  void top_k(const TopK& t) override {
+    for (Index r = 0; r < t.logits.rows; ++r) {
+      const std::vector<double> log_probs = log_softmax(row_of(t.logits, r));
+      std::vector<std::int32_t> ids(t.logits.cols);
+      std::iota(ids.begin(), ids.end(), 0);
+      for (Index i = 0; i < t.banned.rows; ++i) std::erase(ids, t.banned[i]);
+      std::ranges::stable_sort(ids, std::greater(), [&](Index id) { return log_probs[id]; });
+      ids.resize(t.ids.cols, kNoRow);
+      for (Index k = 0; k < t.ids.cols; ++k) {
+        t.ids(r, k) = ids[k];
+        t.log_probs(r, k) =
+            ids[k] == kNoRow ? -std::numeric_limits<double>::infinity() : log_probs[ids[k]];
+      }
+    }
+  }
+
+  void update(const Update& u) override {
+    const UpdateSettings& s = u.settings;
+    std::vector<double> gradient(u.values.size());
+    for_elements(u.gradient.rows, u.values.cols, [&](Index r, Index c) {
+      const Index row = u.gradient_rows ? u.gradient_rows[r] : r;
+      gradient[row * u.values.cols + c] = s.gradient_scale * std::exchange(u.gradient(r, c), 0);
+    });
+    const double norm = s.gradient_scale * std::sqrt(u.squared_norm[0]);
+    if (!std::isfinite(norm)) return;
+    for_elements(u.values.rows, u.values.cols, [&](Index r, Index c) {
+      double step = gradient[r * u.values.cols + c];
+      if (s.max_norm > 0) step *= std::min(1.0, s.max_norm / norm);
+      if (s.rule == UpdateRule::adam) {
+        u.mean(r, c) = s.beta1 * u.mean(r, c) + (1 - s.beta1) * step;
+        u.variance(r, c) = s.beta2 * u.variance(r, c) + (1 - s.beta2) * step * step;
+        step = u.mean(r, c) * s.correction1 /
+               (std::sqrt(u.variance(r, c) * s.correction2) + s.epsilon);
+      }
+      u.values(r, c) -= s.rate * step;
+    });
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_plain_backend() { return std::make_unique<PlainBackend>(); }
+
+}  // namespace onmt::testing
