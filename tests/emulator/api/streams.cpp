@@ -1,0 +1,77 @@
+// Streams and events.
+#include "tests/emulator/machine/machine.h"
+#include "tests/emulator/machine/statistics.h"
+
+using namespace onmt::emulator;
+
+namespace {
+
+// A place in a stream. Until it is recorded, there is nothing to wait for.
+struct Event {
+  int device;
+  std::shared_ptr<Stream> stream;
+  std::int64_t place = 0;
+  bool captured = false;
+};
+
+auto& events = *new Handles<cudaEvent_t, Event>;
+
+}  // namespace
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned /*flags*/) {
+  return with_context([&] {
+    *pStream = machine().streams.add(Stream(machine().current));
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return with_stream(stream, [&](Stream& queue) {
+    queue.drain();
+    machine().streams.remove(stream);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return with_stream(stream, [&](Stream& queue) {
+    if (machine().breaks_capture()) return cudaErrorStreamCaptureUnsupported;
+    ++statistics.synchronizations;
+    queue.drain();
+    return machine().sticky_error;
+  });
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  return with_context([&] {
+    *event = events.add({.device = machine().current});
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return with_context(
+      [&] { return events.remove(event) ? cudaSuccess : cudaErrorInvalidResourceHandle; });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return with_stream(stream, [&](Stream& queue) {
+    const auto found = events.find(event);
+    if (!found || found->device != queue.device()) return cudaErrorInvalidResourceHandle;
+    *found = {found->device, machine().stream(stream), queue.end(), queue.is_capturing()};
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return with_context([&] {
+    const auto found = events.find(event);
+    if (!found) return cudaErrorInvalidResourceHandle;
+    const bool broke_capture = machine().breaks_capture();
+    if (found->captured) return cudaErrorCapturedEvent;
+    if (broke_capture) return cudaErrorStreamCaptureUnsupported;
+    ++statistics.synchronizations;
+    if (found->stream) found->stream->run_until(found->place);
+    return machine().sticky_error;
+  });
+}

@@ -1,0 +1,28 @@
+#include "tests/emulator/machine/statistics.h"
+
+#include <fstream>
+
+#include "tests/emulator/machine/defect.h"
+
+namespace onmt::emulator {
+
+void Statistics::write(const std::string& path) const {
+  std::ofstream file(path);
+  const auto line = [&](const char* name, std::int64_t count) {
+    file << name << ' ' << count << '\n';
+  };
+  line("kernel_launches", kernel_launches);
+  line("cooperative_launches", cooperative_launches);
+  line("gemms", gemms);
+  line("memsets", memsets);
+  line("graph_launches", graph_launches);
+  line("captured_nodes", captured_nodes);
+  line("uploads", uploads);
+  line("pageable_uploads", pageable_uploads);
+  line("downloads", downloads);
+  line("synchronizations", synchronizations);
+  line("allocations", allocations);
+  if (!file.flush()) defect("cannot write ", path, ", which ONMT_EMULATOR_STATS names");
+}
+
+}  // namespace onmt::emulator

@@ -1,0 +1,27 @@
+// Counts of what the host asked for. Captured work counts as `captured_nodes` alone.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace onmt::emulator {
+
+struct Statistics {
+  std::int64_t kernel_launches = 0;  // Cooperative ones included.
+  std::int64_t cooperative_launches = 0;
+  std::int64_t gemms = 0;
+  std::int64_t memsets = 0;
+  std::int64_t graph_launches = 0;
+  std::int64_t captured_nodes = 0;
+  std::int64_t uploads = 0;  // Pageable ones included.
+  std::int64_t pageable_uploads = 0;
+  std::int64_t downloads = 0;
+  std::int64_t synchronizations = 0;
+  std::int64_t allocations = 0;  // Device and pinned.
+
+  void write(const std::string& path) const;
+};
+
+inline Statistics statistics;
+
+}  // namespace onmt::emulator
