@@ -1,5 +1,5 @@
 add_library(onmt_program STATIC program.cpp)
-target_link_libraries(onmt_program PUBLIC onmt_base PRIVATE onmt_cpu)
+target_link_libraries(onmt_program PUBLIC onmt_base PRIVATE onmt_cpu onmt_device onmt_text)
 
 add_custom_target(programs)
 
@@ -13,3 +13,4 @@ onmt_program(preprocess onmt_data)
 onmt_program(train onmt_train)
 onmt_program(translate onmt_search)
 onmt_program(score onmt_metrics)
+onmt_program(doctor onmt_doctor)

@@ -3,16 +3,16 @@
 #include <fmt/format.h>
 
 #include <csignal>
-#include <fstream>
-#include <iterator>
+#include <filesystem>
 
 #include "onmt/base/error.h"
-#include "onmt/base/file_descriptor.h"
 #include "onmt/base/log.h"
 #include "onmt/base/option_help.h"
 #include "onmt/base/output_file.h"
 #include "onmt/base/version.h"
 #include "onmt/cpu/instruction_set.h"
+#include "onmt/device/gpu.h"
+#include "onmt/text/line_reader.h"
 
 namespace onmt {
 namespace {
@@ -43,23 +43,32 @@ std::string answer_to(const GeneralOptions& asked, const Program& program, const
     return fmt::format("## {}\n\n{}\n\n    {}\n{}", program.name, program.summary, program.example,
                        options_as_markdown(set));
   if (asked.version)
-    return fmt::format("{} {}\ncommit: {}\nback ends: cpu\ninstruction set: {}\n", program.name,
-                       version(), commit(), cpu::default_instruction_set());
+    return fmt::format(
+        "{} {}\ncommit: {}\nback ends: cpu{}\ninstruction set: {}\n", program.name, version(),
+        commit(),
+        built_architectures().empty() ? "" : fmt::format(", cuda ({})", built_architectures()),
+        cpu::default_instruction_set());
   return "";
 }
 
-Settings read_config(const std::string& path) {
-  std::ifstream file(path);
-  if (!file) throw InputError("Cannot open '{}': {}. Check the path.", path, system_reason());
-  return parse_yaml(std::string(std::istreambuf_iterator<char>(file), {}), path);
-}
-
 Settings read_config(const std::string& path, const OptionSet& set) {
-  Settings settings = set.canonical(read_config(path));
+  std::string text;
+  for (const std::string& line : read_lines(path)) text += line + "\n";
+  Settings settings = set.canonical(parse_yaml(text, path));
   for (const char* name : {"config", "h", "md", "version"})
     if (const auto found = settings.find(name); found != settings.end())
       throw InputError("{}: -{} belongs on the command line.", found->second.origin, name);
   return settings;
+}
+
+// Appending the log to a model or a corpus would damage it.
+void refuse_logging_into_input(const std::string& log_file, const Settings& given) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(log_file, ignored)) return;
+  for (const auto& [name, setting] : given)
+    for (const std::string& value : setting.values)
+      if (name != "log_file" && std::filesystem::equivalent(value, log_file, ignored))
+        throw InputError("-log_file and -{} are both '{}'. Log to another file.", name, value);
 }
 
 void warn_where_opennmt_differs(const OptionSet& set, const Settings& typed,
@@ -95,14 +104,15 @@ void run(const Program& program, std::span<const std::string> arguments,
       typed.contains("config") ? read_config(general.config, set) : Settings{};
   set.apply(configured);
   set.apply(typed);
+  Settings given = typed;
+  given.insert(configured.begin(), configured.end());
+  refuse_logging_into_input(general.logging.log_file, given);
   log::configure(general.logging);
   warn_where_opennmt_differs(set, typed, configured);
 
   for (const Option& option : set.options())
     if (option.is_required && option.get().empty())
       throw InputError("-{} is required. For example: {}", option.name, program.example);
-  Settings given = typed;
-  given.insert(configured.begin(), configured.end());
   body(given);
 }
 

@@ -1,8 +1,12 @@
 #include "onmt/train/train.h"
 
+#include <csignal>
+
 #include "apps/program.h"
 
 int main(int argc, char** argv) {
+  // A run should outlive whatever was reading its log.
+  std::signal(SIGPIPE, SIG_IGN);
   return onmt::run_program<onmt::TrainOptions>(
       {.name = "onmt-train",
        .summary = "Trains a translation model on a prepared data set.",

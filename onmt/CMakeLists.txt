@@ -13,16 +13,19 @@ onmt_library(metrics PUBLIC onmt_text PRIVATE ICU::uc nlohmann_json::nlohmann_js
 onmt_library(data PUBLIC onmt_text)
 onmt_library(tensor PUBLIC onmt_base)
 onmt_library(cpu PUBLIC onmt_tensor PRIVATE hwy::hwy)
-onmt_library(device PUBLIC onmt_tensor PRIVATE onmt_cpu)
+onmt_library(device PUBLIC onmt_tensor PRIVATE onmt_cpu ${CMAKE_DL_LIBS})
 onmt_library(autograd PUBLIC onmt_tensor)
 onmt_library(ops PUBLIC onmt_autograd)
 onmt_library(layers PUBLIC onmt_ops)
 onmt_library(models PUBLIC onmt_layers onmt_data onmt_device)
 onmt_library(checks PUBLIC onmt_models)
-onmt_library(search PUBLIC onmt_models)
+onmt_library(search PUBLIC onmt_checks)
 onmt_library(train PUBLIC onmt_search onmt_metrics)
+onmt_library(doctor PUBLIC onmt_checks PRIVATE onmt_cpu nlohmann_json::nlohmann_json)
 
 target_include_directories(onmt_base PUBLIC ${PROJECT_SOURCE_DIR})
+set_source_files_properties(device/gpu.cpp PROPERTIES
+  COMPILE_DEFINITIONS "ONMT_CUDA_ARCHITECTURES=\"${ONMT_CUDA_ARCHITECTURES}\"")
 
 set(version_source ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
 add_custom_target(onmt_version BYPRODUCTS ${version_source}

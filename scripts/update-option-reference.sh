@@ -15,7 +15,7 @@ stores, the config file, the command line.
 
 Exit status: 0 done; 2 wrong options or input; 1 any other failure.
 TEXT
-  for program in preprocess train translate score; do
+  for program in preprocess train translate score doctor; do
     echo
     "${ONMT_BUILD:-build}/bin/onmt-$program" -md
   done

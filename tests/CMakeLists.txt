@@ -18,9 +18,19 @@ target_link_libraries(onmt_tests PRIVATE
 # Tests spend their time in the library, so they are built for a short compile.
 target_compile_options(onmt_tests PRIVATE -O0)
 target_precompile_headers(onmt_tests PRIVATE <gmock/gmock.h> <fmt/core.h> <filesystem> <span>)
-add_dependencies(onmt_tests onmt-preprocess onmt-train onmt-translate onmt-score)
-gtest_discover_tests(onmt_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                     PROPERTIES TIMEOUT 600)
+add_dependencies(onmt_tests programs)
+
+if(ONMT_HAS_CUDA_HEADERS)
+  add_subdirectory(emulator)
+  add_dependencies(onmt_tests onmt_cuda_emulated)
+endif()
+
+set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+gtest_discover_tests(onmt_tests ${discovery} TEST_FILTER -*cuda*:Cuda* PROPERTIES TIMEOUT 600)
+gtest_discover_tests(onmt_tests ${discovery} TEST_FILTER *cuda*:Cuda*
+                     PROPERTIES TIMEOUT 600 LABELS cuda)
 
 add_executable(fma_peak tools/fma_peak.cpp)
 target_link_libraries(fma_peak PRIVATE onmt_cpu)
+add_executable(lstm_speed tools/lstm_speed.cpp)
+target_link_libraries(lstm_speed PRIVATE onmt_checks)

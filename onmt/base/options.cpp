@@ -106,9 +106,10 @@ void OptionSet::apply(const Settings& settings) const {
   }
 }
 
-void OptionSet::refuse_idle() const {
+void OptionSet::refuse_idle(const Settings& given) const {
   for (const Option& option : options_)
-    if (option.is_need_met && option.get() != option.default_value && !option.is_need_met())
+    if (option.is_need_met && given.contains(option.name) && option.get() != option.default_value &&
+        !option.is_need_met())
       throw InputError("-{} has no effect without {}. Add that, or leave -{} at its default.",
                        option.name, option.need, option.name);
 }

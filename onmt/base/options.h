@@ -93,8 +93,8 @@ class OptionSet {
   // Sets the fields that `settings` names, and skips settings that belong elsewhere.
   void apply(const Settings& settings) const;
   Settings current() const;
-  // Refuses an option that differs from its default and lacks what it needs.
-  void refuse_idle() const;
+  // Refuses a given option that differs from its default and lacks what it needs.
+  void refuse_idle(const Settings& given) const;
 
  private:
   Option& add(Option option);
@@ -123,12 +123,12 @@ Options with_settings(Options options, const Settings& settings) {
 
 // No flag may be accepted and then do nothing.
 template <class Options>
-void refuse_idle_options(const Options& options) {
+void refuse_idle_options(const Options& options, const Settings& given) {
   Options described;  // So that the set sees the defaults first.
   OptionSet set;
   described.describe(set);
   described = options;
-  set.refuse_idle();
+  set.refuse_idle(given);
 }
 
 }  // namespace onmt

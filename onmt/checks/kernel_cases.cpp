@@ -165,11 +165,13 @@ void softmax_loss(Workbench& bench, Size size) {
   for (const bool wants_gradient : {true, false}) {
     const float range = wants_gradient ? 4 : 300;
     const Tensor logits = bench.uniform(rows, cols, -range, range);
-    bench.backend().softmax_loss({.logits = logits,
-                                  .targets = bench.random_ids(rows, kNoRow, cols),
-                                  .results = bench.output(rows, SoftmaxLoss::kColumns),
-                                  .smoothing = 0.1,
-                                  .wants_gradient = wants_gradient});
+    bench.backend().softmax_loss(
+        {.logits = logits,
+         .targets = bench.random_ids(rows, kNoRow, cols),
+         .results = bench.output(rows, SoftmaxLoss::kColumns),
+         .smoothing = 0.1,
+         .wants_gradient = wants_gradient,
+         .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Tensor{}});
     if (!wants_gradient) bench.ignore(logits);
   }
 }
@@ -200,11 +202,19 @@ void update(Workbench& bench, Size size) {
         bench.backend().update(
             {.settings = {rule, 0.1, 0.5, 5, 0.9, 0.98, 1e-8, 1.5, 3},
              .squared_norm = bench.tensor(1, 1, {&squared_norm, 1}),
+             .loss_scale = squared_norm > 1 ? bench.uniform(1, 1, 1, 3) : Tensor{},
              .values = bench.uniform(rows, cols),
              .gradient = bench.uniform(is_sparse ? std::ssize(selected) : rows, cols),
              .gradient_rows = is_sparse ? bench.ids(selected) : Ids{},
              .mean = rule == UpdateRule::adam ? bench.uniform(rows, cols) : Tensor{},
              .variance = rule == UpdateRule::adam ? bench.uniform(rows, cols, 0.1, 1) : Tensor{}});
+}
+
+void adapt_loss_scale(Workbench& bench, Size /*size*/) {
+  for (const float squared_norm : {1.F, kNaN})
+    for (const float calm_updates : {0.F, 999.F})
+      bench.backend().adapt_loss_scale({bench.tensor(1, 1, {&squared_norm, 1}),
+                                        bench.tensor(1, 2, std::array{8.F, calm_updates})});
 }
 
 }  // namespace onmt::checks::cases

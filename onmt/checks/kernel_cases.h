@@ -20,5 +20,6 @@ void additive_attention(Workbench& bench, Size size);
 void softmax_loss(Workbench& bench, Size size);
 void top_k(Workbench& bench, Size size);
 void update(Workbench& bench, Size size);
+void adapt_loss_scale(Workbench& bench, Size size);
 
 }  // namespace onmt::checks::cases

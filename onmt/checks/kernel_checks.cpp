@@ -26,8 +26,8 @@ bool agree(float actual, float expected, double tolerance) {
 
 const std::vector<KernelCheck>& kernel_checks() {
   static const std::vector<KernelCheck> checks = {
-      {"gemm", cases::gemm, {kLongBatch, {200, 530}}},
-      {"weight_gradient", cases::weight_gradient, {{1100, 70}, {9, 530}}},
+      {"gemm", cases::gemm, {kLongBatch, {200, 530}}, true},
+      {"weight_gradient", cases::weight_gradient, {{1100, 70}, {9, 530}}, true},
       {"move_rows", cases::move_rows, {kLongBatch}},
       {"sum_groups", cases::sum_groups, {kLongBatch}},
       {"sum_rows", cases::sum_rows, {kLongBatch}},
@@ -41,6 +41,7 @@ const std::vector<KernelCheck>& kernel_checks() {
       {"softmax_loss", cases::softmax_loss, {{70'000, 2}, kLargeVocabulary}},
       {"top_k", cases::top_k, {kLargeVocabulary}},
       {"update", cases::update, {{70'000, 1}}},
+      {"adapt_loss_scale", cases::adapt_loss_scale},
   };
   return checks;
 }
@@ -52,13 +53,25 @@ std::optional<std::string> compare(const KernelCheck& check, Backend& tested, Ba
     sizes.insert(sizes.end(), check.large_sizes.begin(), check.large_sizes.end());
   for (const Size size : sizes) {
     const std::vector<float> expected = results_of(check, reference, size);
-    const std::vector<float> actual = results_of(check, tested, size);
-    for (std::size_t i = 0; i < expected.size(); ++i)
-      if (!agree(actual[i], expected[i], tolerance))
-        return fmt::format("at {} by {}, value {} is {} and should be {}", size.rows, size.cols, i,
-                           actual[i], expected[i]);
+    if (const auto found = first_difference(results_of(check, tested, size), expected, tolerance))
+      return fmt::format("at {} by {}, {}", size.rows, size.cols, *found);
   }
   return std::nullopt;
+}
+
+std::optional<std::string> first_difference(std::span<const float> actual,
+                                            std::span<const float> expected, double tolerance) {
+  require(actual.size() == expected.size(), "the results differ in number");
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    if (!agree(actual[i], expected[i], tolerance))
+      return fmt::format("value {} is {} and should be {}.", i, actual[i], expected[i]);
+  return std::nullopt;
+}
+
+// Operands keep 11 significant bits in tf32 and fp16, and 8 in bf16; a few hundred are summed.
+double tolerance_for(const Backend& backend) {
+  const Precision precision = backend.mode().precision;
+  return precision == Precision::fp32 ? 1e-4 : precision == Precision::bf16 ? 0.16 : 0.02;
 }
 
 }  // namespace onmt::checks

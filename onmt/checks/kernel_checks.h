@@ -1,8 +1,8 @@
 // The conformance suite: every kernel at awkward sizes, run on two back ends and compared.
 #pragma once
 
-#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,6 +19,7 @@ struct KernelCheck {
   std::string name;
   void (*run)(Workbench&, Size);
   std::vector<Size> large_sizes;  // Beyond the awkward ones that every kernel gets.
+  bool is_product = false;        // And so subject to the back end's precision.
 };
 
 const std::vector<KernelCheck>& kernel_checks();
@@ -26,5 +27,11 @@ const std::vector<KernelCheck>& kernel_checks();
 // Describes the first disagreement, if there is one. `tolerance` is relative, or absolute below 1.
 std::optional<std::string> compare(const KernelCheck& check, Backend& tested, Backend& reference,
                                    bool includes_large_sizes, double tolerance = 1e-4);
+
+std::optional<std::string> first_difference(std::span<const float> actual,
+                                            std::span<const float> expected, double tolerance);
+
+// What its precision allows a sum of products of numbers below 1.
+double tolerance_for(const Backend& backend);
 
 }  // namespace onmt::checks

@@ -9,6 +9,8 @@
 #include <xmmintrin.h>
 #endif
 
+#include "onmt/tensor/formulas.h"
+
 namespace onmt::cpu {
 namespace {
 
@@ -147,5 +149,7 @@ void CpuBackend::top_k(const TopK& args) {
 void CpuBackend::update(const Update& args) {
   for_rows(args.count(), args.values.cols, kernels_.update, args);
 }
+
+void CpuBackend::adapt_loss_scale(const AdaptLossScale& args) { formulas::adapt_loss_scale(args); }
 
 }  // namespace onmt::cpu

@@ -47,6 +47,7 @@ class CpuBackend final : public Backend {
   void softmax_loss(const SoftmaxLoss& args) override;
   void top_k(const TopK& args) override;
   void update(const Update& args) override;
+  void adapt_loss_scale(const AdaptLossScale& args) override;
 
  private:
   using Slab = std::vector<WeightGradient::Use>;

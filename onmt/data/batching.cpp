@@ -1,6 +1,7 @@
 #include "onmt/data/batching.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "onmt/base/random.h"
@@ -12,6 +13,16 @@ std::vector<Index> all_pairs(const Corpus& corpus) {
   std::vector<Index> pairs(corpus.size());
   std::iota(pairs.begin(), pairs.end(), 0);
   return pairs;
+}
+
+// Stable. Lengths are few, so buckets look each pair up once, where comparisons would many times.
+void sort_by_length(std::vector<Index>& pairs, const Corpus& corpus) {
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<Index>> buckets;
+  for (const Index pair : pairs)
+    buckets[{corpus.target(pair).size(), corpus.source(pair).size()}].push_back(pair);
+  pairs.clear();
+  for (const auto& [lengths, bucket] : buckets)
+    pairs.insert(pairs.end(), bucket.begin(), bucket.end());
 }
 
 bool fits(Index sentences, Index longest, const BatchOptions& options) {
@@ -46,18 +57,15 @@ BatchPlan BatchPlan::in_order(const Corpus& corpus, const BatchOptions& options)
 
 BatchPlan::BatchPlan(const Corpus& corpus, const BatchOptions& options, std::vector<Index> pairs)
     : pairs_(std::move(pairs)) {
-  const auto lengths = [&](Index pair) {
-    return std::pair(std::ssize(corpus.target(pair)), std::ssize(corpus.source(pair)));
-  };
-  std::ranges::stable_sort(pairs_, {}, lengths);
-
+  sort_by_length(pairs_, corpus);
   Index longest = 0;
   for (Index i = 0; i < std::ssize(pairs_); ++i) {
-    const auto [target, source] = lengths(pairs_[i]);
-    longest = std::max({longest, target, source});
+    const Index length =
+        std::max(std::ssize(corpus.source(pairs_[i])), std::ssize(corpus.target(pairs_[i])));
+    longest = std::max(longest, length);
     if (batches_.empty() || !fits(batches_.back().size + 1, longest, options)) {
       batches_.push_back({.start = i, .size = 0});
-      longest = std::max(target, source);
+      longest = length;
     }
     ++batches_.back().size;
   }

@@ -17,13 +17,13 @@ namespace {
 class Preprocessor {
  public:
   explicit Preprocessor(const PreprocessOptions& options)
-      : options_(options.checked()),
+      : pool_(options.threads),
+        options_(options.checked()),
         data_file_(options_.save_data + kDatasetSuffix),
         dict_files_{OutputFile(options_.save_data + ".src.dict"),
                     OutputFile(options_.save_data + ".tgt.dict")},
         train_({options_.src.train, options_.tgt.train}),
         valid_({options_.src.valid, options_.tgt.valid}),
-        pool_(options_.threads),
         builder_(options_, pool_),
         filter_({*options_.src.seq_length, *options_.tgt.seq_length}),
         writer_(options_.save_data) {}
@@ -119,12 +119,12 @@ class Preprocessor {
               dict_files_[kTarget].path());
   }
 
+  ThreadPool pool_;
   const PreprocessOptions options_;
   OutputFile data_file_;
   BySide<OutputFile> dict_files_;
   PairReader train_;
   PairReader valid_;
-  ThreadPool pool_;
   CodecBuilder builder_;
   LengthFilter filter_;
   DatasetWriter writer_;

@@ -1,17 +1,76 @@
 #include "onmt/device/device.h"
 
+#include "onmt/base/log.h"
 #include "onmt/cpu/backend.h"
+#include "onmt/device/gpu.h"
 
 namespace onmt {
+namespace {
+
+constexpr const char* kNeedsGpu = "a GPU (-gpuid 1)";
+
+ExecutionMode gpu_mode(const DeviceOptions& options) {
+  if (options.fp16 && options.precision != Precision::fp32 && options.precision != Precision::fp16)
+    throw InputError("-fp16 contradicts -precision {}. Keep one of them.",
+                     name_of(options.precision));
+  return {.is_asynchronous = true,
+          .precision = options.fp16 ? Precision::fp16 : options.precision,
+          .uses_graphs = options.cuda_graphs,
+          .uses_persistent_kernels = options.persistent_rnn};
+}
+
+[[noreturn]] void give_up(const GpuUnavailable& problem) {
+  log::write(log::Level::error, problem.what());
+  log::write(log::Level::error, problem.remedy());
+  constexpr const char* kLastResort = "To use the CPU, leave out -gpuid, or add -fallback_to_cpu.";
+  if (problem.is_wrong_option()) throw InputError("{}", kLastResort);
+  throw Error("{}", kLastResort);
+}
+
+}  // namespace
 
 void DeviceOptions::describe(OptionSet& v) {
+  const auto on_gpu = [this] { return wants_gpu(); };
   v.group("Device");
+  v("gpuid", gpuid, "The GPU to use, counting from 1; 0 is the CPU.", at_least(-1)).common();
   v("threads", threads, "CPU threads; 0 uses all the cores that the process may use.",
     between(0, 4096))
       .common();
+  v("fallback_to_cpu", fallback_to_cpu, "If the GPU cannot be used, say why and use the CPU.");
+  v("precision", precision, "What matrix products take on a GPU. Weights and sums stay fp32.",
+    Choices<Precision>{{"fp32", Precision::fp32},
+                       {"tf32", Precision::tf32},
+                       {"bf16", Precision::bf16},
+                       {"fp16", Precision::fp16}})
+      .needs(kNeedsGpu, on_gpu);
+  v("fp16", fp16, "The same as -precision fp16.").needs(kNeedsGpu, on_gpu);
+  v("persistent_rnn", persistent_rnn,
+    "Run each encoder layer as one kernel, in batches of up to 32 sentences.")
+      .needs(kNeedsGpu, on_gpu);
 }
 
-std::unique_ptr<Backend> open_device(const DeviceOptions& options) {
+void DeviceOptions::describe_graphs(OptionSet& v) {
+  v.group("Device");
+  v("cuda_graphs", cuda_graphs, "Record a training step of each shape once, and replay it.")
+      .needs(kNeedsGpu, [this] { return wants_gpu(); });
+}
+
+std::unique_ptr<Backend> open_device(const DeviceOptions& options, Index needed_bytes) {
+  if (options.gpuid.size() > 1)
+    throw InputError("-gpuid names {} devices, and a run uses one. Name one.",
+                     options.gpuid.size());
+  try {
+    if (options.wants_gpu()) {
+      std::unique_ptr<Backend> gpu = open_gpu(options.gpuid[0], gpu_mode(options), needed_bytes);
+      if (options.threads > 0) log::info("-threads is not used on a GPU");
+      return gpu;
+    }
+  } catch (const GpuUnavailable& problem) {
+    if (!options.fallback_to_cpu) give_up(problem);
+    log::warning("{}", problem.what());
+    log::warning("{}", problem.remedy());
+    log::warning("Using the CPU instead, in fp32, as -fallback_to_cpu asks.");
+  }
   return std::make_unique<cpu::CpuBackend>(options.threads);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "onmt/base/options.h"
 #include "onmt/tensor/backend.h"
@@ -9,11 +10,23 @@
 namespace onmt {
 
 struct DeviceOptions {
+  std::vector<Index> gpuid = {0};
+  bool fallback_to_cpu = false;
   Index threads = 0;
+  Precision precision = Precision::fp32;
+  bool fp16 = false;
+  bool cuda_graphs = false;
+  bool persistent_rnn = false;
 
+  bool wants_gpu() const { return gpuid[0] > 0; }
+
+  // Leaves out -cuda_graphs, which only training has.
   void describe(OptionSet& v);
+  void describe_graphs(OptionSet& v);
 };
 
-std::unique_ptr<Backend> open_device(const DeviceOptions& options);
+// A GPU must have `needed_bytes` free. If it cannot be used, the log says why, and the result is
+// an error or, if the options ask for that, the CPU.
+std::unique_ptr<Backend> open_device(const DeviceOptions& options, Index needed_bytes = 0);
 
 }  // namespace onmt

@@ -1,6 +1,7 @@
 #include "onmt/layers/inputs.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "onmt/base/random.h"
@@ -10,11 +11,14 @@ namespace {
 
 using List = std::vector<std::int32_t>;
 
-Layout layout_of(std::span<const Index> lengths, Padding padding) {
-  if (padding.slots == 0) return Layout::packed(lengths);
-  require(std::ssize(lengths) <= padding.slots && std::ranges::max(lengths) <= padding.steps,
-          "the batch is larger than its padding");
-  return Layout::rectangular(padding.slots, padding.steps);
+// Four sizes between each power of two and the next: few shapes, and under a fifth is padding.
+Index bucket_of(Index size) {
+  return round_up(size, std::max<Index>(Index(std::bit_floor(std::uint64_t(size))) / 4, 1));
+}
+
+Layout layout_of(const Context& ctx, std::span<const Index> lengths) {
+  if (!ctx.backend().mode().wants_padding()) return Layout::packed(lengths);
+  return Layout::rectangular(bucket_of(std::ssize(lengths)), bucket_of(lengths.front()));
 }
 
 List counting_to(Index count) {
@@ -26,14 +30,14 @@ List counting_to(Index count) {
 }  // namespace
 
 SourceInput prepare_source(Context& ctx, const Parameter& table,
-                           std::span<const Sentence> sentences, Padding padding) {
+                           std::span<const Sentence> sentences) {
   const auto length_of = [&](Index sentence) { return std::ssize(sentences[sentence].ids); };
   List by_slot = counting_to(std::ssize(sentences));
   std::ranges::stable_sort(by_slot, std::greater(), length_of);
   std::vector<Index> lengths;
   for (const Index sentence : by_slot) lengths.push_back(length_of(sentence));
   require(!lengths.empty() && lengths.back() > 0, "a source sentence is empty");
-  const Layout layout = layout_of(lengths, padding);
+  const Layout layout = layout_of(ctx, lengths);
 
   List words(layout.rows(), kNoRow);
   List keys(layout.rows());
@@ -69,10 +73,10 @@ SourceInput prepare_source(Context& ctx, const Parameter& table,
 
 TargetInput prepare_target(Context& ctx, const Parameter& table,
                            std::span<const Sentence> sentences, std::int32_t begin,
-                           std::int32_t end, Padding padding) {
+                           std::int32_t end) {
   std::vector<Index> lengths;
   for (const Sentence& sentence : sentences) lengths.push_back(std::ssize(sentence.ids) + 1);
-  const Layout layout = layout_of(lengths, padding);
+  const Layout layout = layout_of(ctx, lengths);
 
   List words(layout.rows(), kNoRow);
   List keys(layout.rows());

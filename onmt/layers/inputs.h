@@ -1,5 +1,6 @@
 // Sentences as the layers take them: on the device, with every list of rows that they will need.
 // All that depends on the sentences is in device memory, so a step can be recorded and replayed.
+// Batches are padded, to one of a few shapes, only for a back end that wants that.
 #pragma once
 
 #include <span>
@@ -13,12 +14,6 @@ namespace onmt {
 struct Sentence {
   std::span<const std::int32_t> ids;
   std::uint64_t noise_seed = 0;  // Decides its dropout, wherever in whichever batch it is.
-};
-
-// The size of a padded batch. All zeros: no padding.
-struct Padding {
-  Index slots = 0;
-  Index steps = 0;
 };
 
 // "Per sentence" means in the order given, followed by any empty sentences of the padding.
@@ -43,12 +38,12 @@ struct TargetInput {
 
 // No sentence may be empty.
 SourceInput prepare_source(Context& ctx, const Parameter& table,
-                           std::span<const Sentence> sentences, Padding padding = {});
+                           std::span<const Sentence> sentences);
 
 // Reads `begin` and the words; expects the words and `end`. The longest sentence comes first.
 TargetInput prepare_target(Context& ctx, const Parameter& table,
                            std::span<const Sentence> sentences, std::int32_t begin,
-                           std::int32_t end, Padding padding = {});
+                           std::int32_t end);
 
 // One step of search: row r reads words[r] and translates sentences[r].
 TargetInput prepare_step(Context& ctx, const Parameter& table, std::span<const std::int32_t> words,

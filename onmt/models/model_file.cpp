@@ -32,6 +32,7 @@ ArchiveWriter model_archive(const TranslationModel& model, const Buffer& weights
   ArchiveWriter archive(kModelFormat);
   archive.set_metadata("model_type", "seq2seq");
   archive.set_metadata("architecture", to_yaml(to_settings(model.architecture())));
+  archive.set_metadata("parameters", std::to_string(model.parameters().weight_count()));
   archive.set_metadata("decoding", to_yaml(decoding));
   model.source_codec().store(archive, "source");
   model.target_codec().store(archive, "target");

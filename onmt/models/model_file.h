@@ -28,6 +28,8 @@ class ModelFile {
   Architecture architecture() const;
   Settings decoding() const { return settings("decoding"); }
 
+  Index weight_count() const { return archive_.number("parameters"); }
+
   std::unique_ptr<TranslationModel> load(Backend& backend,
                                          const Regularization& regularization = {}) const;
 

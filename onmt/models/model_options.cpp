@@ -1,6 +1,6 @@
 #include "onmt/models/model_options.h"
 
-#include <algorithm>
+#include "onmt/base/error.h"
 
 namespace onmt {
 
@@ -45,8 +45,21 @@ void Architecture::describe(OptionSet& v) {
       .needs("-attention global", [this] { return has_attention(); });
   v("input_feed", input_feed, "Feed each step's output to the next step.");
   v("residual", residual, "Add each layer's input to what it passes up.")
-      .needs("two layers or more",
-             [this] { return std::max(encoder_layers(), decoder_layers()) > 1; });
+      .needs("three layers, or two whose input is as wide as their state", [this] {
+        const bool target_fits = target_vector_size() == rnn_size && !input_feed;
+        return encoder_layers() > (source_vector_size() == encoder_units() ? 1 : 2) ||
+               decoder_layers() > (target_fits ? 1 : 2);
+      });
+}
+
+Architecture Architecture::spelled_out() const {
+  Architecture a = *this;
+  a.enc_layers = encoder_layers();
+  a.dec_layers = decoder_layers();
+  a.src_word_vec_size = source_vector_size();
+  a.tgt_word_vec_size = target_vector_size();
+  a.layers = a.word_vec_size = 0;
+  return a;
 }
 
 void Architecture::check() const {
@@ -75,7 +88,8 @@ void Architecture::check() const {
 void Regularization::describe(OptionSet& v) {
   v.group("Regularisation");
   v("dropout", dropout, "Dropout between layers and on the decoder's output.", fraction()).common();
-  v("dropout_input", dropout_input, "Apply dropout to the embeddings too.");
+  v("dropout_input", dropout_input, "Apply dropout to the embeddings too.")
+      .needs("-dropout", [this] { return dropout > 0; });
   v("label_smoothing", label_smoothing, "Probability spread evenly over the vocabulary.",
     fraction());
 }

@@ -35,6 +35,16 @@ struct Architecture {
   Index source_vector_size() const { return word_vec_size > 0 ? word_vec_size : src_word_vec_size; }
   Index target_vector_size() const { return word_vec_size > 0 ? word_vec_size : tgt_word_vec_size; }
 
+  // Of one direction.
+  Index encoder_units() const {
+    return encoder_type == EncoderType::brnn && brnn_merge == RnnEncoder::Merge::concat
+               ? rnn_size / 2
+               : rnn_size;
+  }
+  // With each size in one option, so that two spellings of a model compare equal.
+  Architecture spelled_out() const;
+  bool operator==(const Architecture&) const = default;
+
   void describe(OptionSet& v);
   // Refuses options that contradict each other.
   void check() const;

@@ -103,10 +103,11 @@ TargetInput TranslationModel::prepare_step(Context& ctx, std::span<const TokenId
   return onmt::prepare_step(ctx, target_embedding_, words, sentences);
 }
 
-Tensor TranslationModel::loss(Context& ctx, const PairBatch& batch) const {
+Tensor TranslationModel::loss(Context& ctx, const PairBatch& batch, Tensor loss_scale) const {
   DecoderState state = encode(ctx, batch.source);
   return softmax_loss(ctx, decode(ctx, batch.target, state), output_weight_, output_bias_,
-                      batch.target.expected, {.label_smoothing = label_smoothing_});
+                      batch.target.expected,
+                      {.label_smoothing = label_smoothing_, .loss_scale = loss_scale});
 }
 
 DecoderState TranslationModel::encode(Context& ctx, const SourceInput& source) const {

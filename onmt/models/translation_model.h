@@ -44,7 +44,7 @@ class TranslationModel {
                            std::span<const std::int32_t> sentences) const;
 
   // A row of SoftmaxLoss results per target token. In training, they follow Context::backward().
-  Tensor loss(Context& ctx, const PairBatch& batch) const;
+  Tensor loss(Context& ctx, const PairBatch& batch, Tensor loss_scale = {}) const;
 
   DecoderState encode(Context& ctx, const SourceInput& source) const;
   Var decode(Context& ctx, const TargetInput& target, DecoderState& state) const;

@@ -30,7 +30,13 @@ struct Sequence {
     return cell_arguments(layout.at(gates, t), before(t).cell, layout.at(states, t));
   }
 
+  LstmSequence whole() const {
+    return {weight->value(),     layout.slots(),   gates.value,       states.cell.value,
+            states.hidden.value, states.cell.grad, states.hidden.grad};
+  }
+
   void forward(Backend& backend) const {
+    if (layout.is_rectangular() && backend.lstm_sequence(whole())) return;
     for (Index t = 0; t < layout.steps(); ++t) {
       if (t > 0)
         backend.gemm({.a = before(t).hidden.value,
@@ -42,6 +48,7 @@ struct Sequence {
   }
 
   void backward(Backend& backend) const {
+    if (layout.is_rectangular() && backend.lstm_sequence_backward(whole())) return;
     for (Index t = layout.steps() - 1; t >= 0; --t) {
       backend.lstm_cell_backward(cell(t));
       if (t > 0)

@@ -36,7 +36,8 @@ Tensor softmax_loss(Context& ctx, Var x, const Parameter& weight, const Paramete
                             .targets = targets.slice(first, rows),
                             .results = results.slice(first, rows),
                             .smoothing = options.label_smoothing,
-                            .wants_gradient = learns});
+                            .wants_gradient = learns,
+                            .loss_scale = options.loss_scale});
       if (!learns) continue;
 
       backend.gemm({.a = logits,

@@ -6,6 +6,7 @@ namespace onmt {
 
 struct LossOptions {
   float label_smoothing = 0;
+  Tensor loss_scale;  // Optional: [1, 1], multiplies the gradient.
   // The logits of this many tokens exist at once. 0 chooses by the vocabulary's size.
   Index chunk_rows = 0;
 };

@@ -11,7 +11,7 @@ struct DecodingOptions {
   enum class LengthPenalty { opennmt, average };
 
   Index beam_size = 5;
-  Index n_best = 1;
+  Index n_best = 1;  // Not described here, and so not stored: it changes the output's shape.
   Index max_sent_length = 250;
   double max_length_ratio = 4;
   LengthPenalty length_penalty = LengthPenalty::opennmt;

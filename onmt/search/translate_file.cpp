@@ -5,6 +5,7 @@
 #include "onmt/base/log.h"
 #include "onmt/base/output_file.h"
 #include "onmt/base/stopwatch.h"
+#include "onmt/checks/fast_paths.h"
 #include "onmt/models/model_file.h"
 #include "onmt/search/translation_log.h"
 #include "onmt/text/line_reader.h"
@@ -100,6 +101,7 @@ void TranslateOptions::describe(OptionSet& v) {
   v("src", src, "Text to translate, a sentence a line; - is standard input.").required();
   v("output", output, "Where translations go; - is standard output.").common();
   v("tgt", tgt, "Reference translations, whose scores are logged.");
+  v("n_best", decoding.n_best, "Translations written per sentence, best first.", at_least(1));
   v("batch_size", batch_size, "Sentences translated together.", between(1, 1e6));
   v("max_source_length", max_source_length, "Longer lines are cut, with a warning.", at_least(1));
   v("with_score", with_score, "Follow each translation with a tab and its score.");
@@ -109,13 +111,17 @@ void TranslateOptions::describe(OptionSet& v) {
 }
 
 void translate_file(const TranslateOptions& options, const Settings& given) {
+  refuse_idle_options(options, given);
   const ModelFile file(options.model);
-  const auto decoding = with_settings(with_settings(DecodingOptions{}, file.decoding()), given);
+  const auto decoding = with_settings(
+      with_settings(DecodingOptions{.n_best = options.decoding.n_best}, file.decoding()), given);
   refuse_clashing_files(options, file.archive().path());
   OutputFile output(options.output);
   Input input(options);
 
-  const std::unique_ptr<Backend> backend = open_device(options.device);
+  const std::unique_ptr<Backend> backend =
+      open_device(options.device, file.weight_count() * Index(sizeof(float)));
+  checks::verify_fast_paths(*backend, file.architecture());
   const std::unique_ptr<TranslationModel> model = file.load(*backend);
   Translator translator(*model, decoding, options.batch_size);
   log::info("Loaded '{}' on {}; beam size {}", file.archive().path(), backend->description(),

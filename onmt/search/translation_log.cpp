@@ -23,7 +23,7 @@ void TranslationLog::add_gold(std::string_view reference, const PairScore& score
 
 void TranslationLog::add_translations(std::span<const Translation> n_best) {
   const Translation& best = n_best.front();
-  predicted_.score += best.score;
+  predicted_.score += best.log_prob;
   predicted_.words += best.tokens;
   if (best.is_truncated && truncated_++ == 0) first_truncated_line_ = lines_;
   if (!shows_sentences_) return;

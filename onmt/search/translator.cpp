@@ -77,7 +77,8 @@ Translation Translator::spell_out(const Hypothesis& hypothesis, const EncodedTex
     else
       tokens.emplace_back(codec.vocabulary().token(word));
   }
-  return {codec.decode(tokens), hypothesis.score, std::ssize(tokens), hypothesis.is_truncated};
+  return {codec.decode(tokens), hypothesis.score, hypothesis.log_prob, std::ssize(tokens),
+          hypothesis.is_truncated};
 }
 
 }  // namespace onmt

@@ -12,7 +12,8 @@ namespace onmt {
 
 struct Translation {
   std::string text;
-  double score = 0;
+  double score = 0;  // Normalised as the options say.
+  double log_prob = 0;
   Index tokens = 0;  // Without </s>.
   bool is_truncated = false;
 };

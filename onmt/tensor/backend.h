@@ -2,23 +2,59 @@
 // above it. Calls take effect in order, but may return early; only download() waits.
 #pragma once
 
+#include <memory>
 #include <string>
 
+#include "onmt/base/function_ref.h"
 #include "onmt/tensor/kernels.h"
 
 namespace onmt {
+
+// Of the operands of matrix products. Everything else is fp32.
+enum class Precision { fp32, tf32, bf16, fp16 };
+
+inline const char* name_of(Precision precision) {
+  constexpr const char* kNames[] = {"fp32", "tf32", "bf16", "fp16"};
+  return kNames[int(precision)];
+}
+
+struct ExecutionMode {
+  bool is_asynchronous = false;  // Waiting for a result leaves the device idle.
+  Precision precision = Precision::fp32;
+  bool uses_graphs = false;
+  bool uses_persistent_kernels = false;
+
+  bool wants_padding() const { return uses_graphs || uses_persistent_kernels; }
+};
+
+// Calls to a back end, with their arguments, to be made again.
+class Recording {
+ public:
+  virtual ~Recording() = default;
+  virtual void replay() = 0;
+};
 
 class Backend {
  public:
   static constexpr Index kAlignment = 256;
 
-  Backend() = default;
+  explicit Backend(const ExecutionMode& mode = {}) : mode_(mode) {}
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
   // For the log: "CPU (avx512, 2 threads)".
   virtual std::string description() const = 0;
+
+  const ExecutionMode& mode() const { return mode_; }
+  void set_fast_paths(bool uses_graphs, bool uses_persistent_kernels) {
+    mode_.uses_graphs = uses_graphs;
+    mode_.uses_persistent_kernels = uses_persistent_kernels;
+  }
+
+  // Only if the mode uses graphs. The calls of `work` are noted, not run. It may not allocate,
+  // upload or download.
+  virtual std::unique_ptr<Recording> record(FunctionRef<void()> /*work*/) { return nullptr; }
 
   // The contents are unspecified.
   virtual void* allocate(Index bytes) = 0;
@@ -45,12 +81,19 @@ class Backend {
 
   virtual void lstm_cell(const LstmCell& args) = 0;
   virtual void lstm_cell_backward(const LstmCellBackward& args) = 0;
+  // False, with nothing done, if the caller should go step by step.
+  virtual bool lstm_sequence(const LstmSequence& /*args*/) { return false; }
+  virtual bool lstm_sequence_backward(const LstmSequence& /*args*/) { return false; }
   virtual void attention(const Attention& args) = 0;
   virtual void attention_backward(const AttentionBackward& args) = 0;
 
   virtual void softmax_loss(const SoftmaxLoss& args) = 0;
   virtual void top_k(const TopK& args) = 0;
   virtual void update(const Update& args) = 0;
+  virtual void adapt_loss_scale(const AdaptLossScale& args) = 0;
+
+ private:
+  ExecutionMode mode_;
 };
 
 }  // namespace onmt

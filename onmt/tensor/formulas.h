@@ -1,6 +1,7 @@
 // Scalar formulas that every back end must agree on, written once for host and device.
 #pragma once
 
+#include <cfloat>
 #include <cmath>
 #include <cstdint>
 
@@ -35,14 +36,27 @@ ONMT_SHARED inline bool dropout_keeps(const Dropout& d, Index row, Index col) {
   return std::int32_t(bits >> 8) >= dropout_threshold(d.rate);
 }
 
-ONMT_SHARED inline bool is_finite(float x) { return x - x == 0; }  // NOLINT(*-redundant-expression)
+// NaN fails every comparison.
+ONMT_SHARED inline bool is_finite(float x) { return fabsf(x) <= FLT_MAX; }
 
 // What the stored gradient is multiplied by: its scale, less whatever clipping takes.
 ONMT_SHARED inline float gradient_factor(const Update& u) {
   const UpdateSettings& s = u.settings;
-  const float norm = sqrtf(u.squared_norm[0]) * s.gradient_scale;
-  return s.max_norm > 0 && norm > s.max_norm ? s.gradient_scale * s.max_norm / norm
-                                             : s.gradient_scale;
+  const float scale = u.loss_scale ? s.gradient_scale / u.loss_scale[0] : s.gradient_scale;
+  const float norm = sqrtf(u.squared_norm[0]) * scale;
+  return s.max_norm > 0 && norm > s.max_norm ? scale * s.max_norm / norm : scale;
+}
+
+ONMT_SHARED inline void adapt_loss_scale(const AdaptLossScale& a) {
+  constexpr float kLeast = 1.F / 1024;
+  constexpr float kMost = 32768;  // A logit's gradient reaches 1, and fp16 ends at 65504.
+  constexpr float kPatience = 1000;
+  float& scale = a.state(0, 0);
+  float& calm_updates = a.state(0, 1);
+  const bool has_overflowed = !is_finite(a.squared_norm[0]);
+  if (!has_overflowed && ++calm_updates < kPatience) return;
+  scale = has_overflowed ? fmaxf(scale / 2, kLeast) : fminf(scale * 2, kMost);
+  calm_updates = 0;
 }
 
 struct UpdatedRow {

@@ -110,6 +110,18 @@ struct LstmCellBackward {
   Tensor previous_cell_grad;  // Optional; accumulated.
 };
 
+// A whole LSTM layer from a state of zeros, over a rectangular layout. The gates come with the
+// input's share, and are then treated as by LstmCell and LstmCellBackward.
+struct LstmSequence {
+  Tensor hidden_weight;  // [4 * hidden, hidden]
+  Index slots = 0;
+  Tensor gates;  // [steps * slots, 4 * hidden]
+  Tensor cell;
+  Tensor hidden;
+  Tensor cell_grad;  // Both for backward, which adds the recurrence's share to them.
+  Tensor hidden_grad;
+};
+
 // Row r attends to the rows of keys and values that spans[sentences[r]] names. A score is
 // query . key, or score_vector . tanh(query + key) if there is a score vector.
 struct Attention {
@@ -142,6 +154,7 @@ struct SoftmaxLoss {
   Tensor results;  // [rows, kColumns]
   float smoothing = 0;
   bool wants_gradient = false;
+  Tensor loss_scale;  // Optional: [1, 1], multiplies the gradient.
 };
 
 // Each row's largest log-probabilities, best first; of equal ones the lowest id comes first.
@@ -171,6 +184,7 @@ struct UpdateSettings {
 struct Update {
   UpdateSettings settings;
   Tensor squared_norm;  // [1, 1], over all parameters.
+  Tensor loss_scale;    // Optional: [1, 1], divides the gradient.
   Tensor values;
   Tensor gradient;
   Ids gradient_rows;  // Optional, ascending: the rows of values that the gradient's rows are for.
@@ -182,6 +196,12 @@ struct Update {
     return !gradient_rows || settings.rule != UpdateRule::sgd;
   }
   ONMT_SHARED Index count() const { return visits_every_row() ? values.rows : gradient.rows; }
+};
+
+// Lowers the scale after an overflow, and raises it after a long time without one.
+struct AdaptLossScale {
+  Tensor squared_norm;  // [1, 1]
+  Tensor state;         // [1, 2]: the scale, and the updates since it changed.
 };
 
 }  // namespace onmt

@@ -20,6 +20,7 @@ class Layout {
   Index steps() const { return std::ssize(offsets_) - 1; }
   Index rows() const { return offsets_.back(); }
   Index slots() const { return steps() > 0 ? width(0) : 0; }
+  bool is_rectangular() const { return rows() == slots() * steps(); }
 
   Index offset(Index step) const { return offsets_[step]; }
   Index width(Index step) const { return offsets_[step + 1] - offsets_[step]; }

@@ -16,7 +16,7 @@ namespace {
 [[gnu::always_inline]] inline UChar32 next_character(std::string_view text, std::size_t& position) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   UChar32 character = 0;
-  U8_NEXT(bytes, position, text.size(), character);
+  U8_NEXT(bytes, position, text.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions)
   return character;
 }
 

@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "onmt/train/loss_scale.h"
+#include "onmt/train/step_cache.h"
 #include "onmt/train/train_options.h"
 
 namespace onmt {
@@ -22,8 +24,13 @@ class Learner {
   // No update may have more than `most_tokens` tokens, both sides together.
   Learner(TranslationModel& model, const Recipe& recipe, Index most_tokens);
 
-  // One update from the batches' summed gradients, divided by their sentences.
-  UpdateResult update(std::span<const Batch> batches, Index number, double rate);
+  // Queues one update from the batches' summed gradients, divided by their sentences. It reads
+  // nothing back, so a GPU is kept busy.
+  void update(std::span<const Batch> batches, Index number, double rate);
+  // Whether collect() must come before the next update.
+  bool is_full() const;
+  // Waits for the queued updates.
+  std::vector<UpdateResult> collect();
 
   // Free between updates, so validation can borrow its memory.
   Context& context() { return ctx_; }
@@ -34,11 +41,16 @@ class Learner {
   void load(const Archive& archive);
 
  private:
+  Tensor totals() const;
+
   TranslationModel& model_;
   Context ctx_;
+  StepCache steps_;
+  LossScale loss_scale_;
   Optimizer optimizer_;
   WeightAverage average_;
   Buffer totals_;
+  std::vector<UpdateResult> queued_;
 };
 
 }  // namespace onmt

@@ -52,6 +52,7 @@ void Optimizer::update(const Step& step) {
   for (const auto& segment : segments)
     backend.update({.settings = settings,
                     .squared_norm = step.squared_norm,
+                    .loss_scale = step.loss_scale,
                     .values = segment.part_of(store_.values()),
                     .gradient = segment.gradient,
                     .gradient_rows = segment.gradient_rows,

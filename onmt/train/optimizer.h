@@ -15,6 +15,7 @@ struct OptimizerOptions {
   void describe(OptionSet& v);
 
   std::string_view name() const { return optim == UpdateRule::sgd ? "SGD" : "Adam"; }
+  Index moments() const { return optim == UpdateRule::sgd ? 0 : 2; }
   double default_rate() const { return optim == UpdateRule::sgd ? 1 : 0.001; }
 };
 
@@ -24,6 +25,7 @@ class Optimizer {
     Index number;  // From 1.
     double rate;
     double gradient_scale;
+    Tensor loss_scale;    // Optional.
     Tensor squared_norm;  // [1, 1], zero. Receives the squared norm of the unscaled gradient.
   };
 

@@ -20,19 +20,23 @@ void Progress::Totals::fade(double factor) {
 }
 
 double Progress::Totals::perplexity() const {
-  return std::exp(negative_log_likelihood / target_tokens);
+  const double value = std::exp(negative_log_likelihood / target_tokens);
+  return value < 1e15 ? value : INFINITY;  // Not hundreds of digits.
 }
 
 Progress::~Progress() { log::show_status(""); }
+
+bool Progress::is_line_due(const Position& p) const {
+  return p.iteration % report_every_ == 0 || p.iteration == p.iterations ||
+         p.update == p.last_update;
+}
 
 void Progress::add(const UpdateResult& result, double seconds, const Position& position) {
   ++updates_;
   since_line_.add(result, seconds);
   recent_.fade(0.95);
   recent_.add(result, seconds);
-  if (position.iteration % report_every_ == 0 || position.iteration == position.iterations ||
-      position.update == position.last_update)
-    write_line(position);
+  if (is_line_due(position)) write_line(position);
   if (updates_ == 1 || since_drawing_.seconds() > 0.1) draw_bar(position);
 }
 

@@ -25,6 +25,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  bool is_line_due(const Position& position) const;
   // `seconds` is what the update took, so that speeds leave out validation and saving.
   void add(const UpdateResult& result, double seconds, const Position& position);
 

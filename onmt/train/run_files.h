@@ -14,8 +14,9 @@ namespace onmt {
 //   M_epoch3_7.19   the state after an epoch, with its validation score
 class RunFiles {
  public:
-  // Fails at once if they cannot be written.
-  explicit RunFiles(const TrainOptions& options);
+  // Fails at once if they cannot be written, or if they would replace another run's.
+  // `options.train_from` is a path, not a prefix.
+  RunFiles(const TrainOptions& options, std::string data_fingerprint);
 
   std::string best_path() const { return path("best"); }
   std::string checkpoint_path() const { return path("checkpoint"); }
@@ -28,10 +29,13 @@ class RunFiles {
 
  private:
   std::string path(std::string_view role) const;
+  bool owns(const std::string& file) const;
+  void refuse_to_replace(const TrainOptions& options) const;
   std::optional<double> read_best_score() const;
 
   std::string prefix_;
   std::string extension_;
+  std::string data_fingerprint_;
   ValidationOptions validation_;
   std::optional<double> best_score_;  // Of the file on disk.
 };

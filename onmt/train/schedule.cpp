@@ -44,7 +44,8 @@ void ScheduleOptions::describe(OptionSet& v) {
       .needs("-decay_method default, and -decay default or score_only",
              [=, this] { return by_epoch() && decay != Trigger::epoch_only; });
   v("min_learning_rate", min_learning_rate, "Stop once the rate has fallen below this.",
-    at_least(0));
+    at_least(0))
+      .needs("a -decay_method", [this] { return decay_method != Method::none; });
 }
 
 void Schedule::State::describe(OptionSet& v) {

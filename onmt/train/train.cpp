@@ -1,6 +1,7 @@
 #include "onmt/train/train.h"
 
 #include "onmt/base/log.h"
+#include "onmt/checks/fast_paths.h"
 #include "onmt/train/trainer.h"
 
 namespace onmt {
@@ -27,10 +28,21 @@ std::unique_ptr<TranslationModel> stored_model(Backend& backend, const TrainOpti
   return model;
 }
 
-void run(const TrainOptions& options, const ModelFile* origin) {
-  refuse_idle_options(options);
+// The weights and the buffers like them. Gradients and batches come on top.
+Index least_bytes(const TrainOptions& options, const Dataset& data) {
+  const std::unique_ptr<Backend> host = open_device({.threads = 1});
+  const TranslationModel unallocated(*host, options.architecture, data.source_codec(),
+                                     data.target_codec());
+  const Index copies =
+      1 + options.recipe.optimizer.moments() + (options.recipe.average.average_decay > 0 ? 1 : 0);
+  return copies * unallocated.parameters().weight_count() * Index(sizeof(float));
+}
+
+void run(const TrainOptions& options, const Settings& given, const ModelFile* origin) {
+  refuse_idle_options(options, given);
   const Dataset data(options.data);
-  const std::unique_ptr<Backend> backend = open_device(options.device);
+  const std::unique_ptr<Backend> backend = open_device(options.device, least_bytes(options, data));
+  checks::verify_fast_paths(*backend, options.architecture);
   const std::unique_ptr<TranslationModel> model =
       origin != nullptr ? stored_model(*backend, options, data, *origin)
                         : new_model(*backend, options, data);
@@ -47,9 +59,9 @@ void run(const TrainOptions& options, const ModelFile* origin) {
 }  // namespace
 
 void train(const TrainOptions& options, const Settings& given) {
-  if (options.train_from.empty()) return run(options, nullptr);
+  if (options.train_from.empty()) return run(options, given, nullptr);
   const ModelFile origin(options.train_from, options.continues ? "checkpoint" : "best");
-  run(inherit_options(options, given, origin), &origin);
+  run(inherit_options(options, given, origin), given, &origin);
 }
 
 }  // namespace onmt

@@ -80,24 +80,33 @@ void TrainOptions::describe(OptionSet& v) {
   v("train_from", train_from, "Start from this model's architecture and weights.");
   v("continue", continues, "Also restore its options, optimiser and place in the data.")
       .needs("-train_from", [this] { return !train_from.empty(); });
+  v("overwrite", overwrite, "Replace the files of an earlier run with this -save_model.");
   architecture.describe(v);
   recipe.describe(v);
   decoding.describe(v);
   device.describe(v);
+  device.describe_graphs(v);
 }
 
 TrainOptions inherit_options(const TrainOptions& options, const Settings& given,
                              const ModelFile& origin) {
   TrainOptions inherited = options;
   inherited.architecture = origin.architecture();
-  for_each_change(inherited.architecture, with_settings(inherited.architecture, given),
-                  [&](const auto& name, const auto& was, const auto& is) {
-                    throw InputError(
-                        "'{0}' has -{1} {2}, which cannot change to {3} once there are weights. "
-                        "Leave out -{1}, or -train_from.",
-                        origin.archive().path(), name, was, is);
-                  });
+  inherited.train_from = origin.archive().path();
+  const Architecture asked = with_settings(inherited.architecture, given);
+  if (asked.spelled_out() != inherited.architecture.spelled_out())
+    for_each_change(inherited.architecture, asked,
+                    [&](const auto& name, const auto& was, const auto& is) {
+                      throw InputError(
+                          "'{0}' has -{1} {2}, which cannot change to {3} once there are weights. "
+                          "Leave out -{1}, or -train_from.",
+                          origin.archive().path(), name, was, is);
+                    });
   inherited.decoding = with_settings(with_settings(DecodingOptions{}, origin.decoding()), given);
+  if (options.continues && to_yaml(to_settings(inherited.decoding)) != to_yaml(origin.decoding()))
+    log::warning(
+        "The new decoding options reach the best model only when a better one is saved. Until "
+        "then, give them to onmt-translate.");
   if (options.continues)
     inherited.recipe = inherit_recipe(given, origin);
   else if (given.contains("param_init"))

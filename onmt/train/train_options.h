@@ -42,6 +42,7 @@ struct TrainOptions {
   std::string save_model;
   std::string train_from;
   bool continues = false;
+  bool overwrite = false;
   Architecture architecture;
   Recipe recipe;
   DecodingOptions decoding;

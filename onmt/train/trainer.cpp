@@ -11,6 +11,8 @@ namespace onmt {
 namespace {
 
 constexpr Index kMostSkipsInARow = 10;
+// Enough for the loss scale to fall from its highest to its lowest.
+constexpr Index kMostScaledSkipsInARow = 30;
 
 // Batches have the same lengths in every epoch, so one plan tells.
 Index most_tokens_in_a_batch(const Corpus& corpus, const BatchPlan& plan) {
@@ -33,7 +35,7 @@ Trainer::Trainer(const TrainOptions& options, const Dataset& data, TranslationMo
       model_(model),
       plan_(BatchPlan::shuffled(data.train(), recipe_.batching, recipe_.seed, state_.epoch)),
       schedule_(recipe_.schedule, recipe_.optimizer.default_rate(), last_update()),
-      files_(options),
+      files_(options, data.fingerprint()),
       learner_(model, recipe_, recipe_.accum_count * most_tokens_in_a_batch(data.train(), plan_)),
       validator_(model, data, recipe_.validation, recipe_.batching, options.decoding),
       progress_(recipe_.optimizer.name(), recipe_.report_every) {}
@@ -43,8 +45,8 @@ void Trainer::resume(const ModelFile& checkpoint) {
   state_ = with_settings(TrainingState{}, checkpoint.settings("state"));
   learner_.load(checkpoint.archive());
 
-  const bool has_same_batches = checkpoint.archive().metadata("data") == data_.fingerprint() &&
-                                before.seed == recipe_.seed &&
+  const bool has_same_data = checkpoint.archive().metadata("data") == data_.fingerprint();
+  const bool has_same_batches = has_same_data && before.seed == recipe_.seed &&
                                 before.batching.max_batch_size == recipe_.batching.max_batch_size &&
                                 before.batching.max_tokens == recipe_.batching.max_tokens;
   if (!has_same_batches && state_.batches_done > 0) {
@@ -54,8 +56,11 @@ void Trainer::resume(const ModelFile& checkpoint) {
   }
   // A new rate is meant to be the rate, not to be decayed as far as the old one was.
   if (before.schedule.learning_rate != recipe_.schedule.learning_rate) state_.schedule.factor = 1;
-  if (before.validation.validation_metric != recipe_.validation.validation_metric)
+  if (!has_same_data ||
+      before.validation.validation_metric != recipe_.validation.validation_metric) {
     state_.best_score = state_.last_epoch_score = std::nullopt;
+    state_.validations_since_best = 0;
+  }
 
   plan_epoch();
   schedule_ = Schedule(recipe_.schedule, recipe_.optimizer.default_rate(), last_update());
@@ -66,6 +71,9 @@ void Trainer::resume(const ModelFile& checkpoint) {
 }
 
 void Trainer::run() {
+  if (last_update() > 0 && recipe_.schedule.warmup_steps > last_update())
+    log::warning("The run ends after {} updates, before -warmup_steps {} do.", last_update(),
+                 recipe_.schedule.warmup_steps);
   std::optional<std::string> reason;
   while (!(reason = reason_to_stop())) {
     update();
@@ -116,41 +124,55 @@ std::vector<Batch> Trainer::next_batches() {
 }
 
 void Trainer::update() {
-  const Stopwatch stopwatch;
+  if (queued_.empty()) since_queueing_ = {};
   const double rate = schedule_.rate(++state_.updates, state_.schedule);
-  const UpdateResult result = learner_.update(next_batches(), state_.updates, rate);
-  progress_.add(result, stopwatch.seconds(),
-                {.epoch = state_.epoch,
-                 .iteration = ceil_div(state_.batches_done, recipe_.accum_count),
-                 .iterations = updates_per_epoch(),
-                 .update = state_.updates,
-                 .last_update = last_update(),
-                 .rate = rate});
-  if (result.was_applied)
-    skipped_in_a_row_ = 0;
-  else
-    note_skipped_update();
+  learner_.update(next_batches(), state_.updates, rate);
+  queued_.push_back({.epoch = state_.epoch,
+                     .iteration = ceil_div(state_.batches_done, recipe_.accum_count),
+                     .iterations = updates_per_epoch(),
+                     .update = state_.updates,
+                     .last_update = last_update(),
+                     .rate = rate});
+  if (learner_.is_full() || progress_.is_line_due(queued_.back())) collect();
 }
 
-void Trainer::note_skipped_update() {
-  log::warning("Update {} was skipped: its gradient is not finite.", state_.updates);
-  if (++skipped_in_a_row_ == kMostSkipsInARow)
+void Trainer::collect() {
+  const std::vector<UpdateResult> results = learner_.collect();
+  const double seconds = since_queueing_.seconds();
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    progress_.add(results[i], seconds / double(results.size()), queued_[i]);
+    if (results[i].was_applied)
+      skipped_in_a_row_ = 0;
+    else
+      note_skipped(queued_[i].update);
+  }
+  queued_.clear();
+}
+
+void Trainer::note_skipped(Index update) {
+  const bool is_scaled = model_.backend().mode().precision == Precision::fp16;
+  if (is_scaled)
+    log::info("Update {} overflowed fp16 and was skipped; the loss scale is halved", update);
+  else
+    log::warning("Update {} was skipped: its gradient is not finite.", update);
+  if (++skipped_in_a_row_ == (is_scaled ? kMostScaledSkipsInARow : kMostSkipsInARow))
     throw Error(
         "Training has diverged: {} gradients in a row were not finite. The saved files are whole. "
-        "Lower -learning_rate or -max_grad_norm.",
-        kMostSkipsInARow);
+        "Lower -learning_rate or -max_grad_norm{}.",
+        skipped_in_a_row_, is_scaled ? ", or use -precision bf16" : "");
 }
 
 void Trainer::after_update() {
   if (state_.batches_done >= plan_.size()) return end_epoch();
   const auto is_due = [&](Index every) { return every > 0 && state_.updates % every == 0; };
-  if (is_due(recipe_.validation.valid_steps)) validate();
+  if (is_due(recipe_.validation.valid_steps)) track_patience(validate());
   if (is_due(recipe_.save_every)) files_.save_checkpoint(checkpoint_archive());
 }
 
 void Trainer::end_epoch() {
   const Index epoch = state_.epoch;
   const double score = validate();
+  track_patience(score);
   std::optional<double> gain;
   if (state_.last_epoch_score) gain = recipe_.validation.gain(score, *state_.last_epoch_score);
   schedule_.end_epoch(epoch, gain, state_.schedule);
@@ -166,21 +188,24 @@ void Trainer::end_epoch() {
 }
 
 double Trainer::validate() {
+  collect();
   double score = 0;
   learner_.average().with_averaged_weights([&] { score = validator_(learner_.context()); });
   files_.save_if_best(model_archive(), score);
-
-  if (!state_.best_score || recipe_.validation.gain(score, *state_.best_score) > 0) {
-    state_.best_score = score;
-    state_.best_update = state_.updates;
-    state_.validations_since_best = 0;
-  } else {
-    ++state_.validations_since_best;
-  }
   state_.validated_update = state_.updates;
   return score;
 }
 
+void Trainer::track_patience(double score) {
+  if (!state_.best_score || recipe_.validation.gain(score, *state_.best_score) > 0) {
+    state_.best_score = score;
+    state_.validations_since_best = 0;
+  } else {
+    ++state_.validations_since_best;
+  }
+}
+
+// The closing validation does not count against patience: an unbroken run would not have had it.
 void Trainer::finish(const std::string& reason) {
   const bool needs_validation = state_.validated_update != state_.updates || !files_.best_score();
   if (needs_validation) validate();
@@ -196,6 +221,7 @@ ArchiveWriter Trainer::model_archive() {
 }
 
 ArchiveWriter Trainer::checkpoint_archive() {
+  collect();
   ArchiveWriter archive = model_archive();
   archive.set_metadata("recipe", to_yaml(to_settings(recipe_)));
   archive.set_metadata("state", to_yaml(to_settings(state_)));

@@ -28,10 +28,12 @@ class Trainer {
   void plan_epoch();
   std::vector<Batch> next_batches();
   void update();
-  void note_skipped_update();
+  void collect();
+  void note_skipped(Index update);
   void after_update();
   void end_epoch();
   double validate();
+  void track_patience(double score);
   void finish(const std::string& reason);
 
   ArchiveWriter model_archive();
@@ -48,6 +50,8 @@ class Trainer {
   Learner learner_;
   Validator validator_;
   Progress progress_;
+  std::vector<Progress::Position> queued_;
+  Stopwatch since_queueing_;
   Index skipped_in_a_row_ = 0;
 };
 

@@ -17,7 +17,6 @@ struct TrainingState {
   Index validated_update = -1;
   std::optional<double> last_epoch_score;
   std::optional<double> best_score;
-  Index best_update = 0;
   Index validations_since_best = 0;
 
   void describe(OptionSet& v) {
@@ -28,7 +27,6 @@ struct TrainingState {
     v("validated_update", validated_update, "");
     v("last_epoch_score", last_epoch_score, "");
     v("best_score", best_score, "");
-    v("best_update", best_update, "");
     v("validations_since_best", validations_since_best, "");
   }
 };

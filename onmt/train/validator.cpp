@@ -9,6 +9,8 @@ namespace onmt {
 namespace {
 
 constexpr Index kTranslationBatch = 64;
+// Guessing would give the vocabulary's size.
+constexpr double kHopelessPerplexity = 1e15;
 
 }  // namespace
 
@@ -25,9 +27,7 @@ void ValidationOptions::describe(OptionSet& v) {
 Validator::Validator(const TranslationModel& model, const Dataset& data,
                      const ValidationOptions& options, const BatchOptions& batching,
                      const DecodingOptions& decoding)
-    : model_(model),
-      data_(data),
-      batches_(BatchPlan::in_order(data.valid(), batching)) {
+    : model_(model), data_(data), batches_(BatchPlan::in_order(data.valid(), batching)) {
   decoding.check(model.architecture().has_attention());
   if (options.validation_metric == ValidationOptions::Metric::bleu)
     translator_.emplace(model, decoding, kTranslationBatch);
@@ -35,7 +35,8 @@ Validator::Validator(const TranslationModel& model, const Dataset& data,
 
 double Validator::operator()(Context& ctx) {
   const double found = perplexity(ctx);
-  return translator_ ? bleu() : found;
+  // BLEU is often exactly 0 at first. Perplexity breaks such ties, far below the digits shown.
+  return translator_ ? bleu() + 1e-6 / found : found;
 }
 
 double Validator::perplexity(Context& ctx) const {
@@ -51,9 +52,9 @@ double Validator::perplexity(Context& ctx) const {
     }
   }
   const double perplexity = std::exp(-total.log_prob / double(total.tokens));
-  if (!std::isfinite(perplexity))
+  if (!(perplexity < kHopelessPerplexity))
     throw Error(
-        "Training has diverged: the validation perplexity is {}. These weights were not saved. "
+        "Training has diverged: the validation perplexity is {:.3g}. These weights were not saved. "
         "Lower -learning_rate.",
         perplexity);
   log::info("Validation perplexity: {:.2f}", perplexity);

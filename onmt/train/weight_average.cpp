@@ -23,10 +23,11 @@ WeightAverage::WeightAverage(ParameterStore& store, const AverageOptions& option
 }
 
 void WeightAverage::after_update(Index update) {
-  if (!is_on() || update % options_.average_every != 0) return;
-  // Early on it forgets faster, or the random start would linger.
+  // Early on it is refreshed at every update and forgets faster, or the random start would linger.
+  const Index every = update > 10 * options_.average_every ? options_.average_every : 1;
+  if (!is_on() || update % every != 0) return;
   const double share = std::max(options_.average_decay, 9.0 / double(update + 10));
-  take_share(1 - std::pow(1 - share, double(options_.average_every)));
+  take_share(1 - std::pow(1 - share, double(every)));
 }
 
 void WeightAverage::with_averaged_weights(FunctionRef<void()> use) {

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 constexpr auto kLayers = std::to_array<std::string_view>(
     {"base", "text", "metrics", "data", "tensor", "cpu", "device", "autograd", "ops", "layers",
-     "models", "checks", "search", "train", "serve"});
+     "models", "checks", "search", "train", "doctor", "serve"});
 
 // Of a path such as onmt/text/codec.h. Past the last layer for any other path.
 std::ptrdiff_t layer_of(const std::string& path) {

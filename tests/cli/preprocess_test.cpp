@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "tests/support/process.h"
@@ -109,8 +110,9 @@ TEST_F(PreprocessProgram, LeavesAnEarlierResultAloneWhenTheInputIsBad) {
 TEST_F(PreprocessProgram, WritesNothingWhenTheDiskFillsUp) {
   ASSERT_EQ(run(folder, "seq 20000 | tee de > en").status, 0);
   // In KiB. The first limit stops a temporary file, the second the data set itself.
-  for (const std::string limit : {"100", "1000"}) {
-    const Outcome outcome = run(folder, "ulimit -f " + limit + "; " + kCommand + "-save_data x");
+  for (const int limit : {100, 1000}) {
+    const Outcome outcome =
+        run(folder, fmt::format("ulimit -f {}; {} -save_data x", limit, kCommand));
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.err, HasSubstr("Free some space"));
     EXPECT_THAT(folder.names(), ElementsAre("de", "en"));

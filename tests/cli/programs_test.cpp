@@ -19,7 +19,7 @@ class EveryProgram : public ::testing::TestWithParam<std::string> {
 };
 
 INSTANTIATE_TEST_SUITE_P(, EveryProgram,
-                         ::testing::Values("preprocess", "train", "translate", "score"),
+                         ::testing::Values("preprocess", "train", "translate", "score", "doctor"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(EveryProgram, HasHelpWithAnExample) {

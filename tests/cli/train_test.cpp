@@ -75,6 +75,44 @@ TEST_F(Train, ContinuingAppliesANewRateAndRefusesWhatCannotChange) {
   EXPECT_THAT(succeed(again + "-end_epoch 2 -learning_rate 0.005").err, HasSubstr("LR 0.005000"));
 }
 
+TEST_F(Train, AnEarlierRunIsReplacedOnlyOnRequest) {
+  succeed(train + "-save_model m -train_steps 1 && " + train + "-save_model other -train_steps 1");
+  expect_refusal(train + "-save_model m", "is from an earlier run");
+  expect_refusal(train + "-save_model m -train_from m", "is from an earlier run");
+  expect_refusal(train + "-save_model m -train_from other -continue", "is from an earlier run");
+  succeed(train + "-save_model m -train_steps 2 -overwrite");
+  EXPECT_THAT(metadata("m_checkpoint", "state"), HasSubstr("updates: 2"));
+}
+
+TEST_F(Train, ScoresFromOtherDataAreForgottenOnContinuing) {
+  succeed(train + "-save_model m -end_epoch 3");
+  folder.write("valid.de", "zz zz\nzz\nzz\nzz\nzz\nzz\n");
+  succeed(preprocess + " -save_data data");
+  const std::string before = metadata("m_best", "validation_score");
+  succeed(train + "-save_model m -train_from m -continue -end_epoch 4");
+  EXPECT_GT(std::stod(metadata("m_best", "validation_score")), std::stod(before));
+  EXPECT_THAT(metadata("m_checkpoint", "state"), HasSubstr("validations_since_best: 0"));
+}
+
+TEST_F(Train, ARarelyRefreshedAverageDoesNotKeepTheRandomStart) {
+  succeed(train + "-save_model a -train_steps 6 -average_decay 0.002");
+  succeed(train + "-save_model b -train_steps 6 -average_decay 0.002 -average_every 100");
+  EXPECT_TRUE(are_equal("a_best", "b_best"));
+}
+
+TEST_F(Train, PerplexityBreaksTiesInBleu) {
+  folder.write("valid.de", "Der\nDer\nDer\nDer\nDer\nDer\n");  // No 4-grams, so BLEU stays 0.
+  succeed(preprocess + " -save_data data");
+  succeed(train +
+          "-save_model m -validation_metric bleu -valid_steps 1 -train_steps 3 -max_sent_length 1");
+  EXPECT_THAT(metadata("m_checkpoint", "state"), HasSubstr("validations_since_best: 0"));
+}
+
+TEST_F(Train, OutlivesTheReaderOfItsLog) {
+  succeed(train + "-save_model m -end_epoch 3 -report_every 1 2>&1 | true");
+  EXPECT_THAT(metadata("m_checkpoint", "state"), HasSubstr("updates: 18"));
+}
+
 TEST_F(Train, FineTuningNeedsTheModelsVocabularyAndSaysHowToGetIt) {
   succeed(preprocess + " -save_data data -subword bpe -subword_size 100");
   succeed(train + "-save_model m -train_steps 1");
@@ -128,8 +166,11 @@ TEST_F(Train, RefusesWrongOptionsAndFiles) {
   expect_refusal(command + "-brnn_merge concat", "no effect without -encoder_type brnn");
   expect_refusal(command + "-share_embeddings", "-share_vocab");
   expect_refusal(command + "-enc_layers 2", "-bridge dense");
+  expect_refusal(command + "-residual -layers 2 -rnn_size 6", "-residual has no effect");
+  expect_refusal(command + "-precision bf16", "no effect without a GPU");
+  expect_refusal(command + "-log_file tiny.yml", "-log_file and -config");
+  expect_refusal("onmt-train -config . -data data -save_model m", "folder");
   expect_refusal(command + "-continue", "-train_from");
-  expect_refusal(command + "-n_best 6", "-beam_size 5");
   expect_refusal(train + "-save_model missing/m", "Cannot write 'missing/m_checkpoint");
   expect_refusal("onmt-train -data train.en -save_model m", "is not an onmt data set");
   folder.write("typo.yml", "layers: 1\nrnn_sise: 4\n");

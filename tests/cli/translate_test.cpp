@@ -61,6 +61,14 @@ TEST_F(Translate, GivesItsOwnOutputTheSameGoldScore) {
   EXPECT_NEAR(first_value("GOLD SCORE: "), first_value("PRED SCORE: "), 0.011);
 }
 
+TEST_F(Translate, ReportsPerplexityWithoutTheLengthPenalty) {
+  const auto summary = [&](const std::string& flags) {
+    const std::string log = succeed(piped + "-beam_size 1 " + flags, "The dog sleeps.\n").err;
+    return lines_of(log.substr(log.find("PRED AVG SCORE"))).at(0);
+  };
+  EXPECT_EQ(summary("-length_penalty average"), summary(""));
+}
+
 TEST_F(Translate, AnswersAPipeBeforeItCloses) {
   const Outcome outcome = succeed("coproc " + piped +
                                   "; echo 'The dog sleeps.' >&${COPROC[1]}"

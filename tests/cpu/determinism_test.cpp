@@ -10,8 +10,7 @@ TEST(CpuBackend, GivesTheSameBitsOnAnyNumberOfThreads) {
   CpuBackend one(1);
   CpuBackend five(5);
   for (const checks::KernelCheck& check : checks::kernel_checks()) {
-    const bool is_product = check.name == "gemm" || check.name == "weight_gradient";
-    EXPECT_EQ(checks::compare(check, five, one, is_product, /*tolerance=*/0), std::nullopt)
+    EXPECT_EQ(checks::compare(check, five, one, check.is_product, /*tolerance=*/0), std::nullopt)
         << check.name;
   }
 }

@@ -11,7 +11,7 @@
 
 namespace onmt::testing {
 
-// "cpu".
+// "cpu" and, if this build has CUDA, "cuda" and "cuda_fast_paths".
 std::vector<std::string> devices();
 // Each instruction set that the CPU has, and the other devices.
 std::vector<std::string> kernel_sets();

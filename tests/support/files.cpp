@@ -52,10 +52,18 @@ std::vector<std::string> lines_of(std::string_view text) {
   return lines;
 }
 
-std::string source_path(std::string_view relative) { return fs::path(ONMT_SOURCE_DIR) / relative; }
+std::string source_path(std::string_view relative) {
+  const char* moved = std::getenv("ONMT_SOURCE_DIR");
+  return fs::path(moved != nullptr ? moved : ONMT_SOURCE_DIR) / relative;
+}
+
+std::string programs_path() {
+  const char* moved = std::getenv("ONMT_BIN_DIR");
+  return moved != nullptr ? moved : ONMT_BIN_DIR;
+}
 
 std::string shared_data_path(std::string_view relative) {
-  const fs::path path = fs::path(ONMT_SOURCE_DIR).parent_path() / "shared/data" / relative;
+  const fs::path path = fs::path(source_path("../shared/data")) / relative;
   return fs::exists(path) ? path.string() : "";
 }
 

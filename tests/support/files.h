@@ -30,6 +30,8 @@ std::vector<std::string> lines_of(std::string_view text);
 
 // A path inside the checkout.
 std::string source_path(std::string_view relative);
+// The folder of the programs. The environment can move it, and the checkout, to another machine.
+std::string programs_path();
 // A path inside ../shared/data, or empty if it is absent, in which case the test skips.
 std::string shared_data_path(std::string_view relative);
 

@@ -209,7 +209,7 @@ class PlainBackend final : public Backend {
       l.results(r, SoftmaxLoss::kLoss) = sum_over(l.logits.cols, [&](Index c) {
         const double wanted =
             (c == target ? 1 - l.smoothing : 0) + l.smoothing / double(l.logits.cols);
-        l.logits(r, c) = std::exp(log_probs[c]) - wanted;
+        l.logits(r, c) = (std::exp(log_probs[c]) - wanted) * (l.loss_scale ? l.loss_scale[0] : 1);
         return -wanted * log_probs[c];
       });
       l.results(r, SoftmaxLoss::kNegativeLogLikelihood) = -log_probs[target];
@@ -235,12 +235,13 @@ class PlainBackend final : public Backend {
 
   void update(const Update& u) override {
     const UpdateSettings& s = u.settings;
+    const double scale = s.gradient_scale / (u.loss_scale ? u.loss_scale[0] : 1);
     std::vector<double> gradient(u.values.size());
     for_elements(u.gradient.rows, u.values.cols, [&](Index r, Index c) {
       const Index row = u.gradient_rows ? u.gradient_rows[r] : r;
-      gradient[row * u.values.cols + c] = s.gradient_scale * std::exchange(u.gradient(r, c), 0);
+      gradient[row * u.values.cols + c] = scale * std::exchange(u.gradient(r, c), 0);
     });
-    const double norm = s.gradient_scale * std::sqrt(u.squared_norm[0]);
+    const double norm = scale * std::sqrt(u.squared_norm[0]);
     if (!std::isfinite(norm)) return;
     for_elements(u.values.rows, u.values.cols, [&](Index r, Index c) {
       double step = gradient[r * u.values.cols + c];
@@ -254,6 +255,8 @@ class PlainBackend final : public Backend {
       u.values(r, c) -= s.rate * step;
     });
   }
+
+  void adapt_loss_scale(const AdaptLossScale& a) override { formulas::adapt_loss_scale(a); }
 };
 
 }  // namespace

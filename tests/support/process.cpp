@@ -24,7 +24,7 @@ Outcome run(const ScratchFolder& folder, const std::string& command, std::string
   const ScratchFolder streams;
   const std::string line =
       fmt::format("cd {} && PATH={}:\"$PATH\" bash -o pipefail -c {} < {} > {} 2> {}",
-                  shell_word(folder.path()), shell_word(ONMT_BIN_DIR), shell_word(command),
+                  shell_word(folder.path()), shell_word(programs_path()), shell_word(command),
                   shell_word(streams.write("in", input)), shell_word(streams.path("out")),
                   shell_word(streams.path("err")));
   const int status = std::system(line.c_str());

@@ -95,10 +95,12 @@ TEST_P(LearnerTest, AGradientThatIsNotFiniteChangesNothing) {
   const Tensor bias = model.parameters().parameters().back().value().columns(0, 1);
   const std::vector<float> good = download(backend(), bias);
   upload(backend(), bias, std::vector{NAN});
-  EXPECT_FALSE(learner.update(one_batch, 1, 0.1).was_applied);
+  learner.update(one_batch, 1, 0.1);
+  EXPECT_FALSE(learner.collect().at(0).was_applied);
   upload(backend(), bias, good);
   EXPECT_EQ(weights_of(model), initial);
-  EXPECT_TRUE(learner.update(one_batch, 2, 0.1).was_applied);
+  learner.update(one_batch, 2, 0.1);
+  EXPECT_TRUE(learner.collect().at(0).was_applied);
 }
 
 }  // namespace

@@ -39,12 +39,13 @@ void softmax_loss(const SoftmaxLoss& l, Index row) {
   results[SoftmaxLoss::kIsCorrect] = gold == largest ? 1 : 0;
   if (!l.wants_gradient) return;
 
-  const Vec scale = splat(1 / total);
-  const Vec spread = splat(l.smoothing / float(size));
+  const float loss_scale = l.loss_scale ? l.loss_scale[0] : 1;
+  const Vec scale = splat(loss_scale / total);
+  const Vec spread = splat(loss_scale * l.smoothing / float(size));
   for_vectors(size, [&](auto at) ONMT_BODY {
     at.store(hn::MulSub(at.load(logits), scale, spread), logits);
   });
-  logits[target] -= 1 - l.smoothing;
+  logits[target] -= loss_scale * (1 - l.smoothing);
 }
 
 HWY_INLINE float log_sum_exp(const float* logits, Index size, const float* next) {

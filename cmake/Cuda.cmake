@@ -1,0 +1,52 @@
+# Finds the toolkit, if there is one, and sets:
+#   ONMT_HAS_CUDA_HEADERS    the emulator can be built
+#   ONMT_CUDA_ARCHITECTURES  what the real module holds, in words; empty if it is not built
+set(ONMT_HAS_CUDA_HEADERS OFF)
+set(ONMT_CUDA_ARCHITECTURES "")
+if(NOT ONMT_CUDA)
+  return()
+endif()
+
+include(CheckLanguage)
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "No CUDA compiler was found, so this build runs on the CPU alone")
+  return()
+endif()
+
+# CMake's own "all-major" lists architectures that newer toolkits have dropped, so ask nvcc.
+if(NOT CMAKE_CUDA_ARCHITECTURES OR CMAKE_CUDA_ARCHITECTURES STREQUAL "all-major")
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+  string(REGEX MATCHALL "[0-9]+" known "${known}")
+  list(SORT known COMPARE NATURAL)
+  list(GET known 0 oldest)
+  list(FILTER known INCLUDE REGEX "^(${oldest}|[0-9]+0)$")
+  list(POP_BACK known newest)
+  list(TRANSFORM known APPEND -real)
+  set(CMAKE_CUDA_ARCHITECTURES ${known} ${newest})
+endif()
+
+enable_language(CUDA)
+find_package(CUDAToolkit 12 QUIET)
+if(NOT TARGET CUDA::cublas)
+  message(WARNING "The GPU back end needs CUDA 12 or later with cuBLAS. This build runs on the CPU alone.")
+  return()
+endif()
+set(ONMT_HAS_CUDA_HEADERS ON)
+if(ONMT_SANITIZE)
+  return()  # The sanitizers see the kernels through the emulator.
+endif()
+
+foreach(entry IN LISTS CMAKE_CUDA_ARCHITECTURES)
+  if(NOT entry MATCHES "^([0-9]+[a-z]?)(-real|-virtual)?$")
+    list(APPEND ONMT_CUDA_ARCHITECTURES ${entry})
+    continue()
+  endif()
+  if(NOT CMAKE_MATCH_2 STREQUAL "-virtual")
+    list(APPEND ONMT_CUDA_ARCHITECTURES sm_${CMAKE_MATCH_1})
+  endif()
+  if(NOT CMAKE_MATCH_2 STREQUAL "-real")
+    list(APPEND ONMT_CUDA_ARCHITECTURES compute_${CMAKE_MATCH_1})
+  endif()
+endforeach()
+list(JOIN ONMT_CUDA_ARCHITECTURES " " ONMT_CUDA_ARCHITECTURES)

@@ -1,0 +1,84 @@
+// Reductions in a fixed order. Every thread takes part and gets the result.
+#pragma once
+
+#include <cmath>
+
+#include "cuda/launch.cuh"
+
+namespace onmt::cuda {
+
+__device__ inline int lane() { return int(threadIdx.x) % kWarp; }
+__device__ inline int warp() { return int(threadIdx.x) / kWarp; }
+__device__ inline int warp_count() { return int(blockDim.x) / kWarp; }
+
+// A value and where it was found.
+struct Candidate {
+  float value;
+  int id;
+};
+
+__device__ inline float exchange(float x, int distance) {
+  return __shfl_xor_sync(~0U, x, distance);
+}
+__device__ inline Candidate exchange(Candidate c, int distance) {
+  return {__shfl_xor_sync(~0U, c.value, distance), __shfl_xor_sync(~0U, c.id, distance)};
+}
+
+struct Sum {
+  __device__ float operator()(float a, float b) const { return a + b; }
+};
+
+struct Max {
+  __device__ float operator()(float a, float b) const { return fmaxf(a, b); }
+};
+
+// Of equal values, the lower id.
+struct Best {
+  __device__ Candidate operator()(Candidate a, Candidate b) const {
+    return b.value > a.value || (b.value == a.value && b.id < a.id) ? b : a;
+  }
+};
+
+template <class T, class Combine>
+__device__ T warp_reduce(T x, Combine combine) {
+  for (int distance = kWarp / 2; distance > 0; distance /= 2) x = combine(x, exchange(x, distance));
+  return x;
+}
+
+// Is also a barrier for the block.
+template <class T, class Combine>
+__device__ T block_reduce(T x, Combine combine) {
+  __shared__ T of_warp[kMaxRowThreads / kWarp];
+  x = warp_reduce(x, combine);
+  if (lane() == 0) of_warp[warp()] = x;
+  __syncthreads();
+  x = of_warp[0];
+  for (int w = 1; w < warp_count(); ++w) x = combine(x, of_warp[w]);
+  __syncthreads();  // The next reduction reuses the array.
+  return x;
+}
+
+__device__ inline float warp_dot(const float* a, const float* b, Index count) {
+  float sum = 0;
+  for (Index i = lane(); i < count; i += kWarp) sum += a[i] * b[i];
+  return warp_reduce(sum, Sum());
+}
+
+// A row's largest value, and the sum of exp(x - largest). Each thread reads the elements
+// threadIdx.x + k * blockDim.x.
+struct Softmax {
+  float largest = -INFINITY;
+  float total = 0;
+
+  __device__ Softmax(const float* row, Index count) {
+    for (Index i = threadIdx.x; i < count; i += blockDim.x) largest = fmaxf(largest, row[i]);
+    largest = block_reduce(largest, Max());
+    for (Index i = threadIdx.x; i < count; i += blockDim.x) total += expf(row[i] - largest);
+    total = block_reduce(total, Sum());
+  }
+
+  __device__ float probability(float x) const { return expf(x - largest) / total; }
+  __device__ float log_probability(float x) const { return x - largest - logf(total); }
+};
+
+}  // namespace onmt::cuda

@@ -1,0 +1,43 @@
+#include "cuda/uploader.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "cuda/status.h"
+
+namespace onmt::cuda {
+
+Uploader::Uploader(const Queue& queue) : queue_(queue) {
+  for (Page& page : pages_) {
+    void* memory = nullptr;
+    check(cudaHostAlloc(&memory, kPageBytes, cudaHostAllocDefault), "pinning host memory");
+    page.memory.reset(memory);
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+    page.is_free.reset(event);
+  }
+}
+
+void Uploader::upload(void* memory, const void* host, Index bytes) {
+  for (Index done = 0; done < bytes;) {
+    if (used_ == kPageBytes) turn_page();
+    const Index piece = std::min(bytes - done, kPageBytes - used_);
+    char* staged = static_cast<char*>(pages_[page_].memory.get()) + used_;
+    std::memcpy(staged, static_cast<const char*>(host) + done, piece);
+    check(cudaMemcpyAsync(static_cast<char*>(memory) + done, staged, piece, cudaMemcpyHostToDevice,
+                          queue_.stream()),
+          "receiving data");
+    done += piece;
+    used_ = round_up(used_ + piece, 16);
+  }
+}
+
+void Uploader::turn_page() {
+  check(cudaEventRecord(pages_[page_].is_free.get(), queue_.stream()), "receiving data");
+  page_ = (page_ + 1) % pages_.size();
+  used_ = 0;
+  // An event that was never recorded counts as reached.
+  check(cudaEventSynchronize(pages_[page_].is_free.get()), "running queued work");
+}
+
+}  // namespace onmt::cuda

@@ -1,0 +1,138 @@
+#include "onmt/checks/fast_paths.h"
+
+#include <cmath>
+
+#include "onmt/base/log.h"
+#include "onmt/checks/gradient_check.h"
+#include "onmt/checks/kernel_checks.h"
+#include "onmt/checks/tiny_model.h"
+#include "onmt/ops/lstm.h"
+
+namespace onmt::checks {
+namespace {
+
+// The states, and the gradient of the gates.
+std::vector<float> run_lstm(Backend& backend, Index units, Index slots) {
+  const Layout layout = Layout::rectangular(slots, 6);
+  ParameterStore store(backend);
+  const Parameter& weight = store.weight("hidden_weight", 4 * units, units);
+  store.initialize(2 / std::sqrt(double(units)), 1);
+  store.allocate_gradients(0);
+
+  Workbench bench(backend);
+  const Tensor gates = bench.uniform(layout.rows(), 4 * units);
+  const Tensor output_grad = bench.uniform(layout.rows(), units);
+  Context ctx(backend, Context::Mode::training);
+  const LstmState states = lstm_sequence(ctx, {gates, gates}, weight, layout);
+  ctx.on_backward([&](Backend&) {
+    for (const Var& state : {states.hidden, states.cell}) {
+      backend.move_rows({.from = output_grad, .to = state.grad});
+      backend.move_rows({.from = state.value, .to = bench.output(layout.rows(), units)});
+    }
+  });
+  ctx.backward();
+  return bench.read_back();
+}
+
+std::vector<float> take_gradients(const ParameterStore& store) {
+  std::vector<float> all;
+  for (const ParameterStore::Segment& segment : store.segments()) {
+    const std::vector<float> gradient = download(store.backend(), segment.gradient);
+    all.insert(all.end(), gradient.begin(), gradient.end());
+    clear(store.backend(), segment.gradient);
+  }
+  return all;
+}
+
+// Sets a back end's mode for a while.
+class ModeChange {
+ public:
+  ModeChange(Backend& backend, bool uses_persistent_kernels) : backend_(backend) {
+    backend.set_fast_paths(saved_.uses_graphs, uses_persistent_kernels);
+  }
+  ModeChange(const ModeChange&) = delete;
+  ModeChange& operator=(const ModeChange&) = delete;
+  ~ModeChange() { backend_.set_fast_paths(saved_.uses_graphs, saved_.uses_persistent_kernels); }
+
+ private:
+  Backend& backend_;
+  ExecutionMode saved_ = backend_.mode();
+};
+
+}  // namespace
+
+bool fits_persistent_lstm(Backend& backend, Index units) {
+  Workbench bench(backend);
+  return backend.lstm_sequence({.hidden_weight = bench.uniform(4 * units, units),
+                                .slots = 1,
+                                .gates = bench.uniform(1, 4 * units),
+                                .cell = bench.output(1, units),
+                                .hidden = bench.output(1, units)});
+}
+
+std::optional<std::string> check_persistent_lstm(Backend& backend, Index units) try {
+  for (const Index slots : {1, 5}) {
+    const std::vector<float> actual = run_lstm(backend, units, slots);
+    const ModeChange plain(backend, false);
+    if (auto found =
+            first_difference(actual, run_lstm(backend, units, slots), tolerance_for(backend)))
+      return found;
+  }
+  return std::nullopt;
+} catch (const std::runtime_error& error) {
+  return error.what();
+}
+
+// Records a step on one batch, and replays it on another of the same shape.
+std::optional<std::string> check_graphs(Backend& backend) try {
+  TinyModel model(backend, "{encoder_type: brnn, dropout: 0.2}");
+  std::vector<TokenPair> other = model.pairs();
+  std::swap(other[0].source, other[1].source);
+  for (TokenPair& pair : other) ++pair.noise_seed;
+
+  Context ctx(backend, Context::Mode::training);
+  PairBatch batch;
+  const auto load = [&](const std::vector<TokenPair>& pairs) {
+    ctx.reset();
+    batch = model.prepare(ctx, pairs);
+  };
+  const auto step = [&] {
+    model.loss(ctx, batch);
+    ctx.backward();
+  };
+
+  load(other);
+  step();
+  const std::vector<float> expected = take_gradients(model.parameters());
+  load(model.pairs());
+  const std::unique_ptr<Recording> recording = backend.record(step);
+  recording->replay();
+  take_gradients(model.parameters());
+  load(other);
+  recording->replay();
+  return first_difference(take_gradients(model.parameters()), expected, tolerance_for(backend));
+} catch (const std::runtime_error& error) {
+  return error.what();
+}
+
+void verify_fast_paths(Backend& backend, const Architecture& architecture) {
+  const auto drop = [&](const char* option, const std::string& why, bool graphs, bool persistent) {
+    log::warning("-{} is turned off, and the plain path takes its place: {}", option, why);
+    backend.set_fast_paths(graphs, persistent);
+  };
+  const ExecutionMode& mode = backend.mode();
+  if (mode.uses_persistent_kernels) {
+    const Index units = architecture.encoder_units();
+    if (!fits_persistent_lstm(backend, units))
+      drop("persistent_rnn", "this GPU cannot keep a layer's weights on chip.", mode.uses_graphs,
+           false);
+    else if (const auto fault = check_persistent_lstm(backend, units))
+      drop("persistent_rnn", "it failed its check on this GPU: " + *fault, mode.uses_graphs, false);
+  }
+  if (mode.uses_graphs)
+    if (const auto fault = check_graphs(backend))
+      drop("cuda_graphs", "it failed its check on this GPU: " + *fault, false,
+           mode.uses_persistent_kernels);
+}
+
+}  // namespace onmt::checks

@@ -1,0 +1,47 @@
+// What the programs and the CUDA module know of each other.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "onmt/tensor/backend.h"
+
+namespace onmt {
+
+// Devices count from 0 here. Versions are CUDA's: 13000 is 13.0.
+class CudaModule {
+ public:
+  // Raise it with any change to this class, to Backend or to the kernels' arguments.
+  static constexpr int kInterfaceVersion = 1;
+
+  struct Gpu {
+    std::string name;
+    int capability;  // 90 is sm_90.
+    Index bytes;
+  };
+
+  struct Inventory {
+    int driver_version = 0;  // 0: there is none.
+    int runtime_version = 0;
+    bool is_driver_too_old = false;
+    std::string failure;
+    std::vector<Gpu> gpus;
+  };
+
+  struct Probe {
+    std::string failure;  // Empty if a kernel ran.
+    bool lacks_architecture = false;
+    Index free_bytes = 0;
+  };
+
+  virtual Inventory inventory() const = 0;
+  virtual Probe probe(int device) const = 0;
+  virtual std::unique_ptr<Backend> open(int device, const std::string& name,
+                                        const ExecutionMode& mode) const = 0;
+
+ protected:
+  ~CudaModule() = default;
+};
+
+}  // namespace onmt

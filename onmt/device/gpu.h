@@ -1,0 +1,42 @@
+// Finds out, before any work, whether a GPU can be used, and if not, why.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "onmt/base/error.h"
+#include "onmt/device/cuda_module.h"
+
+namespace onmt {
+
+// what() is what was found.
+class GpuUnavailable : public Error {
+ public:
+  GpuUnavailable(const std::string& finding, std::string remedy, bool is_wrong_option = false)
+      : Error("{}", finding), remedy_(std::move(remedy)), is_wrong_option_(is_wrong_option) {}
+
+  const std::string& remedy() const { return remedy_; }
+  bool is_wrong_option() const { return is_wrong_option_; }
+
+ private:
+  std::string remedy_;
+  bool is_wrong_option_;
+};
+
+// "sm_80 sm_90 compute_90". Empty in a build without CUDA.
+std::string_view built_architectures();
+
+// 13000 as "13.0".
+std::string cuda_version_text(int version);
+
+// Loads the module: lib/libonmt_cuda.so beside the program's folder, or $ONMT_CUDA_MODULE. The
+// result has at least one GPU. Both functions throw GpuUnavailable.
+CudaModule::Inventory list_gpus();
+
+bool has_precision(const CudaModule::Gpu& gpu, Precision precision);
+
+// `gpuid` counts from 1.
+std::unique_ptr<Backend> open_gpu(Index gpuid, const ExecutionMode& mode, Index needed_bytes);
+
+}  // namespace onmt

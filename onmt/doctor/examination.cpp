@@ -1,0 +1,97 @@
+#include "onmt/doctor/examination.h"
+
+#include "onmt/checks/fast_paths.h"
+#include "onmt/checks/gradient_check.h"
+#include "onmt/checks/kernel_checks.h"
+#include "onmt/checks/tiny_model.h"
+#include "onmt/cpu/backend.h"
+#include "onmt/device/gpu.h"
+
+namespace onmt {
+namespace {
+
+using Fault = std::optional<std::string>;
+
+class Examination {
+ public:
+  Examination(Backend& backend, bool is_thorough, FindingSink report)
+      : backend_(backend), is_thorough_(is_thorough), report_(report) {}
+
+  // A failure is one more finding, and the other checks still run.
+  void run(const std::string& name, FunctionRef<Fault()> check) const {
+    Finding finding{backend_.description(), name};
+    try {
+      finding.fault = check();
+    } catch (const std::runtime_error& error) {
+      finding.fault = error.what();
+    }
+    report_(finding);
+  }
+
+  // Lower precisions change only the products.
+  void kernels(Backend& reference) const {
+    const bool is_exact = backend_.mode().precision == Precision::fp32;
+    for (const checks::KernelCheck& check : checks::kernel_checks())
+      if (is_exact || check.is_product)
+        run(check.name, [&] {
+          return checks::compare(check, backend_, reference, is_thorough_ && is_exact,
+                                 checks::tolerance_for(backend_));
+        });
+  }
+
+  void gradients() const {
+    run("gradients", [&] {
+      checks::TinyModel model(backend_, "{layers: 1, encoder_type: brnn, dropout: 0.2}");
+      return checks::check_gradients(
+          model.parameters(), [&](Context& ctx) { return model.batch_loss(ctx); },
+          is_thorough_ ? 6 : 1);
+    });
+  }
+
+  void persistent_kernels() const {
+    for (const Index units : {1, 7, 45, 129, 256, 500, 1024})
+      if ((is_thorough_ || units < 100) && checks::fits_persistent_lstm(backend_, units))
+        run(fmt::format("lstm_of_{}_units", units),
+            [&] { return checks::check_persistent_lstm(backend_, units); });
+  }
+
+ private:
+  Backend& backend_;
+  bool is_thorough_;
+  FindingSink report_;
+};
+
+}  // namespace
+
+void examine_cpu(bool is_thorough, FindingSink report) {
+  cpu::CpuBackend portable(1, cpu::instruction_sets().back());
+  for (const std::string& instruction_set : cpu::instruction_sets()) {
+    cpu::CpuBackend backend(0, instruction_set);
+    const Examination examination(backend, is_thorough, report);
+    if (instruction_set != cpu::instruction_sets().back()) examination.kernels(portable);
+    examination.gradients();
+  }
+}
+
+void examine_gpu(Index gpuid, bool is_thorough, FindingSink report) {
+  cpu::CpuBackend reference(0);
+  const std::unique_ptr<Backend> gpu = open_gpu(gpuid, {.is_asynchronous = true}, 0);
+  const Examination examination(*gpu, is_thorough, report);
+  examination.kernels(reference);
+  examination.gradients();
+
+  for (const Precision precision : {Precision::tf32, Precision::bf16, Precision::fp16}) {
+    if (!has_precision(list_gpus().gpus[gpuid - 1], precision)) continue;
+    const std::unique_ptr<Backend> narrow = open_gpu(gpuid, {true, precision}, 0);
+    Examination(*narrow, is_thorough, report).kernels(reference);
+  }
+
+  gpu->set_fast_paths(false, true);
+  examination.persistent_kernels();
+  for (const bool with_persistent_kernels : {false, true}) {
+    gpu->set_fast_paths(true, with_persistent_kernels);
+    examination.run("replay", [&] { return checks::check_graphs(*gpu); });
+  }
+}
+
+}  // namespace onmt

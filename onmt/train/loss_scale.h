@@ -1,0 +1,28 @@
+#pragma once
+
+#include "onmt/base/archive.h"
+#include "onmt/tensor/buffer.h"
+
+namespace onmt {
+
+// In fp16 small gradients would round to zero, so the loss is multiplied by as much as does not
+// overflow. The factor lives and adapts on the device. At other precisions there is none.
+class LossScale {
+ public:
+  explicit LossScale(Backend& backend);
+
+  // [1, 1], or absent.
+  Tensor factor() const { return state().columns(0, 1); }
+  void adapt(Tensor squared_norm);
+
+  void store(ArchiveWriter& archive) const;
+  void load(const Archive& archive);
+
+ private:
+  Tensor state() const { return {memory_.data<float>(), 1, 2}; }
+
+  Backend& backend_;
+  Buffer memory_;
+};
+
+}  // namespace onmt

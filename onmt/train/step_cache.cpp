@@ -1,0 +1,24 @@
+#include "onmt/train/step_cache.h"
+
+namespace onmt {
+
+void StepCache::run(const PairBatch& batch, FunctionRef<void()> step) {
+  constexpr Index kMostRecordings = 512;  // Each holds some of the device's memory.
+  if (!backend_.mode().uses_graphs) return step();
+
+  const Layout& source = batch.source.layout;
+  const auto [entry, is_new] =
+      recordings_.try_emplace({source.slots(), source.steps(), batch.target.layout.steps()});
+  std::unique_ptr<Recording>& recording = entry->second;
+  // A shape's first step runs plainly. It allocates what the shape needs, which no recording may.
+  if (!is_new && !recording && recorded_ < kMostRecordings) {
+    recording = backend_.record(step);
+    ++recorded_;
+  }
+  if (recording)
+    recording->replay();
+  else
+    step();
+}
+
+}  // namespace onmt

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+
+#include "onmt/models/translation_model.h"
+
+namespace onmt {
+
+// Runs training steps, replaying a recording where the back end makes them. A step is a few hundred
+// small kernels, and a GPU would spend longer waiting for their launches than running them.
+class StepCache {
+ public:
+  explicit StepCache(Backend& backend) : backend_(backend) {}
+
+  // For batches of one shape, `step` must always make the same calls on the same addresses.
+  void run(const PairBatch& batch, FunctionRef<void()> step);
+
+ private:
+  using Shape = std::array<Index, 3>;
+
+  Backend& backend_;
+  std::map<Shape, std::unique_ptr<Recording>> recordings_;  // Null for a shape seen once.
+  Index recorded_ = 0;
+};
+
+}  // namespace onmt
