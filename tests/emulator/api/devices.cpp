@@ -58,6 +58,13 @@ cudaError_t cudaGetDeviceCount(int* count) {
   });
 }
 
+cudaError_t cudaGetDevice(int* device) {
+  return with_driver([&] {
+    *device = machine().current;
+    return cudaSuccess;
+  });
+}
+
 cudaError_t cudaSetDevice(int device) {
   return with_driver([&] {
     if (!machine().has_device(device)) return cudaErrorInvalidDevice;
