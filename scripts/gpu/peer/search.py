@@ -1,0 +1,68 @@
+"""Batched beam search on the device, by onmt's rules with -length_penalty average."""
+
+import torch
+from torch import Tensor
+
+from gpu.peer.model import BOS, EOS, PAD, Model, Source
+
+STEPS_BETWEEN_READS = 4  # Asking whether every sentence is done makes the host wait.
+
+
+class BeamSearch:
+    def __init__(self, model: Model, source: Source, beam_size: int, max_length: int) -> None:
+        batch, device = len(source.lengths), source.words.device
+        self.model = model
+        self.beam_size = beam_size
+        self.limits = (4 * source.lengths + 10).clamp(max=max_length).to(device).unsqueeze(1)
+        self.first_rows = beam_size * torch.arange(batch, device=device).unsqueeze(1)
+        self.state = model.encode(source)
+        self.state.select(torch.arange(batch * beam_size, device=device) // beam_size)
+
+        # [batch, beam]. A place without a live hypothesis has no probability.
+        self.words = torch.full((batch, beam_size), BOS, device=device)
+        self.log_probs = torch.full((batch, beam_size), -torch.inf, device=device)
+        self.log_probs[:, 0] = 0
+        self.best_score = torch.full((batch, 1), -torch.inf, device=device)
+        self.history: list[tuple[Tensor, Tensor, Tensor]] = []  # Words, parents and end scores.
+
+    def run(self) -> list[list[int]]:
+        while not self.log_probs.isinf().all():
+            for _ in range(STEPS_BETWEEN_READS):
+                self._advance()
+        return self._trace_back()
+
+    def _predict(self) -> Tensor:
+        """[batch, beam, vocabulary]"""
+        output = self.model.step(self.model.target_embedding(self.words.flatten()), self.state)
+        log_probs = self.model.generator(output).log_softmax(dim=1, dtype=torch.float)
+        for banned in [PAD, BOS] if self.history else [PAD, BOS, EOS]:
+            log_probs[:, banned] = -torch.inf
+        return log_probs.view(*self.words.shape, -1)
+
+    def _advance(self) -> None:
+        length = len(self.history) + 1
+        candidates = self._predict() + self.log_probs.unsqueeze(2)
+        log_probs, places = candidates.flatten(1).topk(self.beam_size)
+        parents, self.words = places // candidates.shape[2], places % candidates.shape[2]
+        self.state.select((self.first_rows + parents).flatten())
+
+        goes_on = (self.words != EOS) & (self.limits > length)
+        end_scores = (log_probs / length).masked_fill(goes_on, -torch.inf)
+        self.history.append((self.words, parents, end_scores))
+        self.best_score = self.best_score.maximum(end_scores.amax(dim=1, keepdim=True))
+        live = log_probs.where(goes_on, -torch.inf)
+        is_done = self.best_score >= live.amax(dim=1, keepdim=True) / length
+        self.log_probs = live.masked_fill(is_done, -torch.inf)
+
+    def _trace_back(self) -> list[list[int]]:
+        words, parents, scores = (torch.stack(p, dim=1) for p in zip(*self.history, strict=True))
+        ends = scores.flatten(1).argmax(dim=1).tolist()
+        translations = []
+        for end, its_words, its_parents in zip(ends, words.tolist(), parents.tolist(), strict=True):
+            last_step, place = divmod(end, self.beam_size)
+            backwards = []
+            for step in range(last_step, -1, -1):
+                backwards.append(its_words[step][place])
+                place = its_parents[step][place]
+            translations.append([word for word in reversed(backwards) if word != EOS])
+        return translations
