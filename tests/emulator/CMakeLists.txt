@@ -31,3 +31,11 @@ if(backend)
   onmt_emulate(onmt_cuda_emulated)
   target_link_options(onmt_cuda_emulated PRIVATE LINKER:--no-undefined)
 endif()
+
+file(GLOB self_tests CONFIGURE_DEPENDS self/*.cpp)
+add_executable(onmt_emulator_tests ${self_tests})
+onmt_emulate(onmt_emulator_tests)
+target_compile_options(onmt_emulator_tests PRIVATE -O0)
+target_link_libraries(onmt_emulator_tests PRIVATE GTest::gtest)
+gtest_discover_tests(onmt_emulator_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     PROPERTIES LABELS cuda TIMEOUT 120)

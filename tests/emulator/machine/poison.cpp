@@ -16,7 +16,8 @@ std::byte pattern(const std::byte& place) {
 }  // namespace
 
 void fill_with_nan(std::span<std::byte> memory) {
-  std::fill_n(reinterpret_cast<unsigned char*>(memory.data()), memory.size(), UINT8_MAX);
+  std::fill_n(reinterpret_cast<std::uint16_t*>(memory.data()), memory.size() / 2, 0x7FFF);
+  if (memory.size() % 2 == 1) memory.back() = std::byte{0xFF};
 }
 
 Canary::Canary(std::span<std::byte> bytes) : bytes_(bytes) {

@@ -6,7 +6,7 @@
 
 namespace onmt::emulator {
 
-// NaN in every floating-point type, and -1 as an index.
+// NaN in every floating-point type, and huge as an index. All ones would read as kNoRow.
 void fill_with_nan(std::span<std::byte> memory);
 
 // Bytes beside a buffer that nobody may touch. Reads give NaN, and writes show in `intact`. Under
