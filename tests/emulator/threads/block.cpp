@@ -4,7 +4,6 @@
 #include <ranges>
 #include <utility>
 
-#include "tests/emulator/machine/architecture.h"
 #include "tests/emulator/machine/defect.h"
 #include "tests/emulator/threads/fiber.h"
 #include "tests/emulator/threads/order.h"
@@ -115,9 +114,8 @@ void Block::switch_to(Thread* thread) {
 
 // Null once the block has finished or stands at a grid barrier.
 inline Block::Thread* Block::select_next() {
-  if (ready_.empty() && !pass_block_barrier()) return nullptr;
-  current_ = ready_.back();
-  ready_.pop_back();
+  if (ready_count_ == 0 && !pass_block_barrier()) return nullptr;
+  current_ = ready_[--ready_count_];
   position.thread = current_->index;
   return current_;
 }
@@ -135,8 +133,11 @@ bool Block::pass_block_barrier() {
 }
 
 void Block::wake(int warp, Lanes lanes) {
+  Thread* const first = &threads_[warp * kWarpSize];
+  Thread** top = &ready_[ready_count_];
   for (const int lane : lane_order_ | std::views::reverse)
-    if (includes(lanes, lane)) ready_.push_back(&threads_[warp * kWarpSize + lane]);
+    if (includes(lanes, lane)) *top++ = first + lane;
+  ready_count_ = int(top - ready_.data());
 }
 
 void Block::wake_all() {

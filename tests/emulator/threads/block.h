@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "tests/emulator/machine/architecture.h"
 #include "tests/emulator/threads/launch.h"
 #include "tests/emulator/threads/warp.h"
 
@@ -63,7 +64,8 @@ class Block {
   std::vector<Thread> threads_;
   std::vector<Warp> warps_;
   std::array<int, kWarpSize> lane_order_{};
-  std::vector<Thread*> ready_;  // The last one runs next.
+  std::array<Thread*, kMaxBlockThreads> ready_{};  // A stack: the last one runs next.
+  int ready_count_ = 0;
   Thread* current_ = nullptr;
   Barrier barrier_{};
   int finished_ = 0;
