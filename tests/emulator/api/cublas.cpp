@@ -26,6 +26,7 @@ auto& handles = *new Handles<cublasHandle_t, Blas>;
 
 template <class Body>
 cublasStatus_t with_handle(cublasHandle_t handle, Body body) {
+  const std::scoped_lock lock(machine().mutex);
   const auto blas = handles.find(handle);
   return blas ? body(*blas) : CUBLAS_STATUS_NOT_INITIALIZED;
 }
@@ -62,7 +63,7 @@ cublasStatus_t submit(const Blas& blas, const Gemm& gemm) {
   if (c.rows == 0 || c.columns == 0) return CUBLAS_STATUS_SUCCESS;
 
   const cudaError_t result = with_stream(blas.stream, [&](Stream& stream) {
-    if (blas.device != machine().current || stream.device() != blas.device)
+    if (blas.device != Machine::current || stream.device() != blas.device)
       defect("a GEMM's handle and stream must belong to the current device");
     const bool is_half = gemm.element == Element::bf16 || gemm.element == Element::fp16;
     require_on_device('A', gemm.a, is_half ? 2 : 4);
@@ -76,13 +77,15 @@ cublasStatus_t submit(const Blas& blas, const Gemm& gemm) {
 }  // namespace
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+  const std::scoped_lock lock(machine().mutex);
   if (machine().context_error() != cudaSuccess || machine().breaks_capture())
     return CUBLAS_STATUS_NOT_INITIALIZED;
-  *handle = handles.add({.device = machine().current});
+  *handle = handles.add({.device = Machine::current});
   return CUBLAS_STATUS_SUCCESS;
 }
 
 cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+  const std::scoped_lock lock(machine().mutex);
   return handles.remove(handle) ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_INITIALIZED;
 }
 

@@ -60,7 +60,7 @@ cudaError_t cudaGetDeviceCount(int* count) {
 
 cudaError_t cudaGetDevice(int* device) {
   return with_driver([&] {
-    *device = machine().current;
+    *device = Machine::current;
     return cudaSuccess;
   });
 }
@@ -68,7 +68,7 @@ cudaError_t cudaGetDevice(int* device) {
 cudaError_t cudaSetDevice(int device) {
   return with_driver([&] {
     if (!machine().has_device(device)) return cudaErrorInvalidDevice;
-    machine().current = device;
+    Machine::current = device;
     return machine().context_error();
   });
 }

@@ -37,6 +37,7 @@ constexpr std::array kDescriptions{
     DESCRIBE(cudaErrorStreamCaptureUnsupported, "operation not permitted when stream is capturing"),
     DESCRIBE(cudaErrorStreamCaptureInvalidated,
              "operation failed due to a previous error during capture"),
+    DESCRIBE(cudaErrorStreamCaptureWrongThread, "the capture was begun by another thread"),
     DESCRIBE(cudaErrorCapturedEvent,
              "operation not permitted on an event last recorded in a capturing stream"),
 };
@@ -52,7 +53,8 @@ Description describe(cudaError_t error) {
 
 // A missing driver or a failed device cannot be cleared.
 cudaError_t cudaGetLastError() {
-  const cudaError_t last = std::exchange(machine().last_error, cudaSuccess);
+  const std::scoped_lock lock(machine().mutex);
+  const cudaError_t last = std::exchange(Machine::last_error, cudaSuccess);
   if (machine().sticky_error != cudaSuccess) return machine().sticky_error;
   return last != cudaSuccess ? last : Machine::driver_error();
 }

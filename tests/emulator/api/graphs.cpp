@@ -29,9 +29,9 @@ void replay(const Graph& nodes) {
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
   if (mode == cudaStreamCaptureModeRelaxed) defect("relaxed capture is not emulated");
-  return with_stream(stream, [](Stream& queue) {
+  return with_stream(stream, [&](Stream& queue) {
     if (queue.is_capturing()) return cudaErrorIllegalState;
-    queue.begin_capture();
+    queue.begin_capture(mode);
     return cudaSuccess;
   });
 }
@@ -39,6 +39,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* pGraph) {
   return with_stream(stream, [&](Stream& queue) {
     if (!queue.is_capturing()) return cudaErrorIllegalState;
+    if (!queue.is_captured_by_this_thread()) return cudaErrorStreamCaptureWrongThread;
     std::optional<Graph> nodes = queue.end_capture();
     *pGraph = nodes ? graphs.add({queue.device(), std::move(*nodes)}) : nullptr;
     return nodes ? cudaSuccess : cudaErrorStreamCaptureInvalidated;

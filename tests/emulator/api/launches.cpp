@@ -69,7 +69,7 @@ cudaError_t launch(const Kernel& kernel, const Geometry& geometry,
                    std::span<const std::byte> arguments, cudaStream_t stream) {
   return with_stream(stream, [&](Stream& queue) {
     if (!has_kernel_image()) return cudaErrorNoKernelImageForDevice;
-    if (queue.device() != machine().current) return cudaErrorInvalidResourceHandle;
+    if (queue.device() != Machine::current) return cudaErrorInvalidResourceHandle;
     if (arguments.size() > kMaxArgumentBytes) return cudaErrorInvalidValue;
     if (const cudaError_t error = check_limits(kernel, geometry)) return error;
     refuse_host_pointers(arguments);

@@ -1,4 +1,5 @@
 // Streams and events.
+#include "tests/emulator/machine/defect.h"
 #include "tests/emulator/machine/machine.h"
 #include "tests/emulator/machine/statistics.h"
 
@@ -20,7 +21,7 @@ auto& events = *new Handles<cudaEvent_t, Event>;
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned /*flags*/) {
   return with_context([&] {
-    *pStream = machine().streams.add(Stream(machine().current));
+    *pStream = machine().streams.add(Stream(Machine::current));
     return cudaSuccess;
   });
 }
@@ -36,6 +37,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return with_stream(stream, [&](Stream& queue) {
     if (machine().breaks_capture()) return cudaErrorStreamCaptureUnsupported;
+    if (queue.is_capturing()) return queue.invalidate_capture();  // By another thread.
     ++statistics.synchronizations;
     queue.drain();
     return machine().sticky_error;
@@ -44,7 +46,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
   return with_context([&] {
-    *event = events.add({.device = machine().current});
+    *event = events.add({.device = Machine::current});
     return cudaSuccess;
   });
 }
@@ -59,6 +61,18 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     const auto found = events.find(event);
     if (!found || found->device != queue.device()) return cudaErrorInvalidResourceHandle;
     *found = {found->device, machine().stream(stream), queue.end(), queue.is_capturing()};
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+  if (flags != 0) defect("flags of a stream's wait for an event are not emulated");
+  return with_stream(stream, [&](Stream& queue) {
+    const auto found = events.find(event);
+    if (!found) return cudaErrorInvalidResourceHandle;
+    if (queue.is_capturing() || found->captured)
+      defect("a stream's wait for an event is not emulated in a capture");
+    if (found->stream) queue.wait_for(found->stream, found->place);
     return cudaSuccess;
   });
 }

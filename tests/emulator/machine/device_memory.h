@@ -9,16 +9,20 @@ namespace onmt::emulator {
 
 class DeviceMemory {
  public:
-  // Opens the memory for as long as it lives.
+  // Opens the memory, or closes it, for as long as it lives.
   class Access {
    public:
-    explicit Access(DeviceMemory& memory) : memory_(memory) { memory_.set_open(true); }
+    explicit Access(DeviceMemory& memory, bool open = true)
+        : memory_(memory), was_open_(memory.is_open()) {
+      memory_.set_open(open);
+    }
     Access(const Access&) = delete;
     Access& operator=(const Access&) = delete;
-    ~Access() { memory_.set_open(false); }
+    ~Access() { memory_.set_open(was_open_); }
 
    private:
     DeviceMemory& memory_;
+    bool was_open_;
   };
 
   DeviceMemory();

@@ -46,7 +46,7 @@ void Machine::drain_streams() const {
 bool Machine::breaks_capture() const {
   bool broken = false;
   for (const auto& [handle, stream] : streams) {
-    if (!stream->is_capturing()) continue;
+    if (!stream->capture_binds_this_thread()) continue;
     stream->invalidate_capture();
     broken = true;
   }

@@ -1,10 +1,11 @@
-// The state that the CUDA runtime keeps for a process. One host thread drives it.
+// The state that the CUDA runtime keeps for a process. Host threads take turns at it.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "tests/emulator/hooks.h"
@@ -20,11 +21,13 @@ struct Device {
 };
 
 struct Machine {
+  static inline thread_local int current = 0;
+  static inline thread_local cudaError_t last_error = cudaSuccess;
+
+  std::recursive_mutex mutex;  // Held throughout a call, and so while any kernel runs.
   std::vector<Device> devices;
-  int current = 0;
   Heap pinned;
   Handles<cudaStream_t, Stream> streams;
-  cudaError_t last_error = cudaSuccess;
   cudaError_t sticky_error = cudaSuccess;
   std::int64_t kernels_run = 0;
 
@@ -39,7 +42,7 @@ struct Machine {
 
   void drain_streams() const;
 
-  // For a call that is forbidden during capture: whether there was one, which is now invalid.
+  // For a call that is forbidden during capture: whether one binds this thread. It is now invalid.
   bool breaks_capture() const;
 
   // Why the runtime cannot start; and beyond that, why no device can be used.
@@ -47,7 +50,7 @@ struct Machine {
   cudaError_t context_error() const;
 
   // Keeps an error for cudaGetLastError.
-  cudaError_t record(cudaError_t result);
+  static cudaError_t record(cudaError_t result);
 };
 
 Machine& machine();
@@ -55,15 +58,17 @@ Machine& machine();
 // The frame of a runtime call that only asks the driver.
 template <class Body>
 cudaError_t with_driver(Body body) {
+  const std::scoped_lock lock(machine().mutex);
   const cudaError_t error = Machine::driver_error();
-  return machine().record(error != cudaSuccess ? error : body());
+  return Machine::record(error != cudaSuccess ? error : body());
 }
 
 // The frame of a runtime call that uses the current device.
 template <class Body>
 cudaError_t with_context(Body body) {
+  const std::scoped_lock lock(machine().mutex);
   const cudaError_t error = machine().context_error();
-  return machine().record(error != cudaSuccess ? error : body());
+  return Machine::record(error != cudaSuccess ? error : body());
 }
 
 // The frame of a runtime call on a stream.

@@ -22,6 +22,8 @@ void Statistics::write(const std::string& path) const {
   line("downloads", downloads);
   line("synchronizations", synchronizations);
   line("allocations", allocations);
+  line("all_reduces", all_reduces);
+  line("all_reduce_bytes", all_reduce_bytes);
   if (!file.flush()) defect("cannot write ", path, ", which ONMT_EMULATOR_STATS names");
 }
 

@@ -18,6 +18,8 @@ struct Statistics {
   std::int64_t downloads = 0;
   std::int64_t synchronizations = 0;
   std::int64_t allocations = 0;  // Device and pinned.
+  std::int64_t all_reduces = 0;  // Each rank counts its own.
+  std::int64_t all_reduce_bytes = 0;
 
   void write(const std::string& path) const;
 };

@@ -19,6 +19,13 @@ cudaError_t Stream::submit(Work work, std::int64_t& counter) {
   return cudaSuccess;
 }
 
+void Stream::wait_for(std::shared_ptr<Stream> other, std::int64_t place) {
+  queue_.push_back({[device = device_, other = std::move(other), place] {
+    const DeviceMemory::Access closed(machine().devices[device].memory, false);
+    other->run_until(place);
+  }});
+}
+
 void Stream::run_until(std::int64_t end) {
   if (finished_ >= end) return;
   DeviceMemory& memory = machine().devices[device_].memory;
@@ -28,6 +35,19 @@ void Stream::run_until(std::int64_t end) {
     queue_.pop_front();
   }
   memory.check_canaries();
+}
+
+bool Stream::is_captured_by_this_thread() const {
+  return capture_ && capture_->thread == std::this_thread::get_id();
+}
+
+bool Stream::capture_binds_this_thread() const {
+  return is_captured_by_this_thread() ||
+         (capture_ && capture_->mode == cudaStreamCaptureModeGlobal);
+}
+
+void Stream::begin_capture(cudaStreamCaptureMode mode) {
+  capture_ = Capture{.thread = std::this_thread::get_id(), .mode = mode};
 }
 
 cudaError_t Stream::invalidate_capture() {

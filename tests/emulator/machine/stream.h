@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <thread>
 #include <vector>
 
 #include "tests/emulator/hooks.h"
@@ -27,6 +29,9 @@ class Stream {
   // Queues the work and counts it in `counter`, or adds it to the graph that is being captured.
   cudaError_t submit(Work work, std::int64_t& counter);
 
+  // Holds later work back until `other` has run up to `place`.
+  void wait_for(std::shared_ptr<Stream> other, std::int64_t place);
+
   // How much work was ever queued.
   std::int64_t end() const { return finished_ + std::ssize(queue_); }
 
@@ -34,13 +39,17 @@ class Stream {
   void drain() { run_until(end()); }
 
   bool is_capturing() const { return capture_.has_value(); }
-  void begin_capture() { capture_.emplace(); }
+  bool is_captured_by_this_thread() const;
+  bool capture_binds_this_thread() const;
+  void begin_capture(cudaStreamCaptureMode mode);
   cudaError_t invalidate_capture();    // Returns the error for the call that caused it.
   std::optional<Graph> end_capture();  // Nothing if the capture was invalidated.
 
  private:
   struct Capture {
     Graph graph;
+    std::thread::id thread;
+    cudaStreamCaptureMode mode;
     bool invalidated;
   };
 
