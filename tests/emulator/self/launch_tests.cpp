@@ -144,7 +144,7 @@ TEST(EmulatorSettings, StatisticsCountCallsOutsideCapture) {
   EXPECT_EQ(std::string(std::istreambuf_iterator<char>(file), {}),
             "kernel_launches 1\ncooperative_launches 0\ngemms 0\nmemsets 0\ngraph_launches 2\n"
             "captured_nodes 3\nuploads 1\npageable_uploads 1\ndownloads 1\nsynchronizations 1\n"
-            "allocations 1\n");
+            "allocations 1\nall_reduces 0\nall_reduce_bytes 0\n");
   std::filesystem::remove(path);
 }
 
