@@ -131,6 +131,9 @@ int run_program(const Program& program, int argc, char** argv,
   try {
     run(program, std::vector<std::string>(argv + 1, argv + argc), describe, body);
     return 0;
+  } catch (const Interrupted& stop) {
+    log::warning("{}", stop.what());
+    return 128 + stop.signal();
   } catch (const InputError& error) {
     return fail(error.what(), 2);
   } catch (const std::bad_alloc&) {

@@ -48,6 +48,14 @@ std::string CudaBackend::description() const {
          (mode().uses_persistent_kernels ? ", persistent kernels" : "") + ")";
 }
 
+Index CudaBackend::free_bytes() const {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  queue_.select();
+  check(cudaMemGetInfo(&free, &total), "measuring its memory");
+  return Index(free);
+}
+
 void* CudaBackend::allocate(Index bytes) { return queue_.allocate(bytes).release(); }
 
 // cudaFree waits for the work that may be using the memory.

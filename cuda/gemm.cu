@@ -23,7 +23,7 @@ struct Stack {
   };
 
   Part parts[kParts];
-  int count;
+  Index count;
   Matrix<T> to;
 
   __device__ void operator()(Index row, Index col) const {
@@ -109,6 +109,15 @@ void CudaBackend::gemm(const Gemm& args) {
                  AddBias{args.bias, args.out, args.accumulate});
   multiplier_.multiply(a, args.weight.is_backward ? weight : weight.transposed(), args.out,
                        args.accumulate || bool(args.bias));
+}
+
+Index CudaBackend::scratch_bytes(const WeightGradient& args) const {
+  if (args.uses.size() == 1 && !multiplier_.is_narrow()) return 0;
+  Index rows = 0;
+  for (const WeightGradient::Use& use : args.uses) rows += use.input.rows;
+  // Twice, since scratch memory that has been outgrown is kept.
+  return 2 * (multiplier_.operand_bytes(rows, args.weight_grad.cols) +
+              multiplier_.operand_bytes(rows, args.weight_grad.rows));
 }
 
 void CudaBackend::weight_gradient(const WeightGradient& args) {

@@ -1,5 +1,6 @@
 // The module's one exported function, and the questions that it answers before any work.
 #include "cuda/backend.h"
+#include "cuda/nccl_reducer.h"
 #include "cuda/status.h"
 #include "onmt/device/cuda_module.h"
 
@@ -47,6 +48,13 @@ class Module final : public CudaModule {
   std::unique_ptr<Backend> open(int device, const std::string& name,
                                 const ExecutionMode& mode) const override {
     return std::make_unique<CudaBackend>(device, name, mode);
+  }
+
+  std::string new_nccl_id() const override { return cuda::new_nccl_id(); }
+
+  std::unique_ptr<Reducer> join(Backend& backend, const std::string& id, int rank,
+                                int size) const override {
+    return make_nccl_reducer(static_cast<CudaBackend&>(backend).queue(), id, rank, size);
   }
 };
 

@@ -25,9 +25,21 @@ Queue::Queue(int device) : device_(device) {
   limits_ = {.multiprocessors = attribute(cudaDevAttrMultiProcessorCount, device),
              .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
              .has_cooperative_launch = attribute(cudaDevAttrCooperativeLaunch, device) != 0};
+  stream_ = make_stream();
+}
+
+OwnedStream Queue::make_stream() const {
+  select();
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  stream_.reset(stream);
+  return OwnedStream(stream);
+}
+
+OwnedEvent Queue::make_event() const {
+  select();
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  return OwnedEvent(event);
 }
 
 void Queue::select() const {

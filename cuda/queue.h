@@ -24,6 +24,8 @@ class Queue {
   const Limits& limits() const { return limits_; }
   void synchronize() const;
 
+  OwnedStream make_stream() const;
+  OwnedEvent make_event() const;
   DeviceMemory allocate(Index bytes) const;
 
   // Valid for the work queued until the next call. Outgrown memory is kept: graphs point into it.

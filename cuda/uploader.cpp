@@ -12,9 +12,7 @@ Uploader::Uploader(const Queue& queue) : queue_(queue) {
     void* memory = nullptr;
     check(cudaHostAlloc(&memory, kPageBytes, cudaHostAllocDefault), "pinning host memory");
     page.memory.reset(memory);
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-    page.is_free.reset(event);
+    page.is_free = queue.make_event();
   }
 }
 

@@ -13,7 +13,8 @@ Flags take one dash or two. A boolean takes `true` or `false`, and means true wh
 A `-config` file is YAML with the same names. Later ones win: the default, what the model file
 stores, the config file, the command line.
 
-Exit status: 0 done; 2 wrong options or input; 1 any other failure.
+Exit status: 0 done; 2 wrong options or input; 1 any other failure; 128 + the signal after a clean
+save.
 TEXT
   for program in preprocess train translate score doctor; do
     echo

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
+#include <string_view>
 
 #include "onmt/autograd/tape.h"
 #include "onmt/autograd/var.h"
@@ -50,6 +52,34 @@ class Context {
 
   void defer_gradient(const Parameter& weight, const Parameter* bias, WeightGradient::Use use) {
     if (is_training()) tape_.defer_gradient(weight, bias, use);
+  }
+
+  // Says that backward, once past this point, adds no more to `first` or to the dense parameters
+  // declared after it. Their gradients can then travel while it goes on.
+  void mark_first_use(const Parameter& first) {
+    on_backward([this, &first](Backend&) {
+      if (observers.on_final) observers.on_final(first);
+    });
+  }
+
+  // Ops show here what they have computed.
+  void show(std::string_view name, Tensor result) const {
+    if (observers.on_result) observers.on_result(name, result);
+  }
+
+  struct Observers {
+    std::function<void(const Parameter& first)> on_final;
+    std::function<void(std::string_view name, Tensor result)> on_result;
+  } observers;
+
+  struct Footprint {
+    Index values = 0;
+    Index gradients = 0;
+  };
+  Footprint footprint() const { return {values_.used(), gradients_.used()}; }
+  void reserve(const Footprint& footprint) {
+    values_.reserve(footprint.values);
+    gradients_.reserve(footprint.gradients);
   }
 
   // Adds the gradient of the losses that were recorded to the parameters' gradients.

@@ -111,6 +111,12 @@ Index ParameterStore::weight_count() const {
   return count;
 }
 
+Tensor ParameterStore::dense_gradients(const Parameter* first, const Parameter* end) const {
+  const Index start = first != nullptr ? first->offset_ : 0;
+  return {gradients_.data<float>() + start, 1,
+          (end != nullptr ? end->offset_ : dense_size_) - start};
+}
+
 std::vector<ParameterStore::Segment> ParameterStore::segments() const {
   Segment dense{.offset = 0, .rows = dense_size_ / kDenseCols, .cols = kDenseCols};
   dense.gradient = dense.part_of(gradients_);

@@ -49,6 +49,8 @@ class ParameterStore {
   const Buffer& values() const { return values_; }
   Buffer zeros_like_values() const { return Buffer::of_zeros(backend_, flat_size_); }
   std::vector<Segment> segments() const;
+  // From `first` up to `end`, as one row. Null stands for either end of the dense parameters.
+  Tensor dense_gradients(const Parameter* first, const Parameter* end) const;
 
  private:
   const Parameter& declare(std::string name, Index rows, Index cols, Parameter::Kind kind);

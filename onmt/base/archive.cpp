@@ -70,6 +70,12 @@ void ArchiveWriter::add_text(std::string name, std::string text) {
       [text = std::move(text)](const Sink& sink) { sink(std::as_bytes(std::span(text))); });
 }
 
+Index ArchiveWriter::data_bytes() const {
+  Index bytes = 0;
+  for (const Array& array : arrays_) bytes += array.bytes;
+  return bytes;
+}
+
 std::string ArchiveWriter::header() const {
   nlohmann::ordered_json json;
   json["__metadata__"]["checksum"] = std::string(kChecksumDigits, '0');
@@ -113,8 +119,8 @@ Archive::Archive(const std::string& path, const ArchiveFormat& format) : path_(p
   if (looks_like_an_archive(file_)) parse_header();
   if (has_metadata("checksum") && has_metadata("format")) verify_checksum();
   if (!has_metadata("checksum") || !has_metadata("format") || metadata("format") != format.name)
-    throw InputError("'{}' is not an onmt {}, or its start is damaged. Name a file that {} wrote.",
-                     path, format.noun, format.program);
+    throw DamagedFile("'{}' is not an onmt {}, or its start is damaged. Name a file that {} wrote.",
+                      path, format.noun, format.program);
   if (version() > format.version)
     throw InputError("'{}' has {} format {}, and this build reads up to {}. Update onmt.", path,
                      format.noun, version(), format.version);
@@ -194,9 +200,9 @@ std::string_view Archive::text(const std::string& name) const {
   return as_text(bytes_of(name, kElementType<char>));
 }
 
-InputError Archive::damaged(std::string_view cause) const {
-  return InputError("'{}' is damaged: {}. Copy it again from its source, or make it anew.", path_,
-                    cause);
+DamagedFile Archive::damaged(std::string_view cause) const {
+  return DamagedFile("'{}' is damaged: {}. Copy it again from its source, or make it anew.", path_,
+                     cause);
 }
 
 const Archive::Array& Archive::find(const std::string& name) const {

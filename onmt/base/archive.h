@@ -17,6 +17,12 @@
 
 namespace onmt {
 
+// As opposed to a file that is missing, or from a later release.
+class DamagedFile : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 struct ArchiveFormat {
   std::string_view name;     // "onmt-model"
   Index version;             // The one written, and the newest that can be read.
@@ -59,6 +65,8 @@ class ArchiveWriter {
     add(std::move(name), kElementType<T>, {std::ssize(values)},
         [values](const Sink& sink) { sink(std::as_bytes(values)); });
   }
+
+  Index data_bytes() const;
 
   // The caller commits the file.
   void write(OutputFile& file) const;
@@ -110,7 +118,7 @@ class Archive {
   void release(const std::string& name) const { file_.release(find(name).bytes); }
 
   // The error for contents that make no sense.
-  InputError damaged(std::string_view cause) const;
+  DamagedFile damaged(std::string_view cause) const;
 
  private:
   struct Array {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
+#include <string>
 #include <utility>
 
 namespace onmt {
@@ -20,6 +21,16 @@ class Error : public std::runtime_error {
 class InputError : public Error {
  public:
   using Error::Error;
+};
+
+// The program has saved its work after a signal. It exits with 128 + the signal, as shells expect.
+class Interrupted : public Error {
+ public:
+  Interrupted(int signal, const std::string& message) : Error("{}", message), signal_(signal) {}
+  int signal() const { return signal_; }
+
+ private:
+  int signal_;
 };
 
 // Checks one of our own assumptions, in every kind of build.

@@ -39,6 +39,8 @@ State& state() {
   return instance;
 }
 
+thread_local Voice own_voice;
+
 void draw(std::string_view status) {
   winsize window{};
   if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 1)
@@ -89,15 +91,20 @@ void configure(const Options& options) {
   }
 }
 
+void set_voice(const Voice& voice) { own_voice = voice; }
+
 void write(Level level, std::string_view message, Audience audience) {
   static constexpr std::array kNames = {"DEBUG", "INFO", "WARNING", "ERROR"};
   State& log = state();
   const std::lock_guard lock(log.mutex);
   // The reason for a failure is shown whatever the options say.
   const bool is_error = level == Level::error;
-  if (level < log.options.log_level && !is_error) return;
+  if ((level < log.options.log_level || own_voice.is_quiet) && !is_error) return;
 
-  const std::string line = fmt::format("{}] {}", kNames.at(int(level)), printable(message));
+  const bool is_named = own_voice.rank >= 0 && (is_error || !own_voice.names_errors_only);
+  const std::string line =
+      fmt::format("{}] {}{}", kNames.at(int(level)),
+                  is_named ? fmt::format("Rank {}: ", own_voice.rank) : "", printable(message));
   if (log.file) log.file->log(spdlog::level::info, line);
   if (audience == Audience::file_only || (log.options.disable_logs && !is_error)) return;
   if (!log.status.empty()) draw("");
@@ -109,7 +116,7 @@ bool has_status_line() {
   const char* terminal = std::getenv("TERM");
   const Options& options = state().options;
   return isatty(STDERR_FILENO) == 1 && (terminal == nullptr || terminal != std::string("dumb")) &&
-         !options.disable_logs && options.log_level <= Level::info;
+         !own_voice.is_quiet && !options.disable_logs && options.log_level <= Level::info;
 }
 
 void show_status(std::string_view text) {

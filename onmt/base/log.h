@@ -25,6 +25,14 @@ struct Options {
 
 void configure(const Options& options);
 
+// How the calling thread speaks when it is one of several workers.
+struct Voice {
+  long rank = -1;         // Put before its messages; -1 for a lone worker.
+  bool is_quiet = false;  // Errors only: rank 0 says the rest.
+  bool names_errors_only = false;
+};
+void set_voice(const Voice& voice);
+
 enum class Audience { everyone, file_only };
 void write(Level level, std::string_view message, Audience audience = Audience::everyone);
 

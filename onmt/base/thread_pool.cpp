@@ -1,11 +1,6 @@
 #include "onmt/base/thread_pool.h"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
-#include <string>
 #include <utility>
 
 #include "onmt/base/stopwatch.h"
@@ -24,39 +19,7 @@ void relax(int spins) {
 #endif
 }
 
-// The tightest CPU quota of this process's cgroup and its ancestors.
-Index quota_cores(Index cores) {
-  const auto cap = [&](std::istream& quota_file, std::istream& period_file) {
-    Index quota = 0;
-    Index period = 0;
-    if (quota_file >> quota && period_file >> period && quota > 0 && period > 0)
-      cores = std::min(cores, ceil_div(quota, period));
-  };
-  std::ifstream version1_quota("/sys/fs/cgroup/cpu/cpu.cfs_quota_us");
-  std::ifstream version1_period("/sys/fs/cgroup/cpu/cpu.cfs_period_us");
-  cap(version1_quota, version1_period);
-
-  std::ifstream membership("/proc/self/cgroup");
-  for (std::string line; std::getline(membership, line);) {
-    if (!line.starts_with("0::/")) continue;
-    for (std::filesystem::path group = line.substr(4);; group = group.parent_path()) {
-      std::ifstream limit("/sys/fs/cgroup" / group / "cpu.max");
-      cap(limit, limit);
-      if (!group.has_relative_path()) break;
-    }
-  }
-  return cores;
-}
-
 }  // namespace
-
-Index usable_cores() {
-  cpu_set_t allowed;
-  const Index cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                          ? CPU_COUNT(&allowed)
-                          : Index(std::thread::hardware_concurrency());
-  return quota_cores(std::max<Index>(cores, 1));
-}
 
 ThreadPool::ThreadPool(Index threads)
     : shares_(std::min<Index>(threads > 0 ? threads : usable_cores(), kInside)) {

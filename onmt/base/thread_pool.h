@@ -8,12 +8,9 @@
 #include <vector>
 
 #include "onmt/base/function_ref.h"
-#include "onmt/base/index.h"
+#include "onmt/base/machine.h"
 
 namespace onmt {
-
-// The cores that this process may use: its affinity, capped by its cgroup's quota.
-Index usable_cores();
 
 // Fork and join for loops as short as a few microseconds.
 //

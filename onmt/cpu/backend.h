@@ -19,6 +19,7 @@ class CpuBackend final : public Backend {
 
   std::string description() const override;
 
+  Index free_bytes() const override;
   void* allocate(Index bytes) override;
   void release(void* memory, Index bytes) noexcept override;
   void clear(void* memory, Index bytes) override;
@@ -28,6 +29,7 @@ class CpuBackend final : public Backend {
   Index packed_bytes(const PackedWeight& weight) const override;
   void pack(const PackedWeight& weight) override;
   void gemm(const Gemm& args) override;
+  Index scratch_bytes(const WeightGradient& args) const override;
   void weight_gradient(const WeightGradient& args) override;
 
   void move_rows(const MoveRows& args) override;

@@ -109,6 +109,12 @@ void CpuBackend::gemm(const Gemm& args) {
   });
 }
 
+Index CpuBackend::scratch_bytes(const WeightGradient& args) const {
+  const Index floats_per_token =
+      round_up(args.weight_grad.cols, kernels_.panel_width) + pool_.size() * kMaxGradientBlockRows;
+  return floats_per_token * kernels_.max_depth * Index(sizeof(float));
+}
+
 // The depth of this product is the tokens of all uses together. It goes a slab of them at a time.
 void CpuBackend::weight_gradient(const WeightGradient& args) {
   Index tokens = 0;

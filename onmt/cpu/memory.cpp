@@ -15,6 +15,8 @@ constexpr Index kPiece = 1 << 18;
 
 }  // namespace
 
+Index CpuBackend::free_bytes() const { return available_memory(); }
+
 // Huge pages spare the TLB, which weights streaming through the cache would otherwise thrash.
 void* CpuBackend::allocate(Index bytes) {
   const bool is_large = bytes >= kHugePage;

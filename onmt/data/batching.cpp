@@ -42,12 +42,19 @@ void BatchOptions::describe(OptionSet& v) {
 }
 
 BatchPlan BatchPlan::shuffled(const Corpus& corpus, const BatchOptions& options, Index seed,
-                              Index epoch) {
+                              Index epoch, Index group) {
   Random random(seed, epoch);
   std::vector<Index> pairs = all_pairs(corpus);
   random.shuffle(std::span(pairs));
   BatchPlan plan(corpus, options, std::move(pairs));
-  random.shuffle(std::span(plan.batches_));
+
+  // The batches that fill no group stay last.
+  std::vector<Index> groups(plan.size() / group);
+  std::iota(groups.begin(), groups.end(), 0);
+  random.shuffle(std::span(groups));
+  const std::vector<Batch> sorted = plan.batches_;
+  for (Index i = 0; i < std::ssize(groups); ++i)
+    std::copy_n(sorted.begin() + groups[i] * group, group, plan.batches_.begin() + i * group);
   return plan;
 }
 

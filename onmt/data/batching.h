@@ -21,9 +21,10 @@ struct BatchOptions {
 class BatchPlan {
  public:
   // A function of its arguments alone, so a resumed run needs only its position. The number of
-  // batches depends on neither seed nor epoch.
+  // batches depends on neither seed nor epoch. Each `group` batches in a row are of like length,
+  // so that workers who take one each finish together.
   static BatchPlan shuffled(const Corpus& corpus, const BatchOptions& options, Index seed,
-                            Index epoch);
+                            Index epoch, Index group = 1);
   // Shortest first.
   static BatchPlan in_order(const Corpus& corpus, const BatchOptions& options);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "onmt/tensor/backend.h"
+#include "onmt/tensor/reducer.h"
 
 namespace onmt {
 
@@ -39,6 +40,11 @@ class CudaModule {
   virtual Probe probe(int device) const = 0;
   virtual std::unique_ptr<Backend> open(int device, const std::string& name,
                                         const ExecutionMode& mode) const = 0;
+
+  // For NCCL. One worker makes the id; all then join with it, each with a back end from open().
+  virtual std::string new_nccl_id() const = 0;
+  virtual std::unique_ptr<Reducer> join(Backend& backend, const std::string& id, int rank,
+                                        int size) const = 0;
 
  protected:
   ~CudaModule() = default;

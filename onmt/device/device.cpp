@@ -1,5 +1,9 @@
 #include "onmt/device/device.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "onmt/base/log.h"
 #include "onmt/cpu/backend.h"
 #include "onmt/device/gpu.h"
@@ -32,7 +36,7 @@ ExecutionMode gpu_mode(const DeviceOptions& options) {
 void DeviceOptions::describe(OptionSet& v) {
   const auto on_gpu = [this] { return wants_gpu(); };
   v.group("Device");
-  v("gpuid", gpuid, "The GPU to use, counting from 1; 0 is the CPU.", at_least(-1)).common();
+  v("gpuid", gpuid, "The GPUs to use, counting from 1; 0 is the CPU.", at_least(-1)).common();
   v("threads", threads, "CPU threads; 0 uses all the cores that the process may use.",
     between(0, 4096))
       .common();
@@ -55,23 +59,35 @@ void DeviceOptions::describe_graphs(OptionSet& v) {
       .needs(kNeedsGpu, [this] { return wants_gpu(); });
 }
 
-std::unique_ptr<Backend> open_device(const DeviceOptions& options, Index needed_bytes) {
-  if (options.gpuid.size() > 1)
-    throw InputError("-gpuid names {} devices, and a run uses one. Name one.",
-                     options.gpuid.size());
+std::vector<std::unique_ptr<Backend>> open_devices(const DeviceOptions& options,
+                                                   Index needed_bytes) {
+  const std::vector<Index>& ids = options.gpuid;
+  for (const Index id : ids)
+    if (ids.size() > 1 && (id <= 0 || std::ranges::count(ids, id) > 1))
+      throw InputError("-gpuid {}: a list names each GPU once, counting from 1.",
+                       fmt::join(ids, " "));
+
+  std::vector<std::unique_ptr<Backend>> backends;
   try {
     if (options.wants_gpu()) {
-      std::unique_ptr<Backend> gpu = open_gpu(options.gpuid[0], gpu_mode(options), needed_bytes);
+      for (const Index id : ids) backends.push_back(open_gpu(id, gpu_mode(options), needed_bytes));
       if (options.threads > 0) log::info("-threads is not used on a GPU");
-      return gpu;
+      return backends;
     }
   } catch (const GpuUnavailable& problem) {
     if (!options.fallback_to_cpu) give_up(problem);
     log::warning("{}", problem.what());
     log::warning("{}", problem.remedy());
-    log::warning("Using the CPU instead, in fp32, as -fallback_to_cpu asks.");
+    log::warning("Using the CPU instead, {}in fp32, as -fallback_to_cpu asks.",
+                 ids.size() > 1 ? "as one worker and " : "");
   }
-  return std::make_unique<cpu::CpuBackend>(options.threads);
+  backends.clear();
+  backends.push_back(open_cpu(options.threads));
+  return backends;
+}
+
+std::unique_ptr<Backend> open_cpu(Index threads) {
+  return std::make_unique<cpu::CpuBackend>(threads);
 }
 
 }  // namespace onmt

@@ -25,8 +25,11 @@ struct DeviceOptions {
   void describe_graphs(OptionSet& v);
 };
 
-// A GPU must have `needed_bytes` free. If it cannot be used, the log says why, and the result is
-// an error or, if the options ask for that, the CPU.
-std::unique_ptr<Backend> open_device(const DeviceOptions& options, Index needed_bytes = 0);
+// One back end for each GPU named, or the CPU's. A GPU must have `needed_bytes` free. If one cannot
+// be used, the log says why, and the result is an error or, if the options ask for that, the CPU.
+std::vector<std::unique_ptr<Backend>> open_devices(const DeviceOptions& options,
+                                                   Index needed_bytes);
+
+std::unique_ptr<Backend> open_cpu(Index threads);
 
 }  // namespace onmt

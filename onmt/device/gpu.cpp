@@ -3,7 +3,8 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
-#include <filesystem>
+
+#include "onmt/base/module_path.h"
 
 namespace onmt {
 namespace {
@@ -19,7 +20,7 @@ GpuUnavailable no_driver() {
           "Install it, so that nvidia-smi works. In a container, pass the GPU in (--gpus all)."};
 }
 
-std::string module_path() {
+std::string cuda_module_path() {
   if (const char* path = std::getenv("ONMT_CUDA_MODULE"); path != nullptr && *path != '\0')
     return path;
   if (built_architectures().empty())
@@ -28,12 +29,11 @@ std::string module_path() {
                          "build folder and build again.");
   // Loading cuBLAS takes a tenth of a second, and its absence would hide the real cause.
   if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr) throw no_driver();
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
-         "lib/libonmt_cuda.so";
+  return module_path("libonmt_cuda.so");
 }
 
 const CudaModule& load_module() {
-  const std::string path = module_path();
+  const std::string path = cuda_module_path();
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr)
     throw GpuUnavailable(fmt::format("The CUDA back end cannot be loaded: {}.", dlerror()),
@@ -135,6 +135,13 @@ std::unique_ptr<Backend> open_gpu(Index gpuid, const ExecutionMode& mode, Index 
                                      capability, name_of(mode.precision)),
                          "Use -precision fp32 or fp16.", /*is_wrong_option=*/true);
   return module().open(device, name, mode);
+}
+
+std::string new_nccl_id() { return module().new_nccl_id(); }
+
+std::unique_ptr<Reducer> join_gpus(Backend& backend, const std::string& id, Index rank,
+                                   Index size) {
+  return module().join(backend, id, int(rank), int(size));
 }
 
 }  // namespace onmt

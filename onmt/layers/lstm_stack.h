@@ -29,6 +29,8 @@ class LstmStack {
   // Whole sequences, from a state of zeros. Returns each layer's states after every token.
   std::vector<LstmState> run(Context& ctx, Var x, const Layout& layout, Ids noise_keys) const;
 
+  const Parameter& first_parameter() const { return layers_[0].input_weight; }
+
   // The input's share of the first layer's gates. One product can cover all steps.
   Var first_gates(Context& ctx, Var x) const { return input_gates(ctx, 0, x); }
 

@@ -24,6 +24,8 @@ class RnnDecoder {
   RnnDecoder(ParameterStore& store, LstmStack::Shape shape, bool input_feed,
              std::optional<GlobalAttention::Score> attention);
 
+  const Parameter& first_parameter() const { return stack_.first_parameter(); }
+
   DecoderState start(Context& ctx, Var encoder_outputs, const SourceInput& source,
                      std::vector<LstmState> layers) const;
 

@@ -105,14 +105,22 @@ TargetInput TranslationModel::prepare_step(Context& ctx, std::span<const TokenId
 
 Tensor TranslationModel::loss(Context& ctx, const PairBatch& batch, Tensor loss_scale) const {
   DecoderState state = encode(ctx, batch.source);
-  return softmax_loss(ctx, decode(ctx, batch.target, state), output_weight_, output_bias_,
-                      batch.target.expected,
+  const Var decoded = decode(ctx, batch.target, state);
+  ctx.mark_first_use(*marks()[0]);
+  return softmax_loss(ctx, decoded, output_weight_, output_bias_, batch.target.expected,
                       {.label_smoothing = label_smoothing_, .loss_scale = loss_scale});
+}
+
+// A tied output weight is an embedding too, and so is not final until the end.
+std::array<const Parameter*, 2> TranslationModel::marks() const {
+  return {architecture_.share_decoder_embeddings ? &output_bias_ : &output_weight_,
+          &decoder_.first_parameter()};
 }
 
 DecoderState TranslationModel::encode(Context& ctx, const SourceInput& source) const {
   const Var embedded = source_dropout_(ctx, embed(ctx, source.words), source.noise_keys);
   const Encoded encoded = encoder_(ctx, embedded, source);
+  ctx.mark_first_use(*marks()[1]);
   return decoder_.start(ctx, encoded.outputs, source, bridge_(ctx, encoded.final_states));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct TokenPair {
   std::span<const TokenId> source;
   std::span<const TokenId> target;
   std::uint64_t noise_seed = 0;
+  Index line = 0;  // In the user's files, for messages.
 };
 
 struct PairBatch {
@@ -45,6 +47,9 @@ class TranslationModel {
 
   // A row of SoftmaxLoss results per target token. In training, they follow Context::backward().
   Tensor loss(Context& ctx, const PairBatch& batch, Tensor loss_scale = {}) const;
+
+  // What loss() passes to Context::mark_first_use, in the order that backward reaches them.
+  std::array<const Parameter*, 2> marks() const;
 
   DecoderState encode(Context& ctx, const SourceInput& source) const;
   Var decode(Context& ctx, const TargetInput& target, DecoderState& state) const;

@@ -33,6 +33,7 @@ Var embed(Context& ctx, const Lookup& lookup) {
   const Var out = ctx.make(lookup.ids.rows, lookup.table->cols());
   ctx.backend().move_rows(
       {.from = lookup.table->value(), .from_rows = lookup.ids, .to = out.value});
+  ctx.show(lookup.table->name(), out.value);
   ctx.on_backward([lookup, out](Backend& backend) {
     backend.sum_groups({.from = out.grad,
                         .order = lookup.order,

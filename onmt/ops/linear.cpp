@@ -13,6 +13,7 @@ void multiply(Context& ctx, Var out, Var x, const Parameter& weight, const Param
                       .bias = bias != nullptr ? bias->value() : Tensor{},
                       .out = out.value,
                       .accumulate = accumulate});
+  ctx.show(weight.name(), out.value);
 
   ctx.defer_gradient(weight, bias, {.input = x.value, .output_grad = out.grad});
   ctx.on_backward([x, out, &weight](Backend& backend) {

@@ -74,6 +74,7 @@ LstmState lstm_sequence(Context& ctx, Var gates, const Parameter& hidden_weight,
                         const Layout& layout) {
   const Sequence sequence{gates, make_state(ctx, gates), &hidden_weight, layout};
   sequence.forward(ctx.backend());
+  ctx.show(hidden_weight.name(), sequence.states.hidden.value);
 
   for (Index t = 1; t < layout.steps(); ++t)
     ctx.defer_gradient(hidden_weight, nullptr,

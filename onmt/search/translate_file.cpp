@@ -5,9 +5,9 @@
 #include "onmt/base/log.h"
 #include "onmt/base/output_file.h"
 #include "onmt/base/stopwatch.h"
-#include "onmt/checks/fast_paths.h"
 #include "onmt/models/model_file.h"
 #include "onmt/search/translation_log.h"
+#include "onmt/search/translator_pool.h"
 #include "onmt/text/line_reader.h"
 
 namespace onmt {
@@ -119,17 +119,14 @@ void translate_file(const TranslateOptions& options, const Settings& given) {
   OutputFile output(options.output);
   Input input(options);
 
-  const std::unique_ptr<Backend> backend =
-      open_device(options.device, file.weight_count() * Index(sizeof(float)));
-  checks::verify_fast_paths(*backend, file.architecture());
-  const std::unique_ptr<TranslationModel> model = file.load(*backend);
-  Translator translator(*model, decoding, options.batch_size);
-  log::info("Loaded '{}' on {}; beam size {}", file.archive().path(), backend->description(),
+  TranslatorPool translator(file, options.device, decoding, options.batch_size);
+  const TranslationModel& model = translator.model();
+  log::info("Loaded '{}' on {}; beam size {}", file.archive().path(), translator.description(),
             decoding.beam_size);
 
   const Stopwatch stopwatch;
   TranslationLog report(options.verbose || !options.tgt.empty());
-  for (Window w = input.next_window(*model); !w.lines.empty(); w = input.next_window(*model)) {
+  for (Window w = input.next_window(model); !w.lines.empty(); w = input.next_window(model)) {
     const auto translations = translator.translate(w.sources);
     const auto gold = translator.score(std::span(w.sources).first(w.targets.size()), w.targets);
     for (std::size_t i = 0; i < w.lines.size(); ++i) {

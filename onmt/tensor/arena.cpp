@@ -21,6 +21,17 @@ void* Arena::take(Index bytes) {
   return block->memory.data() + std::exchange(block->used, block->used + bytes);
 }
 
+void Arena::reserve(Index bytes) {
+  blocks_.clear();
+  blocks_.push_back({Buffer(backend_, bytes)});
+}
+
+Index Arena::used() const {
+  Index bytes = 0;
+  for (const Block& block : blocks_) bytes += block.used;
+  return bytes;
+}
+
 void Arena::clear() {
   for (const Block& block : blocks_) backend_.clear(block.memory.data(), block.used);
 }

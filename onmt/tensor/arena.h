@@ -17,6 +17,11 @@ class Arena {
     return {static_cast<T*>(take(rows * cols * Index(sizeof(T)))), rows, cols};
   }
 
+  // Starts over with one block of this size, so that nothing is lost between blocks.
+  void reserve(Index bytes);
+  // What has been made since reset().
+  Index used() const;
+
   // Zeroes everything made since reset().
   void clear();
   void reset();

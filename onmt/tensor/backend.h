@@ -56,6 +56,7 @@ class Backend {
   // upload or download.
   virtual std::unique_ptr<Recording> record(FunctionRef<void()> /*work*/) { return nullptr; }
 
+  virtual Index free_bytes() const = 0;
   // The contents are unspecified.
   virtual void* allocate(Index bytes) = 0;
   virtual void release(void* memory, Index bytes) noexcept = 0;
@@ -68,6 +69,8 @@ class Backend {
   virtual Index packed_bytes(const PackedWeight& weight) const = 0;
   virtual void pack(const PackedWeight& weight) = 0;
   virtual void gemm(const Gemm& args) = 0;
+  // What weight_gradient() takes for itself, which is the most that any kernel does.
+  virtual Index scratch_bytes(const WeightGradient& args) const = 0;
   virtual void weight_gradient(const WeightGradient& args) = 0;
 
   virtual void move_rows(const MoveRows& args) = 0;

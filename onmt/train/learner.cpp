@@ -1,5 +1,6 @@
 #include "onmt/train/learner.h"
 
+#include <array>
 #include <cmath>
 
 #include "onmt/models/parameter_io.h"
@@ -10,46 +11,48 @@ namespace {
 constexpr const char* kWeightsPrefix = "training.weights.";
 constexpr Index kMostQueued = 16;
 
-// An update's totals: the columns of the loss, then the gradient's squared norm.
+// An update's totals: the columns of the loss, the gradient's squared norm, and the workers that
+// want to stop for each cause. Those travel with the gradients, so agreeing costs no extra wait.
 constexpr Index kSquaredNorm = SoftmaxLoss::kColumns;
-constexpr Index kTotals = kSquaredNorm + 1;
+constexpr Index kStops = kSquaredNorm + 1;
+constexpr Index kTotals = kStops + kStopCauses;
 
 }  // namespace
 
-Learner::Learner(TranslationModel& model, const Recipe& recipe, Index most_tokens)
+Learner::Learner(TranslationModel& model, const Recipe& recipe, const StepLimits& limits,
+                 Communicator& communicator)
     : model_(model),
+      limits_(limits),
+      communicator_(communicator),
+      exchange_(model, communicator),
       ctx_(model.backend(), Context::Mode::training),
       steps_(model.backend()),
       loss_scale_(model.backend()),
       optimizer_(model.parameters(), recipe.optimizer),
       average_(model.parameters(), recipe.average),
       totals_(Buffer::of_zeros(model.backend(), (kMostQueued + 1) * kTotals)) {
-  model.parameters().allocate_gradients(most_tokens);
+  model.parameters().allocate_gradients(limits.round_tokens);
+  ctx_.reserve(limits.footprint);
 }
 
 // A row for each queued update. The last is for the current one, since recorded steps need a
 // fixed place.
 Tensor Learner::totals() const { return {totals_.data<float>(), kMostQueued + 1, kTotals}; }
 
-void Learner::update(std::span<const Batch> batches, Index number, double rate) {
+void Learner::update(const Round& round, Index number, double rate, std::optional<StopCause> stop) {
   require(std::ssize(queued_) < kMostQueued, "too many updates are queued");
   Backend& backend = model_.backend();
   const Tensor current = totals().slice(kMostQueued, 1);
   const Tensor squared_norm = current.columns(kSquaredNorm, 1);
-  clear(backend, current);
+  std::array<float, kTotals> initial{};
+  if (stop) initial.at(kStops + int(*stop)) = 1;
+  upload(backend, current, initial);
 
   Batch all;
-  for (const Batch& batch : batches) all.insert(all.end(), batch.begin(), batch.end());
+  for (const Batch& batch : round) all.insert(all.end(), batch.begin(), batch.end());
   model_.expect(all);
-  for (const Batch& pairs : batches) {
-    ctx_.reset(Context::Mode::training);
-    const PairBatch batch = model_.prepare(ctx_, pairs);
-    steps_.run(batch, [&] {
-      const Tensor losses = model_.loss(ctx_, batch, loss_scale_.factor());
-      ctx_.backward();
-      backend.sum_rows({losses, current.columns(0, SoftmaxLoss::kColumns)});
-    });
-  }
+  add_gradients(round, current.columns(0, SoftmaxLoss::kColumns));
+  exchange_.finish(current);
   optimizer_.update({.number = number,
                      .rate = rate,
                      .gradient_scale = 1.0 / double(all.size()),
@@ -66,6 +69,28 @@ void Learner::update(std::span<const Batch> batches, Index number, double rate) 
   }
 }
 
+void Learner::add_gradients(const Round& round, Tensor loss_totals) {
+  std::vector<std::span<const TokenPair>> parts;
+  for (Index b = 0; b < std::ssize(round); ++b)
+    if (communicator_.owns(b))
+      for (const auto& part : split(round[b], limits_.part_tokens)) parts.push_back(part);
+
+  Backend& backend = model_.backend();
+  for (const std::span<const TokenPair>& part : parts) {
+    // A recording must not hold an exchange, so with graphs all buckets wait for its end.
+    if (&part == &parts.back() && !backend.mode().uses_graphs)
+      ctx_.observers.on_final = [this](const Parameter& first) { exchange_.release(first); };
+    ctx_.reset(Context::Mode::training);
+    const PairBatch batch = model_.prepare(ctx_, part);
+    steps_.run(batch, [&] {
+      const Tensor losses = model_.loss(ctx_, batch, loss_scale_.factor());
+      ctx_.backward();
+      backend.sum_rows({losses, loss_totals});
+    });
+  }
+  ctx_.observers.on_final = nullptr;
+}
+
 bool Learner::is_full() const {
   return std::ssize(queued_) >= (model_.backend().mode().is_asynchronous ? kMostQueued : 1);
 }
@@ -75,6 +100,8 @@ std::vector<UpdateResult> Learner::collect() {
   for (Index i = 0; i < found.rows; ++i) {
     queued_[i].negative_log_likelihood = found(i, SoftmaxLoss::kNegativeLogLikelihood);
     queued_[i].was_applied = std::isfinite(found(i, kSquaredNorm));
+    for (int cause = kStopCauses - 1; cause >= 0; --cause)
+      if (found(i, kStops + cause) > 0) queued_[i].stop = StopCause(cause);
   }
   return std::exchange(queued_, {});
 }

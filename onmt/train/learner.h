@@ -1,32 +1,41 @@
 #pragma once
 
-#include <span>
+#include <optional>
 #include <vector>
 
+#include "onmt/train/gradient_exchange.h"
 #include "onmt/train/loss_scale.h"
 #include "onmt/train/step_cache.h"
+#include "onmt/train/stop_request.h"
 #include "onmt/train/train_options.h"
 
 namespace onmt {
 
-using Batch = std::vector<TokenPair>;
+// From the memory plan.
+struct StepLimits {
+  Index round_tokens = 0;  // The most in any update, both sides together.
+  Index part_tokens = 0;   // See split().
+  Context::Footprint footprint;
+};
 
 struct UpdateResult {
   Index source_tokens = 0;
   Index target_tokens = 0;  // With </s>.
   double negative_log_likelihood = 0;
-  bool was_applied = true;  // False if the gradient was not finite.
+  bool was_applied = true;        // False if the gradient was not finite.
+  std::optional<StopCause> stop;  // If any worker was asked to.
 };
 
 // All that learning changes: the weights, the optimiser's moments and the average.
 class Learner {
  public:
-  // No update may have more than `most_tokens` tokens, both sides together.
-  Learner(TranslationModel& model, const Recipe& recipe, Index most_tokens);
+  Learner(TranslationModel& model, const Recipe& recipe, const StepLimits& limits,
+          Communicator& communicator);
 
-  // Queues one update from the batches' summed gradients, divided by their sentences. It reads
-  // nothing back, so a GPU is kept busy.
-  void update(std::span<const Batch> batches, Index number, double rate);
+  // Queues one update from the round's summed gradients, divided by its sentences. This worker runs
+  // its share of the batches. It reads nothing back, so a GPU is kept busy.
+  void update(const Round& round, Index number, double rate,
+              std::optional<StopCause> stop = std::nullopt);
   // Whether collect() must come before the next update.
   bool is_full() const;
   // Waits for the queued updates.
@@ -34,6 +43,7 @@ class Learner {
 
   // Free between updates, so validation can borrow its memory.
   Context& context() { return ctx_; }
+  const StepLimits& limits() const { return limits_; }
   WeightAverage& average() { return average_; }
 
   // The archive's model is the averaged one; these add and restore the rest.
@@ -42,8 +52,12 @@ class Learner {
 
  private:
   Tensor totals() const;
+  void add_gradients(const Round& round, Tensor loss_totals);
 
   TranslationModel& model_;
+  StepLimits limits_;
+  Communicator& communicator_;
+  GradientExchange exchange_;
   Context ctx_;
   StepCache steps_;
   LossScale loss_scale_;

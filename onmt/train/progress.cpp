@@ -43,6 +43,12 @@ void Progress::add(const UpdateResult& result, double seconds, const Position& p
 void Progress::write_line(const Position& p) {
   const Totals t = std::exchange(since_line_, {});
   if (t.seconds == 0) return;
+  metrics_.add("train", p.epoch, p.update,
+               {{"perplexity", t.perplexity()},
+                {"learning_rate", p.rate},
+                {"target_tokens", t.target_tokens},
+                {"source_tokens_per_second", t.source_tokens / t.seconds},
+                {"target_tokens_per_second", t.target_tokens / t.seconds}});
   log::write(
       log::Level::info,
       fmt::format("Epoch {} ; Iteration {}/{} ; Optim {} LR {:.6f} ; Source tokens/s {:.0f} ; "

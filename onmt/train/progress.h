@@ -19,8 +19,8 @@ class Progress {
     double rate;
   };
 
-  Progress(std::string_view optimizer, Index report_every)
-      : optimizer_(optimizer), report_every_(report_every) {}
+  Progress(std::string_view optimizer, Index report_every, MetricsLog& metrics)
+      : optimizer_(optimizer), report_every_(report_every), metrics_(metrics) {}
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
@@ -46,6 +46,7 @@ class Progress {
 
   std::string optimizer_;
   Index report_every_;
+  MetricsLog& metrics_;
   Totals since_line_;
   Totals recent_;
   Index updates_ = 0;

@@ -1,43 +1,61 @@
 #pragma once
 
+#include <deque>
+#include <functional>
+#include <future>
 #include <optional>
-#include <string>
 
+#include "onmt/train/run_lock.h"
+#include "onmt/train/run_names.h"
 #include "onmt/train/train_options.h"
 
 namespace onmt {
 
-// The files of a run with the prefix M. Each appears whole or not at all.
+// Writes a run's files. Each appears whole or not at all, and none is removed before a newer one is
+// on the disk.
 //
-//   M_best          the weights with the best validation so far
-//   M_checkpoint    the latest state, for -continue
-//   M_epoch3_7.19   the state after an epoch, with its validation score
+// A save streams into the system's cache, with no second copy in this process. Waiting for the
+// disk, renaming and pruning then happen in order on another thread, while training goes on.
 class RunFiles {
  public:
-  // Fails at once if they cannot be written, or if they would replace another run's.
-  // `options.train_from` is a path, not a prefix.
-  RunFiles(const TrainOptions& options, std::string data_fingerprint);
+  // All workers have one and follow the best score, but only one writes. That one fails at once if
+  // it cannot, or if it would replace another run's files.
+  RunFiles(const RunNames& names, const TrainOptions& options, std::string data_fingerprint,
+           bool is_writer);
 
-  std::string best_path() const { return path("best"); }
-  std::string checkpoint_path() const { return path("checkpoint"); }
+  const RunNames& names() const { return names_; }
+  bool is_writer() const { return lock_.has_value(); }
   std::optional<double> best_score() const { return best_score_; }
+  // False while the files on disk are still those of a run that is being overwritten.
+  bool are_own() const { return are_own_; }
+
+  // Refuses a disk that cannot take the next save, and warns of one that cannot take them all.
+  void check_space(Index model_bytes, Index checkpoint_bytes, Index epoch_files) const;
 
   void save_if_best(ArchiveWriter model, double score);
-  void save_checkpoint(const ArchiveWriter& checkpoint) const;
+  void save_checkpoint(const ArchiveWriter& checkpoint);
   // Also makes it the checkpoint.
-  void save_epoch(const ArchiveWriter& checkpoint, Index epoch, double score) const;
+  void save_epoch(const ArchiveWriter& checkpoint, Index epoch, double score);
+
+  // Both throw if a save has failed.
+  void poll();
+  void wait();
 
  private:
-  std::string path(std::string_view role) const;
-  bool owns(const std::string& file) const;
-  void refuse_to_replace(const TrainOptions& options) const;
+  void save(const ArchiveWriter& archive, const std::string& path, std::string_view what,
+            std::function<void(OutputFile&)> commit);
+  void keep_previous_checkpoint() const;
+  void prune() const;
   std::optional<double> read_best_score() const;
 
-  std::string prefix_;
-  std::string extension_;
+  RunNames names_;
   std::string data_fingerprint_;
   ValidationOptions validation_;
+  Index keep_;
+  bool are_own_;
+  std::optional<RunLock> lock_;
   std::optional<double> best_score_;  // Of the file on disk.
+  std::deque<std::shared_future<void>> pending_;
 };
 
 }  // namespace onmt

@@ -1,67 +1,200 @@
 #include "onmt/train/train.h"
 
+#include <mutex>
+
 #include "onmt/base/log.h"
+#include "onmt/base/machine.h"
 #include "onmt/checks/fast_paths.h"
+#include "onmt/parallel/launcher.h"
+#include "onmt/parallel/workers.h"
+#include "onmt/train/agreement.h"
 #include "onmt/train/trainer.h"
 
 namespace onmt {
 namespace {
 
-std::unique_ptr<TranslationModel> new_model(Backend& backend, const TrainOptions& options,
-                                            const Dataset& data) {
-  auto model =
-      std::make_unique<TranslationModel>(backend, options.architecture, data.source_codec(),
-                                         data.target_codec(), options.recipe.regularization);
-  model->parameters().initialize(options.recipe.param_init, options.recipe.seed);
-  return model;
-}
+// What all of a process's workers share.
+struct Job {
+  const TrainOptions& options;
+  const Settings& given;
+  const StopRequest& stop_request;
+  const Dataset& data;
+  const RunNames& names;
+  const Start& start;
+};
 
-std::unique_ptr<TranslationModel> stored_model(Backend& backend, const TrainOptions& options,
-                                               const Dataset& data, const ModelFile& origin) {
-  auto model = origin.load(backend, options.recipe.regularization);
+std::unique_ptr<TranslationModel> make_model(Backend& backend, const Start& start,
+                                             const Dataset& data) {
+  const TrainOptions& options = start.options;
+  if (!start.origin) {
+    auto model =
+        std::make_unique<TranslationModel>(backend, options.architecture, data.source_codec(),
+                                           data.target_codec(), options.recipe.regularization);
+    model->parameters().initialize(options.recipe.param_init, options.recipe.seed);
+    return model;
+  }
+  auto model = start.origin->load(backend, options.recipe.regularization);
   const bool has_same_source = model->source_codec() == data.source_codec();
   if (!has_same_source || !(model->target_codec() == data.target_codec()))
     throw InputError(
         "'{0}' and '{1}' have different {2} vocabularies, so their ids mean different words. "
         "Prepare the data with 'onmt-preprocess -vocab_from {0}'.",
-        origin.archive().path(), data.path(), has_same_source ? "target" : "source");
+        start.origin->archive().path(), data.path(), has_same_source ? "target" : "source");
   return model;
 }
 
-// The weights and the buffers like them. Gradients and batches come on top.
-Index least_bytes(const TrainOptions& options, const Dataset& data) {
-  const std::unique_ptr<Backend> host = open_device({.threads = 1});
-  const TranslationModel unallocated(*host, options.architecture, data.source_codec(),
-                                     data.target_codec());
-  const Index copies =
-      1 + options.recipe.optimizer.moments() + (options.recipe.average.average_decay > 0 ? 1 : 0);
-  return copies * unallocated.parameters().weight_count() * Index(sizeof(float));
-}
+// One worker's run, from the plan to the summary, through any rollbacks.
+class Run {
+ public:
+  Run(const Job& job, Backend& backend, Communicator& communicator)
+      : job_(job),
+        backend_(backend),
+        communicator_(communicator),
+        start_(job.start),
+        files_(job.names, start_.options, job.data.fingerprint(),
+               communicator.is_leader() && !job.options.dry_run && job.options.replay_update == 0) {
+  }
 
-void run(const TrainOptions& options, const Settings& given, const ModelFile* origin) {
-  refuse_idle_options(options, given);
-  const Dataset data(options.data);
-  const std::unique_ptr<Backend> backend = open_device(options.device, least_bytes(options, data));
-  checks::verify_fast_paths(*backend, options.architecture);
-  const std::unique_ptr<TranslationModel> model =
-      origin != nullptr ? stored_model(*backend, options, data, *origin)
-                        : new_model(*backend, options, data);
-  Trainer trainer(options, data, *model);
-  log::info("Data: {} training and {} validation pairs; vocabularies of {} and {}",
-            data.train().size(), data.valid().size(), data.source_codec().vocabulary().size(),
-            data.target_codec().vocabulary().size());
-  log::info("Training {} parameters on {}", model->parameters().weight_count(),
-            backend->description());
-  if (origin != nullptr && options.continues) trainer.resume(*origin);
-  trainer.run();
-}
+  std::optional<StopCause> operator()() {
+    check_agreement(communicator_, start_, job_.data, backend_);
+    log::info("Data: {} training and {} validation pairs; vocabularies of {} and {}",
+              job_.data.train().size(), job_.data.valid().size(),
+              job_.data.source_codec().vocabulary().size(),
+              job_.data.target_codec().vocabulary().size());
+    plan_ = plan_memory(backend_, start_.options, job_.data, communicator_.place());
+    plan_.log(backend_.description());
+    if (job_.options.dry_run) return std::nullopt;
+
+    while (true) {
+      try {
+        return attempt();
+      } catch (const Diverged& divergence) {
+        roll_back(divergence);
+      }
+    }
+  }
+
+ private:
+  std::optional<StopCause> attempt() {
+    const std::unique_ptr<TranslationModel> model = make_model(backend_, start_, job_.data);
+    Trainer trainer({job_.data, communicator_, files_, job_.stop_request}, start_, *model,
+                    plan_.limits);
+    log::info("Training {} parameters on {}{}", model->parameters().weight_count(),
+              backend_.description(),
+              communicator_.size() > 1 ? fmt::format(", as one of {} workers", communicator_.size())
+                                       : "");
+    if (job_.options.replay_update > 0) {
+      trainer.replay(job_.options.replay_update);
+      return std::nullopt;
+    }
+    if (const auto reason = trainer.reason_to_end())
+      log::info("There is nothing left to train: {}. Change that option to train on.", *reason);
+
+    try {
+      const std::optional<StopCause> stop = trainer.run();
+      conclude(trainer, stop);
+      return stop;
+    } catch (const std::exception& error) {
+      summarize_failure(trainer, error);
+      throw;
+    }
+  }
+
+  void conclude(const Trainer& trainer, std::optional<StopCause> stop) const {
+    const std::string reason =
+        stop ? fmt::format("{} stops it, and -auto_resume carries it on", name_of(*stop))
+             : *trainer.reason_to_end();
+    summarize(trainer,
+              !stop                           ? "finished"
+              : stop == StopCause::time_limit ? "time_limit"
+                                              : "interrupted",
+              reason);
+    log::info("Training ends after {} updates: {}", trainer.state().updates, reason);
+    if (files_.best_score())
+      log::info("The best model is '{}', with validation {} {:.2f}", job_.names.best(),
+                start_.options.recipe.validation.metric_name(), *files_.best_score());
+  }
+
+  void summarize(const Trainer& trainer, const std::string& status,
+                 const std::string& reason) const {
+    if (!files_.is_writer() || !files_.are_own()) return;
+    write_summary({.status = status,
+                   .reason = reason,
+                   .updates = trainer.state().updates,
+                   .epochs = trainer.state().position.epoch - 1,
+                   .skipped_updates = trainer.skipped_updates(),
+                   .workers = communicator_.size(),
+                   .device = backend_.description(),
+                   .validation_metric = std::string(start_.options.recipe.validation.metric_name()),
+                   .best_score = files_.best_score(),
+                   .best_model = job_.names.best(),
+                   .seconds = job_.stop_request.seconds(),
+                   .planned_bytes = plan_.total(),
+                   .peak_host_bytes = peak_resident_memory()},
+                  job_.names.summary());
+  }
+
+  void summarize_failure(const Trainer& trainer, const std::exception& failure) const try {
+    summarize(trainer, "failed", failure.what());
+  } catch (const Error& error) {
+    log::warning("{}", error.what());
+  }
+
+  void roll_back(const Diverged& divergence) {
+    const Index rollbacks = start_.state.rollbacks + 1;
+    files_.wait();
+    if (rollbacks > job_.options.max_rollbacks)
+      throw Error(
+          "{} These weights were not saved, and earlier files are whole. Lower -learning_rate or "
+          "-max_grad_norm, or let -max_rollbacks {} do it.",
+          divergence.what(), rollbacks + 2);
+    log::warning("{} Rolling back, at half the rate ({} of -max_rollbacks {}).", divergence.what(),
+                 rollbacks, job_.options.max_rollbacks);
+    communicator_.barrier();  // The leader's last save is on the disk.
+
+    TrainOptions options = job_.options;
+    options.auto_resume = files_.are_own();
+    start_ = find_start(options, job_.given, job_.data, job_.names);
+    for (; start_.state.rollbacks < rollbacks; ++start_.state.rollbacks)
+      start_.state.schedule.factor /= 2;
+    check_agreement(communicator_, start_, job_.data, backend_);
+  }
+
+  const Job& job_;
+  Backend& backend_;
+  Communicator& communicator_;
+  Start start_;
+  RunFiles files_;
+  MemoryPlan plan_;
+};
 
 }  // namespace
 
 void train(const TrainOptions& options, const Settings& given) {
-  if (options.train_from.empty()) return run(options, given, nullptr);
-  const ModelFile origin(options.train_from, options.continues ? "checkpoint" : "best");
-  run(inherit_options(options, given, origin), given, &origin);
+  if (options.auto_resume && options.overwrite)
+    throw InputError(
+        "-auto_resume carries an earlier run on, and -overwrite replaces it. Keep one of them.");
+  speak_as_launched_rank();
+  const StopRequest stop_request(options.time_limit);
+  const Dataset data(options.data);
+  const RunNames names(options.save_model, options.data);
+  const Start start = find_start(options, given, data, names);
+  refuse_idle_options(start.options, given);
+
+  const Job job{options, given, stop_request, data, names, start};
+  std::mutex mutex;
+  std::optional<StopCause> stop;  // The same for all workers.
+  run_workers(
+      {options.device, least_device_bytes(start.options, data), options.worker_timeout},
+      [&](Backend& backend) { checks::verify_fast_paths(backend, start.options.architecture); },
+      [&](Backend& backend, Communicator& communicator) {
+        const std::optional<StopCause> own = Run(job, backend, communicator)();
+        const std::lock_guard lock(mutex);
+        stop = own;
+      });
+  if (stop && stop != StopCause::time_limit)
+    throw Interrupted(signal_of(*stop), fmt::format("Stopped by {}, after saving '{}'.",
+                                                    name_of(*stop), names.checkpoint()));
 }
 
 }  // namespace onmt

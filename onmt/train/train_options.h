@@ -6,6 +6,7 @@
 #include "onmt/data/batching.h"
 #include "onmt/device/device.h"
 #include "onmt/models/model_file.h"
+#include "onmt/report/run_report.h"
 #include "onmt/search/decoding_options.h"
 #include "onmt/train/optimizer.h"
 #include "onmt/train/schedule.h"
@@ -23,6 +24,7 @@ struct Recipe {
   double param_init = 0.1;
   Index save_every = 5000;
   Index save_every_epochs = 1;
+  Index keep_checkpoint = -1;
   Index report_every = 50;
   BatchOptions batching;
   Regularization regularization;
@@ -32,6 +34,9 @@ struct Recipe {
   ValidationOptions validation;
 
   void describe(OptionSet& v);
+
+  // The buffers as large as the weights, besides those and their gradients.
+  Index extra_copies() const { return optimizer.moments() + (average.average_decay > 0 ? 1 : 0); }
 
   // 0 if there is no limit.
   Index last_epoch() const { return end_epoch.value_or(train_steps > 0 ? 0 : 13); }
@@ -43,6 +48,14 @@ struct TrainOptions {
   std::string train_from;
   bool continues = false;
   bool overwrite = false;
+  bool auto_resume = false;
+  std::string time_limit;
+  std::string max_memory;
+  bool dry_run = false;
+  Index max_rollbacks = 0;
+  Index replay_update = 0;
+  double worker_timeout = 900;
+  ReportOptions report;
   Architecture architecture;
   Recipe recipe;
   DecodingOptions decoding;
@@ -50,10 +63,5 @@ struct TrainOptions {
 
   void describe(OptionSet& v);
 };
-
-// The options of a run that starts from `origin`: the file's, overlaid by those given. Each
-// change is reported, or refused if it cannot be made.
-TrainOptions inherit_options(const TrainOptions& options, const Settings& given,
-                             const ModelFile& origin);
 
 }  // namespace onmt

@@ -1,99 +1,75 @@
 #include "onmt/train/trainer.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "onmt/base/log.h"
-#include "onmt/base/random.h"
 
 namespace onmt {
-namespace {
 
-constexpr Index kMostSkipsInARow = 10;
-// Enough for the loss scale to fall from its highest to its lowest.
-constexpr Index kMostScaledSkipsInARow = 30;
-
-// Batches have the same lengths in every epoch, so one plan tells.
-Index most_tokens_in_a_batch(const Corpus& corpus, const BatchPlan& plan) {
-  Index most = 0;
-  for (Index b = 0; b < plan.size(); ++b) {
-    Index tokens = 0;
-    for (const Index i : plan[b])
-      tokens += std::ssize(corpus.source(i)) + std::ssize(corpus.target(i)) + 1;
-    most = std::max(most, tokens);
-  }
-  return most;
-}
-
-}  // namespace
-
-Trainer::Trainer(const TrainOptions& options, const Dataset& data, TranslationModel& model)
-    : options_(options),
-      recipe_(options.recipe),
-      data_(data),
+Trainer::Trainer(const Surroundings& surroundings, const Start& start, TranslationModel& model,
+                 const StepLimits& limits)
+    : around_(surroundings),
+      options_(start.options),
+      recipe_(options_.recipe),
       model_(model),
-      plan_(BatchPlan::shuffled(data.train(), recipe_.batching, recipe_.seed, state_.epoch)),
+      state_(start.state),
+      cursor_(around_.data.train(), recipe_.batching, recipe_.seed,
+              recipe_.accum_count * around_.communicator.size(), state_.position),
       schedule_(recipe_.schedule, recipe_.optimizer.default_rate(), last_update()),
-      files_(options, data.fingerprint()),
-      learner_(model, recipe_, recipe_.accum_count * most_tokens_in_a_batch(data.train(), plan_)),
-      validator_(model, data, recipe_.validation, recipe_.batching, options.decoding),
-      progress_(recipe_.optimizer.name(), recipe_.report_every) {}
-
-void Trainer::resume(const ModelFile& checkpoint) {
-  const Recipe before = with_settings(Recipe{}, checkpoint.settings("recipe"));
-  state_ = with_settings(TrainingState{}, checkpoint.settings("state"));
-  learner_.load(checkpoint.archive());
-
-  const bool has_same_data = checkpoint.archive().metadata("data") == data_.fingerprint();
-  const bool has_same_batches = has_same_data && before.seed == recipe_.seed &&
-                                before.batching.max_batch_size == recipe_.batching.max_batch_size &&
-                                before.batching.max_tokens == recipe_.batching.max_tokens;
-  if (!has_same_batches && state_.batches_done > 0) {
-    log::warning("The data, the seed or the batch size has changed, so epoch {} starts again.",
-                 state_.epoch);
-    state_.batches_done = 0;
-  }
-  // A new rate is meant to be the rate, not to be decayed as far as the old one was.
-  if (before.schedule.learning_rate != recipe_.schedule.learning_rate) state_.schedule.factor = 1;
-  if (!has_same_data ||
-      before.validation.validation_metric != recipe_.validation.validation_metric) {
-    state_.best_score = state_.last_epoch_score = std::nullopt;
-    state_.validations_since_best = 0;
-  }
-
-  plan_epoch();
-  schedule_ = Schedule(recipe_.schedule, recipe_.optimizer.default_rate(), last_update());
-  log::info("Continuing '{}' in epoch {}, after {} updates", checkpoint.archive().path(),
-            state_.epoch, state_.updates);
-  if (const auto reason = reason_to_stop())
-    log::warning("There is nothing left to train: {}. Change that option to train on.", *reason);
-}
-
-void Trainer::run() {
+      learner_(model, recipe_, limits, around_.communicator),
+      guard_(model, learner_, around_.communicator.is_leader()),
+      validator_(model, around_.data, recipe_.validation, recipe_.batching, options_.decoding,
+                 around_.communicator),
+      metrics_(around_.files.is_writer() ? options_.report : ReportOptions{}, state_.updates + 1),
+      progress_(recipe_.optimizer.name(), recipe_.report_every, metrics_),
+      saved_update_(options_.continues && around_.files.names().is_checkpoint(options_.train_from)
+                        ? state_.updates
+                        : -1) {
+  if (options_.continues) learner_.load(start.origin->archive());
   if (last_update() > 0 && recipe_.schedule.warmup_steps > last_update())
     log::warning("The run ends after {} updates, before -warmup_steps {} do.", last_update(),
                  recipe_.schedule.warmup_steps);
-  std::optional<std::string> reason;
-  while (!(reason = reason_to_stop())) {
-    update();
-    after_update();
-  }
-  finish(*reason);
+}
+
+TrainingState Trainer::state() const {
+  TrainingState state = state_;
+  state.position = cursor_.position();
+  return state;
+}
+
+std::optional<StopCause> Trainer::run() {
+  if (!reason_to_end()) check_disk();
+  while (!reason_to_end() && !stop_) advance();
+  if (reason_to_end()) stop_.reset();
+  // After a signal there may be only seconds left.
+  close(!stop_ || stop_ == StopCause::time_limit);
+  return stop_;
+}
+
+void Trainer::replay(Index update) {
+  while (state_.updates + 1 < update && !reason_to_end() && !stop_) advance();
+  collect();
+  if (state_.updates + 1 != update)
+    throw InputError(
+        "This run stops at update {}, so it has no update {}. Give the options of the run that "
+        "failed.",
+        state_.updates, update);
+  if (around_.communicator.is_leader())
+    replay_on_cpu(model_, recipe_.regularization, learner_, cursor_.next());
 }
 
 // The update that -end_epoch or -train_steps makes the last, or 0.
 Index Trainer::last_update() const {
   if (recipe_.last_epoch() == 0) return recipe_.train_steps;
-  const Index by_epochs = state_.updates +
-                          ceil_div(plan_.size() - state_.batches_done, recipe_.accum_count) +
-                          (recipe_.last_epoch() - state_.epoch) * updates_per_epoch();
+  const Index by_epochs =
+      state_.updates + cursor_.rounds_left() +
+      (recipe_.last_epoch() - cursor_.position().epoch) * cursor_.rounds_per_epoch();
   return recipe_.train_steps > 0 ? std::min(by_epochs, recipe_.train_steps) : by_epochs;
 }
 
-std::optional<std::string> Trainer::reason_to_stop() const {
+std::optional<std::string> Trainer::reason_to_end() const {
   const Index patience = recipe_.validation.early_stopping;
-  if (recipe_.last_epoch() > 0 && state_.epoch > recipe_.last_epoch())
+  if (recipe_.last_epoch() > 0 && cursor_.position().epoch > recipe_.last_epoch())
     return fmt::format("-end_epoch {} is reached", recipe_.last_epoch());
   if (recipe_.train_steps > 0 && state_.updates >= recipe_.train_steps)
     return fmt::format("-train_steps {} is reached", recipe_.train_steps);
@@ -104,96 +80,87 @@ std::optional<std::string> Trainer::reason_to_stop() const {
   return std::nullopt;
 }
 
-void Trainer::plan_epoch() {
-  plan_ = BatchPlan::shuffled(data_.train(), recipe_.batching, recipe_.seed, state_.epoch);
+void Trainer::check_disk() {
+  const Index epochs =
+      std::max<Index>(last_update() - state_.updates, 0) / cursor_.rounds_per_epoch();
+  around_.files.check_space(model_archive().data_bytes(), checkpoint_archive().data_bytes(),
+                            recipe_.save_every_epochs > 0 ? epochs / recipe_.save_every_epochs : 0);
 }
 
-std::vector<Batch> Trainer::next_batches() {
-  const Corpus& corpus = data_.train();
-  const std::uint64_t epoch_noise = Random(recipe_.seed, -state_.epoch).next();
-  std::vector<Batch> batches(std::min(recipe_.accum_count, plan_.size() - state_.batches_done));
-  for (Batch& batch : batches) {
-    std::vector<Index> lines;
-    for (const Index i : plan_[state_.batches_done++]) {
-      batch.push_back({corpus.source(i), corpus.target(i), epoch_noise + i});
-      lines.push_back(corpus.line(i));
-    }
-    log::debug("Batch of lines {}", fmt::join(lines, " "));
-  }
-  return batches;
+void Trainer::advance() {
+  update();
+  around_.files.poll();
+  if (cursor_.rounds_left() == 0) return end_epoch();
+
+  const auto is_due = [&](Index every) { return every > 0 && state_.updates % every == 0; };
+  if (is_due(recipe_.validation.valid_steps)) track_patience(validate());
+  if (!is_due(recipe_.save_every)) return;
+  collect();
+  if (!guard_.is_calm()) return;  // Weights that may be diverging must not replace good ones.
+  around_.files.save_checkpoint(checkpoint_archive());
+  saved_update_ = state_.updates;
 }
 
 void Trainer::update() {
   if (queued_.empty()) since_queueing_ = {};
   const double rate = schedule_.rate(++state_.updates, state_.schedule);
-  learner_.update(next_batches(), state_.updates, rate);
-  queued_.push_back({.epoch = state_.epoch,
-                     .iteration = ceil_div(state_.batches_done, recipe_.accum_count),
-                     .iterations = updates_per_epoch(),
-                     .update = state_.updates,
-                     .last_update = last_update(),
-                     .rate = rate});
-  if (learner_.is_full() || progress_.is_line_due(queued_.back())) collect();
+  const auto seconds_to_finish =
+      longest_pause_ ? std::optional(*longest_pause_ + longest_wait_) : std::nullopt;
+  Round round = cursor_.next();
+  learner_.update(round, state_.updates, rate, around_.stop_request.cause(seconds_to_finish));
+  queued_.push_back({{.epoch = cursor_.position().epoch,
+                      .iteration = cursor_.rounds_per_epoch() - cursor_.rounds_left(),
+                      .iterations = cursor_.rounds_per_epoch(),
+                      .update = state_.updates,
+                      .last_update = last_update(),
+                      .rate = rate},
+                     std::move(round)});
+  if (learner_.is_full() || progress_.is_line_due(queued_.back().position)) collect();
 }
 
 void Trainer::collect() {
+  if (queued_.empty()) return;
   const std::vector<UpdateResult> results = learner_.collect();
+  const std::vector<Queued> queued = std::exchange(queued_, {});
   const double seconds = since_queueing_.seconds();
+  longest_wait_ = std::max(longest_wait_, seconds);
   for (std::size_t i = 0; i < results.size(); ++i) {
-    progress_.add(results[i], seconds / double(results.size()), queued_[i]);
-    if (results[i].was_applied)
-      skipped_in_a_row_ = 0;
-    else
-      note_skipped(queued_[i].update);
+    progress_.add(results[i], seconds / double(results.size()), queued[i].position);
+    guard_.inspect(results[i], queued[i].position.update, queued[i].round);
+    if (!stop_) stop_ = results[i].stop;
   }
-  queued_.clear();
-}
-
-void Trainer::note_skipped(Index update) {
-  const bool is_scaled = model_.backend().mode().precision == Precision::fp16;
-  if (is_scaled)
-    log::info("Update {} overflowed fp16 and was skipped; the loss scale is halved", update);
-  else
-    log::warning("Update {} was skipped: its gradient is not finite.", update);
-  if (++skipped_in_a_row_ == (is_scaled ? kMostScaledSkipsInARow : kMostSkipsInARow))
-    throw Error(
-        "Training has diverged: {} gradients in a row were not finite. The saved files are whole. "
-        "Lower -learning_rate or -max_grad_norm{}.",
-        skipped_in_a_row_, is_scaled ? ", or use -precision bf16" : "");
-}
-
-void Trainer::after_update() {
-  if (state_.batches_done >= plan_.size()) return end_epoch();
-  const auto is_due = [&](Index every) { return every > 0 && state_.updates % every == 0; };
-  if (is_due(recipe_.validation.valid_steps)) track_patience(validate());
-  if (is_due(recipe_.save_every)) files_.save_checkpoint(checkpoint_archive());
 }
 
 void Trainer::end_epoch() {
-  const Index epoch = state_.epoch;
+  const Index epoch = cursor_.position().epoch;
   const double score = validate();
   track_patience(score);
   std::optional<double> gain;
   if (state_.last_epoch_score) gain = recipe_.validation.gain(score, *state_.last_epoch_score);
   schedule_.end_epoch(epoch, gain, state_.schedule);
   state_.last_epoch_score = score;
-  state_.epoch = epoch + 1;
-  state_.batches_done = 0;
-  plan_epoch();
+  cursor_.start_next_epoch();
 
   if (recipe_.save_every_epochs > 0 && epoch % recipe_.save_every_epochs == 0)
-    files_.save_epoch(checkpoint_archive(), epoch, score);
+    around_.files.save_epoch(checkpoint_archive(), epoch, score);
   else
-    files_.save_checkpoint(checkpoint_archive());
+    around_.files.save_checkpoint(checkpoint_archive());
+  saved_update_ = state_.updates;
 }
 
 double Trainer::validate() {
   collect();
-  double score = 0;
-  learner_.average().with_averaged_weights([&] { score = validator_(learner_.context()); });
-  files_.save_if_best(model_archive(), score);
+  const Stopwatch pause;
+  Validation found;
+  learner_.average().with_averaged_weights(
+      [&] { found = validator_(learner_.context(), learner_.limits().part_tokens); });
+  guard_.inspect_validation(found.perplexity, !state_.best_score);
+  found.report(metrics_, cursor_.position().epoch, state_.updates);
+
+  around_.files.save_if_best(model_archive(), found.score());
   state_.validated_update = state_.updates;
-  return score;
+  longest_pause_ = std::max(longest_pause_.value_or(0), pause.seconds());
+  return found.score();
 }
 
 void Trainer::track_patience(double score) {
@@ -205,15 +172,16 @@ void Trainer::track_patience(double score) {
   }
 }
 
-// The closing validation does not count against patience: an unbroken run would not have had it.
-void Trainer::finish(const std::string& reason) {
-  const bool needs_validation = state_.validated_update != state_.updates || !files_.best_score();
-  if (needs_validation) validate();
-  if (needs_validation || state_.batches_done > 0) files_.save_checkpoint(checkpoint_archive());
+// This validation does not count against patience: an unbroken run would not have had it.
+void Trainer::close(bool validates) {
+  collect();
+  validates =
+      validates && (state_.validated_update != state_.updates || !around_.files.best_score());
+  if (validates) validate();
+  if (validates || saved_update_ != state_.updates)
+    around_.files.save_checkpoint(checkpoint_archive());
+  around_.files.wait();
   log::show_status("");
-  log::info("Training ends after {} updates: {}", state_.updates, reason);
-  log::info("The best model is '{}', with validation {} {:.2f}", files_.best_path(),
-            recipe_.validation.metric_name(), *files_.best_score());
 }
 
 ArchiveWriter Trainer::model_archive() {
@@ -221,11 +189,10 @@ ArchiveWriter Trainer::model_archive() {
 }
 
 ArchiveWriter Trainer::checkpoint_archive() {
-  collect();
   ArchiveWriter archive = model_archive();
   archive.set_metadata("recipe", to_yaml(to_settings(recipe_)));
-  archive.set_metadata("state", to_yaml(to_settings(state_)));
-  archive.set_metadata("data", data_.fingerprint());
+  archive.set_metadata("state", to_yaml(to_settings(state())));
+  archive.set_metadata("data", around_.data.fingerprint());
   learner_.store(archive);
   return archive;
 }

@@ -3,56 +3,76 @@
 #include <optional>
 #include <string>
 
-#include "onmt/train/learner.h"
+#include "onmt/train/memory_plan.h"
+#include "onmt/train/nan_guard.h"
 #include "onmt/train/progress.h"
+#include "onmt/train/resume.h"
 #include "onmt/train/run_files.h"
-#include "onmt/train/training_state.h"
 
 namespace onmt {
 
-// The loop: updates, validation, saving, and knowing when to stop.
+// The loop of one worker: updates, validation, saving, and knowing when to stop. Every decision
+// follows from numbers that all workers share, so they take it together.
 class Trainer {
  public:
-  Trainer(const TrainOptions& options, const Dataset& data, TranslationModel& model);
+  struct Surroundings {
+    const Dataset& data;
+    Communicator& communicator;
+    RunFiles& files;
+    const StopRequest& stop_request;
+  };
 
-  // Takes up the run that wrote `checkpoint`, whose model this trainer has.
-  void resume(const ModelFile& checkpoint);
-  // Always ends with a validation, a checkpoint and a best model.
-  void run();
+  Trainer(const Surroundings& surroundings, const Start& start, TranslationModel& model,
+          const StepLimits& limits);
+
+  // Until the run is done, which it closes with a validation, a checkpoint and a best model; or
+  // until it is asked to stop, which it returns after a checkpoint. Throws Diverged.
+  std::optional<StopCause> run();
+  // Trains up to that update, and runs it on the CPU as well.
+  void replay(Index update);
+
+  std::optional<std::string> reason_to_end() const;
+  TrainingState state() const;
+  Index skipped_updates() const { return guard_.skipped(); }
 
  private:
-  Index updates_per_epoch() const { return ceil_div(plan_.size(), recipe_.accum_count); }
-  Index last_update() const;
-  std::optional<std::string> reason_to_stop() const;
+  struct Queued {
+    Progress::Position position;
+    Round round;
+  };
 
-  void plan_epoch();
-  std::vector<Batch> next_batches();
+  Index last_update() const;
+  void check_disk();
+  void advance();
   void update();
   void collect();
-  void note_skipped(Index update);
-  void after_update();
   void end_epoch();
   double validate();
   void track_patience(double score);
-  void finish(const std::string& reason);
+  void close(bool validates);
 
   ArchiveWriter model_archive();
   ArchiveWriter checkpoint_archive();
 
+  Surroundings around_;
   const TrainOptions& options_;
   const Recipe& recipe_;
-  const Dataset& data_;
   TranslationModel& model_;
-  TrainingState state_;
-  BatchPlan plan_;
+  TrainingState state_;  // Its position is the cursor's.
+  RoundCursor cursor_;
   Schedule schedule_;
-  RunFiles files_;
   Learner learner_;
+  NanGuard guard_;
   Validator validator_;
+  MetricsLog metrics_;
   Progress progress_;
-  std::vector<Progress::Position> queued_;
+
+  std::vector<Queued> queued_;
   Stopwatch since_queueing_;
-  Index skipped_in_a_row_ = 0;
+  Index saved_update_;
+  double longest_wait_ = 0;              // For queued updates.
+  std::optional<double> longest_pause_;  // For a validation and its saves.
+  std::optional<StopCause> stop_;
 };
 
 }  // namespace onmt

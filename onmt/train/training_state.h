@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "onmt/train/batches.h"
 #include "onmt/train/schedule.h"
 
 namespace onmt {
@@ -9,9 +10,9 @@ namespace onmt {
 // Where a run stands. With the weights, the optimiser and the recipe, it decides all that follows:
 // shuffling and dropout are functions of the seed and of these counters.
 struct TrainingState {
-  Index epoch = 1;
-  Index batches_done = 0;  // Of this epoch.
+  DataPosition position;
   Index updates = 0;
+  Index rollbacks = 0;
   Schedule::State schedule;
 
   Index validated_update = -1;
@@ -20,9 +21,9 @@ struct TrainingState {
   Index validations_since_best = 0;
 
   void describe(OptionSet& v) {
-    v("epoch", epoch, "", at_least(1));
-    v("batches_done", batches_done, "", at_least(0));
+    position.describe(v);
     v("updates", updates, "", at_least(0));
+    v("rollbacks", rollbacks, "", at_least(0));
     schedule.describe(v);
     v("validated_update", validated_update, "");
     v("last_epoch_score", last_epoch_score, "");

@@ -1,18 +1,13 @@
 #include "onmt/train/validator.h"
 
+#include <array>
 #include <cmath>
+#include <sstream>
 
 #include "onmt/base/log.h"
 #include "onmt/metrics/bleu.h"
 
 namespace onmt {
-namespace {
-
-constexpr Index kTranslationBatch = 64;
-// Guessing would give the vocabulary's size.
-constexpr double kHopelessPerplexity = 1e15;
-
-}  // namespace
 
 void ValidationOptions::describe(OptionSet& v) {
   v.group("Validation");
@@ -24,61 +19,69 @@ void ValidationOptions::describe(OptionSet& v) {
     "Stop after this many validations in a row without a new best; 0 never does.", at_least(0));
 }
 
+void Validation::report(MetricsLog& metrics, Index epoch, Index update) const {
+  log::info("Validation perplexity: {:.2f}", perplexity);
+  log::info("Validation accuracy: {:.2f}", accuracy);
+  std::vector<Measurement> measurements = {{"perplexity", perplexity}, {"accuracy", accuracy}};
+  if (bleu) {
+    log::info("Validation BLEU: {:.2f}", *bleu);
+    measurements.push_back({"bleu", *bleu});
+  }
+  metrics.add("validation", epoch, update, measurements);
+}
+
 Validator::Validator(const TranslationModel& model, const Dataset& data,
                      const ValidationOptions& options, const BatchOptions& batching,
-                     const DecodingOptions& decoding)
-    : model_(model), data_(data), batches_(BatchPlan::in_order(data.valid(), batching)) {
+                     const DecodingOptions& decoding, Communicator& communicator)
+    : model_(model),
+      data_(data),
+      communicator_(communicator),
+      batches_(BatchPlan::in_order(data.valid(), batching)) {
   decoding.check(model.architecture().has_attention());
   if (options.validation_metric == ValidationOptions::Metric::bleu)
     translator_.emplace(model, decoding, kTranslationBatch);
 }
 
-double Validator::operator()(Context& ctx) {
-  const double found = perplexity(ctx);
-  // BLEU is often exactly 0 at first. Perplexity breaks such ties, far below the digits shown.
-  return translator_ ? bleu() + 1e-6 / found : found;
-}
-
-double Validator::perplexity(Context& ctx) const {
-  const Corpus& corpus = data_.valid();
-  PairScore total;
-  for (Index b = 0; b < batches_.size(); ++b) {
-    std::vector<TokenPair> pairs;
-    for (const Index i : batches_[b]) pairs.push_back({corpus.source(i), corpus.target(i)});
-    for (const PairScore& score : score_pairs(ctx, model_, pairs)) {
-      total.log_prob += score.log_prob;
-      total.tokens += score.tokens;
-      total.correct += score.correct;
-    }
+Validation Validator::operator()(Context& ctx, Index part_tokens) {
+  std::array<double, 3> totals{};
+  auto& [log_prob, tokens, correct] = totals;
+  for (Index b = communicator_.rank(); b < batches_.size(); b += communicator_.size()) {
+    const Batch batch = batch_of(data_.valid(), batches_[b]);
+    for (const std::span<const TokenPair> part : split(batch, part_tokens))
+      for (const PairScore& score : score_pairs(ctx, model_, part)) {
+        log_prob += score.log_prob;
+        tokens += double(score.tokens);
+        correct += double(score.correct);
+      }
   }
-  const double perplexity = std::exp(-total.log_prob / double(total.tokens));
-  if (!(perplexity < kHopelessPerplexity))
-    throw Error(
-        "Training has diverged: the validation perplexity is {:.3g}. These weights were not saved. "
-        "Lower -learning_rate.",
-        perplexity);
-  log::info("Validation perplexity: {:.2f}", perplexity);
-  log::info("Validation accuracy: {:.2f}", 100.0 * double(total.correct) / double(total.tokens));
-  return perplexity;
+  communicator_.sum(totals);
+
+  Validation found{.perplexity = std::exp(-log_prob / tokens), .accuracy = 100 * correct / tokens};
+  if (translator_ && std::isfinite(found.perplexity)) found.bleu = bleu();
+  return found;
 }
 
 double Validator::bleu() {
   const Corpus& corpus = data_.valid();
-  std::vector<EncodedText> sources(corpus.size());
+  std::vector<EncodedText> sources;
+  for (Index i = communicator_.rank(); i < corpus.size(); i += communicator_.size()) {
+    EncodedText& source = sources.emplace_back();
+    source.ids.assign(corpus.source(i).begin(), corpus.source(i).end());
+    for (const TokenId id : source.ids)
+      source.tokens.emplace_back(data_.source_codec().vocabulary().token(id));
+  }
+  std::string own;
+  for (const auto& n_best : translator_->translate(sources)) own += n_best[0].text + "\n";
+
+  std::vector<std::istringstream> by_rank;
+  for (const std::string& text : communicator_.gather(own)) by_rank.emplace_back(text);
+  std::vector<std::string> hypotheses(corpus.size());
   std::vector<std::string> references(corpus.size());
   for (Index i = 0; i < corpus.size(); ++i) {
-    sources[i].ids.assign(corpus.source(i).begin(), corpus.source(i).end());
-    for (const TokenId id : sources[i].ids)
-      sources[i].tokens.emplace_back(data_.source_codec().vocabulary().token(id));
+    std::getline(by_rank[i % communicator_.size()], hypotheses[i]);
     references[i] = data_.valid_reference(i);
   }
-  std::vector<std::string> hypotheses;
-  for (auto& n_best : translator_->translate(sources))
-    hypotheses.push_back(std::move(n_best[0].text));
-
-  const double bleu = corpus_bleu(hypotheses, references);
-  log::info("Validation BLEU: {:.2f}", bleu);
-  return bleu;
+  return corpus_bleu(hypotheses, references);
 }
 
 }  // namespace onmt

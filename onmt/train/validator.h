@@ -2,9 +2,11 @@
 
 #include <optional>
 
-#include "onmt/data/batching.h"
 #include "onmt/data/dataset.h"
+#include "onmt/parallel/communicator.h"
+#include "onmt/report/run_report.h"
 #include "onmt/search/translator.h"
+#include "onmt/train/batches.h"
 
 namespace onmt {
 
@@ -26,21 +28,33 @@ struct ValidationOptions {
   }
 };
 
+struct Validation {
+  double perplexity = 0;  // Without label smoothing.
+  double accuracy = 0;
+  std::optional<double> bleu;  // Of raw text, against the user's own lines.
+
+  // BLEU is often exactly 0 at first. Perplexity breaks such ties, far below the digits shown.
+  double score() const { return bleu ? *bleu + 1e-6 / perplexity : perplexity; }
+  void report(MetricsLog& metrics, Index epoch, Index update) const;
+};
+
+// Shares the validation set out among the workers. All get the same result.
 class Validator {
  public:
-  Validator(const TranslationModel& model, const Dataset& data, const ValidationOptions& options,
-            const BatchOptions& batching, const DecodingOptions& decoding);
+  static constexpr Index kTranslationBatch = 64;
 
-  // Logs its findings and returns the chosen metric. Perplexity is without label smoothing, and
-  // BLEU is of raw text against the user's own lines.
-  double operator()(Context& ctx);
+  Validator(const TranslationModel& model, const Dataset& data, const ValidationOptions& options,
+            const BatchOptions& batching, const DecodingOptions& decoding,
+            Communicator& communicator);
+
+  Validation operator()(Context& ctx, Index part_tokens);
 
  private:
-  double perplexity(Context& ctx) const;
   double bleu();
 
   const TranslationModel& model_;
   const Dataset& data_;
+  Communicator& communicator_;
   BatchPlan batches_;
   std::optional<Translator> translator_;
 };

@@ -3,6 +3,7 @@
 import argparse
 
 from benchmark.race import Race, positive
+from benchmark.scaling import Scaling
 from benchmark.training import TrainDefault, TrainSmall
 from benchmark.translation import Startup, Translate
 
@@ -11,6 +12,7 @@ RACES: dict[str, type[Race]] = {
     "train-default": TrainDefault,
     "translate": Translate,
     "startup": Startup,
+    "scaling": Scaling,
 }
 
 ENVIRONMENT = """\
@@ -36,7 +38,11 @@ def parse_arguments() -> argparse.Namespace:
             name, help=race.summary, formatter_class=argparse.ArgumentDefaultsHelpFormatter
         )
         options.add_argument(
-            "--threads", type=positive, nargs="+", default=[1, 2], help="the lowest ratio counts"
+            "--threads",
+            type=positive,
+            nargs="+",
+            default=list(race.default_threads),
+            help="the lowest ratio counts",
         )
         options.add_argument("--rounds", type=positive, default=3, help="runs of each side")
         race.add_options(options)

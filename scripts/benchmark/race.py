@@ -21,6 +21,7 @@ class Lap:
 
 class Race(ABC):
     summary: ClassVar[str]
+    default_threads: ClassVar[tuple[int, ...]] = (1, 2)
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         """Subclasses prepare their inputs here."""
@@ -30,6 +31,9 @@ class Race(ABC):
     @classmethod
     def add_options(cls, parser: argparse.ArgumentParser) -> None:
         """Adds the options that only this race has."""
+
+    def describe_peer(self) -> str:
+        return self.workspace.describe_peer()
 
     @abstractmethod
     def run_ours(self, threads: int) -> Lap: ...
@@ -50,7 +54,7 @@ def positive(text: str) -> int:
 
 def hold(race: Race, thread_counts: list[int], rounds: int) -> float:
     """Returns the lowest ratio of the peer's time to ours."""
-    print(f"onmt against {race.workspace.describe_peer()}", flush=True)
+    print(f"onmt against {race.describe_peer()}", flush=True)
     ratio = min(_hold_with(race, threads, rounds) for threads in thread_counts)
     race.finish()
     return ratio

@@ -185,16 +185,28 @@ TEST_F(CudaEmulated, TheDoctorFindsABrokenDevice) {
   EXPECT_THAT(outcome.out, ::testing::ContainsRegex("lstm_of_45_units +FAILED"));
 }
 
+TEST_F(CudaEmulated, BatchesAreSplitToFitASmallGpu) {
+  const Outcome outcome =
+      run_with("ONMT_EMULATOR_MEMORY_MIB=100",
+               train +
+                   "-save_model m -gpuid 1 -rnn_size 1 -word_vec_size 8000 -optim sgd "
+                   "-learning_rate 0.01 -max_batch_size 48 -dropout_input -train_steps 1");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("are run in parts"));
+}
+
 TEST_F(CudaEmulated, AFailureInMidRunIsExplained) {
   const Outcome fault =
       run_with("ONMT_EMULATOR_FAULT=illegal_address", train + "-save_model m -gpuid 1");
   EXPECT_EQ(fault.status, 1);
   EXPECT_THAT(fault.err, AllOf(HasSubstr("The GPU failed while"), HasSubstr("onmt-doctor")));
 
-  const Outcome full = run_with("ONMT_EMULATOR_MEMORY_MIB=100",
-                                train +
-                                    "-save_model m -gpuid 1 -rnn_size 1 -word_vec_size 8000 -optim "
-                                    "sgd -max_batch_size 48 -dropout_input");
+  succeed(train + "-save_model wide -rnn_size 1 -word_vec_size 8000 -train_steps 1");
+  std::string long_lines;
+  for (int i = 0; i < 6000; ++i) long_lines += i % 200 == 199 ? "a\n" : "a ";
+  folder.write("long", long_lines);
+  const Outcome full =
+      run_with("ONMT_EMULATOR_MEMORY_MIB=100", "onmt-translate -model wide -src long -gpuid 1");
   EXPECT_EQ(full.status, 1);
   EXPECT_THAT(full.err, AllOf(HasSubstr("MiB free"), HasSubstr("Lower -max_batch_size")));
 }

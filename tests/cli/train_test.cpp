@@ -68,7 +68,7 @@ TEST_F(Train, ContinuingAppliesANewRateAndRefusesWhatCannotChange) {
   succeed(train + "-save_model m -end_epoch 1 -start_decay_at 1");
   const std::string again = "onmt-train -data data -save_model m -train_from m -continue ";
   expect_refusal(again + "-rnn_size 16", "has -rnn_size 8, which cannot change to 16");
-  expect_refusal(again + "-optim sgd", "-optim adam, which -continue cannot change");
+  expect_refusal(again + "-optim sgd", "-optim adam, which cannot change");
   expect_refusal("onmt-train -data data -save_model n -train_from m_best.safetensors -continue",
                  "no training state");
   EXPECT_THAT(succeed(again).err, HasSubstr("nothing left to train"));
@@ -88,9 +88,9 @@ TEST_F(Train, ScoresFromOtherDataAreForgottenOnContinuing) {
   succeed(train + "-save_model m -end_epoch 3");
   folder.write("valid.de", "zz zz\nzz\nzz\nzz\nzz\nzz\n");
   succeed(preprocess + " -save_data data");
-  const std::string before = metadata("m_best", "validation_score");
+  const std::string before = metadata("m_best", "data");
   succeed(train + "-save_model m -train_from m -continue -end_epoch 4");
-  EXPECT_GT(std::stod(metadata("m_best", "validation_score")), std::stod(before));
+  EXPECT_NE(metadata("m_best", "data"), before);
   EXPECT_THAT(metadata("m_checkpoint", "state"), HasSubstr("validations_since_best: 0"));
 }
 
@@ -148,13 +148,14 @@ TEST_F(Train, ADivergedRunFailsAndSavesNothing) {
   EXPECT_THAT(folder.names(), Not(Contains(HasSubstr("safetensors"))));
 }
 
-TEST_F(Train, AFullDiskLeavesEarlierFilesWhole) {
+TEST_F(Train, AFileSizeLimitIsFoundBeforeAnyTraining) {
   succeed(train + "-save_model m -end_epoch 1");
   const std::vector<std::string> before = folder.names();
   const std::string checkpoint = folder.read("m_checkpoint.safetensors");
   const Outcome outcome =
       run(folder, "ulimit -f 8; " + train + "-save_model m -train_from m -continue -end_epoch 2");
   EXPECT_EQ(outcome.status, 1) << outcome;
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("ulimit -f"), Not(HasSubstr("Iteration"))));
   EXPECT_EQ(folder.names(), before);
   EXPECT_TRUE(folder.read("m_checkpoint.safetensors") == checkpoint);
 }
@@ -171,7 +172,7 @@ TEST_F(Train, RefusesWrongOptionsAndFiles) {
   expect_refusal(command + "-log_file tiny.yml", "-log_file and -config");
   expect_refusal("onmt-train -config . -data data -save_model m", "folder");
   expect_refusal(command + "-continue", "-train_from");
-  expect_refusal(train + "-save_model missing/m", "Cannot write 'missing/m_checkpoint");
+  expect_refusal(train + "-save_model missing/m", "Cannot write 'missing/m");
   expect_refusal("onmt-train -data train.en -save_model m", "is not an onmt data set");
   folder.write("typo.yml", "layers: 1\nrnn_sise: 4\n");
   expect_refusal("onmt-train -data data -save_model m -config typo.yml", "typo.yml:2: 'rnn_sise'");

@@ -62,7 +62,8 @@ cudaError_t launch_typed(void (*function)(Arguments), const Geometry& geometry, 
   static_assert(alignof(Arguments) <= alignof(std::max_align_t));
   Arguments copy = *static_cast<const Arguments*>(arguments[0]);
 #if __has_builtin(__builtin_clear_padding)
-  __builtin_clear_padding(&copy);  // Stale bytes could look like a host pointer.
+  // Stale bytes could look like a host pointer. GCC 12 clears the wrong ones after a long array.
+  if constexpr (sizeof copy <= 512) __builtin_clear_padding(&copy);
 #endif
   const auto call = [](void* address, const void* bytes) {
     reinterpret_cast<void (*)(Arguments)>(address)(*static_cast<const Arguments*>(bytes));

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "onmt/base/machine.h"
 #include "onmt/tensor/formulas.h"
 
 namespace onmt::testing {
@@ -43,6 +44,7 @@ class PlainBackend final : public Backend {
  public:
   std::string description() const override { return "plain loops"; }
 
+  Index free_bytes() const override { return available_memory(); }
   void* allocate(Index bytes) override { return ::operator new(bytes); }
   void release(void* memory, Index /*bytes*/) noexcept override { ::operator delete(memory); }
   void clear(void* memory, Index bytes) override {
@@ -68,6 +70,7 @@ class PlainBackend final : public Backend {
     });
   }
 
+  Index scratch_bytes(const WeightGradient& /*args*/) const override { return 0; }
   void weight_gradient(const WeightGradient& g) override {
     for (const WeightGradient::Use& use : g.uses) {
       for_elements(g.weight_grad.rows, g.weight_grad.cols, [&](Index out, Index in) {

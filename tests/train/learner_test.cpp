@@ -17,6 +17,7 @@ using ::testing::Pointwise;
 
 // A large vocabulary, so that most rows of the embeddings get no gradient.
 constexpr Index kVocabulary = 50;
+constexpr StepLimits kLimits = {.round_tokens = 100};
 
 std::vector<float> weights_in(const TinyModel& model, const Buffer& flat) {
   std::vector<float> all;
@@ -43,13 +44,14 @@ class LearnerTest : public DeviceTest {
   }
 
   TinyModel model{backend(), "dropout: 0.2", kVocabulary};
+  Communicator alone;
   std::vector<float> initial = weights_of(model);
   std::vector<Batch> one_batch = {model.pairs()};
 };
 ONMT_ON_EVERY_DEVICE(LearnerTest);
 
 TEST_P(LearnerTest, SgdFollowsTheGradientClippedToItsGlobalNorm) {
-  Learner(model, {.optimizer = {.max_grad_norm = 0.1}}, 100).update(one_batch, 1, 0.5);
+  Learner(model, {.optimizer = {.max_grad_norm = 0.1}}, kLimits, alone).update(one_batch, 1, 0.5);
   const std::vector<float> g = gradient();
   double norm = 0;
   for (const float value : g) norm = std::hypot(norm, value);
@@ -59,7 +61,8 @@ TEST_P(LearnerTest, SgdFollowsTheGradientClippedToItsGlobalNorm) {
 }
 
 TEST_P(LearnerTest, AdamsFirstStepIsItsRate) {
-  Learner(model, {.optimizer = {.optim = UpdateRule::adam}}, 100).update(one_batch, 1, 0.01);
+  Learner(model, {.optimizer = {.optim = UpdateRule::adam}}, kLimits, alone)
+      .update(one_batch, 1, 0.01);
   const std::vector<float> g = gradient();
   for (std::size_t i = 0; i < g.size(); ++i) initial[i] -= 0.01 * g[i] / (std::abs(g[i]) + 1e-8);
   EXPECT_THAT(weights_of(model), Pointwise(FloatNear(1e-5), initial));
@@ -69,8 +72,8 @@ TEST_P(LearnerTest, AccumulatedBatchesEqualOneLargeBatch) {
   TinyModel other(backend(), "dropout: 0.2", kVocabulary);
   const Batch& pairs = model.pairs();
   const std::vector<Batch> split = {{pairs[0]}, {pairs[1], pairs[2], pairs[3]}};
-  Learner whole(model, {}, 100);
-  Learner parts(other, {}, 100);
+  Learner whole(model, {}, kLimits, alone);
+  Learner parts(other, {}, kLimits, alone);
   for (const Index update : {1, 2}) {
     whole.update(one_batch, update, 1);
     parts.update(split, update, 1);
@@ -80,7 +83,7 @@ TEST_P(LearnerTest, AccumulatedBatchesEqualOneLargeBatch) {
 }
 
 TEST_P(LearnerTest, TheAverageTrailsTheWeightsAndIsOnlyLent) {
-  Learner learner(model, {.average = {.average_decay = 0.25}}, 100);
+  Learner learner(model, {.average = {.average_decay = 0.25}}, kLimits, alone);
   learner.update(one_batch, 1000, 1);
   const std::vector<float> trained = weights_of(model);
   for (std::size_t i = 0; i < initial.size(); ++i)
@@ -91,7 +94,7 @@ TEST_P(LearnerTest, TheAverageTrailsTheWeightsAndIsOnlyLent) {
 }
 
 TEST_P(LearnerTest, AGradientThatIsNotFiniteChangesNothing) {
-  Learner learner(model, {.optimizer = {.optim = UpdateRule::adam}}, 100);
+  Learner learner(model, {.optimizer = {.optim = UpdateRule::adam}}, kLimits, alone);
   const Tensor bias = model.parameters().parameters().back().value().columns(0, 1);
   const std::vector<float> good = download(backend(), bias);
   upload(backend(), bias, std::vector{NAN});

@@ -1,0 +1,40 @@
+#include "onmt/parallel/communicator.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace onmt {
+
+void Communicator::note_progress() {
+  if (team_ != nullptr) ++team_->progress();
+}
+
+std::vector<std::string> Communicator::gather(std::string_view own) {
+  if (size() == 1) return {std::string(own)};
+  note_progress();
+  return team_->gather(own);
+}
+
+void Communicator::sum(std::span<double> values) {
+  const std::vector<std::string> parts =
+      gather({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  std::ranges::fill(values, 0);
+  for (const std::string& part : parts)
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      double value = 0;
+      std::memcpy(&value, &part.at(i * sizeof value), sizeof value);
+      values[i] += value;
+    }
+}
+
+void Communicator::start_sum(Tensor tensor) {
+  if (size() == 1 || tensor.size() == 0) return;
+  note_progress();
+  reducer_->start_sum(tensor);
+}
+
+void Communicator::finish_sums() {
+  if (size() > 1) reducer_->finish_sums();
+}
+
+}  // namespace onmt

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "onmt/parallel/team.h"
+#include "onmt/tensor/reducer.h"
+
+namespace onmt {
+
+// All that training knows of other workers. Every worker must make the same calls in the same
+// order. Default-constructed, it is a worker on its own.
+class Communicator {
+ public:
+  Communicator() = default;
+  Communicator(Team& team, std::unique_ptr<Reducer> reducer)
+      : team_(&team), reducer_(std::move(reducer)), place_(team.place()) {}
+
+  const Team::Place& place() const { return place_; }
+  Index rank() const { return place_.rank; }
+  Index size() const { return place_.size; }
+  // The one that writes files.
+  bool is_leader() const { return rank() == 0; }
+  // Of a list that is shared out.
+  bool owns(Index item) const { return item % size() == rank(); }
+
+  // What each worker passed, by rank.
+  std::vector<std::string> gather(std::string_view own);
+  // Over all workers, in the order of their ranks.
+  void sum(std::span<double> values);
+  void barrier() { gather(""); }
+
+  // Sums a tensor without gaps over all workers, in place, while the back end goes on.
+  void start_sum(Tensor tensor);
+  // Calls to the back end after this see the sums.
+  void finish_sums();
+
+  // After a failure. Taking leave of the others could wait for them for ever.
+  void abandon() { [[maybe_unused]] const Reducer* never_destroyed = reducer_.release(); }
+
+ private:
+  void note_progress();
+
+  Team* team_ = nullptr;
+  std::unique_ptr<Reducer> reducer_;
+  Team::Place place_;
+};
+
+}  // namespace onmt

@@ -1,0 +1,57 @@
+#include "onmt/parallel/launcher.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+#include "onmt/base/error.h"
+#include "onmt/base/log.h"
+#include "onmt/base/module_path.h"
+
+namespace onmt {
+namespace {
+
+// The first that is set, or 0.
+Index from_environment(std::initializer_list<const char*> names) {
+  for (const char* name : names)
+    if (const char* value = std::getenv(name)) return std::atoll(value);
+  return 0;
+}
+
+// A Slurm job script has SLURM_NTASKS too. Only srun's own steps have the variable below.
+Index launched_ranks() {
+  return from_environment({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
+}
+
+}  // namespace
+
+void speak_as_launched_rank() {
+  const Index rank = from_environment({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"});
+  if (launched_ranks() > 1)
+    log::set_voice({.rank = rank, .is_quiet = rank > 0, .names_errors_only = true});
+}
+
+ProcessTeam* join_launched_team() {
+  const Index ranks = launched_ranks();
+  if (ranks <= 1) return nullptr;
+
+  // Global, because MPI's own plug-ins look for its symbols.
+  void* library = dlopen(module_path("libonmt_mpi.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
+  if (library == nullptr)
+    throw Error(
+        "{} ranks were launched, but MPI cannot be loaded: {}. Install libopenmpi-dev, and build "
+        "onmt again.",
+        ranks, dlerror());
+  const auto join = reinterpret_cast<ProcessTeam* (*)(int)>(dlsym(library, "onmt_join_mpi"));
+  ProcessTeam* team = join != nullptr ? join(ProcessTeam::kInterfaceVersion) : nullptr;
+  if (team == nullptr)
+    throw Error("libonmt_mpi.so is not this build's. Build or install all of onmt again.");
+  if (team->place().size != ranks)
+    throw InputError(
+        "{} ranks were launched, but MPI sees {}, so they would train apart. Use the launcher of "
+        "the MPI that onmt was built with; with srun, add --mpi=pmix.",
+        ranks, team->place().size);
+  return team;
+}
+
+}  // namespace onmt

@@ -1,0 +1,52 @@
+#include "onmt/parallel/watchdog.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "onmt/base/log.h"
+#include "onmt/base/stopwatch.h"
+
+namespace onmt {
+namespace {
+
+std::string blame(const std::vector<std::optional<Index>>& roll) {
+  const auto furthest = std::ranges::max(roll);
+  std::vector<std::string> findings;
+  for (std::size_t rank = 0; rank < roll.size(); ++rank)
+    if (roll[rank] != furthest)
+      findings.push_back(
+          fmt::format("rank {} {}", rank, roll[rank] ? "has stalled" : "does not answer"));
+  if (findings.empty()) return "all ranks answer, so the link between them or a GPU has stalled";
+  return fmt::to_string(fmt::join(findings, ", "));
+}
+
+void watch(const std::stop_token& stop, Team& team, double seconds) {
+  log::set_voice({.rank = team.place().rank});
+  Index seen = -1;
+  for (Stopwatch idle; !stop.stop_requested();) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    team.answer_roll_calls();
+    if (const Index now = team.progress(); now != seen) {
+      seen = now;
+      idle = {};
+    }
+    if (idle.seconds() < seconds) continue;
+    log::write(
+        log::Level::error,
+        fmt::format(
+            "Nothing has moved for {} s: {}. The saved files are whole, and -auto_resume carries "
+            "on from them. If steps or saves really take so long, raise -worker_timeout.",
+            seconds, blame(team.call_roll())));
+    std::_Exit(1);
+  }
+}
+
+}  // namespace
+
+Watchdog::Watchdog(Team& team, double seconds) {
+  if (team.place().size > 1) thread_ = std::jthread(watch, std::ref(team), seconds);
+}
+
+}  // namespace onmt

@@ -1,0 +1,77 @@
+#include "onmt/report/run_report.h"
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "onmt/base/error.h"
+#include "onmt/base/log.h"
+#include "onmt/base/output_file.h"
+
+namespace onmt {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A run that was killed, or met a full disk, may have left half a line.
+bool ends_within_a_line(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  return file.seekg(-1, std::ios::end) && file.get() != '\n';
+}
+
+}  // namespace
+
+void ReportOptions::describe(OptionSet& v) {
+  v.group("For scripts");
+  v("metrics_file", metrics_file,
+    "Append each report and validation to this file, as a line of JSON.");
+  v("tensorboard_log_dir", tensorboard_log_dir, "Write them to this folder for TensorBoard.");
+}
+
+MetricsLog::MetricsLog(const ReportOptions& options, Index first_update) {
+  if (!options.metrics_file.empty()) {
+    lines_.open(options.metrics_file, std::ios::app);
+    if (!lines_)
+      throw InputError("Cannot write '{}': {}. Give -metrics_file a writable file.",
+                       options.metrics_file, system_reason());
+    if (std::filesystem::is_regular_file(options.metrics_file) &&
+        ends_within_a_line(options.metrics_file))
+      lines_ << '\n';
+  }
+  if (!options.tensorboard_log_dir.empty())
+    events_.emplace(options.tensorboard_log_dir, first_update);
+}
+
+void MetricsLog::add(std::string_view kind, Index epoch, Index update,
+                     const std::vector<Measurement>& measurements) {
+  Json line = {{"kind", kind}, {"epoch", epoch}, {"update", update}};
+  for (const auto& [name, value] : measurements) {
+    line[name] = value;
+    if (events_) events_->add_scalar(fmt::format("{}/{}", kind, name), update, value);
+  }
+  if (lines_.is_open()) lines_ << line.dump() + "\n" << std::flush;
+  if ((lines_.fail() || (events_ && !events_->is_good())) && !std::exchange(has_warned_, true))
+    log::warning("Metrics can no longer be written: {}. Training goes on.", system_reason());
+}
+
+void write_summary(const RunSummary& s, const std::string& path) {
+  const Json json = {{"format", "onmt-summary"},
+                     {"version", 1},
+                     {"status", s.status},
+                     {"reason", s.reason},
+                     {"updates", s.updates},
+                     {"epochs", s.epochs},
+                     {"skipped_updates", s.skipped_updates},
+                     {"workers", s.workers},
+                     {"device", s.device},
+                     {"validation_metric", s.validation_metric},
+                     {"best_score", s.best_score ? Json(*s.best_score) : Json()},
+                     {"best_model", s.best_score ? Json(s.best_model) : Json()},
+                     {"seconds", s.seconds},
+                     {"planned_memory_mib", s.planned_bytes >> 20},
+                     {"peak_host_memory_mib", s.peak_host_bytes >> 20}};
+  OutputFile file(path);
+  file.write(json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  file.commit();
+}
+
+}  // namespace onmt

@@ -1,0 +1,59 @@
+// What a run tells scripts and dashboards. docs/long-runs.md lists the fields.
+#pragma once
+
+#include <fstream>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "onmt/base/options.h"
+#include "onmt/report/tensorboard.h"
+
+namespace onmt {
+
+struct ReportOptions {
+  std::string metrics_file;
+  std::string tensorboard_log_dir;
+
+  void describe(OptionSet& v);
+};
+
+struct Measurement {
+  std::string name;
+  double value;
+};
+
+// A failure to write is a warning: a chart is not worth a run.
+class MetricsLog {
+ public:
+  MetricsLog(const ReportOptions& options, Index first_update);
+
+  // `kind` is "train" or "validation".
+  void add(std::string_view kind, Index epoch, Index update,
+           const std::vector<Measurement>& measurements);
+
+ private:
+  std::ofstream lines_;
+  std::optional<TensorBoardWriter> events_;
+  bool has_warned_ = false;
+};
+
+struct RunSummary {
+  std::string status;  // "finished", "interrupted", "time_limit" or "failed".
+  std::string reason;
+  Index updates = 0;
+  Index epochs = 0;  // Whole ones.
+  Index skipped_updates = 0;
+  Index workers = 1;
+  std::string device;
+  std::string validation_metric;
+  std::optional<double> best_score;
+  std::string best_model;
+  double seconds = 0;
+  Index planned_bytes = 0;
+  Index peak_host_bytes = 0;
+};
+
+void write_summary(const RunSummary& summary, const std::string& path);
+
+}  // namespace onmt

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "onmt/parallel/communicator.h"
+#include "onmt/train/resume.h"
+
+namespace onmt {
+
+// Refuses, on all workers, to start ones that differ in data, options or checkpoint.
+void check_agreement(Communicator& communicator, const Start& start, const Dataset& data,
+                     const Backend& backend);
+
+}  // namespace onmt

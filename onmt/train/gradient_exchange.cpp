@@ -1,0 +1,24 @@
+#include "onmt/train/gradient_exchange.h"
+
+namespace onmt {
+
+void GradientExchange::release(const Parameter& first) {
+  require(&first == model_.marks().at(released_++), "{} is released out of turn", first.name());
+  communicator_.start_sum(model_.parameters().dense_gradients(&first, end_));
+  end_ = &first;
+}
+
+// All workers know the whole round, so they have selected the same rows and no ids need travel.
+void GradientExchange::finish(Tensor totals) {
+  const ParameterStore& store = model_.parameters();
+  while (released_ < model_.marks().size()) release(*model_.marks()[released_]);
+  communicator_.start_sum(store.dense_gradients(nullptr, end_));
+  for (const Parameter& p : store.parameters())
+    if (p.kind() == Parameter::Kind::table) communicator_.start_sum(p.grad());
+  communicator_.start_sum(totals);
+  communicator_.finish_sums();
+  released_ = 0;
+  end_ = nullptr;
+}
+
+}  // namespace onmt

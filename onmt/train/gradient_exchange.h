@@ -1,0 +1,27 @@
+#pragma once
+
+#include "onmt/models/translation_model.h"
+#include "onmt/parallel/communicator.h"
+
+namespace onmt {
+
+// Sums an update's gradients over the workers, in the same buckets on all of them: the output
+// layer, the decoder, the other dense parameters, and the selected rows of each embedding table.
+class GradientExchange {
+ public:
+  GradientExchange(const TranslationModel& model, Communicator& communicator)
+      : model_(model), communicator_(communicator) {}
+
+  // Starts on the next bucket, which backward has just finished.
+  void release(const Parameter& first);
+  // Sends the rest, and `totals`. A worker that had no batch sends zeros.
+  void finish(Tensor totals);
+
+ private:
+  const TranslationModel& model_;
+  Communicator& communicator_;
+  std::size_t released_ = 0;
+  const Parameter* end_ = nullptr;
+};
+
+}  // namespace onmt

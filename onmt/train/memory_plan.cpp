@@ -1,0 +1,192 @@
+#include "onmt/train/memory_plan.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "onmt/base/log.h"
+#include "onmt/base/machine.h"
+#include "onmt/tensor/counting_backend.h"
+
+namespace onmt {
+namespace {
+
+constexpr Index kFloat = sizeof(float);
+// Code that has not run yet, the tape, and the pieces in which checkpoints are written.
+constexpr Index kHostOverhead = 6 << 20;
+
+Index in_mib(Index bytes) { return ceil_div(bytes, 1 << 20); }
+
+Index parse_size(const std::string& text) {
+  double number = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const std::string unit(stop);
+  const bool is_gib = unit == "G" || unit == "GB" || unit == "GiB";
+  if (error != std::errc() || !(number > 0 && number < 1e9) ||
+      !(is_gib || unit.empty() || unit == "M" || unit == "MB" || unit == "MiB"))
+    throw InputError("-max_memory needs a size such as 800M or 5.5G, not '{}'.", text);
+  return Index(number * (is_gib ? 0x1p30 : 0x1p20));
+}
+
+// The parts that are largest by each measure that memory grows with.
+class Extremes {
+ public:
+  void consider(std::span<const TokenPair> part) {
+    Index source = 0;
+    Index target = 0;
+    for (const TokenPair& pair : part) {
+      source += std::ssize(pair.source);
+      target += std::ssize(pair.target) + 1;
+    }
+    const Index padded = padded_tokens(part);
+    const std::array sizes = {source + target, 3 * source + target, source + 3 * target, padded,
+                              padded * padded / std::ssize(part)};
+    for (std::size_t i = 0; i < sizes.size(); ++i)
+      if (sizes[i] > records_[i]) {
+        records_[i] = sizes[i];
+        parts_[i].assign(part.begin(), part.end());
+      }
+  }
+
+  const std::array<Batch, 5>& parts() const { return parts_; }
+
+ private:
+  std::array<Index, 5> records_{};
+  std::array<Batch, 5> parts_;
+};
+
+// Batches have the same lengths in every epoch, so one plan tells.
+class Planner {
+ public:
+  Planner(const Backend& real, const TrainOptions& options, const Dataset& data, Index workers)
+      : options_(options),
+        data_(data),
+        counter_(real),
+        model_(counter_, options.architecture, data.source_codec(), data.target_codec(),
+               options.recipe.regularization),
+        train_(BatchPlan::in_order(data.train(), options.recipe.batching)),
+        valid_(BatchPlan::in_order(data.valid(), options.recipe.batching)) {
+    for (Index b = 0; b < train_.size(); ++b)
+      largest_batch_ = std::max(largest_batch_, padded_tokens(batch_of(data.train(), train_[b])));
+    model_.parameters().allocate();
+    values_ = counter_.held_bytes();
+    base_.limits.round_tokens = largest_batch_ * options.recipe.accum_count * workers;
+    model_.parameters().allocate_gradients(base_.limits.round_tokens);
+    gradients_ = counter_.held_bytes() - values_;
+    base_.optimizer = gradients_ + options.recipe.extra_copies() * values_;
+  }
+
+  Index largest_batch() const { return largest_batch_; }
+  Index values() const { return values_; }
+
+  MemoryPlan with_parts_of(Index tokens) {
+    MemoryPlan plan = base_;
+    plan.limits.part_tokens = tokens;
+    measure(data_.train(), train_, Context::Mode::training, plan);
+    measure(data_.valid(), valid_, Context::Mode::inference, plan);
+    const Context::Footprint& footprint = plan.limits.footprint;
+    plan.batch =
+        footprint.values + footprint.gradients + counter_.peak_scratch_bytes() + search_bytes();
+    plan.weights = counter_.held_bytes() - gradients_;
+    return plan;
+  }
+
+ private:
+  void measure(const Corpus& corpus, const BatchPlan& batches, Context::Mode mode,
+               MemoryPlan& plan) {
+    Extremes extremes;
+    for (Index b = 0; b < batches.size(); ++b) {
+      const Batch batch = batch_of(corpus, batches[b]);
+      const auto parts = split(batch, plan.limits.part_tokens);
+      plan.batches_split += parts.size() > 1 ? 1 : 0;
+      for (const auto& part : parts) extremes.consider(part);
+    }
+    for (const Batch& part : extremes.parts()) {
+      Context ctx(counter_, mode);
+      if (ctx.is_training()) model_.expect(part);
+      model_.loss(ctx, model_.prepare(ctx, part));
+      ctx.backward();
+      Context::Footprint& most = plan.limits.footprint;
+      most = {std::max(most.values, ctx.footprint().values),
+              std::max(most.gradients, ctx.footprint().gradients)};
+    }
+  }
+
+  // An estimate: two steps' logits and states, and the encoding of a batch of 50-word sentences.
+  Index search_bytes() const {
+    if (options_.recipe.validation.validation_metric != ValidationOptions::Metric::bleu) return 0;
+    const Architecture& a = options_.architecture;
+    const Index per_beam =
+        data_.target_codec().vocabulary().size() + 12 * a.rnn_size * a.decoder_layers();
+    const Index per_sentence = 50 * 10 * a.rnn_size * a.encoder_layers();
+    return Validator::kTranslationBatch *
+           (2 * options_.decoding.beam_size * per_beam + per_sentence) * kFloat;
+  }
+
+  const TrainOptions& options_;
+  const Dataset& data_;
+  CountingBackend counter_;
+  TranslationModel model_;
+  BatchPlan train_;
+  BatchPlan valid_;
+  MemoryPlan base_;
+  Index largest_batch_ = 0;
+  Index values_ = 0;
+  Index gradients_ = 0;
+};
+
+[[noreturn]] void refuse(const MemoryPlan& least, const TrainOptions& options, Index values) {
+  const Index without_copies = least.total() - options.recipe.extra_copies() * values;
+  throw InputError(
+      "Even one pair at a time, training needs {} MiB, and {} MiB are allowed. {}",
+      in_mib(least.total()), least.allowed >> 20,
+      without_copies <= least.allowed
+          ? fmt::format("With -optim sgd and no -average_decay it would fit, in {} MiB.",
+                        in_mib(without_copies))
+          : fmt::format("Allow that much, or shrink the model: with its vocabularies, -rnn_size "
+                        "and -word_vec_size, its weights take {} MiB.",
+                        in_mib(values)));
+}
+
+}  // namespace
+
+void MemoryPlan::log(std::string_view device) const {
+  log::info(
+      "Memory plan: weights {} + optimiser {} + worst batch {}{} = {} MiB, of {} MiB allowed on {}",
+      in_mib(weights), in_mib(optimizer), in_mib(batch),
+      program > 0 ? fmt::format(" + program and data {}", in_mib(program)) : "", in_mib(total()),
+      allowed >> 20, device);
+  if (batches_split > 0)
+    log::info(
+        "To fit, {} batches are run in parts of at most {} tokens. That changes only rounding",
+        batches_split, limits.part_tokens);
+}
+
+MemoryPlan plan_memory(const Backend& backend, const TrainOptions& options, const Dataset& data,
+                       const Team::Place& place) {
+  Planner planner(backend, options, data, place.size);
+  const bool is_host = !backend.mode().is_asynchronous;
+  const Index program = is_host ? resident_memory() + kHostOverhead : 0;
+  // A GPU keeps a tenth for graphs and for the libraries. Ranks share their host's memory.
+  Index allowed =
+      is_host ? program + backend.free_bytes() / place.local_size : backend.free_bytes() / 10 * 9;
+  if (!options.max_memory.empty()) allowed = std::min(allowed, parse_size(options.max_memory));
+
+  for (Index tokens = 0;;
+       tokens = std::max<Index>((tokens > 0 ? tokens : planner.largest_batch()) * 2 / 3, 1)) {
+    MemoryPlan plan = planner.with_parts_of(tokens);
+    plan.program = program;
+    plan.allowed = allowed;
+    if (plan.total() <= allowed) return plan;
+    if (tokens == 1) refuse(plan, options, planner.values());
+  }
+}
+
+Index least_device_bytes(const TrainOptions& options, const Dataset& data) {
+  const std::unique_ptr<Backend> host = open_cpu(1);
+  const TranslationModel unallocated(*host, options.architecture, data.source_codec(),
+                                     data.target_codec());
+  return (1 + options.recipe.extra_copies()) * unallocated.parameters().weight_count() * kFloat;
+}
+
+}  // namespace onmt

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "onmt/data/dataset.h"
+#include "onmt/train/learner.h"
+
+namespace onmt {
+
+// What a worker will hold on its device, in bytes, found by a dry run of the largest batches.
+struct MemoryPlan {
+  Index program = 0;    // On the CPU: what is resident already, the data included.
+  Index weights = 0;    // With their packed forms.
+  Index optimizer = 0;  // With the gradients and the average.
+  Index batch = 0;
+  Index allowed = 0;
+  Index batches_split = 0;
+  StepLimits limits;
+
+  Index total() const { return program + weights + optimizer + batch; }
+  void log(std::string_view device) const;
+};
+
+// Splits batches as far as it must. If even one pair does not fit, refuses with settings that
+// would.
+MemoryPlan plan_memory(const Backend& backend, const TrainOptions& options, const Dataset& data,
+                       const Team::Place& place);
+
+// The weights and the buffers like them, which no splitting makes smaller.
+Index least_device_bytes(const TrainOptions& options, const Dataset& data);
+
+}  // namespace onmt

@@ -1,0 +1,143 @@
+#include "onmt/train/nan_guard.h"
+
+#include <cmath>
+
+#include "onmt/base/log.h"
+
+namespace onmt {
+namespace {
+
+constexpr Index kMostSkipsInARow = 10;
+constexpr Index kMostScaledSkipsInARow = 30;  // Lets the loss scale fall from highest to lowest.
+constexpr Index kMostWildInARow = 50;         // SGD at rate 1 starts with some wild updates.
+constexpr double kHopelessPerplexity = 1e15;
+
+class FiniteCheck {
+ public:
+  explicit FiniteCheck(Backend& backend)
+      : backend_(backend), memory_(Buffer::of_zeros(backend, 1)) {}
+
+  // By the sum of squares, as the optimiser does it.
+  void look_at(Tensor tensor, std::string_view what, std::string_view name) {
+    if (first_fault_) return;
+    const Tensor total{memory_.data<float>(), 1, 1};
+    clear(backend_, total);
+    backend_.sum_squares({tensor, total});
+    if (!std::isfinite(download(backend_, total)[0]))
+      first_fault_ = fmt::format("{} {}", what, name);
+  }
+
+  const std::optional<std::string>& first_fault() const { return first_fault_; }
+
+ private:
+  Backend& backend_;
+  Buffer memory_;
+  std::optional<std::string> first_fault_;
+};
+
+std::optional<std::string> first_fault_in(const TranslationModel& model, Context& ctx,
+                                          std::span<const TokenPair> pairs) {
+  FiniteCheck check(model.backend());
+  ctx.reset(Context::Mode::training);
+  model.expect(pairs);
+  ctx.observers.on_result = [&](std::string_view name, Tensor result) {
+    check.look_at(result, "the output of", name);
+  };
+  const Tensor losses = model.loss(ctx, model.prepare(ctx, pairs));
+  ctx.observers.on_result = nullptr;
+  ctx.backward();
+
+  check.look_at(losses, "the loss of", "the output layer");
+  const auto& parameters = model.parameters().parameters();
+  for (auto p = parameters.rbegin(); p != parameters.rend(); ++p)
+    check.look_at(p->grad(), "the gradient of", p->name());
+  for (const auto& segment : model.parameters().segments())
+    clear(model.backend(), segment.gradient);
+  return check.first_fault();
+}
+
+std::string verdict_on(const std::optional<Fault>& fault) {
+  return fault ? fmt::format("{} is the first that is not finite, among corpus lines {}",
+                             fault->place, fault->lines)
+               : "everything is finite";
+}
+
+}  // namespace
+
+std::optional<Fault> find_fault(const TranslationModel& model, Context& ctx, const Round& round,
+                                Index part_tokens) {
+  for (const Batch& batch : round)
+    for (const std::span<const TokenPair> part : split(batch, part_tokens))
+      if (const auto place = first_fault_in(model, ctx, part))
+        return Fault{*place, line_numbers(part)};
+  return std::nullopt;
+}
+
+// Twice the loss of guessing.
+double NanGuard::wild_loss() const {
+  return 2 * std::log(double(model_.target_codec().vocabulary().size()));
+}
+
+void NanGuard::inspect(const UpdateResult& result, Index update, const Round& round) {
+  const double loss = result.negative_log_likelihood / double(result.target_tokens);
+  if (result.was_applied) {
+    skipped_in_a_row_ = 0;
+    wild_in_a_row_ = loss > wild_loss() ? wild_in_a_row_ + 1 : 0;
+    if (wild_in_a_row_ < kMostWildInARow) return;
+    throw Diverged(
+        "Training has diverged: for {} updates, the loss has been far worse than guessing.",
+        kMostWildInARow);
+  }
+
+  ++skipped_;
+  const bool is_scaled = model_.backend().mode().precision == Precision::fp16;
+  if (is_scaled && std::isfinite(loss))
+    log::info("Update {} overflowed fp16 and was skipped; the loss scale is halved", update);
+  else if (explains_)
+    explain(update, round);
+  if (++skipped_in_a_row_ == (is_scaled ? kMostScaledSkipsInARow : kMostSkipsInARow))
+    throw Diverged(
+        "Training has diverged: {} gradients in a row were not finite{}.", skipped_in_a_row_,
+        is_scaled ? ", even at the lowest loss scale; -precision bf16 has more range" : "");
+}
+
+void NanGuard::explain(Index update, const Round& round) const {
+  const auto fault = find_fault(model_, learner_.context(), round, learner_.limits().part_tokens);
+  log::warning(
+      "Update {0} was not finite and was skipped. Run again, {1}. Adding -replay_update {0} to "
+      "this command tries it on the CPU.",
+      update, verdict_on(fault));
+}
+
+void NanGuard::inspect_validation(double perplexity, bool is_first) const {
+  if (!(perplexity < (is_first ? kHopelessPerplexity : std::exp(wild_loss()))))
+    throw Diverged("Training has diverged: the validation perplexity is {:.3g}.", perplexity);
+}
+
+void replay_on_cpu(const TranslationModel& model, const Regularization& regularization,
+                   Learner& learner, const Round& round) {
+  const StepLimits& limits = learner.limits();
+  const std::unique_ptr<Backend> cpu = open_cpu(0);
+  TranslationModel copy(*cpu, model.architecture(), model.source_codec(), model.target_codec(),
+                        regularization);
+  ParameterStore& store = copy.parameters();
+  store.allocate();
+  store.allocate_gradients(limits.round_tokens);
+  model.backend().download(store.values().data(), model.parameters().values().data(),
+                           store.values().bytes());
+
+  Context ctx(*cpu, Context::Mode::training);
+  const auto on_device = find_fault(model, learner.context(), round, limits.part_tokens);
+  const auto on_cpu = find_fault(copy, ctx, round, limits.part_tokens);
+  log::info("On {}: {}", model.backend().description(), verdict_on(on_device));
+  log::info("On the CPU, in fp32: {}", verdict_on(on_cpu));
+  log::info("{}",
+            on_cpu
+                ? "The weights are at fault, not a kernel. Lower -learning_rate or -max_grad_norm."
+            : on_device ? "The device or its precision is at fault. Try -precision fp32 without "
+                          "-cuda_graphs and -persistent_rnn, and run onmt-doctor."
+                        : "The fault did not recur. If the run used -cuda_graphs, try without; and "
+                          "run onmt-doctor.");
+}
+
+}  // namespace onmt

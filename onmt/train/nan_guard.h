@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "onmt/train/learner.h"
+
+namespace onmt {
+
+// Thrown by all workers at the same update.
+class Diverged : public Error {
+ public:
+  using Error::Error;
+};
+
+// The optimiser has already skipped any update that was not finite. This explains each skip, and
+// stops a run that keeps skipping or whose loss has run away.
+class NanGuard {
+ public:
+  NanGuard(const TranslationModel& model, Learner& learner, bool explains)
+      : model_(model), learner_(learner), explains_(explains) {}
+
+  void inspect(const UpdateResult& result, Index update, const Round& round);
+  void inspect_validation(double perplexity, bool is_first) const;
+
+  // Whether the last update was in order, so that its weights are worth saving.
+  bool is_calm() const { return wild_in_a_row_ == 0; }
+  Index skipped() const { return skipped_; }
+
+ private:
+  double wild_loss() const;
+  void explain(Index update, const Round& round) const;
+
+  const TranslationModel& model_;
+  Learner& learner_;
+  bool explains_;
+  Index skipped_ = 0;
+  Index skipped_in_a_row_ = 0;
+  Index wild_in_a_row_ = 0;
+};
+
+struct Fault {
+  std::string place;  // "the output of decoder.0.input_weight"
+  std::string lines;
+};
+
+// Runs the round again, looking at each result on the way. It leaves the gradients cleared.
+std::optional<Fault> find_fault(const TranslationModel& model, Context& ctx, const Round& round,
+                                Index part_tokens);
+
+// Logs whether the round fails on the model's device and on the CPU, and what follows from that.
+void replay_on_cpu(const TranslationModel& model, const Regularization& regularization,
+                   Learner& learner, const Round& round);
+
+}  // namespace onmt

@@ -1,0 +1,140 @@
+#include "onmt/train/resume.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "onmt/base/log.h"
+
+namespace onmt {
+namespace {
+
+struct Change {
+  std::string name;
+  std::string was;
+  std::string is;
+};
+
+template <class Options>
+std::vector<Change> changes_between(const Options& old_options, const Options& new_options) {
+  const auto value_in = [](const Settings& settings, const std::string& name) {
+    const auto found = settings.find(name);
+    return found == settings.end() ? "its default"
+                                   : fmt::to_string(fmt::join(found->second.values, " "));
+  };
+  const Settings before = to_settings(old_options);
+  const Settings after = to_settings(new_options);
+  Settings either = before;
+  either.insert(after.begin(), after.end());
+  std::vector<Change> changes;
+  for (const auto& [name, setting] : either)
+    if (value_in(before, name) != value_in(after, name))
+      changes.push_back({name, value_in(before, name), value_in(after, name)});
+  return changes;
+}
+
+Architecture inherit_architecture(const Settings& given, const ModelFile& origin) {
+  const Architecture stored = origin.architecture();
+  const Architecture asked = with_settings(stored, given);
+  if (asked.spelled_out() == stored.spelled_out()) return stored;
+  const Change change = changes_between(stored, asked).at(0);
+  throw InputError(
+      "'{0}' has -{1} {2}, which cannot change to {3} once there are weights. Leave out -{1}, or "
+      "start a new run.",
+      origin.archive().path(), change.name, change.was, change.is);
+}
+
+Recipe inherit_recipe(const Recipe& stored, const Settings& given, const std::string& path) {
+  Recipe recipe = with_settings(stored, given);
+  // A new limit of one kind replaces the old limit of the other.
+  if (given.contains("end_epoch") && !given.contains("train_steps")) recipe.train_steps = 0;
+  if (given.contains("train_steps") && !given.contains("end_epoch")) recipe.end_epoch.reset();
+
+  for (const auto& [name, was, is] : changes_between(stored, recipe)) {
+    if (name == "optim" || name == "param_init")
+      throw InputError(
+          "'{}' was trained with -{} {}, which cannot change to {} within a run. To start a new "
+          "one from its weights, use -train_from alone.",
+          path, name, was, is);
+    log::info("-{} changes from {} to {}", name, was, is);
+  }
+  return recipe;
+}
+
+// Forgets what no longer holds under the new recipe or data.
+TrainingState inherit_state(const ModelFile& checkpoint, const Recipe& before, const Recipe& now,
+                            const Dataset& data) {
+  TrainingState state = with_settings(TrainingState{}, checkpoint.settings("state"));
+  const bool has_same_data = checkpoint.archive().metadata("data") == data.fingerprint();
+  const bool has_same_batches = has_same_data && before.seed == now.seed &&
+                                changes_between(before.batching, now.batching).empty();
+  if (!has_same_batches && state.position.batches_done > 0) {
+    log::warning("The data, the seed or the batch size has changed, so epoch {} starts again.",
+                 state.position.epoch);
+    state.position.batches_done = 0;
+  }
+  // A new rate is meant to be the rate, not to be decayed as far as the old one was.
+  if (before.schedule.learning_rate != now.schedule.learning_rate) state.schedule.factor = 1;
+  if (!has_same_data || before.validation.validation_metric != now.validation.validation_metric) {
+    state.best_score = state.last_epoch_score = std::nullopt;
+    state.validations_since_best = 0;
+  }
+  return state;
+}
+
+void carry_on(Start& start, const Settings& given, const Dataset& data) {
+  const ModelFile& checkpoint = *start.origin;
+  const std::string& path = checkpoint.archive().path();
+  if (!checkpoint.archive().has_metadata("recipe"))
+    throw InputError(
+        "'{}' holds weights but no training state. To carry on, name the run's _checkpoint or "
+        "_epoch file; to start afresh from these weights, leave out -continue.",
+        path);
+  if (to_yaml(to_settings(start.options.decoding)) != to_yaml(checkpoint.decoding()))
+    log::warning(
+        "The new decoding options reach the best model only when a better one is saved. Until "
+        "then, give them to onmt-translate.");
+
+  const Recipe before = with_settings(Recipe{}, checkpoint.settings("recipe"));
+  start.options.recipe = inherit_recipe(before, given, path);
+  start.state = inherit_state(checkpoint, before, start.options.recipe, data);
+  log::info("Continuing '{}' in epoch {}, after {} updates", path, start.state.position.epoch,
+            start.state.updates);
+}
+
+std::optional<ModelFile> open_named_origin(const TrainOptions& options) {
+  if (options.train_from.empty()) return std::nullopt;
+  std::error_code ignored;
+  if (options.continues && !std::filesystem::is_regular_file(options.train_from, ignored))
+    if (auto checkpoint = RunNames(options.train_from, "").open_checkpoint()) return checkpoint;
+  return ModelFile(options.train_from, options.continues ? "checkpoint" : "best");
+}
+
+}  // namespace
+
+Start find_start(const TrainOptions& options, const Settings& given, const Dataset& data,
+                 const RunNames& names) {
+  Start start{.options = options};
+  if (options.replay_update > 0)
+    start.origin = names.open_checkpoint(options.replay_update - 1);
+  else if (options.auto_resume)
+    start.origin = names.open_checkpoint();
+  if (start.origin)
+    start.options.continues = true;
+  else
+    start.origin = open_named_origin(options);
+  if (!start.origin) return start;
+
+  const ModelFile& origin = *start.origin;
+  start.options.train_from = origin.archive().path();
+  start.options.architecture = inherit_architecture(given, origin);
+  start.options.decoding =
+      with_settings(with_settings(DecodingOptions{}, origin.decoding()), given);
+  if (start.options.continues)
+    carry_on(start, given, data);
+  else if (given.contains("param_init"))
+    log::warning("-param_init is not used: the weights come from '{}'.", origin.archive().path());
+  return start;
+}
+
+}  // namespace onmt

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "onmt/models/model_file.h"
+
+namespace onmt {
+
+// The files of a run with the prefix M.
+//
+//   M_best                  the weights with the best validation so far
+//   M_checkpoint            the latest state
+//   M_checkpoint.previous   the one before, in case that is damaged
+//   M_epoch3_7.19           the state after an epoch, with its validation score
+class RunNames {
+ public:
+  struct EpochFile {
+    Index epoch;
+    double score;
+    std::string path;
+  };
+
+  // A run keeps the extension that it has. A new one gets .t7 if `data` has it, for old scripts.
+  RunNames(std::string prefix, const std::string& data);
+
+  const std::string& prefix() const { return prefix_; }
+  std::string best() const { return path("best"); }
+  std::string checkpoint() const { return path("checkpoint"); }
+  std::string previous_checkpoint() const { return prefix_ + "_checkpoint.previous"; }
+  std::string epoch(Index epoch, double score) const {
+    return path(fmt::format("epoch{}_{:.2f}", epoch, score));
+  }
+  std::string summary() const { return prefix_ + "_summary.json"; }
+
+  // Those on disk, newest first.
+  std::vector<EpochFile> epoch_files() const;
+  std::vector<std::string> checkpoints() const;
+  // Temporary files that a killed run left.
+  std::vector<std::string> leftovers() const;
+  bool is_checkpoint(const std::string& file) const;
+
+  // The newest that is whole and has had at most `updates` updates. Damaged ones are named in the
+  // log; if there are only such, that is an error.
+  std::optional<ModelFile> open_checkpoint(std::optional<Index> updates = std::nullopt) const;
+
+ private:
+  std::string path(std::string_view role) const {
+    return fmt::format("{}_{}.{}", prefix_, role, extension_);
+  }
+  // What follows `start` in the names of the prefix's folder, and their paths.
+  std::vector<std::pair<std::string, std::string>> siblings(const std::string& start) const;
+
+  std::string prefix_;
+  std::string extension_;
+};
+
+}  // namespace onmt

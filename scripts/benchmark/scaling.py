@@ -1,0 +1,61 @@
+"""Two one-thread ranks against one, on the same batches and with the same result."""
+
+import argparse
+import json
+import shutil
+
+from benchmark.errors import RaceError
+from benchmark.models import SMALL
+from benchmark.prepared_data import prepare
+from benchmark.process import Command, run
+from benchmark.race import Lap, Race, positive
+from benchmark.workspace import Workspace
+
+WARM_UP_STEPS = 2
+MPIRUN = (
+    "mpirun --allow-run-as-root --oversubscribe --bind-to none"
+    " --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo -n 2"
+)
+
+
+class Scaling(Race):
+    summary = "train the small model on two MPI ranks, against one rank with -accum_count 2"
+    default_threads = (1,)
+
+    def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
+        super().__init__(workspace, arguments)
+        if not shutil.which("mpirun"):
+            raise RaceError("mpirun is missing; install openmpi-bin and libopenmpi-dev, and build")
+        self.data = prepare(workspace, SMALL, validation_lines=16)
+
+    @classmethod
+    def add_options(cls, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--steps", type=positive, default=16, help="timed updates in each run")
+
+    def describe_peer(self) -> str:
+        return "itself on one rank"
+
+    def run_ours(self, threads: int) -> Lap:
+        return self._train(MPIRUN.split(), [], threads, cores=2 * threads)
+
+    def run_peer(self, threads: int) -> Lap:
+        return self._train([], ["-accum_count", 2], threads, cores=threads)
+
+    def _train(self, launcher: Command, flags: Command, threads: int, cores: int) -> Lap:
+        folder = self.data.path.parent
+        metrics = folder / "metrics.jsonl"
+        metrics.unlink(missing_ok=True)
+        command: Command = [
+            *launcher,
+            self.workspace.programs / "onmt-train",
+            *["-data", self.data.path, "-save_model", folder / "scaling", "-overwrite"],
+            *SMALL.our_flags.split(),
+            *["-train_steps", WARM_UP_STEPS + self.arguments.steps, "-threads", threads],
+            *["-report_every", 1, "-metrics_file", metrics],
+            *flags,
+        ]
+        finished = run(command, cores, folder / "scaling.log", {})
+        reports = [json.loads(line) for line in metrics.read_text().splitlines()]
+        timed = [report for report in reports if report["kind"] == "train"][WARM_UP_STEPS:]
+        seconds = sum(r["target_tokens"] / r["target_tokens_per_second"] for r in timed)
+        return Lap(seconds, finished.peak_mib, int(sum(r["target_tokens"] for r in timed)))
