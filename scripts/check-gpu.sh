@@ -57,11 +57,15 @@ rehearse() {
     echo "This build has no CUDA back end, so there is nothing to rehearse."
     return
   fi
+  local emulator=$build/tests/libonmt_cuda_emulated.so
+  if [[ ! -e $emulator ]]; then
+    echo "$emulator is missing. Run scripts/build.sh." >&2
+    exit 2
+  fi
   make_scratch
   "$here/gpu/pack.sh" "$build" "$scratch/bundle"
   cd "$scratch"
-  ONMT_REHEARSAL=1 ONMT_CUDA_MODULE=$build/tests/libonmt_cuda_emulated.so \
-    bundle/check-gpu.sh "${@:-all}"
+  ONMT_REHEARSAL=1 ONMT_CUDA_MODULE=$emulator bundle/check-gpu.sh "${@:-all}"
 }
 
 if [[ ${1:--h} == -h || $1 == --help ]]; then

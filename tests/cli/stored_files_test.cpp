@@ -18,7 +18,7 @@ class StoredFiles : public ::testing::Test {
 };
 
 TEST_F(StoredFiles, AVersion1ModelTranslatesAsItDid) {
-  EXPECT_EQ(run(folder, "onmt-translate -model run -src input.txt -output -").out,
+  EXPECT_EQ(run(folder, "onmt-translate -model run -src input.txt -output - -with_score").out,
             folder.read("output.txt"));
 }
 
