@@ -53,6 +53,8 @@ void Learner::update(const Round& round, Index number, double rate, std::optiona
   model_.expect(all);
   add_gradients(round, current.columns(0, SoftmaxLoss::kColumns));
   exchange_.finish(current);
+  // Zero times the loss: one that is not finite spoils the norm, and so skips the update too.
+  backend.blend({.from = current.columns(SoftmaxLoss::kLoss, 1), .to = squared_norm, .share = 0});
   optimizer_.update({.number = number,
                      .rate = rate,
                      .gradient_scale = 1.0 / double(all.size()),

@@ -45,15 +45,11 @@ class Scaling(Race):
         folder = self.data.path.parent
         metrics = folder / "metrics.jsonl"
         metrics.unlink(missing_ok=True)
-        command: Command = [
-            *launcher,
-            self.workspace.programs / "onmt-train",
-            *["-data", self.data.path, "-save_model", folder / "scaling", "-overwrite"],
-            *SMALL.our_flags.split(),
-            *["-train_steps", WARM_UP_STEPS + self.arguments.steps, "-threads", threads],
-            *["-report_every", 1, "-metrics_file", metrics],
-            *flags,
-        ]
+        files: Command = ["-data", self.data.path, "-save_model", folder / "scaling"]
+        steps = WARM_UP_STEPS + self.arguments.steps
+        settings = f"{SMALL.our_flags} -train_steps {steps} -threads {threads} -report_every 1"
+        command: Command = [*launcher, self.workspace.programs / "onmt-train", *files, "-overwrite"]
+        command = [*command, *settings.split(), "-metrics_file", metrics, *flags]
         finished = run(command, cores, folder / "scaling.log", {})
         reports = [json.loads(line) for line in metrics.read_text().splitlines()]
         timed = [report for report in reports if report["kind"] == "train"][WARM_UP_STEPS:]

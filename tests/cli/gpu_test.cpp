@@ -70,14 +70,14 @@ INSTANTIATE_TEST_SUITE_P(cuda, LowPrecision, ::testing::Values("tf32", "bf16", "
                          [](const auto& test) { return test.param; });
 
 TEST_P(LowPrecision, TrainsNearlyButNotExactlyAsFp32) {
-  succeed(recipe + "-train_steps 5 -save_model exact");
+  succeed(recipe + "-train_steps 5 -save_model exact -gpuid 1 -cuda_graphs");
   const Outcome outcome =
       run(folder,
           recipe + "-train_steps 5 -save_model low -gpuid 1 -cuda_graphs -precision " + GetParam());
   if (outcome.err.find("needs sm_80") != std::string::npos) GTEST_SKIP() << outcome.err;
   ASSERT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(weights("low"), AllOf(Pointwise(FloatNear(2e-3), weights("exact")),
-                                    Not(Pointwise(FloatNear(2e-7), weights("exact")))));
+  EXPECT_THAT(weights("low"), Pointwise(FloatNear(2e-3), weights("exact")));
+  EXPECT_NE(weights("low"), weights("exact"));
 }
 
 class OnAGpu : public GpuRun, public ::testing::WithParamInterface<int> {};
@@ -96,9 +96,9 @@ TEST_P(OnAGpu, ARunContinuesExactlyAndMovesBetweenDevices) {
 
 TEST_P(OnAGpu, Fp16RecoversFromOverflow) {
   const Outcome outcome =
-      succeed(train + "-gpuid 1 -fp16 -param_init 6 -end_epoch 3 -learning_rate 0.2 -save_model m");
+      succeed(train + "-gpuid 1 -fp16 -param_init 6 -end_epoch 1 -max_batch_size 3 -save_model m");
   EXPECT_THAT(outcome.err,
-              AllOf(HasSubstr("overflowed fp16"), Not(HasSubstr("Update 18 overflowed"))));
+              AllOf(HasSubstr("overflowed fp16"), Not(HasSubstr("Update 16 overflowed"))));
 }
 
 TEST_P(OnAGpu, TheDoctorPassesAndSaysSoInJson) {

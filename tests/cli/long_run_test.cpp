@@ -143,7 +143,7 @@ TEST_F(LongRun, OverwritingRemovesTheOldRunOnlyOnceTheNewOneSaves) {
 }
 
 TEST_F(LongRun, ASkippedUpdateNamesItsLayerAndLinesAndCanBeReplayed) {
-  const std::string command = train + "-save_model m -optim sgd -learning_rate 1e30 ";
+  const std::string command = train + "-save_model m -learning_rate 3e37 ";
   const Outcome outcome = run(folder, command);
   EXPECT_THAT(outcome.err, AllOf(ContainsRegex("Update 2 was not finite.* the output of "
                                                "[a-z_.0-9]+ is the first.*lines [0-9]+ [0-9]+"),

@@ -136,7 +136,7 @@ TEST_F(Mpi, ASignalToOneRankSavesAndStopsAll) {
 
 TEST_F(Mpi, AllRanksSkipAndStopTogether) {
   const Outcome outcome =
-      run(folder, mpirun + "-n 2 " + train + "-save_model m -optim sgd -learning_rate 1e30");
+      run(folder, mpirun + "-n 2 " + train + "-save_model m -learning_rate 3e37");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("Update 2 was not finite"), HasSubstr("diverged")));
 }
