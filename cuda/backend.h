@@ -50,6 +50,7 @@ class CudaBackend final : public Backend {
   void attention_backward(const AttentionBackward& args) override;
 
   void softmax_loss(const SoftmaxLoss& args) override;
+  void sampled_loss(const SampledLoss& args) override;
   void top_k(const TopK& args) override;
   void update(const Update& args) override;
   void adapt_loss_scale(const AdaptLossScale& args) override;

@@ -25,11 +25,12 @@ struct LossOfRow : SoftmaxLoss {
     const float scale = loss_scale ? loss_scale[0] : 1.F;
     float sum = 0;
     for (Index i = threadIdx.x; i < size; i += blockDim.x) {
-      sum += x[i];
-      const float wanted = smoothing / float(size) + (i == target ? 1 - smoothing : 0.F);
+      const float share = shares ? shares(0, i) : 1 / float(size);
+      sum += share * x[i];
+      const float wanted = smoothing * share + (i == target ? 1 - smoothing : 0.F);
       if (wants_gradient) x[i] = scale * (softmax.probability(x[i]) - wanted);
     }
-    const float mean = block_reduce(sum, Sum()) / float(size);
+    const float mean = block_reduce(sum, Sum());
 
     if (threadIdx.x > 0) return;
     const float surprise = -softmax.log_probability(gold);

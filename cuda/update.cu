@@ -2,6 +2,7 @@
 #include "cuda/backend.h"
 #include "cuda/launch.cuh"
 #include "onmt/tensor/formulas.h"
+#include "onmt/tensor/update_rules.h"
 
 namespace onmt::cuda {
 namespace {
@@ -16,15 +17,8 @@ struct UpdateElement : Update {
     }
     if (!formulas::is_finite(squared_norm[0])) return;
 
-    const UpdateSettings& s = settings;
-    if (s.rule == UpdateRule::adam) {
-      float& m = mean(row.values, col);
-      float& v = variance(row.values, col);
-      m = s.beta1 * m + (1 - s.beta1) * step;
-      v = s.beta2 * v + (1 - s.beta2) * step * step;
-      step = m * s.correction1 / (sqrtf(v * s.correction2) + s.epsilon);
-    }
-    values(row.values, col) -= s.rate * step;
+    formulas::apply(settings.rule, settings, step, values.row(row.values),
+                    mean.slice(row.values, 1).data, variance.slice(row.values, 1).data, col);
   }
 };
 

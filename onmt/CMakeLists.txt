@@ -26,6 +26,8 @@ onmt_library(train PUBLIC onmt_search onmt_metrics onmt_parallel onmt_report)
 onmt_library(doctor PUBLIC onmt_checks PRIVATE onmt_cpu nlohmann_json::nlohmann_json)
 
 target_include_directories(onmt_base PUBLIC ${PROJECT_SOURCE_DIR})
+# Lets the compiler vectorise the optimisers' formulas, square roots included.
+target_compile_options(onmt_cpu PRIVATE -fopenmp-simd -fno-math-errno)
 set_source_files_properties(device/gpu.cpp PROPERTIES
   COMPILE_DEFINITIONS "ONMT_CUDA_ARCHITECTURES=\"${ONMT_CUDA_ARCHITECTURES}\"")
 

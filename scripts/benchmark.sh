@@ -7,6 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/onmt
 
 export MULTI30K=${MULTI30K:-$root/../shared/data/multi30k}
+export KYOTO=${KYOTO:-$root/../shared/data/kyoto-ja-en}
 export ONMT_BENCH_WORK=${ONMT_BENCH_WORK:-$cache/benchmark}
 export PYTHONPATH=$root/scripts
 

@@ -16,8 +16,9 @@ stores, the config file, the command line.
 Exit status: 0 done; 2 wrong options or input; 1 any other failure; 128 + the signal after a clean
 save.
 TEXT
-  for program in preprocess train translate score doctor; do
+  for program in preprocess train translate score doctor model "model embeddings"; do
     echo
-    "${ONMT_BUILD:-build}/bin/onmt-$program" -md
+    read -ra words <<<"$program"
+    "${ONMT_BUILD:-build}/bin/onmt-${words[0]}" "${words[@]:1}" -md
   done
 } >docs/options.md

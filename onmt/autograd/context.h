@@ -44,6 +44,12 @@ class Context {
     return ids;
   }
 
+  Tensor upload_row(std::span<const float> values) {
+    const Tensor row = scratch(1, std::ssize(values));
+    onmt::upload(backend_, row, values);
+    return row;
+  }
+
   // `step` takes the back end. It is dropped in inference.
   template <class Step>
   void on_backward(Step step) {

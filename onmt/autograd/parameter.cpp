@@ -6,24 +6,33 @@ namespace onmt {
 
 PackedWeight Parameter::form(Backend& backend, bool is_backward) const {
   Form& form = forms_.at(is_backward);
-  PackedWeight weight{value_, is_backward, form.memory.data()};
-  if (!form.is_used) {
-    form = {true, Buffer(backend, backend.packed_bytes(weight))};
-    weight.packed = form.memory.data();
-    backend.pack(weight);
-  }
+  PackedWeight weight{value_, is_backward};
+  if (!std::exchange(form.is_used, true))
+    form.memory = Buffer(backend, backend.packed_bytes(weight));
+  weight.packed = form.memory.data();
+  if (!std::exchange(form.is_current, true)) backend.pack(weight);
   return weight;
 }
 
+// Only validation multiplies by a whole table, so that one waits until it is asked for.
 void Parameter::repack(Backend& backend) const {
-  for (const bool is_backward : {false, true})
-    if (forms_.at(is_backward).is_used) backend.pack(form(backend, is_backward));
+  for (const bool is_backward : {false, true}) {
+    forms_.at(is_backward).is_current = false;
+    if (forms_.at(is_backward).is_used && kind_ != Kind::table) form(backend, is_backward);
+  }
+}
+
+void Parameter::make_room(Backend& backend, Index rows) const {
+  rows = std::clamp<Index>(is_frozen_ ? 0 : rows, 1, value_.rows);
+  gradient_memory_ = Buffer::of_zeros(backend, rows * cols());
+  selection_memory_ = Buffer(backend, rows * Index(sizeof(std::int32_t)));
+  grad_ = {gradient_memory_.data<float>(), 0, cols()};
+  selected_on_device_ = {selection_memory_.data<std::int32_t>(), 0, 1};
 }
 
 void Parameter::select_rows(Backend& backend, std::span<const std::int32_t> ids) const {
-  if (kind_ != Kind::table) return;
-  require(Index(ids.size_bytes()) <= selection_memory_.bytes(),
-          "{} has no room for the gradient of {} rows", name_, ids.size());
+  if (kind_ != Kind::table || is_frozen_) return;
+  if (std::ssize(ids) > room_for_rows()) make_room(backend, std::ssize(ids) * 3 / 2);
   selected_.assign(ids.begin(), ids.end());
   grad_.rows = selected_on_device_.rows = std::ssize(ids);
   upload(backend, selected_on_device_, ids);
@@ -31,6 +40,7 @@ void Parameter::select_rows(Backend& backend, std::span<const std::int32_t> ids)
 
 std::int32_t Parameter::gradient_row(std::int32_t id) const {
   if (kind_ != Kind::table) return id;
+  if (is_frozen_) return kNoRow;
   const auto found = std::ranges::lower_bound(selected_, id);
   require(found != selected_.end() && *found == id, "row {} of {} was not selected", id, name_);
   return std::int32_t(found - selected_.begin());

@@ -16,14 +16,15 @@ class Parameter {
   enum class Kind {
     weight,
     bias,
-    table,  // Only ever looked up, so its gradient is a few rows.
+    table,  // An update uses only a few of its rows, and its gradient is those.
   };
 
-  Parameter(std::string name, Index rows, Index cols, Kind kind)
-      : name_(std::move(name)), kind_(kind), value_{nullptr, rows, cols} {}
+  Parameter(std::string name, Index rows, Index cols, Kind kind, bool is_frozen)
+      : name_(std::move(name)), kind_(kind), is_frozen_(is_frozen), value_{nullptr, rows, cols} {}
 
   const std::string& name() const { return name_; }
   Kind kind() const { return kind_; }
+  bool is_frozen() const { return is_frozen_; }
   Index rows() const { return value_.rows; }
   Index cols() const { return value_.cols; }
 
@@ -42,21 +43,27 @@ class Parameter {
   Ids selected_ids() const { return selected_on_device_; }
   // Names, in ascending order, all rows of a table that will be looked up before the next update.
   void select_rows(Backend& backend, std::span<const std::int32_t> ids) const;
+  // kNoRow in a frozen table.
   std::int32_t gradient_row(std::int32_t id) const;
+  // It grows when it must, which moves the gradient.
+  Index room_for_rows() const { return selection_memory_.bytes() / Index(sizeof(std::int32_t)); }
 
  private:
   friend class ParameterStore;
 
   struct Form {
     bool is_used = false;
+    bool is_current = false;
     Buffer memory;
   };
 
   PackedWeight form(Backend& backend, bool is_backward) const;
   void repack(Backend& backend) const;
+  void make_room(Backend& backend, Index rows) const;
 
   std::string name_;
   Kind kind_;
+  bool is_frozen_;
   Index offset_ = 0;
   Tensor value_;
 
@@ -65,7 +72,8 @@ class Parameter {
   mutable Tensor grad_;
   mutable std::vector<std::int32_t> selected_;
   mutable Ids selected_on_device_;
-  Buffer selection_memory_;
+  mutable Buffer selection_memory_;
+  mutable Buffer gradient_memory_;  // A table's own.
 };
 
 }  // namespace onmt

@@ -30,13 +30,14 @@ const Parameter& ParameterStore::bias(std::string name, Index size) {
   return declare(std::move(name), 1, size, Kind::bias);
 }
 
-const Parameter& ParameterStore::table(std::string name, Index rows, Index cols) {
-  return declare(std::move(name), rows, cols, Kind::table);
+const Parameter& ParameterStore::table(std::string name, Index rows, Index cols, bool is_frozen) {
+  return declare(std::move(name), rows, cols, Kind::table, is_frozen);
 }
 
-const Parameter& ParameterStore::declare(std::string name, Index rows, Index cols, Kind kind) {
+const Parameter& ParameterStore::declare(std::string name, Index rows, Index cols, Kind kind,
+                                         bool is_frozen) {
   require(flat_size_ == 0, "{} is declared after allocation", name);
-  return parameters_.emplace_back(std::move(name), rows, cols, kind);
+  return parameters_.emplace_back(std::move(name), rows, cols, kind, is_frozen);
 }
 
 void ParameterStore::allocate() {
@@ -71,23 +72,12 @@ void ParameterStore::initialize(double range, Index seed) {
 }
 
 void ParameterStore::allocate_gradients(Index table_rows) {
-  const auto capacity = [&](const Parameter& p) { return std::min(table_rows, p.rows()); };
-  Index size = dense_size_;
+  gradients_ = Buffer::of_zeros(backend_, dense_size_);
   for (const Parameter& p : parameters_)
-    if (p.kind() == Kind::table) size += padded_size(capacity(p), p.cols());
-  gradients_ = Buffer::of_zeros(backend_, size);
-
-  Index offset = dense_size_;
-  for (Parameter& p : parameters_) {
-    if (p.kind() != Kind::table) {
+    if (p.kind() == Kind::table)
+      p.make_room(backend_, table_rows);
+    else
       p.grad_ = p.part_of(gradients_);
-      continue;
-    }
-    p.grad_ = {gradients_.data<float>() + offset, 0, p.cols()};
-    p.selection_memory_ = Buffer(backend_, capacity(p) * Index(sizeof(std::int32_t)));
-    p.selected_on_device_ = {p.selection_memory_.data<std::int32_t>(), 0, 1};
-    offset += padded_size(capacity(p), p.cols());
-  }
 }
 
 void ParameterStore::values_changed() {
@@ -123,7 +113,8 @@ std::vector<ParameterStore::Segment> ParameterStore::segments() const {
   std::vector<Segment> segments = {dense};
   for (const Parameter& p : parameters_)
     if (p.kind() == Kind::table)
-      segments.push_back({p.offset_, p.rows(), p.cols(), p.grad(), p.selected_ids()});
+      segments.push_back(
+          {p.offset_, p.rows(), p.cols(), p.grad(), p.selected_ids(), p.is_frozen()});
   return segments;
 }
 

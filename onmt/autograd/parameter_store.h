@@ -19,6 +19,7 @@ class ParameterStore {
     Index cols;
     Tensor gradient;
     Ids gradient_rows;
+    bool is_frozen;
 
     Tensor part_of(const Buffer& flat) const {
       return flat.bytes() > 0 ? Tensor{flat.data<float>() + offset, rows, cols} : Tensor{};
@@ -29,13 +30,13 @@ class ParameterStore {
 
   const Parameter& weight(std::string name, Index rows, Index cols);
   const Parameter& bias(std::string name, Index size);
-  const Parameter& table(std::string name, Index rows, Index cols);
+  const Parameter& table(std::string name, Index rows, Index cols, bool is_frozen = false);
 
   // All zeros. No parameter may be declared afterwards.
   void allocate();
   // Uniform in [-range, range]. With range 0: Glorot's range for each matrix, and zero biases.
   void initialize(double range, Index seed);
-  // An update may select up to `table_rows` rows of each table.
+  // Each table starts with room for the gradient of `table_rows` rows.
   void allocate_gradients(Index table_rows);
 
   // To be called after writing to the values.
@@ -53,7 +54,8 @@ class ParameterStore {
   Tensor dense_gradients(const Parameter* first, const Parameter* end) const;
 
  private:
-  const Parameter& declare(std::string name, Index rows, Index cols, Parameter::Kind kind);
+  const Parameter& declare(std::string name, Index rows, Index cols, Parameter::Kind kind,
+                           bool is_frozen = false);
   void bind_values();
 
   Backend& backend_;

@@ -115,9 +115,11 @@ void ArchiveWriter::write(OutputFile& file) const {
 
 Archive::Archive(const std::string& path) : path_(path), file_(path) { parse_header(); }
 
-Archive::Archive(const std::string& path, const ArchiveFormat& format) : path_(path), file_(path) {
+Archive::Archive(const std::string& path, const ArchiveFormat& format, Index verified_up_to)
+    : path_(path), file_(path) {
   if (looks_like_an_archive(file_)) parse_header();
-  if (has_metadata("checksum") && has_metadata("format")) verify_checksum();
+  if (has_metadata("checksum") && has_metadata("format") && bytes() <= verified_up_to)
+    verify_checksum();
   if (!has_metadata("checksum") || !has_metadata("format") || metadata("format") != format.name)
     throw DamagedFile("'{}' is not an onmt {}, or its start is damaged. Name a file that {} wrote.",
                       path, format.noun, format.program);
@@ -167,12 +169,13 @@ void Archive::parse_header() {
   if (covered != std::ssize(data)) throw damaged("it holds bytes that belong to no array");
 }
 
-void Archive::verify_checksum() const {
+void Archive::verify_checksum(const std::stop_token& stop) const {
   constexpr std::size_t kPiece = 4 << 20;
   const std::size_t start = kChecksumOffset + kChecksumDigits;
   std::span<const std::byte> rest = file_.bytes().subspan(std::min(start, file_.bytes().size()));
   Checksum checksum;
   while (!rest.empty()) {
+    if (stop.stop_requested()) return;
     const std::span<const std::byte> piece = rest.first(std::min(kPiece, rest.size()));
     checksum.add(piece);
     file_.release(piece);

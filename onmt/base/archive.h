@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -91,13 +92,16 @@ class Archive {
  public:
   // Any safetensors file, with its structure checked.
   explicit Archive(const std::string& path);
-  // One of ours, with its format, version and checksum checked as well.
-  Archive(const std::string& path, const ArchiveFormat& format);
+  // One of ours, with its format, version and checksum checked as well. For a file of more than
+  // `verified_up_to` bytes, verify_checksum() is left to the caller.
+  Archive(const std::string& path, const ArchiveFormat& format, Index verified_up_to = INT64_MAX);
 
   // A model or a data set, with its checksum checked.
   static Archive of_any_format(const std::string& path);
 
   const std::string& path() const { return path_; }
+  Index bytes() const { return std::ssize(file_.bytes()); }
+  void verify_checksum(const std::stop_token& stop = {}) const;
   Index version() const { return number("version"); }
 
   bool has_metadata(const std::string& key) const { return metadata_.contains(key); }
@@ -128,7 +132,6 @@ class Archive {
   };
 
   void parse_header();
-  void verify_checksum() const;
   const Array& find(const std::string& name) const;
   std::span<const std::byte> bytes_of(const std::string& name, ElementType type) const;
 

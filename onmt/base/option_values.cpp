@@ -30,13 +30,18 @@ bool equal_but_for_case(std::string_view a, std::string_view b) {
       a, b, [](std::uint8_t x, std::uint8_t y) { return std::tolower(x) == std::tolower(y); });
 }
 
-bool to_bool(const Words& words) {
+std::optional<bool> as_bool(const Words& words) {
   if (words.empty()) return true;
   const auto is_given = [&](std::string_view word) {
     return equal_but_for_case(only(words), word);
   };
   if (is_given("true") || is_given("1") || is_given("yes") || is_given("on")) return true;
   if (is_given("false") || is_given("0") || is_given("no") || is_given("off")) return false;
+  return std::nullopt;
+}
+
+bool to_bool(const Words& words) {
+  if (const std::optional<bool> value = as_bool(words)) return *value;
   throw InputError("needs true or false, not '{}'", words[0]);
 }
 
@@ -62,12 +67,13 @@ Number to_number(std::string_view word, const Range& range) {
   return value;
 }
 
-std::vector<Index> to_numbers(const Words& words, const Range& range) {
-  std::vector<Index> numbers;
+template <class Number>
+std::vector<Number> to_numbers(const Words& words, const Range& range) {
+  std::vector<Number> numbers;
   for (std::string_view word : some(words)) {
     while (!word.empty()) {
       const std::size_t length = std::min(word.find(','), word.size());
-      numbers.push_back(to_number<Index>(word.substr(0, length), range));
+      numbers.push_back(to_number<Number>(word.substr(0, length), range));
       word.remove_prefix(std::min(length + 1, word.size()));
     }
   }
@@ -110,6 +116,15 @@ auto number_in(Range range) {
 
 }  // namespace
 
+Option& Option::as_switch(std::string on) {
+  help += fmt::format(" Alone, it means {}.", on);
+  set = [set_value = set, on = Words{std::move(on)}, off = default_value](const Words& words) {
+    const std::optional<bool> is_on = as_bool(words);
+    set_value(!is_on ? words : *is_on ? on : off);
+  };
+  return *this;
+}
+
 Option& OptionSet::operator()(Text name, bool& field, Text help) {
   return add(bind(name, field, help, "", to_bool));
 }
@@ -139,8 +154,13 @@ Option& OptionSet::operator()(Text name, std::optional<double>& field, Text help
 }
 
 Option& OptionSet::operator()(Text name, std::vector<Index>& field, Text help, Range range) {
-  const auto parse = [range](const Words& words) { return to_numbers(words, range); };
+  const auto parse = [range](const Words& words) { return to_numbers<Index>(words, range); };
   return add(bind(name, field, help, "N...", parse));
+}
+
+Option& OptionSet::operator()(Text name, std::vector<double>& field, Text help, Range range) {
+  const auto parse = [range](const Words& words) { return to_numbers<double>(words, range); };
+  return add(bind(name, field, help, "X...", parse));
 }
 
 Option& OptionSet::add_choice(Text name, Text help, const Choices<int>& choices,

@@ -56,6 +56,8 @@ struct Option {
   Option& common();      // Listed first by -h.
   Option& positional();  // Also takes the words before the first flag.
   Option& alias(std::string other_name);
+  // Lets it be given as a boolean too: true, or the bare flag, means `on`, and false its default.
+  Option& as_switch(std::string on);
   // The option has an effect only while `is_met()`, which `what` puts into words.
   Option& needs(std::string what, std::function<bool()> is_met);
 };
@@ -75,6 +77,7 @@ class OptionSet {
   Option& operator()(Text name, std::optional<Index>& field, Text help, Range range = {});
   Option& operator()(Text name, std::optional<double>& field, Text help, Range range = {});
   Option& operator()(Text name, std::vector<Index>& field, Text help, Range range = {});
+  Option& operator()(Text name, std::vector<double>& field, Text help, Range range = {});
 
   template <class Enum>
   Option& operator()(Text name, Enum& field, Text help, const Choices<Enum>& choices) {

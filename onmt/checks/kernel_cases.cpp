@@ -5,6 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "onmt/tensor/update_rules.h"
+
 namespace onmt::checks::cases {
 namespace {
 
@@ -23,6 +25,12 @@ List shuffled(Workbench& bench, Index count) {
 List with_padding(List list) {
   for (std::size_t i = 2; i < list.size(); i += 5) list[i] = kNoRow;
   return list;
+}
+
+Tensor rising_shares(Workbench& bench, Index count) {
+  std::vector<float> shares(count);
+  for (Index i = 0; i < count; ++i) shares[i] = float(2 * i + 1) / float(count * count);
+  return bench.tensor(1, count, shares);
 }
 
 // Sentences of lengths 1, 0, 70, 3..., so that some outgrow a warp and one is only padding.
@@ -171,9 +179,32 @@ void softmax_loss(Workbench& bench, Size size) {
          .results = bench.output(rows, SoftmaxLoss::kColumns),
          .smoothing = 0.1,
          .wants_gradient = wants_gradient,
-         .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Tensor{}});
+         .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Tensor{},
+         .shares = cols % 2 == 1 ? rising_shares(bench, cols) : Tensor{}});
     if (!wants_gradient) bench.ignore(logits);
   }
+}
+
+// The threshold is high, so that few entries lie within rounding of being kept.
+void sampled_loss(Workbench& bench, Size size) {
+  const auto [rows, words] = size;
+  const Index cols = words < 1000 ? words / 2 + 1 : 3;
+  const Tensor logits = bench.uniform(rows, words, -4, 4);
+  bench.backend().sampled_loss(
+      {.loss = {.logits = logits,
+                .targets = bench.random_ids(rows, kNoRow, words),
+                .results = bench.output(rows, SoftmaxLoss::kColumns),
+                .smoothing = 0.1,
+                .wants_gradient = true,
+                .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Tensor{}},
+       .keys = bench.random_ids(rows, -(1 << 30), 1 << 30),
+       .threshold = 0.125,
+       .input = bench.uniform(rows, cols),
+       .weight = bench.uniform(words, cols),
+       .input_grad = bench.uniform(rows, cols),
+       .weight_grad = bench.uniform(words, cols),
+       .bias_grad = bench.uniform(1, words)});
+  bench.ignore(logits);
 }
 
 void top_k(Workbench& bench, Size size) {
@@ -196,18 +227,26 @@ void update(Workbench& bench, Size size) {
   List selected = shuffled(bench, rows);
   selected.resize(rows / 3);
   std::ranges::sort(selected);
-  for (const UpdateRule rule : {UpdateRule::sgd, UpdateRule::adam})
-    for (const float squared_norm : {1.F, 400.F, kNaN, kInfinity})
-      for (const bool is_sparse : {false, true})
-        bench.backend().update(
-            {.settings = {rule, 0.1, 0.5, 5, 0.9, 0.98, 1e-8, 1.5, 3},
-             .squared_norm = bench.tensor(1, 1, {&squared_norm, 1}),
-             .loss_scale = squared_norm > 1 ? bench.uniform(1, 1, 1, 3) : Tensor{},
-             .values = bench.uniform(rows, cols),
-             .gradient = bench.uniform(is_sparse ? std::ssize(selected) : rows, cols),
-             .gradient_rows = is_sparse ? bench.ids(selected) : Ids{},
-             .mean = rule == UpdateRule::adam ? bench.uniform(rows, cols) : Tensor{},
-             .variance = rule == UpdateRule::adam ? bench.uniform(rows, cols, 0.1, 1) : Tensor{}});
+  const auto run = [&](UpdateRule rule, float squared_norm, bool is_sparse, bool is_lazy) {
+    const float least_mean = rule == UpdateRule::adadelta ? 0 : -1;
+    bench.backend().update(
+        {.settings = {rule, 0.1, 0.5, 5, 0.9, 0.98, 1e-8, 1.5, 3, 0.2, is_lazy},
+         .squared_norm = bench.tensor(1, 1, {&squared_norm, 1}),
+         .loss_scale = squared_norm > 1 ? bench.uniform(1, 1, 1, 3) : Tensor{},
+         .values = bench.uniform(rows, cols),
+         .gradient = bench.uniform(is_sparse ? std::ssize(selected) : rows, cols),
+         .gradient_rows = is_sparse ? bench.ids(selected) : Ids{},
+         .mean = formulas::keeps_mean(rule) ? bench.uniform(rows, cols, least_mean) : Tensor{},
+         .variance =
+             formulas::keeps_variance(rule) ? bench.uniform(rows, cols, 0.1, 1) : Tensor{}});
+  };
+  for (int rule = 0; rule < kUpdateRules; ++rule) {
+    run(UpdateRule(rule), 1, false, false);
+    for (const bool is_lazy : {false, true}) run(UpdateRule(rule), 400, true, is_lazy);
+  }
+  for (const bool is_sparse : {false, true})
+    for (const float squared_norm : {kNaN, kInfinity})
+      run(UpdateRule::adam, squared_norm, is_sparse, false);
 }
 
 void adapt_loss_scale(Workbench& bench, Size /*size*/) {

@@ -18,6 +18,7 @@ void lstm_cell(Workbench& bench, Size size);
 void dot_attention(Workbench& bench, Size size);
 void additive_attention(Workbench& bench, Size size);
 void softmax_loss(Workbench& bench, Size size);
+void sampled_loss(Workbench& bench, Size size);
 void top_k(Workbench& bench, Size size);
 void update(Workbench& bench, Size size);
 void adapt_loss_scale(Workbench& bench, Size size);

@@ -39,6 +39,7 @@ const std::vector<KernelCheck>& kernel_checks() {
       {"dot_attention", cases::dot_attention, {{3, 1100}}},
       {"additive_attention", cases::additive_attention, {{3, 1100}}},
       {"softmax_loss", cases::softmax_loss, {{70'000, 2}, kLargeVocabulary}},
+      {"sampled_loss", cases::sampled_loss, {{2, 70'000}}},
       {"top_k", cases::top_k, {kLargeVocabulary}},
       {"update", cases::update, {{70'000, 1}}},
       {"adapt_loss_scale", cases::adapt_loss_scale},

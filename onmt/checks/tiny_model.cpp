@@ -22,7 +22,7 @@ Codec numbered_words(Index size) {
 TinyModel::TinyModel(Backend& backend, const std::string& options, Index vocabulary)
     : TranslationModel(backend, parsed(Architecture{.rnn_size = 6, .word_vec_size = 5}, options),
                        numbered_words(vocabulary), numbered_words(vocabulary),
-                       parsed(Regularization{.dropout = 0}, options)) {
+                       parsed(TrainingTraits{.dropout = 0}, options)) {
   Random random(7);
   for (const Index length : {4, 2, 1, 5, 6, 1, 3, 2}) {
     std::vector<TokenId>& sentence = sentences_.emplace_back(length);

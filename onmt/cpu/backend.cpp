@@ -39,11 +39,15 @@ const KernelTable& table_named(const std::string& name) {
 
 }  // namespace
 
-CpuBackend::CpuBackend(Index threads, const std::string& instruction_set)
-    : kernels_(table_named(instruction_set)), pool_(threads) {}
+CpuBackend::CpuBackend(Index threads, const std::string& instruction_set, Precision precision)
+    : Backend({.precision = precision}), kernels_(table_named(instruction_set)), pool_(threads) {
+  if (precision == Precision::int16 && kernels_.quantize == nullptr)
+    throw InputError("-precision int16 needs AVX2, which is not in use. Leave it out.");
+}
 
 std::string CpuBackend::description() const {
-  return fmt::format("CPU ({}, {} thread{})", kernels_.name, pool_.size(),
+  return fmt::format("CPU ({}{}, {} thread{})", kernels_.name,
+                     mode().precision == Precision::int16 ? ", int16" : "", pool_.size(),
                      pool_.size() == 1 ? "" : "s");
 }
 

@@ -14,8 +14,8 @@ namespace onmt::cpu {
 // No result depends on the number of threads: they split outputs, never sums.
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(Index threads,
-                      const std::string& instruction_set = default_instruction_set());
+  explicit CpuBackend(Index threads, const std::string& instruction_set = default_instruction_set(),
+                      Precision precision = Precision::fp32);
 
   std::string description() const override;
 
@@ -47,6 +47,7 @@ class CpuBackend final : public Backend {
   void attention_backward(const AttentionBackward& args) override;
 
   void softmax_loss(const SoftmaxLoss& args) override;
+  void sampled_loss(const SampledLoss& args) override;
   void top_k(const TopK& args) override;
   void update(const Update& args) override;
   void adapt_loss_scale(const AdaptLossScale& args) override;
@@ -62,11 +63,22 @@ class CpuBackend final : public Backend {
     for_rows(rows, cost, [&](Index row) { kernel(args, row); });
   }
 
+  bool is_int16(const PackedWeight& weight) const {
+    return mode().precision == Precision::int16 && !weight.is_backward;
+  }
+  Index packed_depth(const PackedWeight& weight) const {
+    return is_int16(weight) ? ceil_div(weight.depth(), 2) : weight.depth();
+  }
+  float* column_units(const PackedWeight& weight) const;
+  void pack_int16(const PackedWeight& weight);
+  void multiply(const Gemm& args, const float* row_units);
   void add_slab_gradient(const Slab& slab, Index depth, const WeightGradient& args);
 
   const KernelTable& kernels_;
   ThreadPool pool_;
   Buffer packed_inputs_;
+  std::vector<float> quantized_inputs_;
+  std::vector<std::vector<SparseEntry>> sampled_;  // By token.
 };
 
 }  // namespace onmt::cpu

@@ -42,11 +42,34 @@ Index task_count(Index threads, Index work) {
 }  // namespace
 
 Index CpuBackend::packed_bytes(const PackedWeight& weight) const {
-  return round_up(weight.width(), kernels_.panel_width) * weight.depth() * Index(sizeof(float)) +
+  const Index rows = packed_depth(weight) + (is_int16(weight) ? 1 : 0);
+  return round_up(weight.width(), kernels_.panel_width) * rows * Index(sizeof(float)) +
          kOverhangBytes;
 }
 
+// They follow the panels.
+float* CpuBackend::column_units(const PackedWeight& weight) const {
+  return static_cast<float*>(weight.packed) +
+         round_up(weight.width(), kernels_.panel_width) * packed_depth(weight);
+}
+
+void CpuBackend::pack_int16(const PackedWeight& weight) {
+  const Index width = kernels_.panel_width;
+  const Index depth = packed_depth(weight);
+  for_rows(ceil_div(weight.width(), width), width * weight.depth(), [&](Index p) {
+    thread_local std::vector<float> memory;
+    memory.resize(std::max<Index>(std::ssize(memory), width * depth));
+    const Tensor pairs{memory.data(), std::min(width, weight.width() - p * width), depth};
+    float* units = column_units(weight) + p * width;
+    std::fill_n(units, width, 0.F);
+    for (Index i = 0; i < pairs.rows; ++i)
+      units[i] = kernels_.quantize(weight.source.row(p * width + i), weight.depth(), pairs.row(i));
+    kernels_.pack_panel_transposed(pairs, static_cast<float*>(weight.packed) + p * width * depth);
+  });
+}
+
 void CpuBackend::pack(const PackedWeight& weight) {
+  if (is_int16(weight)) return pack_int16(weight);
   const Index width = kernels_.panel_width;
   const Index panels = ceil_div(weight.width(), width);
   const auto columns = [&](Index p) { return std::min(width, weight.width() - p * width); };
@@ -69,8 +92,23 @@ void CpuBackend::pack(const PackedWeight& weight) {
 
 void CpuBackend::gemm(const Gemm& args) {
   if (args.out.size() == 0) return;
+  if (!is_int16(args.weight)) return multiply(args, nullptr);
+
+  const Index rows = args.a.rows;
+  const Index depth = packed_depth(args.weight);
+  quantized_inputs_.resize(std::max<Index>(std::ssize(quantized_inputs_), rows * (depth + 1)));
+  Gemm quantized = args;
+  quantized.a = {quantized_inputs_.data(), rows, depth};
+  float* units = quantized.a.row(rows);
+  for_rows(rows, args.a.cols, [&](Index r) {
+    units[r] = kernels_.quantize(args.a.row(r), args.a.cols, quantized.a.row(r));
+  });
+  multiply(quantized, units);
+}
+
+void CpuBackend::multiply(const Gemm& args, const float* row_units) {
   const Index width = kernels_.panel_width;
-  const Index depth = args.weight.depth();
+  const Index depth = args.a.cols;
   const Index panels = ceil_div(args.out.cols, width);
   const Index tasks = task_count(pool_.size(), args.out.size() * depth);
 
@@ -103,7 +141,10 @@ void CpuBackend::gemm(const Gemm& args) {
              .next_panel = next,
              .bias = d == 0 && args.bias ? args.bias.data + p * width : nullptr,
              .out = out.columns(p * width, std::min(width, out.cols - p * width)),
-             .accumulate = args.accumulate || d > 0});
+             .accumulate = args.accumulate || d > 0,
+             .row_units = row_units != nullptr ? row_units + blocks.begin(block) : nullptr,
+             .column_units =
+                 row_units != nullptr ? column_units(args.weight) + p * width : nullptr});
       }
     }
   });

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
 #include <utility>
 
 #include "onmt/tensor/formulas.h"
+#include "onmt/tensor/update_rules.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "onmt/cpu/kernel_table.cpp"
@@ -25,10 +27,12 @@ namespace {
 
 #include "onmt/cpu/simd/attention.h"
 #include "onmt/cpu/simd/elementwise.h"
+#include "onmt/cpu/simd/int16.h"
 #include "onmt/cpu/simd/lstm.h"
 #include "onmt/cpu/simd/multiply.h"
 #include "onmt/cpu/simd/pack.h"
 #include "onmt/cpu/simd/softmax.h"
+#include "onmt/cpu/simd/sparse.h"
 #include "onmt/cpu/simd/update.h"
 
 }  // namespace
@@ -41,8 +45,11 @@ KernelTable table(std::string_view name) {
           .pack_panel = pack_panel,
           .pack_panel_transposed = pack_panel_transposed,
           .pack_tile_row = pack_tile_row,
+          .quantize = kHasInt16 ? quantize : nullptr,
           .add = add,
           .sum_squares = sum_squares,
+          .sample_gradient = sample_gradient,
+          .add_weighted_rows = add_weighted_rows,
           .blend = blend,
           .dropout = dropout,
           .tanh = tanh_forward,

@@ -2,6 +2,7 @@
 // CpuBackend shares the pieces out.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,8 +16,8 @@ inline constexpr Index kTileRows = 6;
 
 // out (+)= a * panel + bias, for some rows, one panel's columns and a stretch of the depth.
 struct PanelProduct {
-  const float*
-      a;  // Element (kTileRows * t + i, k) is at t * tile_step + i * row_step + k * k_step.
+  // Element (kTileRows * t + i, k) is at t * tile_step + i * row_step + k * k_step.
+  const float* a;
   Index tile_step;
   Index row_step;
   Index k_step;
@@ -26,6 +27,14 @@ struct PanelProduct {
   const float* bias;
   Tensor out;
   bool accumulate;
+  // If given, each 32 bits of a and of the panel are two 16-bit integers, in these units.
+  const float* row_units;
+  const float* column_units;
+};
+
+struct SparseEntry {
+  std::int32_t row;
+  float weight;
 };
 
 struct KernelTable {
@@ -43,9 +52,14 @@ struct KernelTable {
   // Spreads a row over tiles that lie tile_step apart. Overwrites two floats past each piece.
   void (*pack_tile_row)(const float* row, Index count, float* tiles, Index tile_step);
 
+  // Writes pairs of 16-bit integers, and returns their unit. Null if they would be no faster.
+  float (*quantize)(const float* row, Index count, float* pairs);
+
   void (*add)(const float* from, float* to, Index count);
   float (*sum_squares)(const float* from, Index count);
 
+  void (*sample_gradient)(const SampledLoss&, Index row, std::vector<SparseEntry>& kept);
+  void (*add_weighted_rows)(std::span<const SparseEntry>, Tensor from, float* to);
   RowKernel<Blend> blend;
   RowKernel<Dropout> dropout;
   RowKernel<Tanh> tanh;

@@ -1,29 +1,10 @@
 #include "onmt/data/batching.h"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
-
-#include "onmt/base/random.h"
 
 namespace onmt {
 namespace {
-
-std::vector<Index> all_pairs(const Corpus& corpus) {
-  std::vector<Index> pairs(corpus.size());
-  std::iota(pairs.begin(), pairs.end(), 0);
-  return pairs;
-}
-
-// Stable. Lengths are few, so buckets look each pair up once, where comparisons would many times.
-void sort_by_length(std::vector<Index>& pairs, const Corpus& corpus) {
-  std::map<std::pair<std::size_t, std::size_t>, std::vector<Index>> buckets;
-  for (const Index pair : pairs)
-    buckets[{corpus.target(pair).size(), corpus.source(pair).size()}].push_back(pair);
-  pairs.clear();
-  for (const auto& [lengths, bucket] : buckets)
-    pairs.insert(pairs.end(), bucket.begin(), bucket.end());
-}
 
 bool fits(Index sentences, Index longest, const BatchOptions& options) {
   return sentences <= options.max_batch_size &&
@@ -41,12 +22,10 @@ void BatchOptions::describe(OptionSet& v) {
     "Most tokens in a batch, as its pairs times its longest sentence. 0: no limit.", at_least(0));
 }
 
-BatchPlan BatchPlan::shuffled(const Corpus& corpus, const BatchOptions& options, Index seed,
-                              Index epoch, Index group) {
-  Random random(seed, epoch);
-  std::vector<Index> pairs = all_pairs(corpus);
+BatchPlan BatchPlan::shuffled(std::vector<TokenPair> pairs, const BatchOptions& options,
+                              Random random, Index group, Index lead) {
   random.shuffle(std::span(pairs));
-  BatchPlan plan(corpus, options, std::move(pairs));
+  BatchPlan plan(std::move(pairs), options);
 
   // The batches that fill no group stay last.
   std::vector<Index> groups(plan.size() / group);
@@ -55,20 +34,18 @@ BatchPlan BatchPlan::shuffled(const Corpus& corpus, const BatchOptions& options,
   const std::vector<Batch> sorted = plan.batches_;
   for (Index i = 0; i < std::ssize(groups); ++i)
     std::copy_n(sorted.begin() + groups[i] * group, group, plan.batches_.begin() + i * group);
+  std::ranges::rotate(plan.batches_, plan.batches_.end() - std::min(lead, plan.size()));
   return plan;
 }
 
-BatchPlan BatchPlan::in_order(const Corpus& corpus, const BatchOptions& options) {
-  return {corpus, options, all_pairs(corpus)};
-}
-
-BatchPlan::BatchPlan(const Corpus& corpus, const BatchOptions& options, std::vector<Index> pairs)
+BatchPlan::BatchPlan(std::vector<TokenPair> pairs, const BatchOptions& options)
     : pairs_(std::move(pairs)) {
-  sort_by_length(pairs_, corpus);
+  std::ranges::stable_sort(pairs_, {}, [](const TokenPair& pair) {
+    return std::pair(pair.target.size(), pair.source.size());
+  });
   Index longest = 0;
   for (Index i = 0; i < std::ssize(pairs_); ++i) {
-    const Index length =
-        std::max(std::ssize(corpus.source(pairs_[i])), std::ssize(corpus.target(pairs_[i])));
+    const Index length = std::max(std::ssize(pairs_[i].source), std::ssize(pairs_[i].target));
     longest = std::max(longest, length);
     if (batches_.empty() || !fits(batches_.back().size + 1, longest, options)) {
       batches_.push_back({.start = i, .size = 0});

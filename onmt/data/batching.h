@@ -5,6 +5,7 @@
 
 #include "onmt/base/index.h"
 #include "onmt/base/options.h"
+#include "onmt/base/random.h"
 #include "onmt/data/corpus.h"
 
 namespace onmt {
@@ -16,21 +17,25 @@ struct BatchOptions {
   void describe(OptionSet& v);
 };
 
-// One pass over a corpus, in batches of pairs of like length. Within a batch, pairs ascend by
-// target length, then by source length.
+// Pairs in batches of like length. Within a batch they ascend by target length, then by source
+// length.
 class BatchPlan {
  public:
   // A function of its arguments alone, so a resumed run needs only its position. The number of
-  // batches depends on neither seed nor epoch. Each `group` batches in a row are of like length,
-  // so that workers who take one each finish together.
-  static BatchPlan shuffled(const Corpus& corpus, const BatchOptions& options, Index seed,
-                            Index epoch, Index group = 1);
+  // batches does not depend on `random`. After the first `lead`, each `group` batches in a row are
+  // of like length, so that workers who take one each finish together.
+  static BatchPlan shuffled(std::vector<TokenPair> pairs, const BatchOptions& options,
+                            Random random, Index group = 1, Index lead = 0);
   // Shortest first.
-  static BatchPlan in_order(const Corpus& corpus, const BatchOptions& options);
+  static BatchPlan in_order(std::vector<TokenPair> pairs, const BatchOptions& options) {
+    return {std::move(pairs), options};
+  }
+  static BatchPlan in_order(const Corpus& corpus, const BatchOptions& options) {
+    return {corpus.pairs(0, corpus.size()), options};
+  }
 
   Index size() const { return std::ssize(batches_); }
-  // Indices into the corpus.
-  std::span<const Index> operator[](Index batch) const {
+  std::span<const TokenPair> operator[](Index batch) const {
     return std::span(pairs_).subspan(batches_[batch].start, batches_[batch].size);
   }
 
@@ -40,9 +45,9 @@ class BatchPlan {
     Index size;
   };
 
-  BatchPlan(const Corpus& corpus, const BatchOptions& options, std::vector<Index> pairs);
+  BatchPlan(std::vector<TokenPair> pairs, const BatchOptions& options);
 
-  std::vector<Index> pairs_;
+  std::vector<TokenPair> pairs_;
   std::vector<Batch> batches_;
 };
 

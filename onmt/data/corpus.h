@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <span>
+#include <vector>
 
 #include "onmt/base/index.h"
 #include "onmt/text/vocabulary.h"
@@ -18,6 +20,15 @@ struct Ragged {
   }
 };
 
+struct TokenPair {
+  std::span<const TokenId> source;
+  std::span<const TokenId> target;
+  std::uint64_t noise_seed = 0;  // Decides its dropout and all other sampling.
+  Index line = 0;                // In the user's files, for messages.
+  Index corpus = 0;
+  std::shared_ptr<const std::vector<TokenId>> own_ids;  // If they are not a data set's.
+};
+
 // A view of sentence pairs as ids, without <s> or </s>. No sentence is empty.
 class Corpus {
  public:
@@ -29,6 +40,13 @@ class Corpus {
   std::span<const TokenId> target(Index pair) const { return target_[pair]; }
   // In the user's files, from 1.
   Index line(Index pair) const { return lines_[pair]; }
+
+  std::vector<TokenPair> pairs(Index first, Index count) const {
+    std::vector<TokenPair> list(count);
+    for (Index i = 0; i < count; ++i)
+      list[i] = {.source = source(first + i), .target = target(first + i), .line = line(first + i)};
+    return list;
+  }
 
  private:
   Ragged<TokenId> source_;

@@ -22,36 +22,71 @@ std::string file_named_by(const std::string& name) {
 
 template <class T>
 Ragged<T> open_sequences(const Archive& archive, const std::string& name, Index count) {
-  const std::span<const T> values = archive.array<T>(name);
-  const std::span<const Index> offsets = archive.array<Index>(name + ".offsets");
-  if (std::ssize(offsets) != count + 1 || offsets.front() != 0 ||
-      offsets.back() != std::ssize(values) ||
-      std::ranges::adjacent_find(offsets, std::greater_equal()) != offsets.end())
+  const Ragged<T> sequences{archive.array<T>(name), archive.array<Index>(name + ".offsets")};
+  if (std::ssize(sequences.offsets) != count + 1 || sequences.offsets.front() != 0 ||
+      sequences.offsets.back() != std::ssize(sequences.values))
     throw archive.damaged(fmt::format("the offsets of '{}' do not fit it", name));
-  return {values, offsets};
+  return sequences;
 }
 
-Ragged<TokenId> open_sentences(const Archive& archive, const std::string& name, Index count,
-                               const Codec& codec) {
-  const Ragged<TokenId> sentences = open_sequences<TokenId>(archive, name, count);
+// The values of those sequences, none of which may be empty.
+template <class T>
+std::span<const T> checked_values(const Archive& archive, const std::string& name, Index first,
+                                  Index count) {
+  const std::span<const T> values = archive.array<T>(name);
+  const auto offsets = archive.array<Index>(name + ".offsets").subspan(first, count + 1);
+  if (offsets.front() < 0 || offsets.back() > std::ssize(values) ||
+      std::ranges::adjacent_find(offsets, std::greater_equal()) != offsets.end())
+    throw archive.damaged(fmt::format("the offsets of '{}' do not fit it", name));
+  return values.subspan(offsets.front(), offsets.back() - offsets.front());
+}
+
+void check_ids(const Archive& archive, const std::string& name, Index first, Index count,
+               const Codec& codec) {
   const auto is_text = [size = codec.vocabulary().size()](TokenId id) {
     return id == kUnknown || (id > kEnd && id < size);
   };
-  if (!std::ranges::all_of(sentences.values, is_text))
+  if (!std::ranges::all_of(checked_values<TokenId>(archive, name, first, count), is_text))
     throw archive.damaged(fmt::format("'{}' holds an id that is not a word's", name));
-  archive.release(name);
-  return sentences;
 }
 
 }  // namespace
 
-Dataset::Dataset(const std::string& name)
-    : archive_(file_named_by(name), kDatasetFormat),
+Dataset::Dataset(const std::string& name, Index small_bytes)
+    : archive_(file_named_by(name), kDatasetFormat, small_bytes),
       source_codec_(Codec::load(archive_, "source")),
       target_codec_(Codec::load(archive_, "target")),
       train_(open_corpus("train")),
       valid_(open_corpus("valid")),
-      references_(open_sequences<char>(archive_, "valid.references", valid_.size())) {}
+      references_(open_sequences<char>(archive_, "valid.references", valid_.size())) {
+  check_pairs("valid", 0, valid_.size());
+  checked_values<char>(archive_, "valid.references", 0, valid_.size());
+  if (archive_.bytes() <= small_bytes) {
+    check_pairs("train", 0, train_.size());
+    release_train();
+    return;
+  }
+  std::packaged_task<void(std::stop_token)> verify(
+      [archive = archive_](const std::stop_token& stop) { archive.verify_checksum(stop); });
+  verified_ = verify.get_future();
+  verifier_ = std::jthread(std::move(verify));
+}
+
+std::vector<TokenPair> Dataset::train_pairs(Index first, Index count) const {
+  check_pairs("train", first, count);
+  return train_.pairs(first, count);
+}
+
+void Dataset::release_train() const {
+  for (const char* array : {"source", "source.offsets", "target", "target.offsets", "lines"})
+    archive_.release(std::string("train.") + array);
+}
+
+void Dataset::check_integrity(bool waits) const {
+  if (verified_.valid() &&
+      (waits || verified_.wait_for(std::chrono::seconds(0)) == std::future_status::ready))
+    verified_.get();
+}
 
 std::string_view Dataset::valid_reference(Index pair) const {
   return {references_[pair].data(), references_[pair].size()};
@@ -60,8 +95,13 @@ std::string_view Dataset::valid_reference(Index pair) const {
 Corpus Dataset::open_corpus(const std::string& name) const {
   const std::span<const Index> lines = archive_.array<Index>(name + ".lines");
   if (lines.empty()) throw archive_.damaged(fmt::format("'{}' holds no pairs", name));
-  return {open_sentences(archive_, name + ".source", std::ssize(lines), source_codec_),
-          open_sentences(archive_, name + ".target", std::ssize(lines), target_codec_), lines};
+  return {open_sequences<TokenId>(archive_, name + ".source", std::ssize(lines)),
+          open_sequences<TokenId>(archive_, name + ".target", std::ssize(lines)), lines};
+}
+
+void Dataset::check_pairs(const std::string& name, Index first, Index count) const {
+  check_ids(archive_, name + ".source", first, count, source_codec_);
+  check_ids(archive_, name + ".target", first, count, target_codec_);
 }
 
 }  // namespace onmt

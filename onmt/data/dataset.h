@@ -1,8 +1,10 @@
 // What onmt-preprocess writes and onmt-train reads. docs/data.md lists its arrays.
 #pragma once
 
+#include <future>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include "onmt/base/archive.h"
 #include "onmt/data/corpus.h"
@@ -13,13 +15,22 @@ namespace onmt {
 inline constexpr ArchiveFormat kDatasetFormat = {"onmt-data", 1, "data set", "onmt-preprocess"};
 inline constexpr const char* kDatasetSuffix = "-train.onmt";
 
-// Memory-mapped. Every offset and id is checked on opening, and neither corpus is empty.
+// Memory-mapped. Neither corpus is empty. A small file is checked whole on opening. A large one
+// opens at once: a thread verifies its checksum meanwhile, and pairs are checked as they are read.
 class Dataset {
  public:
-  // Takes the file X-train.onmt, its prefix X, or OpenNMT's spelling X-train.t7.
-  explicit Dataset(const std::string& name);
+  static constexpr Index kSmallBytes = 256 << 20;
 
-  const Corpus& train() const { return train_; }
+  // Takes the file X-train.onmt, its prefix X, or OpenNMT's spelling X-train.t7.
+  explicit Dataset(const std::string& name, Index small_bytes = kSmallBytes);
+
+  Index train_size() const { return train_.size(); }
+  std::vector<TokenPair> train_pairs(Index first, Index count) const;
+  // Takes the pairs that have been read out of resident memory. They stay readable.
+  void release_train() const;
+  // Throws if the checksum has turned out wrong.
+  void check_integrity(bool waits) const;
+
   const Corpus& valid() const { return valid_; }
   // The target line as the user wrote it, for BLEU.
   std::string_view valid_reference(Index pair) const;
@@ -35,6 +46,7 @@ class Dataset {
 
  private:
   Corpus open_corpus(const std::string& name) const;
+  void check_pairs(const std::string& name, Index first, Index count) const;
 
   Archive archive_;
   Codec source_codec_;
@@ -42,6 +54,8 @@ class Dataset {
   Corpus train_;
   Corpus valid_;
   Ragged<char> references_;
+  std::shared_future<void> verified_;
+  std::jthread verifier_;
 };
 
 }  // namespace onmt

@@ -14,6 +14,8 @@ namespace {
 constexpr const char* kNeedsGpu = "a GPU (-gpuid 1)";
 
 ExecutionMode gpu_mode(const DeviceOptions& options) {
+  if (options.precision == Precision::int16)
+    throw InputError("-precision int16 is for the CPU. On a GPU, use tf32, bf16 or fp16.");
   if (options.fp16 && options.precision != Precision::fp32 && options.precision != Precision::fp16)
     throw InputError("-fp16 contradicts -precision {}. Keep one of them.",
                      name_of(options.precision));
@@ -41,12 +43,14 @@ void DeviceOptions::describe(OptionSet& v) {
     between(0, 4096))
       .common();
   v("fallback_to_cpu", fallback_to_cpu, "If the GPU cannot be used, say why and use the CPU.");
-  v("precision", precision, "What matrix products take on a GPU. Weights and sums stay fp32.",
+  v("precision", precision,
+    "What matrix products take: int16 on a CPU, the others on a GPU. Weights stay fp32.",
     Choices<Precision>{{"fp32", Precision::fp32},
                        {"tf32", Precision::tf32},
                        {"bf16", Precision::bf16},
-                       {"fp16", Precision::fp16}})
-      .needs(kNeedsGpu, on_gpu);
+                       {"fp16", Precision::fp16},
+                       {"int16", Precision::int16}})
+      .needs(kNeedsGpu, [this] { return wants_gpu() || precision == Precision::int16; });
   v("fp16", fp16, "The same as -precision fp16.").needs(kNeedsGpu, on_gpu);
   v("persistent_rnn", persistent_rnn,
     "Run each encoder layer as one kernel, in batches of up to 32 sentences.")
@@ -82,12 +86,13 @@ std::vector<std::unique_ptr<Backend>> open_devices(const DeviceOptions& options,
                  ids.size() > 1 ? "as one worker and " : "");
   }
   backends.clear();
-  backends.push_back(open_cpu(options.threads));
+  backends.push_back(
+      open_cpu(options.threads, options.wants_gpu() ? Precision::fp32 : options.precision));
   return backends;
 }
 
-std::unique_ptr<Backend> open_cpu(Index threads) {
-  return std::make_unique<cpu::CpuBackend>(threads);
+std::unique_ptr<Backend> open_cpu(Index threads, Precision precision) {
+  return std::make_unique<cpu::CpuBackend>(threads, cpu::default_instruction_set(), precision);
 }
 
 }  // namespace onmt

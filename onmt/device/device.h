@@ -30,6 +30,6 @@ struct DeviceOptions {
 std::vector<std::unique_ptr<Backend>> open_devices(const DeviceOptions& options,
                                                    Index needed_bytes);
 
-std::unique_ptr<Backend> open_cpu(Index threads);
+std::unique_ptr<Backend> open_cpu(Index threads, Precision precision = Precision::fp32);
 
 }  // namespace onmt

@@ -95,7 +95,7 @@ TargetInput prepare_target(Context& ctx, const Parameter& table,
           .words = prepare_lookup(ctx, table, words),
           .noise_keys = ctx.upload(keys),
           .sentences = ctx.upload(counting_to(layout.slots())),
-          .expected = ctx.upload(expected)};
+          .expected = std::move(expected)};
 }
 
 TargetInput prepare_step(Context& ctx, const Parameter& table, std::span<const std::int32_t> words,

@@ -32,8 +32,8 @@ struct TargetInput {
   Layout layout;
   Lookup words;
   Ids noise_keys;
-  Ids sentences;  // For each slot, the source sentence that it translates.
-  Ids expected;   // For each row, the word to predict. Absent in search.
+  Ids sentences;                       // For each slot, the source sentence that it translates.
+  std::vector<std::int32_t> expected;  // For each row, the word to predict. Empty in search.
 };
 
 // No sentence may be empty.

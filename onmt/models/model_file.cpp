@@ -65,11 +65,9 @@ Architecture ModelFile::architecture() const {
   return architecture;
 }
 
-std::unique_ptr<TranslationModel> ModelFile::load(Backend& backend,
-                                                  const Regularization& regularization) const {
-  auto model =
-      std::make_unique<TranslationModel>(backend, architecture(), Codec::load(archive_, "source"),
-                                         Codec::load(archive_, "target"), regularization);
+std::unique_ptr<TranslationModel> ModelFile::load(Backend& backend) const {
+  auto model = std::make_unique<TranslationModel>(
+      backend, architecture(), Codec::load(archive_, "source"), Codec::load(archive_, "target"));
   ParameterStore& store = model->parameters();
   check_parameters(archive_, "", store);
   store.allocate();

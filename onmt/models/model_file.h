@@ -30,8 +30,7 @@ class ModelFile {
 
   Index weight_count() const { return archive_.number("parameters"); }
 
-  std::unique_ptr<TranslationModel> load(Backend& backend,
-                                         const Regularization& regularization = {}) const;
+  std::unique_ptr<TranslationModel> load(Backend& backend) const;
 
  private:
   Archive archive_;

@@ -85,13 +85,41 @@ void Architecture::check() const {
         rnn_size);
 }
 
-void Regularization::describe(OptionSet& v) {
+void TrainingTraits::describe(OptionSet& v) {
   v.group("Regularisation");
   v("dropout", dropout, "Dropout between layers and on the decoder's output.", fraction()).common();
   v("dropout_input", dropout_input, "Apply dropout to the embeddings too.")
       .needs("-dropout", [this] { return dropout > 0; });
   v("label_smoothing", label_smoothing, "Probability spread evenly over the vocabulary.",
     fraction());
+
+  v.group("Large vocabularies");
+  v("sampled_gradient", sampled_gradient,
+    "Send back only an unbiased sample of the logits' gradients that are smaller than this; 0 is "
+    "exact.",
+    between(0, 0.5))
+      .as_switch("0.004");
+  v("sample_vocab", sample_vocab,
+    "Train the softmax on this many words an update: its own, and a sample; 0 takes all.",
+    between(0, 1e9))
+      .as_switch("8192");
+
+  v.group("Word vectors");
+  v("fix_word_vecs_enc", fix_word_vecs_enc, "Do not train the source embeddings.")
+      .alias("freeze_word_vecs_enc");
+  v("fix_word_vecs_dec", fix_word_vecs_dec, "Do not train the target embeddings.")
+      .alias("freeze_word_vecs_dec");
+}
+
+void TrainingTraits::check(const Architecture& architecture) const {
+  if (architecture.share_embeddings && fix_word_vecs_enc != fix_word_vecs_dec)
+    throw InputError(
+        "-share_embeddings makes one table, so give both -fix_word_vecs_enc and "
+        "-fix_word_vecs_dec, or neither.");
+  if (architecture.share_decoder_embeddings && fix_word_vecs_dec)
+    throw InputError(
+        "-fix_word_vecs_dec would freeze the output layer too. Add -share_decoder_embeddings "
+        "false.");
 }
 
 }  // namespace onmt

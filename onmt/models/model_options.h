@@ -51,12 +51,18 @@ struct Architecture {
 };
 
 // What only training sees, and may change between runs.
-struct Regularization {
+struct TrainingTraits {
   double dropout = 0.3;
   bool dropout_input = false;
   double label_smoothing = 0;
+  double sampled_gradient = 0;
+  Index sample_vocab = 0;
+  bool fix_word_vecs_enc = false;
+  bool fix_word_vecs_dec = false;
 
   void describe(OptionSet& v);
+  // Refuses what the architecture does not allow.
+  void check(const Architecture& architecture) const;
 };
 
 }  // namespace onmt

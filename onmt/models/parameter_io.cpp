@@ -14,6 +14,12 @@ bool all_finite(std::span<const float> values) {
   return (carries >> 31) == 0;
 }
 
+void check_shape(const Archive& archive, const std::string& name, Tensor wanted) {
+  if (archive.shape(name) != std::vector{wanted.rows, wanted.cols} ||
+      archive.array<float>(name).empty())
+    throw archive.damaged(fmt::format("'{}' is not {} by {}", name, wanted.rows, wanted.cols));
+}
+
 }  // namespace
 
 void store_parameters(ArchiveWriter& archive, const std::string& prefix,
@@ -39,21 +45,25 @@ void store_parameters(ArchiveWriter& archive, const std::string& prefix,
 
 void check_parameters(const Archive& archive, const std::string& prefix,
                       const ParameterStore& store) {
-  for (const Parameter& p : store.parameters()) {
-    const std::string name = prefix + p.name();
-    if (archive.shape(name) != std::vector{p.rows(), p.cols()} ||
-        archive.array<float>(name).empty())
-      throw archive.damaged(fmt::format("'{}' is not {} by {}", name, p.rows(), p.cols()));
+  for (const Parameter& p : store.parameters()) check_shape(archive, prefix + p.name(), p.value());
+}
+
+void load_parameter(const Archive& archive, const std::string& name, Backend& backend, Tensor to) {
+  check_shape(archive, name, to);
+  // In pieces, so that the file's pages and their copy are never both resident.
+  const std::span<const float> values = archive.array<float>(name);
+  const Index rows_at_once = ceil_div(1 << 22, to.cols);
+  for (Index row = 0; row < to.rows; row += rows_at_once) {
+    const Tensor part = to.slice(row, std::min(rows_at_once, to.rows - row));
+    upload(backend, part, values.subspan(row * to.cols, part.size()));
+    archive.release(name);
   }
 }
 
 void load_parameters(const Archive& archive, const std::string& prefix, const ParameterStore& store,
                      const Buffer& flat) {
-  check_parameters(archive, prefix, store);
-  for (const Parameter& p : store.parameters()) {
-    upload(store.backend(), p.part_of(flat), archive.array<float>(prefix + p.name()));
-    archive.release(prefix + p.name());
-  }
+  for (const Parameter& p : store.parameters())
+    load_parameter(archive, prefix + p.name(), store.backend(), p.part_of(flat));
 }
 
 }  // namespace onmt

@@ -17,6 +17,7 @@ void store_parameters(ArchiveWriter& archive, const std::string& prefix,
 void check_parameters(const Archive& archive, const std::string& prefix,
                       const ParameterStore& store);
 
+void load_parameter(const Archive& archive, const std::string& name, Backend& backend, Tensor to);
 void load_parameters(const Archive& archive, const std::string& prefix, const ParameterStore& store,
                      const Buffer& flat);
 

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
-#include "onmt/ops/linear.h"
-#include "onmt/ops/softmax_loss.h"
+#include "onmt/base/random.h"
 
 namespace onmt {
 namespace {
 
-const Architecture& checked(const Architecture& a, const Codec& source, const Codec& target) {
+const Architecture& checked(const Architecture& a, const TrainingTraits& traits,
+                            const Codec& source, const Codec& target) {
   a.check();
+  traits.check(a);
   if (a.share_embeddings && !(source.vocabulary() == target.vocabulary()))
     throw InputError(
         "-share_embeddings needs one vocabulary for both sides. Run onmt-preprocess with "
@@ -18,12 +19,18 @@ const Architecture& checked(const Architecture& a, const Codec& source, const Co
   return a;
 }
 
-// The output layer gives every row of a tied table a gradient, so that one is dense.
+// A softmax over all words gives every row a gradient.
+const Parameter& declare_output_weight(ParameterStore& store, const char* name, Index words,
+                                       Index size, const TrainingTraits& traits) {
+  return traits.sample_vocab > 0 ? store.table(name, words, size) : store.weight(name, words, size);
+}
+
 const Parameter& declare_target_embedding(ParameterStore& store, const Architecture& a,
-                                          Index words) {
+                                          const TrainingTraits& traits, Index words) {
   const char* name = a.share_embeddings ? "shared_embedding" : "target_embedding";
-  return a.share_decoder_embeddings ? store.weight(name, words, a.target_vector_size())
-                                    : store.table(name, words, a.target_vector_size());
+  return a.share_decoder_embeddings
+             ? declare_output_weight(store, name, words, a.target_vector_size(), traits)
+             : store.table(name, words, a.target_vector_size(), traits.fix_word_vecs_dec);
 }
 
 template <class T>
@@ -31,26 +38,25 @@ std::optional<T> value_if(bool condition, T value) {
   return condition ? std::optional(value) : std::nullopt;
 }
 
-void select_rows(Backend& backend, const Parameter& table, std::vector<TokenId> ids) {
+std::vector<TokenId> distinct(std::vector<TokenId> ids) {
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  table.select_rows(backend, ids);
+  return ids;
 }
 
 }  // namespace
 
 TranslationModel::TranslationModel(Backend& backend, const Architecture& a, Codec source,
-                                   Codec target, const Regularization& r)
-    : architecture_(checked(a, source, target)),
+                                   Codec target, const TrainingTraits& r)
+    : architecture_(checked(a, r, source, target)),
       source_codec_(std::move(source)),
       target_codec_(std::move(target)),
-      label_smoothing_(float(r.label_smoothing)),
       store_(backend),
-      target_embedding_(declare_target_embedding(store_, a, target_codec_.vocabulary().size())),
+      target_embedding_(declare_target_embedding(store_, a, r, target_codec_.vocabulary().size())),
       source_embedding_(a.share_embeddings
                             ? target_embedding_
                             : store_.table("source_embedding", source_codec_.vocabulary().size(),
-                                           a.source_vector_size())),
+                                           a.source_vector_size(), r.fix_word_vecs_enc)),
       source_dropout_("source_embedding", r.dropout_input ? r.dropout : 0),
       target_dropout_("target_embedding", r.dropout_input ? r.dropout : 0),
       encoder_(store_,
@@ -60,22 +66,30 @@ TranslationModel::TranslationModel(Backend& backend, const Architecture& a, Code
       decoder_(store_,
                {a.decoder_layers(), a.target_vector_size(), a.rnn_size, r.dropout, a.residual},
                a.input_feed, value_if(a.has_attention(), a.global_attention)),
-      output_weight_(a.share_decoder_embeddings
-                         ? target_embedding_
-                         : store_.weight("generator.weight", target_embedding_.rows(), a.rnn_size)),
-      output_bias_(store_.bias("generator.bias", target_embedding_.rows())) {}
+      generator_(store_,
+                 a.share_decoder_embeddings
+                     ? target_embedding_
+                     : declare_output_weight(store_, "generator.weight", target_embedding_.rows(),
+                                             a.rnn_size, r),
+                 {float(r.label_smoothing), float(r.sampled_gradient), r.sample_vocab}) {}
 
 void TranslationModel::expect(std::span<const TokenPair> pairs) const {
   std::vector<TokenId> target_ids = {kBegin};
+  if (generator_.has_candidates()) target_ids.push_back(kEnd);
   std::vector<TokenId> own_source_ids;
   std::vector<TokenId>& source_ids = architecture_.share_embeddings ? target_ids : own_source_ids;
+  std::uint64_t seed = 0;
   for (const TokenPair& pair : pairs) {
     source_ids.insert(source_ids.end(), pair.source.begin(), pair.source.end());
     target_ids.insert(target_ids.end(), pair.target.begin(), pair.target.end());
+    seed += Random(pair.noise_seed).next();
   }
-  select_rows(backend(), target_embedding_, std::move(target_ids));
   if (!architecture_.share_embeddings)
-    select_rows(backend(), source_embedding_, std::move(own_source_ids));
+    source_embedding_.select_rows(backend(), distinct(std::move(own_source_ids)));
+  target_ids = distinct(std::move(target_ids));
+  target_embedding_.select_rows(backend(), target_ids);
+  // Last, since this widens the selection of a tied table.
+  if (generator_.has_candidates()) generator_.draw_candidates(backend(), target_ids, seed);
 }
 
 PairBatch TranslationModel::prepare(Context& ctx, std::span<const TokenPair> pairs) const {
@@ -89,8 +103,11 @@ PairBatch TranslationModel::prepare(Context& ctx, std::span<const TokenPair> pai
     sources.push_back({pairs[i].source, pairs[i].noise_seed});
     targets.push_back({pairs[i].target, pairs[i].noise_seed});
   }
-  return {prepare_source(ctx, sources),
-          prepare_target(ctx, target_embedding_, targets, kBegin, kEnd), std::move(order)};
+  PairBatch batch{.source = prepare_source(ctx, sources),
+                  .target = prepare_target(ctx, target_embedding_, targets, kBegin, kEnd),
+                  .pair_in_slot = std::move(order)};
+  batch.expected = generator_.prepare(ctx, batch.target.expected);
+  return batch;
 }
 
 SourceInput TranslationModel::prepare_source(Context& ctx,
@@ -107,14 +124,13 @@ Tensor TranslationModel::loss(Context& ctx, const PairBatch& batch, Tensor loss_
   DecoderState state = encode(ctx, batch.source);
   const Var decoded = decode(ctx, batch.target, state);
   ctx.mark_first_use(*marks()[0]);
-  return softmax_loss(ctx, decoded, output_weight_, output_bias_, batch.target.expected,
-                      {.label_smoothing = label_smoothing_, .loss_scale = loss_scale});
+  return generator_.loss(ctx, decoded, batch.expected, batch.target.noise_keys, loss_scale);
 }
 
-// A tied output weight is an embedding too, and so is not final until the end.
+// A tied output weight is an embedding too, and so is not final until the end. Tables travel then.
 std::array<const Parameter*, 2> TranslationModel::marks() const {
-  return {architecture_.share_decoder_embeddings ? &output_bias_ : &output_weight_,
-          &decoder_.first_parameter()};
+  const bool weight_waits = architecture_.share_decoder_embeddings || generator_.has_candidates();
+  return {weight_waits ? &generator_.bias() : &generator_.weight(), &decoder_.first_parameter()};
 }
 
 DecoderState TranslationModel::encode(Context& ctx, const SourceInput& source) const {
@@ -127,12 +143,6 @@ DecoderState TranslationModel::encode(Context& ctx, const SourceInput& source) c
 Var TranslationModel::decode(Context& ctx, const TargetInput& target, DecoderState& state) const {
   const Var embedded = target_dropout_(ctx, embed(ctx, target.words), target.noise_keys);
   return decoder_(ctx, embedded, target, state);
-}
-
-Tensor TranslationModel::logits(Context& ctx, Var decoded) const {
-  const Var logits = ctx.make(decoded.rows(), output_weight_.rows());
-  linear_into(ctx, logits, decoded, output_weight_, &output_bias_);
-  return logits.value;
 }
 
 }  // namespace onmt

@@ -4,22 +4,18 @@
 #include <span>
 #include <vector>
 
+#include "onmt/data/corpus.h"
+#include "onmt/layers/generator.h"
 #include "onmt/layers/rnn_decoder.h"
 #include "onmt/models/model_options.h"
 #include "onmt/text/codec.h"
 
 namespace onmt {
 
-struct TokenPair {
-  std::span<const TokenId> source;
-  std::span<const TokenId> target;
-  std::uint64_t noise_seed = 0;
-  Index line = 0;  // In the user's files, for messages.
-};
-
 struct PairBatch {
   SourceInput source;
   TargetInput target;
+  Generator::Targets expected;
   std::vector<Index> pair_in_slot;  // Target slots go by length, not in the order given.
 };
 
@@ -28,7 +24,7 @@ struct PairBatch {
 class TranslationModel {
  public:
   TranslationModel(Backend& backend, const Architecture& architecture, Codec source, Codec target,
-                   const Regularization& regularization = {});
+                   const TrainingTraits& traits = {});
 
   Backend& backend() const { return store_.backend(); }
   ParameterStore& parameters() { return store_; }
@@ -36,6 +32,10 @@ class TranslationModel {
   const Architecture& architecture() const { return architecture_; }
   const Codec& source_codec() const { return source_codec_; }
   const Codec& target_codec() const { return target_codec_; }
+
+  const Parameter& source_embedding() const { return source_embedding_; }
+  const Parameter& target_embedding() const { return target_embedding_; }
+  const Generator& generator() const { return generator_; }
 
   // Before training on them: all pairs of the coming update, whose embeddings will get gradients.
   void expect(std::span<const TokenPair> pairs) const;
@@ -53,13 +53,12 @@ class TranslationModel {
 
   DecoderState encode(Context& ctx, const SourceInput& source) const;
   Var decode(Context& ctx, const TargetInput& target, DecoderState& state) const;
-  Tensor logits(Context& ctx, Var decoded) const;
+  Tensor logits(Context& ctx, Var decoded) const { return generator_.logits(ctx, decoded); }
 
  private:
   Architecture architecture_;
   Codec source_codec_;
   Codec target_codec_;
-  float label_smoothing_;
 
   ParameterStore store_;
   const Parameter& target_embedding_;
@@ -69,8 +68,7 @@ class TranslationModel {
   RnnEncoder encoder_;
   Bridge bridge_;
   RnnDecoder decoder_;
-  const Parameter& output_weight_;
-  const Parameter& output_bias_;
+  Generator generator_;
 };
 
 }  // namespace onmt

@@ -5,10 +5,80 @@
 namespace onmt {
 namespace {
 
+struct OutputLayer {
+  PackedWeight forward;
+  PackedWeight backward;  // Only for an exact gradient.
+  Tensor weight_grad;
+  Var bias;
+};
+
+bool needs_backward_form(const Context& ctx, const LossOptions& options) {
+  return ctx.is_training() && options.gradient_threshold == 0;
+}
+
+OutputLayer whole_layer(Context& ctx, const Parameter& weight, const Parameter& bias,
+                        const LossOptions& options) {
+  return {weight.packed(ctx.backend()),
+          needs_backward_form(ctx, options) ? weight.packed_for_backward(ctx.backend())
+                                            : PackedWeight{},
+          weight.grad(),
+          {bias.value(), bias.grad()}};
+}
+
+PackedWeight packed_for_this_step(Context& ctx, Tensor source, bool is_backward) {
+  PackedWeight weight{source, is_backward};
+  weight.packed = ctx.scratch<std::byte>(1, ctx.backend().packed_bytes(weight)).data;
+  ctx.backend().pack(weight);
+  return weight;
+}
+
+// Adding the log of a count to a logit makes the softmax's sum an unbiased estimate of the whole.
+OutputLayer candidates_layer(Context& ctx, const Parameter& table, const Parameter& bias,
+                             const LossOptions& options) {
+  const Ids ids = table.selected_ids();
+  const Tensor rows = ctx.scratch(ids.rows, table.cols());
+  const Var biases = ctx.make(1, ids.rows);
+  Backend& backend = ctx.backend();
+  backend.move_rows({.from = table.value(), .from_rows = ids, .to = rows});
+  backend.move_rows(
+      {.from = bias.value().as_column(), .from_rows = ids, .to = biases.value.as_column()});
+  backend.move_rows(
+      {.from = options.candidates.log_counts, .to = biases.value, .accumulate = true});
+  ctx.on_backward([=, &bias](Backend& backend) {
+    backend.move_rows({.from = biases.grad.as_column(),
+                       .to = bias.grad().as_column(),
+                       .to_rows = ids,
+                       .accumulate = true});
+  });
+  return {
+      packed_for_this_step(ctx, rows, false),
+      needs_backward_form(ctx, options) ? packed_for_this_step(ctx, rows, true) : PackedWeight{},
+      table.grad(), biases};
+}
+
 // Few enough rows to bound the memory, and enough that the weights are not read for too little.
 Index default_chunk_rows(Index vocabulary) {
   constexpr Index kLogitsAtOnce = 4 << 20;
   return std::max<Index>(kLogitsAtOnce / vocabulary, 384);
+}
+
+void run_chunk(Backend& backend, const OutputLayer& layer, Var x, const SoftmaxLoss& loss,
+               Ids noise_keys, float threshold) {
+  backend.gemm({x.value, layer.forward, layer.bias.value, loss.logits});
+  if (loss.wants_gradient && threshold > 0)
+    return backend.sampled_loss({.loss = loss,
+                                 .keys = noise_keys,
+                                 .threshold = threshold,
+                                 .input = x.value,
+                                 .weight = layer.forward.source,
+                                 .input_grad = x.grad,
+                                 .weight_grad = layer.weight_grad,
+                                 .bias_grad = layer.bias.grad});
+  backend.softmax_loss(loss);
+  if (!loss.wants_gradient) return;
+  backend.gemm({.a = loss.logits, .weight = layer.backward, .out = x.grad, .accumulate = true});
+  const WeightGradient::Use use{.input = x.value, .output_grad = loss.logits};
+  backend.weight_gradient({{&use, 1}, layer.weight_grad, layer.bias.grad});
 }
 
 }  // namespace
@@ -17,35 +87,28 @@ Tensor softmax_loss(Context& ctx, Var x, const Parameter& weight, const Paramete
                     Ids targets, const LossOptions& options) {
   require(x.cols() == weight.cols() && x.rows() == targets.rows, "{} cannot score [{}, {}]",
           weight.name(), x.rows(), x.cols());
-  const Index limit =
-      options.chunk_rows > 0 ? options.chunk_rows : default_chunk_rows(weight.rows());
+  const OutputLayer layer = options.candidates.shares ? candidates_layer(ctx, weight, bias, options)
+                                                      : whole_layer(ctx, weight, bias, options);
+  const Index words = layer.forward.width();
+  const Index limit = options.chunk_rows > 0 ? options.chunk_rows : default_chunk_rows(words);
   const Index chunks = ceil_div(x.rows(), limit);
   const Tensor results = ctx.scratch(x.rows(), SoftmaxLoss::kColumns);
   const Tensor buffer =
-      ctx.scratch(std::min(limit, x.rows()), round_up(weight.rows(), 16)).columns(0, weight.rows());
+      ctx.scratch(std::min(limit, x.rows()), round_up(words, 16)).columns(0, words);
 
-  const auto run = [=, &weight, &bias, learns = ctx.is_training()](Backend& backend) {
+  const auto run = [=, learns = ctx.is_training()](Backend& backend) {
     for (Index chunk = 0; chunk < chunks; ++chunk) {
       const Index first = x.rows() * chunk / chunks;
       const Index rows = x.rows() * (chunk + 1) / chunks - first;
-      const Var input = x.slice(first, rows);
-      const Tensor logits = buffer.slice(0, rows);
-
-      backend.gemm({input.value, weight.packed(backend), bias.value(), logits});
-      backend.softmax_loss({.logits = logits,
-                            .targets = targets.slice(first, rows),
-                            .results = results.slice(first, rows),
-                            .smoothing = options.label_smoothing,
-                            .wants_gradient = learns,
-                            .loss_scale = options.loss_scale});
-      if (!learns) continue;
-
-      backend.gemm({.a = logits,
-                    .weight = weight.packed_for_backward(backend),
-                    .out = input.grad,
-                    .accumulate = true});
-      const WeightGradient::Use use{.input = input.value, .output_grad = logits};
-      backend.weight_gradient({{&use, 1}, weight.grad(), bias.grad()});
+      const SoftmaxLoss loss{.logits = buffer.slice(0, rows),
+                             .targets = targets.slice(first, rows),
+                             .results = results.slice(first, rows),
+                             .smoothing = options.label_smoothing,
+                             .wants_gradient = learns,
+                             .loss_scale = options.loss_scale,
+                             .shares = options.candidates.shares};
+      run_chunk(backend, layer, x.slice(first, rows), loss, options.noise_keys.slice(first, rows),
+                options.gradient_threshold);
     }
   };
   if (ctx.is_training())

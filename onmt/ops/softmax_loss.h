@@ -4,11 +4,21 @@
 
 namespace onmt {
 
+// For a softmax over the selected rows of a table, which stand for all of its rows.
+struct CandidateWeights {
+  Tensor log_counts;  // [1, candidates]: of the words that each one stands for.
+  Tensor shares;      // [1, candidates]: those counts, as shares of the vocabulary.
+};
+
 struct LossOptions {
   float label_smoothing = 0;
   Tensor loss_scale;  // Optional: [1, 1], multiplies the gradient.
   // The logits of this many tokens exist at once. 0 chooses by the vocabulary's size.
   Index chunk_rows = 0;
+  // Above 0, backward takes a sample of the logits' gradient, which `noise_keys` decides.
+  float gradient_threshold = 0;
+  Ids noise_keys;
+  CandidateWeights candidates;  // Optional. The targets are then places among the candidates.
 };
 
 // The output layer and its loss, fused: [tokens, vocabulary] is never held whole. Returns

@@ -10,11 +10,12 @@
 
 namespace onmt {
 
-// Of the operands of matrix products. Everything else is fp32.
-enum class Precision { fp32, tf32, bf16, fp16 };
+// Of the operands of matrix products. Everything else is fp32. int16 is the CPU's, and only for
+// the forward pass; the other short ones are a GPU's.
+enum class Precision { fp32, tf32, bf16, fp16, int16 };
 
 inline const char* name_of(Precision precision) {
-  constexpr const char* kNames[] = {"fp32", "tf32", "bf16", "fp16"};
+  constexpr const char* kNames[] = {"fp32", "tf32", "bf16", "fp16", "int16"};
   return kNames[int(precision)];
 }
 
@@ -91,6 +92,7 @@ class Backend {
   virtual void attention_backward(const AttentionBackward& args) = 0;
 
   virtual void softmax_loss(const SoftmaxLoss& args) = 0;
+  virtual void sampled_loss(const SampledLoss& args) = 0;
   virtual void top_k(const TopK& args) = 0;
   virtual void update(const Update& args) = 0;
   virtual void adapt_loss_scale(const AdaptLossScale& args) = 0;

@@ -56,6 +56,7 @@ class CountingBackend final : public Backend {
   void attention(const Attention&) override {}
   void attention_backward(const AttentionBackward&) override {}
   void softmax_loss(const SoftmaxLoss&) override {}
+  void sampled_loss(const SampledLoss&) override {}
   void top_k(const TopK&) override {}
   void update(const Update&) override {}
   void adapt_loss_scale(const AdaptLossScale&) override {}

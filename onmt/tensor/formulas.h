@@ -31,9 +31,27 @@ ONMT_SHARED inline std::int32_t dropout_threshold(float rate) {
   return std::int32_t(rate * 0x1p24F);
 }
 
+ONMT_SHARED inline std::int32_t random_24_bits(std::uint32_t seed, Index col) {
+  return std::int32_t(mix(seed + std::uint32_t(col) * kColumnStep) >> 8);
+}
+
 ONMT_SHARED inline bool dropout_keeps(const Dropout& d, Index row, Index col) {
-  const std::uint32_t bits = mix(dropout_seed(d, row) + std::uint32_t(col) * kColumnStep);
-  return std::int32_t(bits >> 8) >= dropout_threshold(d.rate);
+  return random_24_bits(dropout_seed(d, row), col) >= dropout_threshold(d.rate);
+}
+
+ONMT_SHARED inline std::uint32_t sampling_seed(const SampledLoss& s, Index row) {
+  return mix(std::uint32_t(s.keys[row]) ^ kMix1);
+}
+
+ONMT_SHARED inline float sampling_threshold(const SampledLoss& s) {
+  return s.loss.loss_scale ? s.threshold * s.loss.loss_scale[0] : s.threshold;
+}
+
+// A gradient at or above the threshold stays. A smaller one is raised to it with the chance that
+// keeps its mean, and is otherwise dropped. A row sums to at most 2 in size, so few remain.
+ONMT_SHARED inline float sampled(float gradient, float threshold, std::int32_t random_bits) {
+  const bool stays = fabsf(gradient) > float(random_bits) * (threshold * 0x1p-24F);
+  return stays ? copysignf(fmaxf(fabsf(gradient), threshold), gradient) : 0.F;
 }
 
 // NaN fails every comparison.

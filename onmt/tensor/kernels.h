@@ -145,7 +145,7 @@ struct AttentionBackward {
   Tensor score_vector_grads;  // Optional: [rows, size], each row's share; overwritten.
 };
 
-// Cross-entropy against (1 - smoothing) * one_hot(target) + smoothing / vocabulary.
+// Cross-entropy against (1 - smoothing) * one_hot(target) + smoothing * shares.
 struct SoftmaxLoss {
   enum Column { kLoss, kNegativeLogLikelihood, kIsCorrect, kColumns };
 
@@ -155,6 +155,20 @@ struct SoftmaxLoss {
   float smoothing = 0;
   bool wants_gradient = false;
   Tensor loss_scale;  // Optional: [1, 1], multiplies the gradient.
+  Tensor shares;      // [1, vocabulary], summing to 1. Optional: all are equal.
+};
+
+// SoftmaxLoss, and the backward pass of logits = input * transpose(weight) + bias from an unbiased
+// sample of their gradient (formulas::sampled). The logits are destroyed; the gradients accumulate.
+struct SampledLoss {
+  SoftmaxLoss loss;
+  Ids keys;  // [rows]: names each token in this update.
+  float threshold = 0;
+  Tensor input;   // [rows, size]
+  Tensor weight;  // [vocabulary, size]
+  Tensor input_grad;
+  Tensor weight_grad;
+  Tensor bias_grad;  // [1, vocabulary]
 };
 
 // Each row's largest log-probabilities, best first; of equal ones the lowest id comes first.
@@ -166,7 +180,9 @@ struct TopK {
   Ids ids;           // [rows, k]
 };
 
-enum class UpdateRule { sgd, adam };
+// Their formulas are in update_rules.h.
+enum class UpdateRule { sgd, adagrad, adadelta, rmsprop, adam, adamw, nadam };
+inline constexpr int kUpdateRules = 7;
 
 struct UpdateSettings {
   UpdateRule rule = UpdateRule::sgd;
@@ -178,6 +194,8 @@ struct UpdateSettings {
   float epsilon = 0;
   float correction1 = 1;  // 1 / (1 - beta1^updates)
   float correction2 = 1;
+  float weight_decay = 0;
+  bool is_lazy = false;  // A row without a gradient is left alone, moments and all.
 };
 
 // Clips, steps, and clears the gradient. If squared_norm is not finite, it only clears.
@@ -188,13 +206,10 @@ struct Update {
   Tensor values;
   Tensor gradient;
   Ids gradient_rows;  // Optional, ascending: the rows of values that the gradient's rows are for.
-  Tensor mean;        // Adam's moments, shaped like values.
+  Tensor mean;        // The moments that the rule keeps, shaped like values.
   Tensor variance;
 
-  // SGD leaves a row without a gradient as it is. Adam's momentum moves it.
-  ONMT_SHARED bool visits_every_row() const {
-    return !gradient_rows || settings.rule != UpdateRule::sgd;
-  }
+  ONMT_SHARED bool visits_every_row() const { return !gradient_rows || !settings.is_lazy; }
   ONMT_SHARED Index count() const { return visits_every_row() ? values.rows : gradient.rows; }
 };
 

@@ -34,6 +34,8 @@ struct Matrix {
   ONMT_SHARED Matrix slice(Index first, Index count) const {
     return data ? Matrix{row(first), count, cols, stride} : Matrix{};
   }
+  // Of a matrix without gaps.
+  ONMT_SHARED Matrix as_column() const { return {data, size(), 1}; }
   ONMT_SHARED Matrix columns(Index first, Index count) const {
     return data ? Matrix{data + first, rows, count, stride} : Matrix{};
   }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <utility>
 
 #include "onmt/base/error.h"
 #include "onmt/base/file_descriptor.h"
@@ -51,6 +52,24 @@ class FileSource : public ByteSource {
   std::array<char, 1 << 16> piece_;
 };
 
+class PrefixedSource : public ByteSource {
+ public:
+  PrefixedSource(std::string start, std::unique_ptr<ByteSource> rest)
+      : start_(std::move(start)), rest_(std::move(rest)) {}
+
+  bool pull(std::string& output) override {
+    if (start_.empty()) return rest_->pull(output);
+    output += std::exchange(start_, {});
+    return true;
+  }
+
+  bool is_ready() override { return !start_.empty() || rest_->is_ready(); }
+
+ private:
+  std::string start_;
+  std::unique_ptr<ByteSource> rest_;
+};
+
 class DecodedSource : public ByteSource {
  public:
   DecodedSource(std::unique_ptr<ByteSource> source, std::string name, Detector detect)
@@ -95,6 +114,10 @@ class DecodedSource : public ByteSource {
 
 std::unique_ptr<ByteSource> open_bytes(std::string path) {
   return std::make_unique<FileSource>(std::move(path));
+}
+
+std::unique_ptr<ByteSource> put_back(std::string start, std::unique_ptr<ByteSource> rest) {
+  return std::make_unique<PrefixedSource>(std::move(start), std::move(rest));
 }
 
 std::unique_ptr<ByteSource> decoded(std::unique_ptr<ByteSource> source, std::string name,

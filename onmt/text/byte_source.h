@@ -20,6 +20,9 @@ class ByteSource {
 // "-" is standard input.
 std::unique_ptr<ByteSource> open_bytes(std::string path);
 
+// Gives `start`, which was pulled from `rest` to look at, and then what remains.
+std::unique_ptr<ByteSource> put_back(std::string start, std::unique_ptr<ByteSource> rest);
+
 // One step from a file's bytes towards UTF-8. It throws InputError with the cause and the remedy.
 class Decoder {
  public:

@@ -25,8 +25,12 @@ std::string_view without_final_returns(std::string_view line) {
 
 }  // namespace
 
-LineReader::LineReader(std::string path) : name_(path == "-" ? "standard input" : path) {
-  source_ = decoded(open_bytes(std::move(path)), name_, detect_compression);
+LineReader::LineReader(const std::string& path)
+    : LineReader(open_bytes(path), path == "-" ? "standard input" : path) {}
+
+LineReader::LineReader(std::unique_ptr<ByteSource> bytes, std::string name)
+    : name_(std::move(name)) {
+  source_ = decoded(std::move(bytes), name_, detect_compression);
   source_ = decoded(std::move(source_), name_, detect_encoding);
 }
 

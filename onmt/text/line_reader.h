@@ -18,7 +18,8 @@ inline constexpr Index kMaxLineBytes = 16 << 20;
 class LineReader {
  public:
   // "-" is standard input.
-  explicit LineReader(std::string path);
+  explicit LineReader(const std::string& path);
+  LineReader(std::unique_ptr<ByteSource> bytes, std::string name);
 
   // False at the end.
   bool next(std::string& line);

@@ -14,8 +14,6 @@
 namespace onmt {
 namespace {
 
-// Starts a piece that starts a word.
-constexpr std::string_view kWordMark = "▁";
 // A word mark in the text itself would come back as a space, so it travels as this non-character.
 constexpr std::string_view kLiteralWordMark = "\uFDD0";
 
@@ -136,6 +134,21 @@ SubwordModel SubwordModel::learn(const std::vector<std::string>& lines, SubwordK
 Index SubwordModel::size() const { return state_->processor().GetPieceSize(); }
 
 const std::string& SubwordModel::serialized() const { return state_->serialized(); }
+
+std::vector<SubwordModel::Piece> SubwordModel::pieces() const {
+  const sentencepiece::SentencePieceProcessor& processor = state_->processor();
+  std::vector<Piece> list;
+  for (int id = 0; id < processor.GetPieceSize(); ++id)
+    if (!processor.IsControl(id) && !processor.IsUnknown(id))
+      list.push_back({processor.IdToPiece(id), processor.GetScore(id)});
+  return list;
+}
+
+// The library does not say which kind a model is, but only this kind can list alternatives.
+bool SubwordModel::is_unigram() const {
+  std::vector<std::vector<int>> alternatives;
+  return state_->processor().NBestEncode("a", 2, &alternatives).ok();
+}
 
 std::string SubwordModel::split(std::string_view text) const {
   const sentencepiece::SentencePieceProcessor& processor = state_->processor();

@@ -14,6 +14,9 @@ namespace onmt {
 
 enum class SubwordKind { none, bpe, unigram, character };
 
+// Starts a piece that starts a word.
+inline constexpr std::string_view kWordMark = "▁";
+
 // Cheap to copy, and thread-safe.
 class SubwordModel {
  public:
@@ -26,6 +29,14 @@ class SubwordModel {
 
   Index size() const;
   const std::string& serialized() const;
+
+  struct Piece {
+    std::string text;
+    float score;  // A log-probability; in BPE, the earlier merge has the higher one.
+  };
+  // Without the special tokens.
+  std::vector<Piece> pieces() const;
+  bool is_unigram() const;
 
   // The pieces, with one space between them. An unseen character is a piece of its own.
   std::string split(std::string_view text) const;

@@ -24,6 +24,7 @@ class Tokenizer {
   explicit Tokenizer(SubwordModel subwords) : subwords_(std::move(subwords)) {}
 
   bool has_subwords() const { return subwords_.has_value(); }
+  const SubwordModel& subwords() const { return subwords_.value(); }
 
   // The tokens, with one space between them.
   std::string tokenize(std::string_view line) const;

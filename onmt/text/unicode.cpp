@@ -1,6 +1,7 @@
 #include "onmt/text/unicode.h"
 
 #include <unicode/bytestream.h>
+#include <unicode/casemap.h>
 #include <unicode/normalizer2.h>
 #include <unicode/utf8.h>
 
@@ -59,6 +60,15 @@ std::string to_nfc(std::string_view text) {
   icu::StringByteSink<std::string> sink(&result);
   if (U_SUCCESS(status)) nfc->normalizeUTF8(0, text, sink, nullptr, status);
   if (U_FAILURE(status)) throw Error("Cannot normalise text: {}.", u_errorName(status));
+  return result;
+}
+
+std::string to_lower(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  std::string result;
+  icu::StringByteSink<std::string> sink(&result);
+  icu::CaseMap::utf8ToLower("", 0, text, sink, nullptr, status);
+  if (U_FAILURE(status)) throw Error("Cannot change the case of text: {}.", u_errorName(status));
   return result;
 }
 

@@ -25,6 +25,8 @@ void for_each_character(std::string_view text, const Visit& visit) {
 }
 
 std::string to_nfc(std::string_view text);
+// In no particular language.
+std::string to_lower(std::string_view text);
 
 // Trims white space, and makes each run of it one space. White space is what Unicode calls so
 // (tabs, no-break spaces, line separators...) and U+001C to U+001F, as in Python's str.split().

@@ -7,7 +7,7 @@
 namespace onmt {
 namespace {
 
-Settings facts_of(const Start& start, const Dataset& data, const Backend& backend) {
+Settings facts_of(const Start& start, const Corpora& data, const Backend& backend) {
   const TrainOptions& options = start.options;
   Settings facts;
   for (const Settings& part : {to_settings(options.architecture), to_settings(options.recipe),
@@ -35,7 +35,7 @@ std::string value_in(const Settings& facts, const std::string& name) {
 
 }  // namespace
 
-void check_agreement(Communicator& communicator, const Start& start, const Dataset& data,
+void check_agreement(Communicator& communicator, const Start& start, const Corpora& data,
                      const Backend& backend) {
   if (communicator.size() == 1) return;
   const std::vector<std::string> all = communicator.gather(to_yaml(facts_of(start, data, backend)));

@@ -6,7 +6,7 @@
 namespace onmt {
 
 // Refuses, on all workers, to start ones that differ in data, options or checkpoint.
-void check_agreement(Communicator& communicator, const Start& start, const Dataset& data,
+void check_agreement(Communicator& communicator, const Start& start, const Corpora& data,
                      const Backend& backend);
 
 }  // namespace onmt

@@ -26,12 +26,12 @@ Learner::Learner(TranslationModel& model, const Recipe& recipe, const StepLimits
       communicator_(communicator),
       exchange_(model, communicator),
       ctx_(model.backend(), Context::Mode::training),
-      steps_(model.backend()),
+      steps_(model.parameters()),
       loss_scale_(model.backend()),
       optimizer_(model.parameters(), recipe.optimizer),
       average_(model.parameters(), recipe.average),
       totals_(Buffer::of_zeros(model.backend(), (kMostQueued + 1) * kTotals)) {
-  model.parameters().allocate_gradients(limits.round_tokens);
+  model.parameters().allocate_gradients(limits.table_rows);
   ctx_.reserve(limits.footprint);
 }
 

@@ -13,8 +13,8 @@ namespace onmt {
 
 // From the memory plan.
 struct StepLimits {
-  Index round_tokens = 0;  // The most in any update, both sides together.
-  Index part_tokens = 0;   // See split().
+  Index table_rows = 0;   // The most that an update is expected to select.
+  Index part_tokens = 0;  // See split().
   Context::Footprint footprint;
 };
 

@@ -55,25 +55,30 @@ class Extremes {
   std::array<Batch, 5> parts_;
 };
 
-// Batches have the same lengths in every epoch, so one plan tells.
+// If lengths vary from epoch to epoch, the plan is for a sample, and any larger batch is split.
 class Planner {
  public:
-  Planner(const Backend& real, const TrainOptions& options, const Dataset& data, Index workers)
-      : options_(options),
-        data_(data),
+  Planner(const Backend& real, const Start& start, const Corpora& data, Index workers)
+      : options_(start.options),
         counter_(real),
-        model_(counter_, options.architecture, data.source_codec(), data.target_codec(),
-               options.recipe.regularization),
-        train_(BatchPlan::in_order(data.train(), options.recipe.batching)),
-        valid_(BatchPlan::in_order(data.valid(), options.recipe.batching)) {
-    for (Index b = 0; b < train_.size(); ++b)
-      largest_batch_ = std::max(largest_batch_, padded_tokens(batch_of(data.train(), train_[b])));
+        model_(counter_, options_.architecture, start.codecs[kSource], start.codecs[kTarget],
+               options_.recipe.traits) {
+    const Recipe& recipe = options_.recipe;
+    const RoundCursor cursor(data, recipe.feed, recipe.seed, 1, {});
+    train_ = cursor.largest_batches();
+    has_fixed_lengths_ = cursor.has_fixed_lengths();
+    for (const Batch& batch : train_)
+      largest_batch_ = std::max(largest_batch_, padded_tokens(batch));
+    const BatchPlan valid = BatchPlan::in_order(data.first().valid(), recipe.feed.batching);
+    for (Index b = 0; b < valid.size(); ++b) valid_.emplace_back(valid[b].begin(), valid[b].end());
+
     model_.parameters().allocate();
     values_ = counter_.held_bytes();
-    base_.limits.round_tokens = largest_batch_ * options.recipe.accum_count * workers;
-    model_.parameters().allocate_gradients(base_.limits.round_tokens);
+    base_.limits.table_rows =
+        std::max(largest_batch_ * recipe.accum_count * workers, recipe.traits.sample_vocab);
+    model_.parameters().allocate_gradients(base_.limits.table_rows);
     gradients_ = counter_.held_bytes() - values_;
-    base_.optimizer = gradients_ + options.recipe.extra_copies() * values_;
+    base_.optimizer = gradients_ + recipe.extra_copies() * values_;
   }
 
   Index largest_batch() const { return largest_batch_; }
@@ -81,9 +86,9 @@ class Planner {
 
   MemoryPlan with_parts_of(Index tokens) {
     MemoryPlan plan = base_;
-    plan.limits.part_tokens = tokens;
-    measure(data_.train(), train_, Context::Mode::training, plan);
-    measure(data_.valid(), valid_, Context::Mode::inference, plan);
+    plan.limits.part_tokens = tokens > 0 || has_fixed_lengths_ ? tokens : largest_batch_;
+    measure(train_, Context::Mode::training, plan);
+    measure(valid_, Context::Mode::inference, plan);
     const Context::Footprint& footprint = plan.limits.footprint;
     plan.batch =
         footprint.values + footprint.gradients + counter_.peak_scratch_bytes() + search_bytes();
@@ -92,11 +97,9 @@ class Planner {
   }
 
  private:
-  void measure(const Corpus& corpus, const BatchPlan& batches, Context::Mode mode,
-               MemoryPlan& plan) {
+  void measure(const std::vector<Batch>& batches, Context::Mode mode, MemoryPlan& plan) {
     Extremes extremes;
-    for (Index b = 0; b < batches.size(); ++b) {
-      const Batch batch = batch_of(corpus, batches[b]);
+    for (const Batch& batch : batches) {
       const auto parts = split(batch, plan.limits.part_tokens);
       plan.batches_split += parts.size() > 1 ? 1 : 0;
       for (const auto& part : parts) extremes.consider(part);
@@ -117,18 +120,18 @@ class Planner {
     if (options_.recipe.validation.validation_metric != ValidationOptions::Metric::bleu) return 0;
     const Architecture& a = options_.architecture;
     const Index per_beam =
-        data_.target_codec().vocabulary().size() + 12 * a.rnn_size * a.decoder_layers();
+        model_.target_codec().vocabulary().size() + 12 * a.rnn_size * a.decoder_layers();
     const Index per_sentence = 50 * 10 * a.rnn_size * a.encoder_layers();
     return Validator::kTranslationBatch *
            (2 * options_.decoding.beam_size * per_beam + per_sentence) * kFloat;
   }
 
   const TrainOptions& options_;
-  const Dataset& data_;
   CountingBackend counter_;
   TranslationModel model_;
-  BatchPlan train_;
-  BatchPlan valid_;
+  std::vector<Batch> train_;
+  std::vector<Batch> valid_;
+  bool has_fixed_lengths_;
   MemoryPlan base_;
   Index largest_batch_ = 0;
   Index values_ = 0;
@@ -162,9 +165,10 @@ void MemoryPlan::log(std::string_view device) const {
         batches_split, limits.part_tokens);
 }
 
-MemoryPlan plan_memory(const Backend& backend, const TrainOptions& options, const Dataset& data,
+MemoryPlan plan_memory(const Backend& backend, const Start& start, const Corpora& data,
                        const Team::Place& place) {
-  Planner planner(backend, options, data, place.size);
+  const TrainOptions& options = start.options;
+  Planner planner(backend, start, data, place.size);
   const bool is_host = !backend.mode().is_asynchronous;
   const Index program = is_host ? resident_memory() + kHostOverhead : 0;
   // A GPU keeps a tenth for graphs and for the libraries. Ranks share their host's memory.
@@ -182,10 +186,11 @@ MemoryPlan plan_memory(const Backend& backend, const TrainOptions& options, cons
   }
 }
 
-Index least_device_bytes(const TrainOptions& options, const Dataset& data) {
+Index least_device_bytes(const Start& start) {
+  const TrainOptions& options = start.options;
   const std::unique_ptr<Backend> host = open_cpu(1);
-  const TranslationModel unallocated(*host, options.architecture, data.source_codec(),
-                                     data.target_codec());
+  const TranslationModel unallocated(*host, options.architecture, start.codecs[kSource],
+                                     start.codecs[kTarget]);
   return (1 + options.recipe.extra_copies()) * unallocated.parameters().weight_count() * kFloat;
 }
 

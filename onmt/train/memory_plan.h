@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "onmt/data/dataset.h"
 #include "onmt/train/learner.h"
+#include "onmt/train/resume.h"
 
 namespace onmt {
 
@@ -23,10 +23,10 @@ struct MemoryPlan {
 
 // Splits batches as far as it must. If even one pair does not fit, refuses with settings that
 // would.
-MemoryPlan plan_memory(const Backend& backend, const TrainOptions& options, const Dataset& data,
+MemoryPlan plan_memory(const Backend& backend, const Start& start, const Corpora& data,
                        const Team::Place& place);
 
 // The weights and the buffers like them, which no splitting makes smaller.
-Index least_device_bytes(const TrainOptions& options, const Dataset& data);
+Index least_device_bytes(const Start& start);
 
 }  // namespace onmt

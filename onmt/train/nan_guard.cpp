@@ -114,15 +114,15 @@ void NanGuard::inspect_validation(double perplexity, bool is_first) const {
     throw Diverged("Training has diverged: the validation perplexity is {:.3g}.", perplexity);
 }
 
-void replay_on_cpu(const TranslationModel& model, const Regularization& regularization,
-                   Learner& learner, const Round& round) {
+void replay_on_cpu(const TranslationModel& model, const TrainingTraits& traits, Learner& learner,
+                   const Round& round) {
   const StepLimits& limits = learner.limits();
   const std::unique_ptr<Backend> cpu = open_cpu(0);
   TranslationModel copy(*cpu, model.architecture(), model.source_codec(), model.target_codec(),
-                        regularization);
+                        traits);
   ParameterStore& store = copy.parameters();
   store.allocate();
-  store.allocate_gradients(limits.round_tokens);
+  store.allocate_gradients(limits.table_rows);
   model.backend().download(store.values().data(), model.parameters().values().data(),
                            store.values().bytes());
 

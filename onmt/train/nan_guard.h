@@ -49,7 +49,7 @@ std::optional<Fault> find_fault(const TranslationModel& model, Context& ctx, con
                                 Index part_tokens);
 
 // Logs whether the round fails on the model's device and on the CPU, and what follows from that.
-void replay_on_cpu(const TranslationModel& model, const Regularization& regularization,
-                   Learner& learner, const Round& round);
+void replay_on_cpu(const TranslationModel& model, const TrainingTraits& traits, Learner& learner,
+                   const Round& round);
 
 }  // namespace onmt

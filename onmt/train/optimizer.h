@@ -11,12 +11,16 @@ struct OptimizerOptions {
   double max_grad_norm = 5;
   double adam_beta1 = 0.9;
   double adam_beta2 = 0.999;
+  double rho = 0.9;
+  double weight_decay = 0.01;
+  bool lazy_embeddings = true;
 
   void describe(OptionSet& v);
 
-  std::string_view name() const { return optim == UpdateRule::sgd ? "SGD" : "Adam"; }
-  Index moments() const { return optim == UpdateRule::sgd ? 0 : 2; }
-  double default_rate() const { return optim == UpdateRule::sgd ? 1 : 0.001; }
+  std::string_view name() const;
+  double default_rate() const;
+  // Buffers as large as the weights.
+  Index moments() const;
 };
 
 class Optimizer {

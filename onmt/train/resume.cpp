@@ -50,6 +50,10 @@ Recipe inherit_recipe(const Recipe& stored, const Settings& given, const std::st
   if (given.contains("end_epoch") && !given.contains("train_steps")) recipe.train_steps = 0;
   if (given.contains("train_steps") && !given.contains("end_epoch")) recipe.end_epoch.reset();
 
+  if (given.contains("data") && !given.contains("data_weights") &&
+      given.at("data").values.size() != recipe.feed.mixing.data_weights.size())
+    recipe.feed.mixing.data_weights.clear();
+
   for (const auto& [name, was, is] : changes_between(stored, recipe)) {
     if (name == "optim" || name == "param_init")
       throw InputError(
@@ -63,16 +67,16 @@ Recipe inherit_recipe(const Recipe& stored, const Settings& given, const std::st
 
 // Forgets what no longer holds under the new recipe or data.
 TrainingState inherit_state(const ModelFile& checkpoint, const Recipe& before, const Recipe& now,
-                            const Dataset& data) {
+                            const Corpora& data) {
   TrainingState state = with_settings(TrainingState{}, checkpoint.settings("state"));
   const bool has_same_data = checkpoint.archive().metadata("data") == data.fingerprint();
   const bool has_same_batches = has_same_data && before.seed == now.seed &&
-                                changes_between(before.batching, now.batching).empty();
-  if (!has_same_batches && state.position.batches_done > 0) {
+                                changes_between(before.feed.batching, now.feed.batching).empty() &&
+                                changes_between(before.feed.mixing, now.feed.mixing).empty();
+  if (!has_same_batches && state.position.batches_done > 0)
     log::warning("The data, the seed or the batch size has changed, so epoch {} starts again.",
                  state.position.epoch);
-    state.position.batches_done = 0;
-  }
+  if (!has_same_batches) state.position = {.epoch = state.position.epoch};
   // A new rate is meant to be the rate, not to be decayed as far as the old one was.
   if (before.schedule.learning_rate != now.schedule.learning_rate) state.schedule.factor = 1;
   if (!has_same_data || before.validation.validation_metric != now.validation.validation_metric) {
@@ -82,7 +86,7 @@ TrainingState inherit_state(const ModelFile& checkpoint, const Recipe& before, c
   return state;
 }
 
-void carry_on(Start& start, const Settings& given, const Dataset& data) {
+void carry_on(Start& start, const Settings& given, const Corpora& data) {
   const ModelFile& checkpoint = *start.origin;
   const std::string& path = checkpoint.archive().path();
   if (!checkpoint.archive().has_metadata("recipe"))
@@ -102,6 +106,22 @@ void carry_on(Start& start, const Settings& given, const Dataset& data) {
             start.state.updates);
 }
 
+Codec inherit_codec(const Start& start, const Dataset& data, Side side) {
+  const Archive& origin = start.origin->archive();
+  const Codec known = Codec::load(origin, kSideNames[side]);
+  const Codec& wanted = start.codecs[side];
+  const VocabularyUpdate update =
+      start.options.continues ? VocabularyUpdate::none : start.options.update_vocab;
+  if (update == VocabularyUpdate::replace) return wanted;
+  if (extends(known, wanted)) return known;
+  if (update == VocabularyUpdate::merge) return merged(wanted, known.vocabulary());
+  throw InputError(
+      "'{0}' and '{1}' have different {2} vocabularies, so their ids mean different words. "
+      "Prepare the data with 'onmt-preprocess -vocab_from {0}', or start a new run from the "
+      "model with -update_vocab.",
+      origin.path(), data.path(), kSideNames[side]);
+}
+
 std::optional<ModelFile> open_named_origin(const TrainOptions& options) {
   if (options.train_from.empty()) return std::nullopt;
   std::error_code ignored;
@@ -112,9 +132,10 @@ std::optional<ModelFile> open_named_origin(const TrainOptions& options) {
 
 }  // namespace
 
-Start find_start(const TrainOptions& options, const Settings& given, const Dataset& data,
+Start find_start(const TrainOptions& options, const Settings& given, const Corpora& data,
                  const RunNames& names) {
-  Start start{.options = options};
+  Start start{.options = options,
+              .codecs = {data.first().source_codec(), data.first().target_codec()}};
   if (options.replay_update > 0)
     start.origin = names.open_checkpoint(options.replay_update - 1);
   else if (options.auto_resume)
@@ -128,6 +149,7 @@ Start find_start(const TrainOptions& options, const Settings& given, const Datas
   const ModelFile& origin = *start.origin;
   start.options.train_from = origin.archive().path();
   start.options.architecture = inherit_architecture(given, origin);
+  for (const Side side : kSides) start.codecs[side] = inherit_codec(start, data.first(), side);
   start.options.decoding =
       with_settings(with_settings(DecodingOptions{}, origin.decoding()), given);
   if (start.options.continues)

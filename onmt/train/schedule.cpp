@@ -14,7 +14,8 @@ using Trigger = ScheduleOptions::Trigger;
 void ScheduleOptions::describe(OptionSet& v) {
   const auto by_epoch = [this] { return decay_method == Method::by_epoch; };
   v.group("Learning rate");
-  v("learning_rate", learning_rate, "The highest rate. By default 1 for SGD and 0.001 for Adam.",
+  v("learning_rate", learning_rate,
+    "The highest rate. By default 1 for SGD and Adadelta, 0.1 for Adagrad, and otherwise 0.001.",
     above(0))
       .common();
   v("warmup_steps", warmup_steps, "Updates over which the rate rises from zero.", at_least(0));

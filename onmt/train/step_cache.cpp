@@ -6,9 +6,12 @@ void StepCache::run(const PairBatch& batch, FunctionRef<void()> step) {
   constexpr Index kMostRecordings = 512;  // Each holds some of the device's memory.
   if (!backend_.mode().uses_graphs) return step();
 
+  Index room = 0;  // Once a table's gradient has moved, no earlier recording may be replayed.
+  for (const Parameter& p : store_.parameters()) room += p.room_for_rows();
   const Layout& source = batch.source.layout;
   const auto [entry, is_new] =
-      recordings_.try_emplace({source.slots(), source.steps(), batch.target.layout.steps()});
+      recordings_.try_emplace({source.slots(), source.steps(), batch.target.layout.steps(),
+                               batch.expected.candidates.shares.cols, room});
   std::unique_ptr<Recording>& recording = entry->second;
   // A shape's first step runs plainly. It allocates what the shape needs, which no recording may.
   if (!is_new && !recording && recorded_ < kMostRecordings) {

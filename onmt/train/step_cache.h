@@ -12,14 +12,15 @@ namespace onmt {
 // small kernels, and a GPU would spend longer waiting for their launches than running them.
 class StepCache {
  public:
-  explicit StepCache(Backend& backend) : backend_(backend) {}
+  explicit StepCache(const ParameterStore& store) : store_(store), backend_(store.backend()) {}
 
   // For batches of one shape, `step` must always make the same calls on the same addresses.
   void run(const PairBatch& batch, FunctionRef<void()> step);
 
  private:
-  using Shape = std::array<Index, 3>;
+  using Shape = std::array<Index, 5>;
 
+  const ParameterStore& store_;
   Backend& backend_;
   std::map<Shape, std::unique_ptr<Recording>> recordings_;  // Null for a shape seen once.
   Index recorded_ = 0;

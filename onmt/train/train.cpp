@@ -5,6 +5,7 @@
 #include "onmt/base/log.h"
 #include "onmt/base/machine.h"
 #include "onmt/checks/fast_paths.h"
+#include "onmt/models/embeddings.h"
 #include "onmt/parallel/launcher.h"
 #include "onmt/parallel/workers.h"
 #include "onmt/train/agreement.h"
@@ -18,29 +19,37 @@ struct Job {
   const TrainOptions& options;
   const Settings& given;
   const StopRequest& stop_request;
-  const Dataset& data;
+  const Corpora& data;
   const RunNames& names;
   const Start& start;
 };
 
-std::unique_ptr<TranslationModel> make_model(Backend& backend, const Start& start,
-                                             const Dataset& data) {
+std::unique_ptr<TranslationModel> make_model(Backend& backend, const Start& start) {
   const TrainOptions& options = start.options;
-  if (!start.origin) {
-    auto model =
-        std::make_unique<TranslationModel>(backend, options.architecture, data.source_codec(),
-                                           data.target_codec(), options.recipe.regularization);
-    model->parameters().initialize(options.recipe.param_init, options.recipe.seed);
+  const auto& [source, target] = start.codecs;
+  auto model = std::make_unique<TranslationModel>(backend, options.architecture, source, target,
+                                                  options.recipe.traits);
+  if (start.origin) {
+    adopt_weights(*model, start.origin->archive(), options.recipe.seed);
     return model;
   }
-  auto model = start.origin->load(backend, options.recipe.regularization);
-  const bool has_same_source = model->source_codec() == data.source_codec();
-  if (!has_same_source || !(model->target_codec() == data.target_codec()))
-    throw InputError(
-        "'{0}' and '{1}' have different {2} vocabularies, so their ids mean different words. "
-        "Prepare the data with 'onmt-preprocess -vocab_from {0}'.",
-        start.origin->archive().path(), data.path(), has_same_source ? "target" : "source");
+
+  model->parameters().initialize(options.recipe.param_init, options.recipe.seed);
+  if (!options.pre_word_vecs_enc.empty())
+    load_pretrained(backend, options.pre_word_vecs_enc, source, model->source_embedding());
+  if (!options.pre_word_vecs_dec.empty())
+    load_pretrained(backend, options.pre_word_vecs_dec, target, model->target_embedding());
   return model;
+}
+
+void describe_data(const Corpora& data, const Start& start) {
+  const Index words = start.codecs[kTarget].vocabulary().size();
+  log::info("Data: {} training and {} validation pairs; vocabularies of {} and {}",
+            data.train_size(), data.first().valid().size(),
+            start.codecs[kSource].vocabulary().size(), words);
+  if (const Index candidates = start.options.recipe.traits.sample_vocab; candidates >= words)
+    log::warning("-sample_vocab {} takes in the whole vocabulary, and so saves nothing.",
+                 candidates);
 }
 
 // One worker's run, from the plan to the summary, through any rollbacks.
@@ -57,11 +66,8 @@ class Run {
 
   std::optional<StopCause> operator()() {
     check_agreement(communicator_, start_, job_.data, backend_);
-    log::info("Data: {} training and {} validation pairs; vocabularies of {} and {}",
-              job_.data.train().size(), job_.data.valid().size(),
-              job_.data.source_codec().vocabulary().size(),
-              job_.data.target_codec().vocabulary().size());
-    plan_ = plan_memory(backend_, start_.options, job_.data, communicator_.place());
+    describe_data(job_.data, start_);
+    plan_ = plan_memory(backend_, start_, job_.data, communicator_.place());
     plan_.log(backend_.description());
     if (job_.options.dry_run) return std::nullopt;
 
@@ -76,7 +82,7 @@ class Run {
 
  private:
   std::optional<StopCause> attempt() {
-    const std::unique_ptr<TranslationModel> model = make_model(backend_, start_, job_.data);
+    const std::unique_ptr<TranslationModel> model = make_model(backend_, start_);
     Trainer trainer({job_.data, communicator_, files_, job_.stop_request}, start_, *model,
                     plan_.limits);
     log::info("Training {} parameters on {}{}", model->parameters().weight_count(),
@@ -176,8 +182,8 @@ void train(const TrainOptions& options, const Settings& given) {
         "-auto_resume carries an earlier run on, and -overwrite replaces it. Keep one of them.");
   speak_as_launched_rank();
   const StopRequest stop_request(options.time_limit);
-  const Dataset data(options.data);
-  const RunNames names(options.save_model, options.data);
+  const Corpora data(options.data);
+  const RunNames names(options.save_model, options.data.front());
   const Start start = find_start(options, given, data, names);
   refuse_idle_options(start.options, given);
 
@@ -185,7 +191,7 @@ void train(const TrainOptions& options, const Settings& given) {
   std::mutex mutex;
   std::optional<StopCause> stop;  // The same for all workers.
   run_workers(
-      {options.device, least_device_bytes(start.options, data), options.worker_timeout},
+      {options.device, least_device_bytes(start), options.worker_timeout},
       [&](Backend& backend) { checks::verify_fast_paths(backend, start.options.architecture); },
       [&](Backend& backend, Communicator& communicator) {
         const std::optional<StopCause> own = Run(job, backend, communicator)();

@@ -20,8 +20,8 @@ void Recipe::describe(OptionSet& v) {
   v("keep_checkpoint", keep_checkpoint,
     "Keep this many of the latest epoch files, and the best; -1 keeps all.", at_least(-1));
   v("report_every", report_every, "Updates between progress lines.", at_least(1));
-  batching.describe(v);
-  regularization.describe(v);
+  feed.describe(v);
+  traits.describe(v);
   optimizer.describe(v);
   average.describe(v);
   schedule.describe(v);
@@ -30,12 +30,29 @@ void Recipe::describe(OptionSet& v) {
 
 void TrainOptions::describe(OptionSet& v) {
   v.group("Files");
-  v("data", data, "What onmt-preprocess wrote: X-train.onmt, or just X.").required();
+  v("data", data, "What onmt-preprocess wrote: X-train.onmt, or just X. Several are mixed.")
+      .required();
   v("save_model", save_model, "The prefix of the model files.").required();
   v("train_from", train_from, "Start from this model's architecture and weights.");
   v("continue", continues, "Also restore its options, optimiser and place in the data.")
       .needs("-train_from", [this] { return !train_from.empty(); });
+  v("update_vocab", update_vocab,
+    "Let the data have other words than that model: add them to its vocabularies, or replace "
+    "those.",
+    Choices<VocabularyUpdate>{{"none", VocabularyUpdate::none},
+                              {"merge", VocabularyUpdate::merge},
+                              {"replace", VocabularyUpdate::replace}})
+      .as_switch("merge")
+      .needs("-train_from", [this] { return !train_from.empty(); });
   v("overwrite", overwrite, "Replace the files of an earlier run with this -save_model.");
+  const auto had_no_origin = [this] { return train_from.empty() || continues; };
+  v.group("Word vectors");
+  v("pre_word_vecs_enc", pre_word_vecs_enc,
+    "Start the source embeddings from this GloVe, word2vec or fastText file.")
+      .needs("a new model (no -train_from)", had_no_origin);
+  v("pre_word_vecs_dec", pre_word_vecs_dec, "The same for the target.")
+      .needs("a new model (no -train_from)", had_no_origin);
+
   v.group("Long runs");
   v("auto_resume", auto_resume,
     "Carry on from this -save_model's checkpoint if there is one, so that the same command can be "

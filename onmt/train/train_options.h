@@ -3,12 +3,13 @@
 #include <optional>
 #include <string>
 
-#include "onmt/data/batching.h"
 #include "onmt/device/device.h"
 #include "onmt/models/model_file.h"
+#include "onmt/models/vocabulary_update.h"
 #include "onmt/report/run_report.h"
 #include "onmt/search/decoding_options.h"
 #include "onmt/train/optimizer.h"
+#include "onmt/train/round_cursor.h"
 #include "onmt/train/schedule.h"
 #include "onmt/train/validator.h"
 #include "onmt/train/weight_average.h"
@@ -26,8 +27,8 @@ struct Recipe {
   Index save_every_epochs = 1;
   Index keep_checkpoint = -1;
   Index report_every = 50;
-  BatchOptions batching;
-  Regularization regularization;
+  FeedOptions feed;
+  TrainingTraits traits;
   OptimizerOptions optimizer;
   AverageOptions average;
   ScheduleOptions schedule;
@@ -43,11 +44,14 @@ struct Recipe {
 };
 
 struct TrainOptions {
-  std::string data;
+  std::vector<std::string> data;
   std::string save_model;
   std::string train_from;
   bool continues = false;
   bool overwrite = false;
+  VocabularyUpdate update_vocab = VocabularyUpdate::none;
+  std::string pre_word_vecs_enc;
+  std::string pre_word_vecs_dec;
   bool auto_resume = false;
   std::string time_limit;
   std::string max_memory;

@@ -13,19 +13,23 @@ Trainer::Trainer(const Surroundings& surroundings, const Start& start, Translati
       recipe_(options_.recipe),
       model_(model),
       state_(start.state),
-      cursor_(around_.data.train(), recipe_.batching, recipe_.seed,
+      cursor_(around_.data, recipe_.feed, recipe_.seed,
               recipe_.accum_count * around_.communicator.size(), state_.position),
       schedule_(recipe_.schedule, recipe_.optimizer.default_rate(), last_update()),
       learner_(model, recipe_, limits, around_.communicator),
       guard_(model, learner_, around_.communicator.is_leader()),
-      validator_(model, around_.data, recipe_.validation, recipe_.batching, options_.decoding,
-                 around_.communicator),
+      validator_(model, around_.data.first(), recipe_.validation, recipe_.feed.batching,
+                 options_.decoding, around_.communicator),
       metrics_(around_.files.is_writer() ? options_.report : ReportOptions{}, state_.updates + 1),
       progress_(recipe_.optimizer.name(), recipe_.report_every, metrics_),
       saved_update_(options_.continues && around_.files.names().is_checkpoint(options_.train_from)
                         ? state_.updates
                         : -1) {
   if (options_.continues) learner_.load(start.origin->archive());
+  if (const auto& quotas = cursor_.windows().quotas(); quotas.size() > 1)
+    for (std::size_t i = 0; i < quotas.size(); ++i)
+      log::info("An epoch takes {} pairs from '{}', which has {}", quotas[i],
+                around_.data.all()[i].path(), around_.data.all()[i].train_size());
   if (last_update() > 0 && recipe_.schedule.warmup_steps > last_update())
     log::warning("The run ends after {} updates, before -warmup_steps {} do.", last_update(),
                  recipe_.schedule.warmup_steps);
@@ -43,6 +47,7 @@ std::optional<StopCause> Trainer::run() {
   if (reason_to_end()) stop_.reset();
   // After a signal there may be only seconds left.
   close(!stop_ || stop_ == StopCause::time_limit);
+  around_.data.check_integrity(/*waits=*/!stop_);
   return stop_;
 }
 
@@ -55,7 +60,7 @@ void Trainer::replay(Index update) {
         "failed.",
         state_.updates, update);
   if (around_.communicator.is_leader())
-    replay_on_cpu(model_, recipe_.regularization, learner_, cursor_.next());
+    replay_on_cpu(model_, recipe_.traits, learner_, cursor_.next());
 }
 
 // The update that -end_epoch or -train_steps makes the last, or 0.
@@ -90,6 +95,7 @@ void Trainer::check_disk() {
 void Trainer::advance() {
   update();
   around_.files.poll();
+  around_.data.check_integrity(/*waits=*/false);
   if (cursor_.rounds_left() == 0) return end_epoch();
 
   const auto is_due = [&](Index every) { return every > 0 && state_.updates % every == 0; };

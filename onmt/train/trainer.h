@@ -16,7 +16,7 @@ namespace onmt {
 class Trainer {
  public:
   struct Surroundings {
-    const Dataset& data;
+    const Corpora& data;
     Communicator& communicator;
     RunFiles& files;
     const StopRequest& stop_request;

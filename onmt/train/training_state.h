@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "onmt/train/batches.h"
+#include "onmt/train/round_cursor.h"
 #include "onmt/train/schedule.h"
 
 namespace onmt {

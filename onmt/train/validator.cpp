@@ -46,8 +46,7 @@ Validation Validator::operator()(Context& ctx, Index part_tokens) {
   std::array<double, 3> totals{};
   auto& [log_prob, tokens, correct] = totals;
   for (Index b = communicator_.rank(); b < batches_.size(); b += communicator_.size()) {
-    const Batch batch = batch_of(data_.valid(), batches_[b]);
-    for (const std::span<const TokenPair> part : split(batch, part_tokens))
+    for (const std::span<const TokenPair> part : split(batches_[b], part_tokens))
       for (const PairScore& score : score_pairs(ctx, model_, part)) {
         log_prob += score.log_prob;
         tokens += double(score.tokens);

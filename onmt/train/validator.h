@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "onmt/data/batching.h"
 #include "onmt/data/dataset.h"
 #include "onmt/parallel/communicator.h"
 #include "onmt/report/run_report.h"

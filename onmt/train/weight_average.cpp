@@ -38,8 +38,9 @@ void WeightAverage::with_averaged_weights(FunctionRef<void()> use) {
 
 void WeightAverage::take_share(double share) {
   for (const ParameterStore::Segment& segment : store_.segments())
-    store_.backend().blend(
-        {segment.part_of(store_.values()), segment.part_of(average_), float(share)});
+    if (!segment.is_frozen || share == 1)
+      store_.backend().blend(
+          {segment.part_of(store_.values()), segment.part_of(average_), float(share)});
 }
 
 }  // namespace onmt

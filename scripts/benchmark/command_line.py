@@ -2,22 +2,30 @@
 
 import argparse
 
+from benchmark import training
+from benchmark.growth import Preprocess, SourceVocabulary
 from benchmark.race import Race, positive
 from benchmark.scaling import Scaling
-from benchmark.training import TrainDefault, TrainSmall
 from benchmark.translation import Startup, Translate
 
 RACES: dict[str, type[Race]] = {
-    "train-small": TrainSmall,
-    "train-default": TrainDefault,
+    "train-small": training.TrainSmall,
+    "train-small-sampled": training.TrainSmallSampled,
+    "train-default": training.TrainDefault,
+    "large-vocab-exact": training.LargeVocabExact,
+    "large-vocab": training.LargeVocab,
+    "large-vocab-sampled": training.LargeVocabSampled,
     "translate": Translate,
     "startup": Startup,
     "scaling": Scaling,
+    "source-vocabulary": SourceVocabulary,
+    "preprocess": Preprocess,
 }
 
 ENVIRONMENT = """\
 environment:
   MULTI30K          folder of train, val and test_2016_flickr, .de and .en, plain or .gz
+  KYOTO             folder of train and dev, .ja.gz and .en.gz, for the race preprocess
   ONMT_BIN          folder of built programs; without it, scripts/build.sh runs first
   ONMT_BENCH_MODEL  trained small model for translate and startup; otherwise one is trained once
   ONMT_BENCH_WORK   folder for work files and logs (default: ~/.cache/onmt/benchmark)

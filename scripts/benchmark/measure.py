@@ -8,6 +8,6 @@ import sys
 import time
 
 start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
 print(f"\n{time.perf_counter() - start} {usage.ru_maxrss}")
 sys.exit(os.waitstatus_to_exitcode(status))

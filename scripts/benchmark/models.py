@@ -1,8 +1,8 @@
-"""The two reference models, as each side spells them."""
+"""The reference models, as each side spells them."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class ReferenceModel:
     size: int  # Of states and embeddings alike.
     layers: int
     directions: int
+    padded_to: tuple[int, int] | None = None  # Source and target words, with unused ones.
 
     def forward_flops(self, source_tokens: int, target_tokens: int, target_words: int) -> float:
         """Of the products with weight matrices. Training takes three times as many."""
@@ -53,3 +54,5 @@ DEFAULT = ReferenceModel(
     layers=2,
     directions=1,
 )
+
+LARGE = replace(DEFAULT, name="large", padded_to=(300_000, 120_000))

@@ -1,6 +1,7 @@
 """Multi30k German to English, prepared by onmt-preprocess for one of the reference models."""
 
 import shutil
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -57,8 +58,20 @@ def prepare(
     ]:
         lines = [model.split(line) for line in workspace.corpus_lines(name)[:count]]
         flags += [flag, write_lines(folder / name, lines)]
+    if model.padded_to:
+        source_words, target_words = model.padded_to
+        flags += ["-src_vocab", _padded_dict(folder / "train.de", source_words)]
+        flags += ["-tgt_vocab", _padded_dict(folder / "train.en", target_words)]
     workspace.run_ours("onmt-preprocess", flags, len(available_cores()))
     return PreparedData(workspace, model, folder / "data-train.onmt")
+
+
+def _padded_dict(text: Path, size: int) -> Path:
+    words = [word for word, _ in Counter(text.read_text(encoding="utf-8").split()).most_common()]
+    words += [f"<unused{i}>" for i in range(size - len(words))]
+    tokens = ["<blank>", "<unk>", "<s>", "</s>", *words]
+    lines = [f"{token} {i}" for i, token in enumerate(tokens, start=1)]
+    return write_lines(text.with_name(f"{text.name}.dict"), lines)
 
 
 def _sentences(archive: Archive, side: str) -> list[list[int]]:

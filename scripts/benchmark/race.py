@@ -1,8 +1,10 @@
 """What every race shares: the sides take turns, and their median times are compared."""
 
 import argparse
+import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 from typing import ClassVar
 
@@ -17,6 +19,14 @@ class Lap:
     peak_mib: float
     tokens: int = 0
     flops: float = 0
+
+    @classmethod
+    def of_updates(cls, metrics: Path, skipped: int, peak_mib: float) -> "Lap":
+        """From onmt-train's -metrics_file, without its first reports."""
+        reports = [json.loads(line) for line in metrics.read_text().splitlines()]
+        timed = [report for report in reports if report["kind"] == "train"][skipped:]
+        seconds = sum(r["target_tokens"] / r["target_tokens_per_second"] for r in timed)
+        return cls(seconds, peak_mib, int(sum(r["target_tokens"] for r in timed)))
 
 
 class Race(ABC):

@@ -1,7 +1,6 @@
 """Two one-thread ranks against one, on the same batches and with the same result."""
 
 import argparse
-import json
 import shutil
 
 from benchmark.errors import RaceError
@@ -51,7 +50,4 @@ class Scaling(Race):
         command: Command = [*launcher, self.workspace.programs / "onmt-train", *files, "-overwrite"]
         command = [*command, *settings.split(), "-metrics_file", metrics, *flags]
         finished = run(command, cores, folder / "scaling.log", {})
-        reports = [json.loads(line) for line in metrics.read_text().splitlines()]
-        timed = [report for report in reports if report["kind"] == "train"][WARM_UP_STEPS:]
-        seconds = sum(r["target_tokens"] / r["target_tokens_per_second"] for r in timed)
-        return Lap(seconds, finished.peak_mib, int(sum(r["target_tokens"] for r in timed)))
+        return Lap.of_updates(metrics, WARM_UP_STEPS, finished.peak_mib)

@@ -5,7 +5,7 @@ import json
 from typing import ClassVar
 
 from benchmark.errors import RaceError
-from benchmark.models import DEFAULT, SMALL, ReferenceModel
+from benchmark.models import DEFAULT, LARGE, SMALL, ReferenceModel
 from benchmark.prepared_data import Pair, prepare
 from benchmark.process import Command, Finished
 from benchmark.race import Lap, Race, positive
@@ -30,6 +30,8 @@ def _padded_size(batch: list[Pair]) -> int:
 class TrainingRace(Race):
     model: ClassVar[ReferenceModel]
     default_steps: ClassVar[int]
+    flags: ClassVar[str] = ""
+    is_exact: ClassVar[bool] = True  # Whether we do the peer's arithmetic.
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
@@ -43,11 +45,16 @@ class TrainingRace(Race):
         parser.add_argument(
             "--steps", type=positive, default=cls.default_steps, help="timed updates in each run"
         )
+        if not cls.is_exact:
+            parser.add_argument(
+                "--precision", choices=["fp32", "int16"], default="fp32", help="ours"
+            )
 
     def run_ours(self, threads: int) -> Lap:
         steps = WARM_UP_STEPS + self.arguments.steps
         flags: Command = ["-train_steps", steps, "-report_every", 1, "-log_level", "DEBUG"]
-        run = self.data.train(flags, threads)
+        precision = [] if self.is_exact else ["-precision", self.arguments.precision]
+        run = self.data.train([*flags, *self.flags.split(), *precision], threads)
         self.batches = [
             [self.pairs[int(line)] for line in lines.split()]
             for lines in run.find_all(r"Batch of lines ([\d ]+)")
@@ -82,13 +89,14 @@ class TrainingRace(Race):
         tokens = _target_tokens(timed)
         words = len(self.vocabularies["target"])
         flops = 3 * self.model.forward_flops(_source_tokens(timed), tokens, words)
-        return Lap(seconds, run.peak_mib, tokens, flops)
+        return Lap(seconds, run.peak_mib, tokens, flops if self.is_exact else 0)
 
 
 class TrainSmall(TrainingRace):
     summary = "train a one-layer model of 256 on subwords, with Adam"
     model = SMALL
     default_steps = 20
+    flags = "-lazy_embeddings false"
 
     @classmethod
     def add_options(cls, parser: argparse.ArgumentParser) -> None:
@@ -100,7 +108,7 @@ class TrainSmall(TrainingRace):
     def finish(self) -> None:
         if self.arguments.skip_epoch:
             return
-        run = self.data.train(["-end_epoch", 1], max(self.arguments.threads))
+        run = self.data.train(["-end_epoch", 1, *self.flags.split()], max(self.arguments.threads))
         print(f"onmt, a whole epoch: {run.seconds:.1f} s, peak RSS {run.peak_mib:,.0f} MiB")
 
 
@@ -108,3 +116,28 @@ class TrainDefault(TrainingRace):
     summary = "train the default model, two layers of 500 on words, with SGD"
     model = DEFAULT
     default_steps = 8
+
+
+class TrainSmallSampled(TrainingRace):
+    summary = "train-small, with the sampled gradient on our side"
+    model = SMALL
+    default_steps = 20
+    flags = "-lazy_embeddings false -sampled_gradient"
+    is_exact = False
+
+
+class LargeVocabExact(TrainingRace):
+    summary = "train the default model with vocabularies of 300,000 and 120,000"
+    model = LARGE
+    default_steps = 3
+
+
+class LargeVocab(LargeVocabExact):
+    summary = "large-vocab-exact, with the sampled gradient on our side"
+    flags = "-sampled_gradient"
+    is_exact = False
+
+
+class LargeVocabSampled(LargeVocab):
+    summary = "large-vocab, with a softmax over 8,192 candidates on our side"
+    flags = "-sampled_gradient -sample_vocab 8192"

@@ -64,6 +64,15 @@ TEST_P(FastPaths, TrainAndTranslateAsTheCpuDoes) {
   EXPECT_EQ(succeed(translate + "-model cpu " + gpu).out, succeed(translate + "-model gpu").out);
 }
 
+TEST_P(FastPaths, SampleAsTheCpuDoes) {
+  const std::string sampled =
+      recipe + "-end_epoch 2 -max_batch_size 4 -sample_vocab 100 -sampled_gradient 0.1 ";
+  succeed(sampled + "-save_model cpu");
+  succeed(sampled + fmt::format("-save_model gpu -gpuid 1 -cuda_graphs {} -persistent_rnn {}",
+                                GetParam().first, GetParam().second));
+  EXPECT_THAT(weights("gpu"), Pointwise(FloatNear(2e-5), weights("cpu")));
+}
+
 class LowPrecision : public GpuRun, public ::testing::WithParamInterface<std::string> {};
 
 INSTANTIATE_TEST_SUITE_P(cuda, LowPrecision, ::testing::Values("tf32", "bf16", "fp16"),
@@ -224,7 +233,7 @@ TEST_F(CudaEmulated, ASteadyStepReadsNothingAllocatesNothingAndIsOneGraph) {
        {"downloads", "synchronizations", "allocations", "gemms", "pageable_uploads"})
     EXPECT_EQ(more.at(name), few.at(name)) << name;
   EXPECT_EQ(more["graph_launches"] - few["graph_launches"], 5);
-  EXPECT_EQ(more["kernel_launches"] - few["kernel_launches"], 5 * 10);
+  EXPECT_EQ(more["kernel_launches"] - few["kernel_launches"], 5 * 11);
 }
 
 }  // namespace

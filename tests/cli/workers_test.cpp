@@ -38,11 +38,13 @@ class Workers : public TinyRun {
   }
 
   // Six batches an epoch, so four workers have a short last round.
-  void expect_same_as_one_worker(const std::string& launcher, const std::string& flags,
-                                 int workers) const {
+  void expect_same_as_one_worker(const std::string& launcher, const std::string& flags, int workers,
+                                 const std::string& shared_flags = "") const {
     const Outcome one =
-        succeed(recipe + fmt::format("-save_model one -overwrite -accum_count {}", workers));
-    const Outcome many = succeed(launcher + recipe + "-save_model many -overwrite " + flags);
+        succeed(recipe + fmt::format("-save_model one -overwrite -accum_count {} {}", workers,
+                                     shared_flags));
+    const Outcome many =
+        succeed(launcher + recipe + "-save_model many -overwrite " + flags + " " + shared_flags);
     EXPECT_THAT(many.err, HasSubstr(fmt::format("one of {} workers", workers)));
     EXPECT_THAT(weights("many"), Pointwise(FloatNear(2e-5), weights("one"))) << workers;
     EXPECT_EQ(validation_in(many), validation_in(one));
@@ -83,6 +85,11 @@ class Mpi : public Workers {
 TEST_F(Mpi, TwoAndFourRanksMatchOneWorker) {
   for (const int ranks : {2, 4})
     expect_same_as_one_worker(fmt::format("{} -n {} ", mpirun, ranks), "", ranks);
+}
+
+TEST_F(Mpi, RanksDrawTheSameSamplesAsOneWorker) {
+  expect_same_as_one_worker(mpirun + "-n 2 ", "", 2,
+                            "-sample_vocab 180 -sampled_gradient 0.1 -shuffle_window 20");
 }
 
 TEST_F(Mpi, ARunResumesOnAnotherNumberOfWorkers) {

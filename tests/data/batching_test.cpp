@@ -1,6 +1,7 @@
 #include "onmt/data/batching.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "tests/support/property.h"
 
@@ -17,10 +18,15 @@ class CorpusOfLengths {
       source_offsets_.push_back(source_offsets_.back() + source);
       target_offsets_.push_back(target_offsets_.back() + target);
     }
+    std::iota(lines_.begin(), lines_.end(), 0);
     ids_.resize(std::max(source_offsets_.back(), target_offsets_.back()));
   }
 
-  operator Corpus() const { return {{ids_, source_offsets_}, {ids_, target_offsets_}, lines_}; }
+  // Their lines count from 0.
+  operator std::vector<TokenPair>() const {
+    return Corpus({ids_, source_offsets_}, {ids_, target_offsets_}, lines_)
+        .pairs(0, std::ssize(lines_));
+  }
 
  private:
   std::vector<TokenId> ids_;
@@ -30,8 +36,9 @@ class CorpusOfLengths {
 };
 
 Batches listed(const BatchPlan& plan) {
-  Batches batches;
-  for (Index i = 0; i < plan.size(); ++i) batches.emplace_back(plan[i].begin(), plan[i].end());
+  Batches batches(plan.size());
+  for (Index i = 0; i < plan.size(); ++i)
+    for (const TokenPair& pair : plan[i]) batches[i].push_back(pair.line);
   return batches;
 }
 
@@ -50,7 +57,7 @@ TEST(BatchPlan, CountsTheLongerSideAndLeavesAnOverlongPairAlone) {
 TEST(BatchPlan, DependsOnSeedAndEpochAlone) {
   const CorpusOfLengths corpus(Lengths(100, {3, 4}));
   const auto plan = [&](Index seed, Index epoch) {
-    return listed(BatchPlan::shuffled(corpus, {.max_batch_size = 8}, seed, epoch));
+    return listed(BatchPlan::shuffled(corpus, {.max_batch_size = 8}, Random(seed, epoch)));
   };
   EXPECT_EQ(plan(1, 1), plan(1, 1));
   EXPECT_NE(plan(1, 1), plan(1, 2));
@@ -61,7 +68,7 @@ TEST(BatchPlan, ShufflesTheOrderOfBatches) {
   Lengths lengths;
   for (Index length = 1; length <= 20; ++length) lengths.emplace_back(1, length);
   EXPECT_FALSE(std::ranges::is_sorted(
-      listed(BatchPlan::shuffled(CorpusOfLengths(lengths), {.max_batch_size = 2}, 1, 1))));
+      listed(BatchPlan::shuffled(CorpusOfLengths(lengths), {.max_batch_size = 2}, Random(1)))));
 }
 
 TEST(BatchPlan, HoldsEachPairOnceWithinTheLimitsInAFixedNumberOfBatches) {
@@ -70,7 +77,7 @@ TEST(BatchPlan, HoldsEachPairOnceWithinTheLimitsInAFixedNumberOfBatches) {
     const auto lengths = *rc::gen::container<Lengths>(rc::gen::pair(length, length));
     const BatchOptions options = {*rc::gen::inRange<Index>(1, 9), *rc::gen::inRange<Index>(1, 99)};
     const CorpusOfLengths corpus(lengths);
-    const BatchPlan plan = BatchPlan::shuffled(corpus, options, *length, *length);
+    const BatchPlan plan = BatchPlan::shuffled(corpus, options, Random(*length), *length, *length);
     RC_ASSERT(plan.size() == BatchPlan::in_order(corpus, options).size());
 
     std::vector<int> uses(lengths.size());

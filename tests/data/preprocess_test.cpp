@@ -42,11 +42,11 @@ TEST_F(Preprocess, DropsEmptyAndLongPairsAndRemembersTheLinesOfTheRest) {
   options.seq_length = 2;
   options.tgt.seq_length = 3;
   const Dataset data = prepare("a b\n\u00A0\nc\nd d d\nb\n", "x y x\ny\n\ny\nx\n");
-  ASSERT_EQ(data.train().size(), 2);
-  EXPECT_EQ(data.train().line(1), 5);
+  ASSERT_EQ(data.train_size(), 2);
+  EXPECT_EQ(data.train_pairs(1, 1)[0].line, 5);
   EXPECT_EQ(data.source_codec().vocabulary(), Vocabulary({"b", "a"}));
-  EXPECT_THAT(data.train().source(0), ElementsAre(5, 4));
-  EXPECT_THAT(data.train().target(0), ElementsAre(4, 5, 4));
+  EXPECT_THAT(data.train_pairs(0, 1)[0].source, ElementsAre(5, 4));
+  EXPECT_THAT(data.train_pairs(0, 1)[0].target, ElementsAre(4, 5, 4));
   EXPECT_FALSE(data.shares_vocabulary());
 }
 
@@ -62,8 +62,8 @@ TEST_F(Preprocess, KeepsLongValidationPairsWithTheirReferencesAsWritten) {
 }
 
 TEST_F(Preprocess, AcceptsBlankLinesAtTheEndOfOneFile) {
-  EXPECT_EQ(prepare("a\nb", "x\ny\n\n \n").train().size(), 2);
-  EXPECT_EQ(prepare("a\nb\n\n", "x\ny").train().size(), 2);
+  EXPECT_EQ(prepare("a\nb", "x\ny\n\n \n").train_size(), 2);
+  EXPECT_EQ(prepare("a\nb\n\n", "x\ny").train_size(), 2);
 }
 
 TEST_F(Preprocess, RefusesUnequalLineCountsNamingBoth) {
@@ -72,7 +72,7 @@ TEST_F(Preprocess, RefusesUnequalLineCountsNamingBoth) {
 }
 
 TEST_F(Preprocess, TreatsSpecialTokensInTheTextAsUnknown) {
-  EXPECT_THAT(prepare("a </s> <s> <blank> <unk>\n", "x\n").train().source(0),
+  EXPECT_THAT(prepare("a </s> <s> <blank> <unk>\n", "x\n").train_pairs(0, 1)[0].source,
               ElementsAre(4, kUnknown, kUnknown, kUnknown, kUnknown));
 }
 
@@ -97,7 +97,7 @@ TEST_F(Preprocess, ReusesTheVocabularyOfAnEarlierRun) {
   options.src.vocab = folder.path("x.src.dict");
   const Dataset later = prepare("c a\n", "y\n");
   EXPECT_EQ(later.source_codec(), earlier.source_codec());
-  EXPECT_THAT(later.train().source(0), ElementsAre(kUnknown, 5));
+  EXPECT_THAT(later.train_pairs(0, 1)[0].source, ElementsAre(kUnknown, 5));
 }
 
 TEST_F(Preprocess, FailsWithAdviceWhenNothingIsLeft) {
@@ -114,9 +114,9 @@ TEST_F(Preprocess, StoresTheIdsThatTheCodecGivesAtTranslationTime) {
   const std::string text = random_text(300, 1) + "▁ ▅▅ <s>\n";
   const Dataset data = prepare(text, text);
   const std::vector<std::string> lines = lines_of(text);
-  ASSERT_EQ(data.train().size(), 301);
-  for (Index i = 0; i < data.train().size(); ++i)
-    ASSERT_THAT(data.train().source(i),
+  ASSERT_EQ(data.train_size(), 301);
+  for (Index i = 0; i < data.train_size(); ++i)
+    ASSERT_THAT(data.train_pairs(i, 1)[0].source,
                 ::testing::ElementsAreArray(data.source_codec().encode(lines[i]).ids));
 }
 
@@ -127,7 +127,7 @@ TEST_F(Preprocess, WritesTheSameBytesOnAnyNumberOfThreads) {
     if (kind != SubwordKind::none) options.subword_size = 200;
     const auto bytes_with = [&](Index threads) {
       options.threads = threads;
-      EXPECT_EQ(prepare(random_text(lines, 1), random_text(lines, 2)).train().size(), lines);
+      EXPECT_EQ(prepare(random_text(lines, 1), random_text(lines, 2)).train_size(), lines);
       return folder.read("x-train.onmt") + folder.read("x.src.dict") + folder.read("x.tgt.dict");
     };
     EXPECT_TRUE(bytes_with(1) == bytes_with(3));

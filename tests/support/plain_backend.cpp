@@ -11,6 +11,7 @@
 
 #include "onmt/base/machine.h"
 #include "onmt/tensor/formulas.h"
+#include "tests/support/textbook_optimizers.h"
 
 namespace onmt::testing {
 namespace {
@@ -210,14 +211,28 @@ class PlainBackend final : public Backend {
       std::fill_n(l.logits.row(r), l.logits.cols, 0.F);
       if (target == kNoRow) continue;
       l.results(r, SoftmaxLoss::kLoss) = sum_over(l.logits.cols, [&](Index c) {
-        const double wanted =
-            (c == target ? 1 - l.smoothing : 0) + l.smoothing / double(l.logits.cols);
+        const double share = l.shares ? l.shares(0, c) : 1 / double(l.logits.cols);
+        const double wanted = (c == target ? 1 - l.smoothing : 0) + l.smoothing * share;
         l.logits(r, c) = (std::exp(log_probs[c]) - wanted) * (l.loss_scale ? l.loss_scale[0] : 1);
         return -wanted * log_probs[c];
       });
       l.results(r, SoftmaxLoss::kNegativeLogLikelihood) = -log_probs[target];
       l.results(r, SoftmaxLoss::kIsCorrect) = log_probs[target] == std::ranges::max(log_probs);
     }
+  }
+
+  void sampled_loss(const SampledLoss& s) override {
+    softmax_loss(s.loss);
+    for_elements(s.input.rows, s.weight.rows, [&](Index r, Index word) {
+      const float g =
+          formulas::sampled(s.loss.logits(r, word), formulas::sampling_threshold(s),
+                            formulas::random_24_bits(formulas::sampling_seed(s, r), word));
+      s.bias_grad(0, word) += g;
+      for (Index c = 0; c < s.input.cols; ++c) {
+        s.input_grad(r, c) += g * s.weight(word, c);
+        s.weight_grad(word, c) += g * s.input(r, c);
+      }
+    });
   }
 
   void top_k(const TopK& t) override {
@@ -246,16 +261,14 @@ class PlainBackend final : public Backend {
     });
     const double norm = scale * std::sqrt(u.squared_norm[0]);
     if (!std::isfinite(norm)) return;
+    std::vector<bool> is_visited(u.values.rows, !u.gradient_rows || !s.is_lazy);
+    for (Index r = 0; r < u.gradient_rows.rows; ++r) is_visited[u.gradient_rows[r]] = true;
+    const double clipping = s.max_norm > 0 ? std::min(1.0, s.max_norm / norm) : 1;
     for_elements(u.values.rows, u.values.cols, [&](Index r, Index c) {
-      double step = gradient[r * u.values.cols + c];
-      if (s.max_norm > 0) step *= std::min(1.0, s.max_norm / norm);
-      if (s.rule == UpdateRule::adam) {
-        u.mean(r, c) = s.beta1 * u.mean(r, c) + (1 - s.beta1) * step;
-        u.variance(r, c) = s.beta2 * u.variance(r, c) + (1 - s.beta2) * step * step;
-        step = u.mean(r, c) * s.correction1 /
-               (std::sqrt(u.variance(r, c) * s.correction2) + s.epsilon);
-      }
-      u.values(r, c) -= s.rate * step;
+      float unused = 0;
+      if (is_visited[r])
+        textbook_step(s, clipping * gradient[r * u.values.cols + c], u.values(r, c),
+                      u.mean ? u.mean(r, c) : unused, u.variance ? u.variance(r, c) : unused);
     });
   }
 

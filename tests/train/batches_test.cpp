@@ -2,28 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "onmt/data/dataset.h"
-#include "tests/support/files.h"
-
 namespace onmt::testing {
 namespace {
-
-TEST(RoundCursor, SeesEachPairOnceThoughTheWorkersChangeWithinAnEpoch) {
-  const Dataset data(source_path("tests/fixtures/model-version1/run"));
-  const BatchOptions options{.max_batch_size = 3};
-  std::vector<Index> seen;
-  DataPosition position;
-  for (const Index round_size : {3, 2, 5}) {
-    RoundCursor cursor(data.train(), options, 1, round_size, position);
-    for (Index rounds = round_size == 5 ? cursor.rounds_left() : 1; rounds > 0; --rounds)
-      for (const Batch& batch : cursor.next())
-        for (const TokenPair& pair : batch) seen.push_back(pair.line);
-    position = cursor.position();
-  }
-  std::ranges::sort(seen);
-  EXPECT_EQ(std::ssize(seen), data.train().size());
-  EXPECT_EQ(std::ranges::adjacent_find(seen), seen.end());
-}
 
 TEST(Split, MakesEvenPartsWithinTheLimit) {
   const std::vector<TokenId> words(4);

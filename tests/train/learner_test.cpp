@@ -17,7 +17,7 @@ using ::testing::Pointwise;
 
 // A large vocabulary, so that most rows of the embeddings get no gradient.
 constexpr Index kVocabulary = 50;
-constexpr StepLimits kLimits = {.round_tokens = 100};
+constexpr StepLimits kLimits = {.table_rows = 100};
 
 std::vector<float> weights_in(const TinyModel& model, const Buffer& flat) {
   std::vector<float> all;
@@ -104,6 +104,14 @@ TEST_P(LearnerTest, AGradientThatIsNotFiniteChangesNothing) {
   EXPECT_EQ(weights_of(model), initial);
   learner.update(one_batch, 2, 0.1);
   EXPECT_TRUE(learner.collect().at(0).was_applied);
+}
+
+TEST_P(LearnerTest, ALossThatIsNotFiniteChangesNothingThoughItsGradientIs) {
+  const Tensor bias = model.generator().bias().value().columns(kEnd, 1);
+  upload(backend(), bias, std::vector{-3e38F});
+  Learner learner(model, {}, kLimits, alone);
+  learner.update(one_batch, 1, 0.1);
+  EXPECT_FALSE(learner.collect().at(0).was_applied);
 }
 
 }  // namespace

@@ -17,24 +17,16 @@ void blend(const Blend& b, Index row) {
 
 // formulas::dropout_keeps, a vector at a time.
 void dropout(const Dropout& d, Index row) {
-  constexpr hn::RebindToUnsigned<Floats> kWords;
-  constexpr hn::RebindToSigned<Floats> kIntegers;
   const float* from = d.from.row(row);
   float* to = d.to.row(row);
   const bool accumulate = d.accumulate;
   const Vec scale = splat(1 / (1 - d.rate));
   const auto threshold = hn::Set(kIntegers, formulas::dropout_threshold(d.rate));
-  auto counter = hn::Iota(kWords, 0) * hn::Set(kWords, formulas::kColumnStep) +
-                 hn::Set(kWords, formulas::dropout_seed(d, row));
-
+  const std::uint32_t seed = formulas::dropout_seed(d, row);
   for_vectors(d.to.cols, [&](auto at) ONMT_BODY {
-    auto bits = hn::Xor(counter, hn::ShiftRight<16>(counter)) * hn::Set(kWords, formulas::kMix1);
-    bits = hn::Xor(bits, hn::ShiftRight<15>(bits)) * hn::Set(kWords, formulas::kMix2);
-    bits = hn::Xor(bits, hn::ShiftRight<16>(bits));
-    const auto is_dropped = hn::BitCast(kIntegers, hn::ShiftRight<8>(bits)) < threshold;
+    const auto is_dropped = random_24_bits(seed, at.col) < threshold;
     const Vec kept = hn::IfThenZeroElse(hn::RebindMask(kFloats, is_dropped), at.load(from) * scale);
     at.store(accumulate ? at.load(to) + kept : kept, to);
-    counter = counter + hn::Set(kWords, std::uint32_t(kLanes * formulas::kColumnStep));
   });
 }
 

@@ -7,10 +7,6 @@ struct Gates {
       : i(l.gates.row(row)), f(i + l.cell.cols), g(f + l.cell.cols), o(g + l.cell.cols) {}
 };
 
-HWY_INLINE float* row_if_given(Tensor tensor, Index row) {
-  return tensor ? tensor.row(row) : nullptr;
-}
-
 void lstm_cell(const LstmCell& l, Index row) {
   const Gates gates(l, row);
   const float* previous = row_if_given(l.previous_cell, row);

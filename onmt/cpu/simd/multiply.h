@@ -33,6 +33,17 @@ HWY_INLINE void store_tile(const Vec (&sums)[Rows][Vectors], const float* bias, 
 }
 
 template <Index Rows, Index Vectors>
+HWY_INLINE void convert_to_floats(Vec (&sums)[Rows][Vectors], const PanelProduct& p, Index tile) {
+  ONMT_UNROLL
+  for (Index k = 0; k < Rows * Vectors; ++k) {
+    Vec& sum = sums[k / Vectors][k % Vectors];
+    const Vec unit = splat(p.row_units[tile * kTileRows + k / Vectors]) *
+                     Whole{k % Vectors * kLanes}.load(p.column_units);
+    sum = hn::ConvertTo(kFloats, hn::BitCast(kIntegers, sum)) * unit;
+  }
+}
+
+template <Index Rows, Index Vectors, bool IsInt16>
 HWY_NOINLINE void multiply_tile(const PanelProduct& p, Index tile, Lookahead ahead) {
   const Tensor out = p.out.slice(tile * kTileRows, Rows);
   Vec sums[Rows][Vectors];
@@ -61,22 +72,29 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& p, Index tile, Lookahead ahe
     for (Index i = 0; i < Rows; ++i) {
       const Vec x = splat(a[i * row_step]);
       ONMT_UNROLL
-      for (Index j = 0; j < Vectors; ++j) sums[i][j] = hn::MulAdd(x, weights[j], sums[i][j]);
+      for (Index j = 0; j < Vectors; ++j)
+        if constexpr (IsInt16)
+          sums[i][j] = add_pair_products(x, weights[j], sums[i][j]);
+        else
+          sums[i][j] = hn::MulAdd(x, weights[j], sums[i][j]);
     }
   }
+  if constexpr (IsInt16) convert_to_floats(sums, p, tile);
   store_tile(sums, p.bias, out, p.accumulate);
 }
 
 using TileKernel = void (*)(const PanelProduct&, Index, Lookahead);
 
-template <Index... I>
+template <bool IsInt16, Index... I>
 constexpr std::array<TileKernel, sizeof...(I)> tile_kernels(std::integer_sequence<Index, I...>) {
-  return {multiply_tile<I / kTileVectors + 1, I % kTileVectors + 1>...};
+  return {multiply_tile<I / kTileVectors + 1, I % kTileVectors + 1, IsInt16>...};
 }
 
 void multiply_panel(const PanelProduct& p) {
-  static constexpr auto kTiles =
-      tile_kernels(std::make_integer_sequence<Index, kTileRows * kTileVectors>());
+  constexpr auto kShapes = std::make_integer_sequence<Index, kTileRows * kTileVectors>();
+  static constexpr std::array kTiles = {tile_kernels<false>(kShapes),
+                                        tile_kernels<kHasInt16>(kShapes)};
+  const auto& kernels = kTiles[p.row_units != nullptr ? 1 : 0];
   const Index tiles = ceil_div(p.out.rows, kTileRows);
   const Index vectors = ceil_div(p.out.cols, kLanes);
   const Index step = std::min(kCacheLine, ceil_div(kPanelWidth, tiles));
@@ -85,7 +103,7 @@ void multiply_panel(const PanelProduct& p) {
     const Lookahead ahead = tile * step < kPanelWidth
                                 ? Lookahead{p.next_panel + tile * step * p.depth, step}
                                 : Lookahead{p.panel, 0};
-    kTiles[(rows - 1) * kTileVectors + vectors - 1](p, tile, ahead);
+    kernels[(rows - 1) * kTileVectors + vectors - 1](p, tile, ahead);
   }
 }
 

@@ -11,12 +11,16 @@ void softmax_loss(const SoftmaxLoss& l, Index row) {
     return;
   }
 
+  const float* shares = l.shares.data;
+  const Vec equal_share = splat(1 / float(size));
+  const auto share = [&](auto at) ONMT_BODY { return shares ? at.load(shares) : equal_share; };
+
   Vec maxima = splat(-kInfinity);
-  Vec sums = splat(0);
+  Vec means = splat(0);
   for_vectors(size, [&](auto at) ONMT_BODY {
     const Vec x = at.load(logits);
     maxima = hn::Max(maxima, at.or_else(x, -kInfinity));
-    sums = sums + x;
+    means = hn::MulAdd(x, share(at), means);
   });
   const float largest = max_of(maxima);
   const float gold = logits[target];
@@ -33,7 +37,7 @@ void softmax_loss(const SoftmaxLoss& l, Index row) {
   const float total = sum_of(exps);
   const float log_total = std::log(total);
   const float surprise = log_total + (largest - gold);
-  const float mean_surprise = log_total + (largest - sum_of(sums) / float(size));
+  const float mean_surprise = log_total + (largest - sum_of(means));
   results[SoftmaxLoss::kLoss] = (1 - l.smoothing) * surprise + l.smoothing * mean_surprise;
   results[SoftmaxLoss::kNegativeLogLikelihood] = surprise;
   results[SoftmaxLoss::kIsCorrect] = gold == largest ? 1 : 0;
@@ -41,9 +45,9 @@ void softmax_loss(const SoftmaxLoss& l, Index row) {
 
   const float loss_scale = l.loss_scale ? l.loss_scale[0] : 1;
   const Vec scale = splat(loss_scale / total);
-  const Vec spread = splat(loss_scale * l.smoothing / float(size));
+  const Vec spread = splat(loss_scale * l.smoothing);
   for_vectors(size, [&](auto at) ONMT_BODY {
-    at.store(hn::MulSub(at.load(logits), scale, spread), logits);
+    at.store(hn::MulSub(at.load(logits), scale, spread * share(at)), logits);
   });
   logits[target] -= loss_scale * (1 - l.smoothing);
 }

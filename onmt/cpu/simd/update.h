@@ -1,37 +1,38 @@
-// The optimisers: one pass over weights, gradient and moments.
+// The optimisers: one pass over weights, gradient and moments. The compiler vectorises the shared
+// formula, once for each rule.
 
-void update(const Update& u, Index i) {
+template <UpdateRule kRule>
+void update_row(const Update& u, const formulas::UpdatedRow& row) {
   const UpdateSettings s = u.settings;
-  const formulas::UpdatedRow row = formulas::updated_row(u, i);
+  const float factor = formulas::gradient_factor(u);
+  const Index cols = u.values.cols;
   float* values = u.values.row(row.values);
-  float* gradient = row.gradient == kNoRow ? nullptr : u.gradient.row(row.gradient);
-  if (!formulas::is_finite(u.squared_norm[0])) {
-    if (gradient != nullptr) std::fill_n(gradient, u.values.cols, 0.F);
+  float* means = row_if_given(u.mean, row.values);
+  float* variances = row_if_given(u.variance, row.values);
+  if (row.gradient == kNoRow) {
+#pragma omp simd
+    for (Index col = 0; col < cols; ++col)
+      formulas::apply(kRule, s, 0, values, means, variances, col);
     return;
   }
+  float* gradient = u.gradient.row(row.gradient);
+#pragma omp simd
+  for (Index col = 0; col < cols; ++col) {
+    formulas::apply(kRule, s, gradient[col] * factor, values, means, variances, col);
+    gradient[col] = 0;
+  }
+}
 
-  const Vec factor = splat(formulas::gradient_factor(u));
-  const auto take_gradient = [&](auto at) ONMT_BODY {
-    if (gradient == nullptr) return splat(0);
-    const Vec g = at.load(gradient) * factor;
-    at.store(splat(0), gradient);
-    return g;
-  };
+template <int... kRules>
+constexpr auto row_updates(std::integer_sequence<int, kRules...>) {
+  return std::array{update_row<UpdateRule(kRules)>...};
+}
 
-  if (s.rule == UpdateRule::sgd)
-    return for_vectors(u.values.cols, [&](auto at) ONMT_BODY {
-      at.store(hn::NegMulAdd(splat(s.rate), take_gradient(at), at.load(values)), values);
-    });
-
-  float* mean = u.mean.row(row.values);
-  float* variance = u.variance.row(row.values);
-  for_vectors(u.values.cols, [&](auto at) ONMT_BODY {
-    const Vec g = take_gradient(at);
-    const Vec m = hn::MulAdd(splat(s.beta1), at.load(mean), splat(1 - s.beta1) * g);
-    const Vec v = hn::MulAdd(splat(s.beta2), at.load(variance), splat(1 - s.beta2) * g * g);
-    const Vec step = m / (hn::Sqrt(v * splat(s.correction2)) + splat(s.epsilon));
-    at.store(m, mean);
-    at.store(v, variance);
-    at.store(hn::NegMulAdd(splat(s.rate * s.correction1), step, at.load(values)), values);
-  });
+void update(const Update& u, Index i) {
+  static constexpr auto kByRule = row_updates(std::make_integer_sequence<int, kUpdateRules>());
+  const formulas::UpdatedRow row = formulas::updated_row(u, i);
+  if (formulas::is_finite(u.squared_norm[0]))
+    kByRule[int(u.settings.rule)](u, row);
+  else if (row.gradient != kNoRow)
+    std::fill_n(u.gradient.row(row.gradient), u.values.cols, 0.F);
 }

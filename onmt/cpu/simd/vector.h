@@ -5,6 +5,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
 using Vec = hn::Vec<Floats>;
 constexpr Floats kFloats;
+constexpr hn::RebindToUnsigned<Floats> kWords;
+constexpr hn::RebindToSigned<Floats> kIntegers;
 constexpr Index kLanes = hn::MaxLanes(kFloats);
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
@@ -17,6 +19,7 @@ HWY_INLINE float max_of(Vec v) { return hn::GetLane(hn::MaxOfLanes(kFloats, v));
 // A whole vector's worth of columns, from `col` on.
 struct Whole {
   Index col;
+  static constexpr Index count = kLanes;
 
   HWY_INLINE Vec load(const float* row) const { return hn::LoadU(kFloats, row + col); }
   HWY_INLINE void store(Vec v, float* row) const { hn::StoreU(v, kFloats, row + col); }
@@ -96,4 +99,17 @@ HWY_INLINE void add_scaled(float factor, const float* from, float* to, Index cou
   for_vectors(count, [&](auto at) ONMT_BODY {
     at.store(hn::MulAdd(splat(factor), at.load(from), at.load(to)), to);
   });
+}
+
+HWY_INLINE float* row_if_given(Tensor tensor, Index row) {
+  return tensor ? tensor.row(row) : nullptr;
+}
+
+// formulas::random_24_bits, for the columns from `col` on.
+HWY_INLINE auto random_24_bits(std::uint32_t seed, Index col) {
+  const auto counter = hn::Iota(kWords, 0) * hn::Set(kWords, formulas::kColumnStep) +
+                       hn::Set(kWords, seed + std::uint32_t(col) * formulas::kColumnStep);
+  auto bits = hn::Xor(counter, hn::ShiftRight<16>(counter)) * hn::Set(kWords, formulas::kMix1);
+  bits = hn::Xor(bits, hn::ShiftRight<15>(bits)) * hn::Set(kWords, formulas::kMix2);
+  return hn::BitCast(kIntegers, hn::ShiftRight<8>(hn::Xor(bits, hn::ShiftRight<16>(bits))));
 }

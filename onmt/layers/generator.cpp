@@ -1,0 +1,48 @@
+#include "onmt/layers/generator.h"
+
+#include <cmath>
+
+#include "onmt/layers/candidates.h"
+#include "onmt/ops/linear.h"
+
+namespace onmt {
+
+Generator::Generator(ParameterStore& store, const Parameter& weight, const Training& training)
+    : weight_(weight), bias_(store.bias("generator.bias", weight.rows())), training_(training) {}
+
+void Generator::draw_candidates(Backend& backend, std::span<const std::int32_t> needed,
+                                std::uint64_t seed) const {
+  const auto drawn = Candidates::draw(needed, weight_.rows(), training_.candidates, Random(seed));
+  weight_.select_rows(backend, drawn.ids);
+  log_counts_.clear();
+  shares_.clear();
+  for (const Index count : drawn.counts) {
+    log_counts_.push_back(std::log(float(count)));
+    shares_.push_back(float(count) / float(weight_.rows()));
+  }
+}
+
+Generator::Targets Generator::prepare(Context& ctx, std::vector<std::int32_t> words) const {
+  if (!has_candidates() || !ctx.is_training()) return {.words = ctx.upload(words)};
+  for (std::int32_t& word : words)
+    if (word != kNoRow) word = weight_.gradient_row(word);
+  return {ctx.upload(words), {ctx.upload_row(log_counts_), ctx.upload_row(shares_)}};
+}
+
+Tensor Generator::loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys,
+                       Tensor loss_scale) const {
+  return softmax_loss(ctx, x, weight_, bias_, targets.words,
+                      {.label_smoothing = training_.label_smoothing,
+                       .loss_scale = loss_scale,
+                       .gradient_threshold = training_.gradient_threshold,
+                       .noise_keys = noise_keys,
+                       .candidates = targets.candidates});
+}
+
+Tensor Generator::logits(Context& ctx, Var x) const {
+  const Var logits = ctx.make(x.rows(), weight_.rows());
+  linear_into(ctx, logits, x, weight_, &bias_);
+  return logits.value;
+}
+
+}  // namespace onmt

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "onmt/autograd/parameter_store.h"
+#include "onmt/ops/softmax_loss.h"
+
+namespace onmt {
+
+// The output layer: logits over the vocabulary in search, and the loss in training.
+class Generator {
+ public:
+  struct Training {
+    float label_smoothing = 0;
+    float gradient_threshold = 0;  // 0: the gradient is exact.
+    Index candidates = 0;          // 0: the softmax is over all words.
+  };
+
+  // What loss() needs of a batch, on the device.
+  struct Targets {
+    Ids words;
+    CandidateWeights candidates;
+  };
+
+  // With candidates, `weight` must be a table.
+  Generator(ParameterStore& store, const Parameter& weight, const Training& training);
+
+  const Parameter& weight() const { return weight_; }
+  const Parameter& bias() const { return bias_; }
+  bool has_candidates() const { return training_.candidates > 0; }
+
+  // Draws and selects the coming update's candidates. `needed` ascends.
+  void draw_candidates(Backend& backend, std::span<const std::int32_t> needed,
+                       std::uint64_t seed) const;
+
+  // kNoRow is padding.
+  Targets prepare(Context& ctx, std::vector<std::int32_t> words) const;
+
+  // Outside training it is always exact.
+  Tensor loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys, Tensor loss_scale) const;
+  Tensor logits(Context& ctx, Var x) const;
+
+ private:
+  const Parameter& weight_;
+  const Parameter& bias_;
+  Training training_;
+  mutable std::vector<float> log_counts_;  // Like the table's selection, these last for an update.
+  mutable std::vector<float> shares_;
+};
+
+}  // namespace onmt

@@ -1,0 +1,106 @@
+#include "onmt/models/embeddings.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <unordered_map>
+
+#include "onmt/base/log.h"
+#include "onmt/models/model_file.h"
+#include "onmt/text/unicode.h"
+
+namespace onmt {
+namespace {
+
+enum class Match { exact, unmarked, lower_case, none };  // Best first.
+
+struct Taker {
+  TokenId id;
+  Match match;
+};
+
+std::unordered_multimap<std::string, Taker> takers_by_word(const Codec& codec) {
+  std::unordered_multimap<std::string, Taker> takers;
+  for (TokenId id = 0; id < codec.vocabulary().size(); ++id) {
+    std::string_view word = codec.vocabulary().token(id);
+    takers.emplace(word, Taker{id, Match::exact});
+    if (codec.tokenizer().has_subwords()) {
+      if (!word.starts_with(kWordMark)) continue;
+      word.remove_prefix(kWordMark.size());
+      takers.emplace(word, Taker{id, Match::unmarked});
+    }
+    if (const std::string lower = to_lower(word); lower != word)
+      takers.emplace(lower, Taker{id, Match::lower_case});
+  }
+  return takers;
+}
+
+}  // namespace
+
+void load_pretrained(Backend& backend, const std::string& path, const Codec& codec,
+                     const Parameter& table) {
+  const auto takers = takers_by_word(codec);
+  std::vector matches(table.rows(), Match::none);
+  Index dimension = 0;
+  read_word_vectors(path, [&](std::string_view word, std::span<const float> vector) {
+    dimension = std::ssize(vector);
+    if (dimension > table.cols())
+      throw InputError(
+          "'{0}' has vectors of {1}, and {2} only {3} columns. Set -word_vec_size {1}.", path,
+          dimension, table.name(), table.cols());
+    const auto [first, end] = takers.equal_range(std::string(word));
+    for (const auto& [spelling, taker] : std::ranges::subrange(first, end)) {
+      if (matches[taker.id] <= taker.match) continue;
+      matches[taker.id] = taker.match;
+      upload(backend, table.value().slice(taker.id, 1).columns(0, dimension), vector);
+    }
+  });
+
+  const auto of_words = std::span(matches).subspan(kSpecialTokens.size());
+  const Index found = std::ssize(of_words) - std::ranges::count(of_words, Match::none);
+  if (found == 0)
+    throw InputError("'{}' has none of the words of {}. Check its language.", path, table.name());
+  log::info("'{}' covers {} of the {} words of {} ({:.1f}%), {} of them in lower case", path, found,
+            of_words.size(), table.name(), 100.0 * double(found) / double(of_words.size()),
+            std::ranges::count(of_words, Match::lower_case));
+  if (dimension < table.cols())
+    log::warning("Those vectors fill {} of the {} columns. -word_vec_size {} would fit them.",
+                 dimension, table.cols(), dimension);
+}
+
+void ExportOptions::describe(OptionSet& v) {
+  v.group("Input and output");
+  v("model", model, "A model file, or a training run's prefix for its best model.").required();
+  v("output", output, "Where the vectors go; - is standard output.").common();
+  v("side", side, "Whose embeddings.", Choices<Side>{{"source", kSource}, {"target", kTarget}})
+      .common();
+  v("format", format, "word2vec's text is also fastText's. GloVe's lacks its first line.",
+    Choices<VectorFormat>{{"word2vec", VectorFormat::word2vec},
+                          {"word2vec-bin", VectorFormat::word2vec_binary},
+                          {"glove", VectorFormat::glove}})
+      .common();
+}
+
+void export_embeddings(const ExportOptions& options) {
+  const ModelFile file(options.model);
+  const Archive& archive = file.archive();
+  if (std::error_code ignored; std::filesystem::equivalent(archive.path(), options.output, ignored))
+    throw InputError("-output would replace the model '{}'. Name another file.", archive.path());
+
+  const std::string side = kSideNames[options.side];
+  const std::string name = (file.architecture().share_embeddings ? "shared" : side) + "_embedding";
+  const Codec codec = Codec::load(archive, side);
+  const Vocabulary& vocabulary = codec.vocabulary();
+  const std::span<const float> values = archive.array<float>(name);
+  const Index dimension = std::ssize(values) / vocabulary.size();
+  if (archive.shape(name) != std::vector{vocabulary.size(), dimension})
+    throw archive.damaged(fmt::format("'{}' does not fit its vocabulary", name));
+
+  OutputFile output(options.output);
+  output.write(vectors_header(options.format, vocabulary.size(), dimension));
+  for (TokenId id = 0; id < vocabulary.size(); ++id)
+    output.write(vector_entry(options.format, vocabulary.token(id),
+                              values.subspan(id * dimension, dimension)));
+  output.commit();
+}
+
+}  // namespace onmt

@@ -1,0 +1,31 @@
+// Embedding tables from and to files of word vectors.
+#pragma once
+
+#include <string>
+
+#include "onmt/autograd/parameter.h"
+#include "onmt/base/options.h"
+#include "onmt/data/pair_stream.h"
+#include "onmt/text/codec.h"
+#include "onmt/text/word_vectors.h"
+
+namespace onmt {
+
+// Overwrites the rows of the words that the file has, and logs how many those are. A token that it
+// lacks takes the vector of its word without the subword mark, or else of that in lower case.
+// Narrower vectors fill the first columns.
+void load_pretrained(Backend& backend, const std::string& path, const Codec& codec,
+                     const Parameter& table);
+
+struct ExportOptions {
+  std::string model;
+  std::string output = "-";
+  Side side = kSource;
+  VectorFormat format = VectorFormat::word2vec;
+
+  void describe(OptionSet& v);
+};
+
+void export_embeddings(const ExportOptions& options);
+
+}  // namespace onmt

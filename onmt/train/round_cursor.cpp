@@ -1,0 +1,111 @@
+#include "onmt/train/round_cursor.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "onmt/base/log.h"
+
+namespace onmt {
+
+void FeedOptions::describe(OptionSet& v) {
+  batching.describe(v);
+  mixing.describe(v);
+  v("subword_sampling", subword_sampling,
+    "Split the text anew each time: the chance of dropping a BPE merge, or unigram's alpha; 0 does "
+    "not.",
+    fraction())
+      .as_switch("0.1");
+}
+
+void DataPosition::describe(OptionSet& v) {
+  v("epoch", epoch, "", at_least(1));
+  v("batches_done", batches_done, "", at_least(0));
+  v("window", window, "", at_least(-1));
+  v("window_batches_done", window_batches_done, "", at_least(0));
+  v("group", group, "", at_least(0));
+  v("lead", lead, "", at_least(0));
+}
+
+RoundCursor::RoundCursor(const Corpora& corpora, const FeedOptions& options, Index seed,
+                         Index round_size, const DataPosition& position)
+    : batching_(options.batching),
+      seed_(seed),
+      round_size_(round_size),
+      windows_(corpora, options.mixing, seed),
+      batches_per_epoch_(BatchPlan::in_order(windows_[0], batching_).size() * windows_.per_epoch()),
+      position_(position) {
+  if (position_.window < 0) {
+    position_.window = (position_.epoch - 1) * windows_.per_epoch();
+    position_.window_batches_done = position_.batches_done;
+  }
+  if (options.subword_sampling == 0) return;
+  for (const Codec& codec : {corpora.first().source_codec(), corpora.first().target_codec()})
+    samplers_.emplace_back(codec, options.subword_sampling);
+  if (std::ranges::none_of(samplers_, &SubwordSampler::has_choices))
+    throw InputError(
+        "-subword_sampling needs data that was prepared with -subword bpe or unigram.");
+}
+
+// A window that was begun with other workers keeps its order, so no pair is seen twice or missed.
+void RoundCursor::plan_window() {
+  if (position_.window_batches_done == 0 || position_.group == 0) {
+    position_.group = round_size_;
+    position_.lead = round_up(position_.batches_done, round_size_) - position_.batches_done;
+  }
+  plan_ = BatchPlan::shuffled(windows_[position_.window], batching_,
+                              Random(seed_, position_.window + 1), position_.group, position_.lead);
+  require(position_.window_batches_done < plan_->size(), "the position is past its window's end");
+}
+
+Batch RoundCursor::resampled(std::span<const TokenPair> pairs) const {
+  Batch batch(pairs.begin(), pairs.end());
+  if (samplers_.empty()) return batch;
+  for (TokenPair& pair : batch) {
+    Random random(pair.noise_seed, 1);  // Stream 0 is dropout's.
+    const auto ids = std::make_shared<std::vector<TokenId>>();
+    samplers_[0].sample(pair.source, random, *ids);
+    const std::size_t source_length = ids->size();
+    samplers_[1].sample(pair.target, random, *ids);
+    pair.source = std::span(*ids).first(source_length);
+    pair.target = std::span(*ids).subspan(source_length);
+    pair.own_ids = ids;
+  }
+  return batch;
+}
+
+Round RoundCursor::next() {
+  Round round(std::min(round_size_, batches_per_epoch_ - position_.batches_done));
+  for (Batch& batch : round) {
+    if (!plan_) plan_window();
+    batch = resampled((*plan_)[position_.window_batches_done++]);
+    log::debug("Batch of lines {}", line_numbers(batch));
+    ++position_.batches_done;
+    if (position_.window_batches_done < plan_->size()) continue;
+    ++position_.window;
+    position_.window_batches_done = 0;
+    plan_.reset();
+  }
+  return round;
+}
+
+void RoundCursor::start_next_epoch() {
+  ++position_.epoch;
+  position_.batches_done = 0;
+}
+
+std::vector<Batch> RoundCursor::largest_batches() const {
+  constexpr Index kEnough = 100;
+  const BatchPlan plan = BatchPlan::in_order(windows_[0], batching_);
+  std::vector<Index> order(plan.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!has_fixed_lengths()) {
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](Index b) { return padded_tokens(plan[b]); });
+    order.resize(std::min(plan.size(), kEnough));
+  }
+  std::vector<Batch> batches(order.size());
+  std::ranges::transform(order, batches.begin(), [&](Index b) { return resampled(plan[b]); });
+  return batches;
+}
+
+}  // namespace onmt

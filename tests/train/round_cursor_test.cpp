@@ -1,0 +1,97 @@
+#include "onmt/train/round_cursor.h"
+
+#include <numeric>
+
+#include "tests/base/refusal.h"
+#include "tests/support/files.h"
+#include "tests/support/property.h"
+
+namespace onmt::testing {
+namespace {
+
+constexpr Index kPairs = 40;
+
+std::string fixture() { return source_path("tests/fixtures/model-version1/run"); }
+
+std::vector<Index> lines_in(const std::vector<TokenPair>& pairs) {
+  std::vector<Index> lines(pairs.size());
+  std::ranges::transform(pairs, lines.begin(), &TokenPair::line);
+  return lines;
+}
+
+bool is_one_pass(std::vector<Index> lines) {
+  std::vector<Index> all(kPairs);
+  std::iota(all.begin(), all.end(), 1);
+  std::ranges::sort(lines);
+  return lines == all;
+}
+
+std::vector<TokenPair> take_round(RoundCursor& cursor) {
+  if (cursor.rounds_left() == 0) cursor.start_next_epoch();
+  std::vector<TokenPair> pairs;
+  for (const Batch& batch : cursor.next()) pairs.insert(pairs.end(), batch.begin(), batch.end());
+  return pairs;
+}
+
+TEST(Windows, ShareOutEachPassAndDifferBetweenPasses) {
+  const Corpora data({fixture()});
+  const Windows windows(data, {.shuffle_window = 15}, 1);
+  ASSERT_EQ(windows.per_epoch(), 3);
+  for (const Index first : {0, 3}) {
+    std::vector<Index> lines;
+    for (Index w = first; w < first + 3; ++w)
+      for (const Index line : lines_in(windows[w])) lines.push_back(line);
+    EXPECT_TRUE(is_one_pass(lines));
+  }
+  EXPECT_NE(lines_in(windows[0]), lines_in(windows[3]));
+}
+
+TEST(Windows, MixByWeightAndStillReachEveryPair) {
+  const Corpora data({fixture(), fixture()});
+  const Windows windows(data, {.data_weights = {3, 1}}, 1);
+  std::vector<Index> of_the_second;
+  for (const Index w : {0, 1}) {
+    EXPECT_EQ(std::ranges::count(windows[w], 0, &TokenPair::corpus), 60);
+    for (const TokenPair& pair : windows[w])
+      if (pair.corpus == 1) of_the_second.push_back(pair.line);
+  }
+  EXPECT_TRUE(is_one_pass(of_the_second));
+  EXPECT_THAT([&] { Windows(data, {.data_weights = {1}}, 1); },
+              IsRefusedWith("one weight for each"));
+}
+
+TEST(RoundCursor, SeesEachPairOnceThoughTheWorkersKeepChanging) {
+  const Corpora data({fixture()});
+  expect_property([&] {
+    const FeedOptions options{.batching = {.max_batch_size = *rc::gen::inRange<Index>(1, 9)},
+                              .mixing = {.shuffle_window = *rc::gen::inRange<Index>(1, 50)}};
+    std::vector<Index> seen;
+    for (DataPosition position; std::ssize(seen) < kPairs;) {
+      RoundCursor cursor(data, options, 1, *rc::gen::inRange<Index>(1, 6), position);
+      for (const Index line : lines_in(take_round(cursor))) seen.push_back(line);
+      position = cursor.position();
+    }
+    seen.resize(kPairs);
+    RC_ASSERT(is_one_pass(seen));
+  });
+}
+
+TEST(RoundCursor, ItsPositionDecidesAllThatFollows) {
+  const Corpora data({fixture(), fixture()});
+  const FeedOptions options{{.max_tokens = 90}, {{2, 1}, 17}, 0.2};
+  const auto ids_in = [](const std::vector<TokenPair>& pairs) {
+    std::vector<TokenId> ids;
+    for (const TokenPair& pair : pairs)
+      for (const auto side : {pair.source, pair.target})
+        ids.insert(ids.end(), side.begin(), side.end());
+    return ids;
+  };
+  RoundCursor unbroken(data, options, 1, 3, {});
+  while (unbroken.position().epoch < 3) {
+    RoundCursor resumed(data, options, 1, 3, unbroken.position());
+    ASSERT_EQ(ids_in(take_round(resumed)), ids_in(take_round(unbroken)));
+  }
+}
+
+}  // namespace
+}  // namespace onmt::testing
