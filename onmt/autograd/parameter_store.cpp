@@ -54,6 +54,12 @@ void ParameterStore::allocate() {
   bind_values();
 }
 
+void ParameterStore::borrow(std::shared_ptr<const void> owner,
+                            FunctionRef<const float*(const Parameter&)> values_of) {
+  lender_ = std::move(owner);
+  for (Parameter& p : parameters_) p.value_.data = const_cast<float*>(values_of(p));
+}
+
 void ParameterStore::initialize(double range, Index seed) {
   allocate();
   std::vector<float> values;

@@ -34,6 +34,9 @@ class ParameterStore {
 
   // All zeros. No parameter may be declared afterwards.
   void allocate();
+  // Instead of allocate(), for inference on the host: the values stay in a file's mapping.
+  void borrow(std::shared_ptr<const void> owner,
+              FunctionRef<const float*(const Parameter&)> values_of);
   // Uniform in [-range, range]. With range 0: Glorot's range for each matrix, and zero biases.
   void initialize(double range, Index seed);
   // Each table starts with room for the gradient of `table_rows` rows.
@@ -64,6 +67,7 @@ class ParameterStore {
   Index flat_size_ = 0;
   Buffer values_;
   Buffer gradients_;
+  std::shared_ptr<const void> lender_;
 };
 
 }  // namespace onmt

@@ -188,7 +188,7 @@ void softmax_loss(Workbench& bench, Size size) {
 // The threshold is high, so that few entries lie within rounding of being kept.
 void sampled_loss(Workbench& bench, Size size) {
   const auto [rows, words] = size;
-  const Index cols = words < 1000 ? words / 2 + 1 : 3;
+  const Index cols = words < 1000 ? words + 6 : 3;
   const Tensor logits = bench.uniform(rows, words, -4, 4);
   bench.backend().sampled_loss(
       {.loss = {.logits = logits,

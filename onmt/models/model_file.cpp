@@ -70,8 +70,13 @@ std::unique_ptr<TranslationModel> ModelFile::load(Backend& backend) const {
       backend, architecture(), Codec::load(archive_, "source"), Codec::load(archive_, "target"));
   ParameterStore& store = model->parameters();
   check_parameters(archive_, "", store);
-  store.allocate();
-  load_parameters(archive_, "", store, store.values());
+  if (backend.mode().is_asynchronous) {
+    store.allocate();
+    load_parameters(archive_, "", store, store.values());
+  } else {
+    store.borrow(std::make_shared<Archive>(archive_),
+                 [&](const Parameter& p) { return archive_.array<float>(p.name()).data(); });
+  }
   return model;
 }
 

@@ -30,6 +30,7 @@ class ModelFile {
 
   Index weight_count() const { return archive_.number("parameters"); }
 
+  // For inference only: the CPU reads the weights where they lie in the file.
   std::unique_ptr<TranslationModel> load(Backend& backend) const;
 
  private:

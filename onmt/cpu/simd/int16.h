@@ -1,20 +1,25 @@
 // Products of 16-bit integers. x86 multiplies and adds a pair of them in the lane of one float, so
 // they travel through packing and tiles as floats of half the depth.
 
+// The compiler's own type: with Highway's, it keeps each sum twice, in two types.
+using IntegerSums = std::int32_t __attribute__((vector_size(kLanes * sizeof(float))));
+
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 constexpr bool kHasInt16 = true;
 
-HWY_INLINE Vec add_pair_products(Vec a, Vec b, Vec sum) {
+HWY_INLINE IntegerSums multiply_add(Vec a, Vec b, IntegerSums sums) {
   constexpr hn::Repartition<std::int16_t, Floats> kHalves;
   auto unused = hn::Zero(kIntegers);  // x86 puts both products into the first sum.
-  return hn::BitCast(kFloats, hn::ReorderWidenMulAccumulate(kIntegers, hn::BitCast(kHalves, a),
-                                                            hn::BitCast(kHalves, b),
-                                                            hn::BitCast(kIntegers, sum), unused));
+  const auto products = hn::ReorderWidenMulAccumulate(
+      kIntegers, hn::BitCast(kHalves, a), hn::BitCast(kHalves, b), hn::Zero(kIntegers), unused);
+  return sums + IntegerSums(products.raw);
+}
+
+HWY_INLINE Vec to_floats(IntegerSums sums) {
+  return {__builtin_convertvector(sums, decltype(Vec::raw))};
 }
 #else
 constexpr bool kHasInt16 = false;
-template <class V>
-V add_pair_products(V a, V b, V sum);
 #endif
 
 // Every row gets the same Euclidean length. By Cauchy and Schwarz, no sum of products can then pass

@@ -4,6 +4,10 @@
 constexpr Index kTileVectors = kLanes >= 16 ? 4 : 2;
 constexpr Index kPanelWidth = kTileVectors * kLanes;
 constexpr Index kMaxDepth = kLanes >= 16 ? 512 : 256;
+// An integer product needs a register on its way to the sum, which AVX2's full tile lacks.
+template <bool IsInt16>
+constexpr Index kRowsAtOnce = IsInt16 && kLanes < 16 ? 4 : kTileRows;
+
 constexpr Index kCacheLine = 16;  // In floats.
 
 // Each tile fetches its share of the next panel, so memory is read at an even pace.
@@ -32,31 +36,38 @@ HWY_INLINE void store_tile(const Vec (&sums)[Rows][Vectors], const float* bias, 
     store_column(Ragged{kLast, out.cols - kLast}, Vectors - 1);
 }
 
-template <Index Rows, Index Vectors>
-HWY_INLINE void convert_to_floats(Vec (&sums)[Rows][Vectors], const PanelProduct& p, Index tile) {
+template <Index Rows, Index Vectors, class Integers>
+HWY_INLINE void store_integer_tile(const Integers (&sums)[Rows][Vectors], const PanelProduct& p,
+                                   Index tile, Tensor out) {
+  Vec floats[Rows][Vectors];
   ONMT_UNROLL
   for (Index k = 0; k < Rows * Vectors; ++k) {
-    Vec& sum = sums[k / Vectors][k % Vectors];
-    const Vec unit = splat(p.row_units[tile * kTileRows + k / Vectors]) *
-                     Whole{k % Vectors * kLanes}.load(p.column_units);
-    sum = hn::ConvertTo(kFloats, hn::BitCast(kIntegers, sum)) * unit;
+    const Index i = k / Vectors;
+    const Index j = k % Vectors;
+    floats[i][j] = to_floats(sums[i][j]) * splat(p.row_units[tile * kRowsAtOnce<true> + i]) *
+                   Whole{j * kLanes}.load(p.column_units);
   }
+  store_tile(floats, p.bias, out, p.accumulate);
 }
+
+HWY_INLINE Vec multiply_add(Vec a, Vec b, Vec sums) { return hn::MulAdd(a, b, sums); }
 
 template <Index Rows, Index Vectors, bool IsInt16>
 HWY_NOINLINE void multiply_tile(const PanelProduct& p, Index tile, Lookahead ahead) {
-  const Tensor out = p.out.slice(tile * kTileRows, Rows);
-  Vec sums[Rows][Vectors];
+  const Tensor out = p.out.slice(tile * kRowsAtOnce<IsInt16>, Rows);
+  using Sums = std::conditional_t<IsInt16, IntegerSums, Vec>;
+  Sums sums[Rows][Vectors];
   ONMT_UNROLL
   for (Index i = 0; i < Rows * Vectors; ++i) {
-    sums[i / Vectors][i % Vectors] = splat(0);
+    sums[i / Vectors][i % Vectors] = Sums();
     __builtin_prefetch(out.row(i / Vectors) + i % Vectors * kLanes, 1, 2);
   }
 
-  const float* a = p.a + tile * p.tile_step;
+  const float* a = p.a + tile * (IsInt16 ? kRowsAtOnce<true> * p.row_step : p.tile_step);
   const Index row_step = p.row_step;
   const Index k_step = p.k_step;
   const float* const end = p.panel + p.depth * kPanelWidth;
+  if (p.depth <= 0) __builtin_unreachable();  // A path around the loop would cost registers.
 #pragma GCC unroll 2
   for (const float* b = p.panel; b != end; b += kPanelWidth, a += k_step) {
     Vec weights[Vectors];
@@ -72,15 +83,13 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& p, Index tile, Lookahead ahe
     for (Index i = 0; i < Rows; ++i) {
       const Vec x = splat(a[i * row_step]);
       ONMT_UNROLL
-      for (Index j = 0; j < Vectors; ++j)
-        if constexpr (IsInt16)
-          sums[i][j] = add_pair_products(x, weights[j], sums[i][j]);
-        else
-          sums[i][j] = hn::MulAdd(x, weights[j], sums[i][j]);
+      for (Index j = 0; j < Vectors; ++j) sums[i][j] = multiply_add(x, weights[j], sums[i][j]);
     }
   }
-  if constexpr (IsInt16) convert_to_floats(sums, p, tile);
-  store_tile(sums, p.bias, out, p.accumulate);
+  if constexpr (IsInt16)
+    store_integer_tile(sums, p, tile, out);
+  else
+    store_tile(sums, p.bias, out, p.accumulate);
 }
 
 using TileKernel = void (*)(const PanelProduct&, Index, Lookahead);
@@ -90,21 +99,26 @@ constexpr std::array<TileKernel, sizeof...(I)> tile_kernels(std::integer_sequenc
   return {multiply_tile<I / kTileVectors + 1, I % kTileVectors + 1, IsInt16>...};
 }
 
-void multiply_panel(const PanelProduct& p) {
-  constexpr auto kShapes = std::make_integer_sequence<Index, kTileRows * kTileVectors>();
-  static constexpr std::array kTiles = {tile_kernels<false>(kShapes),
-                                        tile_kernels<kHasInt16>(kShapes)};
-  const auto& kernels = kTiles[p.row_units != nullptr ? 1 : 0];
-  const Index tiles = ceil_div(p.out.rows, kTileRows);
+template <bool IsInt16>
+void multiply_tiles(const PanelProduct& p) {
+  constexpr Index kRows = kRowsAtOnce<IsInt16>;
+  static constexpr auto kTiles =
+      tile_kernels<IsInt16>(std::make_integer_sequence<Index, kRows * kTileVectors>());
+  const Index tiles = ceil_div(p.out.rows, kRows);
   const Index vectors = ceil_div(p.out.cols, kLanes);
   const Index step = std::min(kCacheLine, ceil_div(kPanelWidth, tiles));
   for (Index tile = 0; tile < tiles; ++tile) {
-    const Index rows = std::min(kTileRows, p.out.rows - tile * kTileRows);
+    const Index rows = std::min(kRows, p.out.rows - tile * kRows);
     const Lookahead ahead = tile * step < kPanelWidth
                                 ? Lookahead{p.next_panel + tile * step * p.depth, step}
                                 : Lookahead{p.panel, 0};
-    kernels[(rows - 1) * kTileVectors + vectors - 1](p, tile, ahead);
+    kTiles[(rows - 1) * kTileVectors + vectors - 1](p, tile, ahead);
   }
+}
+
+void multiply_panel(const PanelProduct& p) {
+  if (p.row_units != nullptr) return multiply_tiles<kHasInt16>(p);
+  multiply_tiles<false>(p);
 }
 
 double spin_multipliers(Index rounds) {

@@ -19,15 +19,27 @@ void sample_gradient(const SampledLoss& s, Index row, std::vector<SparseEntry>& 
   });
 }
 
+// Columns go in strips whose sums stay in registers.
 void add_weighted_rows(std::span<const SparseEntry> entries, Tensor from, float* to) {
-  constexpr std::size_t kRowsAhead = 2;  // The rows lie far apart, where no prefetcher looks.
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const float* row = from.row(entries[i].row);
-    const float* later = from.row(entries[std::min(i + kRowsAhead, entries.size() - 1)].row);
-    const Vec weight = splat(entries[i].weight);
-    for_vectors(from.cols, [&](auto at) ONMT_BODY {
-      __builtin_prefetch(later + at.col);
-      at.store(hn::MulAdd(weight, at.load(row), at.load(to)), to);
-    });
+  constexpr Index kStrip = 8;
+  if (entries.empty()) return;
+  Index col = 0;
+  for (; col + kStrip * kLanes <= from.cols; col += kStrip * kLanes) {
+    Vec sums[kStrip];
+    ONMT_UNROLL
+    for (Index j = 0; j < kStrip; ++j) sums[j] = Whole{col + j * kLanes}.load(to);
+    for (const auto [row, weight] : entries) {
+      ONMT_UNROLL
+      for (Index j = 0; j < kStrip; ++j)
+        sums[j] = hn::MulAdd(splat(weight), Whole{col + j * kLanes}.load(from.row(row)), sums[j]);
+    }
+    ONMT_UNROLL
+    for (Index j = 0; j < kStrip; ++j) Whole{col + j * kLanes}.store(sums[j], to);
   }
+  for_vectors(from.cols - col, [&](auto at) ONMT_BODY {
+    Vec sum = at.load(to + col);
+    for (const auto [row, weight] : entries)
+      sum = hn::MulAdd(splat(weight), at.load(from.row(row) + col), sum);
+    at.store(sum, to + col);
+  });
 }

@@ -34,6 +34,9 @@ struct Ragged {
   HWY_INLINE Vec load(const float* row) const {
 #if HWY_TARGET <= HWY_AVX3
     return hn::MaskedLoad(hn::FirstN(kFloats, count), kFloats, row + col);
+#elif HWY_TARGET == HWY_AVX2  // Highway's would read the whole vector.
+    const Vec mask = hn::VecFromMask(kFloats, hn::FirstN(kFloats, count));
+    return {_mm256_maskload_ps(row + col, hn::BitCast(kIntegers, mask).raw)};
 #else
     std::array<float, kLanes> lanes{};
     for (Index i = 0; i < std::min(count, kLanes); ++i) lanes[i] = row[col + i];
