@@ -1,38 +1,68 @@
 #include "apps/program.h"
+#include "apps/spellings.h"
+#include "onmt/base/output_file.h"
 #include "onmt/models/embeddings.h"
+#include "onmt/models/model_tools.h"
 
+namespace onmt {
 namespace {
-
-constexpr std::string_view kExample =
-    "onmt-model embeddings -model model -side target -output target.vec";
 
 struct Command {
   std::string command;
 
-  void describe(onmt::OptionSet& v) {
+  void describe(OptionSet& v) {
     v.group("Command");
-    v("command", command, "The first word: embeddings. Followed by -h, it lists its own options.")
+    v("command", command,
+      "The first word: info, average, release or embeddings. Followed by -h, it lists its own "
+      "options.")
         .positional()
         .required();
   }
 };
 
+void print_info(const InfoOptions& options) {
+  OutputFile output("-");
+  output.write(model_info(options));
+  output.commit();
+}
+
+// The command's name takes the place of the program's.
+template <class Options>
+int run_command(Program program, int argc, char** argv, void (*job)(const Options&)) {
+  program.respell = respell_model;
+  return run_program<Options>(program, argc - 1, argv + 1,
+                              [&](const Options& options, const Settings&) { job(options); });
+}
+
 }  // namespace
+}  // namespace onmt
 
 int main(int argc, char** argv) {
   using namespace onmt;
-  if (argc > 1 && std::string_view(argv[1]) == "embeddings")
-    return run_program<ExportOptions>(
-        {.name = "onmt-model embeddings",
-         .summary = "Writes a model's word vectors.",
-         .example = kExample},
-        argc - 1, argv + 1,
-        [](const ExportOptions& options, const Settings&) { export_embeddings(options); });
+  const std::string_view command = argc > 1 ? argv[1] : "";
+  if (command == "info")
+    return run_command(
+        {"onmt-model info", "Describes a model, as YAML.", "onmt-model info -model model"}, argc,
+        argv, print_info);
+  if (command == "average")
+    return run_command(
+        {"onmt-model average", "Averages the weights of several models.",
+         "onmt-model average -models model_epoch1[0-3]_* -output_model mean.safetensors"},
+        argc, argv, average_models);
+  if (command == "release")
+    return run_command(
+        {"onmt-model release", "Writes a checkpoint's model without its training state.",
+         "onmt-model release -model model_checkpoint.safetensors"},
+        argc, argv, release_model);
+  if (command == "embeddings")
+    return run_command({"onmt-model embeddings", "Writes a model's word vectors.",
+                        "onmt-model embeddings -model model -side target -output target.vec"},
+                       argc, argv, export_embeddings);
 
   return run_program<Command>(
-      {.name = "onmt-model", .summary = "Works on model files.", .example = kExample}, argc, argv,
+      {"onmt-model", "Works on model files.", "onmt-model info -model model"}, argc, argv,
       [](const Command& given, const Settings&) {
-        throw InputError("'{}' is not a command, or does not come first. Try: {}", given.command,
-                         kExample);
+        throw InputError("'{}' is not a command, or does not come first. -h lists them.",
+                         given.command);
       });
 }

@@ -1,6 +1,7 @@
 #include "onmt/data/preprocess.h"
 
 #include "apps/program.h"
+#include "apps/spellings.h"
 
 int main(int argc, char** argv) {
   using namespace onmt;
@@ -9,7 +10,8 @@ int main(int argc, char** argv) {
       .summary = "Turns parallel text into a data set for onmt-train.",
       .example =
           "onmt-preprocess -train_src train.de -train_tgt train.en -valid_src valid.de "
-          "-valid_tgt valid.en -save_data demo -subword bpe -subword_size 8000 -share_vocab"};
+          "-valid_tgt valid.en -save_data demo -subword bpe -subword_size 8000 -share_vocab",
+      .respell = respell_preprocess};
   return run_program<PreprocessOptions>(
       program, argc, argv,
       [](const PreprocessOptions& options, const Settings&) { preprocess(options); });

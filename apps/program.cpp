@@ -5,6 +5,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "apps/spellings.h"
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/base/option_help.h"
@@ -12,13 +13,14 @@
 #include "onmt/base/version.h"
 #include "onmt/cpu/instruction_set.h"
 #include "onmt/device/gpu.h"
-#include "onmt/text/line_reader.h"
+#include "onmt/text/config_file.h"
 
 namespace onmt {
 namespace {
 
 struct GeneralOptions {
   std::string config;
+  std::string save_config;
   bool help = false;
   bool markdown = false;
   bool version = false;
@@ -27,7 +29,9 @@ struct GeneralOptions {
   void describe(OptionSet& v) {
     logging.describe(v);
     v.group("General");
-    v("config", config, "A YAML file of 'name: value' lines. The command line wins over it.");
+    v("config", config,
+      "A file of 'name: value' or 'name = value' lines. The command line wins over it.");
+    v("save_config", save_config, "Write the options that were given to such a file, and go on.");
     v("h", help, "Show this help.").alias("help");
     v("md", markdown, "Show this help as Markdown.");
     v("version", version, "Show the version, the back ends and the instruction set.");
@@ -51,14 +55,32 @@ std::string answer_to(const GeneralOptions& asked, const Program& program, const
   return "";
 }
 
-Settings read_config(const std::string& path, const OptionSet& set) {
-  std::string text;
-  for (const std::string& line : read_lines(path)) text += line + "\n";
-  Settings settings = set.canonical(parse_yaml(text, path));
-  for (const char* name : {"config", "h", "md", "version"})
-    if (const auto found = settings.find(name); found != settings.end())
-      throw InputError("{}: -{} belongs on the command line.", found->second.origin, name);
-  return settings;
+Settings configured_by(const Settings& typed) {
+  if (!typed.contains("config")) return {};
+  const std::string path = with_settings(GeneralOptions{}, typed).config;
+  ReadOptions reading;
+  if (const auto found = typed.find("encoding"); found != typed.end() &&
+                                                 found->second.values.size() == 1 &&
+                                                 !found->second.values[0].starts_with("UTF-"))
+    reading.encoding = found->second.values[0];
+  Respeller file(read_config(path, reading));
+  file.take("save_config");
+  for (const char* name : {"config", "h", "md", "version"}) {
+    // OpenNMT saves these too, switched off.
+    if (file.has(name) && file.value_of(name) != "false")
+      throw InputError("{}: -{} belongs on the command line.", file.settings.at(name).origin, name);
+    file.take(name);
+  }
+  return file.settings;
+}
+
+// With the values as the options understood them.
+void save_config(const OptionSet& set, const Settings& given, const std::string& path) {
+  Settings settings = set.current();
+  std::erase_if(settings, [&](const auto& entry) {
+    return !given.contains(entry.first) || entry.first == "config" || entry.first == "save_config";
+  });
+  write_config(settings, path);
 }
 
 // Appending the log to a model or a corpus would damage it.
@@ -74,7 +96,8 @@ void refuse_logging_into_input(const std::string& log_file, const Settings& give
 void warn_where_opennmt_differs(const OptionSet& set, const Settings& typed,
                                 const Settings& configured) {
   for (const auto& [name, setting] : typed) {
-    if (setting.values.empty() && set.find(name)->default_value == Option::Words{"true"})
+    if (setting.values.empty() && set.find(name) != nullptr &&
+        set.find(name)->default_value == Option::Words{"true"})
       log::warning("A bare -{0} means true here, and false in OpenNMT. -{0} false turns it off.",
                    name);
     const auto other = configured.find(name);
@@ -92,27 +115,31 @@ void run(const Program& program, std::span<const std::string> arguments,
   describe(set);
   general.describe(set);
 
-  const Settings typed = set.canonical(parse_command_line(arguments));
-  set.apply(typed);
-  if (const std::string answer = answer_to(general, program, set); !answer.empty()) {
+  const Settings typed = parse_command_line(arguments);
+  if (const std::string answer = answer_to(with_settings(general, typed), program, set);
+      !answer.empty()) {
     OutputFile output("-");
     output.write(answer);
     return output.commit();
   }
 
-  const Settings configured =
-      typed.contains("config") ? read_config(general.config, set) : Settings{};
-  set.apply(configured);
-  set.apply(typed);
-  Settings given = typed;
-  given.insert(configured.begin(), configured.end());
+  const Settings configured = configured_by(typed);
+  Respeller respeller(typed);
+  respeller.settings.insert(configured.begin(), configured.end());
+  respell_general(respeller);
+  if (program.respell != nullptr) program.respell(respeller);
+  const Settings given = set.canonical(respeller.settings);
+  set.apply(given);
+
   refuse_logging_into_input(general.logging.log_file, given);
   log::configure(general.logging);
   warn_where_opennmt_differs(set, typed, configured);
+  for (const std::string& note : respeller.notes) log::info("{}", note);
 
   for (const Option& option : set.options())
     if (option.is_required && option.get().empty())
       throw InputError("-{} is required. For example: {}", option.name, program.example);
+  if (!general.save_config.empty()) save_config(set, given, general.save_config);
   body(given);
 }
 

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "apps/respeller.h"
 #include "onmt/base/function_ref.h"
 #include "onmt/base/options.h"
 
@@ -12,6 +13,7 @@ struct Program {
   std::string_view name;
   std::string_view summary;
   std::string_view example;
+  void (*respell)(Respeller&) = nullptr;
 };
 
 // Sets the described fields from -config and the command line, then calls `body` with the settings

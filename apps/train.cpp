@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "apps/program.h"
+#include "apps/spellings.h"
 
 int main(int argc, char** argv) {
   // A run should outlive whatever was reading its log.
@@ -10,6 +11,7 @@ int main(int argc, char** argv) {
   return onmt::run_program<onmt::TrainOptions>(
       {.name = "onmt-train",
        .summary = "Trains a translation model on a prepared data set.",
-       .example = "onmt-train -config config/multi30k-lstm.yml -data demo -save_model model"},
+       .example = "onmt-train -config config/multi30k-lstm.yml -data demo -save_model model",
+       .respell = onmt::respell_train},
       argc, argv, onmt::train);
 }

@@ -1,10 +1,12 @@
 #include "apps/program.h"
+#include "apps/spellings.h"
 #include "onmt/search/translate_file.h"
 
 int main(int argc, char** argv) {
   return onmt::run_program<onmt::TranslateOptions>(
       {.name = "onmt-translate",
        .summary = "Translates text with a trained model. Output line i answers input line i.",
-       .example = "onmt-translate -model model -src test.de -output test.en"},
+       .example = "onmt-translate -model model -src test.de -output test.en",
+       .respell = onmt::respell_translate},
       argc, argv, onmt::translate_file);
 }

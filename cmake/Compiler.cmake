@@ -23,6 +23,9 @@ if(ONMT_SANITIZE)
   string(APPEND CMAKE_CXX_FLAGS
          " -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer")
 endif()
+if(ONMT_FUZZ)
+  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=fuzzer-no-link")
+endif()
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

@@ -132,7 +132,7 @@ bool try_run(const Queue& queue, const char* doing, void (*kernel)(Job<Cell>), c
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, threads, shared_bytes),
         doing);
   const Index blocks = ceil_div(units, per_block);
-  if (blocks > Index{resident} * limits.multiprocessors) return false;
+  if (blocks > Index{resident} * limits.multiprocessors) return false;  // NOLINT(*-boolean-expr)
 
   launch(queue, doing, kernel,
          {{unsigned(blocks)}, {unsigned(threads)}, std::size_t(shared_bytes), true},

@@ -1,6 +1,6 @@
 # One static library per folder. A folder may use only those listed before it.
 function(onmt_library name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(onmt_${name} STATIC ${sources})
   target_link_libraries(onmt_${name} ${ARGN})
 endfunction()
@@ -10,7 +10,7 @@ onmt_library(base PUBLIC fmt::fmt Threads::Threads
 onmt_library(text PUBLIC onmt_base
              PRIVATE ICU::uc ZLIB::ZLIB PkgConfig::zstd PkgConfig::sentencepiece)
 onmt_library(metrics PUBLIC onmt_text PRIVATE ICU::uc nlohmann_json::nlohmann_json)
-onmt_library(data PUBLIC onmt_text)
+onmt_library(data PUBLIC onmt_text PRIVATE EXPAT::EXPAT ICU::uc nlohmann_json::nlohmann_json)
 onmt_library(tensor PUBLIC onmt_base)
 onmt_library(cpu PUBLIC onmt_tensor PRIVATE hwy::hwy)
 onmt_library(device PUBLIC onmt_tensor PRIVATE onmt_cpu ${CMAKE_DL_LIBS})

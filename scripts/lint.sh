@@ -3,7 +3,7 @@
 set -euo pipefail
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-scripts/install-packages.sh git clang-format-19 clang-tidy-19 shellcheck python3-venv
+scripts/install-packages.sh git libopenmpi-dev clang-format-19 clang-tidy-19 shellcheck python3-venv
 
 tools=build-lint/python
 if [[ ! -x $tools/bin/mypy ]]; then
@@ -25,5 +25,4 @@ $tools/bin/mypy
 echo "clang-tidy"
 # Clang cannot read GCC's precompiled headers.
 ONMT_BUILD=$PWD/build-lint scripts/build.sh onmt_version -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
-sources '*.cpp' '*.cu' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 -p build-lint --quiet 2>&1 |
-  sed '/warnings\? generated\.$/d'
+python3 scripts/tidy.py build-lint

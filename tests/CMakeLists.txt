@@ -10,11 +10,14 @@ target_link_libraries(onmt_test_support PUBLIC onmt_checks onmt_cpu GTest::gmock
 target_compile_definitions(onmt_test_support PRIVATE
   ONMT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ONMT_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
 
+add_subdirectory(fuzz)
+
 # One executable, so that GoogleTest's headers are precompiled once. Each test is a ctest entry.
 file(GLOB tests CONFIGURE_DEPENDS */*_test.cpp)
 add_executable(onmt_tests ${tests})
 target_link_libraries(onmt_tests PRIVATE
-  onmt_test_support onmt_train rapidcheck nlohmann_json::nlohmann_json ZLIB::ZLIB PkgConfig::zstd)
+  onmt_test_support onmt_fuzz_targets onmt_train rapidcheck nlohmann_json::nlohmann_json
+  ZLIB::ZLIB PkgConfig::zstd)
 # Tests spend their time in the library, so they are built for a short compile.
 target_compile_options(onmt_tests PRIVATE -O0)
 target_precompile_headers(onmt_tests PRIVATE <gmock/gmock.h> <fmt/core.h> <filesystem> <span>)

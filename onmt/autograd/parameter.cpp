@@ -23,7 +23,7 @@ void Parameter::repack(Backend& backend) const {
 }
 
 void Parameter::make_room(Backend& backend, Index rows) const {
-  rows = std::clamp<Index>(is_frozen_ ? 0 : rows, 1, value_.rows);
+  rows = std::clamp<Index>(is_frozen() ? 0 : rows, 1, value_.rows);
   gradient_memory_ = Buffer::of_zeros(backend, rows * cols());
   selection_memory_ = Buffer(backend, rows * Index(sizeof(std::int32_t)));
   grad_ = {gradient_memory_.data<float>(), 0, cols()};
@@ -31,7 +31,7 @@ void Parameter::make_room(Backend& backend, Index rows) const {
 }
 
 void Parameter::select_rows(Backend& backend, std::span<const std::int32_t> ids) const {
-  if (kind_ != Kind::table || is_frozen_) return;
+  if (kind_ != Kind::table || is_frozen()) return;
   if (std::ssize(ids) > room_for_rows()) make_room(backend, std::ssize(ids) * 3 / 2);
   selected_.assign(ids.begin(), ids.end());
   grad_.rows = selected_on_device_.rows = std::ssize(ids);
@@ -40,7 +40,7 @@ void Parameter::select_rows(Backend& backend, std::span<const std::int32_t> ids)
 
 std::int32_t Parameter::gradient_row(std::int32_t id) const {
   if (kind_ != Kind::table) return id;
-  if (is_frozen_) return kNoRow;
+  if (is_frozen()) return kNoRow;
   const auto found = std::ranges::lower_bound(selected_, id);
   require(found != selected_.end() && *found == id, "row {} of {} was not selected", id, name_);
   return std::int32_t(found - selected_.begin());

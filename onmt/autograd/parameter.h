@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -19,12 +20,17 @@ class Parameter {
     table,  // An update uses only a few of its rows, and its gradient is those.
   };
 
-  Parameter(std::string name, Index rows, Index cols, Kind kind, bool is_frozen)
-      : name_(std::move(name)), kind_(kind), is_frozen_(is_frozen), value_{nullptr, rows, cols} {}
+  Parameter(std::string name, Index rows, Index cols, Kind kind, Index frozen_cols)
+      : name_(std::move(name)),
+        kind_(kind),
+        frozen_cols_(std::min(frozen_cols, cols)),
+        value_{nullptr, rows, cols} {}
 
   const std::string& name() const { return name_; }
   Kind kind() const { return kind_; }
-  bool is_frozen() const { return is_frozen_; }
+  // Of a table: its first columns, which do not learn.
+  Index frozen_cols() const { return frozen_cols_; }
+  bool is_frozen() const { return frozen_cols_ == cols(); }
   Index rows() const { return value_.rows; }
   Index cols() const { return value_.cols; }
 
@@ -63,7 +69,7 @@ class Parameter {
 
   std::string name_;
   Kind kind_;
-  bool is_frozen_;
+  Index frozen_cols_;
   Index offset_ = 0;
   Tensor value_;
 

@@ -30,14 +30,15 @@ const Parameter& ParameterStore::bias(std::string name, Index size) {
   return declare(std::move(name), 1, size, Kind::bias);
 }
 
-const Parameter& ParameterStore::table(std::string name, Index rows, Index cols, bool is_frozen) {
-  return declare(std::move(name), rows, cols, Kind::table, is_frozen);
+const Parameter& ParameterStore::table(std::string name, Index rows, Index cols,
+                                       Index frozen_cols) {
+  return declare(std::move(name), rows, cols, Kind::table, frozen_cols);
 }
 
 const Parameter& ParameterStore::declare(std::string name, Index rows, Index cols, Kind kind,
-                                         bool is_frozen) {
+                                         Index frozen_cols) {
   require(flat_size_ == 0, "{} is declared after allocation", name);
-  return parameters_.emplace_back(std::move(name), rows, cols, kind, is_frozen);
+  return parameters_.emplace_back(std::move(name), rows, cols, kind, frozen_cols);
 }
 
 void ParameterStore::allocate() {
@@ -120,7 +121,7 @@ std::vector<ParameterStore::Segment> ParameterStore::segments() const {
   for (const Parameter& p : parameters_)
     if (p.kind() == Kind::table)
       segments.push_back(
-          {p.offset_, p.rows(), p.cols(), p.grad(), p.selected_ids(), p.is_frozen()});
+          {p.offset_, p.rows(), p.cols(), p.grad(), p.selected_ids(), p.frozen_cols()});
   return segments;
 }
 

@@ -19,7 +19,9 @@ class ParameterStore {
     Index cols;
     Tensor gradient;
     Ids gradient_rows;
-    bool is_frozen;
+    Index frozen_cols;
+
+    Tensor learning(Tensor rows) const { return rows.columns(frozen_cols, cols - frozen_cols); }
 
     Tensor part_of(const Buffer& flat) const {
       return flat.bytes() > 0 ? Tensor{flat.data<float>() + offset, rows, cols} : Tensor{};
@@ -30,7 +32,7 @@ class ParameterStore {
 
   const Parameter& weight(std::string name, Index rows, Index cols);
   const Parameter& bias(std::string name, Index size);
-  const Parameter& table(std::string name, Index rows, Index cols, bool is_frozen = false);
+  const Parameter& table(std::string name, Index rows, Index cols, Index frozen_cols = 0);
 
   // All zeros. No parameter may be declared afterwards.
   void allocate();
@@ -58,7 +60,7 @@ class ParameterStore {
 
  private:
   const Parameter& declare(std::string name, Index rows, Index cols, Parameter::Kind kind,
-                           bool is_frozen = false);
+                           Index frozen_cols = 0);
   void bind_values();
 
   Backend& backend_;

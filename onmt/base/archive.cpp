@@ -16,7 +16,7 @@ static_assert(std::endian::native == std::endian::little, "archives are little-e
 using Json = nlohmann::json;
 
 constexpr Index kLengthBytes = 8;
-constexpr Index kMaxHeaderBytes = 100'000'000;  // The limit of the safetensors format.
+constexpr Index kMaxHeaderBytes = 8 << 20;  // Some 60,000 arrays.
 constexpr int kMaxHeaderDepth = 4;
 
 // The checksum opens the header and covers everything after itself.
@@ -140,8 +140,9 @@ void Archive::parse_header() {
   if (!looks_like_an_archive(file_)) throw damaged("it has no header");
   Index length = 0;
   std::memcpy(&length, file_.bytes().data(), kLengthBytes);
-  if (length <= 0 || length > std::min(kMaxHeaderBytes, std::ssize(file_.bytes()) - kLengthBytes))
+  if (length <= 0 || length > std::ssize(file_.bytes()) - kLengthBytes)
     throw damaged("its header is cut short");
+  if (length > kMaxHeaderBytes) throw damaged("its header is larger than 8 MiB");
   const std::span<const std::byte> data = file_.bytes().subspan(kLengthBytes + length);
 
   const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
@@ -197,6 +198,13 @@ Index Archive::number(const std::string& key) const {
   if (error != std::errc() || stop != text.data() + text.size())
     throw damaged(fmt::format("'{}' is not a number", key));
   return value;
+}
+
+std::vector<std::string> Archive::names() const {
+  std::vector<std::string> list;
+  list.reserve(arrays_.size());
+  for (const auto& [name, array] : arrays_) list.push_back(name);
+  return list;
 }
 
 std::string_view Archive::text(const std::string& name) const {

@@ -108,6 +108,10 @@ class Archive {
   const std::string& metadata(const std::string& key) const;
   Index number(const std::string& key) const;
 
+  const std::map<std::string, std::string>& all_metadata() const { return metadata_; }
+
+  std::vector<std::string> names() const;
+  bool is_text(const std::string& name) const { return find(name).type == kElementType<char>.name; }
   bool contains(const std::string& name) const { return arrays_.contains(name); }
   const std::vector<Index>& shape(const std::string& name) const { return find(name).shape; }
 

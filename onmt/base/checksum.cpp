@@ -6,6 +6,8 @@
 
 namespace onmt {
 
+std::uint64_t Checksum::of(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
 Checksum::Checksum()
     : state_(XXH3_createState(), [](XXH3_state_t* state) { XXH3_freeState(state); }) {
   if (!state_) throw std::bad_alloc();

@@ -13,6 +13,8 @@ namespace onmt {
 // XXH3, 64 bits, over any number of pieces.
 class Checksum {
  public:
+  static std::uint64_t of(std::string_view text);
+
   Checksum();
 
   Checksum& add(std::span<const std::byte> bytes);

@@ -19,9 +19,9 @@ namespace {
 
 constexpr std::string_view kEraseLine = "\r\033[K";
 
-spdlog::logger make_logger(spdlog::sink_ptr sink) {
+spdlog::logger make_logger(spdlog::sink_ptr sink, bool is_json = false) {
   spdlog::logger logger("onmt", std::move(sink));
-  logger.set_pattern("[%m/%d/%C %H:%M:%S %v");
+  logger.set_pattern(is_json ? R"({"time": "%Y-%m-%dT%H:%M:%S%z", %v})" : "[%m/%d/%C %H:%M:%S %v");
   logger.flush_on(spdlog::level::info);
   return logger;
 }
@@ -64,11 +64,19 @@ std::size_t printable_length(std::string_view text) {
   return length;
 }
 
+// `text` is printable, so only these two characters need escapes.
+std::string json_fields(std::string_view level, std::string_view text) {
+  std::string escaped;
+  for (const char c : text) escaped.append(c == '"' || c == '\\' ? "\\" : "") += c;
+  return fmt::format(R"("level": "{}", "message": "{}")", level, escaped);
+}
+
 }  // namespace
 
 void Options::describe(OptionSet& v) {
   v.group("Logging");
-  v("log_file", log_file, "Also append the log to this file.");
+  v("log_file", log_file,
+    "Also append the log to this file; as lines of JSON if its name ends in .json.");
   v("log_level", log_level, "Least important messages shown.",
     Choices<Level>{{"DEBUG", Level::debug},
                    {"INFO", Level::info},
@@ -85,7 +93,8 @@ void configure(const Options& options) {
   if (options.log_file.empty()) return;
   try {
     state().file =
-        make_logger(std::make_shared<spdlog::sinks::basic_file_sink_st>(options.log_file));
+        make_logger(std::make_shared<spdlog::sinks::basic_file_sink_st>(options.log_file),
+                    options.log_file.ends_with(".json"));
   } catch (const spdlog::spdlog_ex& error) {
     throw InputError("-log_file: {}. Name a file that you may write.", error.what());
   }
@@ -102,10 +111,13 @@ void write(Level level, std::string_view message, Audience audience) {
   if ((level < log.options.log_level || own_voice.is_quiet) && !is_error) return;
 
   const bool is_named = own_voice.rank >= 0 && (is_error || !own_voice.names_errors_only);
-  const std::string line =
-      fmt::format("{}] {}{}", kNames.at(int(level)),
-                  is_named ? fmt::format("Rank {}: ", own_voice.rank) : "", printable(message));
-  if (log.file) log.file->log(spdlog::level::info, line);
+  const std::string text =
+      (is_named ? fmt::format("Rank {}: ", own_voice.rank) : "") + printable(message);
+  const std::string line = fmt::format("{}] {}", kNames.at(int(level)), text);
+  if (log.file)
+    log.file->log(spdlog::level::info, log.options.log_file.ends_with(".json")
+                                           ? json_fields(kNames.at(int(level)), text)
+                                           : line);
   if (audience == Audience::file_only || (log.options.disable_logs && !is_error)) return;
   if (!log.status.empty()) draw("");
   log.console.log(spdlog::level::info, line);

@@ -72,8 +72,8 @@ std::vector<Number> to_numbers(const Words& words, const Range& range) {
   std::vector<Number> numbers;
   for (std::string_view word : some(words)) {
     while (!word.empty()) {
-      const std::size_t length = std::min(word.find(','), word.size());
-      numbers.push_back(to_number<Number>(word.substr(0, length), range));
+      const std::size_t length = std::min(word.find_first_of(", "), word.size());
+      if (length > 0) numbers.push_back(to_number<Number>(word.substr(0, length), range));
       word.remove_prefix(std::min(length + 1, word.size()));
     }
   }
@@ -116,9 +116,10 @@ auto number_in(Range range) {
 
 }  // namespace
 
-Option& Option::as_switch(std::string on) {
+Option& Option::as_switch(std::string on, const std::string& off) {
   help += fmt::format(" Alone, it means {}.", on);
-  set = [set_value = set, on = Words{std::move(on)}, off = default_value](const Words& words) {
+  set = [set_value = set, on = Words{std::move(on)},
+         off = off.empty() ? default_value : Words{off}](const Words& words) {
     const std::optional<bool> is_on = as_bool(words);
     set_value(!is_on ? words : *is_on ? on : off);
   };

@@ -21,12 +21,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-// A setting as its author wrote it: "-layers", or "recipe.yml:3: layers".
-std::string spelled(std::string_view name, const Setting& setting) {
-  return setting.origin.empty() ? fmt::format("-{}", name)
-                                : fmt::format("{}: '{}'", setting.origin, name);
-}
-
 std::string advice_for_unknown(std::string_view name, const std::deque<Option>& options) {
   const auto distance = [&](const Option& option) {
     return option.name.starts_with(name) ? 1 : edit_distance(name, option.name);
@@ -89,9 +83,7 @@ Settings OptionSet::canonical(const Settings& settings) const {
     if (option == nullptr)
       throw InputError("{} is not an option. {}", spelled(name, setting),
                        advice_for_unknown(name, options_));
-    if (!renamed.emplace(option->name, setting).second)
-      throw InputError("{} is given twice, in two spellings. Keep one of them.",
-                       spelled(option->name, setting));
+    add_setting(renamed, option->name, setting);
   }
   return renamed;
 }

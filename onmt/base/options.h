@@ -56,8 +56,9 @@ struct Option {
   Option& common();      // Listed first by -h.
   Option& positional();  // Also takes the words before the first flag.
   Option& alias(std::string other_name);
-  // Lets it be given as a boolean too: true, or the bare flag, means `on`, and false its default.
-  Option& as_switch(std::string on);
+  // Lets it be given as a boolean too: true, or the bare flag, means `on`, and false means `off` or
+  // the default.
+  Option& as_switch(std::string on, const std::string& off = "");
   // The option has an effect only while `is_met()`, which `what` puts into words.
   Option& needs(std::string what, std::function<bool()> is_met);
 };

@@ -131,4 +131,13 @@ void OutputFile::check(bool succeeded) const {
               is_full ? " Free some space or write elsewhere; earlier files are whole." : "");
 }
 
+void refuse_replacing(const std::vector<std::string>& inputs, const std::string& output) {
+  std::error_code ignored;
+  for (const std::string& input : inputs)
+    if (std::filesystem::is_regular_file(input, ignored) &&
+        std::filesystem::equivalent(input, output, ignored))
+      throw InputError("The output would replace '{}', which is an input. Name another file.",
+                       input);
+}
+
 }  // namespace onmt

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "onmt/base/file_descriptor.h"
 #include "onmt/base/index.h"
@@ -45,5 +46,8 @@ class OutputFile {
   FileDescriptor file_;
   std::string buffer_;
 };
+
+// Refuses an output that is one of the inputs.
+void refuse_replacing(const std::vector<std::string>& inputs, const std::string& output);
 
 }  // namespace onmt

@@ -1,9 +1,11 @@
 #include "onmt/base/settings.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <cctype>
+#include <sstream>
 
 #include "onmt/base/error.h"
 
@@ -17,10 +19,23 @@ std::string_view flag_of(std::string_view argument) {
   return std::isalpha(std::uint8_t(argument[dashes])) != 0 ? argument.substr(dashes) : "";
 }
 
+// In double quotes, a Windows path such as "C:\new" turns into control characters.
+std::string text_of(const YAML::Node& scalar, const std::string& origin) {
+  constexpr std::size_t kLongestValue = 4096;
+  const std::string& text = scalar.Scalar();
+  if (text.size() > kLongestValue)
+    throw InputError("{}: a value is longer than {} bytes. Shorten it.", origin, kLongestValue);
+  if (text.size() > 1 && std::ranges::any_of(text, [](std::uint8_t byte) { return byte < ' '; }))
+    throw InputError(
+        "{}: the value holds a control character. Put text with backslashes in single quotes.",
+        origin);
+  return text;
+}
+
 // Scalars stay text: yaml-cpp's own conversions read 010 as 8 and refuse 1 as a boolean.
 std::vector<std::string> values_of(const YAML::Node& node, const std::string& name,
                                    const std::string& origin) {
-  if (node.IsScalar()) return {node.Scalar()};
+  if (node.IsScalar()) return {text_of(node, origin)};
   if (node.IsNull())
     throw InputError("{}: '{}' has no value. Give one or remove it.", origin, name);
   const auto is_scalar = [](const YAML::Node& item) { return item.IsScalar(); };
@@ -28,12 +43,62 @@ std::vector<std::string> values_of(const YAML::Node& node, const std::string& na
     throw InputError("{}: '{}' needs a value or a list of values, as in 'layers: 2'.", origin,
                      name);
   std::vector<std::string> values;
-  for (const YAML::Node& item : node) values.push_back(item.Scalar());
+  for (const YAML::Node& item : node) values.push_back(text_of(item, origin));
   return values;
 }
 
+// Only OpenNMT-py's block of corpora nests. Its names are joined by dots.
+void add_entries(const YAML::Node& map, const std::string& prefix, std::string_view source,
+                 Settings& settings) {
+  constexpr std::size_t kMostValues = 10'000;  // Aliases could multiply them.
+  for (const auto& entry : map) {
+    const std::string name = prefix + entry.first.Scalar();
+    const std::string origin = fmt::format("{}:{}", source, entry.first.Mark().line + 1);
+    if (name.size() > 200 || (settings.size() + 1) * (entry.second.size() + 1) > kMostValues)
+      throw InputError(
+          "{}: the name is too long, or there are too many values. Name a config file.", origin);
+    if (entry.second.IsMap() &&
+        (name == "data" || (prefix == "data." && entry.second.size() > 0))) {
+      add_entries(entry.second, name + ".", source, settings);
+      continue;
+    }
+    if (name.starts_with("data.") && entry.second.IsSequence() && entry.second.size() == 0)
+      continue;
+    const auto [known, is_new] =
+        settings.try_emplace(name, Setting{values_of(entry.second, name, origin), origin});
+    if (!is_new)
+      throw InputError("{}: '{}' is already set at {}. Keep one of them.", origin, name,
+                       known->second.origin);
+  }
+}
+
+struct NoHandler : YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  void OnDocumentStart(Mark) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+};
+
 std::vector<YAML::Node> load_documents(const std::string& text, std::string_view source) {
+  constexpr int kMostDocuments = 10;
+  if (std::ssize(text) > kMaxConfigBytes)
+    throw InputError("{} is larger than {} KiB. Name a config file.", source,
+                     kMaxConfigBytes >> 10);
   try {
+    // LoadAll() never returns from some malformed texts, such as a lone comma.
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    NoHandler handler;
+    for (int count = 0; parser.HandleNextDocument(handler); ++count)
+      if (count == kMostDocuments) throw YAML::ParserException(YAML::Mark(), "it makes no sense");
+
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     return documents;
@@ -44,6 +109,19 @@ std::vector<YAML::Node> load_documents(const std::string& text, std::string_view
 }
 
 }  // namespace
+
+std::string spelled(std::string_view name, const Setting& setting) {
+  return setting.origin.empty() ? fmt::format("-{}", name)
+                                : fmt::format("{}: '{}'", setting.origin, name);
+}
+
+void add_setting(Settings& settings, const std::string& name, const Setting& setting) {
+  const auto [known, is_new] = settings.emplace(name, setting);
+  if (!is_new && known->second.origin.empty() == setting.origin.empty())
+    throw InputError("{} is given twice, in two spellings. Keep one of them.",
+                     spelled(name, setting));
+  if (setting.origin.empty()) known->second = setting;
+}
 
 Settings parse_command_line(std::span<const std::string> arguments) {
   Settings settings;
@@ -75,15 +153,7 @@ Settings parse_yaml(const std::string& text, std::string_view source) {
                      documents[0].Mark().line + 1);
 
   Settings settings;
-  for (const auto& entry : documents[0]) {
-    const std::string name = entry.first.Scalar();
-    const std::string origin = fmt::format("{}:{}", source, entry.first.Mark().line + 1);
-    const auto [known, is_new] =
-        settings.try_emplace(name, Setting{values_of(entry.second, name, origin), origin});
-    if (!is_new)
-      throw InputError("{}: '{}' is already set at {}. Keep one of them.", origin, name,
-                       known->second.origin);
-  }
+  add_entries(documents[0], "", source, settings);
   return settings;
 }
 

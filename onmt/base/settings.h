@@ -16,11 +16,19 @@ struct Setting {
 
 using Settings = std::map<std::string, Setting, std::less<>>;
 
+// A setting as its author wrote it: "-layers", or "recipe.yml:3: 'layers'".
+std::string spelled(std::string_view name, const Setting& setting);
+
+// For a name that may be there already, from another spelling. The command line wins over a file.
+void add_setting(Settings& settings, const std::string& name, const Setting& setting);
+
 // The name under which the words before the first flag are kept.
 inline constexpr std::string_view kPositional = "(positional)";
 
 // OpenNMT's rule: one or two dashes and a letter start a flag, so "-1.5" and "-" are values.
 Settings parse_command_line(std::span<const std::string> arguments);
+
+inline constexpr std::ptrdiff_t kMaxConfigBytes = 256 << 10;
 
 // A YAML map from names to scalars or lists. `source` names the text in messages.
 Settings parse_yaml(const std::string& text, std::string_view source);

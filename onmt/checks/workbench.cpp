@@ -58,7 +58,7 @@ std::vector<float> Workbench::read_back() const {
   // In halves, so that a relative tolerance does not hide an id that is off by one.
   for (const Ids& ids : ids_)
     for (const std::int32_t id : download(backend_, ids))
-      all.insert(all.end(), {float(id / 1024), float(id % 1024)});
+      all.insert(all.end(), {float(id >> 10), float(id % 1024)});
   return all;
 }
 

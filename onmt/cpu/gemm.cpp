@@ -171,7 +171,8 @@ void CpuBackend::weight_gradient(const WeightGradient& args) {
       const Index rows = std::min(wanted, use->input.rows - taken);
       slab.push_back({use->input.slice(taken, rows), use->output_grad.slice(taken, rows)});
       wanted -= rows;
-      if ((taken += rows) == use->input.rows) ++use, taken = 0;
+      taken += rows;
+      if (taken == use->input.rows) ++use, taken = 0;
     }
     add_slab_gradient(slab, slabs.size(s), args);
   }

@@ -23,9 +23,12 @@ void BatchOptions::describe(OptionSet& v) {
 }
 
 BatchPlan BatchPlan::shuffled(std::vector<TokenPair> pairs, const BatchOptions& options,
-                              Random random, Index group, Index lead) {
+                              Random random, const Order& order) {
   random.shuffle(std::span(pairs));
   BatchPlan plan(std::move(pairs), options);
+  if (order.count > 0) plan.make_count(order.count);
+  if (order.is_shortest_first) return plan;
+  const Index group = order.group;
 
   // The batches that fill no group stay last.
   std::vector<Index> groups(plan.size() / group);
@@ -34,8 +37,25 @@ BatchPlan BatchPlan::shuffled(std::vector<TokenPair> pairs, const BatchOptions& 
   const std::vector<Batch> sorted = plan.batches_;
   for (Index i = 0; i < std::ssize(groups); ++i)
     std::copy_n(sorted.begin() + groups[i] * group, group, plan.batches_.begin() + i * group);
-  std::ranges::rotate(plan.batches_, plan.batches_.end() - std::min(lead, plan.size()));
+  std::ranges::rotate(plan.batches_, plan.batches_.end() - std::min(order.lead, plan.size()));
   return plan;
+}
+
+void BatchPlan::make_count(Index count) {
+  while (size() < count) {
+    const auto fullest = std::ranges::max_element(batches_, {}, &Batch::size);
+    const Index moved = fullest->size / 2;
+    fullest->size -= moved;
+    batches_.insert(fullest + 1, {fullest->start + fullest->size, moved});
+  }
+  while (size() > count) {
+    const auto together = [&](Index b) { return batches_[b].size + batches_[b + 1].size; };
+    Index least = 0;
+    for (Index b = 1; b + 1 < size(); ++b)
+      if (together(b) < together(least)) least = b;
+    batches_[least].size = together(least);
+    batches_.erase(batches_.begin() + least + 1);
+  }
 }
 
 BatchPlan::BatchPlan(std::vector<TokenPair> pairs, const BatchOptions& options)

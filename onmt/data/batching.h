@@ -21,11 +21,19 @@ struct BatchOptions {
 // length.
 class BatchPlan {
  public:
+  struct Order {
+    Index count = 0;  // If above 0, batches are halved or joined until there are this many.
+    // After the first `lead`, each `group` batches in a row are of like length, so that workers
+    // who take one each finish together.
+    Index group = 1;
+    Index lead = 0;
+    bool is_shortest_first = false;
+  };
+
   // A function of its arguments alone, so a resumed run needs only its position. The number of
-  // batches does not depend on `random`. After the first `lead`, each `group` batches in a row are
-  // of like length, so that workers who take one each finish together.
+  // batches does not depend on `random`.
   static BatchPlan shuffled(std::vector<TokenPair> pairs, const BatchOptions& options,
-                            Random random, Index group = 1, Index lead = 0);
+                            Random random, const Order& order);
   // Shortest first.
   static BatchPlan in_order(std::vector<TokenPair> pairs, const BatchOptions& options) {
     return {std::move(pairs), options};
@@ -46,6 +54,8 @@ class BatchPlan {
   };
 
   BatchPlan(std::vector<TokenPair> pairs, const BatchOptions& options);
+
+  void make_count(Index count);
 
   std::vector<TokenPair> pairs_;
   std::vector<Batch> batches_;

@@ -1,92 +1,179 @@
 #include "onmt/data/codec_builder.h"
 
 #include "onmt/base/archive.h"
-#include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/text/dict_file.h"
+#include "onmt/text/features.h"
+#include "onmt/text/unicode.h"
 
 namespace onmt {
+namespace {
 
-CodecBuilder::CodecBuilder(const PreprocessOptions& options, ThreadPool& pool)
-    : options_(options), pool_(pool) {
-  add_draft(options.share_vocab ? "shared" : "source", options.src);
-  if (!options.share_vocab) add_draft("target", options.tgt);
-  if (options.vocab_from.empty()) return;
+// A line of the words, as vocabularies list them, and a line of each feature.
+std::vector<std::string> streams_of(std::string_view text, Index features, bool has_spans) {
+  std::vector<std::string> streams(1 + features);
+  for_each_part(text, ' ', [&](std::string_view token) {
+    const std::vector<std::string_view> parts = split_features(token, features);
+    streams[0] += (has_spans ? Codec::listed_form(parts[0]) : std::string(parts[0])) + ' ';
+    for (Index f = 1; f <= features; ++f) streams[f].append(parts[f]) += ' ';
+  });
+  return streams;
+}
 
-  const Archive archive = Archive::of_any_format(options.vocab_from);
-  for (const Side side : kSides) {
-    const Codec codec = Codec::load(archive, kSideNames[side]);
-    drafts_[side].tokenizer = codec.tokenizer();
-    drafts_[side].given = codec.vocabulary();
+}  // namespace
+
+std::string feature_dict_name(const std::string& prefix, Side side, Index feature) {
+  return fmt::format("{}.{}_feature_{}.dict", prefix, kSideNames[side], feature + 1);
+}
+
+CodecBuilder::CodecBuilder(const PreprocessOptions& options, BySide<Index> features,
+                           ThreadPool& pool)
+    : options_(options), pool_(pool), features_lag_(options.time_shift_feature) {
+  if (!options.vocab_from.empty()) {
+    take_over(options.vocab_from);
+    return;
+  }
+  for (const Side side : kSides) draft_side(side, features[side]);
+  if (features_[kSource].empty() && features_[kTarget].empty() &&
+      !options.features_vocabs_prefix.empty())
+    log::warning("The text has no word features, so -features_vocabs_prefix has no effect.");
+  if (features_[kTarget].empty() && !std::exchange(features_lag_, true))
+    log::warning("The target has no word features, so -time_shift_feature has no effect.");
+}
+
+void CodecBuilder::draft_side(Side side, Index features) {
+  const PreprocessOptions::Language& language = options_.language(side);
+  const ReadOptions& reading = options_.corpus.reading;
+  Tokenizer::Parts parts = language.tokenizer.open(options_.normalization, reading);
+  parts.given_features = features;
+  tokenizers_[side] = Tokenizer(std::move(parts));
+
+  if (std::ssize(words_) == words_of(side)) {
+    words_.push_back({options_.share_vocab ? "shared" : kSideNames[side], TokenCounts(pool_),
+                      language.vocabulary_limits()});
+    if (!language.vocab.empty()) words_.back().given = read_dict(language.vocab, reading);
+    samples_.emplace_back(options_.subword_sample_mib.value_or(PreprocessOptions::kSubwordSampleMib)
+                              << 20,
+                          Random(options_.seed.value_or(PreprocessOptions::kSeed), side));
+  }
+
+  const Index count = tokenizers_[side].features();
+  if (std::max(std::ssize(language.feat_vocab_sizes), std::ssize(language.feat_min_frequencies)) >
+      count)
+    throw InputError(
+        "The {} has {} features, and more limits are given. Give one for the words, then one for "
+        "each feature.",
+        kSideNames[side], count);
+  for (Index f = 0; f < count; ++f) {
+    features_[side].push_back({fmt::format("{} feature {}", kSideNames[side], f + 1),
+                               TokenCounts(pool_), language.feature_limits(f)});
+    if (!options_.features_vocabs_prefix.empty())
+      features_[side].back().given =
+          read_dict(feature_dict_name(options_.features_vocabs_prefix, side, f), reading);
   }
 }
 
-void CodecBuilder::add_draft(std::string name, const PreprocessOptions::Language& language) {
-  const Index sample_mib =
-      options_.subword_sample_mib.value_or(PreprocessOptions::kSubwordSampleMib);
-  const Random random(options_.seed.value_or(PreprocessOptions::kSeed), drafts_.size());
-  drafts_.push_back({.name = std::move(name),
-                     .sample = LineSample(sample_mib << 20, random),
-                     .counts = TokenCounts(pool_),
-                     .limits = language.vocabulary_limits()});
-  if (!language.vocab.empty()) drafts_.back().given = read_dict(language.vocab);
+void CodecBuilder::take_over(const std::string& path) {
+  const Archive archive = Archive::of_any_format(path);
+  for (const Side side : kSides) {
+    const Codec codec = Codec::load(archive, kSideNames[side]);
+    tokenizers_[side] = codec.tokenizer();
+    features_lag_ = codec.features_lag();
+    words_.push_back({kSideNames[side], TokenCounts(pool_), {}, codec.vocabulary()});
+    for (const Vocabulary& values : codec.features())
+      features_[side].push_back(
+          {fmt::format("{} feature {}", kSideNames[side], features_[side].size() + 1),
+           TokenCounts(pool_),
+           {},
+           values});
+  }
 }
 
 void CodecBuilder::sample(const SentencePair& pair) {
-  for (const Side side : kSides) drafts_[draft_of(side)].sample.add(pair.text[side]);
+  for (const Side side : kSides) {
+    const Index features = tokenizers_[side].features();
+    samples_[words_of(side)].add(
+        features == 0 ? pair.text[side]
+                      : streams_of(with_single_spaces(pair.text[side]), features, false)[0]);
+  }
 }
 
 void CodecBuilder::learn_subwords() {
-  pool_.for_each(std::ssize(drafts_), [&](Index i) { learn_subwords(drafts_[i]); });
+  std::vector<std::optional<SubwordModel>> models(samples_.size());
+  pool_.for_each(std::ssize(models),
+                 [&](Index i) { models[i] = learn_subwords(samples_[i], words_[i].name); });
+  for (const Side side : kSides) {
+    Tokenizer::Parts parts = tokenizers_[side].parts();
+    parts.subwords = models[words_of(side)];
+    tokenizers_[side] = Tokenizer(std::move(parts));
+  }
 }
 
-void CodecBuilder::learn_subwords(Draft& draft) const {
-  std::vector<std::string> lines = draft.sample.take();
-  for (std::string& line : lines) line = normalized(line);
-  if (std::ssize(lines) < draft.sample.lines_seen())
-    log::info("Learning the {} subwords from a sample of {} out of {} lines.", draft.name,
-              lines.size(), draft.sample.lines_seen());
+SubwordModel CodecBuilder::learn_subwords(LineSample& sample, const std::string& name) const {
+  std::vector<std::string> lines = sample.take();
+  for (std::string& line : lines) line = tokenizers_[kSource].normalize(line);
+  if (std::ssize(lines) < sample.lines_seen())
+    log::info("Learning the {} subwords from a sample of {} out of {} lines.", name, lines.size(),
+              sample.lines_seen());
   else
-    log::info("Learning the {} subwords from all {} lines{}.", draft.name, lines.size(),
+    log::info("Learning the {} subwords from all {} lines{}.", name, lines.size(),
               options_.seed ? ", so -seed has no effect" : "");
 
   const Index size = options_.subword_size.value_or(PreprocessOptions::kSubwordSize);
-  const SubwordModel model = SubwordModel::learn(lines, options_.subword, size);
+  SubwordModel model = SubwordModel::learn(lines, options_.subword, size);
   if (model.size() < size && options_.subword != SubwordKind::character)
-    log::info("The text yields only {} {} subwords, not {}.", model.size(), draft.name, size);
-  draft.tokenizer = Tokenizer(model);
+    log::info("The text yields only {} {} subwords, not {}.", model.size(), name, size);
+  return model;
 }
 
 void CodecBuilder::count(const std::vector<const SentencePair*>& pairs) {
   for (const Side side : kSides) {
-    Draft& draft = drafts_[draft_of(side)];
-    if (draft.given) continue;
-    std::vector<std::string_view> lines;
-    lines.reserve(pairs.size());
-    for (const SentencePair* pair : pairs) lines.emplace_back(pair->text[side]);
-    draft.counts.add(lines);
+    const Tokenizer& tokenizer = tokenizers_[side];
+    const bool is_plain = tokenizer.features() == 0 && !tokenizer.has_rules();
+    std::vector<std::vector<std::string>> streams(is_plain ? 0 : pairs.size());
+    pool_.for_each(std::ssize(streams), [&](Index i) {
+      streams[i] = streams_of(pairs[i]->text[side], tokenizer.features(), tokenizer.has_rules());
+    });
+
+    for (Index stream = 0; stream <= tokenizer.features(); ++stream) {
+      Draft& draft = stream == 0 ? words_[words_of(side)] : features_[side][stream - 1];
+      if (draft.given) continue;
+      std::vector<std::string_view> lines(pairs.size());
+      for (std::size_t i = 0; i < pairs.size(); ++i)
+        lines[i] = is_plain ? pairs[i]->text[side] : streams[i][stream];
+      draft.counts.add(lines);
+    }
   }
 }
 
 BySide<Codec> CodecBuilder::finish() {
-  const Codec source = finish(drafts_[draft_of(kSource)]);
-  return {source, options_.share_vocab ? source : finish(drafts_[draft_of(kTarget)])};
+  for (const Side side : kSides)
+    if (tokenizers_[side].has_subwords()) {
+      words_[words_of(side)].counts.add_characters();
+      words_[words_of(side)].limits = {};
+    }
+  std::vector<Vocabulary> words;
+  words.reserve(words_.size());
+  for (const Draft& draft : words_) words.push_back(draft.finish());
+
+  const auto codec_of = [&](Side side) {
+    FeatureVocabularies features{.lag = side == kSource || features_lag_};
+    for (const Draft& draft : features_[side]) features.list.push_back(draft.finish());
+    return Codec(words[words_of(side)], tokenizers_[side], std::move(features));
+  };
+  return {codec_of(kSource), codec_of(kTarget)};
 }
 
-Codec CodecBuilder::finish(Draft& draft) {
-  if (draft.tokenizer.has_subwords()) {
-    draft.counts.add_characters();
-    draft.limits = {};
-  }
-  Vocabulary vocabulary = draft.given ? *draft.given : draft.counts.vocabulary(draft.limits);
+Vocabulary CodecBuilder::Draft::finish() const {
+  Vocabulary vocabulary = given ? *given : counts.vocabulary(limits);
   if (vocabulary.size() == std::ssize(kSpecialTokens))
     throw InputError(
         "The {} vocabulary is empty: no word occurs {} or more times. Lower the minimum "
         "frequency, or give more text.",
-        draft.name, std::max<Index>(draft.limits.min_frequency, 1));
-  log::info("The {} vocabulary has {} tokens, {} of them special.", draft.name, vocabulary.size(),
+        name, std::max<Index>(limits.min_frequency, 1));
+  log::info("The {} vocabulary has {} tokens, {} of them special.", name, vocabulary.size(),
             kSpecialTokens.size());
-  return Codec(std::move(vocabulary), draft.tokenizer);
+  return vocabulary;
 }
 
 }  // namespace onmt

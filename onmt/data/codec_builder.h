@@ -3,25 +3,27 @@
 #include <optional>
 #include <vector>
 
-#include "onmt/data/pair_stream.h"
 #include "onmt/data/preprocess_options.h"
 #include "onmt/text/codec.h"
 #include "onmt/text/line_sample.h"
-#include "onmt/text/token_counts.h"
 
 namespace onmt {
 
+// "X.source_feature_1.dict", for the first.
+std::string feature_dict_name(const std::string& prefix, Side side, Index feature);
+
 // Derives each side's codec from the training text: first its subwords, if there are to be any,
-// then its vocabulary. With -share_vocab, both sides feed one codec.
+// then its vocabularies. With -share_vocab, both sides feed one set of subwords and words.
 class CodecBuilder {
  public:
-  // Reads the vocabularies that the options name.
-  CodecBuilder(const PreprocessOptions& options, ThreadPool& pool);
+  // Reads the files that the options name. `features` is how many the text seems to have.
+  CodecBuilder(const PreprocessOptions& options, BySide<Index> features, ThreadPool& pool);
 
   // Takes raw text.
   void sample(const SentencePair& pair);
   void learn_subwords();
-  const Tokenizer& tokenizer(Side side) const { return drafts_[draft_of(side)].tokenizer; }
+
+  const Tokenizer& tokenizer(Side side) const { return tokenizers_[side]; }
 
   // Takes tokenized text.
   void count(const std::vector<const SentencePair*>& pairs);
@@ -29,22 +31,26 @@ class CodecBuilder {
 
  private:
   struct Draft {
-    std::string name;  // "source", "target" or "shared".
-    LineSample sample;
-    Tokenizer tokenizer;
+    std::string name;  // "source", "shared", "target feature 1"
     TokenCounts counts;
     VocabularyLimits limits;
     std::optional<Vocabulary> given;
+
+    Vocabulary finish() const;
   };
 
-  Index draft_of(Side side) const { return options_.share_vocab ? 0 : side; }
-  void add_draft(std::string name, const PreprocessOptions::Language& language);
-  void learn_subwords(Draft& draft) const;
-  static Codec finish(Draft& draft);
+  Index words_of(Side side) const { return options_.share_vocab ? 0 : side; }
+  void draft_side(Side side, Index features);
+  void take_over(const std::string& path);
+  SubwordModel learn_subwords(LineSample& sample, const std::string& name) const;
 
   const PreprocessOptions& options_;
   ThreadPool& pool_;
-  std::vector<Draft> drafts_;
+  BySide<Tokenizer> tokenizers_;
+  std::vector<Draft> words_;
+  std::vector<LineSample> samples_;  // One for each of those.
+  BySide<std::vector<Draft>> features_;
+  bool features_lag_;
 };
 
 }  // namespace onmt

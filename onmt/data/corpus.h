@@ -14,6 +14,13 @@ template <class T>
 struct Ragged {
   std::span<const T> values;
   std::span<const Index> offsets;
+  std::span<const T> features;  // As many for each value.
+
+  std::span<const T> features_of(Index i) const {
+    if (features.empty()) return {};
+    const Index count = features.size() / values.size();
+    return features.subspan(offsets[i] * count, (offsets[i + 1] - offsets[i]) * count);
+  }
 
   std::span<const T> operator[](Index i) const {
     return values.subspan(offsets[i], offsets[i + 1] - offsets[i]);
@@ -27,6 +34,8 @@ struct TokenPair {
   Index line = 0;                // In the user's files, for messages.
   Index corpus = 0;
   std::shared_ptr<const std::vector<TokenId>> own_ids;  // If they are not a data set's.
+  std::span<const TokenId> source_features;             // [tokens, features]
+  std::span<const TokenId> target_features;
 };
 
 // A view of sentence pairs as ids, without <s> or </s>. No sentence is empty.
@@ -44,7 +53,11 @@ class Corpus {
   std::vector<TokenPair> pairs(Index first, Index count) const {
     std::vector<TokenPair> list(count);
     for (Index i = 0; i < count; ++i)
-      list[i] = {.source = source(first + i), .target = target(first + i), .line = line(first + i)};
+      list[i] = {.source = source(first + i),
+                 .target = target(first + i),
+                 .line = line(first + i),
+                 .source_features = source_.features_of(first + i),
+                 .target_features = target_.features_of(first + i)};
     return list;
   }
 

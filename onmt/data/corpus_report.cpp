@@ -1,10 +1,20 @@
 #include "onmt/data/corpus_report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <numeric>
 
 #include "onmt/base/log.h"
 
 namespace onmt {
+namespace {
+
+constexpr std::array kReasons = {"with an empty side", "too long",
+                                 "of unlike lengths",  "left untranslated",
+                                 "that came before",   "held out for validation"};
+
+}  // namespace
 
 void CorpusReport::add(const SentencePair& pair) {
   ++pairs_;
@@ -16,9 +26,27 @@ void CorpusReport::add(const SentencePair& pair) {
   }
 }
 
-void CorpusReport::log(std::string_view title, Index empty_pairs, Index long_pairs) const {
-  log::info("{}: kept {} of {} pairs; dropped {} with an empty side and {} too long.", title,
-            pairs_, pairs_ + empty_pairs + long_pairs, empty_pairs, long_pairs);
+bool CorpusReport::drop(Drop reason, Index pairs) {
+  dropped_.at(int(reason)) += pairs;
+  return false;
+}
+
+std::string CorpusReport::drops() const {
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < dropped_.size(); ++i)
+    if (dropped_[i] > 0 || Drop(i) <= Drop::too_long)
+      parts.push_back(fmt::format("{} {}", dropped_[i], kReasons.at(i)));
+  return fmt::format("{} and {}", fmt::join(parts.begin(), parts.end() - 1, ", "), parts.back());
+}
+
+void CorpusReport::log(std::string_view title) const {
+  const Index all = std::accumulate(dropped_.begin(), dropped_.end(), pairs_);
+  log::info("{}: kept {} of {} pairs; dropped {}.", title, pairs_, all, drops());
+  for (const Drop reason : {Drop::empty, Drop::length_ratio, Drop::untranslated, Drop::duplicate})
+    if (const Index dropped = dropped_.at(int(reason)); 10 * dropped > all)
+      log::warning(
+          "{}: {:.0f}% of the pairs were dropped as pairs {}. Check the files and the filter.",
+          title, 100.0 * double(dropped) / double(all), kReasons.at(int(reason)));
   for (const Side side : kSides) {
     const auto& [tokens, unknown, longest] = totals_[side];
     log::info("  {}: {} tokens, {:.2f}% unknown; mean length {:.1f}, longest {}.", kSideNames[side],

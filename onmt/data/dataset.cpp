@@ -41,13 +41,31 @@ std::span<const T> checked_values(const Archive& archive, const std::string& nam
   return values.subspan(offsets.front(), offsets.back() - offsets.front());
 }
 
+Ragged<TokenId> open_sentences(const Archive& archive, const std::string& name, Index count,
+                               const Codec& codec) {
+  Ragged<TokenId> sentences = open_sequences<TokenId>(archive, name, count);
+  if (!codec.features().empty()) sentences.features = archive.array<TokenId>(name + ".features");
+  if (sentences.features.size() != sentences.values.size() * codec.features().size())
+    throw archive.damaged(fmt::format("the features of '{}' do not fit it", name));
+  return sentences;
+}
+
 void check_ids(const Archive& archive, const std::string& name, Index first, Index count,
                const Codec& codec) {
-  const auto is_text = [size = codec.vocabulary().size()](TokenId id) {
-    return id == kUnknown || (id > kEnd && id < size);
+  const auto check = [&](std::span<const TokenId> ids, std::size_t start, std::size_t step,
+                         const Vocabulary& vocabulary) {
+    for (std::size_t i = start; i < ids.size(); i += step)
+      if (ids[i] != kUnknown && (ids[i] <= kEnd || ids[i] >= vocabulary.size()))
+        throw archive.damaged(fmt::format("'{}' holds an id that is not a word's", name));
   };
-  if (!std::ranges::all_of(checked_values<TokenId>(archive, name, first, count), is_text))
-    throw archive.damaged(fmt::format("'{}' holds an id that is not a word's", name));
+  const std::span<const TokenId> words = checked_values<TokenId>(archive, name, first, count);
+  check(words, 0, 1, codec.vocabulary());
+  const std::size_t features = codec.features().size();
+  const std::size_t before = words.data() - archive.array<TokenId>(name).data();
+  for (std::size_t f = 0; f < features; ++f)
+    check(archive.array<TokenId>(name + ".features")
+              .subspan(before * features, words.size() * features),
+          f, features, codec.features()[f]);
 }
 
 }  // namespace
@@ -95,8 +113,8 @@ std::string_view Dataset::valid_reference(Index pair) const {
 Corpus Dataset::open_corpus(const std::string& name) const {
   const std::span<const Index> lines = archive_.array<Index>(name + ".lines");
   if (lines.empty()) throw archive_.damaged(fmt::format("'{}' holds no pairs", name));
-  return {open_sequences<TokenId>(archive_, name + ".source", std::ssize(lines)),
-          open_sequences<TokenId>(archive_, name + ".target", std::ssize(lines)), lines};
+  return {open_sentences(archive_, name + ".source", std::ssize(lines), source_codec_),
+          open_sentences(archive_, name + ".target", std::ssize(lines), target_codec_), lines};
 }
 
 void Dataset::check_pairs(const std::string& name, Index first, Index count) const {

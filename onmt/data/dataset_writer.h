@@ -43,6 +43,7 @@ class DatasetWriter {
     void store(ArchiveWriter& archive, const std::string& name);
 
     BySide<Sequences<TokenId>> sides;
+    BySide<ScratchFile> features;
     ScratchFile lines;
   };
 

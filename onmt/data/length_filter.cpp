@@ -15,16 +15,23 @@ Index token_count(const std::string& tokenized) { return std::ranges::count(toke
 }  // namespace
 
 bool LengthFilter::accepts(const SentencePair& pair) {
+  if (pair.text[kSource].empty() || pair.text[kTarget].empty()) return report_.drop(Drop::empty);
   const Index source = token_count(pair.text[kSource]);
   const Index target = token_count(pair.text[kTarget]);
+  if (most_ratio_ > 0 &&
+      double(std::max(source, target)) > most_ratio_ * double(std::min(source, target)))
+    return report_.drop(Drop::length_ratio);
   const bool fits = source <= limits_[kSource] && target <= limits_[kTarget];
   ++pairs_by_length_[std::max(source, target)];
   ++seen_;
   if (!fits) ++dropped_;
-  return fits;
+  return fits || report_.drop(Drop::too_long);
 }
 
 void LengthFilter::check_losses() const {
+  if (seen_ == 0)
+    throw InputError("Nothing is left to train on: dropped {}. Loosen the filters.",
+                     report_.drops());
   if (dropped_ <= kTolerableLoss * seen_) return;
   const std::string message = fmt::format(
       "{} of {} training pairs are too long (limits: {} source and {} target tokens). "

@@ -1,45 +1,118 @@
 #include "onmt/data/pair_reader.h"
 
+#include <algorithm>
+#include <unordered_map>
+
 #include "onmt/base/error.h"
-#include "onmt/text/unicode.h"
+#include "onmt/text/keyed_line.h"
+#include "onmt/text/line_reader.h"
+#include "onmt/text/token_table.h"
 
 namespace onmt {
+namespace {
 
-PairReader::PairReader(const BySide<std::string>& paths)
-    : readers_{LineReader(paths[kSource]), LineReader(paths[kTarget])} {}
+class TwoFiles : public PairStream {
+ public:
+  TwoFiles(const BySide<std::string>& paths, const ReadOptions& reading)
+      : readers_{LineReader(paths[kSource], reading), LineReader(paths[kTarget], reading)} {}
 
-bool PairReader::next(SentencePair& pair) {
-  while (true) {
-    const bool has_source = readers_[kSource].next(pair.text[kSource]);
-    const bool has_target = readers_[kTarget].next(pair.text[kTarget]);
-    if (!has_source || !has_target) {
-      const Side longer = has_source ? kSource : kTarget;
-      check_the_end(longer, has_source || has_target ? pair.text[longer] : "");
-      return false;
-    }
-    pair.line = readers_[kSource].line_number();
-    const auto blank_sides = std::ranges::count_if(pair.text, is_blank);
-    if (blank_sides < 2) last_line_with_text_ = pair.line;
-    if (blank_sides == 0) break;
-  }
-  ++pair_count_;
-  return true;
-}
+ protected:
+  BySide<LineReader> readers_;
+};
 
-// `line` is the first one that only the longer file has.
-void PairReader::check_the_end(Side longer, std::string line) {
-  bool has_extra_text = !is_blank(line);
-  while (readers_[longer].next(line)) has_extra_text = has_extra_text || !is_blank(line);
+class AlignedFiles : public TwoFiles {
+ public:
+  using TwoFiles::TwoFiles;
 
-  const auto& [source, target] = readers_;
-  if (has_extra_text)
+  bool next(SentencePair& pair) override {
+    auto& [source, target] = readers_;
+    const bool has_source = source.next(pair.text[kSource]);
+    const bool has_target = target.next(pair.text[kTarget]);
+    pair.line = source.line_number();
+    pair.is_bad = source.was_skipped() || target.was_skipped();
+    if (has_source == has_target) return has_source;
+
+    const Side longer = has_source ? kSource : kTarget;
+    bool has_extra_text = false;
+    do {
+      has_extra_text =
+          has_extra_text || !is_blank(pair.text[longer]) || readers_[longer].was_skipped();
+    } while (readers_[longer].next(pair.text[longer]));
+    if (!has_extra_text) return false;
     throw InputError(
         "The line counts differ: {} in '{}', {} in '{}'. Line i of one must translate line i of "
         "the other. Look for a missing, split or extra line.",
         source.line_number(), source.name(), target.line_number(), target.name());
-  if (pair_count_ == 0)
-    throw InputError("'{}' and '{}' have no line with text on both sides. Check the paths.",
-                     source.name(), target.name());
+  }
+};
+
+class KeyedFiles : public TwoFiles {
+ public:
+  using TwoFiles::TwoFiles;
+
+  bool next(SentencePair& pair) override {
+    while (!has_ended_[kSource] || !has_ended_[kTarget]) {
+      turn_ = Side(1 - turn_);
+      std::string line;
+      has_ended_[turn_] = has_ended_[turn_] || !readers_[turn_].next(line);
+      if (!is_blank(line) && take(KeyedLine(line), pair)) return true;
+    }
+    for (const Side side : kSides) reject_unmatched(side);
+    return false;
+  }
+
+ private:
+  struct Waiting {
+    Index line;
+    std::string text;
+  };
+
+  // True if the line completes a pair.
+  bool take(KeyedLine line, SentencePair& pair) {
+    LineReader& reader = readers_[turn_];
+    if (keys_[turn_].find(line.key)) {
+      reader.reject(fmt::format("the key '{}' comes twice. Give each line its own.", line.key));
+      return false;
+    }
+    keys_[turn_].insert(line.key);
+    auto partner = waiting_[1 - turn_].extract(line.key);
+    if (partner.empty()) {
+      waiting_[turn_][line.key] = {reader.line_number(), std::move(line.text)};
+      return false;
+    }
+    pair.line = turn_ == kSource ? reader.line_number() : partner.mapped().line;
+    pair.text[turn_] = std::move(line.text);
+    pair.text[1 - turn_] = std::move(partner.mapped().text);
+    return true;
+  }
+
+  void reject_unmatched(Side side) {
+    std::vector<std::pair<Index, std::string>> unmatched;
+    for (const auto& [key, waiting] : std::exchange(waiting_[side], {}))
+      unmatched.emplace_back(waiting.line, key);
+    std::ranges::sort(unmatched);
+    for (const auto& [line, key] : unmatched)
+      readers_[side].reject(fmt::format("'{}' has no line with the key '{}'. Add one.",
+                                        readers_[1 - side].name(), key),
+                            line);
+  }
+
+  BySide<TokenTable> keys_;
+  BySide<std::unordered_map<std::string, Waiting>> waiting_;
+  BySide<bool> has_ended_{};
+  Side turn_ = kTarget;
+};
+
+}  // namespace
+
+std::unique_ptr<PairStream> open_aligned(const BySide<std::string>& paths,
+                                         const ReadOptions& reading) {
+  return std::make_unique<AlignedFiles>(paths, reading);
+}
+
+std::unique_ptr<PairStream> open_keyed(const BySide<std::string>& paths,
+                                       const ReadOptions& reading) {
+  return std::make_unique<KeyedFiles>(paths, reading);
 }
 
 }  // namespace onmt

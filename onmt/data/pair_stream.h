@@ -22,6 +22,9 @@ struct SentencePair {
   Index line = 0;
   BySide<std::string> text;
   BySide<std::vector<TokenId>> ids;  // Empty until the vocabularies are known.
+  BySide<std::vector<TokenId>> features;
+  BySide<std::uint64_t> hashes{};
+  bool is_bad = false;  // A line that is being skipped.
 };
 
 class PairStream {

@@ -1,12 +1,12 @@
 #include "onmt/data/preprocess.h"
 
+#include <deque>
+
 #include "onmt/base/log.h"
 #include "onmt/data/codec_builder.h"
-#include "onmt/data/corpus_report.h"
 #include "onmt/data/dataset.h"
 #include "onmt/data/dataset_writer.h"
 #include "onmt/data/length_filter.h"
-#include "onmt/data/pair_reader.h"
 #include "onmt/data/pair_spool.h"
 #include "onmt/text/dict_file.h"
 
@@ -20,46 +20,97 @@ class Preprocessor {
       : pool_(options.threads),
         options_(options.checked()),
         data_file_(options_.save_data + kDatasetSuffix),
-        dict_files_{OutputFile(options_.save_data + ".src.dict"),
-                    OutputFile(options_.save_data + ".tgt.dict")},
-        train_({options_.src.train, options_.tgt.train}),
-        valid_({options_.src.valid, options_.tgt.valid}),
-        builder_(options_, pool_),
-        filter_({*options_.src.seq_length, *options_.tgt.seq_length}),
-        writer_(options_.save_data) {}
+        train_(options_.train, options_.corpus),
+        valid_(options_.valid, options_.corpus),
+        builder_(options_, train_.find_features(), pool_),
+        valid_text_(options_.save_data),
+        writer_(options_.save_data) {
+    for (CorpusReader* reader : {&train_, &valid_})
+      reader->expect_features({builder_.tokenizer(kSource).parts().given_features,
+                               builder_.tokenizer(kTarget).parts().given_features});
+    for (const char* side : {".src.dict", ".tgt.dict"})
+      dict_files_.emplace_back(options_.save_data + side);
+    for (const Side side : kSides)
+      for (Index f = 0; f < builder_.tokenizer(side).features(); ++f)
+        dict_files_.emplace_back(feature_dict_name(options_.save_data, side, f));
+  }
 
   void run() {
-    if (options_.seed && options_.subword == SubwordKind::none)
+    const bool learns_subwords = options_.subword != SubwordKind::none;
+    if (options_.seed && !learns_subwords)
       log::info("-seed has no effect without -subword: training does the shuffling.");
 
-    // The small files first, so that a fault in them does not wait for the large ones.
-    PairSpool valid = spooled(valid_, [](const SentencePair&) {});
-    PairSpool train = options_.subword == SubwordKind::none ? tokenize(train_) : split_subwords();
+    read_valid();  // The small files first, so that a fault in them does not wait for the large
+                   // ones.
+    PairSpool train = read_train();
+    if (!options_.valid.is_given()) train = hold_out(train);
+    if (learns_subwords) learn_subwords(train);
+    train = tokenize(train);
     const BySide<Codec> codecs = builder_.finish();
     encode_train(train, codecs);
-    encode_valid(valid, codecs);
+    encode_valid(codecs);
+    overlap_.log();
     save(codecs);
   }
 
  private:
-  PairSpool spooled(PairStream& text, FunctionRef<void(const SentencePair&)> visit) const {
+  // Those pairs that `keeps`, which sees them in order, after `prepare` has on any thread.
+  PairSpool filtered(PairStream& text, FunctionRef<void(SentencePair&)> prepare,
+                     FunctionRef<bool(const SentencePair&)> keeps) {
     PairSpool spool(options_.save_data);
-    for (SentencePair pair; text.next(pair);) {
-      visit(pair);
-      spool.add(pair);
-    }
+    for_each_block(text, pool_, prepare, [&](const PairBlock& block) {
+      for (const SentencePair& pair : block)
+        if (keeps(pair)) spool.add(pair);
+    });
     spool.rewind();
     return spool;
   }
 
-  PairSpool split_subwords() {
-    PairSpool raw = spooled(train_, [&](const SentencePair& pair) { builder_.sample(pair); });
-    builder_.learn_subwords();
-    return tokenize(raw);
+  void read_valid() {
+    for (SentencePair pair; valid_.next(pair);) {
+      hash_sides(pair);
+      overlap_.add_valid(pair);
+      valid_text_.add(pair);
+    }
+    valid_report_.drop(Drop::empty, valid_.empty_count());
   }
 
-  // Keeps the pairs that are short enough, and counts their tokens.
+  PairSpool read_train() {
+    PairFilter filter(options_.filters, train_report_);
+    Index pairs = 0;
+    PairSpool spool = filtered(
+        train_, [](SentencePair& pair) { hash_sides(pair); },
+        [&](const SentencePair& pair) {
+          if (++pairs % options_.report_progress_every == 0) log::info("... {} pairs read", pairs);
+          if (!filter.accepts(pair)) return false;
+          overlap_.add_train(pair);
+          if (!options_.valid.is_given()) held_out_.consider(pair);
+          return true;
+        });
+    train_report_.drop(Drop::empty, train_.empty_count());
+    return spool;
+  }
+
+  PairSpool hold_out(PairStream& text) {
+    held_out_.choose();
+    return filtered(
+        text, [](SentencePair&) {},
+        [&](const SentencePair& pair) {
+          if (held_out_.claim(pair)) valid_text_.add(pair);
+          return !held_out_.holds(pair) || train_report_.drop(Drop::held_out);
+        });
+  }
+
+  void learn_subwords(PairSpool& text) {
+    for (SentencePair pair; text.next(pair);) builder_.sample(pair);
+    text.rewind();
+    builder_.learn_subwords();
+  }
+
+  // Keeps the pairs whose lengths are in order, and counts their tokens.
   PairSpool tokenize(PairStream& text) {
+    LengthFilter filter({*options_.src.seq_length, *options_.tgt.seq_length}, options_.filters,
+                        train_report_);
     PairSpool spool(options_.save_data);
     const auto split = [&](SentencePair& pair) {
       for (const Side side : kSides)
@@ -68,52 +119,62 @@ class Preprocessor {
     for_each_block(text, pool_, split, [&](const PairBlock& block) {
       std::vector<const SentencePair*> kept;
       for (const SentencePair& pair : block)
-        if (filter_.accepts(pair)) kept.push_back(&pair);
+        if (filter.accepts(pair)) kept.push_back(&pair);
       for (const SentencePair* pair : kept) spool.add(*pair);
       builder_.count(kept);
     });
-    filter_.check_losses();
+    filter.check_losses();
     spool.rewind();
     return spool;
   }
 
   void encode_train(PairStream& tokenized, const BySide<Codec>& codecs) {
     const auto look_up = [&](SentencePair& pair) {
-      for (const Side side : kSides) pair.ids[side] = codecs[side].look_up(pair.text[side]);
+      for (const Side side : kSides)
+        pair.ids[side] = codecs[side].look_up(pair.text[side], &pair.features[side]);
     };
-    CorpusReport report;
     for_each_block(tokenized, pool_, look_up, [&](const PairBlock& block) {
       for (const SentencePair& pair : block) {
         writer_.add_train(pair);
-        report.add(pair);
+        train_report_.add(pair);
       }
     });
-    report.log("Training", train_.empty_count(), filter_.dropped());
+    train_report_.log("Training");
   }
 
-  void encode_valid(PairStream& text, const BySide<Codec>& codecs) {
+  void encode_valid(const BySide<Codec>& codecs) {
     const auto encode = [&](SentencePair& pair) {
-      for (const Side side : kSides) pair.ids[side] = codecs[side].encode(pair.text[side]).ids;
+      for (const Side side : kSides)
+        pair.ids[side] = codecs[side].look_up(codecs[side].tokenizer().tokenize(pair.text[side]),
+                                              &pair.features[side]);
     };
-    CorpusReport report;
-    for_each_block(text, pool_, encode, [&](const PairBlock& block) {
+    valid_text_.rewind();
+    for_each_block(valid_text_, pool_, encode, [&](const PairBlock& block) {
       for (const SentencePair& pair : block) {
+        // A tokenizer may leave nothing of a line of control characters.
+        if (pair.ids[kSource].empty() || pair.ids[kTarget].empty()) {
+          valid_report_.drop(Drop::empty);
+          continue;
+        }
         writer_.add_valid(pair);
-        report.add(pair);
+        valid_report_.add(pair);
       }
     });
-    report.log("Validation", valid_.empty_count(), 0);
+    if (valid_report_.kept() == 0)
+      throw InputError("No validation pair has tokens on both sides. Give others.");
+    valid_report_.log("Validation");
   }
 
   // Every file is on the disk before the first one gets its name.
   void save(const BySide<Codec>& codecs) {
     writer_.write(codecs, data_file_);
     data_file_.sync();
-    for (const Side side : kSides) {
-      write_dict(codecs[side].vocabulary(), dict_files_[side]);
-      dict_files_[side].sync();
-    }
-    for (OutputFile& file : dict_files_) file.commit();
+    auto file = dict_files_.begin();
+    for (const Codec& codec : codecs) write_dict(codec.vocabulary(), *file++);
+    for (const Codec& codec : codecs)
+      for (const Vocabulary& values : codec.features()) write_dict(values, *file++);
+    for (OutputFile& dict : dict_files_) dict.sync();
+    for (OutputFile& dict : dict_files_) dict.commit();
     data_file_.commit();
     log::info("Saved '{}', '{}' and '{}'.", data_file_.path(), dict_files_[kSource].path(),
               dict_files_[kTarget].path());
@@ -122,11 +183,15 @@ class Preprocessor {
   ThreadPool pool_;
   const PreprocessOptions options_;
   OutputFile data_file_;
-  BySide<OutputFile> dict_files_;
-  PairReader train_;
-  PairReader valid_;
+  std::deque<OutputFile> dict_files_;
+  CorpusReader train_;
+  CorpusReader valid_;
   CodecBuilder builder_;
-  LengthFilter filter_;
+  PairSpool valid_text_;
+  HoldOut held_out_{options_.valid_size};
+  OverlapCheck overlap_;
+  CorpusReport train_report_;
+  CorpusReport valid_report_;
   DatasetWriter writer_;
 };
 

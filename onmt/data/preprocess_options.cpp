@@ -20,6 +20,10 @@ void describe_vocabulary(OptionSet& v, Language& language, std::string_view side
     fmt::format("Keep only {} words that occur this often.", noun), at_least(0));
   v(fmt::format("{}_vocab", side), language.vocab,
     fmt::format("Take the {} vocabulary from this .dict file.", noun));
+  v(fmt::format("{}_feat_vocab_sizes", side), language.feat_vocab_sizes,
+    fmt::format("Most values kept of each {} feature. By default, all.", noun), at_least(0));
+  v(fmt::format("{}_feat_min_frequencies", side), language.feat_min_frequencies,
+    "Keep only values that occur this often.", at_least(0));
 }
 
 void refuse_together(const Settings& given, const std::string& first, const std::string& second,
@@ -32,6 +36,8 @@ void refuse_together(const Settings& given, const std::string& first, const std:
 void check_vocabulary(const Settings& given, const std::string& side) {
   for (const std::string& limit : {side + "_vocab_size", side + "_words_min_frequency"}) {
     refuse_together(given, "subword", limit, "-subword_size sets the size of the vocabulary");
+    refuse_together(given, "tok_" + side + "_sp_model", limit,
+                    "the model's pieces are the vocabulary");
     refuse_together(given, "vocab_from", limit, "its vocabularies are used whole");
     refuse_together(given, side + "_vocab", limit, "a .dict file is used whole");
   }
@@ -39,10 +45,36 @@ void check_vocabulary(const Settings& given, const std::string& side) {
   refuse_together(given, "subword", side + "_vocab", "new subwords make their own vocabulary");
 }
 
+void check_corpus(const CorpusFiles& files, std::string_view name) {
+  if (files.sides[kSource].size() != files.sides[kTarget].size())
+    throw InputError("-{0}_{1} is required: a file for each one of -{0}_{2}.", name,
+                     files.sides[kSource].size() < files.sides[kTarget].size() ? "src" : "tgt",
+                     files.sides[kSource].size() < files.sides[kTarget].size() ? "tgt" : "src");
+}
+
+void check_tokenizers(const PreprocessOptions& options) {
+  const bool has_own =
+      options.src.tokenizer != TokenizerOptions{} || options.tgt.tokenizer != TokenizerOptions{};
+  if (has_own && (options.subword != SubwordKind::none || !options.vocab_from.empty()))
+    throw InputError("-{} brings its own tokenizers. Remove the -tok_ options.",
+                     options.vocab_from.empty() ? "subword" : "vocab_from");
+  if (!options.vocab_from.empty() &&
+      (options.normalization != Normalization::nfc || !options.features_vocabs_prefix.empty() ||
+       !options.time_shift_feature))
+    throw InputError(
+        "-vocab_from brings its own normalisation and features. Remove the options for those.");
+}
+
 void check_files(const PreprocessOptions& options) {
-  const Language& src = options.src;
-  const Language& tgt = options.tgt;
-  const std::array inputs = {src.train, tgt.train, src.valid, tgt.valid, src.vocab, tgt.vocab};
+  if (!options.train.is_given())
+    throw InputError(
+        "-train_src is required, with -train_tgt; or -train, for a file that holds both sides.");
+  check_corpus(options.train, "train");
+  check_corpus(options.valid, "valid");
+  std::vector inputs = {options.src.vocab, options.tgt.vocab};
+  for (const CorpusFiles* files : {&options.train, &options.valid})
+    for (const auto& paths : {files->whole, files->sides[kSource], files->sides[kTarget]})
+      inputs.insert(inputs.end(), paths.begin(), paths.end());
   if (std::ranges::count(inputs, "-") + std::ranges::count(inputs, "/dev/stdin") > 1)
     throw InputError("Only one input can be standard input. Name files, or use <(command).");
   if (options.save_data.empty() || options.save_data == "-" || options.save_data.ends_with('/'))
@@ -81,13 +113,35 @@ VocabularyLimits PreprocessOptions::Language::vocabulary_limits() const {
           .min_frequency = min_frequency};
 }
 
+VocabularyLimits PreprocessOptions::Language::feature_limits(Index feature) const {
+  const auto of = [&](const std::vector<Index>& list) {
+    return feature < std::ssize(list) ? list[feature] : 0;
+  };
+  return {.size = of(feat_vocab_sizes), .min_frequency = of(feat_min_frequencies)};
+}
+
 void PreprocessOptions::describe(OptionSet& v) {
   v.group("Files");
-  v("train_src", src.train, "Source sentences to train on, one per line.").required();
-  v("train_tgt", tgt.train, "Their translations.").required();
-  v("valid_src", src.valid, "Source sentences to validate on.").required();
-  v("valid_tgt", tgt.valid, "Their translations.").required();
+  v("train_src", train.sides[kSource], "Source sentences to train on, one per line.").common();
+  v("train_tgt", train.sides[kTarget], "Their translations.").common();
+  v("train", train.whole, "Or files with both sides: TSV, CSV, JSON Lines, TMX, XLIFF or PO.")
+      .common();
+  v("valid_src", valid.sides[kSource],
+    "Source sentences to validate on. Without any, some are held out.")
+      .common();
+  v("valid_tgt", valid.sides[kTarget], "Their translations.").common();
+  v("valid", valid.whole, "Or files with both sides.");
+  v("valid_size", valid_size, "Pairs to hold out; 0 takes a twentieth, and at most 1,000.",
+    between(0, 1e7))
+      .needs("leaving out the validation files", [this] { return !valid.is_given(); });
+  v("idx_files", corpus.idx_files, "Each line starts with a key, by which the sides match.")
+      .needs("-train_src", [this] { return !train.sides[kSource].empty(); });
   v("save_data", save_data, "Prefix X of X-train.onmt, X.src.dict and X.tgt.dict.").required();
+
+  corpus.reading.describe(v);
+  describe_normalization(v, normalization);
+  corpus.format.describe(v);
+  filters.describe(v);
 
   v.group("Lengths");
   v("seq_length", seq_length,
@@ -120,14 +174,33 @@ void PreprocessOptions::describe(OptionSet& v) {
   describe_vocabulary(v, src, "src", "source");
   describe_vocabulary(v, tgt, "tgt", "target");
 
+  v("features_vocabs_prefix", features_vocabs_prefix,
+    "Take the features' vocabularies from the .dict files of this -save_data.");
+  v("time_shift_feature", time_shift_feature,
+    "Predict a target word's features one step after it.");
+
+  v.group("The source's tokenizer");
+  src.tokenizer.describe(v, "tok_src_");
+  v.group("The target's tokenizer");
+  tgt.tokenizer.describe(v, "tok_tgt_");
+
   v.group("Speed");
+  v("report_progress_every", report_progress_every, "Pairs between progress lines.", at_least(1));
   v("threads", threads, "Threads to use. 0: the cores that this process may use.", at_least(0))
       .alias("preprocess_pthreads");
 }
 
 PreprocessOptions PreprocessOptions::checked() const {
   check_files(*this);
+  check_tokenizers(*this);
   const Settings given = to_settings(*this);
+  refuse_idle_options(*this, given);
+  if (train.whole.empty() && valid.whole.empty() &&
+      to_yaml(to_settings(corpus.format)) != to_yaml(to_settings(FormatOptions{})))
+    throw InputError(
+        "-format, -columns and their like have no effect without -train. Remove them.");
+  if (filters.max_length_ratio > 0 && filters.max_length_ratio < 1)
+    throw InputError("-max_length_ratio must be at least 1, or 0.");
   check_vocabulary(given, "src");
   check_vocabulary(given, "tgt");
   if (!vocab_from.empty() && (share_vocab || subword != SubwordKind::none))

@@ -4,22 +4,26 @@
 #include <string>
 
 #include "onmt/base/options.h"
-#include "onmt/text/subword_model.h"
+#include "onmt/data/corpus_reader.h"
+#include "onmt/data/pair_filter.h"
 #include "onmt/text/token_counts.h"
+#include "onmt/text/tokenizer_options.h"
 
 namespace onmt {
 
 // An option without a value was not given, which tells a conflict from a default.
 struct PreprocessOptions {
   struct Language {
-    std::string train;
-    std::string valid;
     std::string vocab;
     std::optional<Index> vocab_size;
     std::optional<Index> words_min_frequency;
+    std::vector<Index> feat_vocab_sizes;
+    std::vector<Index> feat_min_frequencies;
     std::optional<Index> seq_length;
+    TokenizerOptions tokenizer;
 
     VocabularyLimits vocabulary_limits() const;
+    VocabularyLimits feature_limits(Index feature) const;
   };
 
   static constexpr Index kVocabSize = 50'000;
@@ -28,6 +32,15 @@ struct PreprocessOptions {
   static constexpr Index kSubwordSampleMib = 16;
   static constexpr Index kSeed = 3425;
 
+  CorpusFiles train;
+  CorpusFiles valid;
+  Index valid_size = 0;
+  CorpusOptions corpus;
+  FilterOptions filters;
+  Normalization normalization = Normalization::nfc;
+  std::string features_vocabs_prefix;
+  bool time_shift_feature = true;
+  Index report_progress_every = 100'000;
   Language src;
   Language tgt;
   std::string save_data;
@@ -39,6 +52,8 @@ struct PreprocessOptions {
   std::optional<Index> subword_sample_mib;
   std::optional<Index> seed;
   Index threads = 0;
+
+  const Language& language(Side side) const { return side == kSource ? src : tgt; }
 
   void describe(OptionSet& v);
 

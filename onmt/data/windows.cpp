@@ -16,6 +16,8 @@ std::vector<Index> quotas_of(const Corpora& corpora, const std::vector<double>& 
     throw InputError(
         "-data names {} and -data_weights gives {}. Give one weight for each data set.",
         corpora.all().size(), weights.size());
+  if (weights.size() == 1)
+    throw InputError("-data_weights has no effect on one data set. Leave it out.");
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   std::vector<Index> quotas;
   for (const Dataset& data : corpora.all())
@@ -46,6 +48,12 @@ Windows::Windows(const Corpora& corpora, const MixOptions& options, Index seed)
   per_epoch_ =
       std::min((corpora.train_size() - 1) / options.shuffle_window + 1, std::ranges::max(quotas_));
   are_alike_ = per_epoch_ == 1 && quotas_ == quotas_of(corpora, {});
+}
+
+Index Windows::least_pairs() const {
+  Index pairs = 0;
+  for (const Index quota : quotas_) pairs += quota / per_epoch_;
+  return pairs;
 }
 
 std::vector<Windows::Stretch> Windows::locate(Index corpus, Index from, Index to) const {

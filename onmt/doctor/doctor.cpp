@@ -71,7 +71,7 @@ std::string as_text(const Json& facts, const std::string& indent = "") {
       else
         text += " " + word(item);
     }
-    text += (value.empty() || value == "" ? " none\n" : "\n") + nested;
+    text += (value.empty() || value.is_string() ? " none\n" : "\n") + nested;
   }
   return text;
 }

@@ -7,8 +7,9 @@
 
 namespace onmt {
 
-Generator::Generator(ParameterStore& store, const Parameter& weight, const Training& training)
-    : weight_(weight), bias_(store.bias("generator.bias", weight.rows())), training_(training) {}
+Generator::Generator(ParameterStore& store, const std::string& name, const Parameter& weight,
+                     const Training& training)
+    : weight_(weight), bias_(store.bias(name + ".bias", weight.rows())), training_(training) {}
 
 void Generator::draw_candidates(Backend& backend, std::span<const std::int32_t> needed,
                                 std::uint64_t seed) const {

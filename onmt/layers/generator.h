@@ -24,7 +24,8 @@ class Generator {
   };
 
   // With candidates, `weight` must be a table.
-  Generator(ParameterStore& store, const Parameter& weight, const Training& training);
+  Generator(ParameterStore& store, const std::string& name, const Parameter& weight,
+            const Training& training);
 
   const Parameter& weight() const { return weight_; }
   const Parameter& bias() const { return bias_; }

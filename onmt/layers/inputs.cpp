@@ -29,7 +29,7 @@ List counting_to(Index count) {
 
 }  // namespace
 
-SourceInput prepare_source(Context& ctx, const Parameter& table,
+SourceInput prepare_source(Context& ctx, const Embedding& embedding,
                            std::span<const Sentence> sentences) {
   const auto length_of = [&](Index sentence) { return std::ssize(sentences[sentence].ids); };
   List by_slot = counting_to(std::ssize(sentences));
@@ -41,6 +41,8 @@ SourceInput prepare_source(Context& ctx, const Parameter& table,
 
   List words(layout.rows(), kNoRow);
   List keys(layout.rows());
+  const Index count = embedding.features();
+  List features(layout.rows() * count, kNoRow);
   List reversed(layout.rows(), kNoRow);
   List last_rows(layout.slots(), kNoRow);
   List memory_rows(layout.rows(), kNoRow);
@@ -53,6 +55,8 @@ SourceInput prepare_source(Context& ctx, const Parameter& table,
     for (Index t = 0; t < length; ++t) {
       const Index row = layout.row(slot, t);
       words[row] = sentences[sentence].ids[t];
+      for (Index f = 0; f < count; ++f)
+        features[row * count + f] = sentences[sentence].features[t * count + f];
       keys[row] = std::int32_t(noise.next());
       memory_rows[first + t] = row;
       reversed_memory_rows[first + t] = reversed[row] = layout.row(slot, length - 1 - t);
@@ -62,7 +66,7 @@ SourceInput prepare_source(Context& ctx, const Parameter& table,
     spans[2 * sentence + 1] = length;
   }
   return {.layout = layout,
-          .words = prepare_lookup(ctx, table, words),
+          .words = embedding.prepare(ctx, words, features),
           .noise_keys = ctx.upload(keys),
           .reversed = ctx.upload(reversed),
           .last_rows = ctx.upload(last_rows),
@@ -71,9 +75,9 @@ SourceInput prepare_source(Context& ctx, const Parameter& table,
           .spans = ctx.upload(spans, 2)};
 }
 
-TargetInput prepare_target(Context& ctx, const Parameter& table,
+TargetInput prepare_target(Context& ctx, const Embedding& embedding,
                            std::span<const Sentence> sentences, std::int32_t begin,
-                           std::int32_t end) {
+                           std::int32_t end, bool features_lag) {
   std::vector<Index> lengths;
   for (const Sentence& sentence : sentences) lengths.push_back(std::ssize(sentence.ids) + 1);
   const Layout layout = layout_of(ctx, lengths);
@@ -81,6 +85,9 @@ TargetInput prepare_target(Context& ctx, const Parameter& table,
   List words(layout.rows(), kNoRow);
   List keys(layout.rows());
   List expected(layout.rows(), kNoRow);
+  const Index count = embedding.features();
+  List features(layout.rows() * count, kNoRow);
+  List expected_features = features;
   for (Index slot = 0; slot < std::ssize(sentences); ++slot) {
     const std::span<const std::int32_t> ids = sentences[slot].ids;
     Random noise(sentences[slot].noise_seed);
@@ -89,19 +96,28 @@ TargetInput prepare_target(Context& ctx, const Parameter& table,
       words[row] = t == 0 ? begin : ids[t - 1];
       keys[row] = std::int32_t(noise.next());
       expected[row] = t < std::ssize(ids) ? ids[t] : end;
+      const Index word = features_lag ? t - 1 : t;
+      for (Index f = 0; f < count; ++f) {
+        const auto of = [&](Index w) { return sentences[slot].features[w * count + f]; };
+        features[row * count + f] = word > 0 ? of(word - 1) : begin;
+        if (word >= 0 && word < std::ssize(ids)) expected_features[row * count + f] = of(word);
+      }
     }
   }
   return {.layout = layout,
-          .words = prepare_lookup(ctx, table, words),
+          .words = embedding.prepare(ctx, words, features),
           .noise_keys = ctx.upload(keys),
           .sentences = ctx.upload(counting_to(layout.slots())),
-          .expected = std::move(expected)};
+          .expected = std::move(expected),
+          .expected_features = std::move(expected_features)};
 }
 
-TargetInput prepare_step(Context& ctx, const Parameter& table, std::span<const std::int32_t> words,
-                         std::span<const std::int32_t> sentences) {
+TargetInput prepare_step(Context& ctx, const Embedding& embedding,
+                         std::span<const std::int32_t> words,
+                         std::span<const std::int32_t> sentences,
+                         std::span<const std::int32_t> features) {
   return {.layout = Layout::rectangular(std::ssize(words), 1),
-          .words = prepare_lookup(ctx, table, words),
+          .words = embedding.prepare(ctx, words, features),
           .sentences = ctx.upload(sentences)};
 }
 

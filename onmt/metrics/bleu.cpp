@@ -1,6 +1,4 @@
 // BLEU (Papineni et al., 2002): the geometric mean of n-gram precisions, times a brevity penalty.
-#include "onmt/metrics/bleu.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -132,11 +130,3 @@ class Bleu : public Metric {
 const Scorer kBleu = {"bleu", {"tokenizer", "lowercase", "order"}, make_metric<Bleu>};
 
 }  // namespace onmt::metrics
-
-double onmt::corpus_bleu(std::span<const std::string> hypotheses,
-                         std::span<const std::string> references) {
-  const metrics::Bleu bleu({});
-  ThreadPool pool(1);
-  const auto sentences = metrics::count_sentences(bleu, hypotheses, {&references, 1}, pool);
-  return sentences.empty() ? 0 : bleu.score(metrics::sum(sentences));
-}

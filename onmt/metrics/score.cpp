@@ -12,8 +12,9 @@ namespace onmt::metrics {
 namespace {
 
 struct TextFile {
-  explicit TextFile(const std::string& path)
-      : name(path == "-" ? "standard input" : fmt::format("'{}'", path)), lines(read_lines(path)) {}
+  TextFile(const std::string& path, const ReadOptions& reading)
+      : name(path == "-" ? "standard input" : fmt::format("'{}'", path)),
+        lines(read_lines(path, reading)) {}
 
   std::string name;
   std::vector<std::string> lines;
@@ -42,8 +43,9 @@ std::string_view advice_for_unequal(Lines a, Lines b) {
              : "Every file needs one line per sentence, empty ones included.";
 }
 
-TextFile read_parallel(const std::string& path, const TextFile& reference) {
-  TextFile file(path);
+TextFile read_parallel(const std::string& path, const TextFile& reference,
+                       const ReadOptions& reading) {
+  TextFile file(path, reading);
   if (file.lines.size() != reference.lines.size())
     throw InputError("The line counts differ: {} in {}, but {} in the reference {}. {}",
                      file.lines.size(), file.name, reference.lines.size(), reference.name,
@@ -51,11 +53,13 @@ TextFile read_parallel(const std::string& path, const TextFile& reference) {
   return file;
 }
 
-std::vector<TextFile> read_references(const std::vector<std::string>& paths) {
+std::vector<TextFile> read_references(const std::vector<std::string>& paths,
+                                      const ReadOptions& reading) {
   std::vector<TextFile> files;
   files.reserve(paths.size());
   for (const std::string& path : paths)
-    files.push_back(files.empty() ? TextFile(path) : read_parallel(path, files[0]));
+    files.push_back(files.empty() ? TextFile(path, reading)
+                                  : read_parallel(path, files[0], reading));
   if (files.at(0).lines.empty())
     throw InputError("The reference {} is empty. It needs one line per sentence.", files[0].name);
   return files;
@@ -100,19 +104,20 @@ void ScoreOptions::describe(OptionSet& v) {
   v.group("Significance");
   v("compare", compare, "Another system's translations, to test by paired bootstrap.").common();
   bootstrap.describe(v);
+  reading.describe_encoding(v);
 }
 
 Report score_files(const ScoreOptions& options, const Settings& given) {
   check_options(options, given);
   const Scorer* scorer = kScorers[options.scorer];
   const std::unique_ptr<Metric> metric = scorer->make(options.metric);
-  const std::vector<TextFile> files = read_references(options.references);
+  const std::vector<TextFile> files = read_references(options.references, options.reading);
   std::vector<Lines> references(files.size());
   std::ranges::transform(files, references.begin(), &TextFile::lines);
 
   ThreadPool pool(options.threads);
   const auto count_file = [&](const std::string& path) {
-    const TextFile file = read_parallel(path, files[0]);
+    const TextFile file = read_parallel(path, files[0], options.reading);
     if (scorer == &kBleu && !given.contains("tokenizer")) warn_if_tokenized(file);
     return count_sentences(*metric, file.lines, references, pool);
   };

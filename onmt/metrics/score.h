@@ -7,6 +7,7 @@
 #include "onmt/metrics/bootstrap.h"
 #include "onmt/metrics/report.h"
 #include "onmt/metrics/scorers.h"
+#include "onmt/text/read_options.h"
 
 namespace onmt::metrics {
 
@@ -19,6 +20,7 @@ struct ScoreOptions {
   MetricOptions metric;
   std::string compare;
   BootstrapOptions bootstrap;
+  ReadOptions reading;
 
   void describe(OptionSet& v);
 };

@@ -1,7 +1,6 @@
 #include "onmt/models/embeddings.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <unordered_map>
 
 #include "onmt/base/log.h"
@@ -36,12 +35,12 @@ std::unordered_multimap<std::string, Taker> takers_by_word(const Codec& codec) {
 
 }  // namespace
 
-void load_pretrained(Backend& backend, const std::string& path, const Codec& codec,
-                     const Parameter& table) {
+void load_pretrained(Backend& backend, const std::string& path, const ReadOptions& reading,
+                     const Codec& codec, const Parameter& table) {
   const auto takers = takers_by_word(codec);
   std::vector matches(table.rows(), Match::none);
   Index dimension = 0;
-  read_word_vectors(path, [&](std::string_view word, std::span<const float> vector) {
+  read_word_vectors(path, reading, [&](std::string_view word, std::span<const float> vector) {
     dimension = std::ssize(vector);
     if (dimension > table.cols())
       throw InputError(
@@ -67,6 +66,20 @@ void load_pretrained(Backend& backend, const std::string& path, const Codec& cod
                  dimension, table.cols(), dimension);
 }
 
+Index pretrained_size(const std::string& path, const ReadOptions& reading) {
+  struct Found {
+    Index size;
+  };
+  try {
+    read_word_vectors(path, reading, [](std::string_view, std::span<const float> vector) {
+      throw Found{std::ssize(vector)};
+    });
+  } catch (const Found& found) {
+    return found.size;
+  }
+  return 0;
+}
+
 void ExportOptions::describe(OptionSet& v) {
   v.group("Input and output");
   v("model", model, "A model file, or a training run's prefix for its best model.").required();
@@ -83,8 +96,7 @@ void ExportOptions::describe(OptionSet& v) {
 void export_embeddings(const ExportOptions& options) {
   const ModelFile file(options.model);
   const Archive& archive = file.archive();
-  if (std::error_code ignored; std::filesystem::equivalent(archive.path(), options.output, ignored))
-    throw InputError("-output would replace the model '{}'. Name another file.", archive.path());
+  refuse_replacing({archive.path()}, options.output);
 
   const std::string side = kSideNames[options.side];
   const std::string name = (file.architecture().share_embeddings ? "shared" : side) + "_embedding";

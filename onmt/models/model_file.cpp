@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "onmt/device/device.h"
 #include "onmt/models/parameter_io.h"
 
 namespace onmt {
@@ -13,8 +14,8 @@ std::string locate(const std::string& name, std::string_view role) {
   std::error_code ignored;
   if (fs::exists(name, ignored) && !fs::is_directory(name, ignored)) return name;
 
-  const std::string usual = fmt::format("{}_{}.safetensors", name, role);
-  const std::string old = fmt::format("{}_{}.t7", name, role);
+  std::string usual = fmt::format("{}_{}.safetensors", name, role);
+  std::string old = fmt::format("{}_{}.t7", name, role);
   if (fs::exists(usual, ignored) && fs::exists(old, ignored))
     throw InputError("'{}' could mean '{}' or '{}'. Name one of them.", name, usual, old);
   if (fs::exists(usual, ignored)) return usual;
@@ -63,6 +64,13 @@ Architecture ModelFile::architecture() const {
                        name);
   set.apply(stored);
   return architecture;
+}
+
+void ModelFile::check() const {
+  const std::unique_ptr<Backend> host = open_cpu(1);
+  const TranslationModel unallocated(*host, architecture(), Codec::load(archive_, "source"),
+                                     Codec::load(archive_, "target"));
+  check_parameters(archive_, "", unallocated.parameters());
 }
 
 std::unique_ptr<TranslationModel> ModelFile::load(Backend& backend) const {

@@ -30,6 +30,9 @@ class ModelFile {
 
   Index weight_count() const { return archive_.number("parameters"); }
 
+  // Refuses a file whose arrays do not fit its options, without allocating what those describe.
+  void check() const;
+
   // For inference only: the CPU reads the weights where they lie in the file.
   std::unique_ptr<TranslationModel> load(Backend& backend) const;
 

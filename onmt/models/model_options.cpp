@@ -23,6 +23,21 @@ void Architecture::describe(OptionSet& v) {
       .needs("-word_vec_size 0", sizes_are_separate);
   v("tgt_word_vec_size", tgt_word_vec_size, "Target embedding size.", between(1, kMaxSize))
       .needs("-word_vec_size 0", sizes_are_separate);
+  v("feat_merge", feat_merge,
+    "Join the embeddings of a word's features, or add them. The result follows the word's.",
+    Choices<Embedding::Merge>{{"concat", Embedding::Merge::concat},
+                              {"sum", Embedding::Merge::sum}});
+  const auto joins = [this] { return feat_merge == Embedding::Merge::concat; };
+  v("feat_vec_exponent", feat_vec_exponent,
+    "A feature of N values gets N to this power as its size.", between(0, 1))
+      .needs("-feat_merge concat", joins);
+  v("src_feat_vec_sizes", src_feat_vec_sizes, "Or these sizes, on the source side.",
+    between(1, kMaxSize))
+      .needs("-feat_merge concat", joins);
+  v("tgt_feat_vec_sizes", tgt_feat_vec_sizes, "The same for the target.", between(1, kMaxSize))
+      .needs("-feat_merge concat", joins);
+  v("feat_vec_size", feat_vec_size, "The size of features that are added.", between(1, kMaxSize))
+      .needs("-feat_merge sum", [=] { return !joins(); });
   v("share_embeddings", share_embeddings,
     "One embedding table for both sides. The data must be prepared with -share_vocab.");
   v("share_decoder_embeddings", share_decoder_embeddings,
@@ -105,9 +120,14 @@ void TrainingTraits::describe(OptionSet& v) {
       .as_switch("8192");
 
   v.group("Word vectors");
-  v("fix_word_vecs_enc", fix_word_vecs_enc, "Do not train the source embeddings.")
+  const Choices<Fix> fixes = {
+      {"false", Fix::none}, {"true", Fix::all}, {"pretrained", Fix::pretrained}};
+  v("fix_word_vecs_enc", fix_word_vecs_enc,
+    "Do not train the source embeddings, or the columns that were read from a file.", fixes)
+      .as_switch("true")
       .alias("freeze_word_vecs_enc");
-  v("fix_word_vecs_dec", fix_word_vecs_dec, "Do not train the target embeddings.")
+  v("fix_word_vecs_dec", fix_word_vecs_dec, "The same for the target.", fixes)
+      .as_switch("true")
       .alias("freeze_word_vecs_dec");
 }
 
@@ -116,7 +136,7 @@ void TrainingTraits::check(const Architecture& architecture) const {
     throw InputError(
         "-share_embeddings makes one table, so give both -fix_word_vecs_enc and "
         "-fix_word_vecs_dec, or neither.");
-  if (architecture.share_decoder_embeddings && fix_word_vecs_dec)
+  if (architecture.share_decoder_embeddings && fix_word_vecs_dec != Fix::none)
     throw InputError(
         "-fix_word_vecs_dec would freeze the output layer too. Add -share_decoder_embeddings "
         "false.");

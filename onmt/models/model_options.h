@@ -2,6 +2,7 @@
 
 #include "onmt/base/options.h"
 #include "onmt/layers/bridge.h"
+#include "onmt/layers/embedding.h"
 #include "onmt/layers/global_attention.h"
 #include "onmt/layers/rnn_encoder.h"
 
@@ -19,6 +20,11 @@ struct Architecture {
   Index word_vec_size = 0;
   Index src_word_vec_size = 500;
   Index tgt_word_vec_size = 500;
+  Embedding::Merge feat_merge = Embedding::Merge::concat;
+  double feat_vec_exponent = 0.7;
+  Index feat_vec_size = 20;
+  std::vector<Index> src_feat_vec_sizes;
+  std::vector<Index> tgt_feat_vec_sizes;
   bool share_embeddings = false;
   bool share_decoder_embeddings = false;
   EncoderType encoder_type = EncoderType::rnn;
@@ -52,13 +58,18 @@ struct Architecture {
 
 // What only training sees, and may change between runs.
 struct TrainingTraits {
+  enum class Fix { none, all, pretrained };
+
   double dropout = 0.3;
   bool dropout_input = false;
   double label_smoothing = 0;
   double sampled_gradient = 0;
   Index sample_vocab = 0;
-  bool fix_word_vecs_enc = false;
-  bool fix_word_vecs_dec = false;
+  Fix fix_word_vecs_enc = Fix::none;
+  Fix fix_word_vecs_dec = Fix::none;
+  // What those come to, once the files of vectors are known. They are no options.
+  Index frozen_source_columns = 0;
+  Index frozen_target_columns = 0;
 
   void describe(OptionSet& v);
   // Refuses what the architecture does not allow.

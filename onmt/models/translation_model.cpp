@@ -1,6 +1,7 @@
 #include "onmt/models/translation_model.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "onmt/base/random.h"
@@ -30,7 +31,24 @@ const Parameter& declare_target_embedding(ParameterStore& store, const Architect
   const char* name = a.share_embeddings ? "shared_embedding" : "target_embedding";
   return a.share_decoder_embeddings
              ? declare_output_weight(store, name, words, a.target_vector_size(), traits)
-             : store.table(name, words, a.target_vector_size(), traits.fix_word_vecs_dec);
+             : store.table(name, words, a.target_vector_size(), traits.frozen_target_columns);
+}
+
+std::vector<Embedding::Feature> features_of(const Codec& codec, const Architecture& a,
+                                            const std::vector<Index>& sizes) {
+  if (sizes.size() > codec.features().size())
+    throw InputError(
+        "{} sizes of feature embeddings are given, and the data has {} features. Give fewer.",
+        sizes.size(), codec.features().size());
+  std::vector<Embedding::Feature> features;
+  for (const Vocabulary& values : codec.features()) {
+    const Index size = a.feat_merge == Embedding::Merge::sum ? a.feat_vec_size
+                       : features.size() < sizes.size()
+                           ? sizes[features.size()]
+                           : Index(std::pow(double(values.size()), a.feat_vec_exponent));
+    features.push_back({values.size(), size});
+  }
+  return features;
 }
 
 template <class T>
@@ -47,31 +65,46 @@ std::vector<TokenId> distinct(std::vector<TokenId> ids) {
 }  // namespace
 
 TranslationModel::TranslationModel(Backend& backend, const Architecture& a, Codec source,
-                                   Codec target, const TrainingTraits& r)
-    : architecture_(checked(a, r, source, target)),
+                                   Codec target, const TrainingTraits& traits)
+    : architecture_(checked(a, traits, source, target)),
       source_codec_(std::move(source)),
       target_codec_(std::move(target)),
       store_(backend),
-      target_embedding_(declare_target_embedding(store_, a, r, target_codec_.vocabulary().size())),
-      source_embedding_(a.share_embeddings
-                            ? target_embedding_
+      target_embedding_(
+          store_, "target",
+          declare_target_embedding(store_, a, traits, target_codec_.vocabulary().size()),
+          features_of(target_codec_, a, a.tgt_feat_vec_sizes), a.feat_merge),
+      source_embedding_(store_, "source",
+                        a.share_embeddings
+                            ? target_embedding()
                             : store_.table("source_embedding", source_codec_.vocabulary().size(),
-                                           a.source_vector_size(), r.fix_word_vecs_enc)),
-      source_dropout_("source_embedding", r.dropout_input ? r.dropout : 0),
-      target_dropout_("target_embedding", r.dropout_input ? r.dropout : 0),
-      encoder_(store_,
-               {a.encoder_layers(), a.source_vector_size(), a.rnn_size, r.dropout, a.residual},
-               value_if(a.encoder_type == Architecture::EncoderType::brnn, a.brnn_merge)),
+                                           a.source_vector_size(), traits.frozen_source_columns),
+                        features_of(source_codec_, a, a.src_feat_vec_sizes), a.feat_merge),
+      source_dropout_("source_embedding", traits.dropout_input ? traits.dropout : 0),
+      target_dropout_("target_embedding", traits.dropout_input ? traits.dropout : 0),
+      encoder_(
+          store_,
+          {a.encoder_layers(), source_embedding_.size(), a.rnn_size, traits.dropout, a.residual},
+          value_if(a.encoder_type == Architecture::EncoderType::brnn, a.brnn_merge)),
       bridge_(store_, a.bridge, a.encoder_layers(), a.decoder_layers(), a.rnn_size),
-      decoder_(store_,
-               {a.decoder_layers(), a.target_vector_size(), a.rnn_size, r.dropout, a.residual},
-               a.input_feed, value_if(a.has_attention(), a.global_attention)),
-      generator_(store_,
-                 a.share_decoder_embeddings
-                     ? target_embedding_
-                     : declare_output_weight(store_, "generator.weight", target_embedding_.rows(),
-                                             a.rnn_size, r),
-                 {float(r.label_smoothing), float(r.sampled_gradient), r.sample_vocab}) {}
+      decoder_(
+          store_,
+          {a.decoder_layers(), target_embedding_.size(), a.rnn_size, traits.dropout, a.residual},
+          a.input_feed, value_if(a.has_attention(), a.global_attention)),
+      generator_(
+          store_, "generator",
+          a.share_decoder_embeddings
+              ? target_embedding()
+              : declare_output_weight(store_, "generator.weight", target_embedding().rows(),
+                                      a.rnn_size, traits),
+          {float(traits.label_smoothing), float(traits.sampled_gradient), traits.sample_vocab}) {
+  for (const Vocabulary& values : target_codec_.features()) {
+    const std::string name = fmt::format("generator.feature{}", feature_generators_.size() + 1);
+    feature_generators_.emplace_back(store_, name,
+                                     store_.weight(name + ".weight", values.size(), a.rnn_size),
+                                     Generator::Training{});
+  }
+}
 
 void TranslationModel::expect(std::span<const TokenPair> pairs) const {
   std::vector<TokenId> target_ids = {kBegin};
@@ -85,9 +118,11 @@ void TranslationModel::expect(std::span<const TokenPair> pairs) const {
     seed += Random(pair.noise_seed).next();
   }
   if (!architecture_.share_embeddings)
-    source_embedding_.select_rows(backend(), distinct(std::move(own_source_ids)));
+    source_embedding().select_rows(backend(), distinct(std::move(own_source_ids)));
   target_ids = distinct(std::move(target_ids));
-  target_embedding_.select_rows(backend(), target_ids);
+  target_embedding().select_rows(backend(), target_ids);
+  source_embedding_.select_features(backend());
+  target_embedding_.select_features(backend());
   // Last, since this widens the selection of a tied table.
   if (generator_.has_candidates()) generator_.draw_candidates(backend(), target_ids, seed);
 }
@@ -100,13 +135,18 @@ PairBatch TranslationModel::prepare(Context& ctx, std::span<const TokenPair> pai
   std::vector<Sentence> sources;
   std::vector<Sentence> targets;
   for (const Index i : order) {
-    sources.push_back({pairs[i].source, pairs[i].noise_seed});
-    targets.push_back({pairs[i].target, pairs[i].noise_seed});
+    sources.push_back({pairs[i].source, pairs[i].noise_seed, pairs[i].source_features});
+    targets.push_back({pairs[i].target, pairs[i].noise_seed, pairs[i].target_features});
   }
   PairBatch batch{.source = prepare_source(ctx, sources),
-                  .target = prepare_target(ctx, target_embedding_, targets, kBegin, kEnd),
+                  .target = prepare_target(ctx, target_embedding_, targets, kBegin, kEnd,
+                                           target_codec_.features_lag()),
                   .pair_in_slot = std::move(order)};
   batch.expected = generator_.prepare(ctx, batch.target.expected);
+  const Index features = target_embedding_.features();
+  for (Index f = 0; f < features; ++f)
+    batch.expected_features.push_back(feature_generators_[f].prepare(
+        ctx, column_of(batch.target.expected_features, f, features)));
   return batch;
 }
 
@@ -116,15 +156,32 @@ SourceInput TranslationModel::prepare_source(Context& ctx,
 }
 
 TargetInput TranslationModel::prepare_step(Context& ctx, std::span<const TokenId> words,
-                                           std::span<const std::int32_t> sentences) const {
-  return onmt::prepare_step(ctx, target_embedding_, words, sentences);
+                                           std::span<const std::int32_t> sentences,
+                                           std::span<const TokenId> features) const {
+  return onmt::prepare_step(ctx, target_embedding_, words, sentences, features);
 }
 
 Tensor TranslationModel::loss(Context& ctx, const PairBatch& batch, Tensor loss_scale) const {
   DecoderState state = encode(ctx, batch.source);
   const Var decoded = decode(ctx, batch.target, state);
   ctx.mark_first_use(*marks()[0]);
-  return generator_.loss(ctx, decoded, batch.expected, batch.target.noise_keys, loss_scale);
+  if (!ctx.is_training() || feature_generators_.empty())
+    return generator_.loss(ctx, decoded, batch.expected, batch.target.noise_keys, loss_scale);
+
+  // The features' losses are added once backward has found them. They stay out of the likelihood.
+  const auto losses = std::make_shared<std::vector<Tensor>>();
+  ctx.on_backward([losses](Backend& backend) {
+    for (const Tensor& more : std::span(*losses).subspan(1))
+      backend.move_rows({.from = more.columns(SoftmaxLoss::kLoss, 1),
+                         .to = losses->front().columns(SoftmaxLoss::kLoss, 1),
+                         .accumulate = true});
+  });
+  losses->push_back(
+      generator_.loss(ctx, decoded, batch.expected, batch.target.noise_keys, loss_scale));
+  for (std::size_t f = 0; f < feature_generators_.size(); ++f)
+    losses->push_back(
+        feature_generators_[f].loss(ctx, decoded, batch.expected_features[f], {}, loss_scale));
+  return losses->front();
 }
 
 // A tied output weight is an embedding too, and so is not final until the end. Tables travel then.
@@ -134,14 +191,16 @@ std::array<const Parameter*, 2> TranslationModel::marks() const {
 }
 
 DecoderState TranslationModel::encode(Context& ctx, const SourceInput& source) const {
-  const Var embedded = source_dropout_(ctx, embed(ctx, source.words), source.noise_keys);
+  const Var embedded =
+      source_dropout_(ctx, source_embedding_(ctx, source.words), source.noise_keys);
   const Encoded encoded = encoder_(ctx, embedded, source);
   ctx.mark_first_use(*marks()[1]);
   return decoder_.start(ctx, encoded.outputs, source, bridge_(ctx, encoded.final_states));
 }
 
 Var TranslationModel::decode(Context& ctx, const TargetInput& target, DecoderState& state) const {
-  const Var embedded = target_dropout_(ctx, embed(ctx, target.words), target.noise_keys);
+  const Var embedded =
+      target_dropout_(ctx, target_embedding_(ctx, target.words), target.noise_keys);
   return decoder_(ctx, embedded, target, state);
 }
 

@@ -16,6 +16,7 @@ struct PairBatch {
   SourceInput source;
   TargetInput target;
   Generator::Targets expected;
+  std::vector<Generator::Targets> expected_features;
   std::vector<Index> pair_in_slot;  // Target slots go by length, not in the order given.
 };
 
@@ -23,7 +24,7 @@ struct PairBatch {
 // declared here; initialise or load them before use.
 class TranslationModel {
  public:
-  TranslationModel(Backend& backend, const Architecture& architecture, Codec source, Codec target,
+  TranslationModel(Backend& backend, const Architecture& a, Codec source, Codec target,
                    const TrainingTraits& traits = {});
 
   Backend& backend() const { return store_.backend(); }
@@ -33,9 +34,10 @@ class TranslationModel {
   const Codec& source_codec() const { return source_codec_; }
   const Codec& target_codec() const { return target_codec_; }
 
-  const Parameter& source_embedding() const { return source_embedding_; }
-  const Parameter& target_embedding() const { return target_embedding_; }
+  const Parameter& source_embedding() const { return source_embedding_.words(); }
+  const Parameter& target_embedding() const { return target_embedding_.words(); }
   const Generator& generator() const { return generator_; }
+  const std::vector<Generator>& feature_generators() const { return feature_generators_; }
 
   // Before training on them: all pairs of the coming update, whose embeddings will get gradients.
   void expect(std::span<const TokenPair> pairs) const;
@@ -43,7 +45,8 @@ class TranslationModel {
   PairBatch prepare(Context& ctx, std::span<const TokenPair> pairs) const;
   SourceInput prepare_source(Context& ctx, std::span<const Sentence> sentences) const;
   TargetInput prepare_step(Context& ctx, std::span<const TokenId> words,
-                           std::span<const std::int32_t> sentences) const;
+                           std::span<const std::int32_t> sentences,
+                           std::span<const TokenId> features = {}) const;
 
   // A row of SoftmaxLoss results per target token. In training, they follow Context::backward().
   Tensor loss(Context& ctx, const PairBatch& batch, Tensor loss_scale = {}) const;
@@ -61,14 +64,15 @@ class TranslationModel {
   Codec target_codec_;
 
   ParameterStore store_;
-  const Parameter& target_embedding_;
-  const Parameter& source_embedding_;
+  Embedding target_embedding_;
+  Embedding source_embedding_;
   DropoutSite source_dropout_;
   DropoutSite target_dropout_;
   RnnEncoder encoder_;
   Bridge bridge_;
   RnnDecoder decoder_;
   Generator generator_;
+  std::vector<Generator> feature_generators_;
 };
 
 }  // namespace onmt

@@ -55,7 +55,7 @@ Codec merged(const Codec& codec, const Vocabulary& more) {
   for (TokenId id = kFirstWord; id < own.size(); ++id) words.emplace_back(own.token(id));
   for (TokenId id = kFirstWord; id < more.size(); ++id)
     if (own.id(more.token(id)) == kUnknown) words.emplace_back(more.token(id));
-  return Codec(Vocabulary(words), codec.tokenizer());
+  return codec.with_vocabulary(Vocabulary(words));
 }
 
 void adopt_weights(TranslationModel& model, const Archive& origin, Index seed) {

@@ -35,11 +35,12 @@ Var embed(Context& ctx, const Lookup& lookup) {
       {.from = lookup.table->value(), .from_rows = lookup.ids, .to = out.value});
   ctx.show(lookup.table->name(), out.value);
   ctx.on_backward([lookup, out](Backend& backend) {
-    backend.sum_groups({.from = out.grad,
+    const Index frozen = lookup.table->frozen_cols();
+    backend.sum_groups({.from = out.grad.columns(frozen, out.cols() - frozen),
                         .order = lookup.order,
                         .starts = lookup.starts,
                         .to_rows = lookup.gradient_rows,
-                        .to = lookup.table->grad()});
+                        .to = lookup.table->grad().columns(frozen, out.cols() - frozen)});
   });
   return out;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "onmt/base/error.h"
 
@@ -33,12 +34,16 @@ std::vector<Beam::Candidate> Beam::best_candidates(const Prediction& prediction)
   for (Index row = 0; row < std::ssize(live_); ++row) {
     const double penalty =
         options_.coverage_norm > 0 ? cover(live_[row], prediction.attention.row(row)) : 0;
-    for (Index k = 0; k < prediction.words.cols && prediction.words(row, k) != kNoRow; ++k) {
-      const double log_prob = live_[row].log_prob + prediction.log_probs(row, k);
+    const auto consider = [&](TokenId word, double own_log_prob) {
+      const double log_prob = live_[row].log_prob + own_log_prob;
       const double score = log_prob / divisor + penalty;
-      if (std::isfinite(score))
-        candidates.push_back({score, log_prob, row, prediction.words(row, k)});
-    }
+      if (std::isfinite(score)) candidates.push_back({score, log_prob, row, word});
+    };
+    for (Index k = 0; k < prediction.words.cols && prediction.words(row, k) != kNoRow; ++k)
+      consider(prediction.words(row, k), prediction.log_probs(row, k));
+    if (prediction.end_surprise)
+      consider(kEnd, -prediction.end_surprise[row] * options_.eos_norm * double(source_length_) /
+                         double(steps_));
   }
   if (candidates.empty())
     throw Error(
@@ -50,12 +55,14 @@ std::vector<Beam::Candidate> Beam::best_candidates(const Prediction& prediction)
 }
 
 Index Beam::add_node(const Candidate& candidate, const Prediction& prediction) {
-  Index alignment = 0;
-  if (options_.replace_unk) {
-    const float* attention = prediction.attention.row(candidate.parent);
-    alignment = std::max_element(attention, attention + source_length_) - attention;
+  Node& node = nodes_.emplace_back(Node{live_[candidate.parent].node, candidate.word});
+  if (options_.uses_attention()) {
+    const std::span attention(prediction.attention.row(candidate.parent), source_length_);
+    node.alignment = std::ranges::max_element(attention) - attention.begin();
+    if (options_.keeps_attention) node.attention.assign(attention.begin(), attention.end());
   }
-  nodes_.push_back({live_[candidate.parent].node, candidate.word, alignment});
+  for (Index f = 0; f < prediction.features.cols; ++f)
+    node.features.push_back(prediction.features(candidate.parent, f));
   return std::ssize(nodes_) - 1;
 }
 
@@ -65,7 +72,7 @@ void Beam::advance(const Prediction& prediction) {
   double best_live_score = 0;
   for (const Candidate& c : best_candidates(prediction)) {
     if (c.word == kEnd) {
-      ended_.push_back({c.score, c.log_prob, live_[c.parent].node, false});
+      ended_.push_back({c.score, c.log_prob, add_node(c, prediction), false});
     } else if (is_at_limit) {
       ended_.push_back({c.score, c.log_prob, add_node(c, prediction), true});
     } else {
@@ -87,11 +94,16 @@ std::vector<Hypothesis> Beam::results() const {
     Hypothesis& h = hypotheses.emplace_back(Hypothesis{
         .log_prob = ended.log_prob, .score = ended.score, .is_truncated = ended.is_truncated});
     for (Index node = ended.node; node != kRoot; node = nodes_[node].previous) {
+      h.features.push_back(nodes_[node].features);
+      if (options_.keeps_attention) h.attention.push_back(nodes_[node].attention);
+      if (nodes_[node].word == kEnd) continue;
       h.words.push_back(nodes_[node].word);
-      if (options_.replace_unk) h.alignments.push_back(nodes_[node].alignment);
+      if (options_.replaces_unknown()) h.alignments.push_back(nodes_[node].alignment);
     }
     std::ranges::reverse(h.words);
     std::ranges::reverse(h.alignments);
+    std::ranges::reverse(h.features);
+    std::ranges::reverse(h.attention);
   }
   return hypotheses;
 }

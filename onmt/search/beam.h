@@ -14,6 +14,9 @@ struct Hypothesis {
   double log_prob = 0;
   double score = 0;           // Normalised for length and coverage.
   bool is_truncated = false;  // It met the length limit before </s>.
+  // For each step, that of </s> included.
+  std::vector<std::vector<TokenId>> features;
+  std::vector<std::vector<float>> attention;  // If asked for.
 };
 
 // The search for one sentence, as OpenNMT does it: each step keeps the best beam_size extensions,
@@ -24,7 +27,9 @@ class Beam {
   struct Prediction {
     Tensor log_probs;  // [live, k], best first.
     Ids words;
-    Tensor attention;  // [live, at least the source length], if the options use it.
+    Tensor attention;     // [live, at least the source length], if the options use it.
+    Tensor end_surprise;  // With -eos_norm: [live, 1], for </s>, which is not among the words.
+    Ids features;         // [live, features], if the target has any.
   };
 
   struct Live {
@@ -39,6 +44,10 @@ class Beam {
 
   // Empty once the search is done.
   const std::vector<Live>& live() const { return live_; }
+  // What the step that chose its last word predicted.
+  const std::vector<TokenId>& features_of(const Live& live) const {
+    return nodes_[live.node].features;
+  }
   void advance(const Prediction& prediction);
 
   // Up to n_best, best first.
@@ -50,6 +59,8 @@ class Beam {
     Index previous;
     TokenId word;
     Index alignment;
+    std::vector<TokenId> features;
+    std::vector<float> attention;
   };
 
   struct Candidate {

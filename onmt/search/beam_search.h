@@ -23,14 +23,18 @@ class BeamSearch {
     std::vector<TokenId> words;
     std::vector<std::int32_t> sentences;
     std::vector<std::int32_t> parents;
+    std::vector<TokenId> features;  // [rows, features]
   };
 
-  Rows step(Context& ctx, const Rows& rows, Ids banned, DecoderState& state,
+  // The likeliest value of each feature: [rows, features].
+  std::vector<TokenId> predict_features(Context& ctx, Var decoded) const;
+  Rows step(Context& ctx, const Rows& rows, Index t, DecoderState& state,
             std::vector<Beam>& beams) const;
 
   const TranslationModel& model_;
   DecodingOptions options_;
   Context encoding_;
+  Ids banned_;                    // </s> is the last.
   std::array<Context, 2> steps_;  // In turn: a step reads the state that the last one made.
 };
 

@@ -22,6 +22,12 @@ void DecodingOptions::describe(OptionSet& v) {
   v("coverage_norm", coverage_norm, "Weight of the penalty for source words left unattended.",
     at_least(0));
   v("replace_unk", replace_unk, "Replace <unk> by the source word that had the most attention.");
+  v("replace_unk_tagged", replace_unk_tagged, "The same, but write ｟unk:word｠.");
+  v("ban_unk_token", ban_unk_token, "Never write <unk>.");
+  v("eos_norm", eos_norm,
+    "Multiply the log-probability of </s> by this, times source length over length so far.",
+    at_least(0));
+  v("min_length", min_length, "Fewest tokens in a translation. It is never empty.", at_least(0));
 }
 
 void DecodingOptions::check(bool model_has_attention) const {
@@ -30,7 +36,9 @@ void DecodingOptions::check(bool model_has_attention) const {
                      beam_size);
   if (uses_attention() && !model_has_attention)
     throw InputError("-{} needs attention, and the model has -attention none. Leave it out.",
-                     replace_unk ? "replace_unk" : "coverage_norm");
+                     keeps_attention      ? "save_attention"
+                     : replaces_unknown() ? "replace_unk"
+                                          : "coverage_norm");
 }
 
 Index DecodingOptions::length_limit(Index source_length) const {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "onmt/base/options.h"
+#include "onmt/text/phrase_table.h"
 
 namespace onmt {
 
@@ -18,6 +20,13 @@ struct DecodingOptions {
   std::optional<double> length_norm;
   double coverage_norm = 0;
   bool replace_unk = false;
+  bool replace_unk_tagged = false;
+  double eos_norm = 0;
+  Index min_length = 1;
+  bool ban_unk_token = false;
+  // Like n_best, these belong to one job and not to the model.
+  std::shared_ptr<const PhraseTable> phrase_table;
+  bool keeps_attention = false;
 
   void describe(OptionSet& v);
   // Refuses what cannot work together, or with the model.
@@ -27,7 +36,8 @@ struct DecodingOptions {
   Index length_limit(Index source_length) const;
   // What the log-probability of `tokens` tokens, </s> included, is divided by.
   double length_divisor(Index tokens) const;
-  bool uses_attention() const { return coverage_norm > 0 || replace_unk; }
+  bool replaces_unknown() const { return replace_unk || replace_unk_tagged || phrase_table; }
+  bool uses_attention() const { return coverage_norm > 0 || replaces_unknown() || keeps_attention; }
 };
 
 }  // namespace onmt

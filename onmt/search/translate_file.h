@@ -16,6 +16,11 @@ struct TranslateOptions {
   Index max_source_length = 2048;
   bool with_score = false;
   bool verbose = false;
+  bool idx_files = false;
+  bool time = false;
+  std::string phrase_table;
+  std::string save_attention;
+  ReadOptions reading;
   DecodingOptions decoding;
   DeviceOptions device;
 

@@ -45,8 +45,10 @@ void TranslationLog::Total::log(std::string_view label) const {
   log::info("{0} AVG SCORE: {1:.2f}, {0} PPL: {2:.2f}", label, average, std::exp(-average));
 }
 
-void TranslationLog::finish(double seconds) const {
+void TranslationLog::finish(double seconds, bool shows_mean_time) const {
   log::info("Translated {} sentences ({} tokens) in {:.3f} s", lines_, predicted_.words, seconds);
+  if (shows_mean_time && lines_ > 0)
+    log::info("Average sentence translation time (in seconds): {:.6f}", seconds / double(lines_));
   if (unknown_tokens_ > 0)
     log::info("{} of {} source tokens were unknown ({:.1f}%)", unknown_tokens_, source_tokens_,
               100.0 * double(unknown_tokens_) / double(source_tokens_));

@@ -17,7 +17,7 @@ class TranslationLog {
   void add_gold(std::string_view reference, const PairScore& score);
   void add_translations(std::span<const Translation> n_best);
 
-  void finish(double seconds) const;
+  void finish(double seconds, bool shows_mean_time) const;
 
  private:
   struct Total {

@@ -16,6 +16,7 @@ struct Translation {
   double log_prob = 0;
   Index tokens = 0;  // Without </s>.
   bool is_truncated = false;
+  std::string attention;  // If asked for: OpenNMT's record, without the line's number.
 };
 
 // Sorts sentences into batches by length, and answers in the order asked.
@@ -31,10 +32,11 @@ class Translator {
                                               std::span<const EncodedText> targets);
 
  private:
+  std::string replacement_for(const std::string& source_token) const;
   Translation spell_out(const Hypothesis& hypothesis, const EncodedText& source) const;
 
   const TranslationModel& model_;
-  Index n_best_;
+  DecodingOptions options_;
   Index batch_size_;
   BeamSearch search_;
   Context scoring_;

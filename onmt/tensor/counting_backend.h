@@ -41,6 +41,13 @@ class CountingBackend final : public Backend {
     scratch_ = std::max(scratch_, scratch_bytes(args));
   }
 
+  // The CPU lists the entries that stay, by token and by word.
+  void sampled_loss(const SampledLoss& args) override {
+    const double entries = std::min(double(args.weight.rows), 2.0 / args.threshold);
+    if (!mode().is_asynchronous)
+      scratch_ = std::max(scratch_, Index(entries) * args.input.rows * 16);
+  }
+
   void pack(const PackedWeight&) override {}
   void gemm(const Gemm&) override {}
   void move_rows(const MoveRows&) override {}
@@ -56,7 +63,6 @@ class CountingBackend final : public Backend {
   void attention(const Attention&) override {}
   void attention_backward(const AttentionBackward&) override {}
   void softmax_loss(const SoftmaxLoss&) override {}
-  void sampled_loss(const SampledLoss&) override {}
   void top_k(const TopK&) override {}
   void update(const Update&) override {}
   void adapt_loss_scale(const AdaptLossScale&) override {}

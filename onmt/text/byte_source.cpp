@@ -73,7 +73,7 @@ class PrefixedSource : public ByteSource {
 class DecodedSource : public ByteSource {
  public:
   DecodedSource(std::unique_ptr<ByteSource> source, std::string name, Detector detect)
-      : source_(std::move(source)), name_(std::move(name)), detect_(detect) {}
+      : source_(std::move(source)), name_(std::move(name)), detect_(std::move(detect)) {}
 
   bool pull(std::string& output) override {
     if (needs_input_ && !is_exhausted_) is_exhausted_ = !source_->pull(input_);
@@ -95,6 +95,7 @@ class DecodedSource : public ByteSource {
   bool decode_some(std::string& output) {
     if (!decoder_) decoder_ = detect_(input_, is_exhausted_);
     if (!decoder_) return false;
+    if (is_exhausted_) decoder_->end_input();
     const std::size_t size_before = output.size();
     const std::size_t used = decoder_->decode(input_, output);
     input_.erase(0, used);
@@ -116,13 +117,20 @@ std::unique_ptr<ByteSource> open_bytes(std::string path) {
   return std::make_unique<FileSource>(std::move(path));
 }
 
+std::string pull_start(ByteSource& source, std::size_t bytes) {
+  std::string start;
+  while (start.size() < bytes && source.pull(start)) {
+  }
+  return start;
+}
+
 std::unique_ptr<ByteSource> put_back(std::string start, std::unique_ptr<ByteSource> rest) {
   return std::make_unique<PrefixedSource>(std::move(start), std::move(rest));
 }
 
 std::unique_ptr<ByteSource> decoded(std::unique_ptr<ByteSource> source, std::string name,
                                     Detector detect) {
-  return std::make_unique<DecodedSource>(std::move(source), std::move(name), detect);
+  return std::make_unique<DecodedSource>(std::move(source), std::move(name), std::move(detect));
 }
 
 }  // namespace onmt

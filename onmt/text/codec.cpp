@@ -1,5 +1,7 @@
 #include "onmt/text/codec.h"
 
+#include "onmt/base/archive.h"
+#include "onmt/text/features.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
@@ -14,18 +16,39 @@ std::string_view longest_known_start(std::string_view piece, const Vocabulary& v
 
 }  // namespace
 
-Codec::Codec(Vocabulary vocabulary, Tokenizer tokenizer)
+Codec::Codec(Vocabulary vocabulary, Tokenizer tokenizer, FeatureVocabularies features)
     : vocabulary_(std::make_shared<const Vocabulary>(std::move(vocabulary))),
-      tokenizer_(std::move(tokenizer)) {}
+      tokenizer_(std::move(tokenizer)),
+      features_(std::make_shared<const FeatureVocabularies>(std::move(features))) {
+  require(std::ssize(features_->list) == tokenizer_.features(), "each feature needs a vocabulary");
+}
+
+std::string Codec::listed_form(std::string_view token) {
+  const std::size_t colon = token.find("：", token.find(kSpanStart));
+  const std::size_t end = token.find(kSpanEnd, colon);
+  if (end == std::string_view::npos) return std::string(token);
+  return std::string(token.substr(0, colon)).append(token.substr(end));
+}
 
 template <class Visit>
-void Codec::for_each_position(std::string_view tokenized, const Visit& visit) const {
+void Codec::for_each_position(std::string_view tokenized, std::vector<TokenId>* feature_ids,
+                              const Visit& visit) const {
+  const Index count = std::ssize(features());
+  const bool has_spans = tokenizer_.has_rules();
+  std::vector<std::string_view> parts;
+  const auto add = [&](std::string_view token, TokenId id) {
+    visit(token, id);
+    for (Index f = 0; f < count && feature_ids != nullptr; ++f)
+      feature_ids->push_back(features()[f].id(parts[f + 1]));
+  };
   for_each_part(tokenized, ' ', [&](std::string_view token) {
-    const TokenId id = vocabulary_->id(token);
-    if (id != kUnknown || !tokenizer_.has_subwords()) return visit(token, id);
+    if (count > 0) token = (parts = split_features(token, count))[0];
+    const TokenId id = has_spans ? vocabulary_->id(listed_form(token)) : vocabulary_->id(token);
+    if (id != kUnknown || !tokenizer_.has_subwords() || SubwordModel::is_byte(token))
+      return add(token, id);
     while (!token.empty()) {
       const std::string_view part = longest_known_start(token, *vocabulary_);
-      visit(part, vocabulary_->id(part));
+      add(part, vocabulary_->id(part));
       token.remove_prefix(part.size());
     }
   });
@@ -33,17 +56,19 @@ void Codec::for_each_position(std::string_view tokenized, const Visit& visit) co
 
 EncodedText Codec::encode(std::string_view line) const {
   EncodedText text;
-  for_each_position(tokenizer_.tokenize(line), [&](std::string_view token, TokenId id) {
-    text.ids.push_back(id);
-    text.tokens.emplace_back(token);
-  });
+  for_each_position(tokenizer_.tokenize(line), &text.features,
+                    [&](std::string_view token, TokenId id) {
+                      text.ids.push_back(id);
+                      text.tokens.emplace_back(token);
+                    });
   return text;
 }
 
-std::vector<TokenId> Codec::look_up(std::string_view tokenized) const {
+std::vector<TokenId> Codec::look_up(std::string_view tokenized,
+                                    std::vector<TokenId>* features) const {
   std::vector<TokenId> ids;
   ids.reserve(std::ranges::count(tokenized, ' ') + 1);
-  for_each_position(tokenized, [&](std::string_view, TokenId id) { ids.push_back(id); });
+  for_each_position(tokenized, features, [&](std::string_view, TokenId id) { ids.push_back(id); });
   return ids;
 }
 
@@ -54,14 +79,24 @@ std::string Codec::decode(std::span<const std::string> tokens) const {
 void Codec::store(ArchiveWriter& archive, const std::string& prefix) const {
   vocabulary_->store(archive, prefix + ".vocabulary");
   tokenizer_.store(archive, prefix);
+  for (std::size_t f = 0; f < features().size(); ++f)
+    features()[f].store(archive, fmt::format("{}.feature{}.vocabulary", prefix, f + 1));
+  if (!features_lag()) archive.set_metadata(prefix + ".features_lag", "0");
 }
 
 Codec Codec::load(const Archive& archive, const std::string& prefix) {
-  return Codec(Vocabulary::load(archive, prefix + ".vocabulary"), Tokenizer::load(archive, prefix));
+  Tokenizer tokenizer = Tokenizer::load(archive, prefix);
+  FeatureVocabularies features{.lag = !archive.has_metadata(prefix + ".features_lag")};
+  for (Index f = 0; f < tokenizer.features(); ++f)
+    features.list.push_back(
+        Vocabulary::load(archive, fmt::format("{}.feature{}.vocabulary", prefix, f + 1)));
+  return Codec(Vocabulary::load(archive, prefix + ".vocabulary"), std::move(tokenizer),
+               std::move(features));
 }
 
 bool Codec::operator==(const Codec& other) const {
-  return vocabulary() == other.vocabulary() && tokenizer_ == other.tokenizer_;
+  return vocabulary() == other.vocabulary() && tokenizer_ == other.tokenizer_ &&
+         *features_ == *other.features_;
 }
 
 }  // namespace onmt

@@ -14,23 +14,42 @@ namespace onmt {
 struct EncodedText {
   std::vector<TokenId> ids;
   // The text at each position, also where its id is kUnknown, in the form that decode() takes.
+  // Features are left out.
   std::vector<std::string> tokens;
+  std::vector<TokenId> features;  // [positions, features]
+};
+
+struct FeatureVocabularies {
+  std::vector<Vocabulary> list;
+  bool lag = true;  // On the target side: a word's features are predicted one step after it.
+
+  bool operator==(const FeatureVocabularies&) const = default;
 };
 
 // One language's tokenizer and vocabulary: raw text to ids and back. Cheap to copy, and
 // thread-safe.
 class Codec {
  public:
-  explicit Codec(Vocabulary vocabulary, Tokenizer tokenizer = {});
+  explicit Codec(Vocabulary vocabulary, Tokenizer tokenizer = {},
+                 FeatureVocabularies features = {});
 
   const Vocabulary& vocabulary() const { return *vocabulary_; }
   const Tokenizer& tokenizer() const { return tokenizer_; }
+  const std::vector<Vocabulary>& features() const { return features_->list; }
+  bool features_lag() const { return features_->lag; }
+  Codec with_vocabulary(Vocabulary vocabulary) const {
+    return Codec(std::move(vocabulary), tokenizer_, *features_);
+  }
+
+  // A token as vocabularies list it: OpenNMT's span "｟name：value｠" is "｟name｠".
+  static std::string listed_form(std::string_view token);
 
   // Adds no <s> or </s>. A subword that the vocabulary lacks is spelled with smaller ones.
   EncodedText encode(std::string_view line) const;
   // The ids that encode() gives, from the output of tokenizer().tokenize().
-  std::vector<TokenId> look_up(std::string_view tokenized) const;
-  // Raw text that holds no line break. "<unk>" stays as it is.
+  std::vector<TokenId> look_up(std::string_view tokenized,
+                               std::vector<TokenId>* features = nullptr) const;
+  // From tokens with their features, to raw text that holds no line break. "<unk>" stays as it is.
   std::string decode(std::span<const std::string> tokens) const;
 
   // The names in the archive start with `prefix` and a dot.
@@ -41,10 +60,12 @@ class Codec {
 
  private:
   template <class Visit>
-  void for_each_position(std::string_view tokenized, const Visit& visit) const;
+  void for_each_position(std::string_view tokenized, std::vector<TokenId>* features,
+                         const Visit& visit) const;
 
   std::shared_ptr<const Vocabulary> vocabulary_;
   Tokenizer tokenizer_;
+  std::shared_ptr<const FeatureVocabularies> features_;
 };
 
 }  // namespace onmt

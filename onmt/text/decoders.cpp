@@ -11,6 +11,7 @@
 #include <span>
 
 #include "onmt/base/error.h"
+#include "onmt/text/legacy_encoding.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
@@ -155,14 +156,15 @@ constexpr auto kCompressions = std::to_array<Signature>({
 });
 
 constexpr auto kEncodings = std::to_array<Signature>({
-    {"\xFF\xFE\0\0"sv, nullptr, "is UTF-32. Convert it with iconv -f UTF-32 -t UTF-8"},
-    {"\0\0\xFE\xFF"sv, nullptr, "is UTF-32. Convert it with iconv -f UTF-32 -t UTF-8"},
+    {"\xEF\xBB\xBF", make<Unchanged>},
+    {"\xFF\xFE\0\0"sv, [] { return legacy_decoder("UTF-32LE"); }},
+    {"\0\0\xFE\xFF"sv, [] { return legacy_decoder("UTF-32BE"); }},
     {"\xFF\xFE", make<Utf16<std::endian::little>>},
     {"\xFE\xFF", make<Utf16<std::endian::big>>},
 });
 
 std::unique_ptr<Decoder> detect(std::span<const Signature> signatures, std::string_view start,
-                                bool is_whole) {
+                                bool is_whole, const std::string& encoding = "") {
   for (const Signature& signature : signatures) {
     if (!signature.agrees_with(start)) continue;
     if (start.size() < signature.bytes.size()) {
@@ -173,17 +175,23 @@ std::unique_ptr<Decoder> detect(std::span<const Signature> signatures, std::stri
     if (signature.make_decoder == nullptr) throw InputError("{}", signature.refusal);
     return signature.make_decoder();
   }
-  return make<Unchanged>();
+  return encoding.empty() ? make<Unchanged>() : legacy_decoder(encoding);
 }
 
 }  // namespace
 
-std::unique_ptr<Decoder> detect_compression(std::string_view start, bool is_whole) {
-  return detect(kCompressions, start, is_whole);
+std::unique_ptr<ByteSource> unpacked(std::unique_ptr<ByteSource> source, const std::string& name) {
+  return decoded(std::move(source), name, [](std::string_view start, bool is_whole) {
+    return detect(kCompressions, start, is_whole);
+  });
 }
 
-std::unique_ptr<Decoder> detect_encoding(std::string_view start, bool is_whole) {
-  return detect(kEncodings, start, is_whole);
+std::unique_ptr<ByteSource> as_utf8(std::unique_ptr<ByteSource> source, const std::string& name,
+                                    const std::string& encoding) {
+  if (!encoding.empty()) check_encoding(encoding);
+  return decoded(std::move(source), name, [encoding](std::string_view start, bool is_whole) {
+    return detect(kEncodings, start, is_whole, encoding);
+  });
 }
 
 }  // namespace onmt

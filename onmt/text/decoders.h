@@ -5,10 +5,11 @@
 
 namespace onmt {
 
-// gzip, zstd or none. Refuses other compressors and archives by name.
-std::unique_ptr<Decoder> detect_compression(std::string_view start, bool is_whole);
+// From gzip, zstd or neither. Refuses other compressors and archives by name.
+std::unique_ptr<ByteSource> unpacked(std::unique_ptr<ByteSource> source, const std::string& name);
 
-// UTF-16 with a byte-order mark, or else UTF-8.
-std::unique_ptr<Decoder> detect_encoding(std::string_view start, bool is_whole);
+// From what a byte-order mark says, or else from `encoding` if one is given.
+std::unique_ptr<ByteSource> as_utf8(std::unique_ptr<ByteSource> source, const std::string& name,
+                                    const std::string& encoding);
 
 }  // namespace onmt

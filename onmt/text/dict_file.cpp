@@ -1,6 +1,7 @@
 #include "onmt/text/dict_file.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "onmt/base/error.h"
 #include "onmt/text/line_reader.h"
@@ -30,6 +31,17 @@ std::string token_of(const std::string& line, Index id, const LineReader& reader
       id > std::ssize(kSpecialTokens) ? "TOKEN" : kSpecialTokens.at(id - 1), id);
 }
 
+std::string listed_token(const std::string& line, const LineReader& reader) {
+  for (const std::string& spelling : {with_single_spaces(line), line}) {
+    const std::vector<std::string> fields = fields_of(spelling);
+    if (fields.size() == 1 ||
+        (fields.size() == 2 && fields[1].find_first_not_of("0123456789.-e") == std::string::npos))
+      return fields[0];
+  }
+  throw InputError("{}:{}: expected a token, and at most its count. Name a vocabulary file.",
+                   reader.name(), reader.line_number());
+}
+
 // Text is looked up in NFC. A word whose NFC form is taken keeps its spelling, and so its id.
 std::vector<std::string> words_in_nfc(TokenTable tokens) {
   std::vector<std::string> words;
@@ -43,14 +55,21 @@ std::vector<std::string> words_in_nfc(TokenTable tokens) {
 
 }  // namespace
 
-Vocabulary read_dict(const std::string& path) {
-  LineReader reader(path);
+Vocabulary read_dict(const std::string& path, const ReadOptions& options) {
+  LineReader reader(path, options.strict());
   TokenTable tokens;
+  std::optional<bool> has_ids;
   for (std::string line; reader.next(line);) {
     if (is_blank(line)) continue;
+    if (!has_ids) {
+      has_ids = (with_single_spaces(line) + " ").starts_with("<blank> 1 ");
+      if (!*has_ids)
+        for (const std::string_view special : kSpecialTokens) tokens.insert(special);
+    }
     const Index id = tokens.size() + 1;
-    const std::string token = token_of(line, id, reader);
-    if (const Index first_id = tokens.insert(token) + 1; first_id != id)
+    const std::string token = *has_ids ? token_of(line, id, reader) : listed_token(line, reader);
+    const Index first_id = tokens.insert(token) + 1;
+    if (first_id != id && (*has_ids || first_id > std::ssize(kSpecialTokens)))
       throw InputError("{}:{}: '{}' already has id {}. List each token once.", reader.name(),
                        reader.line_number(), token, first_id);
   }

@@ -4,12 +4,14 @@
 #include <string>
 
 #include "onmt/base/output_file.h"
+#include "onmt/text/read_options.h"
 #include "onmt/text/vocabulary.h"
 
 namespace onmt {
 
-// Ignores a third column, in which OpenNMT may keep counts.
-Vocabulary read_dict(const std::string& path);
+// Ignores a third column, in which OpenNMT may keep counts. A file that does not start with
+// "<blank> 1" is OpenNMT-py's kind: a list of tokens, perhaps with counts.
+Vocabulary read_dict(const std::string& path, const ReadOptions& options = {});
 
 // The caller commits the file.
 void write_dict(const Vocabulary& vocabulary, OutputFile& file);

@@ -12,39 +12,64 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-// Files joined with cat have a mark wherever one of them started.
-std::string_view without_marks(std::string_view line) {
-  while (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-  return line;
+// Files joined with cat have a mark wherever one of them started, which may be inside a line.
+void copy_without_marks(std::string_view text, std::string& line) {
+  line.clear();
+  for (std::size_t at = 0; (at = text.find(kByteOrderMark)) != std::string_view::npos;) {
+    line += text.substr(0, at);
+    text.remove_prefix(at + kByteOrderMark.size());
+  }
+  line += text;
 }
 
-std::string_view without_final_returns(std::string_view line) {
-  while (line.ends_with('\r')) line.remove_suffix(1);
-  return line;
+// Western text has its few accents between ASCII letters.
+const char* likely_encodings(std::string_view line) {
+  const auto high = std::ranges::count_if(line, [](std::uint8_t byte) { return byte >= 0x80; });
+  return 3 * high <= std::ssize(line) + 3 ? "windows-1252 (Latin-1)"
+                                          : "Shift_JIS, GBK, EUC-KR or windows-1251";
 }
 
 }  // namespace
 
-LineReader::LineReader(const std::string& path)
-    : LineReader(open_bytes(path), path == "-" ? "standard input" : path) {}
+std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
 
-LineReader::LineReader(std::unique_ptr<ByteSource> bytes, std::string name)
-    : name_(std::move(name)) {
-  source_ = decoded(std::move(bytes), name_, detect_compression);
-  source_ = decoded(std::move(source_), name_, detect_encoding);
-}
+LineReader::LineReader(const std::string& path, const ReadOptions& options)
+    : LineReader(
+          as_utf8(unpacked(open_bytes(path), input_name(path)), input_name(path), options.encoding),
+          input_name(path), options) {}
+
+LineReader::LineReader(std::unique_ptr<ByteSource> utf8, std::string name,
+                       const ReadOptions& options)
+    : name_(std::move(name)),
+      encoding_(options.encoding),
+      source_(std::move(utf8)),
+      bad_lines_(std::make_unique<BadLines>(name_, options)) {}
 
 bool LineReader::next(std::string& line) {
   while (!has_whole_line()) fill();
-  const std::string_view text =
-      without_marks(std::string_view(buffer_).substr(start_, scanned_ - start_));
-  if (text.empty() && scanned_ == buffer_.size()) return false;
+  const std::string_view text = std::string_view(buffer_).substr(start_, scanned_ - start_);
+  copy_without_marks(text, line);
+  if (line.empty() && scanned_ == buffer_.size() && is_exhausted_) return false;
 
   ++line_number_;
-  check(text);
-  line = without_final_returns(text);
+  if (const std::string problem = problem_in(text); !problem.empty()) {
+    reject(problem);
+    line.clear();
+  }
+  // What remains of a line that is too long is dropped as it arrives.
+  while (scanned_ == buffer_.size() && !is_exhausted_) {
+    start_ = scanned_;
+    fill();
+    scanned_ = std::min(buffer_.find(line_end_), buffer_.size());
+  }
+  while (line.ends_with('\r')) line.pop_back();
   start_ = scanned_ = std::min(scanned_ + 1, buffer_.size());
   return true;
+}
+
+void LineReader::reject(std::string_view problem, Index line) {
+  bad_lines_->report(line > 0 ? line : line_number_, problem);
+  last_skipped_ = line_number_;
 }
 
 bool LineReader::is_ready() {
@@ -74,28 +99,31 @@ void LineReader::fill() {
   is_exhausted_ = !source_->pull(buffer_);
 }
 
-void LineReader::check(std::string_view line) const {
+std::string LineReader::problem_in(std::string_view line) const {
   if (line.find('\0') != std::string_view::npos)
-    throw InputError(
-        "{}:{}: a NUL byte, so this is probably a binary file, or UTF-16 without a byte-order "
-        "mark. Save it as UTF-8 text, for example with iconv -f UTF-16LE -t UTF-8.",
-        name_, line_number_);
+    return "a NUL byte, so this is probably a binary file, or UTF-16 without a byte-order mark, "
+           "which -encoding UTF-16LE reads.";
   if (std::ssize(line) > kMaxLineBytes)
-    throw InputError("{}:{}: the line is longer than {} MiB. Put one sentence on each line.", name_,
-                     line_number_, kMaxLineBytes >> 20);
+    return fmt::format("the line is longer than {} MiB. Put one sentence on each line.",
+                       kMaxLineBytes >> 20);
   if (line_end_ == '\r' && line.find('\n') != std::string_view::npos)
-    throw InputError("{}:{}: lines end in CR before this one and in LF here. Use LF throughout.",
-                     name_, line_number_);
-  if (const std::size_t valid = valid_utf8_length(line); valid < line.size())
-    throw InputError(
-        "{}:{}: byte {} of the line (0x{:02X}) is not valid UTF-8. The file is probably in an "
-        "older encoding such as Latin-1 or Windows-1252. Convert it, for example with "
-        "iconv -f WINDOWS-1252 -t UTF-8.",
-        name_, line_number_, valid + 1, std::uint8_t(line[valid]));
+    return "lines end in CR before this one and in LF here. Use LF throughout.";
+
+  const std::size_t valid = valid_utf8_length(line);
+  if (valid == line.size()) return "";
+  if (!encoding_.empty())
+    return fmt::format(
+        "the line is not valid in {}, or the file began as UTF-8 and this line is not. Check "
+        "-encoding.",
+        encoding_);
+  return fmt::format(
+      "byte {} of the line (0x{:02X}) is not valid UTF-8. The file may be in {}. Name its encoding "
+      "with -encoding, or convert it with iconv.",
+      valid + 1, std::uint8_t(line[valid]), likely_encodings(line));
 }
 
-std::vector<std::string> read_lines(const std::string& path) {
-  LineReader reader(path);
+std::vector<std::string> read_lines(const std::string& path, const ReadOptions& options) {
+  LineReader reader(path, options);
   std::vector<std::string> lines;
   for (std::string line; reader.next(line);) lines.push_back(line);
   return lines;

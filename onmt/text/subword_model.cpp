@@ -4,9 +4,11 @@
 #include <sentencepiece_processor.h>
 #include <sentencepiece_trainer.h>
 
+#include <charconv>
 #include <mutex>
 
 #include "onmt/base/error.h"
+#include "onmt/base/mapped_file.h"
 #include "onmt/text/token_table.h"
 #include "onmt/text/unicode.h"
 #include "onmt/text/vocabulary.h"
@@ -19,15 +21,6 @@ constexpr std::string_view kLiteralWordMark = "\uFDD0";
 
 // SentencePiece learns nothing from lines above 4,192 bytes, so longer ones are cut up.
 constexpr std::size_t kMaxLearnedBytes = 4000;
-
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (std::size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
-    result.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return result.append(text);
-}
 
 std::string escaped(std::string_view text) { return replaced(text, kWordMark, kLiteralWordMark); }
 
@@ -161,7 +154,7 @@ std::string SubwordModel::split(std::string_view text) const {
     result.append(result.empty() ? "" : " ").append(piece);
   };
   for (const std::string& piece : pieces) {
-    if (processor.PieceToId(piece) == kUnknown)
+    if (processor.IsUnknown(processor.PieceToId(piece)))
       for_each_character(piece, append);
     else
       append(piece);
@@ -169,8 +162,30 @@ std::string SubwordModel::split(std::string_view text) const {
   return result;
 }
 
+SubwordModel SubwordModel::read(const std::string& path) {
+  const MappedFile file(path);
+  SubwordModel model({reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()});
+  try {
+    model.size();
+  } catch (const InputError&) {
+    throw InputError("'{}' is not a SentencePiece model. Name its .model file.", path);
+  }
+  return model;
+}
+
 std::string SubwordModel::join(std::span<const std::string> pieces) {
-  const std::string text = replaced(fmt::to_string(fmt::join(pieces, "")), kWordMark, " ");
+  std::string text;
+  for (const std::string& piece : pieces) {
+    unsigned char byte = 0;
+    if (is_byte(piece) && std::from_chars(&piece[3], &piece[5], byte, 16).ptr == &piece[5])
+      text += char(byte);
+    else
+      text += piece;
+  }
+  if (valid_utf8_length(text) < text.size())
+    for (const char32_t character : code_points(std::exchange(text, {})))
+      append_utf8(character, text);
+  text = replaced(replaced(text, {"\0", 1}, " "), kWordMark, " ");
   return replaced(text, kLiteralWordMark, kWordMark);
 }
 

@@ -27,6 +27,14 @@ class SubwordModel {
   // the same bytes.
   static SubwordModel learn(const std::vector<std::string>& lines, SubwordKind kind, Index size);
 
+  // Somebody's own model, with whatever normalisation it has.
+  static SubwordModel read(const std::string& path);
+
+  // Such a model may spell rare characters in bytes: "<0xE2>".
+  static bool is_byte(std::string_view piece) {
+    return piece.size() == 6 && piece.starts_with("<0x") && piece.ends_with('>');
+  }
+
   Index size() const;
   const std::string& serialized() const;
 

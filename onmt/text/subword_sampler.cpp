@@ -16,7 +16,7 @@ constexpr float kUnseenCharacter = -30;
 
 SubwordSampler::SubwordSampler(Codec codec, double strength)
     : codec_(std::move(codec)), strength_(float(strength)) {
-  if (!codec_.tokenizer().has_subwords()) return;
+  if (!codec_.tokenizer().has_subwords() || !codec_.features().empty()) return;
   const SubwordModel& model = codec_.tokenizer().subwords();
   is_unigram_ = model.is_unigram();
   for (const auto& [text, score] : model.pieces()) {
@@ -107,8 +107,9 @@ void SubwordSampler::sample(std::span<const TokenId> ids, Random& random,
   };
   for (const TokenId id : ids) {
     const std::string_view token = codec_.vocabulary().token(id);
-    if (id == kUnknown || token.starts_with(kWordMark)) end_word();
-    if (id == kUnknown)
+    const bool is_text = id != kUnknown && !SubwordModel::is_byte(token);
+    if (!is_text || token.starts_with(kWordMark)) end_word();
+    if (!is_text)
       out.push_back(id);
     else
       word += token;

@@ -3,45 +3,139 @@
 #include <fmt/format.h>
 
 #include "onmt/base/archive.h"
+#include "onmt/text/annotation.h"
+#include "onmt/text/features.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {
 
-constexpr const char* kSpace = "space";
-constexpr const char* kSentencePiece = "sentencepiece";
-constexpr const char* kNfc = "nfc";
-
-void expect_stored(const Archive& archive, const std::string& key, std::string_view value) {
-  if (archive.metadata(key) != value)
+std::string stored_choice(const Archive& archive, const std::string& key,
+                          std::initializer_list<std::string_view> known) {
+  if (std::ranges::count(known, archive.metadata(key)) == 0)
     throw InputError("'{}' has the {} '{}', which this build does not know. Update onmt.",
                      archive.path(), key, archive.metadata(key));
+  return archive.metadata(key);
+}
+
+std::string joined_features(std::span<const std::string_view> features) {
+  std::string text;
+  for (const std::string_view feature : features) text.append(kFeatureSeparator).append(feature);
+  return text;
 }
 
 }  // namespace
 
 std::string normalized(std::string_view line) { return with_single_spaces(to_nfc(line)); }
 
-std::string Tokenizer::tokenize(std::string_view line) const {
-  return subwords_ ? subwords_->split(normalized(line)) : normalized(line);
+std::string Tokenizer::normalize(std::string_view line) const {
+  return parts_.uses_nfc ? normalized(line) : with_single_spaces(line);
 }
 
+// Each token is followed by a space.
+std::string Tokenizer::split(std::string_view text, std::string_view features) const {
+  std::string tokens;
+  if (has_rules()) {
+    for (const Word& word : parts_.words(text))
+      append_annotated(word, parts_.words.rules(), parts_.codes.get(), features, tokens);
+    return tokens;
+  }
+  for_each_part(has_subwords() ? subwords().split(text) : std::string(text), ' ',
+                [&](std::string_view token) { tokens.append(token).append(features) += ' '; });
+  return tokens;
+}
+
+std::string Tokenizer::tokenize(std::string_view line) const {
+  std::string text = normalize(line);
+  if (!has_rules() && !has_subwords()) return text;
+
+  std::string tokens = parts_.given_features == 0 ? split(text, "") : "";
+  if (parts_.given_features > 0)
+    for_each_part(text, ' ', [&](std::string_view word) {
+      const auto parts = split_features(word, parts_.given_features);
+      tokens += split(parts[0], joined_features(std::span(parts).subspan(1)));
+    });
+  if (!tokens.empty()) tokens.pop_back();
+  return tokens;
+}
+
+std::string Tokenizer::word_in(std::string_view token) const {
+  const std::string word = has_subwords() ? replaced(token, kWordMark, "")
+                                          : read_annotated(token, parts_.words.rules(), "").text;
+  return word.empty() ? std::string(token) : word;
+}
+
+// A word that was split gets the features of its first piece.
 std::string Tokenizer::detokenize(std::span<const std::string> tokens) const {
-  return with_single_spaces(subwords_ ? SubwordModel::join(tokens)
-                                      : fmt::to_string(fmt::join(tokens, " ")));
+  const WordRules& rules = parts_.words.rules();
+  std::string text;
+  std::vector<std::string> pieces;
+  std::string word_features;
+  const auto end_word = [&] {
+    const std::string word =
+        has_subwords() ? SubwordModel::join(pieces) : fmt::to_string(fmt::join(pieces, ""));
+    if (!is_blank(word)) text += word + word_features + " ";
+    pieces.clear();
+  };
+
+  bool is_joined = false;
+  for (const std::string& token : tokens) {
+    const auto parts = split_features(token, features());
+    Word word{std::string(parts[0]), has_subwords() && !parts[0].starts_with(kWordMark)};
+    if (has_rules()) word = read_annotated(parts[0], rules, rules.case_feature ? parts.back() : "");
+    if (!word.joins_left && !is_joined) end_word();
+    if (pieces.empty())
+      word_features = joined_features(std::span(parts).subspan(1, parts_.given_features));
+    pieces.push_back(word.text);
+    is_joined = word.joins_right;
+  }
+  end_word();
+  return with_single_spaces(text);
 }
 
 void Tokenizer::store(ArchiveWriter& archive, const std::string& prefix) const {
-  archive.set_metadata(prefix + ".normalization", kNfc);
-  archive.set_metadata(prefix + ".tokenizer", subwords_ ? kSentencePiece : kSpace);
-  if (subwords_) archive.add_text(prefix + ".sentencepiece", subwords_->serialized());
+  archive.set_metadata(prefix + ".normalization", parts_.uses_nfc ? "nfc" : "none");
+  archive.set_metadata(prefix + ".tokenizer", has_subwords() ? "sentencepiece"
+                                              : has_rules()  ? "rules"
+                                                             : "space");
+  if (parts_.given_features > 0)
+    archive.set_metadata(prefix + ".given_features", std::to_string(parts_.given_features));
+  if (has_subwords()) archive.add_text(prefix + ".sentencepiece", subwords().serialized());
+  if (has_rules())
+    archive.set_metadata(prefix + ".rules", to_yaml(to_settings(parts_.words.rules())));
+  if (parts_.codes) archive.add_text(prefix + ".bpe", parts_.codes->text());
 }
 
 Tokenizer Tokenizer::load(const Archive& archive, const std::string& prefix) {
-  expect_stored(archive, prefix + ".normalization", kNfc);
-  if (archive.metadata(prefix + ".tokenizer") == kSpace) return {};
-  expect_stored(archive, prefix + ".tokenizer", kSentencePiece);
-  return Tokenizer(SubwordModel(std::string(archive.text(prefix + ".sentencepiece"))));
+  Parts parts;
+  parts.uses_nfc = stored_choice(archive, prefix + ".normalization", {"nfc", "none"}) == "nfc";
+  if (archive.has_metadata(prefix + ".given_features"))
+    parts.given_features = archive.number(prefix + ".given_features");
+  if (parts.given_features < 0 || parts.given_features > kMaxFeatures)
+    throw archive.damaged("it has an impossible number of features");
+
+  const std::string kind =
+      stored_choice(archive, prefix + ".tokenizer", {"space", "sentencepiece", "rules"});
+  if (kind == "sentencepiece")
+    parts.subwords = SubwordModel(std::string(archive.text(prefix + ".sentencepiece")));
+  if (kind == "rules")
+    parts.words = WordSplitter(with_settings(
+        WordRules{}, parse_yaml(archive.metadata(prefix + ".rules"), archive.path())));
+  if (kind == "rules" && archive.contains(prefix + ".bpe")) {
+    std::vector<std::string> lines;
+    for_each_part(archive.text(prefix + ".bpe"), '\n',
+                  [&](std::string_view line) { lines.emplace_back(line); });
+    parts.codes = std::make_shared<BpeCodes>(lines, archive.path());
+  }
+  return Tokenizer(std::move(parts));
+}
+
+bool Tokenizer::operator==(const Tokenizer& other) const {
+  const Parts& a = parts_;
+  const Parts& b = other.parts_;
+  return a.uses_nfc == b.uses_nfc && a.given_features == b.given_features &&
+         a.words.rules() == b.words.rules() && a.subwords == b.subwords &&
+         (a.codes && b.codes ? *a.codes == *b.codes : a.codes == b.codes);
 }
 
 }  // namespace onmt

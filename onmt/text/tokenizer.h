@@ -4,40 +4,61 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 
+#include "onmt/text/bpe_codes.h"
 #include "onmt/text/subword_model.h"
+#include "onmt/text/word_splitter.h"
 
 namespace onmt {
 
 class Archive;
 class ArchiveWriter;
 
-// NFC with single spaces: the form in which every tokenizer sees its text.
+// NFC with single spaces: the form in which tokenizers see their text, unless told otherwise.
 std::string normalized(std::string_view line);
 
 // Raw text to tokens and back. Cheap to copy, and thread-safe.
 class Tokenizer {
  public:
-  // Splits at white space.
+  // By default it splits at white space. SentencePiece excludes rules and codes.
+  struct Parts {
+    bool uses_nfc = true;
+    Index given_features = 0;  // On each word of the raw text.
+    WordSplitter words;
+    std::shared_ptr<const BpeCodes> codes;
+    std::optional<SubwordModel> subwords;
+  };
+
   Tokenizer() = default;
-  explicit Tokenizer(SubwordModel subwords) : subwords_(std::move(subwords)) {}
+  explicit Tokenizer(Parts parts) : parts_(std::move(parts)) {}
+  explicit Tokenizer(SubwordModel subwords) { parts_.subwords = std::move(subwords); }
 
-  bool has_subwords() const { return subwords_.has_value(); }
-  const SubwordModel& subwords() const { return subwords_.value(); }
+  const Parts& parts() const { return parts_; }
+  bool has_subwords() const { return parts_.subwords.has_value(); }
+  const SubwordModel& subwords() const { return parts_.subwords.value(); }
+  bool has_rules() const { return parts_.codes || parts_.words.rules() != WordRules{}; }
+  // On each token: those given, which all pieces of a word share, and then its case.
+  Index features() const {
+    return parts_.given_features + (parts_.words.rules().case_feature ? 1 : 0);
+  }
 
-  // The tokens, with one space between them.
+  std::string normalize(std::string_view line) const;
+  // The tokens, each with its features, and one space between them.
   std::string tokenize(std::string_view line) const;
+  // A token without its joiners or word mark, unless that is all there is.
+  std::string word_in(std::string_view token) const;
   // The result holds no line break, whatever the tokens hold.
   std::string detokenize(std::span<const std::string> tokens) const;
 
   void store(ArchiveWriter& archive, const std::string& prefix) const;
   static Tokenizer load(const Archive& archive, const std::string& prefix);
 
-  bool operator==(const Tokenizer&) const = default;
+  bool operator==(const Tokenizer& other) const;
 
  private:
-  std::optional<SubwordModel> subwords_;
+  std::string split(std::string_view text, std::string_view features) const;
+
+  Parts parts_;
 };
 
 }  // namespace onmt

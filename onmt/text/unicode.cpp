@@ -45,6 +45,24 @@ void append_utf8(char32_t character, std::string& text) {
   text.append(bytes.data(), length);
 }
 
+std::u32string code_points(std::string_view text) {
+  std::u32string result;
+  for (std::size_t position = 0; position < text.size();) {
+    const UChar32 character = next_character(text, position);
+    result += character < 0 ? U'\uFFFD' : char32_t(character);
+  }
+  return result;
+}
+
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
 std::string_view first_character(std::string_view text) {
   std::size_t length = 0;
   next_character(text, length);

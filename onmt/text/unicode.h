@@ -11,6 +11,9 @@ namespace onmt {
 std::size_t valid_utf8_length(std::string_view text);
 void append_utf8(char32_t character, std::string& text);
 
+// What is not valid becomes U+FFFD.
+std::u32string code_points(std::string_view text);
+
 inline bool starts_a_character(char byte) { return (byte & 0xC0) != 0x80; }
 // Of a text that is not empty.
 std::string_view first_character(std::string_view text);
@@ -32,6 +35,8 @@ std::string to_lower(std::string_view text);
 // (tabs, no-break spaces, line separators...) and U+001C to U+001F, as in Python's str.split().
 std::string with_single_spaces(std::string_view text);
 bool is_blank(std::string_view text);
+
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 
 // Calls `visit` with each part of `text` between separators, empty parts left out.
 template <class Visit>

@@ -65,23 +65,25 @@ void check_count(const std::string& name, const std::optional<Header>& header, I
 }
 
 // The numbers are the last fields, since some of GloVe's words hold spaces. Returns the word.
-std::string parse_entry(const std::string& line, const LineReader& reader,
-                        std::span<float> vector) {
+std::optional<std::string> parse_entry(const std::string& line, LineReader& reader,
+                                       std::span<float> vector) {
   Fields fields = fields_of(line);
   std::string spaced;
   if (fields.size() <= vector.size() || !number_in<double>(fields.back()))
     fields = fields_of(spaced = with_single_spaces(line));
   const Index word_fields = std::ssize(fields) - std::ssize(vector);
-  if (word_fields < 1 || (word_fields > 1 && number_in<double>(fields[word_fields - 1])))
-    throw InputError(
-        "{}:{}: expected a word and {} numbers, and found {} fields. Correct or remove the line.",
-        reader.name(), reader.line_number(), vector.size(), fields.size());
+  if (word_fields < 1 || (word_fields > 1 && number_in<double>(fields[word_fields - 1]))) {
+    reader.reject(
+        fmt::format("expected a word and {} numbers, and found {} fields. Correct the line.",
+                    vector.size(), fields.size()));
+    return std::nullopt;
+  }
   for (std::size_t i = 0; i < vector.size(); ++i) {
     vector[i] = float(number_in<double>(fields[word_fields + i]).value_or(NAN));
-    if (!std::isfinite(vector[i]))
-      throw InputError(
-          "{}:{}: '{}' is not a finite number such as -0.5. Correct or remove the line.",
-          reader.name(), reader.line_number(), fields[word_fields + i]);
+    if (std::isfinite(vector[i])) continue;
+    reader.reject(fmt::format("'{}' is not a finite number such as -0.5. Correct the line.",
+                              fields[word_fields + i]));
+    return std::nullopt;
   }
   return fmt::to_string(fmt::join(std::span(fields).first(word_fields), " "));
 }
@@ -91,6 +93,7 @@ void read_text(LineReader reader, Visit visit) {
   std::vector<float> vector;
   Index found = 0;
   for (std::string line; reader.next(line);) {
+    found += reader.was_skipped() ? 1 : 0;
     if (is_blank(line)) continue;
     if (vector.empty()) {
       header = header_in(line);
@@ -98,7 +101,7 @@ void read_text(LineReader reader, Visit visit) {
       vector.resize(header ? header->dimension : std::max<Index>(numbers, 1));
       if (header) continue;
     }
-    visit(to_nfc(parse_entry(line, reader, vector)), vector);
+    if (const auto word = parse_entry(line, reader, vector)) visit(to_nfc(*word), vector);
     ++found;
   }
   check_count(reader.name(), header, found);
@@ -142,11 +145,9 @@ bool looks_binary(std::string_view body) {
 
 }  // namespace
 
-void read_word_vectors(const std::string& path, Visit visit) {
-  std::unique_ptr<ByteSource> source = decoded(open_bytes(path), path, detect_compression);
-  std::string start;
-  while (start.size() < kSniffedBytes && source->pull(start)) {
-  }
+void read_word_vectors(const std::string& path, const ReadOptions& options, Visit visit) {
+  std::unique_ptr<ByteSource> source = unpacked(open_bytes(path), path);
+  std::string start = pull_start(*source, kSniffedBytes);
   if (start.starts_with(kFastTextMagic))
     throw InputError("'{}' is a whole fastText model. Name its .vec file.", path);
 
@@ -154,7 +155,10 @@ void read_word_vectors(const std::string& path, Visit visit) {
   const std::optional<Header> header = header_in(start.substr(0, body));
   if (header && looks_binary(std::string_view(start).substr(body)))
     return read_binary(*put_back(start.substr(body), std::move(source)), path, *header, visit);
-  read_text(LineReader(put_back(std::move(start), std::move(source)), path), visit);
+  read_text(
+      LineReader(as_utf8(put_back(std::move(start), std::move(source)), path, options.encoding),
+                 path, options),
+      visit);
 }
 
 std::string vectors_header(VectorFormat format, Index words, Index dimension) {

@@ -7,13 +7,13 @@
 #include <string_view>
 
 #include "onmt/base/function_ref.h"
-#include "onmt/base/index.h"
+#include "onmt/text/read_options.h"
 
 namespace onmt {
 
 // Calls `visit` with each word, in NFC, and its vector. All have one size, and are finite. Content
 // tells the format, and the compression.
-void read_word_vectors(const std::string& path,
+void read_word_vectors(const std::string& path, const ReadOptions& options,
                        FunctionRef<void(std::string_view word, std::span<const float>)> visit);
 
 enum class VectorFormat { word2vec, word2vec_binary, glove };

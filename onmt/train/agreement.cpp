@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "onmt/base/checksum.h"
 #include "onmt/base/version.h"
 
 namespace onmt {
@@ -18,6 +19,11 @@ Settings facts_of(const Start& start, const Corpora& data, const Backend& backen
   };
   note("-precision", name_of(backend.mode().precision));
   note("-save_model", options.save_model);
+  note("-update_vocab", int(options.update_vocab));
+  note("-pre_word_vecs_enc", !options.pre_word_vecs_enc.empty());
+  note("-pre_word_vecs_dec", !options.pre_word_vecs_dec.empty());
+  note("the first epoch and batch",
+       fmt::format("{} {}", start.state.position.epoch, start.state.position.batches_done));
   note("-dry_run", options.dry_run);
   note("-replay_update", options.replay_update);
   note("-max_rollbacks", options.max_rollbacks);
@@ -50,6 +56,23 @@ void check_agreement(Communicator& communicator, const Start& start, const Corpo
               "command, and the same files on a shared file system.",
               name, value_in(first, name), rank, value_in(other, name));
   }
+}
+
+void check_same_embeddings(Communicator& communicator, const TranslationModel& model) {
+  constexpr Index kRowsAtOnce = 1024;
+  if (communicator.size() == 1) return;
+  Checksum checksum;
+  for (const Parameter* table : {&model.source_embedding(), &model.target_embedding()})
+    for (Index row = 0; row < table->rows(); row += kRowsAtOnce) {
+      const auto values = download(
+          model.backend(), table->value().slice(row, std::min(kRowsAtOnce, table->rows() - row)));
+      checksum.add(std::as_bytes(std::span(values)));
+    }
+  const std::vector<std::string> all = communicator.gather(std::to_string(checksum.value()));
+  for (std::size_t rank = 1; rank < all.size(); ++rank)
+    if (all[rank] != all[0])
+      throw InputError("Ranks 0 and {} have read different word vectors. Give all the same files.",
+                       rank);
 }
 
 }  // namespace onmt

@@ -9,4 +9,7 @@ namespace onmt {
 void check_agreement(Communicator& communicator, const Start& start, const Corpora& data,
                      const Backend& backend);
 
+// For embeddings that each worker has read from a file.
+void check_same_embeddings(Communicator& communicator, const TranslationModel& model);
+
 }  // namespace onmt

@@ -4,6 +4,12 @@
 
 namespace onmt {
 
+Batch pairs_of(const Round& round) {
+  Batch all;
+  for (const Batch& batch : round) all.insert(all.end(), batch.begin(), batch.end());
+  return all;
+}
+
 Index padded_tokens(std::span<const TokenPair> pairs) {
   Index source = 0;
   Index target = 0;

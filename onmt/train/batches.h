@@ -12,6 +12,8 @@ using Batch = std::vector<TokenPair>;
 // The batches of one update, of all workers.
 using Round = std::vector<Batch>;
 
+Batch pairs_of(const Round& round);
+
 // The pairs, times the longest source and target together.
 Index padded_tokens(std::span<const TokenPair> pairs);
 

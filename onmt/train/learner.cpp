@@ -48,8 +48,7 @@ void Learner::update(const Round& round, Index number, double rate, std::optiona
   if (stop) initial.at(kStops + int(*stop)) = 1;
   upload(backend, current, initial);
 
-  Batch all;
-  for (const Batch& batch : round) all.insert(all.end(), batch.begin(), batch.end());
+  const Batch all = pairs_of(round);
   model_.expect(all);
   add_gradients(round, current.columns(0, SoftmaxLoss::kColumns));
   exchange_.finish(current);

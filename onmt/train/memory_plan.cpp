@@ -89,6 +89,7 @@ class Planner {
     plan.limits.part_tokens = tokens > 0 || has_fixed_lengths_ ? tokens : largest_batch_;
     measure(train_, Context::Mode::training, plan);
     measure(valid_, Context::Mode::inference, plan);
+    if (tokens == 0) plan.batches_split = 0;  // None for want of memory.
     const Context::Footprint& footprint = plan.limits.footprint;
     plan.batch =
         footprint.values + footprint.gradients + counter_.peak_scratch_bytes() + search_bytes();
@@ -117,7 +118,7 @@ class Planner {
 
   // An estimate: two steps' logits and states, and the encoding of a batch of 50-word sentences.
   Index search_bytes() const {
-    if (options_.recipe.validation.validation_metric != ValidationOptions::Metric::bleu) return 0;
+    if (!options_.recipe.validation.translates()) return 0;
     const Architecture& a = options_.architecture;
     const Index per_beam =
         model_.target_codec().vocabulary().size() + 12 * a.rnn_size * a.decoder_layers();

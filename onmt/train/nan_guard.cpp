@@ -39,7 +39,6 @@ std::optional<std::string> first_fault_in(const TranslationModel& model, Context
                                           std::span<const TokenPair> pairs) {
   FiniteCheck check(model.backend());
   ctx.reset(Context::Mode::training);
-  model.expect(pairs);
   ctx.observers.on_result = [&](std::string_view name, Tensor result) {
     check.look_at(result, "the output of", name);
   };
@@ -66,6 +65,7 @@ std::string verdict_on(const std::optional<Fault>& fault) {
 
 std::optional<Fault> find_fault(const TranslationModel& model, Context& ctx, const Round& round,
                                 Index part_tokens) {
+  model.expect(pairs_of(round));
   for (const Batch& batch : round)
     for (const std::span<const TokenPair> part : split(batch, part_tokens))
       if (const auto place = first_fault_in(model, ctx, part))

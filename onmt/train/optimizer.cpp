@@ -94,17 +94,17 @@ void Optimizer::update(const Step& step) {
                                 .is_lazy = options_.lazy_embeddings || ignores_zeros(rule)};
   Backend& backend = store_.backend();
   std::vector<ParameterStore::Segment> segments = store_.segments();
-  std::erase_if(segments, [](const auto& segment) { return segment.is_frozen; });
+  std::erase_if(segments, [](const auto& segment) { return segment.frozen_cols == segment.cols; });
   for (const auto& segment : segments) backend.sum_squares({segment.gradient, step.squared_norm});
   for (const auto& segment : segments)
     backend.update({.settings = settings,
                     .squared_norm = step.squared_norm,
                     .loss_scale = step.loss_scale,
-                    .values = segment.part_of(store_.values()),
-                    .gradient = segment.gradient,
+                    .values = segment.learning(segment.part_of(store_.values())),
+                    .gradient = segment.learning(segment.gradient),
                     .gradient_rows = segment.gradient_rows,
-                    .mean = segment.part_of(mean_),
-                    .variance = segment.part_of(variance_)});
+                    .mean = segment.learning(segment.part_of(mean_)),
+                    .variance = segment.learning(segment.part_of(variance_))});
   store_.values_changed();
 }
 

@@ -79,7 +79,10 @@ TrainingState inherit_state(const ModelFile& checkpoint, const Recipe& before, c
   if (!has_same_batches) state.position = {.epoch = state.position.epoch};
   // A new rate is meant to be the rate, not to be decayed as far as the old one was.
   if (before.schedule.learning_rate != now.schedule.learning_rate) state.schedule.factor = 1;
-  if (!has_same_data || before.validation.validation_metric != now.validation.validation_metric) {
+  const bool has_same_validation =
+      checkpoint.archive().metadata("data").starts_with(data.first().fingerprint());
+  if (!has_same_validation ||
+      before.validation.validation_metric != now.validation.validation_metric) {
     state.best_score = state.last_epoch_score = std::nullopt;
     state.validations_since_best = 0;
   }
@@ -99,6 +102,11 @@ void carry_on(Start& start, const Settings& given, const Corpora& data) {
         "The new decoding options reach the best model only when a better one is saved. Until "
         "then, give them to onmt-translate.");
 
+  const Archive& archive = checkpoint.archive();
+  const std::string precision =
+      name_of(start.options.device.fp16 ? Precision::fp16 : start.options.device.precision);
+  if (archive.has_metadata("precision") && archive.metadata("precision") != precision)
+    log::info("-precision changes from {} to {}", archive.metadata("precision"), precision);
   const Recipe before = with_settings(Recipe{}, checkpoint.settings("recipe"));
   start.options.recipe = inherit_recipe(before, given, path);
   start.state = inherit_state(checkpoint, before, start.options.recipe, data);
@@ -112,14 +120,35 @@ Codec inherit_codec(const Start& start, const Dataset& data, Side side) {
   const Codec& wanted = start.codecs[side];
   const VocabularyUpdate update =
       start.options.continues ? VocabularyUpdate::none : start.options.update_vocab;
-  if (update == VocabularyUpdate::replace) return wanted;
-  if (extends(known, wanted)) return known;
-  if (update == VocabularyUpdate::merge) return merged(wanted, known.vocabulary());
-  throw InputError(
-      "'{0}' and '{1}' have different {2} vocabularies, so their ids mean different words. "
-      "Prepare the data with 'onmt-preprocess -vocab_from {0}', or start a new run from the "
-      "model with -update_vocab.",
-      origin.path(), data.path(), kSideNames[side]);
+  if (known.features() != wanted.features() || known.features_lag() != wanted.features_lag())
+    throw InputError(
+        "'{0}' and '{1}' have different {2} features. Prepare the data with 'onmt-preprocess "
+        "-vocab_from {0}'.",
+        origin.path(), data.path(), kSideNames[side]);
+  if (update != VocabularyUpdate::replace && extends(known, wanted)) return known;
+  if (update == VocabularyUpdate::none)
+    throw InputError(
+        "'{0}' and '{1}' have different {2} vocabularies, so their ids mean different words. "
+        "Prepare the data with 'onmt-preprocess -vocab_from {0}', or start a new run from the "
+        "model, with -update_vocab and without -continue.",
+        origin.path(), data.path(), kSideNames[side]);
+  if (!(known.tokenizer() == wanted.tokenizer()))
+    log::warning(
+        "The data's {} text is split otherwise than the model's was. Only tokens that are spelled "
+        "alike carry over.",
+        kSideNames[side]);
+  return update == VocabularyUpdate::merge ? merged(wanted, known.vocabulary()) : wanted;
+}
+
+// -start_epoch and -start_iteration. A run that resumes by itself is past them.
+void move_start(Start& start, const Settings& given) {
+  if (!given.contains("start_epoch") && !given.contains("start_iteration")) return;
+  const TrainOptions& options = start.options;
+  if (options.continues && options.start_epoch == 1 && options.start_iteration == 1) return;
+  const Index workers = std::ssize(options.device.gpuid);
+  start.state.position = {
+      .epoch = options.start_epoch,
+      .batches_done = (options.start_iteration - 1) * options.recipe.accum_count * workers};
 }
 
 std::optional<ModelFile> open_named_origin(const TrainOptions& options) {
@@ -140,14 +169,19 @@ Start find_start(const TrainOptions& options, const Settings& given, const Corpo
     start.origin = names.open_checkpoint(options.replay_update - 1);
   else if (options.auto_resume)
     start.origin = names.open_checkpoint();
-  if (start.origin)
+  const bool resumes = start.origin.has_value();
+  if (resumes)
     start.options.continues = true;
   else
     start.origin = open_named_origin(options);
-  if (!start.origin) return start;
+  if (!start.origin) {
+    move_start(start, given);
+    return start;
+  }
 
   const ModelFile& origin = *start.origin;
   start.options.train_from = origin.archive().path();
+  origin.check();
   start.options.architecture = inherit_architecture(given, origin);
   for (const Side side : kSides) start.codecs[side] = inherit_codec(start, data.first(), side);
   start.options.decoding =
@@ -156,6 +190,7 @@ Start find_start(const TrainOptions& options, const Settings& given, const Corpo
     carry_on(start, given, data);
   else if (given.contains("param_init"))
     log::warning("-param_init is not used: the weights come from '{}'.", origin.archive().path());
+  if (!resumes) move_start(start, given);
   return start;
 }
 

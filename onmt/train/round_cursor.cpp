@@ -6,6 +6,16 @@
 #include "onmt/base/log.h"
 
 namespace onmt {
+namespace {
+
+// With a hundredth to spare, other windows seldom need more.
+Index count_batches(const Windows& windows, const BatchOptions& options) {
+  const Index count = BatchPlan::in_order(windows[0], options).size();
+  return windows.are_alike() ? count
+                             : std::min(count + ceil_div(count, 100), windows.least_pairs());
+}
+
+}  // namespace
 
 void FeedOptions::describe(OptionSet& v) {
   batching.describe(v);
@@ -15,15 +25,13 @@ void FeedOptions::describe(OptionSet& v) {
     "not.",
     fraction())
       .as_switch("0.1");
+  v("curriculum", curriculum, "Epochs in which the shortest batches come first.", at_least(0));
 }
 
 void DataPosition::describe(OptionSet& v) {
   v("epoch", epoch, "", at_least(1));
   v("batches_done", batches_done, "", at_least(0));
-  v("window", window, "", at_least(-1));
-  v("window_batches_done", window_batches_done, "", at_least(0));
   v("group", group, "", at_least(0));
-  v("lead", lead, "", at_least(0));
 }
 
 RoundCursor::RoundCursor(const Corpora& corpora, const FeedOptions& options, Index seed,
@@ -32,12 +40,13 @@ RoundCursor::RoundCursor(const Corpora& corpora, const FeedOptions& options, Ind
       seed_(seed),
       round_size_(round_size),
       windows_(corpora, options.mixing, seed),
-      batches_per_epoch_(BatchPlan::in_order(windows_[0], batching_).size() * windows_.per_epoch()),
+      curriculum_(options.curriculum),
+      batches_per_window_(count_batches(windows_, batching_)),
+      batches_per_epoch_(batches_per_window_ * windows_.per_epoch()),
       position_(position) {
-  if (position_.window < 0) {
-    position_.window = (position_.epoch - 1) * windows_.per_epoch();
-    position_.window_batches_done = position_.batches_done;
-  }
+  if (position.batches_done >= batches_per_epoch_)
+    throw InputError("An epoch has only {} iterations. Lower -start_iteration.",
+                     rounds_per_epoch());
   if (options.subword_sampling == 0) return;
   for (const Codec& codec : {corpora.first().source_codec(), corpora.first().target_codec()})
     samplers_.emplace_back(codec, options.subword_sampling);
@@ -48,13 +57,15 @@ RoundCursor::RoundCursor(const Corpora& corpora, const FeedOptions& options, Ind
 
 // A window that was begun with other workers keeps its order, so no pair is seen twice or missed.
 void RoundCursor::plan_window() {
-  if (position_.window_batches_done == 0 || position_.group == 0) {
-    position_.group = round_size_;
-    position_.lead = round_up(position_.batches_done, round_size_) - position_.batches_done;
-  }
-  plan_ = BatchPlan::shuffled(windows_[position_.window], batching_,
-                              Random(seed_, position_.window + 1), position_.group, position_.lead);
-  require(position_.window_batches_done < plan_->size(), "the position is past its window's end");
+  const Index done = position_.batches_done;
+  const Index start = done - done % batches_per_window_;
+  const Index window = (position_.epoch - 1) * windows_.per_epoch() + done / batches_per_window_;
+  if (done == start || position_.group == 0) position_.group = round_size_;
+  plan_ = BatchPlan::shuffled(windows_[window], batching_, Random(seed_, window + 1),
+                              {.count = batches_per_window_,
+                               .group = position_.group,
+                               .lead = round_up(start, position_.group) - start,
+                               .is_shortest_first = position_.epoch <= curriculum_});
 }
 
 Batch RoundCursor::resampled(std::span<const TokenPair> pairs) const {
@@ -77,13 +88,9 @@ Round RoundCursor::next() {
   Round round(std::min(round_size_, batches_per_epoch_ - position_.batches_done));
   for (Batch& batch : round) {
     if (!plan_) plan_window();
-    batch = resampled((*plan_)[position_.window_batches_done++]);
+    batch = resampled((*plan_)[position_.batches_done++ % batches_per_window_]);
     log::debug("Batch of lines {}", line_numbers(batch));
-    ++position_.batches_done;
-    if (position_.window_batches_done < plan_->size()) continue;
-    ++position_.window;
-    position_.window_batches_done = 0;
-    plan_.reset();
+    if (position_.batches_done % batches_per_window_ == 0) plan_.reset();
   }
   return round;
 }

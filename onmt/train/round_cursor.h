@@ -14,6 +14,7 @@ struct FeedOptions {
   BatchOptions batching;
   MixOptions mixing;
   double subword_sampling = 0;
+  Index curriculum = 0;
 
   void describe(OptionSet& v);
 };
@@ -21,19 +22,16 @@ struct FeedOptions {
 // A place in the training data.
 struct DataPosition {
   Index epoch = 1;
-  Index batches_done = 0;  // In this epoch.
-  Index window = -1;       // -1 stands for the epoch's first.
-  Index window_batches_done = 0;
-  Index group = 0;  // With `lead`, what this window was shuffled for: see BatchPlan.
-  Index lead = 0;
+  Index batches_done = 0;
+  Index group = 0;  // The round size that this window was shuffled for.
 
   void describe(OptionSet& v);
 };
 
 // Hands out the batches of window after window, a round at a time.
 //
-// An epoch is a fixed number of batches, so that a schedule can count on it. Where windows differ,
-// that number is estimated from one of them, and the next epoch goes on where this one stopped.
+// Every window makes the same number of batches, so that a schedule can count on it without reading
+// the data. Where windows differ, a few batches are halved, or rarely joined, to meet that number.
 class RoundCursor {
  public:
   RoundCursor(const Corpora& corpora, const FeedOptions& options, Index seed, Index round_size,
@@ -63,6 +61,8 @@ class RoundCursor {
   Index round_size_;
   Windows windows_;
   std::vector<SubwordSampler> samplers_;  // For source and target, or none.
+  Index curriculum_;
+  Index batches_per_window_;
   Index batches_per_epoch_;
   DataPosition position_;
   std::optional<BatchPlan> plan_;

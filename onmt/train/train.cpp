@@ -5,10 +5,10 @@
 #include "onmt/base/log.h"
 #include "onmt/base/machine.h"
 #include "onmt/checks/fast_paths.h"
-#include "onmt/models/embeddings.h"
 #include "onmt/parallel/launcher.h"
 #include "onmt/parallel/workers.h"
 #include "onmt/train/agreement.h"
+#include "onmt/train/first_model.h"
 #include "onmt/train/trainer.h"
 
 namespace onmt {
@@ -24,34 +24,6 @@ struct Job {
   const Start& start;
 };
 
-std::unique_ptr<TranslationModel> make_model(Backend& backend, const Start& start) {
-  const TrainOptions& options = start.options;
-  const auto& [source, target] = start.codecs;
-  auto model = std::make_unique<TranslationModel>(backend, options.architecture, source, target,
-                                                  options.recipe.traits);
-  if (start.origin) {
-    adopt_weights(*model, start.origin->archive(), options.recipe.seed);
-    return model;
-  }
-
-  model->parameters().initialize(options.recipe.param_init, options.recipe.seed);
-  if (!options.pre_word_vecs_enc.empty())
-    load_pretrained(backend, options.pre_word_vecs_enc, source, model->source_embedding());
-  if (!options.pre_word_vecs_dec.empty())
-    load_pretrained(backend, options.pre_word_vecs_dec, target, model->target_embedding());
-  return model;
-}
-
-void describe_data(const Corpora& data, const Start& start) {
-  const Index words = start.codecs[kTarget].vocabulary().size();
-  log::info("Data: {} training and {} validation pairs; vocabularies of {} and {}",
-            data.train_size(), data.first().valid().size(),
-            start.codecs[kSource].vocabulary().size(), words);
-  if (const Index candidates = start.options.recipe.traits.sample_vocab; candidates >= words)
-    log::warning("-sample_vocab {} takes in the whole vocabulary, and so saves nothing.",
-                 candidates);
-}
-
 // One worker's run, from the plan to the summary, through any rollbacks.
 class Run {
  public:
@@ -60,13 +32,13 @@ class Run {
         backend_(backend),
         communicator_(communicator),
         start_(job.start),
-        files_(job.names, start_.options, job.data.fingerprint(),
+        files_(job.names, start_.options, job.data.first().fingerprint(),
                communicator.is_leader() && !job.options.dry_run && job.options.replay_update == 0) {
   }
 
   std::optional<StopCause> operator()() {
     check_agreement(communicator_, start_, job_.data, backend_);
-    describe_data(job_.data, start_);
+    describe_start(start_, job_.data);
     plan_ = plan_memory(backend_, start_, job_.data, communicator_.place());
     plan_.log(backend_.description());
     if (job_.options.dry_run) return std::nullopt;
@@ -82,7 +54,7 @@ class Run {
 
  private:
   std::optional<StopCause> attempt() {
-    const std::unique_ptr<TranslationModel> model = make_model(backend_, start_);
+    const std::unique_ptr<TranslationModel> model = make_model(backend_, communicator_, start_);
     Trainer trainer({job_.data, communicator_, files_, job_.stop_request}, start_, *model,
                     plan_.limits);
     log::info("Training {} parameters on {}{}", model->parameters().weight_count(),

@@ -44,8 +44,13 @@ void TrainOptions::describe(OptionSet& v) {
                               {"replace", VocabularyUpdate::replace}})
       .as_switch("merge")
       .needs("-train_from", [this] { return !train_from.empty(); });
+  v("start_epoch", start_epoch, "The number of the first epoch.", between(1, 1e9));
+  v("start_iteration", start_iteration, "Skip that epoch's updates before this one.",
+    between(1, 1e9));
   v("overwrite", overwrite, "Replace the files of an earlier run with this -save_model.");
-  const auto had_no_origin = [this] { return train_from.empty() || continues; };
+  const auto had_no_origin = [this] {
+    return train_from.empty() || (continues && (auto_resume || replay_update > 0));
+  };
   v.group("Word vectors");
   v("pre_word_vecs_enc", pre_word_vecs_enc,
     "Start the source embeddings from this GloVe, word2vec or fastText file.")
@@ -71,6 +76,7 @@ void TrainOptions::describe(OptionSet& v) {
     at_least(0));
   v("worker_timeout", worker_timeout,
     "With several workers, end the job after this many seconds without progress.", above(0));
+  reading.describe(v);
   report.describe(v);
   architecture.describe(v);
   recipe.describe(v);

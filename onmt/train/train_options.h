@@ -52,6 +52,9 @@ struct TrainOptions {
   VocabularyUpdate update_vocab = VocabularyUpdate::none;
   std::string pre_word_vecs_enc;
   std::string pre_word_vecs_dec;
+  ReadOptions reading;
+  Index start_epoch = 1;
+  Index start_iteration = 1;
   bool auto_resume = false;
   std::string time_limit;
   std::string max_memory;

@@ -198,6 +198,7 @@ ArchiveWriter Trainer::checkpoint_archive() {
   ArchiveWriter archive = model_archive();
   archive.set_metadata("recipe", to_yaml(to_settings(recipe_)));
   archive.set_metadata("state", to_yaml(to_settings(state())));
+  archive.set_metadata("precision", name_of(model_.backend().mode().precision));
   archive.set_metadata("data", around_.data.fingerprint());
   learner_.store(archive);
   return archive;

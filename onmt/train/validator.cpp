@@ -5,14 +5,18 @@
 #include <sstream>
 
 #include "onmt/base/log.h"
-#include "onmt/metrics/bleu.h"
+#include "onmt/metrics/corpus_scores.h"
 
 namespace onmt {
 
 void ValidationOptions::describe(OptionSet& v) {
   v.group("Validation");
   v("validation_metric", validation_metric, "What chooses the best model and triggers decay.",
-    Choices<Metric>{{"perplexity", Metric::perplexity}, {"bleu", Metric::bleu}});
+    Choices<Metric>{{"perplexity", Metric::perplexity},
+                    {"loss", Metric::loss},
+                    {"bleu", Metric::bleu},
+                    {"ter", Metric::ter},
+                    {"dlratio", Metric::dlratio}});
   v("valid_steps", valid_steps, "Validate every so many updates, as well as after each epoch.",
     at_least(0));
   v("early_stopping", early_stopping,
@@ -23,9 +27,11 @@ void Validation::report(MetricsLog& metrics, Index epoch, Index update) const {
   log::info("Validation perplexity: {:.2f}", perplexity);
   log::info("Validation accuracy: {:.2f}", accuracy);
   std::vector<Measurement> measurements = {{"perplexity", perplexity}, {"accuracy", accuracy}};
-  if (bleu) {
-    log::info("Validation BLEU: {:.2f}", *bleu);
-    measurements.push_back({"bleu", *bleu});
+  if (options.validation_metric != ValidationOptions::Metric::perplexity) {
+    log::info("Validation {}: {:.2f}", options.metric_name(), value);
+    measurements.push_back(
+        {std::array{"", "loss", "bleu", "ter", "dlratio"}.at(int(options.validation_metric)),
+         value});
   }
   metrics.add("validation", epoch, update, measurements);
 }
@@ -35,11 +41,11 @@ Validator::Validator(const TranslationModel& model, const Dataset& data,
                      const DecodingOptions& decoding, Communicator& communicator)
     : model_(model),
       data_(data),
+      options_(options),
       communicator_(communicator),
       batches_(BatchPlan::in_order(data.valid(), batching)) {
   decoding.check(model.architecture().has_attention());
-  if (options.validation_metric == ValidationOptions::Metric::bleu)
-    translator_.emplace(model, decoding, kTranslationBatch);
+  if (options.translates()) translator_.emplace(model, decoding, kTranslationBatch);
 }
 
 Validation Validator::operator()(Context& ctx, Index part_tokens) {
@@ -55,17 +61,23 @@ Validation Validator::operator()(Context& ctx, Index part_tokens) {
   }
   communicator_.sum(totals);
 
-  Validation found{.perplexity = std::exp(-log_prob / tokens), .accuracy = 100 * correct / tokens};
-  if (translator_ && std::isfinite(found.perplexity)) found.bleu = bleu();
+  Validation found{.perplexity = std::exp(-log_prob / tokens),
+                   .accuracy = 100 * correct / tokens,
+                   .options = options_};
+  found.value = options_.validation_metric == ValidationOptions::Metric::loss ? -log_prob / tokens
+                                                                              : found.perplexity;
+  if (translator_ && std::isfinite(found.perplexity)) found.value = score_translations();
   return found;
 }
 
-double Validator::bleu() {
+double Validator::score_translations() {
   const Corpus& corpus = data_.valid();
   std::vector<EncodedText> sources;
   for (Index i = communicator_.rank(); i < corpus.size(); i += communicator_.size()) {
     EncodedText& source = sources.emplace_back();
     source.ids.assign(corpus.source(i).begin(), corpus.source(i).end());
+    const std::span<const TokenId> features = corpus.pairs(i, 1)[0].source_features;
+    source.features.assign(features.begin(), features.end());
     for (const TokenId id : source.ids)
       source.tokens.emplace_back(data_.source_codec().vocabulary().token(id));
   }
@@ -80,7 +92,11 @@ double Validator::bleu() {
     std::getline(by_rank[i % communicator_.size()], hypotheses[i]);
     references[i] = data_.valid_reference(i);
   }
-  return corpus_bleu(hypotheses, references);
+  using Metric = ValidationOptions::Metric;
+  const Metric metric = options_.validation_metric;
+  return (metric == Metric::bleu  ? corpus_bleu
+          : metric == Metric::ter ? corpus_ter
+                                  : corpus_edit_ratio)(hypotheses, references);
 }
 
 }  // namespace onmt

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "onmt/data/batching.h"
@@ -12,7 +13,7 @@
 namespace onmt {
 
 struct ValidationOptions {
-  enum class Metric { perplexity, bleu };
+  enum class Metric { perplexity, loss, bleu, ter, dlratio };
 
   Metric validation_metric = Metric::perplexity;
   Index valid_steps = 0;
@@ -21,8 +22,9 @@ struct ValidationOptions {
   void describe(OptionSet& v);
 
   std::string_view metric_name() const {
-    return validation_metric == Metric::bleu ? "BLEU" : "perplexity";
+    return std::array{"perplexity", "loss", "BLEU", "TER", "dlratio"}.at(int(validation_metric));
   }
+  bool translates() const { return validation_metric >= Metric::bleu; }
   // Positive if `score` is better than `other`.
   double gain(double score, double other) const {
     return validation_metric == Metric::bleu ? score - other : other - score;
@@ -32,10 +34,13 @@ struct ValidationOptions {
 struct Validation {
   double perplexity = 0;  // Without label smoothing.
   double accuracy = 0;
-  std::optional<double> bleu;  // Of raw text, against the user's own lines.
+  ValidationOptions options;
+  double value = 0;  // Of the chosen metric; a translation's is against the user's own lines.
 
-  // BLEU is often exactly 0 at first. Perplexity breaks such ties, far below the digits shown.
-  double score() const { return bleu ? *bleu + 1e-6 / perplexity : perplexity; }
+  // Those of translations often start out flat. Perplexity breaks ties, far below the digits shown.
+  double score() const {
+    return options.translates() ? value + options.gain(1e-6 / perplexity, 0) : value;
+  }
   void report(MetricsLog& metrics, Index epoch, Index update) const;
 };
 
@@ -51,10 +56,11 @@ class Validator {
   Validation operator()(Context& ctx, Index part_tokens);
 
  private:
-  double bleu();
+  double score_translations();
 
   const TranslationModel& model_;
   const Dataset& data_;
+  ValidationOptions options_;
   Communicator& communicator_;
   BatchPlan batches_;
   std::optional<Translator> translator_;

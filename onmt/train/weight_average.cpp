@@ -37,10 +37,11 @@ void WeightAverage::with_averaged_weights(FunctionRef<void()> use) {
 }
 
 void WeightAverage::take_share(double share) {
-  for (const ParameterStore::Segment& segment : store_.segments())
-    if (!segment.is_frozen || share == 1)
-      store_.backend().blend(
-          {segment.part_of(store_.values()), segment.part_of(average_), float(share)});
+  for (ParameterStore::Segment segment : store_.segments()) {
+    if (share == 1) segment.frozen_cols = 0;  // Copied once; blending would round them.
+    store_.backend().blend({segment.learning(segment.part_of(store_.values())),
+                            segment.learning(segment.part_of(average_)), float(share)});
+  }
 }
 
 }  // namespace onmt

@@ -58,7 +58,7 @@ TEST_F(PreprocessProgram, NotesAShrunkVocabularyAndKeepsSentencePieceQuiet) {
   const Outcome outcome = run(folder, kCommand + "-save_data x -subword unigram -share_vocab");
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.err, ContainsRegex("only [0-9]+ shared subwords, not 8000"));
-  EXPECT_THAT(lines_of(outcome.err), ::testing::Each(HasSubstr(" INFO] ")));
+  EXPECT_THAT(lines_of(outcome.err), ::testing::Each(ContainsRegex(" (INFO|WARNING)] ")));
   EXPECT_EQ(folder.read("x.src.dict"), folder.read("x.tgt.dict"));
 }
 

@@ -144,5 +144,13 @@ TEST_F(Vocabularies, Int16TrainsAndTranslatesOnTheCpuAlone) {
   expect_refusal(translate + "-precision int16 -gpuid 1", "for the CPU");
 }
 
+TEST_F(Vocabularies, AnAddedCorpusDoesNotCostTheBestModel) {
+  succeed(preprocess + " -save_data more -vocab_from data-train.onmt -seq_length 8");
+  succeed(train + "-save_model m -end_epoch 4");
+  const std::string best = folder.read("m_best.safetensors");
+  succeed("onmt-train -data data more -save_model m -auto_resume -end_epoch 5 -learning_rate 0.7");
+  EXPECT_TRUE(folder.read("m_best.safetensors") == best);
+}
+
 }  // namespace
 }  // namespace onmt::testing

@@ -113,6 +113,15 @@ TEST_F(Mpi, RanksThatDifferAreRefusedAtTheStart) {
   EXPECT_THAT(refusal("onmt-train -config tiny.yml -data other"), HasSubstr("the data's checksum"));
 }
 
+TEST_F(Mpi, RanksThatReadDifferentVectorsAreRefused) {
+  folder.write("a", "the 1 2\n");
+  folder.write("b", "the 1 3\n");
+  const Outcome outcome = run(folder, fmt::format("{0} -n 1 {1} a : -n 1 {1} b", mpirun,
+                                                  train + "-save_model m -pre_word_vecs_enc"));
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("different word vectors"));
+}
+
 TEST_F(Mpi, ProcessesThatMpiDoesNotJoinAreRefused) {
   const Outcome outcome = run(folder,
                               "ASAN_OPTIONS=detect_leaks=0 OMPI_MCA_btl=self "

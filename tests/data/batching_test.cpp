@@ -57,7 +57,7 @@ TEST(BatchPlan, CountsTheLongerSideAndLeavesAnOverlongPairAlone) {
 TEST(BatchPlan, DependsOnSeedAndEpochAlone) {
   const CorpusOfLengths corpus(Lengths(100, {3, 4}));
   const auto plan = [&](Index seed, Index epoch) {
-    return listed(BatchPlan::shuffled(corpus, {.max_batch_size = 8}, Random(seed, epoch)));
+    return listed(BatchPlan::shuffled(corpus, {.max_batch_size = 8}, Random(seed, epoch), {}));
   };
   EXPECT_EQ(plan(1, 1), plan(1, 1));
   EXPECT_NE(plan(1, 1), plan(1, 2));
@@ -68,7 +68,7 @@ TEST(BatchPlan, ShufflesTheOrderOfBatches) {
   Lengths lengths;
   for (Index length = 1; length <= 20; ++length) lengths.emplace_back(1, length);
   EXPECT_FALSE(std::ranges::is_sorted(
-      listed(BatchPlan::shuffled(CorpusOfLengths(lengths), {.max_batch_size = 2}, Random(1)))));
+      listed(BatchPlan::shuffled(CorpusOfLengths(lengths), {.max_batch_size = 2}, Random(1), {}))));
 }
 
 TEST(BatchPlan, HoldsEachPairOnceWithinTheLimitsInAFixedNumberOfBatches) {
@@ -77,7 +77,8 @@ TEST(BatchPlan, HoldsEachPairOnceWithinTheLimitsInAFixedNumberOfBatches) {
     const auto lengths = *rc::gen::container<Lengths>(rc::gen::pair(length, length));
     const BatchOptions options = {*rc::gen::inRange<Index>(1, 9), *rc::gen::inRange<Index>(1, 99)};
     const CorpusOfLengths corpus(lengths);
-    const BatchPlan plan = BatchPlan::shuffled(corpus, options, Random(*length), *length, *length);
+    const BatchPlan plan =
+        BatchPlan::shuffled(corpus, options, Random(*length), {.group = *length, .lead = *length});
     RC_ASSERT(plan.size() == BatchPlan::in_order(corpus, options).size());
 
     std::vector<int> uses(lengths.size());

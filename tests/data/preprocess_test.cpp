@@ -25,10 +25,12 @@ class Preprocess : public ::testing::Test {
  protected:
   // Validates on the training text, unless a test has named other files.
   Dataset prepare(std::string_view source, std::string_view target) {
-    options.src.train = folder.write("train.src", source);
-    options.tgt.train = folder.write("train.tgt", target);
-    if (options.src.valid.empty()) options.src.valid = options.src.train;
-    if (options.tgt.valid.empty()) options.tgt.valid = options.tgt.train;
+    options.train.sides[kSource] = {folder.write("train.src", source)};
+    options.train.sides[kTarget] = {folder.write("train.tgt", target)};
+    if (options.valid.sides[kSource].empty())
+      options.valid.sides[kSource] = {options.train.sides[kSource]};
+    if (options.valid.sides[kTarget].empty())
+      options.valid.sides[kTarget] = {options.train.sides[kTarget]};
     options.save_data = folder.path("x");
     preprocess(options);
     return Dataset(options.save_data);
@@ -52,8 +54,8 @@ TEST_F(Preprocess, DropsEmptyAndLongPairsAndRemembersTheLinesOfTheRest) {
 
 TEST_F(Preprocess, KeepsLongValidationPairsWithTheirReferencesAsWritten) {
   options.seq_length = 1;
-  options.src.valid = folder.write("valid.src", "\na new a\n");
-  options.tgt.valid = folder.write("valid.tgt", "x\n x\te\u0301\n");
+  options.valid.sides[kSource] = {folder.write("valid.src", "\na new a\n")};
+  options.valid.sides[kTarget] = {folder.write("valid.tgt", "x\n x\te\u0301\n")};
   const Dataset data = prepare("a\n", "x\n");
   ASSERT_EQ(data.valid().size(), 1);
   EXPECT_EQ(data.valid().line(0), 2);

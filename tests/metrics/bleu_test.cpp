@@ -1,4 +1,4 @@
-#include "onmt/metrics/bleu.h"
+#include "onmt/metrics/corpus_scores.h"
 
 #include <gtest/gtest.h>
 

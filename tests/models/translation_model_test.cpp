@@ -48,7 +48,7 @@ TEST_P(ModelTest, SteppingMatchesTheWholeSequence) {
 
     const Layout& layout = batch.target.layout;
     for (Index t = 0; t < layout.steps(); ++t) {
-      const auto words = download(backend(), layout.at(batch.target.words.ids, t));
+      const auto words = download(backend(), layout.at(batch.target.words[0].ids, t));
       const auto sentences = download(backend(), batch.target.sentences.slice(0, layout.width(t)));
       const Var actual = model.decode(ctx, model.prepare_step(ctx, words, sentences), stepped);
       EXPECT_THAT(download(backend(), actual.value),

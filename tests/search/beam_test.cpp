@@ -62,6 +62,18 @@ TEST(Beam, AlignsEachWordWithItsOwnParentsAttention) {
   EXPECT_TRUE(beam.results()[0].is_truncated);
 }
 
+TEST(Beam, WeighsTheEndBySourceLengthOverSteps) {
+  const DecodingOptions options{.beam_size = 1, .eos_norm = 0.25};
+  Beam beam(options, 2);
+  std::array log_probs = {-1.F};
+  std::array<TokenId, 1> words = {5};
+  std::array surprise = {1.5F};
+  beam.advance({.log_probs = {log_probs.data(), 1, 1},
+                .words = {words.data(), 1, 1},
+                .end_surprise = {surprise.data(), 1, 1}});
+  EXPECT_DOUBLE_EQ(beam.results().at(0).log_prob, -0.75);
+}
+
 TEST(Beam, RefusesPredictionsThatAreNotNumbers) {
   const DecodingOptions options;
   Beam beam(options, 2);

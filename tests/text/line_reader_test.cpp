@@ -123,7 +123,6 @@ TEST(LineReader, NamesFormatsThatItCannotRead) {
   EXPECT_THAT(reading("BZh91AY&SY..."), IsRefusedWith("text.txt", "bzip2"));
   EXPECT_THAT(reading("\xFD\x37zXZ\0"s), IsRefusedWith("xz"));
   EXPECT_THAT(reading("PK\x03\x04..."), IsRefusedWith("zip"));
-  EXPECT_THAT(reading("\xFF\xFE\0\0x\0\0\0"s), IsRefusedWith("UTF-32"));
 }
 
 TEST(LineReader, ReadsTextThatStartsLikeACompressedFile) {
@@ -192,6 +191,30 @@ TEST(LineReader, GivesAllLinesOrAnInputErrorForAnyBytes) {
       RC_ASSERT(bytes.find_first_of("\xC3\x8B") != std::string::npos);
     }
   });
+}
+
+TEST(Encodings, ReadsTheNamedOneAndStillKnowsUnicode) {
+  const auto read = [](std::string_view bytes, const std::string& encoding) {
+    return read_lines(ScratchFolder().write("f", bytes), {.encoding = encoding});
+  };
+  const std::vector<std::string> expected = {"plain", "café €"};
+  EXPECT_EQ(read("plain\r\ncaf\xE9 \x80", "windows-1252"), expected);
+  EXPECT_EQ(read("plain\ncafé €\n", "windows-1252"), expected);
+  EXPECT_EQ(read("\xFF\xFE\0\0x\0\0\0"s, "").at(0), "x");
+  EXPECT_EQ(read("\x93\xFA\x96\x7B\n", "Shift_JIS").at(0), "日本");
+  EXPECT_EQ(read(std::string_view("a\0\n\0\x3D\xD8\0\xDE", 8), "UTF-16LE").at(1), "😀");
+  EXPECT_THAT([&] { read("\x93\xFA\n\x93\n", "Shift_JIS"); }, IsRefusedWith("f:2:", "Shift_JIS"));
+  EXPECT_THAT([&] { read("ok\ncaf\xE9\n", ""); },
+              IsRefusedWith("f:2:", "windows-1252", "-encoding"));
+  EXPECT_THAT([&] { read("a", "klingon"); }, IsRefusedWith("not a known encoding"));
+}
+
+TEST(BadLines, ThatAreSkippedKeepTheirPlaces) {
+  const std::string bytes =
+      "a\nb\xFF\n" + std::string(kMaxLineBytes + (1 << 20), 'x') + "\nc\uFEFFd";
+  EXPECT_EQ(
+      read_lines(ScratchFolder().write("f", bytes), {.on_bad_line = ReadOptions::OnBadLine::skip}),
+      (std::vector<std::string>{"a", "", "", "cd"}));
 }
 
 }  // namespace

@@ -65,8 +65,12 @@ TEST(DictFile, KeepsTheIdsOfWordsThatNoTextCanMatch) {
   EXPECT_EQ(vocabulary.id("z"), 7);
 }
 
+TEST(DictFile, TakesOpenNmtPysCountsForCountsAndNotForIds) {
+  EXPECT_EQ(dict("<unk>\t1\n<blank>\t1\nthe\t1200\n7\t5\nend\n"), Vocabulary({"the", "7", "end"}));
+}
+
 TEST(DictFile, NamesTheLineThatIsWrong) {
-  EXPECT_THAT([] { dict("the\t1200\n"); }, IsRefusedWith("x.dict:1:", "'<blank> 1'"));
+  EXPECT_THAT([] { dict("a whole sentence\n"); }, IsRefusedWith("x.dict:1:", "a token"));
   EXPECT_THAT([] { dict(kSpecialLines + "a 6\n"); }, IsRefusedWith("x.dict:5:", "'TOKEN 5'"));
   EXPECT_THAT([] { dict(kSpecialLines + "a 5\na 6\n"); }, IsRefusedWith("x.dict:6:", "id 5"));
   EXPECT_THAT([] { dict(""); }, IsRefusedWith("x.dict", "no words"));

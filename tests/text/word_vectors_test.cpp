@@ -11,7 +11,7 @@ using Vectors = std::vector<std::pair<std::string, std::vector<float>>>;
 
 Vectors vectors_at(const std::string& path) {
   Vectors found;
-  read_word_vectors(path, [&](std::string_view word, std::span<const float> vector) {
+  read_word_vectors(path, {}, [&](std::string_view word, std::span<const float> vector) {
     found.emplace_back(word, std::vector(vector.begin(), vector.end()));
   });
   return found;

@@ -27,9 +27,9 @@ bool is_one_pass(std::vector<Index> lines) {
 }
 
 std::vector<TokenPair> take_round(RoundCursor& cursor) {
-  if (cursor.rounds_left() == 0) cursor.start_next_epoch();
   std::vector<TokenPair> pairs;
   for (const Batch& batch : cursor.next()) pairs.insert(pairs.end(), batch.begin(), batch.end());
+  if (cursor.rounds_left() == 0) cursor.start_next_epoch();
   return pairs;
 }
 
@@ -63,15 +63,14 @@ TEST(Windows, MixByWeightAndStillReachEveryPair) {
 TEST(RoundCursor, SeesEachPairOnceThoughTheWorkersKeepChanging) {
   const Corpora data({fixture()});
   expect_property([&] {
-    const FeedOptions options{.batching = {.max_batch_size = *rc::gen::inRange<Index>(1, 9)},
+    const FeedOptions options{.batching = {*rc::gen::inRange<Index>(1, 9), 70},
                               .mixing = {.shuffle_window = *rc::gen::inRange<Index>(1, 50)}};
     std::vector<Index> seen;
-    for (DataPosition position; std::ssize(seen) < kPairs;) {
+    for (DataPosition position; position.epoch == 1;) {
       RoundCursor cursor(data, options, 1, *rc::gen::inRange<Index>(1, 6), position);
       for (const Index line : lines_in(take_round(cursor))) seen.push_back(line);
       position = cursor.position();
     }
-    seen.resize(kPairs);
     RC_ASSERT(is_one_pass(seen));
   });
 }

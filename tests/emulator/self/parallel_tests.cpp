@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <latch>
 #include <thread>
 
 #include "tests/emulator/self/support.h"
@@ -77,7 +78,8 @@ ncclUniqueId new_id() {
   return id;
 }
 
-void expect_late_sum(const ncclUniqueId& id, int rank, int device) {
+void expect_late_sum(const ncclUniqueId& id, int rank, int device,
+                     std::latch* both_have_read = nullptr) {
   constexpr std::size_t kCount = 100'000;  // More than the ranks exchange at once.
   Gpu gpu(device);
   const Gpu side(device);
@@ -91,6 +93,8 @@ void expect_late_sum(const ncclUniqueId& id, int rank, int device) {
   EXPECT_EQ(sum(kCount + 1), ncclInvalidArgument);
   EXPECT_EQ(sum(kCount), ncclSuccess);
   EXPECT_EQ(gpu.read(values, kCount), Floats(kCount, rank + 1));
+  // A thread that frees its memory would make the other's pending work run.
+  if (both_have_read != nullptr) both_have_read->arrive_and_wait();
   hand_over(side, gpu);
   EXPECT_EQ(gpu.read(values, kCount), Floats(kCount, 3));
   if (rank == 0) {
@@ -100,7 +104,9 @@ void expect_late_sum(const ncclUniqueId& id, int rank, int device) {
 }
 
 TEST(EmulatedNccl, SumOfThreadsArrivesOnlyWithAWait) {
-  on_two_threads([id = new_id()](int rank) { expect_late_sum(id, rank, rank); });
+  std::latch both_have_read(2);
+  on_two_threads(
+      [&, id = new_id()](int rank) { expect_late_sum(id, rank, rank, &both_have_read); });
 }
 
 TEST(EmulatedNccl, SumOfProcessesArrivesOnlyWithAWait) {

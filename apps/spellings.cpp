@@ -1,0 +1,223 @@
+#include "apps/spellings.h"
+
+#include "onmt/base/error.h"
+#include "onmt/text/unicode.h"
+
+namespace onmt {
+namespace {
+
+constexpr std::string_view kTorchOnly = "it belongs to Torch";
+constexpr std::string_view kOnlyLstm =
+    "Its models are LSTM encoder-decoders with -encoder_type rnn or brnn.";
+constexpr std::string_view kLeaveOut = "Leave it out.";
+
+// OpenNMT-py counts GPUs from 0, and -1 is the CPU.
+void respell_gpus(Respeller& r, std::string_view name) {
+  std::vector<std::string> ids;
+  for_each_part(replaced(r.value_of(name), ",", " "), ' ', [&](std::string_view id) {
+    if (id != "-1" &&
+        (id.size() > 4 || id.find_first_not_of("0123456789") != std::string_view::npos))
+      throw InputError("-{} needs numbers of GPUs, not '{}'.", name, id);
+    ids.push_back(std::to_string(std::stoi(std::string(id)) + 1));
+  });
+  const std::string workers = std::to_string(std::max<std::size_t>(ids.size(), 1));
+  if (name == "gpu_ranks")
+    r.refuse({{"world_size", workers}}, "For several hosts, use mpirun or srun.");
+  r.rename(name, "gpuid", ids);
+}
+
+void respell_decoding(Respeller& r) {
+  r.rename("max_length", "max_sent_length");
+  if (r.value_of("length_penalty") == "wu" && !r.has("alpha") && !r.has("length_norm"))
+    r.settings["length_norm"].values = {"1"};
+  r.rename_value("length_penalty", "wu", "opennmt");
+  r.rename_value("length_penalty", "avg", "average");
+  if (r.value_of("length_penalty") == "none") r.ignore({"alpha"}, "there is no length penalty");
+  r.rename_value("length_penalty", "none", "opennmt");
+  r.rename("alpha", "length_norm");
+  r.refuse({{"coverage_penalty", "none"}, {"beta", "0"}, {"stepwise_penalty", "false"}},
+           "-coverage_norm BETA applies Wu's penalty, at every step.");
+  if (r.value_of("max_num_unks") == "0") r.rename("max_num_unks", "ban_unk_token", {"true"});
+  r.refuse({{"max_num_unks", "inf"}}, "-ban_unk_token allows none.");
+  r.refuse({{"lexical_constraints", "false"},
+            {"limit_lexical_constraints", "false"},
+            {"placeholder_constraints", "false"}},
+           "-phrase_table replaces unknown words.");
+  r.refuse({{"pre_filter_factor", "1"},
+            {"lm_model"},
+            {"lm_weight", "0.1"},
+            {"target_subdict"},
+            {"dump_input_encoding", "false"},
+            {"block_ngram_repeat", "0"},
+            {"random_sampling_topk", "0"},
+            {"random_sampling_topp", "0"},
+            {"random_sampling_temp", "1"}},
+           "Its search is a plain beam search; leave the option out.");
+  r.refuse({{"save_beam_to"}, {"dump_beam"}, {"attn_debug", "false"}, {"report_align", "false"}},
+           "-n_best and -save_attention show what it found.");
+}
+
+void respell_architecture(Respeller& r) {
+  for (const char* name :
+       {"hidden_size", "enc_hid_size", "dec_hid_size", "enc_rnn_size", "dec_rnn_size"})
+    r.rename(name, "rnn_size");
+  r.rename_switch("brnn", "encoder_type", "brnn");
+  r.rename_value("global_attention", "mlp", "concat");
+  r.split_list("src_word_vec_size", "src_feat_vec_sizes");
+  r.split_list("tgt_word_vec_size", "tgt_feat_vec_sizes");
+  r.rename_switch("param_init_glorot", "param_init", "0");
+  r.rename("src_embeddings", "pre_word_vecs_enc");
+  r.rename("tgt_embeddings", "pre_word_vecs_dec");
+  r.ignore({"embeddings_type"}, "the file's content tells");
+  r.refuse({{"both_embeddings"}}, "Give -pre_word_vecs_enc and -pre_word_vecs_dec.");
+  r.refuse_values("bridge", {"true", "false"}, "Name one: copy, dense, dense_nonlinear or none.");
+  r.refuse_values("encoder_type", {"dbrnn", "pdbrnn", "gnmt", "cnn", "transformer", "mean", "ggnn"},
+                  kOnlyLstm);
+  r.refuse({{"model_type", "seq2seq"},
+            {"model_task", "seq2seq"},
+            {"rnn_type", "LSTM"},
+            {"decoder_type", "rnn"},
+            {"dbrnn", "false"},
+            {"pdbrnn", "false"},
+            {"pdbrnn_reduction", "2"},
+            {"pdbrnn_merge", "concat"},
+            {"cnn_layers", "2"},
+            {"cnn_kernel", "3"},
+            {"cnn_size", "500"},
+            {"use_pos_emb", "true"},
+            {"max_pos", "50"},
+            {"heads", "8"},
+            {"transformer_ff", "2048"},
+            {"position_encoding", "false"},
+            {"loglikelihood", "word"}},
+           kOnlyLstm);
+  r.refuse({{"copy_attn", "false"}}, "-replace_unk copies unknown words.");
+  r.refuse({{"dropout_type", "naive"}, {"dropout_words", "0"}, {"attention_dropout", "0"}},
+           "Use -dropout and -dropout_input.");
+}
+
+void respell_schedule(Respeller& r) {
+  r.rename("start_decay_ppl_delta", "start_decay_score_delta");
+  r.rename_value("decay", "perplexity_only", "score_only");
+  r.rename_value("optim", "sparseadam", "adam");
+  r.rename_value("optim", "fusedadam", "adam");
+  r.refuse_values("decay_method", {"noam", "noamwd", "rsqrt"},
+                  "Use inverse_sqrt, with -learning_rate at the peak: for noam, the old one over "
+                  "the root of (size times warm-up).");
+  r.refuse_values("decay_method", {"restart"}, "Use default.");
+  r.refuse({{"start_decay_steps"}, {"decay_steps"}},
+           "Decay by epochs with -start_decay_at, or by updates with -decay_method linear.");
+  r.refuse({{"reset_optim", "all"}},
+           "-train_from starts a new optimiser, unless you add -continue.");
+  r.refuse({{"normalization", "sents"}}, "Gradients are always divided by sentences.");
+  r.refuse({{"scheduled_sampling", "1"},
+            {"scheduled_sampling_scope", "token"},
+            {"scheduled_sampling_decay_type", "linear"},
+            {"scheduled_sampling_decay_rate", "0"}},
+           kLeaveOut);
+}
+
+void respell_batches(Respeller& r) {
+  if (r.value_of("batch_type") == "tokens") {
+    r.rename("batch_size", "max_tokens");
+    r.rename("batch_type", "max_batch_size", {"1000000"});
+  } else if (r.value_of("batch_type") == "sents") {
+    r.rename("batch_type", "max_tokens", {"0"});
+  }
+  r.rename("bucket_size", "shuffle_window");
+  r.rename("sample_tgt_vocab", "sample_vocab");
+  r.ignore({"uneven_batches"}, "batches may always mix lengths, at no cost");
+  r.ignore(
+      {"valid_batch_size", "num_workers", "queue_size", "prefetch_factor", "batch_size_multiple"},
+      "batches are planned here");
+  r.refuse({{"sample", "0"},
+            {"sample_type", "uniform"},
+            {"sample_w_ppl", "false"},
+            {"sample_perplexity_init", "15"},
+            {"sample_perplexity_max", "-1.5"}},
+           "-valid_steps validates more often, and -data_weights mixes corpora.");
+}
+
+}  // namespace
+
+void respell_general(Respeller& r) {
+  r.rename("log_file_level", "log_level");
+  r.refuse({{"hook_file"}}, "It runs no Lua, and results would differ without the hook.");
+  r.refuse({{"log_tag"}}, "Give each run its own -log_file.");
+  r.refuse({{"json_log", "false"}}, "Give -log_file a name that ends in .json.");
+  r.ignore({"no_nccl", "disable_mem_optimization", "exp", "exp_host", "exp_port", "gpu_backend",
+            "gpu_verbose_level"},
+           kTorchOnly);
+}
+
+void respell_preprocess(Respeller& r) {
+  take_preprocess_part(r);
+  r.rename("report_every", "report_progress_every");
+  r.rename("num_threads", "threads");
+  for (const std::string side : {"src", "tgt"}) {
+    r.split_list(side + "_vocab_size", side + "_feat_vocab_sizes");
+    r.split_list(side + "_words_min_frequency", side + "_feat_min_frequencies");
+    r.rename_switch("tok_" + side + "_sep_annotate", "tok_" + side + "_joiner_annotate", "true");
+  }
+  r.ignore({"shuffle", "sort"},
+           "training shuffles, and batches by length; its -curriculum puts short pairs first");
+  r.ignore({"n_sample", "overwrite", "shard_size"}, "all pairs are read, into one file");
+  r.refuse({{"data_type", "bitext"}}, "It reads parallel text.");
+  r.refuse({{"train_dir"}, {"src_suffix", ".src"}, {"tgt_suffix", ".tgt"}},
+           "-train_src and -train_tgt take several files.");
+  r.refuse({{"gsample", "0"}, {"gsample_dist"}},
+           "Prepare each corpus, and give onmt-train -data_weights.");
+  r.refuse({{"keep_frequency", "false"}, {"dry_run", "false"}, {"dynamic_dict", "false"}},
+           kLeaveOut);
+}
+
+void respell_train(Respeller& r) {
+  take_train_part(r);
+  respell_gpus(r, "gpu_ranks");
+  respell_architecture(r);
+  respell_schedule(r);
+  respell_batches(r);
+  respell_decoding(r);
+  r.rename("model_dtype", "precision");
+  r.rename("save_checkpoint_steps", "save_every");
+  r.ignore({"tensorboard"}, "-tensorboard_log_dir alone turns it on");
+  r.ignore({"share_vocab"}, "onmt-preprocess decides that");
+  r.ignore({"master_ip", "master_port"}, "MPI finds the other hosts");
+  r.refuse({{"nparallel", "1"}, {"async_parallel", "false"}, {"async_parallel_minbatch", "1000"}},
+           "-gpuid 1 2 trains on several GPUs, in step.");
+  r.refuse({{"train_src"}, {"train_tgt"}, {"valid_src"}, {"valid_tgt"}, {"train_dir"}},
+           "Run onmt-preprocess, and give -data.");
+  r.refuse({{"save_validation_translation_every", "0"}}, "Run onmt-translate on the epoch files.");
+  r.refuse({{"profiler", "false"}}, kLeaveOut);
+}
+
+void respell_translate(Respeller& r) {
+  respell_gpus(r, "gpu");
+  respell_decoding(r);
+  if (r.has("model") && r.settings.at("model").values.size() > 1)
+    throw InputError(
+        "-model takes one model, since onmt has no ensembles. 'onmt-model average' joins those of "
+        "one run.");
+  r.ignore({"detokenize_output"}, "the model's tokenizer is always undone");
+  r.ignore({"seed"}, "search draws nothing");
+  r.refuse({{"batch_type", "sents"}}, "-batch_size counts sentences.");
+  for (const auto& [name, setting] : r.settings)
+    if (name.starts_with("tok_") || name == "transforms" || name.ends_with("_subword_model"))
+      throw InputError(
+          "{} belongs to onmt-preprocess: the model keeps its tokenizers, and takes raw text.",
+          spelled(name, setting));
+}
+
+void respell_tokenize(Respeller& r) {
+  r.rename("sep_annotate", "joiner_annotate");
+  r.ignore({"batchsize"}, "lines are grouped by their size");
+  // OpenNMT's learn_bpe starts the tokenizer's flags with this.
+  for (const auto& [name, setting] : Settings(r.settings))
+    if (name.starts_with("tok_")) r.rename(name, name.substr(4));
+}
+
+void respell_model(Respeller& r) {
+  r.ignore({"gpuid", "fallback_to_cpu"}, "no model file needs a GPU to be read");
+}
+
+}  // namespace onmt

@@ -1,0 +1,12 @@
+#include "apps/program.h"
+#include "apps/spellings.h"
+#include "onmt/text/tokenize_file.h"
+
+int main(int argc, char** argv) {
+  return onmt::run_program<onmt::TokenizeOptions>(
+      {.name = "onmt-tokenize",
+       .summary = "Splits text as OpenNMT does, undoes that, or learns subwords.",
+       .example = "onmt-tokenize -mode aggressive -joiner_annotate < train.de > train.tok.de",
+       .respell = onmt::respell_tokenize},
+      argc, argv, onmt::tokenize_file);
+}

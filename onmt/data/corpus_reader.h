@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "onmt/data/drift_detector.h"
+#include "onmt/data/formats/corpus_format.h"
+
+namespace onmt {
+
+struct CorpusFiles {
+  BySide<std::vector<std::string>> sides;
+  std::vector<std::string> whole;  // Files with both sides.
+
+  bool is_given() const {
+    return !whole.empty() || !sides[kSource].empty() || !sides[kTarget].empty();
+  }
+};
+
+struct CorpusOptions {
+  FormatOptions format;
+  ReadOptions reading;
+  bool idx_files = false;
+};
+
+// The pairs of any number of files, without those that have an empty side. Lines count on from file
+// to file. It refuses a file with no pair, and warns of one whose sides drift apart.
+class CorpusReader : public PairStream {
+ public:
+  // Opens all files. `options` must outlive it.
+  CorpusReader(const CorpusFiles& files, const CorpusOptions& options);
+
+  // On each word of the first pair.
+  BySide<Index> find_features();
+  // From now on, a line with another number is a bad one.
+  void expect_features(BySide<Index> counts) { features_ = counts; }
+
+  bool next(SentencePair& pair) override;
+
+  // Not counting blank lines at a file's end.
+  Index empty_count() const { return empty_; }
+
+ private:
+  struct Part {
+    BySide<std::string> names;
+    std::unique_ptr<PairStream> pairs;
+    BySide<std::unique_ptr<BadLines>> bad_lines;
+    DriftDetector drift;
+    Index kept = 0;
+    Index blank_run = 0;
+    Index last_line = 0;
+
+    std::string description() const;
+    void warn_of_drift() const;
+  };
+
+  void add_part(const BySide<std::string>& paths, std::unique_ptr<PairStream> pairs,
+                const ReadOptions& reading);
+  bool next_with_text(Part& part, SentencePair& pair);
+  bool has_its_features(Part& part, const SentencePair& pair) const;
+
+  std::deque<Part> parts_;
+  std::optional<SentencePair> peeked_;
+  BySide<Index> features_{};
+  Index lines_before_ = 0;
+  Index empty_ = 0;
+};
+
+}  // namespace onmt

@@ -1,0 +1,96 @@
+#include "onmt/data/formats/corpus_format.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "onmt/base/error.h"
+#include "onmt/base/log.h"
+#include "onmt/text/decoders.h"
+#include "onmt/text/unicode.h"
+
+namespace onmt {
+namespace {
+
+constexpr std::size_t kLookedAtBytes = 1 << 20;
+
+// What an XML declaration or a PO header names, if that is not Unicode.
+std::string declared_encoding(std::string_view start) {
+  const bool is_xml = start.starts_with("<?xml");
+  const std::string_view key = is_xml ? "encoding=" : "\"Content-Type: text/plain; charset=";
+  const std::size_t at = start.substr(0, is_xml ? start.find('>') : start.size()).find(key);
+  if (at == std::string_view::npos) return "";
+  const std::string_view rest =
+      start.substr(std::min(at + key.size() + (is_xml ? 1 : 0), start.size()), 40);
+  const std::string name = to_lower(rest.substr(0, rest.find_first_of("\"'\\ ")));
+  return name.starts_with("utf") || name == "charset" || name == "unicode" ? "" : name;
+}
+
+std::string first_lines(std::string text) {
+  if (text.size() >= kLookedAtBytes && text.find_last_of("\r\n") > text.size() / 2)
+    text.resize(std::min(text.find_last_of("\r\n"), text.size()));
+  text = replaced(replaced(text, "\xEF\xBB\xBF", ""), "\r\n", "\n");
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  const std::size_t first = std::min(text.find_first_not_of(" \t\n"), text.size());
+  const std::size_t line_start =
+      text.rfind('\n', first) + 1;  // A tab may stand for an empty column.
+  return text.substr(text[line_start] == '\t' && text[first] != '<' ? line_start : first);
+}
+
+const CorpusFormat& format_of(const CorpusFile& file) {
+  if (file.options.format.empty() && !file.options.delimiter.empty()) return kCsv;
+  std::vector<std::string_view> names;
+  for (const CorpusFormat* format : kCorpusFormats) {
+    if (file.options.format.empty() ? format->recognizes(file.start)
+                                    : file.options.format == format->name)
+      return *format;
+    names.push_back(format->name);
+  }
+  if (!file.options.format.empty())
+    throw InputError("-format must be one of {}; not '{}'.", fmt::join(names, ", "),
+                     file.options.format);
+  throw InputError(
+      "'{}' is none of {}. For plain text, give one file for each side, with -train_src and "
+      "-train_tgt.",
+      file.name, fmt::join(names, ", "));
+}
+
+}  // namespace
+
+void FormatOptions::describe(OptionSet& v) {
+  const Choices<Choice> choices = {
+      {"auto", Choice::automatic}, {"true", Choice::yes}, {"false", Choice::no}};
+  v.group("Files with both sides");
+  v("format", format, "tsv, csv, jsonl, tmx, xliff or po. By default, content tells.");
+  v("columns", columns,
+    "Source and target: numbers from 1, names in the header, or JSON keys such as translation.de.");
+  v("delimiter", delimiter, "Between a CSV file's columns, if it is not plain which.");
+  v("header", header, "Whether the first row names the columns.", choices)
+      .as_switch("true", "false");
+  v("quotes", quotes, "Whether quotation marks around a field are CSV's, or its text.", choices)
+      .as_switch("true", "false");
+  v("src_lang", languages[kSource], "The source language in a TMX file, such as en or en-GB.");
+  v("tgt_lang", languages[kTarget], "The target language.");
+}
+
+std::unique_ptr<PairStream> open_corpus_file(const std::string& path, const FormatOptions& options,
+                                             const ReadOptions& reading) {
+  const std::string name = input_name(path);
+  std::unique_ptr<ByteSource> bytes = unpacked(open_bytes(path), name);
+  const std::string raw = pull_start(*bytes, kLookedAtBytes);
+  const std::string encoding =
+      reading.encoding.empty() ? declared_encoding(first_lines(raw)) : reading.encoding;
+  std::unique_ptr<ByteSource> text = as_utf8(put_back(raw, std::move(bytes)), name, encoding);
+  const std::string start = pull_start(*text, kLookedAtBytes);
+  CorpusFile file{name, first_lines(start), put_back(start, std::move(text)), options, reading};
+
+  const CorpusFormat& format = format_of(file);
+  const Settings defaults = to_settings(FormatOptions{});
+  for (const auto& [option, setting] : to_settings(options))
+    if (option != "format" && std::ranges::count(format.options, option) == 0 &&
+        (!defaults.contains(option) || defaults.at(option).values != setting.values))
+      log::warning("-{} has no effect on '{}', which is {}.", option, name, format.name);
+  return format.open(std::move(file));
+}
+
+}  // namespace onmt

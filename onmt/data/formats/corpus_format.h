@@ -1,0 +1,60 @@
+// Files that hold both sides of a corpus. docs/data.md says what is read from each kind.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "onmt/data/pair_stream.h"
+#include "onmt/text/line_reader.h"
+
+namespace onmt {
+
+struct FormatOptions {
+  enum class Choice { automatic, yes, no };
+
+  std::string format;
+  std::vector<std::string> columns;
+  std::string delimiter;
+  Choice header = Choice::automatic;
+  Choice quotes = Choice::automatic;
+  BySide<std::string> languages;
+
+  void describe(OptionSet& v);
+};
+
+// A file that has been opened and looked at.
+struct CorpusFile {
+  std::string name;
+  std::string
+      start;  // Its first whole lines, in UTF-8, from the first character that is not blank.
+  std::unique_ptr<ByteSource> text;  // All of it.
+  const FormatOptions& options;
+  const ReadOptions& reading;
+
+  LineReader lines() { return {std::move(text), name, reading}; }
+};
+
+struct CorpusFormat {
+  std::string_view name;
+  std::vector<std::string_view> options;  // Those of FormatOptions that it reads.
+  bool (*recognizes)(std::string_view start);
+  // An untranslated entry comes with an empty target.
+  std::unique_ptr<PairStream> (*open)(CorpusFile file);
+};
+
+template <class Reader>
+std::unique_ptr<PairStream> open_as(CorpusFile file) {
+  return std::make_unique<Reader>(std::move(file));
+}
+
+// Each is defined in the file of its name. The first that recognises a file reads it.
+extern const CorpusFormat kTmx, kXliff, kJsonLines, kPo, kTsv, kCsv;
+inline constexpr const CorpusFormat* kCorpusFormats[] = {&kTmx, &kXliff, &kJsonLines,
+                                                         &kPo,  &kTsv,   &kCsv};
+
+std::unique_ptr<PairStream> open_corpus_file(const std::string& path, const FormatOptions& options,
+                                             const ReadOptions& reading);
+
+}  // namespace onmt

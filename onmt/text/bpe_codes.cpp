@@ -1,0 +1,140 @@
+#include "onmt/text/bpe_codes.h"
+
+#include <algorithm>
+
+#include "onmt/base/error.h"
+#include "onmt/text/letter_case.h"
+#include "onmt/text/unicode.h"
+
+namespace onmt {
+namespace {
+
+using Mode = BpeStyle::Mode;
+
+std::vector<std::string> parts_of(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for_each_part(text, separator, [&](std::string_view part) { parts.emplace_back(part); });
+  return parts;
+}
+
+}  // namespace
+
+void BpeStyle::describe(OptionSet& v, const std::string& prefix) {
+  v(prefix + "bpe_mode", mode,
+    "Which ends of a word are marked, unless the codes' first line says.",
+    Choices<Mode>{{"suffix", Mode::suffix},
+                  {"prefix", Mode::prefix},
+                  {"both", Mode::both},
+                  {"none", Mode::none}});
+  v(prefix + "bpe_EOT_marker", end_marker, "Marks the end.").alias(prefix + "EOT_marker");
+  v(prefix + "bpe_BOT_marker", start_marker, "Marks the start.").alias(prefix + "BOT_marker");
+  v(prefix + "bpe_case_insensitive", ignores_case, "Choose the merges by the word in lower case.");
+}
+
+std::vector<std::string> BpeStyle::symbols(std::string_view word) const {
+  std::vector<std::string> list;
+  if (marks_start()) list.push_back(start_marker);
+  for_each_character(ignores_case ? lowered(word) : std::string(word),
+                     [&](std::string_view one) { list.emplace_back(one); });
+  if (fuses_end)
+    list.back() += end_marker;
+  else if (marks_end())
+    list.push_back(end_marker);
+  return list;
+}
+
+std::string BpeStyle::header() const {
+  if (fuses_end) return "#version: 0.2\n";
+  return fmt::format("v3;{};{};{};{};{}\n", marks_start(), marks_end(), ignores_case, start_marker,
+                     end_marker);
+}
+
+bool BpeCodes::read_header(const std::string& line, std::string_view name) {
+  if (line.starts_with("#version:")) {
+    if (!line.ends_with("0.1") && !line.ends_with("0.2"))
+      throw InputError("{}:1: only versions 0.1 and 0.2 of BPE codes are known.", name);
+    style_ = {.fuses_end = line.ends_with("0.2")};
+    return true;
+  }
+  std::vector<std::string> fields = parts_of(line, ';');
+  if (fields.size() == 6 && fields[0] == "v3") {
+    style_.start_marker = fields[4];
+    style_.end_marker = fields[5];
+    fields.erase(fields.begin());
+  }
+  if (fields.size() < 3 || (fields[0] != "true" && fields[0] != "false")) return false;
+  const bool marks_end = fields[1] == "true";
+  style_.mode = fields[0] == "true" ? (marks_end ? Mode::both : Mode::prefix)
+                                    : (marks_end ? Mode::suffix : Mode::none);
+  style_.ignores_case = fields[2] == "true";
+  return true;
+}
+
+BpeCodes::BpeCodes(const std::vector<std::string>& lines, std::string_view name, BpeStyle style)
+    : style_(std::move(style)) {
+  bool is_first = true;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (is_blank(lines[i])) continue;
+    const std::string spaced = with_single_spaces(lines[i]);
+    if (std::exchange(is_first, false) && read_header(spaced, name)) continue;
+    // subword-nmt splits at ASCII spaces alone. fastBPE adds a count.
+    std::vector<std::string> fields = parts_of(spaced, ' ');
+    if (fields.size() != 2 && parts_of(lines[i], ' ').size() == 2) fields = parts_of(lines[i], ' ');
+    if (fields.size() == 3 && fields[2].find_first_not_of("0123456789") == std::string::npos)
+      fields.pop_back();
+    if (fields.size() != 2)
+      throw InputError("{}:{}: expected two symbols to merge. Name a file of BPE codes.", name,
+                       i + 1);
+    merges_.insert(to_nfc(fields[0]) + " " + to_nfc(fields[1]));
+  }
+  if (merges_.size() == 0)
+    throw InputError("'{}' holds no merges. Name a file of BPE codes.", name);
+}
+
+std::string BpeCodes::text() const {
+  std::string text = style_.header();
+  for (Index rank = 0; rank < merges_.size(); ++rank) text.append(merges_[rank]) += '\n';
+  return text;
+}
+
+std::vector<std::string> BpeCodes::split(std::string_view word) const {
+  std::vector<std::string> symbols = style_.symbols(word);
+  // The word's own characters for each symbol, since symbols hold markers and may be lowered.
+  std::vector<std::string> pieces(style_.marks_start() ? 1 : 0);
+  for_each_character(word, [&](std::string_view one) { pieces.emplace_back(one); });
+  pieces.resize(symbols.size());
+
+  const Index none = merges_.size();
+  const auto rank_at = [&](std::size_t i) {
+    return i + 1 < symbols.size() ? merges_.find(symbols[i] + " " + symbols[i + 1]).value_or(none)
+                                  : none;
+  };
+  std::vector<Index> ranks(symbols.size());
+  for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i] = rank_at(i);
+
+  // One sweep for each merge that applies, so a word of any length takes bounded passes.
+  for (Index best = 0; (best = std::ranges::min(ranks)) < none;) {
+    std::vector<std::size_t> merged;
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < symbols.size(); ++i, ++kept) {
+      std::swap(symbols[kept], symbols[i]);
+      std::swap(pieces[kept], pieces[i]);
+      ranks[kept] = ranks[i];
+      if (ranks[i] != best) continue;
+      symbols[kept] += symbols[++i];
+      pieces[kept] += pieces[i];
+      merged.push_back(kept);
+    }
+    symbols.resize(kept);
+    pieces.resize(kept);
+    ranks.resize(kept);
+    for (const std::size_t i : merged) {
+      ranks[i] = rank_at(i);
+      if (i > 0) ranks[i - 1] = rank_at(i - 1);
+    }
+  }
+  std::erase(pieces, "");
+  return pieces;
+}
+
+}  // namespace onmt

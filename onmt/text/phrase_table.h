@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "onmt/text/read_options.h"
+
+namespace onmt {
+
+// What to write for a source token that the model cannot translate.
+using PhraseTable = std::unordered_map<std::string, std::string>;
+
+// From lines of "source|||target". Of several for one source, the first counts.
+PhraseTable read_phrase_table(const std::string& path, const ReadOptions& options);
+
+}  // namespace onmt

@@ -1,0 +1,83 @@
+#include "onmt/train/first_model.h"
+
+#include "onmt/base/log.h"
+#include "onmt/models/embeddings.h"
+#include "onmt/train/agreement.h"
+
+namespace onmt {
+namespace {
+
+Index frozen_columns(TrainingTraits::Fix fix, const std::string& vectors,
+                     const ReadOptions& reading) {
+  if (fix != TrainingTraits::Fix::pretrained)
+    return fix == TrainingTraits::Fix::all ? INT64_MAX : 0;
+  if (vectors.empty())
+    throw InputError(
+        "To fix the pretrained columns, name their file with -pre_word_vecs_enc or _dec; to "
+        "resume, use -auto_resume.");
+  return pretrained_size(vectors, reading);
+}
+
+void warn_of_idle_vectors(const TrainOptions& options) {
+  const TrainingTraits& traits = options.recipe.traits;
+  const bool has_source = !options.pre_word_vecs_enc.empty();
+  const bool has_target = !options.pre_word_vecs_dec.empty();
+  const bool is_shared = options.architecture.share_embeddings;
+  if (is_shared && has_source && has_target)
+    log::warning(
+        "The sides share one table, so where both files have a word, the target's vector counts.");
+  if (is_shared && (has_source || has_target)) return;
+  if ((traits.fix_word_vecs_enc == TrainingTraits::Fix::all && !has_source) ||
+      (traits.fix_word_vecs_dec == TrainingTraits::Fix::all && !has_target))
+    log::warning(
+        "Embeddings are fixed at their random start. -pre_word_vecs_enc and _dec read better "
+        "ones.");
+}
+
+}  // namespace
+
+void describe_start(const Start& start, const Corpora& data) {
+  const auto& [source, target] = start.codecs;
+  const Index words = target.vocabulary().size();
+  log::info("Data: {} training and {} validation pairs; vocabularies of {} and {}",
+            data.train_size(), data.first().valid().size(), source.vocabulary().size(), words);
+  if (const Index candidates = start.options.recipe.traits.sample_vocab; candidates >= words)
+    log::warning("-sample_vocab {} takes in the whole vocabulary, and so saves nothing.",
+                 candidates);
+  const Architecture& a = start.options.architecture;
+  if (source.features().empty() && target.features().empty() &&
+      (a.feat_merge != Architecture{}.feat_merge ||
+       a.feat_vec_exponent != Architecture{}.feat_vec_exponent))
+    log::warning("The data has no word features, so the -feat_ options have no effect.");
+  if (!start.origin) warn_of_idle_vectors(start.options);
+}
+
+std::unique_ptr<TranslationModel> make_model(Backend& backend, Communicator& communicator,
+                                             const Start& start) {
+  const TrainOptions& options = start.options;
+  const auto& [source, target] = start.codecs;
+  TrainingTraits traits = options.recipe.traits;
+  traits.frozen_source_columns =
+      frozen_columns(traits.fix_word_vecs_enc, options.pre_word_vecs_enc, options.reading);
+  traits.frozen_target_columns =
+      frozen_columns(traits.fix_word_vecs_dec, options.pre_word_vecs_dec, options.reading);
+  auto model =
+      std::make_unique<TranslationModel>(backend, options.architecture, source, target, traits);
+  if (start.origin) {
+    adopt_weights(*model, start.origin->archive(), options.recipe.seed);
+    return model;
+  }
+
+  model->parameters().initialize(options.recipe.param_init, options.recipe.seed);
+  if (!options.pre_word_vecs_enc.empty())
+    load_pretrained(backend, options.pre_word_vecs_enc, options.reading, source,
+                    model->source_embedding());
+  if (!options.pre_word_vecs_dec.empty())
+    load_pretrained(backend, options.pre_word_vecs_dec, options.reading, target,
+                    model->target_embedding());
+  if (!options.pre_word_vecs_enc.empty() || !options.pre_word_vecs_dec.empty())
+    check_same_embeddings(communicator, *model);
+  return model;
+}
+
+}  // namespace onmt

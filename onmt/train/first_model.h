@@ -1,0 +1,16 @@
+// The model that a run starts from.
+#pragma once
+
+#include "onmt/parallel/communicator.h"
+#include "onmt/train/resume.h"
+
+namespace onmt {
+
+// Logs the sizes, and warns of options that make little sense with this data.
+void describe_start(const Start& start, const Corpora& data);
+
+// With the origin's weights, or else random ones and any pretrained vectors.
+std::unique_ptr<TranslationModel> make_model(Backend& backend, Communicator& communicator,
+                                             const Start& start);
+
+}  // namespace onmt

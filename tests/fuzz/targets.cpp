@@ -1,0 +1,141 @@
+#include "tests/fuzz/targets.h"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "onmt/base/checksum.h"
+#include "onmt/data/corpus_reader.h"
+#include "onmt/data/dataset.h"
+#include "onmt/device/device.h"
+#include "onmt/models/model_file.h"
+#include "onmt/text/config_file.h"
+#include "onmt/text/dict_file.h"
+#include "onmt/text/phrase_table.h"
+#include "onmt/text/unicode.h"
+#include "onmt/text/word_vectors.h"
+
+namespace onmt::testing {
+namespace {
+
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view bytes) {
+    if (write(file_.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) std::abort();
+  }
+
+  std::string path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
+
+ private:
+  FileDescriptor file_{memfd_create("fuzz", 0)};
+};
+
+void refusals_allowed(FunctionRef<void()> parse) try { parse(); } catch (const InputError& error) {
+  if (*error.what() == '\0') std::abort();
+}
+
+void expect_text(std::string_view text) {
+  if (valid_utf8_length(text) < text.size() || text.find('\0') != std::string_view::npos)
+    std::abort();
+}
+
+ReadOptions reading_for(std::string_view bytes) {
+  constexpr std::array kEncodings = {"", "", "", "Shift_JIS", "UTF-16LE"};
+  return {kEncodings.at(bytes.size() % kEncodings.size()),
+          ReadOptions::OnBadLine(bytes.size() % 2)};
+}
+
+void lines(std::string_view bytes) {
+  const MemoryFile file(bytes);
+  refusals_allowed([&] {
+    for (const std::string& line : read_lines(file.path(), reading_for(bytes))) expect_text(line);
+  });
+  refusals_allowed([&] { read_dict(file.path()); });
+  refusals_allowed([&] { read_phrase_table(file.path(), reading_for(bytes)); });
+}
+
+void config(std::string_view bytes) {
+  const MemoryFile file(bytes);
+  refusals_allowed([&] { with_settings(Architecture{}, read_config(file.path())); });
+  std::vector<std::string> words;
+  for_each_part(bytes, ' ', [&](std::string_view word) { words.emplace_back(word); });
+  refusals_allowed([&] { with_settings(DeviceOptions{}, parse_command_line(words)); });
+}
+
+void vectors(std::string_view bytes) {
+  refusals_allowed([&] {
+    read_word_vectors(MemoryFile(bytes).path(), reading_for(bytes),
+                      [](std::string_view, std::span<const float>) {});
+  });
+}
+
+void read_corpus(std::string_view bytes, std::initializer_list<const char*> formats) {
+  const MemoryFile file(bytes);
+  for (const char* format : formats)
+    refusals_allowed([&] {
+      const CorpusOptions options{{.format = format}, reading_for(bytes)};
+      CorpusReader reader({.whole = {file.path()}}, options);
+      reader.expect_features(reader.find_features());
+      for (SentencePair pair; reader.next(pair);)
+        expect_text(pair.text[kSource] + " " + pair.text[kTarget]);
+    });
+}
+
+// The first lines are a codes file, and each is also a text.
+void tokenizer(std::string_view bytes) {
+  if (valid_utf8_length(bytes) < bytes.size()) return;
+  std::vector<std::string> texts;
+  for_each_part(bytes, '\n', [&](std::string_view line) { texts.emplace_back(line); });
+  const std::size_t n = bytes.size();
+  Tokenizer::Parts parts{.given_features = Index(n % 5 / 4),
+                         .words = WordSplitter({.mode = WordRules::Mode(n % 3),
+                                                .joiner_annotate = true,
+                                                .joiner_new = n % 7 == 0,
+                                                .case_feature = n % 2 == 0,
+                                                .segment_case = n % 4 == 0,
+                                                .segment_alphabet_change = n % 11 == 0})};
+  refusals_allowed([&] {
+    parts.codes = std::make_shared<BpeCodes>(
+        std::vector(texts.begin(), texts.begin() + std::ssize(texts) / 2), "codes");
+  });
+  const Tokenizer rules(parts);
+  for (const std::string& text : texts)
+    if (rules.detokenize(std::array{rules.tokenize(text), text}).find('\n') != std::string::npos)
+      std::abort();
+}
+
+// The checksum is made right, so that the damage gets past it.
+void archive(std::string_view bytes) {
+  constexpr std::size_t kDigitsAt = 37;
+  constexpr std::size_t kDigits = 16;
+  std::string signed_bytes(bytes);
+  if (bytes.size() > kDigitsAt + kDigits)
+    signed_bytes.replace(kDigitsAt, kDigits,
+                         fmt::format("{:016x}", Checksum::of(bytes.substr(kDigitsAt + kDigits))));
+  const MemoryFile file(signed_bytes);
+  refusals_allowed([&] {
+    const Dataset data(file.path());
+    data.train_pairs(0, data.train_size());
+  });
+  refusals_allowed([&] {
+    static const std::unique_ptr<Backend> cpu = open_cpu(1);
+    ModelFile(file.path()).load(*cpu);
+  });
+}
+
+}  // namespace
+
+const std::map<std::string, void (*)(std::string_view)>& fuzz_targets() {
+  static const std::map<std::string, void (*)(std::string_view)> targets = {
+      {"lines", lines},
+      {"config", config},
+      {"vectors", vectors},
+      {"tables", [](std::string_view bytes) { read_corpus(bytes, {"", "tsv", "csv", "jsonl"}); }},
+      {"xml", [](std::string_view bytes) { read_corpus(bytes, {"tmx", "xliff"}); }},
+      {"po", [](std::string_view bytes) { read_corpus(bytes, {"po"}); }},
+      {"tokenizer", tokenizer},
+      {"archive", archive}};
+  return targets;
+}
+
+}  // namespace onmt::testing
