@@ -91,7 +91,7 @@ void take_preprocess_part(Respeller& r) {
   for (const std::string& corpus : corpora) {
     const bool is_valid = corpus == "data.valid.";
     for (const std::string side : {"src", "tgt"})
-      if (const auto path = r.take(corpus + "path_" + side)) {
+      if (const auto path = r.take(fmt::format("{}path_{}", corpus, side))) {
         Setting& list = paths[(is_valid ? "valid_" : "train_") + side];
         list.values.push_back(path->values.at(0));
         list.origin = path->origin;

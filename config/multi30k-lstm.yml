@@ -11,6 +11,7 @@ share_decoder_embeddings: true
 dropout: 0.3
 dropout_input: true
 label_smoothing: 0.1
+sampled_gradient: true
 
 optim: adam
 learning_rate: 0.004

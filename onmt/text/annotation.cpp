@@ -18,14 +18,17 @@ void append_annotated(const Word& word, const WordRules& rules, const BpeCodes* 
   const std::vector<std::string> pieces =
       codes != nullptr && !word.is_protected ? codes->split(text) : std::vector{text};
 
-  std::string_view original = word.text;  // Each piece takes its case from its own letters.
+  // The pieces of a word of mixed case keep their own letters' case, which OpenNMT loses.
+  const Casing whole = lowers ? casing_of(word.text) : Casing::none;
+  std::string_view original = word.text;
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     std::string own;
     for_each_character(pieces[i], [&](std::string_view) {
       own += first_character(original);
       original.remove_prefix(first_character(original).size());
     });
-    const Casing casing = lowers ? casing_of(own) : Casing::none;
+    Casing casing = whole == Casing::mixed ? casing_of(own) : whole;
+    if (whole == Casing::capitalized && lowered(own) == own) casing = Casing::lower;
     const bool left = rules.joiner_annotate && i == 0 && word.joins_left;
     const bool right = rules.joiner_annotate && (i + 1 < pieces.size() || word.joins_right);
     if (!rules.joiner_new) {

@@ -9,8 +9,6 @@
 namespace onmt {
 namespace {
 
-using Mode = BpeStyle::Mode;
-
 std::vector<std::string> parts_of(std::string_view text, char separator) {
   std::vector<std::string> parts;
   for_each_part(text, separator, [&](std::string_view part) { parts.emplace_back(part); });
@@ -63,6 +61,7 @@ bool BpeCodes::read_header(const std::string& line, std::string_view name) {
     fields.erase(fields.begin());
   }
   if (fields.size() < 3 || (fields[0] != "true" && fields[0] != "false")) return false;
+  using Mode = BpeStyle::Mode;
   const bool marks_end = fields[1] == "true";
   style_.mode = fields[0] == "true" ? (marks_end ? Mode::both : Mode::prefix)
                                     : (marks_end ? Mode::suffix : Mode::none);

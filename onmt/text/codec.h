@@ -60,7 +60,7 @@ class Codec {
 
  private:
   template <class Visit>
-  void for_each_position(std::string_view tokenized, std::vector<TokenId>* features,
+  void for_each_position(std::string_view tokenized, std::vector<TokenId>* feature_ids,
                          const Visit& visit) const;
 
   std::shared_ptr<const Vocabulary> vocabulary_;

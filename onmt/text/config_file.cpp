@@ -26,9 +26,10 @@ bool is_comment(const std::string& line) {
   return is_blank(line) || trimmed(line).starts_with('#');
 }
 
-// The rest of the line is one value, unless it is made of quoted ones.
+// The rest of the line up to a comment is one value, unless it is made of quoted ones.
 std::vector<std::string> values_in(const std::string& text) {
-  if (!text.starts_with('"') || !text.ends_with('"')) return {text};
+  if (!text.starts_with('"') || !text.ends_with('"'))
+    return {trimmed(text.substr(0, text.find(" #")))};
   std::istringstream stream(text);
   std::vector<std::string> values;
   for (std::string value; stream >> std::quoted(value);) values.push_back(value);
@@ -61,9 +62,9 @@ std::string assignments(const Settings& settings) {
     const auto is_number = [](const std::string& value) {
       return value.find_first_not_of("0123456789.-") == std::string::npos;
     };
-    const bool is_plain =
-        std::ranges::all_of(values, is_number) ||
-        (values.size() == 1 && values[0] == trimmed(values[0]) && !values[0].starts_with('"'));
+    const bool is_plain = std::ranges::all_of(values, is_number) ||
+                          (values.size() == 1 && values[0] == trimmed(values[0]) &&
+                           values[0].find_first_of("\"#") == std::string::npos);
     text << name << " =";
     for (const std::string& value : values) {
       if (is_plain)

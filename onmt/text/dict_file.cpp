@@ -10,7 +10,7 @@
 namespace onmt {
 namespace {
 
-std::vector<std::string> fields_of(std::string line) {
+std::vector<std::string> spaced_fields(std::string line) {
   std::ranges::replace(line, '\t', ' ');
   std::vector<std::string> fields;
   for_each_part(line, ' ', [&](std::string_view field) { fields.emplace_back(field); });
@@ -20,7 +20,7 @@ std::vector<std::string> fields_of(std::string line) {
 std::string token_of(const std::string& line, Index id, const LineReader& reader) {
   // OpenNMT splits at ASCII spaces alone, so its tokens may hold no-break spaces.
   for (const std::string& spelling : {line, with_single_spaces(line)}) {
-    const std::vector<std::string> fields = fields_of(spelling);
+    const std::vector<std::string> fields = spaced_fields(spelling);
     if (fields.size() < 2 || fields.size() > 3 || fields[1] != std::to_string(id)) continue;
     if (id > std::ssize(kSpecialTokens) || fields[0] == kSpecialTokens.at(id - 1)) return fields[0];
   }
@@ -33,7 +33,7 @@ std::string token_of(const std::string& line, Index id, const LineReader& reader
 
 std::string listed_token(const std::string& line, const LineReader& reader) {
   for (const std::string& spelling : {with_single_spaces(line), line}) {
-    const std::vector<std::string> fields = fields_of(spelling);
+    const std::vector<std::string> fields = spaced_fields(spelling);
     if (fields.size() == 1 ||
         (fields.size() == 2 && fields[1].find_first_not_of("0123456789.-e") == std::string::npos))
       return fields[0];

@@ -14,9 +14,10 @@ Casing casing_after(Casing casing, char32_t letter, Index position) {
       if (!is_upper && !is_lower) return casing;
       return position > 0 ? Casing::mixed : is_upper ? Casing::capitalized : Casing::lower;
     case Casing::lower:
-      return is_upper ? Casing::mixed : casing;
+      return is_lower ? casing : Casing::mixed;
     case Casing::capitalized:
-      return !is_upper ? casing : position == 1 ? Casing::upper : Casing::mixed;
+      if (position == 1) return is_upper ? Casing::upper : casing;
+      return is_lower ? casing : Casing::mixed;
     case Casing::upper:
       return is_upper ? casing : Casing::mixed;
     default:

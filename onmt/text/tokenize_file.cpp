@@ -37,7 +37,7 @@ void transform(const TokenizeOptions& options, Tokenizer::Parts parts, LineReade
     std::string line;
     for (std::size_t bytes = 0; bytes < kBlockBytes && (lines.empty() || input.is_ready()) &&
                                 (has_more = input.next(line));
-         bytes += sizeof line + line.size()) {
+         bytes += sizeof(std::string) + line.size()) {
       if (!features && !is_blank(line)) features = std::max(features_in(line), case_features);
       const std::string problem = feature_problem(line, features.value_or(0));
       if (!problem.empty()) input.reject(problem);

@@ -116,7 +116,7 @@ void carry_on(Start& start, const Settings& given, const Corpora& data) {
 
 Codec inherit_codec(const Start& start, const Dataset& data, Side side) {
   const Archive& origin = start.origin->archive();
-  const Codec known = Codec::load(origin, kSideNames[side]);
+  Codec known = Codec::load(origin, kSideNames[side]);
   const Codec& wanted = start.codecs[side];
   const VocabularyUpdate update =
       start.options.continues ? VocabularyUpdate::none : start.options.update_vocab;

@@ -57,8 +57,9 @@ TEST_F(OpenNmt, ASavedConfigRepeatsTheRun) {
   succeed(train + "-save_model 'm x' -end_epoch 1 -brnn -save_config saved");
   EXPECT_THAT(folder.read("saved"),
               AllOf(HasSubstr("save_model = m x\n"), HasSubstr("encoder_type = brnn\n")));
-  folder.write("lua", "# As OpenNMT saves them\r\nh = false\ntrain_from = \ncnn_size = 500\n" +
-                          folder.read("saved"));
+  folder.write("lua",
+               "# As OpenNMT saves them\r\nh = false\ntrain_from = \ncnn_size = 500  # unused\n" +
+                   folder.read("saved"));
   succeed("onmt-train -config lua -save_model n");
   EXPECT_TRUE(folder.read("n_best.safetensors") == folder.read("m x_best.safetensors"));
 }

@@ -35,6 +35,7 @@ TEST(Tables, RawTsvKeepsItsQuotationMarksAndASpreadsheetsLosesThem) {
 TEST(Tables, FindTheDelimiterAndTheHeader) {
   const Texts expected = {{"a, b", "x"}, {"c", "y"}};
   EXPECT_EQ(texts_in("English;German\r\na, b;x\r\nc;y\r\n"), expected);
+  EXPECT_EQ(texts_in("My corpus,\n\n2026,v2\nSource,Target\n\"a, b\",x\nc,y\n"), expected);
   EXPECT_EQ(texts_in("sep=|\na, b|x\nc|y\n"), expected);
   EXPECT_EQ(texts_in("id,target,source\n1,x,\"a, b\"\n2,y,c\n"), expected);
   EXPECT_EQ(texts_in("id,Zwei,Eins\n1,x,\"a, b\"\n2,y,c\n", "columns: [eins, zwei]"), expected);

@@ -38,6 +38,7 @@ std::string first_lines(std::string text) {
 }
 
 const CorpusFormat& format_of(const CorpusFile& file) {
+  if (file.start.empty()) throw InputError("'{}' is empty. Check the path.", file.name);
   if (file.options.format.empty() && !file.options.delimiter.empty()) return kCsv;
   std::vector<std::string_view> names;
   for (const CorpusFormat* format : kCorpusFormats) {

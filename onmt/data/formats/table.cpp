@@ -83,6 +83,26 @@ std::optional<Index> column_number(const std::string& word) {
   return error == std::errc() && *stop == '\0' ? std::optional(number) : std::nullopt;
 }
 
+// Spreadsheets may have a title above the header. Returns how many lines with text it takes.
+Index title_lines(std::string_view start, char delimiter) {
+  constexpr Index kMostTitleLines = 8;
+  RecordParser parser(delimiter, true);
+  std::optional<Index> found;
+  Index lines = 0;
+  for_each_part(start, '\n', [&](std::string_view line) {
+    if (found || lines > kMostTitleLines || is_blank(line)) return;
+    // Two letters could be a word of the text.
+    const auto is_name = [&](const std::string& field) {
+      return (lines == 0 || field.size() > 2) && is_column_name(field);
+    };
+    parser.abandon();
+    if (parser.take(line) == Result::whole && std::ranges::count_if(parser.fields(), is_name) > 1)
+      found = lines;
+    ++lines;
+  });
+  return found.value_or(0);
+}
+
 class TableReader : public PairStream {
  public:
   TableReader(CorpusFile file, char delimiter)
@@ -91,6 +111,7 @@ class TableReader : public PairStream {
                         ? delimiter != '\t' || tsv_has_quotes(file.start)
                         : options_.quotes == Choice::yes),
         width_(Trial(file.start, delimiter, has_quotes_).width),
+        title_lines_(options_.header == Choice::no ? 0 : title_lines(file.start, delimiter)),
         delimiter_(delimiter),
         parser_(delimiter, has_quotes_),
         reader_(file.lines()) {}
@@ -108,6 +129,12 @@ class TableReader : public PairStream {
   bool next_record(Index& first_line) {
     Index bytes = 0;  // Of an unfinished record.
     for (std::string line; reader_.next(line);) {
+      if (title_lines_ > 0 && !is_blank(line)) {
+        --title_lines_;
+        log::info("{}:{} is above the header, and is left out.", reader_.name(),
+                  reader_.line_number());
+        continue;
+      }
       if (bytes == 0 && (is_blank(line) || (reader_.line_number() == 1 && names_delimiter(line))))
         continue;
       if (bytes == 0) first_line = reader_.line_number();
@@ -192,6 +219,7 @@ class TableReader : public PairStream {
   const FormatOptions& options_;
   bool has_quotes_;
   Index width_;
+  Index title_lines_;
   char delimiter_;
   RecordParser parser_;
   LineReader reader_;
