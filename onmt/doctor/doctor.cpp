@@ -71,7 +71,8 @@ std::string as_text(const Json& facts, const std::string& indent = "") {
       else
         text += " " + word(item);
     }
-    text += (value.empty() || value.is_string() ? " none\n" : "\n") + nested;
+    const bool is_none = value.is_string() ? word(value).empty() : value.empty();
+    text += (is_none ? " none\n" : "\n") + nested;
   }
   return text;
 }
