@@ -7,7 +7,8 @@ int main(int argc, char** argv) {
   using namespace onmt;
   const Program program = {
       .name = "onmt-preprocess",
-      .summary = "Turns parallel text into a data set for onmt-train.",
+      .summary =
+          "Turns parallel text, tagged text, plain text or vectors into a data set for onmt-train.",
       .example =
           "onmt-preprocess -train_src train.de -train_tgt train.en -valid_src valid.de "
           "-valid_tgt valid.en -save_data demo -subword bpe -subword_size 8000 -share_vocab",

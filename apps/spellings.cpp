@@ -7,8 +7,8 @@ namespace onmt {
 namespace {
 
 constexpr std::string_view kTorchOnly = "it belongs to Torch";
-constexpr std::string_view kOnlyLstm =
-    "Its models are LSTM encoder-decoders with -encoder_type rnn or brnn.";
+constexpr std::string_view kEncoders =
+    "Its -encoder_type is rnn, brnn, dbrnn, pdbrnn or transformer.";
 constexpr std::string_view kLeaveOut = "Leave it out.";
 
 // OpenNMT-py counts GPUs from 0, and -1 is the CPU.
@@ -44,8 +44,6 @@ void respell_decoding(Respeller& r) {
             {"placeholder_constraints", "false"}},
            "-phrase_table replaces unknown words.");
   r.refuse({{"pre_filter_factor", "1"},
-            {"lm_model"},
-            {"lm_weight", "0.1"},
             {"target_subdict"},
             {"dump_input_encoding", "false"},
             {"block_ngram_repeat", "0"},
@@ -61,7 +59,12 @@ void respell_architecture(Respeller& r) {
   for (const char* name :
        {"hidden_size", "enc_hid_size", "dec_hid_size", "enc_rnn_size", "dec_rnn_size"})
     r.rename(name, "rnn_size");
-  r.rename_switch("brnn", "encoder_type", "brnn");
+  for (const char* type : {"brnn", "dbrnn", "pdbrnn"}) r.rename_switch(type, "encoder_type", type);
+  r.rename("model_task", "model_type");
+  if (r.value_of("encoder_type") == "transformer_lm") r.take("encoder_type");
+  r.rename_value("decoder_type", "transformer_lm", "transformer");
+  if (r.value_of("max_pos") == "50" && r.value_of("position_encoding") != "learned")
+    r.take("max_pos");  // OpenNMT saves this default of its convolutional encoder's.
   r.rename_value("global_attention", "mlp", "concat");
   r.split_list("src_word_vec_size", "src_feat_vec_sizes");
   r.split_list("tgt_word_vec_size", "tgt_feat_vec_sizes");
@@ -71,29 +74,14 @@ void respell_architecture(Respeller& r) {
   r.ignore({"embeddings_type"}, "the file's content tells");
   r.refuse({{"both_embeddings"}}, "Give -pre_word_vecs_enc and -pre_word_vecs_dec.");
   r.refuse_values("bridge", {"true", "false"}, "Name one: copy, dense, dense_nonlinear or none.");
-  r.refuse_values("encoder_type", {"dbrnn", "pdbrnn", "gnmt", "cnn", "transformer", "mean", "ggnn"},
-                  kOnlyLstm);
-  r.refuse({{"model_type", "seq2seq"},
-            {"model_task", "seq2seq"},
-            {"rnn_type", "LSTM"},
-            {"decoder_type", "rnn"},
-            {"dbrnn", "false"},
-            {"pdbrnn", "false"},
-            {"pdbrnn_reduction", "2"},
-            {"pdbrnn_merge", "concat"},
-            {"cnn_layers", "2"},
-            {"cnn_kernel", "3"},
-            {"cnn_size", "500"},
-            {"use_pos_emb", "true"},
-            {"max_pos", "50"},
-            {"heads", "8"},
-            {"transformer_ff", "2048"},
-            {"position_encoding", "false"},
-            {"loglikelihood", "word"}},
-           kOnlyLstm);
+  r.refuse_values("encoder_type", {"gnmt", "cnn", "mean", "ggnn"}, kEncoders);
+  r.refuse({{"cnn_layers", "2"}, {"cnn_kernel", "3"}, {"cnn_size", "500"}, {"use_pos_emb", "true"}},
+           kEncoders);
+  r.refuse({{"max_relative_positions", "0"}}, "-position_encoding rotary is relative.");
+  r.refuse({{"layer_norm", "standard"}}, "It has no RMS normalisation.");
+  r.refuse({{"self_attn_type", "scaled-dot"}}, kLeaveOut);
+  r.ignore({"add_qkvbias"}, "a Transformer's layers always have biases");
   r.refuse({{"copy_attn", "false"}}, "-replace_unk copies unknown words.");
-  r.refuse({{"dropout_type", "naive"}, {"dropout_words", "0"}, {"attention_dropout", "0"}},
-           "Use -dropout and -dropout_input.");
 }
 
 void respell_schedule(Respeller& r) {
@@ -154,6 +142,14 @@ void respell_preprocess(Respeller& r) {
   take_preprocess_part(r);
   r.rename("report_every", "report_progress_every");
   r.rename("num_threads", "threads");
+  if (r.value_of("data_type") == "monotext")  // Its one side is the target.
+    for (const auto& [name, setting] : Settings(r.settings)) {
+      if (name == "vocab" || name == "vocab_size" || name == "words_min_frequency")
+        r.rename(name, "tgt_" + name);
+      if (name.starts_with("tok_") && !name.starts_with("tok_tgt_") &&
+          !name.starts_with("tok_src_"))
+        r.rename(name, "tok_tgt_" + name.substr(4));
+    }
   for (const std::string side : {"src", "tgt"}) {
     r.split_list(side + "_vocab_size", side + "_feat_vocab_sizes");
     r.split_list(side + "_words_min_frequency", side + "_feat_min_frequencies");
@@ -162,7 +158,6 @@ void respell_preprocess(Respeller& r) {
   r.ignore({"shuffle", "sort"},
            "training shuffles, and batches by length; its -curriculum puts short pairs first");
   r.ignore({"n_sample", "overwrite", "shard_size"}, "all pairs are read, into one file");
-  r.refuse({{"data_type", "bitext"}}, "It reads parallel text.");
   r.refuse({{"train_dir"}, {"src_suffix", ".src"}, {"tgt_suffix", ".tgt"}},
            "-train_src and -train_tgt take several files.");
   r.refuse({{"gsample", "0"}, {"gsample_dist"}},
@@ -178,6 +173,8 @@ void respell_train(Respeller& r) {
   respell_schedule(r);
   respell_batches(r);
   respell_decoding(r);
+  r.refuse({{"lm_model"}, {"lm_weight", "0.1"}}, "Give it to onmt-translate.");
+  r.rename("truncated_decoder", "bptt");
   r.rename("model_dtype", "precision");
   r.rename("save_checkpoint_steps", "save_every");
   r.ignore({"tensorboard"}, "-tensorboard_log_dir alone turns it on");

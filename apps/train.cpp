@@ -10,7 +10,8 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   return onmt::run_program<onmt::TrainOptions>(
       {.name = "onmt-train",
-       .summary = "Trains a translation model on a prepared data set.",
+       .summary =
+           "Trains a translation model, a tagger or a language model on a prepared data set.",
        .example = "onmt-train -config config/multi30k-lstm.yml -data demo -save_model model",
        .respell = onmt::respell_train},
       argc, argv, onmt::train);

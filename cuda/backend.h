@@ -39,16 +39,23 @@ class CudaBackend final : public Backend {
   void sum_squares(const SumSquares& args) override;
   void blend(const Blend& args) override;
   void dropout(const Dropout& args) override;
-  void tanh(const Tanh& args) override;
-  void tanh_backward(const Tanh& args) override;
+  void activate(const Activation& args) override;
+  void activate_backward(const Activation& args) override;
 
-  void lstm_cell(const LstmCell& args) override;
-  void lstm_cell_backward(const LstmCellBackward& args) override;
-  bool lstm_sequence(const LstmSequence& args) override;
-  bool lstm_sequence_backward(const LstmSequence& args) override;
+  void rnn_cell(const RnnCell& args) override;
+  void rnn_cell_backward(const RnnCell& args) override;
+  bool rnn_sequence(const RnnSequence& args) override;
+  bool rnn_sequence_backward(const RnnSequence& args) override;
   void attention(const Attention& args) override;
   void attention_backward(const AttentionBackward& args) override;
 
+  void layer_norm(const LayerNorm& args) override;
+  void layer_norm_backward(const LayerNorm& args) override;
+  void rotate(const Rotation& args) override;
+  void head_attention(const HeadAttention& args) override;
+  void head_attention_backward(const HeadAttention& args) override;
+
+  void crf_loss(const CrfLoss& args) override;
   void softmax_loss(const SoftmaxLoss& args) override;
   void sampled_loss(const SampledLoss& args) override;
   void top_k(const TopK& args) override;

@@ -1,5 +1,6 @@
 // Kernels in which each thread has its own elements.
 #include "cuda/backend.h"
+#include "cuda/functions.cuh"
 #include "cuda/launch.cuh"
 #include "onmt/tensor/formulas.h"
 
@@ -11,7 +12,7 @@ struct MoveElement : MoveRows {
     const Index source = from_rows ? from_rows[r] : r;
     const Index target = to_rows ? to_rows[r] : r;
     if (target == kNoRow) return;
-    const float value = source == kNoRow ? 0.F : from(source, col);
+    const float value = source == kNoRow ? 0.F : scale * from(source, col);
     to(target, col) = accumulate ? to(target, col) + value : value;
   }
 };
@@ -39,15 +40,34 @@ struct DropElement : Dropout {
   }
 };
 
-struct TanhElement : Tanh {
+__device__ float normal_below(float x) { return 0.5F * erfcf(-0.70710678F * x); }
+
+struct ActivateElement : Activation {
   __device__ void operator()(Index row, Index col) const {
-    values(row, col) = tanhf(values(row, col));
+    const float x = input(row, col);
+    output(row, col) = function == Function::tanh   ? tanhf(x)
+                       : function == Function::relu ? relu(x)
+                       : function == Function::gelu ? x * normal_below(x)
+                                                    : x * sigmoid(x);
   }
 };
 
-struct TanhBackwardElement : Tanh {
+struct ActivateBackwardElement : Activation {
+  __device__ float slope(float x, float y) const {
+    if (function == Function::tanh) return 1 - y * y;
+    if (function == Function::relu) return y > 0 ? 1.F : 0.F;
+    if (function == Function::gelu) return normal_below(x) + x * 0.39894228F * expf(-0.5F * x * x);
+    return sigmoid(x) + y * (1 - sigmoid(x));
+  }
+
   __device__ void operator()(Index row, Index col) const {
-    grads(row, col) *= 1 - values(row, col) * values(row, col);
+    grads(row, col) *= slope(input(row, col), output(row, col));
+  }
+};
+
+struct RotatePair : Rotation {
+  __device__ void operator()(Index row, Index pair) const {
+    turn(&values(row, 2 * pair), &waves(steps[row], 2 * pair % waves.cols), direction());
   }
 };
 
@@ -72,13 +92,19 @@ void CudaBackend::dropout(const Dropout& args) {
   for_elements(queue_, "applying dropout", args.to.rows, args.to.cols, DropElement{args});
 }
 
-void CudaBackend::tanh(const Tanh& args) {
-  for_elements(queue_, "computing tanh", args.values.rows, args.values.cols, TanhElement{args});
+void CudaBackend::activate(const Activation& args) {
+  for_elements(queue_, "computing an activation", args.input.rows, args.input.cols,
+               ActivateElement{args});
 }
 
-void CudaBackend::tanh_backward(const Tanh& args) {
-  for_elements(queue_, "computing tanh's gradient", args.values.rows, args.values.cols,
-               TanhBackwardElement{args});
+void CudaBackend::activate_backward(const Activation& args) {
+  for_elements(queue_, "computing an activation's gradient", args.grads.rows, args.grads.cols,
+               ActivateBackwardElement{args});
+}
+
+void CudaBackend::rotate(const Rotation& args) {
+  for_elements(queue_, "applying rotary positions", args.values.rows, args.values.cols / 2,
+               RotatePair{args});
 }
 
 cudaError_t launch_probe(const Queue& queue) {

@@ -4,12 +4,13 @@
 //
 // A cell type provides, for rows that go step by step with `slots` to a step:
 //
-//   kGates                        rows of hidden_weight for each unit
-//   hidden_weight                 [kGates * units, units]
+//   kGates                              rows of hidden_weight for each unit
+//   hidden_weight                       [kGates * units, units]
 //   slots, hidden, hidden_grad
-//   step(row, unit, recurrent)    finishes a unit, given its gates' hidden_weight * h
-//   step_backward(row, unit)      given hidden_grad, fills that unit's recurrent_grads()
-//   recurrent_grads()             [rows, kGates * units]
+//   step(row, slot, unit, recurrent)    finishes a unit of the step that starts at that row, given
+//                                       its gates' hidden_weight * h
+//   step_backward(row, slot, unit)      given hidden_grad, fills that unit's recurrent_gates()
+//   recurrent_gates()                   [rows, kGates * units]
 #pragma once
 
 #include <cooperative_groups.h>
@@ -79,7 +80,7 @@ __global__ void __launch_bounds__(kMaxRowThreads, 1) forward_kernel(Job<Cell> jo
       multiply(cell.hidden.slice(row - cell.slots, cell.slots), weights, sums);
     }
     for (int i = int(threadIdx.x); i < int(cell.slots) * share.count; i += int(blockDim.x))
-      cell.step(row + i / share.count, share.first + i % share.count, sums.data + i * Cell::kGates);
+      cell.step(row, i / share.count, share.first + i % share.count, sums.data + i * Cell::kGates);
   }
 }
 
@@ -98,13 +99,13 @@ __global__ void __launch_bounds__(kMaxRowThreads, 1) backward_kernel(Job<Cell> j
   for (Index row = cell.hidden.rows - cell.slots; row >= 0; row -= cell.slots) {
     if (row + cell.slots < cell.hidden.rows) {
       grid_barrier();
-      multiply(cell.recurrent_grads().slice(row + cell.slots, cell.slots), weights, sums);
+      multiply(cell.recurrent_gates().slice(row + cell.slots, cell.slots), weights, sums);
     }
     for (int i = int(threadIdx.x); i < int(cell.slots) * share.count; i += int(blockDim.x)) {
-      const Index own_row = row + i / share.count;
+      const Index slot = i / share.count;
       const Index unit = share.first + i % share.count;
-      cell.hidden_grad(own_row, unit) += sums.data[i];
-      cell.step_backward(own_row, unit);
+      cell.hidden_grad(row + slot, unit) += sums.data[i];
+      cell.step_backward(row, slot, unit);
     }
   }
 }

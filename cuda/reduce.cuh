@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "cuda/functions.cuh"
 #include "cuda/launch.cuh"
 
 namespace onmt::cuda {
@@ -62,6 +63,51 @@ __device__ inline float warp_dot(const float* a, const float* b, Index count) {
   float sum = 0;
   for (Index i = lane(); i < count; i += kWarp) sum += a[i] * b[i];
   return warp_reduce(sum, Sum());
+}
+
+// The threads of a block, sharing out indices. A thread always gets the same ones.
+struct Block {
+  template <class Body>
+  __device__ void each(Index count, const Body& body) const {
+    for (Index i = threadIdx.x; i < count; i += blockDim.x) body(i);
+  }
+
+  template <class Term>
+  __device__ float sum(Index count, const Term& term) const {
+    float total = 0;
+    each(count, [&](Index i) { total += term(i); });
+    return block_reduce(total, Sum());
+  }
+
+  template <class Term>
+  __device__ float max(Index count, const Term& term) const {
+    float largest = -INFINITY;
+    each(count, [&](Index i) { largest = fmaxf(largest, term(i)); });
+    return block_reduce(largest, Max());
+  }
+
+  __device__ static float dot(const float* a, const float* b, Index count) {
+    return thread_dot(a, b, count);
+  }
+  __device__ void wait() const { __syncthreads(); }
+};
+
+// Calls done(col, sum over the rows of term(row, col)) for a strip of kWarp columns. The block's
+// warps share out the rows.
+template <class Term, class Done>
+__device__ void sum_strip(Index strip, Index rows, Index cols, const Term& term, const Done& done) {
+  __shared__ float partial[kMaxRowThreads];
+  const Index col = strip * kWarp + lane();
+  float sum = 0;
+  if (col < cols)
+    for (Index row = warp(); row < rows; row += warp_count()) sum += term(row, col);
+  partial[threadIdx.x] = sum;
+  __syncthreads();
+  if (warp() == 0 && col < cols) {
+    for (int w = 1; w < warp_count(); ++w) sum += partial[w * kWarp + lane()];
+    done(col, sum);
+  }
+  __syncthreads();
 }
 
 // A row's largest value, and the sum of exp(x - largest). Each thread reads the elements

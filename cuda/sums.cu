@@ -5,21 +5,11 @@
 namespace onmt::cuda {
 namespace {
 
-// A block takes a strip of kWarp columns. Its warps share out the rows.
 struct SumStrip : SumRows {
   __device__ void operator()(Index strip) const {
-    __shared__ float partial[kMaxRowThreads];
-    const Index col = strip * kWarp + lane();
-    float sum = 0;
-    if (col < total.cols)
-      for (Index row = warp(); row < from.rows; row += warp_count()) sum += from(row, col);
-    partial[threadIdx.x] = sum;
-    __syncthreads();
-    if (warp() == 0 && col < total.cols) {
-      for (int w = 1; w < warp_count(); ++w) sum += partial[w * kWarp + lane()];
-      total(0, col) += sum;
-    }
-    __syncthreads();
+    sum_strip(
+        strip, from.rows, total.cols, [&](Index row, Index col) { return from(row, col); },
+        [&](Index col, float sum) { total(0, col) += sum; });
   }
 };
 

@@ -10,7 +10,8 @@ onmt_library(base PUBLIC fmt::fmt Threads::Threads
 onmt_library(text PUBLIC onmt_base
              PRIVATE ICU::uc ZLIB::ZLIB PkgConfig::zstd PkgConfig::sentencepiece)
 onmt_library(metrics PUBLIC onmt_text PRIVATE ICU::uc nlohmann_json::nlohmann_json)
-onmt_library(data PUBLIC onmt_text PRIVATE EXPAT::EXPAT ICU::uc nlohmann_json::nlohmann_json)
+onmt_library(data PUBLIC onmt_text
+             PRIVATE EXPAT::EXPAT ICU::uc nlohmann_json::nlohmann_json PkgConfig::minizip)
 onmt_library(tensor PUBLIC onmt_base)
 onmt_library(cpu PUBLIC onmt_tensor PRIVATE hwy::hwy)
 onmt_library(device PUBLIC onmt_tensor PRIVATE onmt_cpu ${CMAKE_DL_LIBS})
@@ -20,7 +21,7 @@ onmt_library(ops PUBLIC onmt_autograd)
 onmt_library(layers PUBLIC onmt_ops)
 onmt_library(models PUBLIC onmt_layers onmt_data onmt_device)
 onmt_library(checks PUBLIC onmt_models)
-onmt_library(search PUBLIC onmt_checks)
+onmt_library(search PUBLIC onmt_checks onmt_metrics)
 onmt_library(report PUBLIC onmt_base PRIVATE nlohmann_json::nlohmann_json)
 onmt_library(train PUBLIC onmt_search onmt_metrics onmt_parallel onmt_report)
 onmt_library(doctor PUBLIC onmt_checks PRIVATE onmt_cpu nlohmann_json::nlohmann_json)
@@ -28,6 +29,7 @@ onmt_library(doctor PUBLIC onmt_checks PRIVATE onmt_cpu nlohmann_json::nlohmann_
 target_include_directories(onmt_base PUBLIC ${PROJECT_SOURCE_DIR})
 # Lets the compiler vectorise the optimisers' formulas, square roots included.
 target_compile_options(onmt_cpu PRIVATE -fopenmp-simd -fno-math-errno)
+target_compile_options(onmt_search PRIVATE -fopenmp-simd)
 set_source_files_properties(device/gpu.cpp PROPERTIES
   COMPILE_DEFINITIONS "ONMT_CUDA_ARCHITECTURES=\"${ONMT_CUDA_ARCHITECTURES}\"")
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -23,8 +24,11 @@ class Context {
   Backend& backend() const { return backend_; }
   bool is_training() const { return mode_ == Mode::training; }
 
-  Var make(Index rows, Index cols) {
-    return {scratch(rows, cols), is_training() ? gradients_.make(rows, cols) : Tensor{}};
+  Var make(Index rows, Index cols) { return {scratch(rows, cols), make_gradient(rows, cols)}; }
+
+  // Zeros once backward starts; absent in inference.
+  Tensor make_gradient(Index rows, Index cols) {
+    return is_training() ? gradients_.make(rows, cols) : Tensor{};
   }
 
   // For a Var with one reader, whose backward writes the gradient over the value.
@@ -56,6 +60,13 @@ class Context {
     if (is_training()) tape_.push(std::move(step));
   }
 
+  // For a loss that goes forward and backward at once: in training, it waits for backward.
+  template <class Step>
+  void run_loss(Step step) {
+    if (is_training()) return tape_.push(std::move(step));
+    step(backend_);
+  }
+
   void defer_gradient(const Parameter& weight, const Parameter* bias, WeightGradient::Use use) {
     if (is_training()) tape_.defer_gradient(weight, bias, use);
   }
@@ -78,15 +89,24 @@ class Context {
     std::function<void(std::string_view name, Tensor result)> on_result;
   } observers;
 
+  // Optional: [1, 1]. Losses multiply their gradients by it.
+  Tensor loss_scale;
+
+  // For work whose memory is soon used again. Each call resets it.
+  Context& inner();
+
   struct Footprint {
     Index values = 0;
     Index gradients = 0;
+    Index inner_values = 0;
+    Index inner_gradients = 0;
+
+    Index total() const { return values + gradients + inner_values + inner_gradients; }
+    void grow_to(const Footprint& other);
   };
-  Footprint footprint() const { return {values_.used(), gradients_.used()}; }
-  void reserve(const Footprint& footprint) {
-    values_.reserve(footprint.values);
-    gradients_.reserve(footprint.gradients);
-  }
+  // With the most that inner() has ever held.
+  Footprint footprint() const;
+  void reserve(const Footprint& footprint);
 
   // Adds the gradient of the losses that were recorded to the parameters' gradients.
   void backward() {
@@ -111,6 +131,8 @@ class Context {
   Arena values_;
   Arena gradients_;
   Tape tape_;
+  std::unique_ptr<Context> inner_;
+  Footprint peak_;
 };
 
 }  // namespace onmt

@@ -17,6 +17,7 @@ class Parameter {
   enum class Kind {
     weight,
     bias,
+    gain,   // Starts at 1.
     table,  // An update uses only a few of its rows, and its gradient is those.
   };
 
@@ -28,6 +29,8 @@ class Parameter {
 
   const std::string& name() const { return name_; }
   Kind kind() const { return kind_; }
+  // Replaces Glorot's range for its initial values.
+  void suggest_range(float range) const { suggested_range_ = range; }
   // Of a table: its first columns, which do not learn.
   Index frozen_cols() const { return frozen_cols_; }
   bool is_frozen() const { return frozen_cols_ == cols(); }
@@ -74,6 +77,7 @@ class Parameter {
   Tensor value_;
 
   // Layers hold their parameters const: these change without the weights changing.
+  mutable float suggested_range_ = 0;
   mutable std::array<Form, 2> forms_;
   mutable Tensor grad_;
   mutable std::vector<std::int32_t> selected_;

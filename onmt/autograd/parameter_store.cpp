@@ -30,6 +30,10 @@ const Parameter& ParameterStore::bias(std::string name, Index size) {
   return declare(std::move(name), 1, size, Kind::bias);
 }
 
+const Parameter& ParameterStore::gain(std::string name, Index size) {
+  return declare(std::move(name), 1, size, Kind::gain);
+}
+
 const Parameter& ParameterStore::table(std::string name, Index rows, Index cols,
                                        Index frozen_cols) {
   return declare(std::move(name), rows, cols, Kind::table, frozen_cols);
@@ -67,12 +71,14 @@ void ParameterStore::initialize(double range, Index seed) {
   for (const Parameter& p : parameters_) {
     // A stream per name: adding a layer leaves the others' weights as they were.
     Random random(seed, Checksum().add(p.name()).value());
-    const float limit = range > 0 ? float(range) : glorot_range(p);
+    const float own_range = p.suggested_range_ > 0 ? p.suggested_range_ : glorot_range(p);
+    const float limit = range > 0 ? float(range) : own_range;
     const Index rows_at_once = ceil_div(1 << 18, p.cols());
     for (Index row = 0; row < p.rows(); row += rows_at_once) {
       const Tensor part = p.value().slice(row, std::min(rows_at_once, p.rows() - row));
       values.resize(part.size());
-      for (float& value : values) value = random.uniform(-limit, limit);
+      for (float& value : values)
+        value = p.kind() == Kind::gain ? 1 : random.uniform(-limit, limit);
       upload(backend_, part, values);
     }
   }

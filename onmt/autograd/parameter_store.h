@@ -32,6 +32,7 @@ class ParameterStore {
 
   const Parameter& weight(std::string name, Index rows, Index cols);
   const Parameter& bias(std::string name, Index size);
+  const Parameter& gain(std::string name, Index size);
   const Parameter& table(std::string name, Index rows, Index cols, Index frozen_cols = 0);
 
   // All zeros. No parameter may be declared afterwards.

@@ -5,7 +5,7 @@
 namespace onmt {
 
 // A tensor and, in training, its gradient. Gradients start at zero and are added to, so a slice of
-// a Var is a Var and needs no op of its own.
+// a Var is a Var and needs no op of its own. Data that is not learned has no gradient.
 struct Var {
   Tensor value;
   Tensor grad;

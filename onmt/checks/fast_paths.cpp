@@ -6,26 +6,28 @@
 #include "onmt/checks/gradient_check.h"
 #include "onmt/checks/kernel_checks.h"
 #include "onmt/checks/tiny_model.h"
-#include "onmt/ops/lstm.h"
+#include "onmt/ops/recurrent.h"
 
 namespace onmt::checks {
 namespace {
 
 // The states, and the gradient of the gates.
-std::vector<float> run_lstm(Backend& backend, Index units, Index slots) {
+std::vector<float> run_layer(Backend& backend, CellType cell, Index units, Index slots) {
   const Layout layout = Layout::rectangular(slots, 6);
   ParameterStore store(backend);
-  const Parameter& weight = store.weight("hidden_weight", 4 * units, units);
-  store.initialize(2 / std::sqrt(double(units)), 1);
+  const Parameter& weight = store.weight("hidden_weight", weight_blocks(cell) * units, units);
+  store.initialize((gate_blocks(cell) > 1 ? 2 : 1) / std::sqrt(double(units)), 1);
   store.allocate_gradients(0);
 
   Workbench bench(backend);
-  const Tensor gates = bench.uniform(layout.rows(), 4 * units);
+  const Tensor gates = bench.uniform(layout.rows(), gate_blocks(cell) * units);
   const Tensor output_grad = bench.uniform(layout.rows(), units);
   Context ctx(backend, Context::Mode::training);
-  const LstmState states = lstm_sequence(ctx, {gates, gates}, weight, layout);
+  const RnnState states =
+      rnn_sequence(ctx, {cell, &weight}, {gates, gates}, layout, {.reads_cells = true});
   ctx.on_backward([&](Backend&) {
     for (const Var& state : {states.hidden, states.cell}) {
+      if (!state) continue;
       backend.move_rows({.from = output_grad, .to = state.grad});
       backend.move_rows({.from = state.value, .to = bench.output(layout.rows(), units)});
     }
@@ -61,21 +63,23 @@ class ModeChange {
 
 }  // namespace
 
-bool fits_persistent_lstm(Backend& backend, Index units) {
+bool fits_persistent_rnn(Backend& backend, CellType cell, Index units) {
   Workbench bench(backend);
-  return backend.lstm_sequence({.hidden_weight = bench.uniform(4 * units, units),
-                                .slots = 1,
-                                .gates = bench.uniform(1, 4 * units),
-                                .cell = bench.output(1, units),
-                                .hidden = bench.output(1, units)});
+  const Layout layout = Layout::rectangular(1, 1);
+  return backend.rnn_sequence({.cells = {.type = cell,
+                                         .gates = bench.uniform(1, gate_blocks(cell) * units),
+                                         .cell = bench.output(1, units),
+                                         .hidden = bench.output(1, units)},
+                               .hidden_weight = {bench.uniform(weight_blocks(cell) * units, units)},
+                               .layout = &layout});
 }
 
-std::optional<std::string> check_persistent_lstm(Backend& backend, Index units) try {
+std::optional<std::string> check_persistent_rnn(Backend& backend, CellType cell, Index units) try {
   for (const Index slots : {1, 5}) {
-    const std::vector<float> actual = run_lstm(backend, units, slots);
+    const std::vector<float> actual = run_layer(backend, cell, units, slots);
     const ModeChange plain(backend, false);
-    if (auto found =
-            first_difference(actual, run_lstm(backend, units, slots), tolerance_for(backend)))
+    if (auto found = first_difference(actual, run_layer(backend, cell, units, slots),
+                                      tolerance_for(backend)))
       return found;
   }
   return std::nullopt;
@@ -123,10 +127,13 @@ void verify_fast_paths(Backend& backend, const Architecture& architecture) {
   const ExecutionMode& mode = backend.mode();
   if (mode.uses_persistent_kernels) {
     const Index units = architecture.encoder_units();
-    if (!fits_persistent_lstm(backend, units))
+    const CellType cell = architecture.rnn_type;
+    if (architecture.has_encoder() ? !architecture.has_rnn_encoder() : !architecture.has_rnn())
+      drop("persistent_rnn", "no layer of this model can use it.", mode.uses_graphs, false);
+    else if (!fits_persistent_rnn(backend, cell, units))
       drop("persistent_rnn", "this GPU cannot keep a layer's weights on chip.", mode.uses_graphs,
            false);
-    else if (const auto fault = check_persistent_lstm(backend, units))
+    else if (const auto fault = check_persistent_rnn(backend, cell, units))
       drop("persistent_rnn", "it failed its check on this GPU: " + *fault, mode.uses_graphs, false);
   }
   if (mode.uses_graphs)

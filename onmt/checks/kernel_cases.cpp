@@ -102,6 +102,8 @@ void move_rows(Workbench& bench, Size size) {
   backend.move_rows({.from = from, .to = bench.output(rows, cols)});
   backend.move_rows({.from = from, .from_rows = list, .to = bench.output(rows, cols)});
   backend.move_rows({from, list, bench.uniform(rows, cols), {}, /*accumulate=*/true});
+  backend.move_rows({.from = from, .to = bench.output(rows, cols), .scale = 0.5});
+  backend.move_rows({{from.data, rows, cols, 0}, {}, bench.uniform(rows, cols), {}, true, -2});
   backend.move_rows({from, {}, bench.uniform(rows, cols), list, /*accumulate=*/true});
 }
 
@@ -140,28 +142,17 @@ void dropout(Workbench& bench, Size size) {
   bench.backend().dropout({from, bench.uniform(rows, cols), keys, 6, 0.9, /*accumulate=*/true});
 }
 
-void tanh(Workbench& bench, Size size) {
-  const Tanh args{bench.uniform(size.rows, size.cols, -6, 6), bench.uniform(size.rows, size.cols)};
-  bench.backend().tanh(args);
-  bench.backend().tanh_backward(args);
-  const std::array extremes = {kNaN, kInfinity, -kInfinity, 200.F, -200.F, 1e30F, -1e30F, 0.F};
-  bench.backend().tanh({bench.tensor(1, extremes.size(), extremes)});
-}
-
-void lstm_cell(Workbench& bench, Size size) {
+void activate(Workbench& bench, Size size) {
+  using enum Activation::Function;
   const auto [rows, cols] = size;
-  for (const bool is_first : {true, false}) {
-    const float range = is_first ? 200 : 3;  // Saturated gates too.
-    const LstmCell forward{.gates = bench.uniform(rows, 4 * cols, -range, range),
-                           .previous_cell = is_first ? Tensor{} : bench.uniform(rows, cols),
-                           .cell = bench.output(rows, cols),
-                           .hidden = bench.output(rows, cols)};
-    bench.backend().lstm_cell(forward);
-    bench.backend().lstm_cell_backward(
-        {.forward = forward,
-         .cell_grad = bench.uniform(rows, cols),
-         .hidden_grad = bench.uniform(rows, cols),
-         .previous_cell_grad = is_first ? Tensor{} : bench.uniform(rows, cols)});
+  for (const Activation::Function function : {tanh, relu, gelu, silu}) {
+    Activation args{function, bench.uniform(rows, cols, -6, 6), {}, bench.uniform(rows, cols)};
+    args.output = args.works_in_place() ? args.input : bench.output(rows, cols);
+    bench.backend().activate(args);
+    bench.backend().activate_backward(args);
+    const float far = args.works_in_place() ? kInfinity : 1e30F;
+    const std::array extremes = {kNaN, kInfinity, -far, 200.F, -200.F, 1e30F, -1e6F, 0.F};
+    bench.backend().activate({function, bench.tensor(1, 8, extremes), bench.output(1, 8)});
   }
 }
 

@@ -19,21 +19,39 @@ Codec numbered_words(Index size) {
   return Codec(Vocabulary(words));
 }
 
-TinyModel::TinyModel(Backend& backend, const std::string& options, Index vocabulary)
-    : TranslationModel(backend, parsed(Architecture{.rnn_size = 6, .word_vec_size = 5}, options),
-                       numbered_words(vocabulary), numbered_words(vocabulary),
-                       parsed(TrainingTraits{.dropout = 0}, options)) {
+Architecture tiny_architecture(const std::string& options, ModelType type) {
+  return parsed(
+      Architecture{
+          .model_type = type, .rnn_size = 6, .word_vec_size = 5, .heads = 3, .transformer_ff = 7},
+      options);
+}
+
+TrainingTraits tiny_traits(const std::string& options) {
+  return parsed(TrainingTraits{.dropout = 0}, options);
+}
+
+TinyBatch::TinyBatch(Model& model) {
+  const Index vocabulary = model.target_codec().vocabulary().size();
   Random random(7);
   for (const Index length : {4, 2, 1, 5, 6, 1, 3, 2}) {
-    std::vector<TokenId>& sentence = sentences_.emplace_back(length);
-    for (TokenId& id : sentence) id = TokenId(kEnd + 1 + random.below(vocabulary - kEnd - 1));
+    const bool is_tags = !model.architecture().has_decoder() && sentences_.size() % 2 == 1;
+    std::vector<TokenId> sentence(is_tags ? sentences_.back().size() : length);
+    std::string& spelling = spellings_.emplace_back();
+    for (TokenId& id : sentence) {
+      id = TokenId(kEnd + 1 + random.below(vocabulary - kEnd - 1));
+      spelling += fmt::format("w{} ", id);
+    }
+    sentences_.push_back(std::move(sentence));
   }
   for (std::size_t i = 0; i < sentences_.size(); i += 2)
-    pairs_.push_back({sentences_[i], sentences_[i + 1], random.next()});
+    pairs_.push_back({.source = sentences_[i],
+                      .target = sentences_[i + 1],
+                      .noise_seed = random.next(),
+                      .spelling = spellings_[i]});
 
-  parameters().initialize(0.6, 7);
-  parameters().allocate_gradients(vocabulary);
-  expect(pairs_);
+  model.parameters().initialize(0.6, 7);
+  model.parameters().allocate_gradients(vocabulary);
+  model.expect(pairs_);
 }
 
 }  // namespace onmt::checks

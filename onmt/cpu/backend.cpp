@@ -14,6 +14,8 @@
 namespace onmt::cpu {
 namespace {
 
+constexpr Index kShortRow = 128;
+
 // Adam's moments and tiny probabilities decay into denormals, which x86 computes a hundred times
 // slower. The caller's own mode is put back.
 class FlushDenormals {
@@ -69,16 +71,26 @@ void CpuBackend::for_rows(Index rows, Index cost, ThreadPool::Body body) {
 
 void CpuBackend::move_rows(const MoveRows& args) {
   const Index cols = args.to.cols;
+  if (!args.from_rows && !args.to_rows && args.from.stride == cols && args.to.stride == cols &&
+      cols < kShortRow && args.to.rows >= kShortRow) {
+    // Without gaps, many short rows are a few long ones.
+    const Index count = args.to.rows / kShortRow;
+    MoveRows part = args;
+    part.from = {args.from.data, count, kShortRow * cols};
+    part.to = {args.to.data, count, kShortRow * cols};
+    move_rows(part);
+    part.from = args.from.slice(count * kShortRow, args.to.rows % kShortRow);
+    part.to = args.to.slice(count * kShortRow, args.to.rows % kShortRow);
+    return move_rows(part);
+  }
   for_rows(args.count(), cols, [&](Index r) {
     const Index from = args.from_rows ? args.from_rows[r] : r;
     const Index to = args.to_rows ? args.to_rows[r] : r;
     if (to == kNoRow || (from == kNoRow && args.accumulate)) return;
-    if (from == kNoRow)
-      std::fill_n(args.to.row(to), cols, 0.F);
-    else if (args.accumulate)
-      kernels_.add(args.from.row(from), args.to.row(to), cols);
-    else
-      std::copy_n(args.from.row(from), cols, args.to.row(to));
+    if (!args.accumulate && from != kNoRow && args.scale == 1)
+      return void(std::copy_n(args.from.row(from), cols, args.to.row(to)));
+    if (!args.accumulate) std::fill_n(args.to.row(to), cols, 0.F);
+    if (from != kNoRow) kernels_.add_scaled(args.scale, args.from.row(from), args.to.row(to), cols);
   });
 }
 
@@ -116,20 +128,12 @@ void CpuBackend::dropout(const Dropout& args) {
   for_rows(args.to.rows, 2 * args.to.cols, kernels_.dropout, args);
 }
 
-void CpuBackend::tanh(const Tanh& args) {
-  for_rows(args.values.rows, 2 * args.values.cols, kernels_.tanh, args);
+void CpuBackend::activate(const Activation& args) {
+  for_rows(args.input.rows, 2 * args.input.cols, kernels_.activate, args);
 }
 
-void CpuBackend::tanh_backward(const Tanh& args) {
-  for_rows(args.values.rows, args.values.cols, kernels_.tanh_backward, args);
-}
-
-void CpuBackend::lstm_cell(const LstmCell& args) {
-  for_rows(args.gates.rows, 2 * args.gates.cols, kernels_.lstm_cell, args);
-}
-
-void CpuBackend::lstm_cell_backward(const LstmCellBackward& args) {
-  for_rows(args.forward.gates.rows, 2 * args.forward.gates.cols, kernels_.lstm_cell_backward, args);
+void CpuBackend::activate_backward(const Activation& args) {
+  for_rows(args.grads.rows, args.grads.cols, kernels_.activate_backward, args);
 }
 
 void CpuBackend::attention(const Attention& args) {
@@ -140,6 +144,52 @@ void CpuBackend::attention_backward(const AttentionBackward& args) {
   const Attention& forward = args.forward;
   for_rows(forward.query.rows, forward.query.cols * forward.weights.cols,
            kernels_.attention_backward, args);
+}
+
+void CpuBackend::layer_norm(const LayerNorm& args) {
+  for_rows(args.input.rows, 2 * args.input.cols, kernels_.layer_norm, args);
+}
+
+void CpuBackend::layer_norm_backward(const LayerNorm& args) {
+  const Index rows = args.input.rows;
+  const Index cols = args.input.cols;
+  for_rows(rows, 2 * cols, kernels_.layer_norm_backward, args);
+  const Index strip = round_up(ceil_div(cols, pool_.size()), 16);
+  for_rows(ceil_div(cols, strip), rows * strip, [&](Index i) {
+    kernels_.layer_norm_weights(args, i * strip, std::min(strip, cols - i * strip));
+  });
+}
+
+void CpuBackend::rotate(const Rotation& args) {
+  for_rows(args.values.rows, args.values.cols, kernels_.rotate, args);
+}
+
+void CpuBackend::for_heads(const HeadAttention& args,
+                           void (*kernel)(const HeadAttention&, Index, Index)) {
+  for_rows(args.query_rows.rows * args.heads,
+           args.query_rows.cols * args.key_rows.cols * args.head_size(),
+           [&](Index i) { kernel(args, i / args.heads, i % args.heads); });
+}
+
+void CpuBackend::head_attention(const HeadAttention& args) {
+  for_heads(args, kernels_.head_attention);
+  if (args.mean_weights)
+    for_rows(args.query_rows.rows, args.key_rows.cols * args.keys.cols, kernels_.mean_head_weights,
+             args);
+}
+
+void CpuBackend::head_attention_backward(const HeadAttention& args) {
+  for_heads(args, kernels_.head_attention_backward);
+}
+
+void CpuBackend::crf_loss(const CrfLoss& args) {
+  const Index tags = args.tags();
+  for_rows(args.factors.rows, 8 * tags, [&](Index row) {
+    for (Index col = 0; col < tags; ++col) args.exponentiate(row, col);
+  });
+  for_rows(args.sentences.rows, args.sentences.cols * tags * tags, kernels_.crf_sentence, args);
+  if (args.scores_grad)
+    for_rows(args.transitions.rows, args.scores.size(), kernels_.crf_transitions, args);
 }
 
 void CpuBackend::softmax_loss(const SoftmaxLoss& args) {

@@ -38,14 +38,23 @@ class CpuBackend final : public Backend {
   void sum_squares(const SumSquares& args) override;
   void blend(const Blend& args) override;
   void dropout(const Dropout& args) override;
-  void tanh(const Tanh& args) override;
-  void tanh_backward(const Tanh& args) override;
+  void activate(const Activation& args) override;
+  void activate_backward(const Activation& args) override;
 
-  void lstm_cell(const LstmCell& args) override;
-  void lstm_cell_backward(const LstmCellBackward& args) override;
+  void rnn_cell(const RnnCell& args) override;
+  void rnn_cell_backward(const RnnCell& args) override;
+  bool rnn_sequence(const RnnSequence& args) override;
+  bool rnn_sequence_backward(const RnnSequence& args) override;
   void attention(const Attention& args) override;
   void attention_backward(const AttentionBackward& args) override;
 
+  void layer_norm(const LayerNorm& args) override;
+  void layer_norm_backward(const LayerNorm& args) override;
+  void rotate(const Rotation& args) override;
+  void head_attention(const HeadAttention& args) override;
+  void head_attention_backward(const HeadAttention& args) override;
+
+  void crf_loss(const CrfLoss& args) override;
   void softmax_loss(const SoftmaxLoss& args) override;
   void sampled_loss(const SampledLoss& args) override;
   void top_k(const TopK& args) override;
@@ -63,6 +72,10 @@ class CpuBackend final : public Backend {
     for_rows(rows, cost, [&](Index row) { kernel(args, row); });
   }
 
+  void for_heads(const HeadAttention& args, void (*kernel)(const HeadAttention&, Index, Index));
+  void for_cells(const RnnCell& args, void (*kernel)(const RnnCell&));
+  bool for_slots(const RnnSequence& args, FunctionRef<void(Index first, Index end)> body);
+
   bool is_int16(const PackedWeight& weight) const {
     return mode().precision == Precision::int16 && !weight.is_backward;
   }
@@ -72,6 +85,9 @@ class CpuBackend final : public Backend {
   float* column_units(const PackedWeight& weight) const;
   void pack_int16(const PackedWeight& weight);
   void multiply(const Gemm& args, const float* row_units);
+  // Those panels, on this thread.
+  void multiply_panels(const Gemm& args, const float* row_units, Index first, Index end) const;
+  void multiply_alone(const Gemm& args) const;
   void add_slab_gradient(const Slab& slab, Index depth, const WeightGradient& args);
 
   const KernelTable& kernels_;

@@ -107,47 +107,61 @@ void CpuBackend::gemm(const Gemm& args) {
 }
 
 void CpuBackend::multiply(const Gemm& args, const float* row_units) {
-  const Index width = kernels_.panel_width;
-  const Index depth = args.a.cols;
-  const Index panels = ceil_div(args.out.cols, width);
-  const Index tasks = task_count(pool_.size(), args.out.size() * depth);
+  const Index panels = ceil_div(args.out.cols, kernels_.panel_width);
+  const Index tasks = task_count(pool_.size(), args.out.size() * args.a.cols);
 
-  // Threads split the panels, and then the rows if there are too few of those.
-  const Cut groups(panels, ceil_div(panels, tasks));
+  // Threads split the panels, and then the rows if there are too few of those. Many rows are enough
+  // to go round, and each is then read and written by one core.
+  const bool has_many_rows = args.out.rows >= 4 * tasks * kMaxBlockRows;
+  const Cut groups(panels, has_many_rows ? panels : ceil_div(panels, tasks));
   const Index row_limit = ceil_div(args.out.rows, std::max<Index>(tasks / (2 * groups.count()), 1));
   const Cut blocks(args.out.rows, std::min(row_limit, kMaxBlockRows), kTileRows);
-  const Cut depths(depth, kernels_.max_depth);
-  const auto panel_at = [&](Index p, Index d) {
-    return static_cast<const float*>(args.weight.packed) + (p * depth + depths.begin(d)) * width;
-  };
 
   parallel(blocks.count() * groups.count(), [&](Index task) {
-    const Index block = task / groups.count();
-    const Index first = groups.begin(task % groups.count());
-    const Index end = first + groups.size(task % groups.count());
-    const Tensor out = args.out.slice(blocks.begin(block), blocks.size(block));
-    for (Index d = 0; d < depths.count(); ++d) {
-      for (Index p = first; p < end; ++p) {
-        const float* next = p + 1 < end              ? panel_at(p + 1, d)
-                            : d + 1 < depths.count() ? panel_at(first, d + 1)
-                                                     : panel_at(end % panels, 0);
-        kernels_.multiply_panel(
-            {.a = &args.a(blocks.begin(block), depths.begin(d)),
-             .tile_step = kTileRows * args.a.stride,
-             .row_step = args.a.stride,
-             .k_step = 1,
-             .panel = panel_at(p, d),
-             .depth = depths.size(d),
-             .next_panel = next,
-             .bias = d == 0 && args.bias ? args.bias.data + p * width : nullptr,
-             .out = out.columns(p * width, std::min(width, out.cols - p * width)),
-             .accumulate = args.accumulate || d > 0,
-             .row_units = row_units != nullptr ? row_units + blocks.begin(block) : nullptr,
-             .column_units =
-                 row_units != nullptr ? column_units(args.weight) + p * width : nullptr});
-      }
-    }
+    const Index row = blocks.begin(task / groups.count());
+    const Index group = task % groups.count();
+    Gemm block = args;
+    block.a = args.a.slice(row, blocks.size(task / groups.count()));
+    block.out = args.out.slice(row, block.a.rows);
+    multiply_panels(block, row_units != nullptr ? row_units + row : nullptr, groups.begin(group),
+                    groups.begin(group + 1));
   });
+}
+
+void CpuBackend::multiply_alone(const Gemm& args) const {
+  multiply_panels(args, nullptr, 0, ceil_div(args.out.cols, kernels_.panel_width));
+}
+
+void CpuBackend::multiply_panels(const Gemm& args, const float* row_units, Index first,
+                                 Index end) const {
+  const Index width = kernels_.panel_width;
+  const Index depth = args.a.cols;
+  const Cut depths(depth, kernels_.max_depth);
+  const auto panel_at = [&](Index p, Index k) {
+    return static_cast<const float*>(args.weight.packed) + (p * depth + k) * width;
+  };
+  for (Index d = 0, k = 0; k < depth; ++d) {
+    const Index next_k = depths.begin(d + 1);
+    for (Index p = first; p < end; ++p) {
+      const float* next = p + 1 < end      ? panel_at(p + 1, k)
+                          : next_k < depth ? panel_at(first, next_k)
+                                           : panel_at(end * width < args.out.cols ? end : 0, 0);
+      kernels_.multiply_panel(
+          {.a = &args.a(0, k),
+           .tile_step = kTileRows * args.a.stride,
+           .row_step = args.a.stride,
+           .k_step = 1,
+           .panel = panel_at(p, k),
+           .depth = next_k - k,
+           .next_panel = next,
+           .bias = k == 0 && args.bias ? args.bias.data + p * width : nullptr,
+           .out = args.out.columns(p * width, std::min(width, args.out.cols - p * width)),
+           .accumulate = args.accumulate || k > 0,
+           .row_units = row_units,
+           .column_units = row_units != nullptr ? column_units(args.weight) + p * width : nullptr});
+    }
+    k = next_k;
+  }
 }
 
 Index CpuBackend::scratch_bytes(const WeightGradient& args) const {

@@ -26,11 +26,14 @@ namespace {
 #include "onmt/cpu/simd/vector.h"
 
 #include "onmt/cpu/simd/attention.h"
+#include "onmt/cpu/simd/crf.h"
 #include "onmt/cpu/simd/elementwise.h"
+#include "onmt/cpu/simd/heads.h"
 #include "onmt/cpu/simd/int16.h"
-#include "onmt/cpu/simd/lstm.h"
+#include "onmt/cpu/simd/layer_norm.h"
 #include "onmt/cpu/simd/multiply.h"
 #include "onmt/cpu/simd/pack.h"
+#include "onmt/cpu/simd/recurrent.h"
 #include "onmt/cpu/simd/softmax.h"
 #include "onmt/cpu/simd/sparse.h"
 #include "onmt/cpu/simd/update.h"
@@ -47,18 +50,29 @@ KernelTable table(std::string_view name) {
           .pack_tile_row = pack_tile_row,
           .quantize = kHasInt16 ? quantize : nullptr,
           .add = add,
+          .add_scaled = add_multiple,
           .sum_squares = sum_squares,
           .sample_gradient = sample_gradient,
           .add_weighted_rows = add_weighted_rows,
           .blend = blend,
           .dropout = dropout,
-          .tanh = tanh_forward,
-          .tanh_backward = tanh_backward,
-          .lstm_cell = lstm_cell,
-          .lstm_cell_backward = lstm_cell_backward,
+          .activate = activate,
+          .activate_backward = activate_backward,
+          .rnn_cell = rnn_cell,
+          .rnn_cell_backward = rnn_cell_backward,
           .attention = attention,
           .attention_backward = attention_backward,
+          .layer_norm = layer_norm,
+          .layer_norm_backward = layer_norm_backward,
+          .layer_norm_weights = layer_norm_weights,
+          .rotate = rotate,
+          .head_attention = head_attention,
+          .head_attention_backward = head_attention_backward,
+          .mean_head_weights = mean_head_weights,
+          .crf_sentence = crf_sentence,
+          .crf_transitions = crf_transitions,
           .softmax_loss = softmax_loss,
+
           .top_k = top_k,
           .update = update,
           .spin_multipliers = spin_multipliers};

@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "onmt/tensor/kernels.h"
+#include "onmt/tensor/crf.h"
+#include "onmt/tensor/recurrent.h"
+#include "onmt/tensor/transformer.h"
 
 namespace onmt::cpu {
 
@@ -56,18 +58,28 @@ struct KernelTable {
   float (*quantize)(const float* row, Index count, float* pairs);
 
   void (*add)(const float* from, float* to, Index count);
+  void (*add_scaled)(float factor, const float* from, float* to, Index count);
   float (*sum_squares)(const float* from, Index count);
 
   void (*sample_gradient)(const SampledLoss&, Index row, std::vector<SparseEntry>& kept);
   void (*add_weighted_rows)(std::span<const SparseEntry>, Tensor from, float* to);
   RowKernel<Blend> blend;
   RowKernel<Dropout> dropout;
-  RowKernel<Tanh> tanh;
-  RowKernel<Tanh> tanh_backward;
-  RowKernel<LstmCell> lstm_cell;
-  RowKernel<LstmCellBackward> lstm_cell_backward;
+  RowKernel<Activation> activate;
+  RowKernel<Activation> activate_backward;
+  void (*rnn_cell)(const RnnCell&);
+  void (*rnn_cell_backward)(const RnnCell&);
   RowKernel<Attention> attention;
   RowKernel<AttentionBackward> attention_backward;
+  RowKernel<LayerNorm> layer_norm;
+  RowKernel<LayerNorm> layer_norm_backward;
+  void (*layer_norm_weights)(const LayerNorm&, Index first_col, Index count);
+  RowKernel<Rotation> rotate;
+  void (*head_attention)(const HeadAttention&, Index group, Index head);
+  void (*head_attention_backward)(const HeadAttention&, Index group, Index head);
+  RowKernel<HeadAttention> mean_head_weights;  // Of a group.
+  RowKernel<CrfLoss> crf_sentence;
+  RowKernel<CrfLoss> crf_transitions;
   RowKernel<SoftmaxLoss> softmax_loss;
   RowKernel<TopK> top_k;
   RowKernel<Update> update;

@@ -33,7 +33,7 @@ CodecBuilder::CodecBuilder(const PreprocessOptions& options, BySide<Index> featu
     take_over(options.vocab_from);
     return;
   }
-  for (const Side side : kSides) draft_side(side, features[side]);
+  for (const Side side : sides()) draft_side(side, features[side]);
   if (features_[kSource].empty() && features_[kTarget].empty() &&
       !options.features_vocabs_prefix.empty())
     log::warning("The text has no word features, so -features_vocabs_prefix has no effect.");
@@ -75,7 +75,7 @@ void CodecBuilder::draft_side(Side side, Index features) {
 
 void CodecBuilder::take_over(const std::string& path) {
   const Archive archive = Archive::of_any_format(path);
-  for (const Side side : kSides) {
+  for (const Side side : sides()) {
     const Codec codec = Codec::load(archive, kSideNames[side]);
     tokenizers_[side] = codec.tokenizer();
     features_lag_ = codec.features_lag();
@@ -90,7 +90,7 @@ void CodecBuilder::take_over(const std::string& path) {
 }
 
 void CodecBuilder::sample(const SentencePair& pair) {
-  for (const Side side : kSides) {
+  for (const Side side : sides()) {
     const Index features = tokenizers_[side].features();
     samples_[words_of(side)].add(
         features == 0 ? pair.text[side]
@@ -102,7 +102,7 @@ void CodecBuilder::learn_subwords() {
   std::vector<std::optional<SubwordModel>> models(samples_.size());
   pool_.for_each(std::ssize(models),
                  [&](Index i) { models[i] = learn_subwords(samples_[i], words_[i].name); });
-  for (const Side side : kSides) {
+  for (const Side side : sides()) {
     Tokenizer::Parts parts = tokenizers_[side].parts();
     parts.subwords = models[words_of(side)];
     tokenizers_[side] = Tokenizer(std::move(parts));
@@ -111,7 +111,7 @@ void CodecBuilder::learn_subwords() {
 
 SubwordModel CodecBuilder::learn_subwords(LineSample& sample, const std::string& name) const {
   std::vector<std::string> lines = sample.take();
-  for (std::string& line : lines) line = tokenizers_[kSource].normalize(line);
+  for (std::string& line : lines) line = tokenizers_[kTarget].normalize(line);
   if (std::ssize(lines) < sample.lines_seen())
     log::info("Learning the {} subwords from a sample of {} out of {} lines.", name, lines.size(),
               sample.lines_seen());
@@ -127,7 +127,7 @@ SubwordModel CodecBuilder::learn_subwords(LineSample& sample, const std::string&
 }
 
 void CodecBuilder::count(const std::vector<const SentencePair*>& pairs) {
-  for (const Side side : kSides) {
+  for (const Side side : sides()) {
     const Tokenizer& tokenizer = tokenizers_[side];
     const bool is_plain = tokenizer.features() == 0 && !tokenizer.has_rules();
     std::vector<std::vector<std::string>> streams(is_plain ? 0 : pairs.size());
@@ -146,8 +146,8 @@ void CodecBuilder::count(const std::vector<const SentencePair*>& pairs) {
   }
 }
 
-BySide<Codec> CodecBuilder::finish() {
-  for (const Side side : kSides)
+BySide<Codec> CodecBuilder::finish(const InputForm& form) {
+  for (const Side side : sides())
     if (tokenizers_[side].has_subwords()) {
       words_[words_of(side)].counts.add_characters();
       words_[words_of(side)].limits = {};
@@ -159,9 +159,12 @@ BySide<Codec> CodecBuilder::finish() {
   const auto codec_of = [&](Side side) {
     FeatureVocabularies features{.lag = side == kSource || features_lag_};
     for (const Draft& draft : features_[side]) features.list.push_back(draft.finish());
-    return Codec(words[words_of(side)], tokenizers_[side], std::move(features));
+    return Codec(words[words_of(side)], tokenizers_[side], std::move(features),
+                 side == kSource ? form : InputForm{});
   };
-  return {codec_of(kSource), codec_of(kTarget)};
+  if (form.frame_size > 0)
+    return {Codec(Vocabulary(std::vector<std::string>()), {}, {}, form), codec_of(kTarget)};
+  return {codec_of(sides()[0]), codec_of(kTarget)};
 }
 
 Vocabulary CodecBuilder::Draft::finish() const {

@@ -27,7 +27,7 @@ class CodecBuilder {
 
   // Takes tokenized text.
   void count(const std::vector<const SentencePair*>& pairs);
-  BySide<Codec> finish();
+  BySide<Codec> finish(const InputForm& form);
 
  private:
   struct Draft {
@@ -39,7 +39,8 @@ class CodecBuilder {
     Vocabulary finish() const;
   };
 
-  Index words_of(Side side) const { return options_.share_vocab ? 0 : side; }
+  std::span<const Side> sides() const { return options_.corpus.text_sides(); }
+  Index words_of(Side side) const { return options_.share_vocab ? 0 : side - sides()[0]; }
   void draft_side(Side side, Index features);
   void take_over(const std::string& path);
   SubwordModel learn_subwords(LineSample& sample, const std::string& name) const;

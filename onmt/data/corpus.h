@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "onmt/base/index.h"
@@ -16,10 +18,14 @@ struct Ragged {
   std::span<const Index> offsets;
   std::span<const T> features;  // As many for each value.
 
-  std::span<const T> features_of(Index i) const {
-    if (features.empty()) return {};
-    const Index count = features.size() / values.size();
-    return features.subspan(offsets[i] * count, (offsets[i + 1] - offsets[i]) * count);
+  std::span<const T> features_of(Index i) const { return share_of(features, i); }
+
+  // Sequence i's part of an array that has as many for each value.
+  template <class Other>
+  std::span<const Other> share_of(std::span<const Other> all, Index i) const {
+    if (all.empty()) return {};
+    const Index count = all.size() / values.size();
+    return all.subspan(offsets[i] * count, (offsets[i + 1] - offsets[i]) * count);
   }
 
   std::span<const T> operator[](Index i) const {
@@ -36,19 +42,40 @@ struct TokenPair {
   std::shared_ptr<const std::vector<TokenId>> own_ids;  // If they are not a data set's.
   std::span<const TokenId> source_features;             // [tokens, features]
   std::span<const TokenId> target_features;
+  std::span<const float> frames;  // [source tokens, frame size], where the source is vectors.
+  std::string_view spelling;  // The source's words with a space between them, if they were kept.
 };
 
 // A view of sentence pairs as ids, without <s> or </s>. No sentence is empty.
 class Corpus {
  public:
-  Corpus(Ragged<TokenId> source, Ragged<TokenId> target, std::span<const Index> lines)
-      : source_(source), target_(target), lines_(lines) {}
+  // Each is empty if the data has none.
+  struct Extras {
+    std::span<const float> frames;  // As many for each source token.
+    Ragged<char> spellings;
+  };
+
+  Corpus(Ragged<TokenId> source, Ragged<TokenId> target, std::span<const Index> lines,
+         const Extras& extras = {})
+      : source_(source), target_(target), lines_(lines), extras_(extras) {}
 
   Index size() const { return std::ssize(lines_); }
   std::span<const TokenId> source(Index pair) const { return source_[pair]; }
   std::span<const TokenId> target(Index pair) const { return target_[pair]; }
   // In the user's files, from 1.
   Index line(Index pair) const { return lines_[pair]; }
+
+  bool has_spellings() const { return !extras_.spellings.offsets.empty(); }
+  std::string_view spelling(Index pair) const {
+    if (!has_spellings()) return {};
+    return {extras_.spellings[pair].data(), extras_.spellings[pair].size()};
+  }
+  // Of a pair whose sides differ in length, if there is one.
+  std::optional<Index> first_unequal_line() const {
+    for (Index pair = 0; pair < size(); ++pair)
+      if (source_.offsets[pair + 1] != target_.offsets[pair + 1]) return line(pair);
+    return std::nullopt;
+  }
 
   std::vector<TokenPair> pairs(Index first, Index count) const {
     std::vector<TokenPair> list(count);
@@ -57,7 +84,9 @@ class Corpus {
                  .target = target(first + i),
                  .line = line(first + i),
                  .source_features = source_.features_of(first + i),
-                 .target_features = target_.features_of(first + i)};
+                 .target_features = target_.features_of(first + i),
+                 .frames = source_.share_of(extras_.frames, first + i),
+                 .spelling = spelling(first + i)};
     return list;
   }
 
@@ -65,6 +94,7 @@ class Corpus {
   Ragged<TokenId> source_;
   Ragged<TokenId> target_;
   std::span<const Index> lines_;
+  Extras extras_;
 };
 
 }  // namespace onmt

@@ -4,6 +4,7 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
+#include "onmt/data/frames/frame_pairs.h"
 #include "onmt/data/pair_reader.h"
 #include "onmt/text/features.h"
 #include "onmt/text/unicode.h"
@@ -24,15 +25,22 @@ void CorpusReader::Part::warn_of_drift() const {
         description(), found->line, found->shift);
 }
 
-CorpusReader::CorpusReader(const CorpusFiles& files, const CorpusOptions& options) {
+CorpusReader::CorpusReader(const CorpusFiles& files, const CorpusOptions& options)
+    : is_bitext_(options.data_type == DataType::bitext) {
+  const ReadOptions& reading = options.reading;
   for (std::size_t i = 0; i < files.sides[kSource].size(); ++i) {
     const BySide<std::string> paths = {files.sides[kSource][i], files.sides[kTarget].at(i)};
-    add_part(paths, (options.idx_files ? open_keyed : open_aligned)(paths, options.reading),
-             options.reading);
+    add_part(paths,
+             is_bitext_ ? (options.idx_files ? open_keyed : open_aligned)(paths, reading)
+                        : open_frame_pairs(paths, options.idx_files, reading),
+             reading);
   }
   for (const std::string& path : files.whole)
-    add_part({path, path}, open_corpus_file(path, options.format, options.reading),
-             options.reading);
+    add_part({path, path},
+             is_bitext_ ? open_corpus_file(path, options.format, reading)
+                        : open_monolingual(path, reading),
+             reading);
+  if (!parts_.empty()) form_.columns = parts_[0].pairs->column_layout();
 }
 
 void CorpusReader::add_part(const BySide<std::string>& paths, std::unique_ptr<PairStream> pairs,
@@ -78,7 +86,9 @@ bool CorpusReader::next(SentencePair& pair) {
 }
 
 bool CorpusReader::next_with_text(Part& part, SentencePair& pair) {
+  if (form_.frame_size > 0) part.pairs->expect_frame_size(form_.frame_size);
   while (part.pairs->next(pair)) {
+    form_.frame_size = part.pairs->frame_size();
     part.last_line = std::max(part.last_line, pair.line);
     if (pair.is_bad) continue;
     const auto blank_sides = std::ranges::count_if(pair.text, is_blank);
@@ -86,7 +96,7 @@ bool CorpusReader::next_with_text(Part& part, SentencePair& pair) {
       ++part.blank_run;
       continue;
     }
-    part.drift.add(pair);
+    if (is_bitext_) part.drift.add(pair);
     empty_ += std::exchange(part.blank_run, 0) + blank_sides;
     if (blank_sides > 0 || !has_its_features(part, pair)) continue;
     ++part.kept;

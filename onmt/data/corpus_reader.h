@@ -3,9 +3,11 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "onmt/data/drift_detector.h"
 #include "onmt/data/formats/corpus_format.h"
+#include "onmt/text/codec.h"
 
 namespace onmt {
 
@@ -18,10 +20,18 @@ struct CorpusFiles {
   }
 };
 
+enum class DataType { bitext, monotext, feattext };
+
 struct CorpusOptions {
   FormatOptions format;
   ReadOptions reading;
   bool idx_files = false;
+  DataType data_type = DataType::bitext;
+
+  // Those whose words are their own: not vectors, nor a copy of the other side.
+  std::span<const Side> text_sides() const {
+    return std::span(kSides).subspan(data_type == DataType::bitext ? 0 : 1);
+  }
 };
 
 // The pairs of any number of files, without those that have an empty side. Lines count on from file
@@ -35,6 +45,10 @@ class CorpusReader : public PairStream {
   BySide<Index> find_features();
   // From now on, a line with another number is a bad one.
   void expect_features(BySide<Index> counts) { features_ = counts; }
+
+  // Of the first file; complete after find_features().
+  const InputForm& form() const { return form_; }
+  void expect_frame_size(Index size) override { form_.frame_size = size; }
 
   bool next(SentencePair& pair) override;
 
@@ -60,6 +74,8 @@ class CorpusReader : public PairStream {
   bool next_with_text(Part& part, SentencePair& pair);
   bool has_its_features(Part& part, const SentencePair& pair) const;
 
+  bool is_bitext_;
+  InputForm form_;
   std::deque<Part> parts_;
   std::optional<SentencePair> peeked_;
   BySide<Index> features_{};

@@ -39,7 +39,7 @@ std::string CorpusReport::drops() const {
   return fmt::format("{} and {}", fmt::join(parts.begin(), parts.end() - 1, ", "), parts.back());
 }
 
-void CorpusReport::log(std::string_view title) const {
+void CorpusReport::log(std::string_view title, std::span<const Side> sides) const {
   const Index all = std::accumulate(dropped_.begin(), dropped_.end(), pairs_);
   log::info("{}: kept {} of {} pairs; dropped {}.", title, pairs_, all, drops());
   for (const Drop reason : {Drop::empty, Drop::length_ratio, Drop::untranslated, Drop::duplicate})
@@ -47,7 +47,7 @@ void CorpusReport::log(std::string_view title) const {
       log::warning(
           "{}: {:.0f}% of the pairs were dropped as pairs {}. Check the files and the filter.",
           title, 100.0 * double(dropped) / double(all), kReasons.at(int(reason)));
-  for (const Side side : kSides) {
+  for (const Side side : sides) {
     const auto& [tokens, unknown, longest] = totals_[side];
     log::info("  {}: {} tokens, {:.2f}% unknown; mean length {:.1f}, longest {}.", kSideNames[side],
               tokens, 100.0 * unknown / tokens, 1.0 * tokens / pairs_, longest);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "onmt/data/pair_stream.h"
@@ -16,7 +17,7 @@ class CorpusReport {
   // Returns false, for a filter to pass on.
   bool drop(Drop reason, Index pairs = 1);
   // Also warns of a reason that takes more than a tenth. That of length has a warning of its own.
-  void log(std::string_view title) const;
+  void log(std::string_view title, std::span<const Side> sides) const;
   // "3 with an empty side and 0 too long"
   std::string drops() const;
 

@@ -96,8 +96,16 @@ std::vector<TokenPair> Dataset::train_pairs(Index first, Index count) const {
 }
 
 void Dataset::release_train() const {
-  for (const char* array : {"source", "source.offsets", "target", "target.offsets", "lines"})
-    archive_.release(std::string("train.") + array);
+  for (const std::string& array : archive_.names())
+    if (array.starts_with("train.")) archive_.release(array);
+}
+
+std::optional<std::string> Dataset::first_unequal_pair() const {
+  for (const Corpus* corpus : {&train_, &valid_})
+    if (const std::optional<Index> line = corpus->first_unequal_line())
+      return fmt::format("line {} of the {} text", *line,
+                         corpus == &train_ ? "training" : "validation");
+  return std::nullopt;
 }
 
 void Dataset::check_integrity(bool waits) const {
@@ -113,13 +121,26 @@ std::string_view Dataset::valid_reference(Index pair) const {
 Corpus Dataset::open_corpus(const std::string& name) const {
   const std::span<const Index> lines = archive_.array<Index>(name + ".lines");
   if (lines.empty()) throw archive_.damaged(fmt::format("'{}' holds no pairs", name));
-  return {open_sentences(archive_, name + ".source", std::ssize(lines), source_codec_),
-          open_sentences(archive_, name + ".target", std::ssize(lines), target_codec_), lines};
+  const Index count = std::ssize(lines);
+  const Ragged<TokenId> target = open_sentences(archive_, name + ".target", count, target_codec_);
+  if (is_monolingual()) return {target, target, lines};
+
+  const Ragged<TokenId> source = open_sentences(archive_, name + ".source", count, source_codec_);
+  Corpus::Extras extras;
+  if (const Index size = source_codec_.form().frame_size; size > 0) {
+    extras.frames = archive_.array<float>(name + ".frames");
+    if (extras.frames.size() != source.values.size() * size)
+      throw archive_.damaged(fmt::format("the frames of '{}' do not fit it", name));
+  }
+  if (archive_.contains("valid.spellings"))
+    extras.spellings = open_sequences<char>(archive_, name + ".spellings", count);
+  return {source, target, lines, extras};
 }
 
 void Dataset::check_pairs(const std::string& name, Index first, Index count) const {
-  check_ids(archive_, name + ".source", first, count, source_codec_);
+  if (!is_monolingual()) check_ids(archive_, name + ".source", first, count, source_codec_);
   check_ids(archive_, name + ".target", first, count, target_codec_);
+  if (valid_.has_spellings()) checked_values<char>(archive_, name + ".spellings", first, count);
 }
 
 }  // namespace onmt

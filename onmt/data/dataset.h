@@ -31,8 +31,13 @@ class Dataset {
   // Throws if the checksum has turned out wrong.
   void check_integrity(bool waits) const;
 
+  // A language model's: each pair's source is its target.
+  bool is_monolingual() const { return !archive_.contains("valid.source"); }
+  // "line 17 of the training text", if a pair's sides differ in length.
+  std::optional<std::string> first_unequal_pair() const;
+
   const Corpus& valid() const { return valid_; }
-  // The target line as the user wrote it, for BLEU.
+  // The target line as the user wrote it, for scoring.
   std::string_view valid_reference(Index pair) const;
 
   const Codec& source_codec() const { return source_codec_; }

@@ -46,24 +46,30 @@ void DatasetWriter::Sequences<T>::store(ArchiveWriter& archive, const std::strin
 DatasetWriter::Pairs::Pairs(const std::string& output_prefix)
     : sides{Sequences<TokenId>(output_prefix), Sequences<TokenId>(output_prefix)},
       features{ScratchFile(output_prefix), ScratchFile(output_prefix)},
-      lines(output_prefix) {}
+      lines(output_prefix),
+      frames(output_prefix),
+      spellings(output_prefix) {}
 
 void DatasetWriter::Pairs::add(const SentencePair& pair) {
   for (const Side side : kSides) {
-    sides[side].add(pair.ids[side]);
+    if (!pair.ids[side].empty()) sides[side].add(pair.ids[side]);
     if (!pair.features[side].empty()) features[side].write(std::span(pair.features[side]));
   }
   lines.write(std::span(&pair.line, 1));
+  if (!pair.frames.empty()) frames.write(std::span(pair.frames));
+  if (!pair.spelling.empty()) spellings.add(pair.spelling);
 }
 
 void DatasetWriter::Pairs::store(ArchiveWriter& archive, const std::string& name) {
   for (const Side side : kSides) {
     const std::string array = name + "." + kSideNames[side];
-    sides[side].store(archive, array);
+    if (!sides[side].is_empty()) sides[side].store(archive, array);
     if (features[side].size() > 0)
       store_array<TokenId>(archive, array + ".features", features[side]);
   }
   store_array<Index>(archive, name + ".lines", lines);
+  if (frames.size() > 0) store_array<float>(archive, name + ".frames", frames);
+  if (!spellings.is_empty()) spellings.store(archive, name + ".spellings");
 }
 
 DatasetWriter::DatasetWriter(const std::string& output_prefix)

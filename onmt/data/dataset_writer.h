@@ -13,6 +13,7 @@ namespace onmt {
 // Gathers a data set's arrays in scratch files, so that its size does not weigh on memory.
 class DatasetWriter {
  public:
+  // Of a pair without source ids, only the target is stored.
   explicit DatasetWriter(const std::string& output_prefix);
 
   void add_train(const SentencePair& pair) { train_.add(pair); }
@@ -28,6 +29,7 @@ class DatasetWriter {
    public:
     explicit Sequences(const std::string& output_prefix);
     void add(std::span<const T> sequence);
+    bool is_empty() const { return values_.size() == 0; }
     void store(ArchiveWriter& archive, const std::string& name);
 
    private:
@@ -45,6 +47,8 @@ class DatasetWriter {
     BySide<Sequences<TokenId>> sides;
     BySide<ScratchFile> features;
     ScratchFile lines;
+    ScratchFile frames;
+    Sequences<char> spellings;
   };
 
   Pairs train_;

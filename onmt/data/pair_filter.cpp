@@ -31,6 +31,8 @@ void FilterOptions::describe(OptionSet& v) {
 
 void hash_sides(SentencePair& pair) {
   for (const Side side : kSides) pair.hashes[side] = Checksum::of(normalized(pair.text[side]));
+  if (!pair.frames.empty())
+    pair.hashes[kSource] = Checksum().add(std::as_bytes(std::span(pair.frames))).value();
 }
 
 bool PairFilter::accepts(const SentencePair& pair) {

@@ -103,7 +103,27 @@ class KeyedFiles : public TwoFiles {
   Side turn_ = kTarget;
 };
 
+class OneFile : public PairStream {
+ public:
+  OneFile(const std::string& path, const ReadOptions& reading) : reader_(path, reading) {}
+
+  bool next(SentencePair& pair) override {
+    if (!reader_.next(pair.text[kTarget])) return false;
+    pair.text[kSource] = pair.text[kTarget];
+    pair.line = reader_.line_number();
+    pair.is_bad = is_blank(pair.text[kTarget]);  // Between paragraphs, it is no loss to report.
+    return true;
+  }
+
+ private:
+  LineReader reader_;
+};
+
 }  // namespace
+
+std::unique_ptr<PairStream> open_monolingual(const std::string& path, const ReadOptions& reading) {
+  return std::make_unique<OneFile>(path, reading);
+}
 
 std::unique_ptr<PairStream> open_aligned(const BySide<std::string>& paths,
                                          const ReadOptions& reading) {

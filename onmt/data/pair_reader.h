@@ -1,4 +1,4 @@
-// Corpora with a file for each side.
+// Corpora of plain lines.
 #pragma once
 
 #include <memory>
@@ -18,5 +18,8 @@ std::unique_ptr<PairStream> open_aligned(const BySide<std::string>& paths,
 // their partners.
 std::unique_ptr<PairStream> open_keyed(const BySide<std::string>& paths,
                                        const ReadOptions& reading);
+
+// Each line is both sides of a pair.
+std::unique_ptr<PairStream> open_monolingual(const std::string& path, const ReadOptions& reading);
 
 }  // namespace onmt

@@ -12,7 +12,8 @@ PairBlock read_block(PairStream& stream) {
   PairBlock block;
   std::size_t bytes = 0;
   for (SentencePair pair; bytes < kBlockBytes && stream.next(pair); pair = {}) {
-    bytes += sizeof pair + pair.text[kSource].size() + pair.text[kTarget].size();
+    bytes += sizeof pair + pair.text[kSource].size() + pair.text[kTarget].size() +
+             pair.frames.size() * sizeof(float);
     block.push_back(std::move(pair));
   }
   return block;

@@ -23,6 +23,8 @@ struct SentencePair {
   BySide<std::string> text;
   BySide<std::vector<TokenId>> ids;  // Empty until the vocabularies are known.
   BySide<std::vector<TokenId>> features;
+  std::vector<float> frames;  // If the source is vectors.
+  std::string spelling;       // See TokenPair.
   BySide<std::uint64_t> hashes{};
   bool is_bad = false;  // A line that is being skipped.
 };
@@ -33,6 +35,11 @@ class PairStream {
 
   // Sets the line and the text. False at the end.
   virtual bool next(SentencePair& pair) = 0;
+
+  // As in InputForm. The size is known once a frame has been read.
+  virtual std::string column_layout() const { return ""; }
+  virtual Index frame_size() const { return 0; }
+  virtual void expect_frame_size(Index /*size*/) {}
 };
 
 using PairBlock = std::vector<SentencePair>;

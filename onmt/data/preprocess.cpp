@@ -1,14 +1,19 @@
 #include "onmt/data/preprocess.h"
 
+#include <fmt/format.h>
+
 #include <deque>
 
 #include "onmt/base/log.h"
 #include "onmt/data/codec_builder.h"
+#include "onmt/data/column_check.h"
 #include "onmt/data/dataset.h"
 #include "onmt/data/dataset_writer.h"
 #include "onmt/data/length_filter.h"
 #include "onmt/data/pair_spool.h"
 #include "onmt/text/dict_file.h"
+#include "onmt/text/features.h"
+#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {
@@ -22,15 +27,19 @@ class Preprocessor {
         data_file_(options_.save_data + kDatasetSuffix),
         train_(options_.train, options_.corpus),
         valid_(options_.valid, options_.corpus),
+        test_(options_.test, options_.corpus),
         builder_(options_, train_.find_features(), pool_),
         valid_text_(options_.save_data),
         writer_(options_.save_data) {
-    for (CorpusReader* reader : {&train_, &valid_})
+    for (CorpusReader* reader : {&train_, &valid_, &test_}) {
       reader->expect_features({builder_.tokenizer(kSource).parts().given_features,
                                builder_.tokenizer(kTarget).parts().given_features});
-    for (const char* side : {".src.dict", ".tgt.dict"})
-      dict_files_.emplace_back(options_.save_data + side);
-    for (const Side side : kSides)
+      reader->expect_frame_size(train_.form().frame_size);
+    }
+    check_columns_options();
+    for (const Side side : sides())
+      dict_files_.emplace_back(options_.save_data + (side == kSource ? ".src.dict" : ".tgt.dict"));
+    for (const Side side : sides())
       for (Index f = 0; f < builder_.tokenizer(side).features(); ++f)
         dict_files_.emplace_back(feature_dict_name(options_.save_data, side, f));
   }
@@ -46,7 +55,10 @@ class Preprocessor {
     if (!options_.valid.is_given()) train = hold_out(train);
     if (learns_subwords) learn_subwords(train);
     train = tokenize(train);
-    const BySide<Codec> codecs = builder_.finish();
+    const BySide<Codec> codecs = builder_.finish(train_.form());
+    valid_text_.rewind();
+    check_columns(valid_text_, options_.valid, codecs);
+    check_columns(test_, options_.test, codecs);
     encode_train(train, codecs);
     encode_valid(codecs);
     overlap_.log();
@@ -54,6 +66,55 @@ class Preprocessor {
   }
 
  private:
+  std::span<const Side> sides() const { return options_.corpus.text_sides(); }
+  bool has_columns() const { return !train_.form().columns.empty(); }
+  bool is_monolingual() const { return options_.corpus.data_type == DataType::monotext; }
+
+  void check_columns_options() const {
+    if (options_.test.is_given() && !has_columns())
+      throw InputError("-test checks CoNLL files, and -train is none. Remove it.");
+    if (has_columns() &&
+        (options_.subword != SubwordKind::none || builder_.tokenizer(kSource).splits_words() ||
+         builder_.tokenizer(kTarget).splits_words()))
+      throw InputError("In CoNLL files, words are already split. Remove subwords and -tok_ modes.");
+  }
+
+  void check_columns(PairStream& text, const CorpusFiles& files,
+                     const BySide<Codec>& codecs) const {
+    if (!has_columns() || files.whole.empty()) return;
+    ColumnCheck check(fmt::to_string(fmt::join(files.whole, " + ")),
+                      *ColumnLayout::stored_as(train_.form().columns), codecs[kSource],
+                      codecs[kTarget]);
+    for (SentencePair pair; text.next(pair);)
+      check.add(pair.line, pair.text[kSource], pair.text[kTarget]);
+    check.refuse_if_shifted();
+  }
+
+  Index length_limit(Side side) const {
+    const bool is_open = has_columns() || train_.form().frame_size > 0;
+    return options_.language(side).seq_length.value_or(is_open ? INT64_MAX
+                                                               : PreprocessOptions::kSeqLength);
+  }
+
+  void split(SentencePair& pair) const {
+    for (const Side side : sides())
+      pair.text[side] = builder_.tokenizer(side).tokenize(pair.text[side]);
+    if (is_monolingual()) pair.text[kSource] = pair.text[kTarget];
+  }
+
+  // Takes tokenized text. Spellings are kept where a tagger may want them.
+  void look_up(SentencePair& pair, const BySide<Codec>& codecs) const {
+    for (const Side side : sides())
+      pair.ids[side] = codecs[side].look_up(pair.text[side], &pair.features[side]);
+    if (const Index size = train_.form().frame_size; size > 0)
+      pair.ids[kSource].assign(pair.frames.size() / size, kUnknown);
+    else if (has_columns() || options_.filters.check_plength)
+      for_each_part(pair.text[kSource], ' ', [&](std::string_view token) {
+        if (!pair.spelling.empty()) pair.spelling += ' ';
+        pair.spelling += split_features(token, codecs[kSource].tokenizer().features())[0];
+      });
+  }
+
   // Those pairs that `keeps`, which sees them in order, after `prepare` has on any thread.
   PairSpool filtered(PairStream& text, FunctionRef<void(SentencePair&)> prepare,
                      FunctionRef<bool(const SentencePair&)> keeps) {
@@ -109,14 +170,11 @@ class Preprocessor {
 
   // Keeps the pairs whose lengths are in order, and counts their tokens.
   PairSpool tokenize(PairStream& text) {
-    LengthFilter filter({*options_.src.seq_length, *options_.tgt.seq_length}, options_.filters,
+    LengthFilter filter({length_limit(kSource), length_limit(kTarget)}, options_.filters,
                         train_report_);
     PairSpool spool(options_.save_data);
-    const auto split = [&](SentencePair& pair) {
-      for (const Side side : kSides)
-        pair.text[side] = builder_.tokenizer(side).tokenize(pair.text[side]);
-    };
-    for_each_block(text, pool_, split, [&](const PairBlock& block) {
+    const auto prepare = [&](SentencePair& pair) { split(pair); };
+    for_each_block(text, pool_, prepare, [&](const PairBlock& block) {
       std::vector<const SentencePair*> kept;
       for (const SentencePair& pair : block)
         if (filter.accepts(pair)) kept.push_back(&pair);
@@ -129,31 +187,36 @@ class Preprocessor {
   }
 
   void encode_train(PairStream& tokenized, const BySide<Codec>& codecs) {
-    const auto look_up = [&](SentencePair& pair) {
-      for (const Side side : kSides)
-        pair.ids[side] = codecs[side].look_up(pair.text[side], &pair.features[side]);
-    };
-    for_each_block(tokenized, pool_, look_up, [&](const PairBlock& block) {
+    const auto encode = [&](SentencePair& pair) { look_up(pair, codecs); };
+    for_each_block(tokenized, pool_, encode, [&](const PairBlock& block) {
       for (const SentencePair& pair : block) {
         writer_.add_train(pair);
         train_report_.add(pair);
       }
     });
-    train_report_.log("Training");
+    train_report_.log("Training", sides());
+    if (train_.form().frame_size > 0)
+      log::info("  source: frames of {} numbers.", train_.form().frame_size);
   }
 
   void encode_valid(const BySide<Codec>& codecs) {
     const auto encode = [&](SentencePair& pair) {
-      for (const Side side : kSides)
-        pair.ids[side] = codecs[side].look_up(codecs[side].tokenizer().tokenize(pair.text[side]),
-                                              &pair.features[side]);
+      std::string reference = pair.text[kTarget];
+      split(pair);
+      look_up(pair, codecs);
+      pair.text[kTarget] = std::move(reference);
     };
     valid_text_.rewind();
     for_each_block(valid_text_, pool_, encode, [&](const PairBlock& block) {
       for (const SentencePair& pair : block) {
         // A tokenizer may leave nothing of a line of control characters.
-        if (pair.ids[kSource].empty() || pair.ids[kTarget].empty()) {
+        if (pair.text[kSource].empty() || pair.ids[kTarget].empty()) {
           valid_report_.drop(Drop::empty);
+          continue;
+        }
+        if (options_.filters.check_plength &&
+            pair.ids[kSource].size() != pair.ids[kTarget].size()) {
+          valid_report_.drop(Drop::length_ratio);
           continue;
         }
         writer_.add_valid(pair);
@@ -162,7 +225,7 @@ class Preprocessor {
     });
     if (valid_report_.kept() == 0)
       throw InputError("No validation pair has tokens on both sides. Give others.");
-    valid_report_.log("Validation");
+    valid_report_.log("Validation", sides());
   }
 
   // Every file is on the disk before the first one gets its name.
@@ -170,14 +233,15 @@ class Preprocessor {
     writer_.write(codecs, data_file_);
     data_file_.sync();
     auto file = dict_files_.begin();
-    for (const Codec& codec : codecs) write_dict(codec.vocabulary(), *file++);
-    for (const Codec& codec : codecs)
-      for (const Vocabulary& values : codec.features()) write_dict(values, *file++);
+    for (const Side side : sides()) write_dict(codecs[side].vocabulary(), *file++);
+    for (const Side side : sides())
+      for (const Vocabulary& values : codecs[side].features()) write_dict(values, *file++);
     for (OutputFile& dict : dict_files_) dict.sync();
     for (OutputFile& dict : dict_files_) dict.commit();
     data_file_.commit();
-    log::info("Saved '{}', '{}' and '{}'.", data_file_.path(), dict_files_[kSource].path(),
-              dict_files_[kTarget].path());
+    log::info("Saved '{}'{} and '{}'.", data_file_.path(),
+              sides().size() > 1 ? fmt::format(", '{}'", dict_files_[0].path()) : "",
+              dict_files_[sides().size() - 1].path());
   }
 
   ThreadPool pool_;
@@ -186,6 +250,7 @@ class Preprocessor {
   std::deque<OutputFile> dict_files_;
   CorpusReader train_;
   CorpusReader valid_;
+  CorpusReader test_;
   CodecBuilder builder_;
   PairSpool valid_text_;
   HoldOut held_out_{options_.valid_size};

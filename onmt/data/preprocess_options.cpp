@@ -65,6 +65,30 @@ void check_tokenizers(const PreprocessOptions& options) {
         "-vocab_from brings its own normalisation and features. Remove the options for those.");
 }
 
+void check_data_type(const PreprocessOptions& options, const Settings& given) {
+  const DataType type = options.corpus.data_type;
+  if (type == DataType::bitext) return;
+  const Settings defaults = to_settings(PreprocessOptions{});
+  const Settings of_formats = to_settings(options.corpus.format);
+  for (const auto& [name, setting] : given) {
+    const auto is_among = [&name = name](std::initializer_list<std::string_view> names) {
+      return std::ranges::count(names, name) > 0;
+    };
+    const bool is_for_source_words = (name.starts_with("src_") && name != "src_seq_length") ||
+                                     name.starts_with("tok_src_") || of_formats.contains(name) ||
+                                     is_among({"share_vocab", "filter_untranslated", "test"});
+    const bool is_idle = type == DataType::feattext
+                             ? is_among({"train", "valid"})
+                             : is_among({"train_src", "train_tgt", "valid_src", "valid_tgt",
+                                         "src_seq_length", "max_length_ratio", "check_plength"});
+    if ((is_for_source_words || is_idle) &&
+        !(defaults.contains(name) && defaults.at(name).values == setting.values))
+      throw InputError("-{} does not apply to -data_type {}. Remove it.", name,
+                       type == DataType::feattext ? "feattext, whose vectors are in -train_src"
+                                                  : "monotext, whose text is in -train");
+  }
+}
+
 void check_files(const PreprocessOptions& options) {
   if (!options.train.is_given())
     throw InputError(
@@ -72,7 +96,7 @@ void check_files(const PreprocessOptions& options) {
   check_corpus(options.train, "train");
   check_corpus(options.valid, "valid");
   std::vector inputs = {options.src.vocab, options.tgt.vocab};
-  for (const CorpusFiles* files : {&options.train, &options.valid})
+  for (const CorpusFiles* files : {&options.train, &options.valid, &options.test})
     for (const auto& paths : {files->whole, files->sides[kSource], files->sides[kTarget]})
       inputs.insert(inputs.end(), paths.begin(), paths.end());
   if (std::ranges::count(inputs, "-") + std::ranges::count(inputs, "/dev/stdin") > 1)
@@ -122,15 +146,22 @@ VocabularyLimits PreprocessOptions::Language::feature_limits(Index feature) cons
 
 void PreprocessOptions::describe(OptionSet& v) {
   v.group("Files");
+  v("data_type", corpus.data_type,
+    "Text on both sides; one text for a language model, in -train; or a source of vectors.",
+    Choices<DataType>{{"bitext", DataType::bitext},
+                      {"monotext", DataType::monotext},
+                      {"feattext", DataType::feattext}});
   v("train_src", train.sides[kSource], "Source sentences to train on, one per line.").common();
   v("train_tgt", train.sides[kTarget], "Their translations.").common();
-  v("train", train.whole, "Or files with both sides: TSV, CSV, JSON Lines, TMX, XLIFF or PO.")
+  v("train", train.whole,
+    "Or files with both sides: TSV, CSV, JSON Lines, TMX, XLIFF, PO or CoNLL.")
       .common();
   v("valid_src", valid.sides[kSource],
     "Source sentences to validate on. Without any, some are held out.")
       .common();
   v("valid_tgt", valid.sides[kTarget], "Their translations.").common();
   v("valid", valid.whole, "Or files with both sides.");
+  v("test", test.whole, "CoNLL files whose columns are checked now, before any training.");
   v("valid_size", valid_size, "Pairs to hold out; 0 takes a twentieth, and at most 1,000.",
     between(0, 1e7))
       .needs("leaving out the validation files", [this] { return !valid.is_given(); });
@@ -145,7 +176,9 @@ void PreprocessOptions::describe(OptionSet& v) {
 
   v.group("Lengths");
   v("seq_length", seq_length,
-    fmt::format("Drop training pairs with more tokens on a side. {} unless given.", kSeqLength),
+    fmt::format("Drop training pairs with more tokens on a side. {} unless given; for vectors and "
+                "CoNLL files, no limit.",
+                kSeqLength),
     at_least(1))
       .common();
   v("src_seq_length", src.seq_length, "The same for the source alone.", at_least(1));
@@ -191,9 +224,10 @@ void PreprocessOptions::describe(OptionSet& v) {
 }
 
 PreprocessOptions PreprocessOptions::checked() const {
+  const Settings given = to_settings(*this);
+  check_data_type(*this, given);
   check_files(*this);
   check_tokenizers(*this);
-  const Settings given = to_settings(*this);
   refuse_idle_options(*this, given);
   if (train.whole.empty() && valid.whole.empty() &&
       to_yaml(to_settings(corpus.format)) != to_yaml(to_settings(FormatOptions{})))
@@ -214,7 +248,8 @@ PreprocessOptions PreprocessOptions::checked() const {
 
   PreprocessOptions result = *this;
   for (Language* language : {&result.src, &result.tgt})
-    language->seq_length = language->seq_length.value_or(seq_length.value_or(kSeqLength));
+    if (!language->seq_length) language->seq_length = seq_length;
+  if (corpus.data_type == DataType::monotext) result.src.seq_length = result.tgt.seq_length;
   if (share_vocab) share_vocabulary(result.src, result.tgt, given);
   return result;
 }

@@ -34,6 +34,7 @@ struct PreprocessOptions {
 
   CorpusFiles train;
   CorpusFiles valid;
+  CorpusFiles test;
   Index valid_size = 0;
   CorpusOptions corpus;
   FilterOptions filters;

@@ -53,7 +53,8 @@ void DeviceOptions::describe(OptionSet& v) {
       .needs(kNeedsGpu, [this] { return wants_gpu() || precision == Precision::int16; });
   v("fp16", fp16, "The same as -precision fp16.").needs(kNeedsGpu, on_gpu);
   v("persistent_rnn", persistent_rnn,
-    "Run each encoder layer as one kernel, in batches of up to 32 sentences.")
+    "Run each recurrent layer of an encoder or a language model as one kernel, in batches of up to "
+    "32 sentences.")
       .needs(kNeedsGpu, on_gpu);
 }
 

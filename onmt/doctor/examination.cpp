@@ -40,22 +40,36 @@ class Examination {
   }
 
   void gradients() const {
-    run("gradients", [&] {
-      checks::TinyModel model(backend_, "{layers: 1, encoder_type: brnn, dropout: 0.2}");
+    check_gradients_of<TranslationModel>("gradients",
+                                         "{layers: 1, encoder_type: brnn, dropout: 0.2}");
+    check_gradients_of<LanguageModel>("transformer_gradients",
+                                      "{layers: 1, decoder_type: transformer, activation: gelu}");
+    check_gradients_of<Tagger>("tagger_gradients",
+                               "{layers: 1, rnn_type: GRU, loglikelihood: sentence}");
+  }
+
+  void persistent_kernels() const {
+    for (const auto& [cell, name] : {std::pair{CellType::lstm, "lstm"},
+                                     {CellType::gru, "gru"},
+                                     {CellType::relu, "relu"},
+                                     {CellType::tanh, "tanh"}})
+      for (const Index units : {1, 7, 45, 129, 256, 500, 1024})
+        if ((is_thorough_ || units < 100) && checks::fits_persistent_rnn(backend_, cell, units))
+          run(fmt::format("{}_of_{}_units", name, units),
+              [&, cell = cell] { return checks::check_persistent_rnn(backend_, cell, units); });
+  }
+
+ private:
+  template <class Kind>
+  void check_gradients_of(const std::string& name, const std::string& options) const {
+    run(name, [&] {
+      checks::Tiny<Kind> model(backend_, options);
       return checks::check_gradients(
           model.parameters(), [&](Context& ctx) { return model.batch_loss(ctx); },
           is_thorough_ ? 6 : 1);
     });
   }
 
-  void persistent_kernels() const {
-    for (const Index units : {1, 7, 45, 129, 256, 500, 1024})
-      if ((is_thorough_ || units < 100) && checks::fits_persistent_lstm(backend_, units))
-        run(fmt::format("lstm_of_{}_units", units),
-            [&] { return checks::check_persistent_lstm(backend_, units); });
-  }
-
- private:
   Backend& backend_;
   bool is_thorough_;
   FindingSink report_;

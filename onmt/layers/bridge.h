@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "onmt/autograd/parameter_store.h"
-#include "onmt/ops/lstm.h"
+#include "onmt/layers/rnn_stack.h"
 
 namespace onmt {
 
@@ -12,9 +11,9 @@ class Bridge {
  public:
   enum class Kind { copy, dense, dense_nonlinear, none };
 
-  Bridge(ParameterStore& store, Kind kind, Index encoder_layers, Index decoder_layers, Index size);
+  Bridge(ParameterStore& store, Kind kind, Index encoder_layers, const RnnShape& decoder);
 
-  std::vector<LstmState> operator()(Context& ctx, const std::vector<LstmState>& encoder) const;
+  std::vector<RnnState> operator()(Context& ctx, const std::vector<RnnState>& encoder) const;
 
  private:
   Kind kind_;

@@ -30,20 +30,19 @@ Generator::Targets Generator::prepare(Context& ctx, std::vector<std::int32_t> wo
   return {ctx.upload(words), {ctx.upload_row(log_counts_), ctx.upload_row(shares_)}};
 }
 
-Tensor Generator::loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys,
-                       Tensor loss_scale) const {
+Tensor Generator::loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys) const {
   return softmax_loss(ctx, x, weight_, bias_, targets.words,
                       {.label_smoothing = training_.label_smoothing,
-                       .loss_scale = loss_scale,
+
                        .gradient_threshold = training_.gradient_threshold,
                        .noise_keys = noise_keys,
                        .candidates = targets.candidates});
 }
 
-Tensor Generator::logits(Context& ctx, Var x) const {
+Var Generator::logits(Context& ctx, Var x) const {
   const Var logits = ctx.make(x.rows(), weight_.rows());
   linear_into(ctx, logits, x, weight_, &bias_);
-  return logits.value;
+  return logits;
 }
 
 }  // namespace onmt

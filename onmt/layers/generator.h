@@ -21,6 +21,10 @@ class Generator {
   struct Targets {
     Ids words;
     CandidateWeights candidates;
+
+    Targets slice(Index first, Index count) const {
+      return {words.slice(first, count), candidates};
+    }
   };
 
   // With candidates, `weight` must be a table.
@@ -39,8 +43,8 @@ class Generator {
   Targets prepare(Context& ctx, std::vector<std::int32_t> words) const;
 
   // Outside training it is always exact.
-  Tensor loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys, Tensor loss_scale) const;
-  Tensor logits(Context& ctx, Var x) const;
+  Tensor loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys) const;
+  Var logits(Context& ctx, Var x) const;
 
  private:
   const Parameter& weight_;

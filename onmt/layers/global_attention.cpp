@@ -26,7 +26,7 @@ Attended GlobalAttention::operator()(Context& ctx, Var h, const Memory& memory,
   const auto [summary, weights] = attend(ctx, query, memory, sentences, score_vector_);
   const Var output = linear(ctx, summary, summary_weight_);
   add_linear(ctx, output, h, state_weight_);
-  return {tanh_in_place(ctx, output), weights};
+  return {activate(ctx, output, Activation::Function::tanh), weights};
 }
 
 }  // namespace onmt

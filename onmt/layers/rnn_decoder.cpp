@@ -6,53 +6,44 @@
 namespace onmt {
 namespace {
 
-LstmStack::Shape with_side_input(LstmStack::Shape shape, bool has_side_input) {
+RnnShape with_side_input(RnnShape shape, bool has_side_input) {
   shape.has_side_input = has_side_input;
   return shape;
 }
 
 }  // namespace
 
-void DecoderState::reorder(Context& ctx, Ids parents) {
-  const auto follow = [&](Var& rows) {
-    if (rows) rows = gather(ctx, rows, parents);
-  };
-  for (LstmState& layer : layers) {
-    follow(layer.hidden);
-    follow(layer.cell);
-  }
-  follow(feed);
-}
-
-RnnDecoder::RnnDecoder(ParameterStore& store, LstmStack::Shape shape, bool input_feed,
-                       std::optional<GlobalAttention::Score> attention)
-    : size_(shape.hidden_size),
-      stack_(store, "decoder", with_side_input(shape, input_feed)),
+RnnDecoder::RnnDecoder(ParameterStore& store, const RnnShape& shape, const Options& options)
+    : bridge_(store, options.bridge, options.encoder_layers, shape),
+      stack_(store, "decoder", with_side_input(shape, options.input_feed)),
       dropout_("decoder.output", shape.dropout) {
-  if (input_feed) feed_weight_ = &store.weight("decoder.feed_weight", 4 * size_, size_);
-  if (attention) attention_.emplace(store, *attention, size_);
+  if (options.input_feed)
+    feed_weight_ =
+        &store.weight("decoder.feed_weight", first_parameter().rows(), shape.hidden_size);
+  if (options.attention) attention_.emplace(store, *options.attention, shape.hidden_size);
 }
 
-DecoderState RnnDecoder::start(Context& ctx, Var encoder_outputs, const SourceInput& source,
-                               std::vector<LstmState> layers) const {
-  return {.memory = {.keys = attention_ ? attention_->keys(ctx, encoder_outputs) : Var{},
-                     .values = encoder_outputs,
-                     .spans = source.spans,
-                     .longest = source.layout.steps()},
-          .layers = std::move(layers)};
+DecoderState RnnDecoder::start(Context& ctx, const Encoded& encoded,
+                               const Sequences& source) const {
+  DecoderState state{.layers = bridge_(ctx, encoded.final_states)};
+  if (!attention_) return state;
+  const Var values = gather(ctx, encoded.outputs, source.memory_rows);
+  state.memory = {attention_->keys(ctx, values), values, source.spans, source.layout.steps()};
+  return state;
 }
 
 Var RnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target,
                            DecoderState& state) const {
-  const Layout& layout = target.layout;
-  const Var word_gates = stack_.first_gates(ctx, embedded);  // [tokens, 4 * hidden]
-  const Var outputs = ctx.make(layout.rows(), size_);
+  const Layout& layout = target.sequences.layout;
+  const Var word_gates = stack_.first_gates(ctx, embedded);  // [tokens, gates]
+  const Var outputs = ctx.make(layout.rows(), stack_.shape().hidden_size);
 
   for (Index t = 0; t < layout.steps(); ++t) {
     const Index rows = layout.width(t);
-    const Ids noise_keys = layout.at(target.noise_keys, t);
+    const Ids noise_keys = layout.at(target.sequences.noise_keys, t);
     const Var gates = layout.at(word_gates, t);
-    if (feed_weight_ != nullptr) add_linear(ctx, gates, state.feed.slice(0, rows), *feed_weight_);
+    if (feed_weight_ != nullptr)
+      add_linear(ctx, stack_.input_part(gates), state.feed.slice(0, rows), *feed_weight_);
 
     Var output = stack_.step(ctx, layout.at(embedded, t), gates, state.layers, noise_keys);
     if (attention_) {
@@ -65,6 +56,17 @@ Var RnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target
     copy_into(ctx, layout.at(outputs, t), state.feed);
   }
   return outputs;
+}
+
+Var SourcelessRnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target,
+                                     DecoderState& state) const {
+  const Sequences& sequences = target.sequences;
+  const bool is_recomputed = stack_.shape().recomputes && ctx.is_training();
+  const Encoded read = stack_.run(ctx, embedded,
+                                  {.layout = sequences.layout,
+                                   .noise_keys = sequences.noise_keys,
+                                   .states = is_recomputed ? nullptr : &state.layers});
+  return dropout_(ctx, read.outputs, sequences.noise_keys);
 }
 
 }  // namespace onmt

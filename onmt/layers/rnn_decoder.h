@@ -2,41 +2,50 @@
 
 #include <optional>
 
+#include "onmt/layers/bridge.h"
+#include "onmt/layers/decoder.h"
 #include "onmt/layers/global_attention.h"
-#include "onmt/layers/inputs.h"
-#include "onmt/layers/lstm_stack.h"
 
 namespace onmt {
 
-struct DecoderState {
-  Memory memory;  // Per sentence. The rest is per row: a sentence in training, a beam in search.
-  std::vector<LstmState> layers;
-  Var feed;
-  Tensor attention;  // The last step's weights, if there is attention.
-
-  // Row r continues from what was row parents[r].
-  void reorder(Context& ctx, Ids parents);
-};
-
-// An LSTM stack with attention. With input feeding, each step also reads the last one's output.
-class RnnDecoder {
+// A recurrent stack with attention. With input feeding, each step also reads the last one's output.
+class RnnDecoder final : public Decoder {
  public:
-  RnnDecoder(ParameterStore& store, LstmStack::Shape shape, bool input_feed,
-             std::optional<GlobalAttention::Score> attention);
+  struct Options {
+    Bridge::Kind bridge;
+    Index encoder_layers;
+    bool input_feed;
+    std::optional<GlobalAttention::Score> attention;
+  };
 
-  const Parameter& first_parameter() const { return stack_.first_parameter(); }
+  RnnDecoder(ParameterStore& store, const RnnShape& shape, const Options& options);
 
-  DecoderState start(Context& ctx, Var encoder_outputs, const SourceInput& source,
-                     std::vector<LstmState> layers) const;
-
-  // Training passes every step; search passes one. Returns [tokens, hidden].
-  Var operator()(Context& ctx, Var embedded, const TargetInput& target, DecoderState& state) const;
+  const Parameter& first_parameter() const override { return stack_.first_parameter(); }
+  DecoderState start(Context& ctx, const Encoded& encoded, const Sequences& source) const override;
+  Var operator()(Context& ctx, Var embedded, const TargetInput& target,
+                 DecoderState& state) const override;
 
  private:
-  Index size_;
-  LstmStack stack_;
+  Bridge bridge_;
+  RnnStack stack_;
   const Parameter* feed_weight_ = nullptr;
   std::optional<GlobalAttention> attention_;
+  DropoutSite dropout_;
+};
+
+// A language model's. No step waits for the layers above it, so it runs a layer at a time.
+class SourcelessRnnDecoder final : public Decoder {
+ public:
+  SourcelessRnnDecoder(ParameterStore& store, const RnnShape& shape)
+      : stack_(store, "decoder", shape), dropout_("decoder.output", shape.dropout) {}
+
+  const Parameter& first_parameter() const override { return stack_.first_parameter(); }
+  DecoderState start(Context&, const Encoded&, const Sequences&) const override { return {}; }
+  Var operator()(Context& ctx, Var embedded, const TargetInput& target,
+                 DecoderState& state) const override;
+
+ private:
+  RnnStack stack_;
   DropoutSite dropout_;
 };
 

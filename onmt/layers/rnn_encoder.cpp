@@ -1,55 +1,112 @@
 #include "onmt/layers/rnn_encoder.h"
 
-#include <array>
-
 #include "onmt/ops/rows.h"
 
 namespace onmt {
 namespace {
 
-LstmStack::Shape one_direction(LstmStack::Shape shape, std::optional<RnnEncoder::Merge> merge) {
-  if (merge == RnnEncoder::Merge::concat) shape.hidden_size /= 2;
-  return shape;
+Var merged(Context& ctx, RnnEncoder::Merge merge, const std::vector<Var>& parts) {
+  if (!parts[0]) return {};
+  if (merge == RnnEncoder::Merge::concat) return concatenate(ctx, parts);
+  const Var sum = scaled(ctx, parts[0], 1);
+  for (const Var& part : std::span(parts).subspan(1)) add_into(ctx, sum, part);
+  return sum;
 }
 
-Encoded read(Context& ctx, const LstmStack& stack, Var x, const SourceInput& source,
-             Ids memory_rows) {
-  const std::vector<LstmState> states = stack.run(ctx, x, source.layout, source.noise_keys);
-  Encoded encoded{.outputs = gather(ctx, states.back().hidden, memory_rows)};
-  for (const LstmState& layer : states)
-    encoded.final_states.push_back(
-        {gather(ctx, layer.hidden, source.last_rows), gather(ctx, layer.cell, source.last_rows)});
-  return encoded;
+// Shortens the sentences. The last position of each may lack some of its parts.
+Sequences level_above(Context& ctx, const Sequences& below, std::vector<Extent>& sentences,
+                      Index reduction, bool is_variational) {
+  const std::vector<Extent> longer = sentences;
+  for (Extent& sentence : sentences) sentence.length = ceil_div(sentence.length, reduction);
+  Sequences level = arrange(ctx, sentences, is_variational);
+  for (Index part = 0; part < reduction; ++part) {
+    std::vector<std::int32_t> rows(level.layout.rows(), kNoRow);
+    for (Index s = 0; s < std::ssize(longer); ++s)
+      for (Index t = part; t < longer[s].length; t += reduction)
+        rows[level.row(s, t / reduction)] = below.row(s, t);
+    level.parts.push_back(ctx.upload(rows));
+  }
+  return level;
 }
 
 }  // namespace
 
-RnnEncoder::RnnEncoder(ParameterStore& store, const LstmStack::Shape& shape,
-                       std::optional<Merge> merge)
-    : merge_(merge), forward_(store, "encoder.forward", one_direction(shape, merge)) {
-  if (merge) backward_.emplace(store, "encoder.backward", one_direction(shape, merge));
+RnnEncoder::RnnEncoder(ParameterStore& store, const std::string& name, const RnnShape& shape,
+                       const Options& options)
+    : options_(options) {
+  const bool is_deep = options.kind >= Kind::deep;
+  const bool has_both = options.kind != Kind::forward;
+  const Index widening =
+      is_pyramid() && options.reduction_merge == Merge::concat ? options.reduction : 1;
+  for (Index i = 0; i < (is_deep ? shape.layers : 1); ++i) {
+    RnnShape own = shape;
+    own.first_layer = i;
+    if (i > 0) own.input_size = widening * shape.hidden_size;
+    if (has_both && options.merge == Merge::concat) own.hidden_size /= 2;
+    if (is_deep) own.layers = 1, own.residual = false;
+    stages_.push_back(
+        {RnnStack(store, name + ".forward", own),
+         has_both ? std::optional(RnnStack(store, name + ".backward", own)) : std::nullopt,
+         DropoutSite(fmt::format("{}.{}", name, i), i > 0 ? shape.dropout : 0),
+         is_deep && shape.residual && own.input_size == shape.hidden_size &&
+             (i + 1 < shape.layers || shape.top_is_residual)});
+  }
+}
+
+Levels RnnEncoder::prepare(Context& ctx, std::span<const Extent> sentences) const {
+  const bool is_variational = stages_[0].forward.shape().is_variational;
+  Levels levels = {arrange(ctx, sentences, is_variational)};
+  std::vector<Extent> shortened(sentences.begin(), sentences.end());
+  while (is_pyramid() && levels.size() < stages_.size())
+    levels.push_back(
+        level_above(ctx, levels.back(), shortened, options_.reduction, is_variational));
+  return levels;
+}
+
+const RnnStack* RnnEncoder::forward_only() const {
+  return options_.kind == Kind::forward ? &stages_[0].forward : nullptr;
 }
 
 // Reading backward is reading the reversed sentences, whose layout is the same. Padding therefore
 // always trails, and the recurrence needs no masks.
-Encoded RnnEncoder::operator()(Context& ctx, Var embedded, const SourceInput& source) const {
-  Encoded encoded = read(ctx, forward_, embedded, source, source.memory_rows);
-  if (!backward_) return encoded;
-
-  const Encoded backward = read(ctx, *backward_, gather(ctx, embedded, source.reversed), source,
-                                source.reversed_memory_rows);
-  encoded.outputs = merged(ctx, encoded.outputs, backward.outputs);
-  for (Index i = 0; i < std::ssize(encoded.final_states); ++i) {
-    LstmState& state = encoded.final_states[i];
-    state = {merged(ctx, state.hidden, backward.final_states[i].hidden),
-             merged(ctx, state.cell, backward.final_states[i].cell)};
+Var RnnEncoder::read(Context& ctx, const Stage& stage, Var x, const Sequences& sequences,
+                     std::vector<RnnState>& final_states) const {
+  const RnnStack::Pass pass{sequences.layout, sequences.noise_keys,
+                            options_.is_per_token ? Ids{} : sequences.last_rows};
+  const Var reversed = stage.backward ? gather(ctx, x, sequences.reversed) : Var{};
+  const Encoded forward = stage.forward.run(ctx, x, pass);
+  if (!stage.backward) {
+    final_states = forward.final_states;
+    return forward.outputs;
   }
-  return encoded;
+  const Encoded backward = stage.backward->run(ctx, reversed, pass);
+  for (std::size_t i = 0; i < forward.final_states.size(); ++i) {
+    const RnnState& a = forward.final_states[i];
+    const RnnState& b = backward.final_states[i];
+    final_states.push_back({merged(ctx, options_.merge, {a.hidden, b.hidden}),
+                            merged(ctx, options_.merge, {a.cell, b.cell})});
+  }
+  return merged(ctx, options_.merge,
+                {forward.outputs, gather(ctx, backward.outputs, sequences.reversed)});
 }
 
-Var RnnEncoder::merged(Context& ctx, Var forward, Var backward) const {
-  return merge_ == Merge::sum ? add(ctx, forward, backward)
-                              : concatenate(ctx, std::array{forward, backward});
+Encoded RnnEncoder::operator()(Context& ctx, Var x, const Levels& levels) const {
+  std::vector<RnnState> final_states;
+  std::vector<Var> outputs;
+  for (const Stage& stage : stages_) {
+    const Sequences& level = levels[is_pyramid() ? outputs.size() : 0];
+    std::vector<Var> parts;
+    for (const Ids& rows : level.parts) parts.push_back(gather(ctx, x, rows));
+    if (!parts.empty()) x = merged(ctx, options_.reduction_merge, parts);
+    x = stage.dropout(ctx, x, level.noise_keys);
+    const Var output = read(ctx, stage, x, level, final_states);
+    x = outputs.emplace_back(stage.is_residual ? add(ctx, output, x) : output);
+  }
+  for (std::size_t level = levels.size() - 1; level > 0 && options_.is_per_token; --level) {
+    const Var above = std::exchange(x, scaled(ctx, outputs[level - 1], 1));
+    for (const Ids& rows : levels[level].parts) add_into(ctx, x, above, rows);
+  }
+  return {x, std::move(final_states)};
 }
 
 }  // namespace onmt

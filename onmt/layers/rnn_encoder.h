@@ -2,33 +2,52 @@
 
 #include <optional>
 
-#include "onmt/layers/inputs.h"
-#include "onmt/layers/lstm_stack.h"
+#include "onmt/layers/rnn_stack.h"
 
 namespace onmt {
 
-struct Encoded {
-  Var outputs;                          // In the order of SourceInput::memory_rows.
-  std::vector<LstmState> final_states;  // Per layer: [sentences, hidden]
-};
-
-// An LSTM stack over the source. Bidirectional, it is two independent stacks, of which only the
-// top outputs and the final states are merged.
-class RnnEncoder {
+// Recurrent layers over the source, in stages. A stage is a stack that reads forward and perhaps
+// one that reads backward, whose top outputs and final states are merged.
+class RnnEncoder final : public Encoder {
  public:
+  enum class Kind {
+    forward,
+    both,     // One stage.
+    deep,     // A stage for each layer.
+    pyramid,  // Deep, and neighbours are merged between the stages (Chan et al., 2016).
+  };
   enum class Merge { sum, concat };
 
-  // Without a merge it reads in one direction. With concat, each has half of the hidden size.
-  RnnEncoder(ParameterStore& store, const LstmStack::Shape& shape, std::optional<Merge> merge);
+  struct Options {
+    Kind kind = Kind::forward;
+    Merge merge = Merge::sum;  // With concat, each direction has half of the hidden size.
+    Index reduction = 2;
+    Merge reduction_merge = Merge::concat;
+    // For a tagger: no final states, and a pyramid's levels are added back down to its base.
+    bool is_per_token = false;
+  };
 
-  Encoded operator()(Context& ctx, Var embedded, const SourceInput& source) const;
+  RnnEncoder(ParameterStore& store, const std::string& name, const RnnShape& shape,
+             const Options& options);
+
+  Levels prepare(Context& ctx, std::span<const Extent> sentences) const override;
+  Encoded operator()(Context& ctx, Var x, const Levels& levels) const override;
+  const RnnStack* forward_only() const override;
 
  private:
-  Var merged(Context& ctx, Var forward, Var backward) const;
+  struct Stage {
+    RnnStack forward;
+    std::optional<RnnStack> backward;
+    DropoutSite dropout;  // Of the input.
+    bool is_residual;
+  };
 
-  std::optional<Merge> merge_;
-  LstmStack forward_;
-  std::optional<LstmStack> backward_;
+  bool is_pyramid() const { return options_.kind == Kind::pyramid; }
+  Var read(Context& ctx, const Stage& stage, Var x, const Sequences& sequences,
+           std::vector<RnnState>& final_states) const;
+
+  Options options_;
+  std::vector<Stage> stages_;
 };
 
 }  // namespace onmt

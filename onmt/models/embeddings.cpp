@@ -98,8 +98,11 @@ void export_embeddings(const ExportOptions& options) {
   const Archive& archive = file.archive();
   refuse_replacing({archive.path()}, options.output);
 
-  const std::string side = kSideNames[options.side];
-  const std::string name = (file.architecture().share_embeddings ? "shared" : side) + "_embedding";
+  const Architecture a = file.architecture();
+  const std::string side = kSideNames[a.has_encoder() ? options.side : kTarget];
+  const std::string name = (a.share_embeddings ? "shared" : side) + "_embedding";
+  if (!archive.contains(name))
+    throw InputError("'{}' has no {} embeddings. Check -side.", archive.path(), side);
   const Codec codec = Codec::load(archive, side);
   const Vocabulary& vocabulary = codec.vocabulary();
   const std::span<const float> values = archive.array<float>(name);

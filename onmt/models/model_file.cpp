@@ -1,5 +1,7 @@
 #include "onmt/models/model_file.h"
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "onmt/device/device.h"
@@ -9,6 +11,17 @@ namespace onmt {
 namespace {
 
 namespace fs = std::filesystem;
+
+struct TypeNames {
+  std::string_view flag;
+  std::string_view noun;
+  std::string_view program;
+};
+
+// In the order of ModelType.
+constexpr std::array<TypeNames, 3> kTypes = {{{"seq2seq", "a translation model", "onmt-translate"},
+                                              {"seqtagger", "a tagger", "onmt-tag"},
+                                              {"lm", "a language model", "onmt-lm"}}};
 
 std::string locate(const std::string& name, std::string_view role) {
   std::error_code ignored;
@@ -28,10 +41,10 @@ std::string locate(const std::string& name, std::string_view role) {
 
 }  // namespace
 
-ArchiveWriter model_archive(const TranslationModel& model, const Buffer& weights,
-                            const Settings& decoding) {
+ArchiveWriter model_archive(const Model& model, const Buffer& weights, const Settings& decoding) {
   ArchiveWriter archive(kModelFormat);
-  archive.set_metadata("model_type", "seq2seq");
+  archive.set_metadata("model_type",
+                       std::string(kTypes.at(int(model.architecture().model_type)).flag));
   archive.set_metadata("architecture", to_yaml(to_settings(model.architecture())));
   archive.set_metadata("parameters", std::to_string(model.parameters().weight_count()));
   archive.set_metadata("decoding", to_yaml(decoding));
@@ -43,7 +56,7 @@ ArchiveWriter model_archive(const TranslationModel& model, const Buffer& weights
 
 ModelFile::ModelFile(const std::string& name, std::string_view role)
     : archive_(locate(name, role), kModelFormat) {
-  if (archive_.metadata("model_type") != "seq2seq")
+  if (std::ranges::count(kTypes, archive_.metadata("model_type"), &TypeNames::flag) == 0)
     throw InputError("'{}' is a {} model, which this build cannot run. Update onmt.",
                      archive_.path(), archive_.metadata("model_type"));
 }
@@ -68,14 +81,21 @@ Architecture ModelFile::architecture() const {
 
 void ModelFile::check() const {
   const std::unique_ptr<Backend> host = open_cpu(1);
-  const TranslationModel unallocated(*host, architecture(), Codec::load(archive_, "source"),
-                                     Codec::load(archive_, "target"));
-  check_parameters(archive_, "", unallocated.parameters());
+  const auto unallocated = declare_model(*host, architecture(), Codec::load(archive_, "source"),
+                                         Codec::load(archive_, "target"));
+  check_parameters(archive_, "", unallocated->parameters());
 }
 
-std::unique_ptr<TranslationModel> ModelFile::load(Backend& backend) const {
-  auto model = std::make_unique<TranslationModel>(
-      backend, architecture(), Codec::load(archive_, "source"), Codec::load(archive_, "target"));
+void ModelFile::expect_type(ModelType type) const {
+  if (const ModelType own = architecture().model_type; own != type)
+    throw InputError("'{}' is {}, not {}. It runs with {}.", archive_.path(),
+                     kTypes.at(int(own)).noun, kTypes.at(int(type)).noun,
+                     kTypes.at(int(own)).program);
+}
+
+std::unique_ptr<Model> ModelFile::load(Backend& backend) const {
+  auto model = declare_model(backend, architecture(), Codec::load(archive_, "source"),
+                             Codec::load(archive_, "target"));
   ParameterStore& store = model->parameters();
   check_parameters(archive_, "", store);
   if (backend.mode().is_asynchronous) {

@@ -6,15 +6,14 @@
 #include <string>
 
 #include "onmt/base/archive.h"
-#include "onmt/models/translation_model.h"
+#include "onmt/models/model.h"
 
 namespace onmt {
 
 inline constexpr ArchiveFormat kModelFormat = {"onmt-model", 1, "model", "onmt-train"};
 
 // `weights` is the model's own values, or a buffer laid out like them.
-ArchiveWriter model_archive(const TranslationModel& model, const Buffer& weights,
-                            const Settings& decoding);
+ArchiveWriter model_archive(const Model& model, const Buffer& weights, const Settings& decoding);
 
 class ModelFile {
  public:
@@ -34,7 +33,15 @@ class ModelFile {
   void check() const;
 
   // For inference only: the CPU reads the weights where they lie in the file.
-  std::unique_ptr<TranslationModel> load(Backend& backend) const;
+  std::unique_ptr<Model> load(Backend& backend) const;
+
+  // Both refuse a model of another type, and name its program.
+  void expect_type(ModelType type) const;
+  template <class Kind>
+  std::unique_ptr<Kind> load_as(Backend& backend) const {
+    expect_type(Kind::kType);
+    return std::unique_ptr<Kind>(static_cast<Kind*>(load(backend).release()));
+  }
 
  private:
   Archive archive_;

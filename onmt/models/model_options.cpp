@@ -1,28 +1,60 @@
 #include "onmt/models/model_options.h"
 
+#include <algorithm>
+
 #include "onmt/base/error.h"
 
 namespace onmt {
+namespace {
+
+constexpr double kMaxLayers = 1000;
+constexpr double kMaxSize = 1 << 20;
+
+}  // namespace
 
 void Architecture::describe(OptionSet& v) {
-  constexpr double kMaxLayers = 1000;
-  constexpr double kMaxSize = 1 << 20;
-  using Merge = RnnEncoder::Merge;
-  using Score = GlobalAttention::Score;
-  const auto sizes_are_separate = [this] { return word_vec_size == 0; };
-
   v.group("Model");
-  v("layers", layers, "LSTM layers on each side.", between(1, kMaxLayers)).common();
-  v("enc_layers", enc_layers, "Encoder layers; 0 follows -layers.", between(0, kMaxLayers));
-  v("dec_layers", dec_layers, "Decoder layers; 0 follows -layers.", between(0, kMaxLayers));
-  v("rnn_size", rnn_size, "Width of the LSTM states.", between(1, kMaxSize)).common();
+  v("model_type", model_type, "A translation model, a tagger or a language model.",
+    Choices<ModelType>{{"seq2seq", ModelType::seq2seq},
+                       {"seqtagger", ModelType::seqtagger},
+                       {"lm", ModelType::lm}})
+      .common();
+  v("encoder_type", encoder_type,
+    "Recurrent: forward; both ways; both ways, merged after each layer; or that, as a pyramid.",
+    Choices<EncoderType>{{"rnn", EncoderType::rnn},
+                         {"brnn", EncoderType::brnn},
+                         {"dbrnn", EncoderType::dbrnn},
+                         {"pdbrnn", EncoderType::pdbrnn},
+                         {"transformer", EncoderType::transformer}})
+      .needs("an encoder; a language model has only a -decoder_type",
+             [this] { return has_encoder(); })
+      .common();
+  v("decoder_type", decoder_type, "The decoder, which is all that a language model has.",
+    Choices<DecoderType>{{"rnn", DecoderType::rnn}, {"transformer", DecoderType::transformer}})
+      .needs("a decoder; a tagger has only an -encoder_type", [this] { return has_decoder(); })
+      .common();
+  describe_sizes(v);
+  describe_recurrent(v);
+  describe_transformer(v);
+  describe_tagger(v);
+}
+
+void Architecture::describe_sizes(OptionSet& v) {
+  v("layers", layers, "Layers on each side.", between(1, kMaxLayers)).common();
+  v("enc_layers", enc_layers, "Encoder layers; 0 follows -layers.", between(0, kMaxLayers))
+      .needs("an encoder", [this] { return has_encoder(); });
+  v("dec_layers", dec_layers, "Decoder layers; 0 follows -layers.", between(0, kMaxLayers))
+      .needs("a decoder", [this] { return has_decoder(); });
+  v("rnn_size", rnn_size, "Width of the layers, recurrent or not.", between(1, kMaxSize)).common();
   v("word_vec_size", word_vec_size, "Embedding size on both sides; 0 sets each on its own.",
     between(0, kMaxSize))
       .common();
   v("src_word_vec_size", src_word_vec_size, "Source embedding size.", between(1, kMaxSize))
-      .needs("-word_vec_size 0", sizes_are_separate);
+      .needs("an encoder and -word_vec_size 0",
+             [this] { return has_encoder() && word_vec_size == 0; });
   v("tgt_word_vec_size", tgt_word_vec_size, "Target embedding size.", between(1, kMaxSize))
-      .needs("-word_vec_size 0", sizes_are_separate);
+      .needs("a decoder and -word_vec_size 0",
+             [this] { return has_decoder() && word_vec_size == 0; });
   v("feat_merge", feat_merge,
     "Join the embeddings of a word's features, or add them. The result follows the word's.",
     Choices<Embedding::Merge>{{"concat", Embedding::Merge::concat},
@@ -39,32 +71,114 @@ void Architecture::describe(OptionSet& v) {
   v("feat_vec_size", feat_vec_size, "The size of features that are added.", between(1, kMaxSize))
       .needs("-feat_merge sum", [=] { return !joins(); });
   v("share_embeddings", share_embeddings,
-    "One embedding table for both sides. The data must be prepared with -share_vocab.");
+    "One embedding table for both sides. The data must be prepared with -share_vocab.")
+      .needs("-model_type seq2seq", [this] { return translates(); });
   v("share_decoder_embeddings", share_decoder_embeddings,
-    "Tie the output layer to the target embeddings.");
-  v("encoder_type", encoder_type, "Read the source in one direction or in both.",
-    Choices<EncoderType>{{"rnn", EncoderType::rnn}, {"brnn", EncoderType::brnn}})
-      .common();
-  v("brnn_merge", brnn_merge, "Add the directions, or join two of half the width.",
-    Choices<Merge>{{"sum", Merge::sum}, {"concat", Merge::concat}})
-      .needs("-encoder_type brnn", [this] { return encoder_type == EncoderType::brnn; });
+    "Tie the output layer to the target embeddings.")
+      .needs("a decoder", [this] { return has_decoder(); });
+}
+
+void Architecture::describe_recurrent(OptionSet& v) {
+  using Merge = RnnEncoder::Merge;
+  using Score = GlobalAttention::Score;
+  const Choices<Merge> merges = {{"sum", Merge::sum}, {"concat", Merge::concat}};
+  const auto is_pyramid = [this] {
+    return encoder_type == EncoderType::pdbrnn && encoder_layers() > 1;
+  };
+  constexpr const char* kPyramid = "-encoder_type pdbrnn and two layers";
+  const auto reads_source = [this] { return translates() && has_rnn_decoder(); };
+  constexpr const char* kReadsSource = "-model_type seq2seq and -decoder_type rnn";
+
+  v.group("Recurrent layers");
+  v("rnn_type", rnn_type, "The cell. ReLU and tanh are plain recurrences.",
+    Choices<CellType>{{"LSTM", CellType::lstm},
+                      {"GRU", CellType::gru},
+                      {"ReLU", CellType::relu},
+                      {"tanh", CellType::tanh}})
+      .needs("a recurrent encoder or decoder", [this] { return has_rnn(); });
+  v("brnn_merge", brnn_merge, "Add the directions, or join two of half the width.", merges)
+      .needs("-encoder_type brnn, dbrnn or pdbrnn", [this] { return is_bidirectional(); });
+  v("pdbrnn_reduction", pdbrnn_reduction, "Neighbours that become one, after each layer.",
+    between(2, 64))
+      .needs(kPyramid, is_pyramid);
+  v("pdbrnn_merge", pdbrnn_merge, "Add those neighbours, or join them.", merges)
+      .needs(kPyramid, is_pyramid);
   v("bridge", bridge, "How the encoder's last state becomes the decoder's first.",
     Choices<Bridge::Kind>{{"copy", Bridge::Kind::copy},
                           {"dense", Bridge::Kind::dense},
                           {"dense_nonlinear", Bridge::Kind::dense_nonlinear},
-                          {"none", Bridge::Kind::none}});
+                          {"none", Bridge::Kind::none}})
+      .needs("a recurrent encoder and decoder",
+             [=, this] { return reads_source() && bridge == bridge_in_use(); });
   v("attention", attention, "Whether the decoder attends to the source.",
-    Choices<AttentionType>{{"global", AttentionType::global}, {"none", AttentionType::none}});
+    Choices<AttentionType>{{"global", AttentionType::global}, {"none", AttentionType::none}})
+      .needs(kReadsSource, reads_source);
   v("global_attention", global_attention, "How attention scores a source word.",
     Choices<Score>{{"general", Score::general}, {"dot", Score::dot}, {"concat", Score::concat}})
-      .needs("-attention global", [this] { return has_attention(); });
-  v("input_feed", input_feed, "Feed each step's output to the next step.");
+      .needs("-attention global, in a recurrent decoder",
+             [=, this] { return reads_source() && has_attention(); });
+  v("input_feed", input_feed, "Feed each step's output to the next step.")
+      .needs(kReadsSource, reads_source);
   v("residual", residual, "Add each layer's input to what it passes up.")
-      .needs("three layers, or two whose input is as wide as their state", [this] {
+      .needs("three recurrent layers, or two whose input is as wide as their state", [this] {
+        if (!translates()) return has_rnn();
+        const Index units = encoder_type >= EncoderType::dbrnn ? rnn_size : encoder_units();
         const bool target_fits = target_vector_size() == rnn_size && !input_feed;
-        return encoder_layers() > (source_vector_size() == encoder_units() ? 1 : 2) ||
-               decoder_layers() > (target_fits ? 1 : 2);
+        return (has_rnn_encoder() && encoder_layers() > (source_vector_size() == units ? 1 : 2)) ||
+               (has_rnn_decoder() && decoder_layers() > (target_fits ? 1 : 2));
       });
+}
+
+void Architecture::describe_transformer(OptionSet& v) {
+  using Function = Activation::Function;
+  using Kind = Positions::Kind;
+  constexpr const char* kOne = "-encoder_type or -decoder_type transformer";
+  const auto has_one = [this] { return has_transformer(); };
+
+  v.group("Transformers");
+  v("heads", heads, "Attention heads. They share -rnn_size equally.", between(1, kMaxSize))
+      .needs(kOne, has_one);
+  v("transformer_ff", transformer_ff, "Width of the feed-forward networks.", between(1, kMaxSize))
+      .needs(kOne, has_one);
+  v("activation", activation, "Their function.",
+    Choices<Function>{{"relu", Function::relu}, {"gelu", Function::gelu}, {"silu", Function::silu}})
+      .alias("pos_ffn_activation_fn")
+      .needs(kOne, has_one);
+  v("norm_position", norm_position, "Normalise each sublayer's input, or its sum with that.",
+    Choices<NormPosition>{{"pre", NormPosition::pre}, {"post", NormPosition::post}})
+      .needs(kOne, has_one);
+  v("position_encoding", position_encoding, "How tokens know their place.",
+    Choices<Kind>{{"sinusoidal", Kind::sinusoidal},
+                  {"learned", Kind::learned},
+                  {"rotary", Kind::rotary},
+                  {"none", Kind::none}})
+      .as_switch("sinusoidal", "none")
+      .needs(kOne, [this] { return has_transformer() || position_encoding == Kind::none; });
+  v("max_pos", max_pos, "Positions that are learned. Later ones share the last.",
+    between(1, kMaxSize))
+      .needs("-position_encoding learned", [this] { return position_encoding == Kind::learned; });
+}
+
+void Architecture::describe_tagger(OptionSet& v) {
+  constexpr const char* kTagger = "-model_type seqtagger";
+  const auto tags = [this] { return model_type == ModelType::seqtagger; };
+
+  v.group("Taggers");
+  v("char_size", char_size, "Width of a vector from each word's spelling; 0 has none.",
+    between(0, kMaxSize))
+      .needs(kTagger, tags);
+  v("loglikelihood", loglikelihood, "A softmax for each word, or a CRF over the sentence.",
+    Choices<Likelihood>{{"word", Likelihood::word}, {"sentence", Likelihood::sentence}})
+      .needs(kTagger, tags);
+  v("valid_spans", valid_spans, "Write I-X only after B-X or I-X. Semantic roles always are.")
+      .needs(kTagger, tags);
+}
+
+Index Architecture::source_reduction() const {
+  Index tokens = 1;
+  for (Index i = 1; i < encoder_layers() && encoder_type == EncoderType::pdbrnn; ++i)
+    tokens = std::min<Index>(tokens * pdbrnn_reduction, INT32_MAX);
+  return tokens;
 }
 
 Architecture Architecture::spelled_out() const {
@@ -78,14 +192,21 @@ Architecture Architecture::spelled_out() const {
 }
 
 void Architecture::check() const {
-  if (encoder_type == EncoderType::brnn && brnn_merge == RnnEncoder::Merge::concat &&
-      rnn_size % 2 != 0)
+  if (encoder_units() != rnn_size && rnn_size % 2 != 0)
     throw InputError("-brnn_merge concat halves -rnn_size, which is {}. Make it even.", rnn_size);
-  if (bridge == Bridge::Kind::copy && encoder_layers() != decoder_layers())
+  if (char_size % 2 != 0)
+    throw InputError("Two directions share -char_size, which is {}. Make it even.", char_size);
+  const Index unit = (position_encoding == Positions::Kind::rotary ? 2 : 1) * heads;
+  if (has_transformer() && rnn_size % unit != 0)
+    throw InputError("-heads {} cannot share -rnn_size {}{}. Set -rnn_size {}.", heads, rnn_size,
+                     unit > heads ? " in the pairs that rotary positions turn" : "",
+                     round_up(rnn_size, unit));
+  const bool has_bridge = translates() && has_rnn_decoder();
+  if (has_bridge && bridge_in_use() == Bridge::Kind::copy && encoder_layers() != decoder_layers())
     throw InputError(
         "-bridge copy cannot join {} encoder layers to {} decoder layers. Use -bridge dense.",
         encoder_layers(), decoder_layers());
-  if (bridge == Bridge::Kind::none && attention == AttentionType::none)
+  if (has_bridge && bridge_in_use() == Bridge::Kind::none && attention == AttentionType::none)
     throw InputError(
         "With -bridge none and -attention none the decoder never sees the source. Keep one of "
         "them.");
@@ -98,48 +219,6 @@ void Architecture::check() const {
         "-share_decoder_embeddings needs target embeddings as wide as -rnn_size. Set "
         "-word_vec_size {}.",
         rnn_size);
-}
-
-void TrainingTraits::describe(OptionSet& v) {
-  v.group("Regularisation");
-  v("dropout", dropout, "Dropout between layers and on the decoder's output.", fraction()).common();
-  v("dropout_input", dropout_input, "Apply dropout to the embeddings too.")
-      .needs("-dropout", [this] { return dropout > 0; });
-  v("label_smoothing", label_smoothing, "Probability spread evenly over the vocabulary.",
-    fraction());
-
-  v.group("Large vocabularies");
-  v("sampled_gradient", sampled_gradient,
-    "Send back only an unbiased sample of the logits' gradients that are smaller than this; 0 is "
-    "exact.",
-    between(0, 0.5))
-      .as_switch("0.004");
-  v("sample_vocab", sample_vocab,
-    "Train the softmax on this many words an update: its own, and a sample; 0 takes all.",
-    between(0, 1e9))
-      .as_switch("8192");
-
-  v.group("Word vectors");
-  const Choices<Fix> fixes = {
-      {"false", Fix::none}, {"true", Fix::all}, {"pretrained", Fix::pretrained}};
-  v("fix_word_vecs_enc", fix_word_vecs_enc,
-    "Do not train the source embeddings, or the columns that were read from a file.", fixes)
-      .as_switch("true")
-      .alias("freeze_word_vecs_enc");
-  v("fix_word_vecs_dec", fix_word_vecs_dec, "The same for the target.", fixes)
-      .as_switch("true")
-      .alias("freeze_word_vecs_dec");
-}
-
-void TrainingTraits::check(const Architecture& architecture) const {
-  if (architecture.share_embeddings && fix_word_vecs_enc != fix_word_vecs_dec)
-    throw InputError(
-        "-share_embeddings makes one table, so give both -fix_word_vecs_enc and "
-        "-fix_word_vecs_dec, or neither.");
-  if (architecture.share_decoder_embeddings && fix_word_vecs_dec != Fix::none)
-    throw InputError(
-        "-fix_word_vecs_dec would freeze the output layer too. Add -share_decoder_embeddings "
-        "false.");
 }
 
 }  // namespace onmt

@@ -8,11 +8,23 @@
 
 namespace onmt {
 
+enum class ModelType { seq2seq, seqtagger, lm };
+
 // The shape of a model, fixed once it has weights.
 struct Architecture {
-  enum class EncoderType { rnn, brnn };
+  enum class EncoderType {
+    rnn,
+    brnn,
+    dbrnn,
+    pdbrnn,
+    transformer
+  };  // As RnnEncoder::Kind, at first.
+  enum class DecoderType { rnn, transformer };
   enum class AttentionType { global, none };
+  enum class NormPosition { pre, post };
+  enum class Likelihood { word, sentence };
 
+  ModelType model_type = ModelType::seq2seq;
   Index layers = 2;
   Index enc_layers = 0;
   Index dec_layers = 0;
@@ -28,25 +40,55 @@ struct Architecture {
   bool share_embeddings = false;
   bool share_decoder_embeddings = false;
   EncoderType encoder_type = EncoderType::rnn;
+  DecoderType decoder_type = DecoderType::rnn;
+
+  CellType rnn_type = CellType::lstm;
   RnnEncoder::Merge brnn_merge = RnnEncoder::Merge::sum;
+  Index pdbrnn_reduction = 2;
+  RnnEncoder::Merge pdbrnn_merge = RnnEncoder::Merge::concat;
   Bridge::Kind bridge = Bridge::Kind::copy;
   AttentionType attention = AttentionType::global;
   GlobalAttention::Score global_attention = GlobalAttention::Score::general;
   bool input_feed = true;
   bool residual = false;
 
-  bool has_attention() const { return attention == AttentionType::global; }
+  Index heads = 8;
+  Index transformer_ff = 2048;
+  Activation::Function activation = Activation::Function::relu;
+  NormPosition norm_position = NormPosition::pre;
+  Positions::Kind position_encoding = Positions::Kind::sinusoidal;
+  Index max_pos = 512;
+
+  Index char_size = 0;
+  Likelihood loglikelihood = Likelihood::word;
+  bool valid_spans = false;
+
+  bool translates() const { return model_type == ModelType::seq2seq; }
+  bool has_encoder() const { return model_type != ModelType::lm; }
+  bool has_decoder() const { return model_type != ModelType::seqtagger; }
+  bool has_rnn_encoder() const { return has_encoder() && encoder_type != EncoderType::transformer; }
+  bool has_rnn_decoder() const { return has_decoder() && decoder_type == DecoderType::rnn; }
+  bool has_rnn() const { return has_rnn_encoder() || has_rnn_decoder(); }
+  bool has_transformer() const {
+    return has_encoder() != has_rnn_encoder() || has_decoder() != has_rnn_decoder();
+  }
+  bool has_attention() const { return !has_rnn_decoder() || attention == AttentionType::global; }
+  bool has_crf() const { return loglikelihood == Likelihood::sentence; }
+  bool is_bidirectional() const { return has_rnn_encoder() && encoder_type != EncoderType::rnn; }
+
   Index encoder_layers() const { return enc_layers > 0 ? enc_layers : layers; }
   Index decoder_layers() const { return dec_layers > 0 ? dec_layers : layers; }
   Index source_vector_size() const { return word_vec_size > 0 ? word_vec_size : src_word_vec_size; }
   Index target_vector_size() const { return word_vec_size > 0 ? word_vec_size : tgt_word_vec_size; }
-
   // Of one direction.
   Index encoder_units() const {
-    return encoder_type == EncoderType::brnn && brnn_merge == RnnEncoder::Merge::concat
-               ? rnn_size / 2
-               : rnn_size;
+    return is_bidirectional() && brnn_merge == RnnEncoder::Merge::concat ? rnn_size / 2 : rnn_size;
   }
+  // The source tokens that one position of the encoder's output stands for.
+  Index source_reduction() const;
+  // A Transformer has no states to pass on.
+  Bridge::Kind bridge_in_use() const { return has_rnn_encoder() ? bridge : Bridge::Kind::none; }
+
   // With each size in one option, so that two spellings of a model compare equal.
   Architecture spelled_out() const;
   bool operator==(const Architecture&) const = default;
@@ -54,26 +96,12 @@ struct Architecture {
   void describe(OptionSet& v);
   // Refuses options that contradict each other.
   void check() const;
-};
 
-// What only training sees, and may change between runs.
-struct TrainingTraits {
-  enum class Fix { none, all, pretrained };
-
-  double dropout = 0.3;
-  bool dropout_input = false;
-  double label_smoothing = 0;
-  double sampled_gradient = 0;
-  Index sample_vocab = 0;
-  Fix fix_word_vecs_enc = Fix::none;
-  Fix fix_word_vecs_dec = Fix::none;
-  // What those come to, once the files of vectors are known. They are no options.
-  Index frozen_source_columns = 0;
-  Index frozen_target_columns = 0;
-
-  void describe(OptionSet& v);
-  // Refuses what the architecture does not allow.
-  void check(const Architecture& architecture) const;
+ private:
+  void describe_sizes(OptionSet& v);
+  void describe_recurrent(OptionSet& v);
+  void describe_transformer(OptionSet& v);
+  void describe_tagger(OptionSet& v);
 };
 
 }  // namespace onmt

@@ -3,18 +3,18 @@
 #include <span>
 #include <vector>
 
-#include "onmt/models/translation_model.h"
+#include "onmt/models/model.h"
 
 namespace onmt {
 
 struct PairScore {
   double log_prob = 0;
-  Index tokens = 0;  // With </s>.
+  Index tokens = 0;  // With any </s>.
   Index correct = 0;
 };
 
 // How likely the model finds each target, in the order given. Resets `ctx`.
-std::vector<PairScore> score_pairs(Context& ctx, const TranslationModel& model,
+std::vector<PairScore> score_pairs(Context& ctx, const Model& model,
                                    std::span<const TokenPair> pairs);
 
 }  // namespace onmt

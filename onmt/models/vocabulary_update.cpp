@@ -58,19 +58,22 @@ Codec merged(const Codec& codec, const Vocabulary& more) {
   return codec.with_vocabulary(Vocabulary(words));
 }
 
-void adopt_weights(TranslationModel& model, const Archive& origin, Index seed) {
+void adopt_weights(Model& model, const Archive& origin, Index seed) {
   ParameterStore& store = model.parameters();
   std::vector<const Parameter*> adopted;
   const auto adopt_side = [&](const char* side, const Codec& codec,
                               std::initializer_list<const Parameter*> parameters) {
     const Codec before = Codec::load(origin, side);
     if (before.vocabulary() == codec.vocabulary()) return;
+    if (model.architecture().has_crf() && &codec == &model.target_codec())
+      throw InputError("A CRF's tags cannot change. Prepare the data with the model's -tgt_vocab.");
     const std::vector<TokenId> earlier = earlier_ids(codec.vocabulary(), before.vocabulary());
     const Index added = std::ranges::count(earlier, kNoRow);
     const Index kept = std::ssize(earlier) - added;
     log::info("The {} vocabulary keeps {} tokens, gains {} and loses {}", side, kept, added,
               before.vocabulary().size() - kept);
     for (const Parameter* p : parameters) {
+      if (p == nullptr) continue;
       const Tensor rows = p->kind() == Parameter::Kind::bias ? p->value().as_column() : p->value();
       const std::span<const float> stored = origin.array<float>(p->name());
       if (std::ssize(stored) != before.vocabulary().size() * rows.cols)
@@ -82,9 +85,10 @@ void adopt_weights(TranslationModel& model, const Archive& origin, Index seed) {
   };
 
   store.allocate();
-  adopt_side("source", model.source_codec(), {&model.source_embedding()});
+  if (model.source_embedding() != nullptr)
+    adopt_side("source", model.source_codec(), {model.source_embedding()});
   adopt_side("target", model.target_codec(),
-             {&model.target_embedding(), &model.generator().weight(), &model.generator().bias()});
+             {model.target_embedding(), &model.generator().weight(), &model.generator().bias()});
   for (const Parameter& p : store.parameters())
     if (std::ranges::count(adopted, &p) == 0)
       load_parameter(origin, p.name(), store.backend(), p.value());

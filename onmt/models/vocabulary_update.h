@@ -2,7 +2,7 @@
 #pragma once
 
 #include "onmt/base/archive.h"
-#include "onmt/models/translation_model.h"
+#include "onmt/models/model.h"
 
 namespace onmt {
 
@@ -17,6 +17,6 @@ Codec merged(const Codec& codec, const Vocabulary& more);
 // Allocates the model's weights, and takes them from a model file of the same architecture. Rows go
 // by word, not by id. A new word starts near the mean of the known ones (Hewitt, 2021), where it
 // hardly disturbs their probabilities.
-void adopt_weights(TranslationModel& model, const Archive& origin, Index seed);
+void adopt_weights(Model& model, const Archive& origin, Index seed);
 
 }  // namespace onmt

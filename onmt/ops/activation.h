@@ -4,11 +4,13 @@
 
 namespace onmt {
 
-// Overwrites x, which nothing else may read, and returns it.
-inline Var tanh_in_place(Context& ctx, Var x) {
-  ctx.backend().tanh({.values = x.value});
-  ctx.on_backward([x](Backend& backend) { backend.tanh_backward({x.value, x.grad}); });
-  return x;
+// Nothing else may read x: the result takes over its gradient's memory, and its own if it can.
+inline Var activate(Context& ctx, Var x, Activation::Function function) {
+  Activation args{function, x.value, x.value, x.grad};
+  if (ctx.is_training() && !args.works_in_place()) args.output = ctx.scratch(x.rows(), x.cols());
+  ctx.backend().activate(args);
+  ctx.on_backward([args](Backend& backend) { backend.activate_backward(args); });
+  return {args.output, x.grad};
 }
 
 }  // namespace onmt

@@ -13,10 +13,27 @@ Var DropoutSite::operator()(Context& ctx, Var x, Ids keys) const {
   require(keys.rows == x.rows(), "{} dropout keys for {} rows", keys.rows, x.rows());
   const Var out = ctx.make(x.rows(), x.cols());
   ctx.backend().dropout({x.value, out.value, keys, site_, rate_});
-  ctx.on_backward([x, out, keys, site = site_, rate = rate_](Backend& backend) {
-    backend.dropout({out.grad, x.grad, keys, site, rate, /*accumulate=*/true});
-  });
+  if (x.grad)
+    ctx.on_backward([x, out, keys, site = site_, rate = rate_](Backend& backend) {
+      backend.dropout({out.grad, x.grad, keys, site, rate, /*accumulate=*/true});
+    });
   return out;
+}
+
+Var add_residual(Context& ctx, Var stream, Var branch, const DropoutSite& dropout, Ids keys) {
+  const auto pass = [keys, site = dropout.site(), rate = dropout.rate(ctx)](
+                        Backend& backend, Tensor from, Tensor to, bool accumulate) {
+    if (rate > 0) return backend.dropout({from, to, keys, site, rate, accumulate});
+    backend.move_rows({.from = from, .to = to, .accumulate = accumulate});
+  };
+  const Var sum = stream.grad ? Var{ctx.scratch(stream.rows(), stream.cols()), stream.grad}
+                              : ctx.make(stream.rows(), stream.cols());
+  ctx.backend().move_rows({.from = stream.value, .to = sum.value});
+  pass(ctx.backend(), branch.value, sum.value, true);
+  ctx.on_backward([=](Backend& backend) {
+    pass(backend, sum.grad, branch.grad, branch.grad.data != branch.value.data);
+  });
+  return sum;
 }
 
 }  // namespace onmt

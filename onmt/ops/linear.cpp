@@ -16,6 +16,7 @@ void multiply(Context& ctx, Var out, Var x, const Parameter& weight, const Param
   ctx.show(weight.name(), out.value);
 
   ctx.defer_gradient(weight, bias, {.input = x.value, .output_grad = out.grad});
+  if (!x.grad) return;
   ctx.on_backward([x, out, &weight](Backend& backend) {
     backend.gemm({.a = out.grad,
                   .weight = weight.packed_for_backward(backend),

@@ -3,28 +3,35 @@
 namespace onmt {
 namespace {
 
-void move(Context& ctx, Var out, Var x, Ids rows, bool accumulate) {
-  require(out.cols() == x.cols() && out.rows() == (rows ? rows.rows : x.rows()),
+// `how` gives all but the tensors. Backward is the same move in the other direction.
+void move(Context& ctx, Var out, Var x, MoveRows how) {
+  how.from = x.value;
+  how.to = out.value;
+  require(out.cols() == x.cols() && how.count() == (how.from_rows ? how.from_rows.rows : x.rows()),
           "[{}, {}] does not fit [{}, {}]", x.rows(), x.cols(), out.rows(), out.cols());
-  ctx.backend().move_rows(
-      {.from = x.value, .from_rows = rows, .to = out.value, .accumulate = accumulate});
-  ctx.on_backward([=](Backend& backend) {
-    backend.move_rows({.from = out.grad, .to = x.grad, .to_rows = rows, .accumulate = true});
-  });
+  ctx.backend().move_rows(how);
+  if (x.grad)
+    ctx.on_backward([back = MoveRows{out.grad, how.to_rows, x.grad, how.from_rows, true,
+                                     how.scale}](Backend& backend) { backend.move_rows(back); });
 }
 
 }  // namespace
 
 Var gather(Context& ctx, Var x, Ids rows) {
   const Var out = ctx.make(rows.rows, x.cols());
-  move(ctx, out, x, rows, false);
+  move(ctx, out, x, {.from_rows = rows});
+  return out;
+}
+
+Var scaled(Context& ctx, Var x, float factor) {
+  const Var out = ctx.make(x.rows(), x.cols());
+  move(ctx, out, x, {.scale = factor});
   return out;
 }
 
 Var add(Context& ctx, Var a, Var b) {
-  const Var out = ctx.make(a.rows(), a.cols());
-  move(ctx, out, a, {}, false);
-  move(ctx, out, b, {}, true);
+  const Var out = scaled(ctx, a, 1);
+  add_into(ctx, out, b);
   return out;
 }
 
@@ -40,6 +47,16 @@ Var concatenate(Context& ctx, std::span<const Var> parts) {
   return out;
 }
 
-void copy_into(Context& ctx, Var out, Var x) { move(ctx, out, x, {}, false); }
+void copy_into(Context& ctx, Var out, Var x) { move(ctx, out, x, {}); }
+
+void add_into(Context& ctx, Var out, Var x, Ids rows) {
+  move(ctx, out, x, {.to_rows = rows, .accumulate = true});
+}
+
+void fill_rows(Context& ctx, Var out, const Parameter& row) {
+  ctx.backend().move_rows(
+      {.from = {row.value().data, out.rows(), row.cols(), /*stride=*/0}, .to = out.value});
+  ctx.on_backward([out, &row](Backend& backend) { backend.sum_rows({out.grad, row.grad()}); });
+}
 
 }  // namespace onmt

@@ -59,7 +59,7 @@ OutputLayer candidates_layer(Context& ctx, const Parameter& table, const Paramet
 // Few enough rows to bound the memory, and enough that the weights are not read for too little.
 Index default_chunk_rows(Index vocabulary) {
   constexpr Index kLogitsAtOnce = 4 << 20;
-  return std::max<Index>(kLogitsAtOnce / vocabulary, 384);
+  return std::clamp<Index>(kLogitsAtOnce / vocabulary, 384, 4096);
 }
 
 void run_chunk(Backend& backend, const OutputLayer& layer, Var x, const SoftmaxLoss& loss,
@@ -96,7 +96,7 @@ Tensor softmax_loss(Context& ctx, Var x, const Parameter& weight, const Paramete
   const Tensor buffer =
       ctx.scratch(std::min(limit, x.rows()), round_up(words, 16)).columns(0, words);
 
-  const auto run = [=, learns = ctx.is_training()](Backend& backend) {
+  ctx.run_loss([=, learns = ctx.is_training(), loss_scale = ctx.loss_scale](Backend& backend) {
     for (Index chunk = 0; chunk < chunks; ++chunk) {
       const Index first = x.rows() * chunk / chunks;
       const Index rows = x.rows() * (chunk + 1) / chunks - first;
@@ -105,16 +105,12 @@ Tensor softmax_loss(Context& ctx, Var x, const Parameter& weight, const Paramete
                              .results = results.slice(first, rows),
                              .smoothing = options.label_smoothing,
                              .wants_gradient = learns,
-                             .loss_scale = options.loss_scale,
+                             .loss_scale = loss_scale,
                              .shares = options.candidates.shares};
       run_chunk(backend, layer, x.slice(first, rows), loss, options.noise_keys.slice(first, rows),
                 options.gradient_threshold);
     }
-  };
-  if (ctx.is_training())
-    ctx.on_backward(run);
-  else
-    run(ctx.backend());
+  });
   return results;
 }
 

@@ -12,7 +12,6 @@ struct CandidateWeights {
 
 struct LossOptions {
   float label_smoothing = 0;
-  Tensor loss_scale;  // Optional: [1, 1], multiplies the gradient.
   // The logits of this many tokens exist at once. 0 chooses by the vocabulary's size.
   Index chunk_rows = 0;
   // Above 0, backward takes a sample of the logits' gradient, which `noise_keys` decides.

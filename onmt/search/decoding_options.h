@@ -27,6 +27,7 @@ struct DecodingOptions {
   // Like n_best, these belong to one job and not to the model.
   std::shared_ptr<const PhraseTable> phrase_table;
   bool keeps_attention = false;
+  double lm_weight = 0.1;
 
   void describe(OptionSet& v);
   // Refuses what cannot work together, or with the model.

@@ -4,23 +4,20 @@
 
 #include "onmt/device/device.h"
 #include "onmt/search/decoding_options.h"
+#include "onmt/search/input_reader.h"
 
 namespace onmt {
 
 struct TranslateOptions {
   std::string model;
-  std::string src;
-  std::string tgt;
+  InputOptions input{.max_source_length = 2048};
   std::string output = "pred.txt";
-  Index batch_size = 30;
-  Index max_source_length = 2048;
   bool with_score = false;
   bool verbose = false;
-  bool idx_files = false;
   bool time = false;
   std::string phrase_table;
   std::string save_attention;
-  ReadOptions reading;
+  std::string lm_model;
   DecodingOptions decoding;
   DeviceOptions device;
 

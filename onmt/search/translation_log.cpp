@@ -10,7 +10,7 @@ namespace onmt {
 void TranslationLog::add_source(std::string_view line, const EncodedText& encoded) {
   ++lines_;
   source_tokens_ += std::ssize(encoded.ids);
-  unknown_tokens_ += std::ranges::count(encoded.ids, kUnknown);
+  if (encoded.frames.empty()) unknown_tokens_ += std::ranges::count(encoded.ids, kUnknown);
   if (shows_sentences_) log::info("SENT {}: {}", lines_, line);
 }
 

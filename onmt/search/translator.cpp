@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "onmt/search/input_reader.h"
 #include "onmt/text/features.h"
 #include "onmt/text/unicode.h"
 
@@ -35,20 +36,19 @@ std::vector<std::vector<Index>> batches_of(std::span<const EncodedText> sources,
 }  // namespace
 
 Translator::Translator(const TranslationModel& model, const DecodingOptions& options,
-                       Index batch_size)
+                       Index batch_size, const LanguageModel* fused)
     : model_(model),
       options_(options),
       batch_size_(batch_size),
-      search_(model, options),
+      search_(model, options, fused),
       scoring_(model.backend(), Context::Mode::inference) {}
 
 std::vector<std::vector<Translation>> Translator::translate(std::span<const EncodedText> sources) {
   std::vector translations(sources.size(), std::vector<Translation>(options_.n_best));
   for (const std::vector<Index>& batch : batches_of(sources, batch_size_)) {
-    std::vector<Sentence> sentences(batch.size());
-    std::ranges::transform(batch, sentences.begin(), [&](Index i) {
-      return Sentence{.ids = sources[i].ids, .features = sources[i].features};
-    });
+    std::vector<TokenPair> sentences(batch.size());
+    std::ranges::transform(batch, sentences.begin(),
+                           [&](Index i) { return as_pair(sources[i], {}); });
     const std::vector<std::vector<Hypothesis>> found = search_(sentences);
 
     // A tiny vocabulary or length limit may not allow n_best hypotheses. The last one repeats.
@@ -65,12 +65,8 @@ std::vector<std::optional<PairScore>> Translator::score(std::span<const EncodedT
   std::vector<std::optional<PairScore>> scores(sources.size());
   for (const std::vector<Index>& batch : batches_of(sources, batch_size_)) {
     std::vector<TokenPair> pairs(batch.size());
-    std::ranges::transform(batch, pairs.begin(), [&](Index i) {
-      return TokenPair{.source = sources[i].ids,
-                       .target = targets[i].ids,
-                       .source_features = sources[i].features,
-                       .target_features = targets[i].features};
-    });
+    std::ranges::transform(batch, pairs.begin(),
+                           [&](Index i) { return as_pair(sources[i], targets[i]); });
     const std::vector<PairScore> found = score_pairs(scoring_, model_, pairs);
     for (Index b = 0; b < std::ssize(batch); ++b) scores[batch[b]] = found[b];
   }

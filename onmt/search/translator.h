@@ -22,7 +22,8 @@ struct Translation {
 // Sorts sentences into batches by length, and answers in the order asked.
 class Translator {
  public:
-  Translator(const TranslationModel& model, const DecodingOptions& options, Index batch_size);
+  Translator(const TranslationModel& model, const DecodingOptions& options, Index batch_size,
+             const LanguageModel* fused = nullptr);
 
   // Exactly n_best translations for each source. Those of an empty one are empty.
   std::vector<std::vector<Translation>> translate(std::span<const EncodedText> sources);

@@ -4,13 +4,20 @@
 
 namespace onmt {
 
-TranslatorPool::TranslatorPool(const ModelFile& file, const DeviceOptions& device,
-                               const DecodingOptions& decoding, Index batch_size)
-    : backends_(open_devices(device, file.weight_count() * Index(sizeof(float)))),
+TranslatorPool::TranslatorPool(const ModelFile& file,
+                               const std::optional<ModelFile>& language_model,
+                               const DeviceOptions& device, const DecodingOptions& decoding,
+                               Index batch_size)
+    : backends_(open_devices(
+          device, (file.weight_count() + (language_model ? language_model->weight_count() : 0)) *
+                      Index(sizeof(float)))),
       threads_(std::ssize(backends_)) {
   for (const std::unique_ptr<Backend>& backend : backends_) {
     checks::verify_fast_paths(*backend, file.architecture());
-    translators_.emplace_back(*models_.emplace_back(file.load(*backend)), decoding, batch_size);
+    models_.push_back(file.load_as<TranslationModel>(*backend));
+    language_models_.push_back(language_model ? language_model->load_as<LanguageModel>(*backend)
+                                              : nullptr);
+    translators_.emplace_back(*models_.back(), decoding, batch_size, language_models_.back().get());
   }
 }
 

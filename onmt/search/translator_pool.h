@@ -12,8 +12,8 @@ namespace onmt {
 // A Translator on each device. Sentences are dealt out in turn, and answered in the order asked.
 class TranslatorPool {
  public:
-  TranslatorPool(const ModelFile& file, const DeviceOptions& device,
-                 const DecodingOptions& decoding, Index batch_size);
+  TranslatorPool(const ModelFile& file, const std::optional<ModelFile>& language_model,
+                 const DeviceOptions& device, const DecodingOptions& decoding, Index batch_size);
 
   const TranslationModel& model() const { return *models_.front(); }
   std::string description() const;
@@ -29,6 +29,7 @@ class TranslatorPool {
 
   std::vector<std::unique_ptr<Backend>> backends_;
   std::vector<std::unique_ptr<TranslationModel>> models_;
+  std::vector<std::unique_ptr<LanguageModel>> language_models_;
   std::deque<Translator> translators_;
   ThreadPool threads_;
 };

@@ -6,7 +6,9 @@
 #include <string>
 
 #include "onmt/base/function_ref.h"
-#include "onmt/tensor/kernels.h"
+#include "onmt/tensor/crf.h"
+#include "onmt/tensor/recurrent.h"
+#include "onmt/tensor/transformer.h"
 
 namespace onmt {
 
@@ -80,17 +82,24 @@ class Backend {
   virtual void sum_squares(const SumSquares& args) = 0;
   virtual void blend(const Blend& args) = 0;
   virtual void dropout(const Dropout& args) = 0;
-  virtual void tanh(const Tanh& args) = 0;
-  virtual void tanh_backward(const Tanh& args) = 0;
+  virtual void activate(const Activation& args) = 0;
+  virtual void activate_backward(const Activation& args) = 0;
 
-  virtual void lstm_cell(const LstmCell& args) = 0;
-  virtual void lstm_cell_backward(const LstmCellBackward& args) = 0;
+  virtual void rnn_cell(const RnnCell& args) = 0;
+  virtual void rnn_cell_backward(const RnnCell& args) = 0;
   // False, with nothing done, if the caller should go step by step.
-  virtual bool lstm_sequence(const LstmSequence& /*args*/) { return false; }
-  virtual bool lstm_sequence_backward(const LstmSequence& /*args*/) { return false; }
+  virtual bool rnn_sequence(const RnnSequence& /*args*/) { return false; }
+  virtual bool rnn_sequence_backward(const RnnSequence& /*args*/) { return false; }
   virtual void attention(const Attention& args) = 0;
   virtual void attention_backward(const AttentionBackward& args) = 0;
 
+  virtual void layer_norm(const LayerNorm& args) = 0;
+  virtual void layer_norm_backward(const LayerNorm& args) = 0;
+  virtual void rotate(const Rotation& args) = 0;
+  virtual void head_attention(const HeadAttention& args) = 0;
+  virtual void head_attention_backward(const HeadAttention& args) = 0;
+
+  virtual void crf_loss(const CrfLoss& args) = 0;
   virtual void softmax_loss(const SoftmaxLoss& args) = 0;
   virtual void sampled_loss(const SampledLoss& args) = 0;
   virtual void top_k(const TopK& args) = 0;

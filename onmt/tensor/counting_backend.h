@@ -56,10 +56,18 @@ class CountingBackend final : public Backend {
   void sum_squares(const SumSquares&) override {}
   void blend(const Blend&) override {}
   void dropout(const Dropout&) override {}
-  void tanh(const Tanh&) override {}
-  void tanh_backward(const Tanh&) override {}
-  void lstm_cell(const LstmCell&) override {}
-  void lstm_cell_backward(const LstmCellBackward&) override {}
+  void activate(const Activation&) override {}
+  void activate_backward(const Activation&) override {}
+  void rnn_cell(const RnnCell&) override {}
+  void rnn_cell_backward(const RnnCell&) override {}
+  bool rnn_sequence(const RnnSequence&) override { return true; }
+  bool rnn_sequence_backward(const RnnSequence&) override { return true; }
+  void layer_norm(const LayerNorm&) override {}
+  void layer_norm_backward(const LayerNorm&) override {}
+  void rotate(const Rotation&) override {}
+  void head_attention(const HeadAttention&) override {}
+  void head_attention_backward(const HeadAttention&) override {}
+  void crf_loss(const CrfLoss&) override {}
   void attention(const Attention&) override {}
   void attention_backward(const AttentionBackward&) override {}
   void softmax_loss(const SoftmaxLoss&) override {}

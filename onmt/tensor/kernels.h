@@ -1,4 +1,5 @@
-// The arguments of every kernel, and what each computes. Any of them may have no rows.
+// The arguments of the kernels, and what each computes. Any of them may have no rows. Those of one
+// kind of model are in recurrent.h, transformer.h and crf.h.
 #pragma once
 
 #include <span>
@@ -37,14 +38,15 @@ struct WeightGradient {
   Tensor bias_grad;           // Optional: [1, out]
 };
 
-// to[to_rows[r]] (+)= from[from_rows[r]]: copy, add, gather or scatter. Without a list, row r is
-// meant. kNoRow reads as zeros and is never written; no other row repeats in to_rows.
+// to[to_rows[r]] (+)= scale * from[from_rows[r]]: copy, add, gather or scatter. Without a list, row
+// r is meant. kNoRow reads as zeros and is never written; no other row repeats in to_rows.
 struct MoveRows {
   Tensor from;
   Ids from_rows;
   Tensor to;
   Ids to_rows;
   bool accumulate = false;
+  float scale = 1;
 
   ONMT_SHARED Index count() const { return to_rows ? to_rows.rows : to.rows; }
 };
@@ -88,38 +90,17 @@ struct Dropout {
   bool accumulate = false;
 };
 
-// In place. Forward: values = tanh(values). Backward: grads *= 1 - values^2.
-struct Tanh {
-  Tensor values;
+// Forward: output = function(input). Backward, in place: grads *= the function's slope.
+struct Activation {
+  enum class Function { tanh, relu, gelu, silu };
+
+  Function function = Function::tanh;
+  Tensor input;
+  Tensor output;
   Tensor grads;
-};
 
-// Gates are in the order i, f, g, o. They are activated in place.
-struct LstmCell {
-  Tensor gates;          // [rows, 4 * hidden]
-  Tensor previous_cell;  // Optional: zeros.
-  Tensor cell;           // [rows, hidden]
-  Tensor hidden;
-};
-
-// Replaces forward.gates by the gradient of the gates before their activation.
-struct LstmCellBackward {
-  LstmCell forward;
-  Tensor cell_grad;
-  Tensor hidden_grad;
-  Tensor previous_cell_grad;  // Optional; accumulated.
-};
-
-// A whole LSTM layer from a state of zeros, over a rectangular layout. The gates come with the
-// input's share, and are then treated as by LstmCell and LstmCellBackward.
-struct LstmSequence {
-  Tensor hidden_weight;  // [4 * hidden, hidden]
-  Index slots = 0;
-  Tensor gates;  // [steps * slots, 4 * hidden]
-  Tensor cell;
-  Tensor hidden;
-  Tensor cell_grad;  // Both for backward, which adds the recurrence's share to them.
-  Tensor hidden_grad;
+  // Their slopes follow from the output, which may therefore be the input itself.
+  ONMT_SHARED bool works_in_place() const { return function <= Function::relu; }
 };
 
 // Row r attends to the rows of keys and values that spans[sentences[r]] names. A score is

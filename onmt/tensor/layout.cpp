@@ -20,4 +20,11 @@ Layout Layout::rectangular(Index slots, Index steps) {
   return layout;
 }
 
+Layout Layout::piece(Index first_step, Index count) const {
+  Layout layout;
+  for (Index t = first_step; t < first_step + count; ++t)
+    layout.offsets_.push_back(layout.rows() + width(t));
+  return layout;
+}
+
 }  // namespace onmt

@@ -17,6 +17,9 @@ class Layout {
   // Every step has all slots, for devices that want few distinct shapes.
   static Layout rectangular(Index slots, Index steps);
 
+  // Those steps, as a layout of their own.
+  Layout piece(Index first_step, Index count) const;
+
   Index steps() const { return std::ssize(offsets_) - 1; }
   Index rows() const { return offsets_.back(); }
   Index slots() const { return steps() > 0 ? width(0) : 0; }

@@ -6,11 +6,13 @@
 
 #include "onmt/base/index.h"
 
-// Marks what CUDA kernels may call as well.
+// Mark what CUDA kernels may call: as well as the host, or in place of the CPU's kernels.
 #ifdef __CUDACC__
 #define ONMT_SHARED __host__ __device__
+#define ONMT_IN_KERNELS __device__
 #else
 #define ONMT_SHARED
+#define ONMT_IN_KERNELS
 #endif
 
 namespace onmt {
@@ -46,5 +48,18 @@ using Ids = Matrix<std::int32_t>;  // Usually one column.
 
 // Stands for padding wherever a row number or a token id is expected.
 inline constexpr std::int32_t kNoRow = -1;
+
+// In a table, each row lists one sequence's rows of a batch, and then kNoRow.
+ONMT_SHARED inline Index listed_in(Ids table, Index sequence) {
+  Index count = 0;
+  for (Index most = table.cols; count < most;) {
+    const Index middle = (count + most) / 2;
+    if (table(sequence, middle) == kNoRow)
+      most = middle;
+    else
+      count = middle + 1;
+  }
+  return count;
+}
 
 }  // namespace onmt

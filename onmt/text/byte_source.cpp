@@ -105,7 +105,7 @@ class DecodedSource : public ByteSource {
   std::unique_ptr<ByteSource> source_;
   std::string name_;
   Detector detect_;
-  std::unique_ptr<Decoder> decoder_;
+  std::unique_ptr<ByteDecoder> decoder_;
   std::string input_;
   bool needs_input_ = true;
   bool is_exhausted_ = false;

@@ -27,9 +27,9 @@ std::string pull_start(ByteSource& source, std::size_t bytes);
 std::unique_ptr<ByteSource> put_back(std::string start, std::unique_ptr<ByteSource> rest);
 
 // One step from a file's bytes towards UTF-8. It throws InputError with the cause and the remedy.
-class Decoder {
+class ByteDecoder {
  public:
-  virtual ~Decoder() = default;
+  virtual ~ByteDecoder() = default;
 
   // Appends a bounded number of bytes, and returns how many of `input` it used.
   virtual std::size_t decode(std::string_view input, std::string& output) = 0;
@@ -41,7 +41,7 @@ class Decoder {
 };
 
 // Chooses a decoder by a stream's first bytes, or none if it has to see more of them.
-using Detector = std::function<std::unique_ptr<Decoder>(std::string_view start, bool is_whole)>;
+using Detector = std::function<std::unique_ptr<ByteDecoder>(std::string_view start, bool is_whole)>;
 
 std::unique_ptr<ByteSource> decoded(std::unique_ptr<ByteSource> source, std::string name,
                                     Detector detect);

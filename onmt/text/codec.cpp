@@ -16,10 +16,12 @@ std::string_view longest_known_start(std::string_view piece, const Vocabulary& v
 
 }  // namespace
 
-Codec::Codec(Vocabulary vocabulary, Tokenizer tokenizer, FeatureVocabularies features)
+Codec::Codec(Vocabulary vocabulary, Tokenizer tokenizer, FeatureVocabularies features,
+             InputForm form)
     : vocabulary_(std::make_shared<const Vocabulary>(std::move(vocabulary))),
       tokenizer_(std::move(tokenizer)),
-      features_(std::make_shared<const FeatureVocabularies>(std::move(features))) {
+      features_(std::make_shared<const FeatureVocabularies>(std::move(features))),
+      form_(std::move(form)) {
   require(std::ssize(features_->list) == tokenizer_.features(), "each feature needs a vocabulary");
 }
 
@@ -82,6 +84,9 @@ void Codec::store(ArchiveWriter& archive, const std::string& prefix) const {
   for (std::size_t f = 0; f < features().size(); ++f)
     features()[f].store(archive, fmt::format("{}.feature{}.vocabulary", prefix, f + 1));
   if (!features_lag()) archive.set_metadata(prefix + ".features_lag", "0");
+  if (form_.frame_size > 0)
+    archive.set_metadata(prefix + ".frame_size", std::to_string(form_.frame_size));
+  if (!form_.columns.empty()) archive.set_metadata(prefix + ".columns", form_.columns);
 }
 
 Codec Codec::load(const Archive& archive, const std::string& prefix) {
@@ -90,13 +95,20 @@ Codec Codec::load(const Archive& archive, const std::string& prefix) {
   for (Index f = 0; f < tokenizer.features(); ++f)
     features.list.push_back(
         Vocabulary::load(archive, fmt::format("{}.feature{}.vocabulary", prefix, f + 1)));
+  InputForm form;
+  if (archive.has_metadata(prefix + ".frame_size"))
+    form.frame_size = archive.number(prefix + ".frame_size");
+  if (form.frame_size < 0 || form.frame_size > InputForm::kMaxFrameSize)
+    throw archive.damaged("its vectors have an impossible size");
+  if (archive.has_metadata(prefix + ".columns"))
+    form.columns = archive.metadata(prefix + ".columns");
   return Codec(Vocabulary::load(archive, prefix + ".vocabulary"), std::move(tokenizer),
-               std::move(features));
+               std::move(features), std::move(form));
 }
 
 bool Codec::operator==(const Codec& other) const {
   return vocabulary() == other.vocabulary() && tokenizer_ == other.tokenizer_ &&
-         *features_ == *other.features_;
+         *features_ == *other.features_ && form_.frame_size == other.form_.frame_size;
 }
 
 }  // namespace onmt

@@ -17,6 +17,15 @@ struct EncodedText {
   // Features are left out.
   std::vector<std::string> tokens;
   std::vector<TokenId> features;  // [positions, features]
+  std::vector<float> frames;      // [positions, frame size], where the input is vectors.
+};
+
+// What the source's files held, if not lines of text.
+struct InputForm {
+  static constexpr Index kMaxFrameSize = 1 << 20;
+
+  Index frame_size = 0;  // Above 0, each position is a vector, and its id is kUnknown.
+  std::string columns;   // For column files, their layout as YAML. Equality ignores it.
 };
 
 struct FeatureVocabularies {
@@ -30,16 +39,17 @@ struct FeatureVocabularies {
 // thread-safe.
 class Codec {
  public:
-  explicit Codec(Vocabulary vocabulary, Tokenizer tokenizer = {},
-                 FeatureVocabularies features = {});
+  explicit Codec(Vocabulary vocabulary, Tokenizer tokenizer = {}, FeatureVocabularies features = {},
+                 InputForm form = {});
 
   const Vocabulary& vocabulary() const { return *vocabulary_; }
   const Tokenizer& tokenizer() const { return tokenizer_; }
   const std::vector<Vocabulary>& features() const { return features_->list; }
   bool features_lag() const { return features_->lag; }
   Codec with_vocabulary(Vocabulary vocabulary) const {
-    return Codec(std::move(vocabulary), tokenizer_, *features_);
+    return Codec(std::move(vocabulary), tokenizer_, *features_, form_);
   }
+  const InputForm& form() const { return form_; }
 
   // A token as vocabularies list it: OpenNMT's span "｟name：value｠" is "｟name｠".
   static std::string listed_form(std::string_view token);
@@ -66,6 +76,7 @@ class Codec {
   std::shared_ptr<const Vocabulary> vocabulary_;
   Tokenizer tokenizer_;
   std::shared_ptr<const FeatureVocabularies> features_;
+  InputForm form_;
 };
 
 }  // namespace onmt

@@ -21,7 +21,7 @@ using namespace std::string_view_literals;
 
 using Piece = std::array<char, 1 << 16>;
 
-class Unchanged : public Decoder {
+class Unchanged : public ByteDecoder {
  public:
   std::size_t decode(std::string_view input, std::string& output) override {
     output += input;
@@ -29,7 +29,7 @@ class Unchanged : public Decoder {
   }
 };
 
-class Gzip : public Decoder {
+class Gzip : public ByteDecoder {
  public:
   Gzip() {
     constexpr int kGzipHeader = 16;
@@ -66,7 +66,7 @@ class Gzip : public Decoder {
   bool is_between_members_ = false;
 };
 
-class Zstd : public Decoder {
+class Zstd : public ByteDecoder {
  public:
   Zstd() {
     if (!stream_) throw std::bad_alloc();
@@ -94,7 +94,7 @@ class Zstd : public Decoder {
 };
 
 template <std::endian kOrder>
-class Utf16 : public Decoder {
+class Utf16 : public ByteDecoder {
  public:
   std::size_t decode(std::string_view input, std::string& output) override {
     std::size_t used = 0;
@@ -125,13 +125,13 @@ class Utf16 : public Decoder {
 };
 
 template <class Kind>
-std::unique_ptr<Decoder> make() {
+std::unique_ptr<ByteDecoder> make() {
   return std::make_unique<Kind>();
 }
 
 struct Signature {
   std::string_view bytes;  // '?' stands for any byte.
-  std::unique_ptr<Decoder> (*make_decoder)() = nullptr;
+  std::unique_ptr<ByteDecoder> (*make_decoder)() = nullptr;
   std::string_view refusal;
 
   bool agrees_with(std::string_view start) const {
@@ -163,8 +163,8 @@ constexpr auto kEncodings = std::to_array<Signature>({
     {"\xFE\xFF", make<Utf16<std::endian::big>>},
 });
 
-std::unique_ptr<Decoder> detect(std::span<const Signature> signatures, std::string_view start,
-                                bool is_whole, const std::string& encoding = "") {
+std::unique_ptr<ByteDecoder> detect(std::span<const Signature> signatures, std::string_view start,
+                                    bool is_whole, const std::string& encoding = "") {
   for (const Signature& signature : signatures) {
     if (!signature.agrees_with(start)) continue;
     if (start.size() < signature.bytes.size()) {

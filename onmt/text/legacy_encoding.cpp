@@ -30,7 +30,7 @@ bool extends_ascii(const UConverter* converter) {
          type != UCNV_UTF7;
 }
 
-class LegacyDecoder : public Decoder {
+class LegacyDecoder : public ByteDecoder {
  public:
   explicit LegacyDecoder(const std::string& name)
       : converter_(open_converter(name)),
@@ -101,7 +101,7 @@ class LegacyDecoder : public Decoder {
 
 void check_encoding(const std::string& name) { open_converter(name); }
 
-std::unique_ptr<Decoder> legacy_decoder(const std::string& name) {
+std::unique_ptr<ByteDecoder> legacy_decoder(const std::string& name) {
   return std::make_unique<LegacyDecoder>(name);
 }
 

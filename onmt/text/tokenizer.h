@@ -37,6 +37,10 @@ class Tokenizer {
   bool has_subwords() const { return parts_.subwords.has_value(); }
   const SubwordModel& subwords() const { return parts_.subwords.value(); }
   bool has_rules() const { return parts_.codes || parts_.words.rules() != WordRules{}; }
+  // Whether it may split text anywhere but at white space.
+  bool splits_words() const {
+    return has_subwords() || parts_.codes || parts_.words.rules().mode != WordRules::Mode::space;
+  }
   // On each token: those given, which all pieces of a word share, and then its case.
   Index features() const {
     return parts_.given_features + (parts_.words.rules().case_feature ? 1 : 0);

@@ -58,12 +58,12 @@ void check_agreement(Communicator& communicator, const Start& start, const Corpo
   }
 }
 
-void check_same_embeddings(Communicator& communicator, const TranslationModel& model) {
+void check_same_embeddings(Communicator& communicator, const Model& model) {
   constexpr Index kRowsAtOnce = 1024;
   if (communicator.size() == 1) return;
   Checksum checksum;
-  for (const Parameter* table : {&model.source_embedding(), &model.target_embedding()})
-    for (Index row = 0; row < table->rows(); row += kRowsAtOnce) {
+  for (const Parameter* table : {model.source_embedding(), model.target_embedding()})
+    for (Index row = 0; table != nullptr && row < table->rows(); row += kRowsAtOnce) {
       const auto values = download(
           model.backend(), table->value().slice(row, std::min(kRowsAtOnce, table->rows() - row)));
       checksum.add(std::as_bytes(std::span(values)));

@@ -10,6 +10,6 @@ void check_agreement(Communicator& communicator, const Start& start, const Corpo
                      const Backend& backend);
 
 // For embeddings that each worker has read from a file.
-void check_same_embeddings(Communicator& communicator, const TranslationModel& model);
+void check_same_embeddings(Communicator& communicator, const Model& model);
 
 }  // namespace onmt

@@ -1,6 +1,7 @@
 #include "onmt/train/first_model.h"
 
 #include "onmt/base/log.h"
+#include "onmt/metrics/tag_scores.h"
 #include "onmt/models/embeddings.h"
 #include "onmt/train/agreement.h"
 
@@ -34,7 +35,54 @@ void warn_of_idle_vectors(const TrainOptions& options) {
         "ones.");
 }
 
+void check_data(const Architecture& a, const Dataset& data) {
+  if (data.is_monolingual() && a.has_encoder())
+    throw InputError("'{}' is one text, for a language model. Add -model_type lm.", data.path());
+  if (a.translates() && !data.source_codec().form().columns.empty())
+    throw InputError("'{}' is tagged columns. Add -model_type seqtagger.", data.path());
+  if (a.has_decoder()) return;
+  if (const auto place = data.first_unequal_pair())
+    throw InputError(
+        "A tagger needs one tag for each token, and in '{}', {} has another number. Mend it, or "
+        "prepare the data with -check_plength, which drops such pairs.",
+        data.path(), *place);
+  if (a.char_size > 0 && !data.valid().has_spellings() &&
+      data.source_codec().form().frame_size == 0)
+    throw InputError("-char_size needs the words' spellings. Prepare '{}' with -check_plength.",
+                     data.path());
+}
+
+void warn_of_idle_sizes(const Architecture& a, const Codec& source, const Codec& target) {
+  if (source.features().empty() && target.features().empty() &&
+      (a.feat_merge != Architecture{}.feat_merge ||
+       a.feat_vec_exponent != Architecture{}.feat_vec_exponent))
+    log::warning("The data has no word features, so the -feat_ options have no effect.");
+  if (source.form().frame_size > 0 && (a.src_word_vec_size != Architecture{}.src_word_vec_size ||
+                                       (!a.has_decoder() && a.word_vec_size > 0)))
+    log::warning("The source is vectors, so the size of its embeddings has no effect.");
+  if (a.valid_spans && !marks_spans(target.vocabulary()))
+    log::warning("Not all tags are O, B-X or I-X, so -valid_spans may have no effect.");
+}
+
 }  // namespace
+
+void check_start(const Start& start, const Corpora& data) {
+  const TrainOptions& options = start.options;
+  const Architecture& a = options.architecture;
+  for (const Dataset& one : data.all()) check_data(a, one);
+  options.recipe.validation.check(a, start.codecs[kTarget]);
+  if (!a.translates() &&
+      to_yaml(to_settings(options.decoding)) != to_yaml(to_settings(DecodingOptions{})))
+    throw InputError(
+        "-beam_size and the other decoding options are for translation. Leave them out.");
+  const bool has_words = a.has_encoder() && start.codecs[kSource].form().frame_size == 0;
+  if (!options.pre_word_vecs_enc.empty() && !has_words)
+    throw InputError(
+        "The model has no source words for -pre_word_vecs_enc. Try -pre_word_vecs_dec.");
+  if (!options.pre_word_vecs_dec.empty() && !a.has_decoder())
+    throw InputError(
+        "A tagger has no target words for -pre_word_vecs_dec. Use -pre_word_vecs_enc.");
+}
 
 void describe_start(const Start& start, const Corpora& data) {
   const auto& [source, target] = start.codecs;
@@ -45,15 +93,14 @@ void describe_start(const Start& start, const Corpora& data) {
     log::warning("-sample_vocab {} takes in the whole vocabulary, and so saves nothing.",
                  candidates);
   const Architecture& a = start.options.architecture;
-  if (source.features().empty() && target.features().empty() &&
-      (a.feat_merge != Architecture{}.feat_merge ||
-       a.feat_vec_exponent != Architecture{}.feat_vec_exponent))
-    log::warning("The data has no word features, so the -feat_ options have no effect.");
+  if (!a.has_encoder() && !data.first().is_monolingual())
+    log::info("The language model learns the target side");
+  warn_of_idle_sizes(a, source, target);
   if (!start.origin) warn_of_idle_vectors(start.options);
 }
 
-std::unique_ptr<TranslationModel> make_model(Backend& backend, Communicator& communicator,
-                                             const Start& start) {
+std::unique_ptr<Model> make_model(Backend& backend, Communicator& communicator,
+                                  const Start& start) {
   const TrainOptions& options = start.options;
   const auto& [source, target] = start.codecs;
   TrainingTraits traits = options.recipe.traits;
@@ -61,8 +108,7 @@ std::unique_ptr<TranslationModel> make_model(Backend& backend, Communicator& com
       frozen_columns(traits.fix_word_vecs_enc, options.pre_word_vecs_enc, options.reading);
   traits.frozen_target_columns =
       frozen_columns(traits.fix_word_vecs_dec, options.pre_word_vecs_dec, options.reading);
-  auto model =
-      std::make_unique<TranslationModel>(backend, options.architecture, source, target, traits);
+  auto model = declare_model(backend, options.architecture, source, target, traits);
   if (start.origin) {
     adopt_weights(*model, start.origin->archive(), options.recipe.seed);
     return model;
@@ -71,10 +117,10 @@ std::unique_ptr<TranslationModel> make_model(Backend& backend, Communicator& com
   model->parameters().initialize(options.recipe.param_init, options.recipe.seed);
   if (!options.pre_word_vecs_enc.empty())
     load_pretrained(backend, options.pre_word_vecs_enc, options.reading, source,
-                    model->source_embedding());
+                    *model->source_embedding());
   if (!options.pre_word_vecs_dec.empty())
     load_pretrained(backend, options.pre_word_vecs_dec, options.reading, target,
-                    model->target_embedding());
+                    *model->target_embedding());
   if (!options.pre_word_vecs_enc.empty() || !options.pre_word_vecs_dec.empty())
     check_same_embeddings(communicator, *model);
   return model;

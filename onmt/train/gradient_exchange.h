@@ -1,15 +1,15 @@
 #pragma once
 
-#include "onmt/models/translation_model.h"
+#include "onmt/models/model.h"
 #include "onmt/parallel/communicator.h"
 
 namespace onmt {
 
-// Sums an update's gradients over the workers, in the same buckets on all of them: the output
-// layer, the decoder, the other dense parameters, and the selected rows of each embedding table.
+// Sums an update's gradients over the workers, in the same buckets on all of them: one for each of
+// the model's marks, the other dense parameters, and the selected rows of each embedding table.
 class GradientExchange {
  public:
-  GradientExchange(const TranslationModel& model, Communicator& communicator)
+  GradientExchange(const Model& model, Communicator& communicator)
       : model_(model), communicator_(communicator) {}
 
   // Starts on the next bucket, which backward has just finished.
@@ -18,7 +18,7 @@ class GradientExchange {
   void finish(Tensor totals);
 
  private:
-  const TranslationModel& model_;
+  const Model& model_;
   Communicator& communicator_;
   std::size_t released_ = 0;
   const Parameter* end_ = nullptr;

@@ -19,7 +19,7 @@ constexpr Index kTotals = kStops + kStopCauses;
 
 }  // namespace
 
-Learner::Learner(TranslationModel& model, const Recipe& recipe, const StepLimits& limits,
+Learner::Learner(Model& model, const Recipe& recipe, const StepLimits& limits,
                  Communicator& communicator)
     : model_(model),
       limits_(limits),
@@ -66,7 +66,7 @@ void Learner::update(const Round& round, Index number, double rate, std::optiona
   UpdateResult& result = queued_.emplace_back();
   for (const TokenPair& pair : all) {
     result.source_tokens += std::ssize(pair.source);
-    result.target_tokens += std::ssize(pair.target) + 1;
+    result.target_tokens += model_.predictions(pair);
   }
 }
 
@@ -77,6 +77,7 @@ void Learner::add_gradients(const Round& round, Tensor loss_totals) {
       for (const auto& part : split(round[b], limits_.part_tokens)) parts.push_back(part);
 
   Backend& backend = model_.backend();
+  ctx_.loss_scale = loss_scale_.factor();
   for (const std::span<const TokenPair>& part : parts) {
     // A recording must not hold an exchange, so with graphs all buckets wait for its end.
     if (&part == &parts.back() && !backend.mode().uses_graphs)
@@ -84,12 +85,13 @@ void Learner::add_gradients(const Round& round, Tensor loss_totals) {
     ctx_.reset(Context::Mode::training);
     const PairBatch batch = model_.prepare(ctx_, part);
     steps_.run(batch, [&] {
-      const Tensor losses = model_.loss(ctx_, batch, loss_scale_.factor());
+      const Tensor losses = model_.loss(ctx_, batch);
       ctx_.backward();
       backend.sum_rows({losses, loss_totals});
     });
   }
   ctx_.observers.on_final = nullptr;
+  ctx_.loss_scale = {};
 }
 
 bool Learner::is_full() const {

@@ -20,7 +20,7 @@ struct StepLimits {
 
 struct UpdateResult {
   Index source_tokens = 0;
-  Index target_tokens = 0;  // With </s>.
+  Index target_tokens = 0;  // With any </s>.
   double negative_log_likelihood = 0;
   bool was_applied = true;        // False if the gradient was not finite.
   std::optional<StopCause> stop;  // If any worker was asked to.
@@ -29,8 +29,7 @@ struct UpdateResult {
 // All that learning changes: the weights, the optimiser's moments and the average.
 class Learner {
  public:
-  Learner(TranslationModel& model, const Recipe& recipe, const StepLimits& limits,
-          Communicator& communicator);
+  Learner(Model& model, const Recipe& recipe, const StepLimits& limits, Communicator& communicator);
 
   // Queues one update from the round's summed gradients, divided by its sentences. This worker runs
   // its share of the batches. It reads nothing back, so a GPU is kept busy.
@@ -54,7 +53,7 @@ class Learner {
   Tensor totals() const;
   void add_gradients(const Round& round, Tensor loss_totals);
 
-  TranslationModel& model_;
+  Model& model_;
   StepLimits limits_;
   Communicator& communicator_;
   GradientExchange exchange_;

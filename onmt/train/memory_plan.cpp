@@ -61,8 +61,8 @@ class Planner {
   Planner(const Backend& real, const Start& start, const Corpora& data, Index workers)
       : options_(start.options),
         counter_(real),
-        model_(counter_, options_.architecture, start.codecs[kSource], start.codecs[kTarget],
-               options_.recipe.traits) {
+        model_(declare_model(counter_, options_.architecture, start.codecs[kSource],
+                             start.codecs[kTarget], options_.recipe.traits)) {
     const Recipe& recipe = options_.recipe;
     const RoundCursor cursor(data, recipe.feed, recipe.seed, 1, {});
     train_ = cursor.largest_batches();
@@ -72,11 +72,11 @@ class Planner {
     const BatchPlan valid = BatchPlan::in_order(data.first().valid(), recipe.feed.batching);
     for (Index b = 0; b < valid.size(); ++b) valid_.emplace_back(valid[b].begin(), valid[b].end());
 
-    model_.parameters().allocate();
+    model_->parameters().allocate();
     values_ = counter_.held_bytes();
     base_.limits.table_rows =
         std::max(largest_batch_ * recipe.accum_count * workers, recipe.traits.sample_vocab);
-    model_.parameters().allocate_gradients(base_.limits.table_rows);
+    model_->parameters().allocate_gradients(base_.limits.table_rows);
     gradients_ = counter_.held_bytes() - values_;
     base_.optimizer = gradients_ + recipe.extra_copies() * values_;
   }
@@ -90,9 +90,7 @@ class Planner {
     measure(train_, Context::Mode::training, plan);
     measure(valid_, Context::Mode::inference, plan);
     if (tokens == 0) plan.batches_split = 0;  // None for want of memory.
-    const Context::Footprint& footprint = plan.limits.footprint;
-    plan.batch =
-        footprint.values + footprint.gradients + counter_.peak_scratch_bytes() + search_bytes();
+    plan.batch = plan.limits.footprint.total() + counter_.peak_scratch_bytes() + search_bytes();
     plan.weights = counter_.held_bytes() - gradients_;
     return plan;
   }
@@ -107,12 +105,10 @@ class Planner {
     }
     for (const Batch& part : extremes.parts()) {
       Context ctx(counter_, mode);
-      if (ctx.is_training()) model_.expect(part);
-      model_.loss(ctx, model_.prepare(ctx, part));
+      if (ctx.is_training()) model_->expect(part);
+      model_->loss(ctx, model_->prepare(ctx, part));
       ctx.backward();
-      Context::Footprint& most = plan.limits.footprint;
-      most = {std::max(most.values, ctx.footprint().values),
-              std::max(most.gradients, ctx.footprint().gradients)};
+      plan.limits.footprint.grow_to(ctx.footprint());
     }
   }
 
@@ -120,8 +116,8 @@ class Planner {
   Index search_bytes() const {
     if (!options_.recipe.validation.translates()) return 0;
     const Architecture& a = options_.architecture;
-    const Index per_beam =
-        model_.target_codec().vocabulary().size() + 12 * a.rnn_size * a.decoder_layers();
+    const Index per_beam = model_->target_codec().vocabulary().size() +
+                           (a.has_rnn_decoder() ? 12 : 100) * a.rnn_size * a.decoder_layers();
     const Index per_sentence = 50 * 10 * a.rnn_size * a.encoder_layers();
     return Validator::kTranslationBatch *
            (2 * options_.decoding.beam_size * per_beam + per_sentence) * kFloat;
@@ -129,7 +125,7 @@ class Planner {
 
   const TrainOptions& options_;
   CountingBackend counter_;
-  TranslationModel model_;
+  std::unique_ptr<Model> model_;
   std::vector<Batch> train_;
   std::vector<Batch> valid_;
   bool has_fixed_lengths_;
@@ -141,6 +137,13 @@ class Planner {
 
 [[noreturn]] void refuse(const MemoryPlan& least, const TrainOptions& options, Index values) {
   const Index without_copies = least.total() - options.recipe.extra_copies() * values;
+  const TrainingTraits& traits = options.recipe.traits;
+  if (least.batch > least.total() / 2 && !traits.recompute && traits.bptt == 0)
+    throw InputError(
+        "Even one pair at a time, training needs {} MiB, and {} MiB are allowed. The longest "
+        "sequence "
+        "takes {} MiB: add -recompute or -bptt, or prepare the data with a lower -seq_length.",
+        in_mib(least.total()), least.allowed >> 20, in_mib(least.batch));
   throw InputError(
       "Even one pair at a time, training needs {} MiB, and {} MiB are allowed. {}",
       in_mib(least.total()), least.allowed >> 20,
@@ -190,9 +193,9 @@ MemoryPlan plan_memory(const Backend& backend, const Start& start, const Corpora
 Index least_device_bytes(const Start& start) {
   const TrainOptions& options = start.options;
   const std::unique_ptr<Backend> host = open_cpu(1);
-  const TranslationModel unallocated(*host, options.architecture, start.codecs[kSource],
-                                     start.codecs[kTarget]);
-  return (1 + options.recipe.extra_copies()) * unallocated.parameters().weight_count() * kFloat;
+  const auto unallocated =
+      declare_model(*host, options.architecture, start.codecs[kSource], start.codecs[kTarget]);
+  return (1 + options.recipe.extra_copies()) * unallocated->parameters().weight_count() * kFloat;
 }
 
 }  // namespace onmt

@@ -35,7 +35,7 @@ class FiniteCheck {
   std::optional<std::string> first_fault_;
 };
 
-std::optional<std::string> first_fault_in(const TranslationModel& model, Context& ctx,
+std::optional<std::string> first_fault_in(const Model& model, Context& ctx,
                                           std::span<const TokenPair> pairs) {
   FiniteCheck check(model.backend());
   ctx.reset(Context::Mode::training);
@@ -43,8 +43,8 @@ std::optional<std::string> first_fault_in(const TranslationModel& model, Context
     check.look_at(result, "the output of", name);
   };
   const Tensor losses = model.loss(ctx, model.prepare(ctx, pairs));
-  ctx.observers.on_result = nullptr;
   ctx.backward();
+  ctx.observers.on_result = nullptr;
 
   check.look_at(losses, "the loss of", "the output layer");
   const auto& parameters = model.parameters().parameters();
@@ -63,7 +63,7 @@ std::string verdict_on(const std::optional<Fault>& fault) {
 
 }  // namespace
 
-std::optional<Fault> find_fault(const TranslationModel& model, Context& ctx, const Round& round,
+std::optional<Fault> find_fault(const Model& model, Context& ctx, const Round& round,
                                 Index part_tokens) {
   model.expect(pairs_of(round));
   for (const Batch& batch : round)
@@ -114,13 +114,13 @@ void NanGuard::inspect_validation(double perplexity, bool is_first) const {
     throw Diverged("Training has diverged: the validation perplexity is {:.3g}.", perplexity);
 }
 
-void replay_on_cpu(const TranslationModel& model, const TrainingTraits& traits, Learner& learner,
+void replay_on_cpu(const Model& model, const TrainingTraits& traits, Learner& learner,
                    const Round& round) {
   const StepLimits& limits = learner.limits();
   const std::unique_ptr<Backend> cpu = open_cpu(0);
-  TranslationModel copy(*cpu, model.architecture(), model.source_codec(), model.target_codec(),
-                        traits);
-  ParameterStore& store = copy.parameters();
+  const auto copy =
+      declare_model(*cpu, model.architecture(), model.source_codec(), model.target_codec(), traits);
+  ParameterStore& store = copy->parameters();
   store.allocate();
   store.allocate_gradients(limits.table_rows);
   model.backend().download(store.values().data(), model.parameters().values().data(),
@@ -128,7 +128,7 @@ void replay_on_cpu(const TranslationModel& model, const TrainingTraits& traits, 
 
   Context ctx(*cpu, Context::Mode::training);
   const auto on_device = find_fault(model, learner.context(), round, limits.part_tokens);
-  const auto on_cpu = find_fault(copy, ctx, round, limits.part_tokens);
+  const auto on_cpu = find_fault(*copy, ctx, round, limits.part_tokens);
   log::info("On {}: {}", model.backend().description(), verdict_on(on_device));
   log::info("On the CPU, in fp32: {}", verdict_on(on_cpu));
   log::info("{}",

@@ -17,7 +17,7 @@ class Diverged : public Error {
 // stops a run that keeps skipping or whose loss has run away.
 class NanGuard {
  public:
-  NanGuard(const TranslationModel& model, Learner& learner, bool explains)
+  NanGuard(const Model& model, Learner& learner, bool explains)
       : model_(model), learner_(learner), explains_(explains) {}
 
   void inspect(const UpdateResult& result, Index update, const Round& round);
@@ -31,7 +31,7 @@ class NanGuard {
   double wild_loss() const;
   void explain(Index update, const Round& round) const;
 
-  const TranslationModel& model_;
+  const Model& model_;
   Learner& learner_;
   bool explains_;
   Index skipped_ = 0;
@@ -45,11 +45,11 @@ struct Fault {
 };
 
 // Runs the round again, looking at each result on the way. It leaves the gradients cleared.
-std::optional<Fault> find_fault(const TranslationModel& model, Context& ctx, const Round& round,
+std::optional<Fault> find_fault(const Model& model, Context& ctx, const Round& round,
                                 Index part_tokens);
 
 // Logs whether the round fails on the model's device and on the CPU, and what follows from that.
-void replay_on_cpu(const TranslationModel& model, const TrainingTraits& traits, Learner& learner,
+void replay_on_cpu(const Model& model, const TrainingTraits& traits, Learner& learner,
                    const Round& round);
 
 }  // namespace onmt

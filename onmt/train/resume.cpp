@@ -120,6 +120,10 @@ Codec inherit_codec(const Start& start, const Dataset& data, Side side) {
   const Codec& wanted = start.codecs[side];
   const VocabularyUpdate update =
       start.options.continues ? VocabularyUpdate::none : start.options.update_vocab;
+  if (known.form().frame_size != wanted.form().frame_size)
+    throw InputError(
+        "'{}' reads frames of {} numbers, and '{}' has {}; 0 means words. Start a new run.",
+        origin.path(), known.form().frame_size, data.path(), wanted.form().frame_size);
   if (known.features() != wanted.features() || known.features_lag() != wanted.features_lag())
     throw InputError(
         "'{0}' and '{1}' have different {2} features. Prepare the data with 'onmt-preprocess "
@@ -183,7 +187,9 @@ Start find_start(const TrainOptions& options, const Settings& given, const Corpo
   start.options.train_from = origin.archive().path();
   origin.check();
   start.options.architecture = inherit_architecture(given, origin);
-  for (const Side side : kSides) start.codecs[side] = inherit_codec(start, data.first(), side);
+  for (const Side side : kSides)
+    if (side == kTarget || start.options.architecture.has_encoder())
+      start.codecs[side] = inherit_codec(start, data.first(), side);
   start.options.decoding =
       with_settings(with_settings(DecodingOptions{}, origin.decoding()), given);
   if (start.options.continues)

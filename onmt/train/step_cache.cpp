@@ -8,10 +8,7 @@ void StepCache::run(const PairBatch& batch, FunctionRef<void()> step) {
 
   Index room = 0;  // Once a table's gradient has moved, no earlier recording may be replayed.
   for (const Parameter& p : store_.parameters()) room += p.room_for_rows();
-  const Layout& source = batch.source.layout;
-  const auto [entry, is_new] =
-      recordings_.try_emplace({source.slots(), source.steps(), batch.target.layout.steps(),
-                               batch.expected.candidates.shares.cols, room});
+  const auto [entry, is_new] = recordings_.try_emplace({batch.shape(), room});
   std::unique_ptr<Recording>& recording = entry->second;
   // A shape's first step runs plainly. It allocates what the shape needs, which no recording may.
   if (!is_new && !recording && recorded_ < kMostRecordings) {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <memory>
 
-#include "onmt/models/translation_model.h"
+#include "onmt/models/model.h"
 
 namespace onmt {
 
@@ -18,7 +17,7 @@ class StepCache {
   void run(const PairBatch& batch, FunctionRef<void()> step);
 
  private:
-  using Shape = std::array<Index, 5>;
+  using Shape = std::pair<std::vector<Index>, Index>;
 
   const ParameterStore& store_;
   Backend& backend_;

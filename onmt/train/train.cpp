@@ -54,7 +54,7 @@ class Run {
 
  private:
   std::optional<StopCause> attempt() {
-    const std::unique_ptr<TranslationModel> model = make_model(backend_, communicator_, start_);
+    const std::unique_ptr<Model> model = make_model(backend_, communicator_, start_);
     Trainer trainer({job_.data, communicator_, files_, job_.stop_request}, start_, *model,
                     plan_.limits);
     log::info("Training {} parameters on {}{}", model->parameters().weight_count(),
@@ -158,6 +158,7 @@ void train(const TrainOptions& options, const Settings& given) {
   const RunNames names(options.save_model, options.data.front());
   const Start start = find_start(options, given, data, names);
   refuse_idle_options(start.options, given);
+  check_start(start, data);
 
   const Job job{options, given, stop_request, data, names, start};
   std::mutex mutex;

@@ -6,7 +6,7 @@
 
 namespace onmt {
 
-Trainer::Trainer(const Surroundings& surroundings, const Start& start, TranslationModel& model,
+Trainer::Trainer(const Surroundings& surroundings, const Start& start, Model& model,
                  const StepLimits& limits)
     : around_(surroundings),
       options_(start.options),

@@ -22,7 +22,7 @@ class Trainer {
     const StopRequest& stop_request;
   };
 
-  Trainer(const Surroundings& surroundings, const Start& start, TranslationModel& model,
+  Trainer(const Surroundings& surroundings, const Start& start, Model& model,
           const StepLimits& limits);
 
   // Until the run is done, which it closes with a validation, a checkpoint and a best model; or
@@ -57,7 +57,7 @@ class Trainer {
   Surroundings around_;
   const TrainOptions& options_;
   const Recipe& recipe_;
-  TranslationModel& model_;
+  Model& model_;
   TrainingState state_;  // Its position is the cursor's.
   RoundCursor cursor_;
   Schedule schedule_;

@@ -6,6 +6,9 @@
 
 #include "onmt/base/log.h"
 #include "onmt/metrics/corpus_scores.h"
+#include "onmt/metrics/tag_scores.h"
+#include "onmt/search/tagging.h"
+#include "onmt/text/unicode.h"
 
 namespace onmt {
 
@@ -14,6 +17,8 @@ void ValidationOptions::describe(OptionSet& v) {
   v("validation_metric", validation_metric, "What chooses the best model and triggers decay.",
     Choices<Metric>{{"perplexity", Metric::perplexity},
                     {"loss", Metric::loss},
+                    {"accuracy", Metric::accuracy},
+                    {"f1", Metric::f1},
                     {"bleu", Metric::bleu},
                     {"ter", Metric::ter},
                     {"dlratio", Metric::dlratio}});
@@ -23,29 +28,40 @@ void ValidationOptions::describe(OptionSet& v) {
     "Stop after this many validations in a row without a new best; 0 never does.", at_least(0));
 }
 
+void ValidationOptions::check(const Architecture& a, const Codec& target) const {
+  if (translates() && !a.translates())
+    throw InputError("-validation_metric {} is for translation. Use perplexity or accuracy.",
+                     metric_name());
+  if (validation_metric == Metric::f1 && (a.has_decoder() || !marks_spans(target.vocabulary())))
+    throw InputError(
+        "-validation_metric f1 needs a tagger whose tags are O, B-X and so on. Use accuracy.");
+}
+
 void Validation::report(MetricsLog& metrics, Index epoch, Index update) const {
   log::info("Validation perplexity: {:.2f}", perplexity);
   log::info("Validation accuracy: {:.2f}", accuracy);
   std::vector<Measurement> measurements = {{"perplexity", perplexity}, {"accuracy", accuracy}};
-  if (options.validation_metric != ValidationOptions::Metric::perplexity) {
-    log::info("Validation {}: {:.2f}", options.metric_name(), value);
-    measurements.push_back(
-        {std::array{"", "loss", "bleu", "ter", "dlratio"}.at(int(options.validation_metric)),
-         value});
-  }
+  const auto add = [&](std::string_view name, double number) {
+    log::info("Validation {}: {:.2f}", name, number);
+    measurements.push_back({to_lower(name), number});
+  };
+  if (f1) add("F1", *f1);
+  if (options.translates() || options.validation_metric == ValidationOptions::Metric::loss)
+    add(options.metric_name(), value);
   metrics.add("validation", epoch, update, measurements);
 }
 
-Validator::Validator(const TranslationModel& model, const Dataset& data,
-                     const ValidationOptions& options, const BatchOptions& batching,
-                     const DecodingOptions& decoding, Communicator& communicator)
+Validator::Validator(const Model& model, const Dataset& data, const ValidationOptions& options,
+                     const BatchOptions& batching, const DecodingOptions& decoding,
+                     Communicator& communicator)
     : model_(model),
       data_(data),
       options_(options),
       communicator_(communicator),
       batches_(BatchPlan::in_order(data.valid(), batching)) {
   decoding.check(model.architecture().has_attention());
-  if (options.translates()) translator_.emplace(model, decoding, kTranslationBatch);
+  if (options.translates())
+    translator_.emplace(dynamic_cast<const TranslationModel&>(model), decoding, kTranslationBatch);
 }
 
 Validation Validator::operator()(Context& ctx, Index part_tokens) {
@@ -64,10 +80,32 @@ Validation Validator::operator()(Context& ctx, Index part_tokens) {
   Validation found{.perplexity = std::exp(-log_prob / tokens),
                    .accuracy = 100 * correct / tokens,
                    .options = options_};
-  found.value = options_.validation_metric == ValidationOptions::Metric::loss ? -log_prob / tokens
-                                                                              : found.perplexity;
+  if (!model_.architecture().has_decoder()) score_tags(ctx, found);
+  using Metric = ValidationOptions::Metric;
+  const Metric metric = options_.validation_metric;
+  found.value = metric == Metric::loss       ? -log_prob / tokens
+                : metric == Metric::accuracy ? found.accuracy
+                : metric == Metric::f1       ? *found.f1
+                                             : found.perplexity;
   if (translator_ && std::isfinite(found.perplexity)) found.value = score_translations();
   return found;
+}
+
+void Validator::score_tags(Context& ctx, Validation& found) {
+  const Corpus& corpus = data_.valid();
+  std::vector<TokenPair> own;
+  for (Index i = communicator_.rank(); i < corpus.size(); i += communicator_.size())
+    own.push_back(corpus.pairs(i, 1)[0]);
+  TagScores scores(labels_roles(model_));
+  Index pair = communicator_.rank();
+  for (const std::string& tags :
+       tag(ctx, dynamic_cast<const Tagger&>(model_), own, kTranslationBatch)) {
+    scores.add(model_.target_codec().tokenizer().tokenize(data_.valid_reference(pair)), tags);
+    pair += communicator_.size();
+  }
+  communicator_.sum(scores.counts());
+  found.accuracy = scores.accuracy();
+  if (marks_spans(model_.target_codec().vocabulary())) found.f1 = scores.f1();
 }
 
 double Validator::score_translations() {
@@ -76,8 +114,9 @@ double Validator::score_translations() {
   for (Index i = communicator_.rank(); i < corpus.size(); i += communicator_.size()) {
     EncodedText& source = sources.emplace_back();
     source.ids.assign(corpus.source(i).begin(), corpus.source(i).end());
-    const std::span<const TokenId> features = corpus.pairs(i, 1)[0].source_features;
-    source.features.assign(features.begin(), features.end());
+    const TokenPair pair = corpus.pairs(i, 1)[0];
+    source.features.assign(pair.source_features.begin(), pair.source_features.end());
+    source.frames.assign(pair.frames.begin(), pair.frames.end());
     for (const TokenId id : source.ids)
       source.tokens.emplace_back(data_.source_codec().vocabulary().token(id));
   }

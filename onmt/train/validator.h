@@ -13,7 +13,7 @@
 namespace onmt {
 
 struct ValidationOptions {
-  enum class Metric { perplexity, loss, bleu, ter, dlratio };
+  enum class Metric { perplexity, loss, accuracy, f1, bleu, ter, dlratio };
 
   Metric validation_metric = Metric::perplexity;
   Index valid_steps = 0;
@@ -21,25 +21,33 @@ struct ValidationOptions {
 
   void describe(OptionSet& v);
 
+  // Refuses a metric that the model has not.
+  void check(const Architecture& a, const Codec& target) const;
+
   std::string_view metric_name() const {
-    return std::array{"perplexity", "loss", "BLEU", "TER", "dlratio"}.at(int(validation_metric));
+    return std::array{"perplexity", "loss", "accuracy", "F1", "BLEU", "TER", "dlratio"}.at(
+        int(validation_metric));
   }
   bool translates() const { return validation_metric >= Metric::bleu; }
   // Positive if `score` is better than `other`.
   double gain(double score, double other) const {
-    return validation_metric == Metric::bleu ? score - other : other - score;
+    const bool rises = validation_metric >= Metric::accuracy && validation_metric <= Metric::bleu;
+    return rises ? score - other : other - score;
   }
 };
 
 struct Validation {
   double perplexity = 0;  // Without label smoothing.
-  double accuracy = 0;
+  double accuracy = 0;    // A tagger's is of the tags that it would write.
+  std::optional<double> f1;
   ValidationOptions options;
   double value = 0;  // Of the chosen metric; a translation's is against the user's own lines.
 
-  // Those of translations often start out flat. Perplexity breaks ties, far below the digits shown.
+  // Those that count often start out flat. Perplexity breaks ties, far below the digits shown.
   double score() const {
-    return options.translates() ? value + options.gain(1e-6 / perplexity, 0) : value;
+    return options.validation_metric > ValidationOptions::Metric::loss
+               ? value + options.gain(1e-6 / perplexity, 0)
+               : value;
   }
   void report(MetricsLog& metrics, Index epoch, Index update) const;
 };
@@ -49,7 +57,7 @@ class Validator {
  public:
   static constexpr Index kTranslationBatch = 64;
 
-  Validator(const TranslationModel& model, const Dataset& data, const ValidationOptions& options,
+  Validator(const Model& model, const Dataset& data, const ValidationOptions& options,
             const BatchOptions& batching, const DecodingOptions& decoding,
             Communicator& communicator);
 
@@ -57,8 +65,9 @@ class Validator {
 
  private:
   double score_translations();
+  void score_tags(Context& ctx, Validation& found);
 
-  const TranslationModel& model_;
+  const Model& model_;
   const Dataset& data_;
   ValidationOptions options_;
   Communicator& communicator_;

@@ -4,8 +4,10 @@ import argparse
 
 from benchmark import training
 from benchmark.growth import Preprocess, SourceVocabulary
+from benchmark.language_model import LanguageModel
 from benchmark.race import Race, positive
 from benchmark.scaling import Scaling
+from benchmark.tagger import DenseTagger
 from benchmark.translation import Startup, Translate
 
 RACES: dict[str, type[Race]] = {
@@ -15,6 +17,10 @@ RACES: dict[str, type[Race]] = {
     "large-vocab-exact": training.LargeVocabExact,
     "large-vocab": training.LargeVocab,
     "large-vocab-sampled": training.LargeVocabSampled,
+    "transformer-train": training.TransformerTrain,
+    "transformer-train-base": training.TransformerTrainBase,
+    "tagger": DenseTagger,
+    "language-model": LanguageModel,
     "translate": Translate,
     "startup": Startup,
     "scaling": Scaling,
@@ -26,6 +32,7 @@ ENVIRONMENT = """\
 environment:
   MULTI30K          folder of train, val and test_2016_flickr, .de and .en, plain or .gz
   KYOTO             folder of train and dev, .ja.gz and .en.gz, for the race preprocess
+  WIKITEXT          folder of valid.txt.gz and test.txt.gz, for the race language-model
   ONMT_BIN          folder of built programs; without it, scripts/build.sh runs first
   ONMT_BENCH_MODEL  trained small model for translate and startup; otherwise one is trained once
   ONMT_BENCH_WORK   folder for work files and logs (default: ~/.cache/onmt/benchmark)

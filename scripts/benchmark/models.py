@@ -27,6 +27,20 @@ class ReferenceModel:
         return 2.0 * (source_tokens * encoder + target_tokens * (decoder + attention + output))
 
 
+@dataclass(frozen=True)
+class TransformerModel(ReferenceModel):
+    """`layers` are the encoder's."""
+
+    decoder_layers: int = 0
+    feed_forward: int = 0
+
+    def forward_flops(self, source_tokens: int, target_tokens: int, target_words: int) -> float:
+        square, feed_forward = self.size**2, 2 * self.size * self.feed_forward
+        source = self.layers * (4 * square + feed_forward) + self.decoder_layers * 2 * square
+        target = self.decoder_layers * (6 * square + feed_forward) + self.size * target_words
+        return 2.0 * (source_tokens * source + target_tokens * target)
+
+
 _SAME_BATCHES_AND_DROPOUT = "-dropout_input -max_batch_size 64 -max_tokens 0"
 
 SMALL = ReferenceModel(
@@ -56,3 +70,36 @@ DEFAULT = ReferenceModel(
 )
 
 LARGE = replace(DEFAULT, name="large", padded_to=(300_000, 120_000))
+
+
+def _transformer(
+    name: str, layers: tuple[int, int], size: int, heads: int, feed_forward: int, is_rotary: bool
+) -> TransformerModel:
+    """Pre-norm and tied, with dropout wherever the peer has it."""
+    shared = (
+        f"-encoder_type transformer -decoder_type transformer -enc_layers {layers[0]}"
+        f" -dec_layers {layers[1]} -hidden_size {size} -word_vec_size {size} -heads {heads}"
+        f" -transformer_ff {feed_forward} -share_embeddings -share_decoder_embeddings"
+        " -param_init_glorot -dropout 0.2 -attention_dropout 0.1 -label_smoothing 0.1"
+        " -optim adam -learning_rate 0.0001"
+    )
+    our_positions = "-position_encoding rotary" if is_rotary else ""
+    peer_positions = "-max_relative_positions -1" if is_rotary else "-position_encoding"
+    return TransformerModel(
+        name=name,
+        split=SMALL.split,
+        preprocess_flags=SMALL.preprocess_flags,
+        our_flags=f"{shared} {our_positions} -activation_dropout 0.2 -dropout_input"
+        " -max_batch_size 128 -max_tokens 1500",
+        peer_flags=f"{shared} {peer_positions} -share_vocab -add_qkvbias -add_ffnbias",
+        size=size,
+        layers=layers[0],
+        directions=1,
+        decoder_layers=layers[1],
+        feed_forward=feed_forward,
+    )
+
+
+# The model of config/multi30k-transformer.yml, and the base size.
+TRANSFORMER = _transformer("transformer", (4, 2), 192, 4, 384, is_rotary=True)
+TRANSFORMER_BASE = _transformer("transformer-base", (6, 6), 512, 8, 2048, is_rotary=False)

@@ -25,7 +25,7 @@ class PreparedData:
 
     def pairs_by_line(self) -> dict[int, Pair]:
         archive = Archive(self.path)
-        pairs = zip(_sentences(archive, "source"), _sentences(archive, "target"), strict=True)
+        pairs = zip(sentences(archive, "source"), sentences(archive, "target"), strict=True)
         return dict(zip(archive.integers("train.lines"), pairs, strict=True))
 
     @property
@@ -74,7 +74,7 @@ def _padded_dict(text: Path, size: int) -> Path:
     return write_lines(text.with_name(f"{text.name}.dict"), lines)
 
 
-def _sentences(archive: Archive, side: str) -> list[list[int]]:
+def sentences(archive: Archive, side: str) -> list[list[int]]:
     ids = archive.integers(f"train.{side}")
     return [ids[start:end] for start, end in pairwise(archive.integers(f"train.{side}.offsets"))]
 

@@ -5,7 +5,7 @@ import json
 from typing import ClassVar
 
 from benchmark.errors import RaceError
-from benchmark.models import DEFAULT, LARGE, SMALL, ReferenceModel
+from benchmark.models import DEFAULT, LARGE, SMALL, TRANSFORMER, TRANSFORMER_BASE, ReferenceModel
 from benchmark.prepared_data import Pair, prepare
 from benchmark.process import Command, Finished
 from benchmark.race import Lap, Race, positive
@@ -141,3 +141,15 @@ class LargeVocab(LargeVocabExact):
 class LargeVocabSampled(LargeVocab):
     summary = "large-vocab, with a softmax over 8,192 candidates on our side"
     flags = "-sampled_gradient -sample_vocab 8192"
+
+
+class TransformerTrain(TrainingRace):
+    summary = "train the model of config/multi30k-transformer.yml, with exact gradients"
+    model = TRANSFORMER
+    default_steps = 10
+
+
+class TransformerTrainBase(TrainingRace):
+    summary = "train a Transformer of the base size"
+    model = TRANSFORMER_BASE
+    default_steps = 2

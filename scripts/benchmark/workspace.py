@@ -9,6 +9,8 @@ from pathlib import Path
 from benchmark.errors import RaceError
 from benchmark.process import Command, Finished, run
 
+CONFIG = Path(__file__).resolve().parents[2] / "config"
+
 _PEER_ENVIRONMENT = {
     # With stock malloc, the peer spends up to a third of its time on page faults.
     "MALLOC_MMAP_MAX_": "0",

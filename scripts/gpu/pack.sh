@@ -9,7 +9,7 @@ source "$root/scripts/gpu/libraries.sh"
 build=$1
 bundle=$2
 most_bytes=25000000
-binaries=(bin/onmt-{preprocess,train,translate,score,doctor} tests/{onmt_tests,lstm_speed}
+binaries=(bin/onmt-{preprocess,train,translate,tag,lm,score,doctor,model} tests/{onmt_tests,lstm_speed}
   lib/libonmt_cuda.so)
 sources=(config data/samples docs/options.md tests/fixtures scripts/{quickstart,walkthrough}.sh
   scripts/{benchmark,gpu})

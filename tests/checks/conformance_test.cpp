@@ -32,7 +32,7 @@ TEST(ConformanceSuite, NoticesAKernelThatWritesPastItsRow) {
   const auto strays_if_fast = [](checks::Workbench& bench, checks::Size size) {
     Tensor values = bench.uniform(size.rows, size.cols);
     if (bench.backend().description() != "plain loops") ++values.cols;
-    bench.backend().tanh({values});
+    bench.backend().activate({.input = values, .output = values});
   };
   EXPECT_THAT(checks::compare({"stray", strays_if_fast}, *open_test_device("cpu"),
                               *make_plain_backend(), false),

@@ -19,8 +19,8 @@ class EveryProgram : public ::testing::TestWithParam<std::string> {
 };
 
 INSTANTIATE_TEST_SUITE_P(, EveryProgram,
-                         ::testing::Values("preprocess", "train", "translate", "score", "tokenize",
-                                           "doctor", "model"),
+                         ::testing::Values("preprocess", "train", "translate", "tag", "lm", "score",
+                                           "tokenize", "doctor", "model"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(EveryProgram, HasHelpWithAnExample) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <string>
 
 #include "tests/support/process.h"
@@ -43,7 +44,14 @@ class TinyRun : public ::testing::Test {
     EXPECT_EQ(folder.names(), before) << command;
   }
 
+  static bool has_mpi() {
+    return std::filesystem::exists(programs_path() + "/../lib/libonmt_mpi.so");
+  }
+
   ScratchFolder folder;
+  const std::string mpirun =
+      "ASAN_OPTIONS=detect_leaks=0 mpirun --allow-run-as-root --oversubscribe --bind-to none "
+      "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo ";
   const std::string preprocess =
       "onmt-preprocess -train_src train.en -train_tgt train.de -valid_src valid.en -valid_tgt "
       "valid.de";

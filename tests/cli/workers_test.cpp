@@ -16,10 +16,6 @@ using ::testing::Pointwise;
 
 class Workers : public TinyRun {
  protected:
-  static bool has_mpi() {
-    return std::filesystem::exists(programs_path() + "/../lib/libonmt_mpi.so");
-  }
-
   std::vector<float> weights(const std::string& prefix) const {
     const Archive archive(folder.path(prefix + "_checkpoint.safetensors"));
     std::vector<float> all;
@@ -51,9 +47,6 @@ class Workers : public TinyRun {
   }
 
   // Open MPI leaks by design, and stays on this host.
-  const std::string mpirun =
-      "ASAN_OPTIONS=detect_leaks=0 mpirun --allow-run-as-root --oversubscribe --bind-to none "
-      "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo ";
   const std::string recipe =
       train +
       "-optim sgd -learning_rate 0.5 -global_attention concat -dropout_input "

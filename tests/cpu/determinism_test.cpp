@@ -35,7 +35,7 @@ TEST(CpuBackend, MultipliesARowAlikeInAnyBatch) {
 TEST(CpuBackend, LeavesTheCallersDenormalsAlone) {
   CpuBackend backend(1);
   checks::Workbench bench(backend);
-  backend.tanh({bench.uniform(2, 2)});
+  backend.activate({.input = bench.uniform(2, 2), .output = bench.output(2, 2)});
   const volatile float smallest_normal = 0x1p-126F;
   EXPECT_GT(smallest_normal / 2, 0.F);
 }

@@ -2,11 +2,14 @@
 
 #include <sys/mman.h>
 
+#include <cmath>
 #include <cstdlib>
 
 #include "onmt/base/checksum.h"
 #include "onmt/data/corpus_reader.h"
 #include "onmt/data/dataset.h"
+#include "onmt/data/formats/column_reader.h"
+#include "onmt/data/frames/frame_reader.h"
 #include "onmt/device/device.h"
 #include "onmt/models/model_file.h"
 #include "onmt/text/config_file.h"
@@ -81,6 +84,34 @@ void read_corpus(std::string_view bytes, std::initializer_list<const char*> form
     });
 }
 
+// Writing tags back must leave as many lines.
+void columns(std::string_view bytes) {
+  read_corpus(bytes, {"conll", "conllu", "srl"});
+  const MemoryFile file(bytes);
+  for (const char* format : {"conll", "conllu", "srl"})
+    refusals_allowed([&] {
+      ColumnReader reader(LineReader(file.path()), ColumnLayout{format}.completed(), false);
+      for (ColumnSentence sentence; reader.next(sentence);) {
+        std::string tags;
+        for (std::size_t t = 0; t < sentence.tokens.size(); ++t) tags += t % 3 > 0 ? "I-A " : "O ";
+        const std::string text =
+            reader.with_tags(sentence, std::vector(sentence.examples.size(), tags));
+        if (std::ranges::count(text, '\n') != std::ssize(sentence.lines)) std::abort();
+      }
+    });
+}
+
+void frames(std::string_view bytes) {
+  const MemoryFile file(bytes);
+  refusals_allowed([&] {
+    const auto reader = open_frames(file.path(), reading_for(bytes));
+    for (FrameSequence sequence; reader->next(sequence);)
+      for (const float value : sequence.values)
+        if (!std::isfinite(value) || sequence.values.size() % reader->frame_size() != 0)
+          std::abort();
+  });
+}
+
 // The first lines are a codes file, and each is also a text.
 void tokenizer(std::string_view bytes) {
   if (valid_utf8_length(bytes) < bytes.size()) return;
@@ -133,6 +164,8 @@ const std::map<std::string, void (*)(std::string_view)>& fuzz_targets() {
       {"tables", [](std::string_view bytes) { read_corpus(bytes, {"", "tsv", "csv", "jsonl"}); }},
       {"xml", [](std::string_view bytes) { read_corpus(bytes, {"tmx", "xliff"}); }},
       {"po", [](std::string_view bytes) { read_corpus(bytes, {"po"}); }},
+      {"columns", columns},
+      {"frames", frames},
       {"tokenizer", tokenizer},
       {"archive", archive}};
   return targets;

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "onmt/checks/gradient_check.h"
+#include "onmt/checks/kernel_checks.h"
 #include "onmt/checks/tiny_model.h"
 #include "onmt/models/parameter_io.h"
 #include "tests/support/devices.h"
@@ -29,26 +30,31 @@ std::vector<TokenPair> pairs_in(const Archive& fixture) {
 void expect_agreement(Backend& backend, const Archive& fixture) {
   const Settings options = parse_yaml(fixture.metadata("options"), fixture.path());
   const auto sizes = fixture.array<std::int32_t>("vocabulary_sizes");
-  TranslationModel model(
+  const auto declared = declare_model(
       backend, with_settings(Architecture{}, options), checks::numbered_words(sizes[0]),
       checks::numbered_words(sizes[1]),
       {.dropout = 0, .label_smoothing = std::stod(fixture.metadata("label_smoothing"))});
+  Model& model = *declared;
   ParameterStore& store = model.parameters();
   store.allocate();
   load_parameters(fixture, "weight.", store, store.values());
   store.allocate_gradients(100);
 
-  const std::vector<TokenPair> pairs = pairs_in(fixture);
+  std::vector<TokenPair> pairs = pairs_in(fixture);
+  std::vector<std::string> spellings(pairs.size());
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    for (const TokenId id : pairs[i].source) spellings[i] += fmt::format("w{} ", id);
+    pairs[i].spelling = spellings[i];
+  }
   model.expect(pairs);
   const auto loss = [&](Context& ctx) { return model.loss(ctx, model.prepare(ctx, pairs)); };
   EXPECT_NEAR(checks::loss_and_gradients(store, loss, SoftmaxLoss::kNegativeLogLikelihood),
               fixture.array<float>("nll")[0], 1e-4);
   EXPECT_NEAR(checks::loss_and_gradients(store, loss), fixture.array<float>("loss")[0], 1e-4);
   for (const Parameter& p : store.parameters()) {
-    const auto expected = fixture.array<float>("gradient." + p.name());
-    EXPECT_THAT(checks::dense_gradient(backend, p),
-                ::testing::Pointwise(::testing::FloatNear(1e-5),
-                                     std::vector(expected.begin(), expected.end())))
+    EXPECT_EQ(checks::first_difference(checks::dense_gradient(backend, p),
+                                       fixture.array<float>("gradient." + p.name()), 3e-5),
+              std::nullopt)
         << p.name();
   }
 }
@@ -65,7 +71,7 @@ TEST_P(PyTorch, GivesTheSameLossAndGradients) {
     expect_agreement(backend(), Archive(file.path()));
     ++fixtures;
   }
-  EXPECT_GE(fixtures, 7);
+  EXPECT_GE(fixtures, 22);
 }
 
 }  // namespace

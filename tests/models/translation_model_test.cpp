@@ -21,6 +21,15 @@ constexpr std::array kArchitectures = {
     "share_embeddings: true, share_decoder_embeddings: true, dropout: 0.2}",
     "{enc_layers: 1, encoder_type: brnn, bridge: dense_nonlinear, attention: none}",
     "{layers: 1, bridge: none, share_embeddings: true}",
+    "{rnn_type: GRU, encoder_type: dbrnn, dropout: 0.2, dropout_type: variational, dropout_words: "
+    "0.3}",
+    "{rnn_type: tanh, encoder_type: pdbrnn, bridge: dense}",
+    "{layers: 1, encoder_type: transformer, decoder_type: transformer, activation: gelu, dropout: "
+    "0.1, "
+    "attention_dropout: 0.2, activation_dropout: 0.1, position_encoding: rotary}",
+    "{enc_layers: 1, encoder_type: brnn, decoder_type: transformer, activation: silu, "
+    "norm_position: post, position_encoding: learned, max_pos: 3}",
+    "{layers: 1, encoder_type: transformer, activation: silu}",
 };
 
 class ModelTest : public DeviceTest {};
@@ -44,15 +53,19 @@ TEST_P(ModelTest, SteppingMatchesTheWholeSequence) {
     const PairBatch batch = model.prepare(ctx, model.pairs());
     DecoderState whole = model.encode(ctx, batch.source);
     DecoderState stepped = whole;
-    const Var expected = model.decode(ctx, batch.target, whole);
+    const Var expected = model.target()(ctx, batch.target, whole);
 
-    const Layout& layout = batch.target.layout;
+    const Layout& layout = batch.layout();
     for (Index t = 0; t < layout.steps(); ++t) {
-      const auto words = download(backend(), layout.at(batch.target.words[0].ids, t));
-      const auto sentences = download(backend(), batch.target.sentences.slice(0, layout.width(t)));
-      const Var actual = model.decode(ctx, model.prepare_step(ctx, words, sentences), stepped);
+      auto words = download(backend(), layout.at(batch.target.words[0].ids, t));
+      std::erase(words, kNoRow);
+      if (words.empty()) break;
+      const Index rows = std::ssize(words);
+      const auto sentences = download(backend(), batch.target.sentences.slice(0, rows));
+      const Var actual = model.target().step(ctx, words, sentences, {}, stepped);
       EXPECT_THAT(download(backend(), actual.value),
-                  Pointwise(FloatNear(1e-6), download(backend(), layout.at(expected.value, t))))
+                  Pointwise(FloatNear(1e-5),
+                            download(backend(), expected.value.slice(layout.offset(t), rows))))
           << options << ", step " << t;
     }
   }

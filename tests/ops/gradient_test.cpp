@@ -5,12 +5,14 @@
 #include "onmt/checks/gradient_check.h"
 #include "onmt/ops/activation.h"
 #include "onmt/ops/attend.h"
+#include "onmt/ops/crf_loss.h"
 #include "onmt/ops/dropout.h"
 #include "onmt/ops/embed.h"
 #include "onmt/ops/linear.h"
-#include "onmt/ops/lstm.h"
+#include "onmt/ops/recurrent.h"
 #include "onmt/ops/rows.h"
 #include "onmt/ops/softmax_loss.h"
+#include "onmt/ops/transformer.h"
 #include "tests/support/devices.h"
 
 namespace onmt::testing {
@@ -57,7 +59,7 @@ TEST_P(OpGradient, OfAWeightUsedTwiceAndTanh) {
   const Parameter& other = declare(kCols, kCols);
   const Parameter& bias = store.bias("other_bias", kCols);
   const auto op = [&](Context& ctx) {
-    const Var hidden = tanh_in_place(ctx, linear(ctx, var(x), weight));
+    const Var hidden = activate(ctx, linear(ctx, var(x), weight), Activation::Function::tanh);
     const Var out = ctx.make(kRows, kCols);
     linear_into(ctx, out, var(x), other, &bias);
     add_linear(ctx, out, hidden, weight);
@@ -93,31 +95,78 @@ TEST_P(OpGradient, OfAnEmbeddingWithRepeatedIds) {
   EXPECT_EQ(disagreement(op), std::nullopt);
 }
 
-TEST_P(OpGradient, OfAnLstmCell) {
-  const Parameter& x = declare(kRows, 2);
-  const Parameter& weight = declare(4 * kCols, 2);
-  const Parameter& cell = declare(kRows, kCols);
+TEST_P(OpGradient, OfGeluSiluAndRelu) {
+  const Parameter& x = declare(kRows, kCols);
   const auto op = [&](Context& ctx) {
-    const Var gates = ctx.make_overwritten(kRows, 4 * kCols);
-    linear_into(ctx, gates, var(x), weight, nullptr);
-    const LstmState next = lstm_cell(ctx, gates, var(cell));
-    return add(ctx, next.hidden, next.cell);
+    using enum Activation::Function;
+    const Var smooth = activate(ctx, activate(ctx, scaled(ctx, var(x), 2), gelu), silu);
+    return add_residual(ctx, smooth, activate(ctx, scaled(ctx, var(x), 1), relu),
+                        DropoutSite("site", 0.3), ctx.upload(std::array{1, 2, 3, 4, 5, 6}));
   };
   EXPECT_EQ(disagreement(op), std::nullopt);
 }
 
-TEST_P(OpGradient, OfAnLstmOverUnevenSequences) {
-  const Parameter& x = declare(kRows, 2);
-  const Parameter& weight = declare(4 * kCols, 2);
-  const Parameter& hidden_weight = declare(4 * kCols, kCols);
+TEST_P(OpGradient, OfEachCellStepByStepAndOverUnevenSequences) {
+  for (const CellType type : {CellType::lstm, CellType::gru, CellType::tanh, CellType::relu}) {
+    ParameterStore own(backend());
+    const Parameter& x = own.weight("x", kRows, gate_blocks(type) * kCols);
+    const Parameter& weight = own.weight("weight", weight_blocks(type) * kCols, kCols);
+    const Parameter& out = own.weight("out", 4, kCols);
+    const Parameter& bias = own.bias("bias", 4);
+    own.initialize(1, 5);
+    own.allocate_gradients(0);
+    const auto loss = [&](Context& ctx) {
+      const auto gates = [&] {
+        const Var made = ctx.make_overwritten(kRows, x.cols());
+        copy_into(ctx, made, var(x));
+        return made;
+      };
+      const Ids keys = ctx.upload(std::array{1, 2, 3, 1, 2, 1});
+      const Recurrence recurrence{type, &weight,
+                                  DropoutSite("state", type == CellType::gru ? 0.3 : 0)};
+      const RnnState states =
+          rnn_sequence(ctx, recurrence, gates(), Layout::packed(std::array<Index, 3>{3, 2, 1}),
+                       {.noise_keys = keys, .reads_cells = true});
+      const RnnState next = rnn_cell(ctx, recurrence, gates(), states, keys);
+      return softmax_loss(ctx, next.hidden, out, bias, ctx.upload(std::array{1, 0, 3, 0, 2, 1}),
+                          {});
+    };
+    EXPECT_EQ(checks::check_gradients(own, loss, GetParam() == "cpu" ? 100 : 2), std::nullopt)
+        << int(type);
+  }
+}
+
+TEST_P(OpGradient, OfNormalisationRotationAndHeads) {
+  const Parameter& x = declare(kRows, 12);
+  const Parameter& gain = declare(1, 12);
+  const Parameter& bias = declare(1, 12);
   const auto op = [&](Context& ctx) {
-    const Var gates = ctx.make_overwritten(kRows, 4 * kCols);
-    linear_into(ctx, gates, var(x), weight, nullptr);
-    const LstmState states =
-        lstm_sequence(ctx, gates, hidden_weight, Layout::packed(std::array<Index, 3>{3, 2, 1}));
-    return add(ctx, states.hidden, states.cell);
+    const Var all = layer_norm(ctx, var(x), gain, bias);
+    const Tensor waves{ctx.upload_row(std::array{0.6F, 0.8F, -0.8F, 0.6F}).data, 2, 2};
+    rotate(ctx, all.columns(0, 8), waves, ctx.upload(std::array{0, 1, 1, 0, 1, 0}));
+    const Ids table = ctx.upload(std::array{0, 2, 4, 5, 1, 3, kNoRow, kNoRow}, 4);
+    const HeadOptions options{2,
+                              table,
+                              table,
+                              /*is_causal=*/true,
+                              DropoutSite("weights", 0.3),
+                              ctx.upload(std::array{1, 2, 3, 4, 5, 6})};
+    return attend_with_heads(ctx, all.columns(0, 4), all.columns(4, 8), options).columns(0, kCols);
   };
   EXPECT_EQ(disagreement(op), std::nullopt);
+}
+
+TEST_P(OpGradient, OfTheCrf) {
+  const Parameter& scores = declare(kRows, kCols);
+  const Parameter& transitions = declare(kCols + 2, kCols);
+  store.initialize(1, 3);
+  store.allocate_gradients(0);
+  const auto loss = [&](Context& ctx) {
+    const Ids table = ctx.upload(std::array{0, 2, 3, 4, 1, kNoRow, kNoRow, kNoRow}, 4);
+    return crf_loss(ctx, var(scores), transitions, table,
+                    ctx.upload(std::array{1, 0, 2, 2, 1, kNoRow}));
+  };
+  EXPECT_EQ(checks::check_gradients(store, loss, GetParam() == "cpu" ? 100 : 3), std::nullopt);
 }
 
 TEST_P(OpGradient, OfDotAndAdditiveAttention) {
@@ -139,7 +188,7 @@ TEST_P(OpGradient, ThatIsWrongIsNoticed) {
   const Parameter& x = declare(kRows, kCols);
   const auto forgets_backward = [&](Context& ctx) {
     const Var out = add(ctx, var(x), var(x));
-    ctx.backend().tanh({out.value});
+    ctx.backend().activate({.input = out.value, .output = out.value});
     return out;
   };
   EXPECT_THAT(disagreement(forgets_backward), ::testing::Optional(::testing::HasSubstr("p0")));

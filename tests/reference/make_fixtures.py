@@ -11,7 +11,8 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor
 
-from pytorch_model import Model, Options
+from pytorch_model import Model
+from weights import Options, Weights
 
 FOLDER = Path(__file__).resolve().parents[1] / "fixtures" / "pytorch"
 FIRST_WORD = 4  # After <blank>, <unk>, <s> and </s>.
@@ -78,24 +79,81 @@ CASES = {
         Options(tgt_word_vec_size=6, attention="none", share_decoder_embeddings=True),
         label_smoothing=0.1,
     ),
+    "gru_deep_residual": Case(
+        Options(enc_layers=3, rnn_type="gru", encoder_type="dbrnn", residual=True, bridge="dense")
+    ),
+    "relu_pyramid": Case(
+        Options(enc_layers=3, dec_layers=3, rnn_size=4, rnn_type="relu", encoder_type="pdbrnn")
+    ),
+    "tanh_summed_pyramid": Case(
+        Options(
+            enc_layers=2,
+            dec_layers=2,
+            rnn_type="tanh",
+            encoder_type="pdbrnn",
+            pdbrnn_reduction=3,
+            pdbrnn_merge="sum",
+        )
+    ),
+    "transformer_tied": Case(
+        Options(
+            encoder_type="transformer",
+            decoder_type="transformer",
+            enc_layers=2,
+            src_word_vec_size=6,
+            tgt_word_vec_size=6,
+            share_embeddings=True,
+            share_decoder_embeddings=True,
+        ),
+        label_smoothing=0.1,
+        weight_range=1,
+    ),
+    "transformer_post_norm_learned_gelu": Case(
+        Options(
+            encoder_type="transformer",
+            decoder_type="transformer",
+            dec_layers=2,
+            norm_position="post",
+            position_encoding="learned",
+            activation="gelu",
+        ),
+        weight_range=1,
+    ),
+    "transformer_under_lstm": Case(
+        Options(encoder_type="transformer", position_encoding="none"), weight_range=1
+    ),
+    "pyramid_under_transformer": Case(
+        Options(encoder_type="pdbrnn", enc_layers=2, decoder_type="transformer"), weight_range=1
+    ),
+    "lm_rotary_silu": Case(
+        Options(
+            model_type="lm",
+            decoder_type="transformer",
+            rnn_size=8,
+            heads=2,
+            position_encoding="rotary",
+            activation="silu",
+        ),
+        weight_range=1,
+    ),
+    "lm_lstm": Case(Options(model_type="lm", dec_layers=2, tgt_word_vec_size=6, residual=True)),
+    "tagger_residual": Case(
+        Options(model_type="seqtagger", enc_layers=3, src_word_vec_size=6, residual=True)
+    ),
+    "tagger_spelling_crf": Case(
+        Options(model_type="seqtagger", encoder_type="brnn", char_size=2, loglikelihood="sentence")
+    ),
+    "tagger_pyramid": Case(
+        Options(model_type="seqtagger", encoder_type="pdbrnn", enc_layers=3, rnn_size=3)
+    ),
+    "tagger_transformer": Case(
+        Options(model_type="seqtagger", encoder_type="transformer"), weight_range=1
+    ),
 }
 
 
 def options_yaml(options: Options) -> str:
-    """Uses the short forms where they apply, and leaves out options that would have no effect."""
-    values = asdict(options) | {"dropout": 0}
-    for both, source, target in [
-        ("layers", "enc_layers", "dec_layers"),
-        ("word_vec_size", "src_word_vec_size", "tgt_word_vec_size"),
-    ]:
-        if values[source] == values[target]:
-            values[both] = values.pop(source)
-            del values[target]
-    if options.encoder_type == "rnn":
-        del values["brnn_merge"]
-    if options.attention == "none":
-        del values["global_attention"]
-    return "".join(f"{name}: {str(value).lower()}\n" for name, value in values.items())
+    return "".join(f"{name}: {str(value).lower()}\n" for name, value in asdict(options).items())
 
 
 def draw_sentences(rng: random.Random, lengths: list[int], words: int) -> list[list[int]]:
@@ -117,13 +175,11 @@ def make_arrays(case: Case, seed: int) -> dict[str, Tensor]:
     source_words, target_words = (13 if case.options.share_embeddings else 11), 13
     rng = random.Random(seed)
     sources = draw_sentences(rng, SOURCE_LENGTHS, source_words)
-    targets = draw_sentences(rng, TARGET_LENGTHS, target_words)
+    tags = case.options.model_type == "seqtagger"
+    targets = draw_sentences(rng, SOURCE_LENGTHS if tags else TARGET_LENGTHS, target_words)
 
-    model = Model(case.options, source_words, target_words)
     torch.manual_seed(seed)
-    for slot in model.slots.values():  # Drawn as float32, so that saving them rounds nothing.
-        slot.weight().copy_((2 * torch.rand(slot.weight().shape) - 1) * case.weight_range)
-
+    model = Model(Weights(case.weight_range), case.options, source_words, target_words)
     loss = total_loss(model, sources, targets, case.label_smoothing)
     torch.autograd.backward(loss)
     arrays = {
@@ -134,9 +190,10 @@ def make_arrays(case: Case, seed: int) -> dict[str, Tensor]:
     for side, sentences in [("source", sources), ("target", targets)]:
         arrays[f"{side}.ids"] = integers([word for sentence in sentences for word in sentence])
         arrays[f"{side}.lengths"] = integers([len(sentence) for sentence in sentences])
-    for name, slot in model.slots.items():
-        arrays[f"weight.{name}"] = slot.weight().float().contiguous()
-        arrays[f"gradient.{name}"] = slot.gradient().float().contiguous()
+    for name, weight in model.w.by_name.items():
+        assert weight.grad is not None
+        arrays[f"weight.{name}"] = weight.detach().float()
+        arrays[f"gradient.{name}"] = weight.grad.float().contiguous()
     return arrays
 
 

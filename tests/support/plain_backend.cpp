@@ -11,35 +11,16 @@
 
 #include "onmt/base/machine.h"
 #include "onmt/tensor/formulas.h"
+#include "tests/support/plain_kernels.h"
 #include "tests/support/textbook_optimizers.h"
 
 namespace onmt::testing {
 namespace {
 
-template <class Body>
-void for_elements(Index rows, Index cols, Body body) {
-  for (Index r = 0; r < rows; ++r)
-    for (Index c = 0; c < cols; ++c) body(r, c);
-}
-
-template <class Term>
-double sum_over(Index count, Term term) {
-  double sum = 0;
-  for (Index i = 0; i < count; ++i) sum += term(i);
-  return sum;
-}
-
-double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
-
-std::vector<double> log_softmax(std::vector<double> x) {
-  if (x.empty()) return x;
-  const double largest = std::ranges::max(x);
-  const double total = sum_over(std::ssize(x), [&](Index i) { return std::exp(x[i] - largest); });
-  for (double& value : x) value -= largest + std::log(total);
-  return x;
-}
-
-std::vector<double> row_of(Tensor t, Index r) { return {t.row(r), t.row(r) + t.cols}; }
+using plain::for_elements;
+using plain::log_softmax;
+using plain::row_of;
+using plain::sum_over;
 
 class PlainBackend final : public Backend {
  public:
@@ -88,7 +69,8 @@ class PlainBackend final : public Backend {
       const Index from = m.from_rows ? m.from_rows[r] : r;
       const Index to = m.to_rows ? m.to_rows[r] : r;
       if (to != kNoRow)
-        m.to(to, c) = (m.accumulate ? m.to(to, c) : 0) + (from == kNoRow ? 0 : m.from(from, c));
+        m.to(to, c) =
+            (m.accumulate ? m.to(to, c) : 0) + (from == kNoRow ? 0 : m.scale * m.from(from, c));
     });
   }
 
@@ -124,41 +106,16 @@ class PlainBackend final : public Backend {
     });
   }
 
-  void tanh(const Tanh& t) override {
-    for_elements(t.values.rows, t.values.cols,
-                 [&](Index r, Index c) { t.values(r, c) = std::tanh(t.values(r, c)); });
-  }
-
-  void tanh_backward(const Tanh& t) override {
-    for_elements(t.values.rows, t.values.cols,
-                 [&](Index r, Index c) { t.grads(r, c) *= 1 - std::pow(t.values(r, c), 2); });
-  }
-
-  void lstm_cell(const LstmCell& l) override {
-    const Index n = l.cell.cols;
-    for_elements(l.cell.rows, n, [&](Index r, Index c) {
-      float* z = &l.gates(r, c);
-      for (const Index gate : {0, 1, 3}) z[gate * n] = sigmoid(z[gate * n]);
-      z[2 * n] = std::tanh(z[2 * n]);
-      l.cell(r, c) = z[0] * z[2 * n] + (l.previous_cell ? z[n] * l.previous_cell(r, c) : 0);
-      l.hidden(r, c) = z[3 * n] * std::tanh(l.cell(r, c));
-    });
-  }
-
-  void lstm_cell_backward(const LstmCellBackward& b) override {
-    const LstmCell& l = b.forward;
-    const Index n = l.cell.cols;
-    for_elements(l.cell.rows, n, [&](Index r, Index c) {
-      float* z = &l.gates(r, c);
-      const double i = z[0], f = z[n], g = z[2 * n], o = z[3 * n], t = std::tanh(l.cell(r, c));
-      const double dc = b.cell_grad(r, c) + b.hidden_grad(r, c) * o * (1 - t * t);
-      if (b.previous_cell_grad) b.previous_cell_grad(r, c) += dc * f;
-      z[0] = dc * g * i * (1 - i);
-      z[n] = l.previous_cell ? dc * l.previous_cell(r, c) * f * (1 - f) : 0;
-      z[2 * n] = dc * i * (1 - g * g);
-      z[3 * n] = b.hidden_grad(r, c) * t * o * (1 - o);
-    });
-  }
+  void activate(const Activation& a) override { plain::activate(a); }
+  void activate_backward(const Activation& a) override { plain::activate_backward(a); }
+  void rnn_cell(const RnnCell& c) override { plain::rnn_cell(c); }
+  void rnn_cell_backward(const RnnCell& c) override { plain::rnn_cell_backward(c); }
+  void layer_norm(const LayerNorm& n) override { plain::layer_norm(n); }
+  void layer_norm_backward(const LayerNorm& n) override { plain::layer_norm_backward(n); }
+  void rotate(const Rotation& r) override { plain::rotate(r); }
+  void head_attention(const HeadAttention& a) override { plain::head_attention(a, false); }
+  void head_attention_backward(const HeadAttention& a) override { plain::head_attention(a, true); }
+  void crf_loss(const CrfLoss& c) override { plain::crf_loss(c); }
 
   void attention(const Attention& a) override {
     for (Index r = 0; r < a.query.rows; ++r) {

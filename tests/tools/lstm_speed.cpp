@@ -13,7 +13,7 @@
 #include "onmt/base/stopwatch.h"
 #include "onmt/device/gpu.h"
 #include "onmt/ops/linear.h"
-#include "onmt/ops/lstm.h"
+#include "onmt/ops/recurrent.h"
 
 namespace onmt {
 namespace {
@@ -34,15 +34,16 @@ class Layer {
     store_.allocate_gradients(0);
   }
 
-  // lstm_sequence would go step by step without a word.
+  // rnn_sequence would go step by step without a word.
   bool fits_persistent_kernel() {
     const Index units = hidden_weight_.cols();
     const Index slots = layout_.slots();
-    return ctx_.backend().lstm_sequence({.hidden_weight = hidden_weight_.value(),
-                                         .slots = slots,
-                                         .gates = uniform(slots, 4 * units),
-                                         .cell = uniform(slots, units),
-                                         .hidden = uniform(slots, units)});
+    const Layout one_step = layout_.piece(0, 1);
+    return ctx_.backend().rnn_sequence({.cells = {.gates = uniform(slots, 4 * units),
+                                                  .cell = uniform(slots, units),
+                                                  .hidden = uniform(slots, units)},
+                                        .hidden_weight = {hidden_weight_.value()},
+                                        .layout = &one_step});
   }
 
   double seconds_per_pass(Index passes) {
@@ -66,7 +67,7 @@ class Layer {
     ctx_.reset();
     const Var gates = ctx_.make_overwritten(layout_.rows(), input_weight_.rows());
     linear_into(ctx_, gates, input_, input_weight_, &bias_);
-    const Var output = lstm_sequence(ctx_, gates, hidden_weight_, layout_).hidden;
+    const Var output = rnn_sequence(ctx_, {CellType::lstm, &hidden_weight_}, gates, layout_).hidden;
     ctx_.on_backward(
         [&](Backend& backend) { backend.move_rows({.from = output_grad_, .to = output.grad}); });
     ctx_.backward();

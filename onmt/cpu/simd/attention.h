@@ -16,17 +16,20 @@ HWY_INLINE float additive_score(const Attention& a, const float* query, const fl
   return sum_of(sum);
 }
 
-HWY_INLINE void softmax(float* scores, Index count) {
-  if (count == 0) return;
-  const Vec largest = splat(*std::max_element(scores, scores + count));
+// Returns the log of the sum of exponentials.
+HWY_INLINE float softmax(float* scores, Index count) {
+  if (count == 0) return 0;
+  const float largest = *std::max_element(scores, scores + count);
   Vec sum = splat(0);
   for_vectors(count, [&](auto at) ONMT_BODY {
-    const Vec e = at.or_else(exp(at.load(scores) - largest), 0);
+    const Vec e = at.or_else(exp(at.load(scores) - splat(largest)), 0);
     sum = sum + e;
     at.store(e, scores);
   });
-  const Vec scale = splat(1 / sum_of(sum));
+  const float total = sum_of(sum);
+  const Vec scale = splat(1 / total);
   for_vectors(count, [&](auto at) ONMT_BODY { at.store(at.load(scores) * scale, scores); });
+  return largest + std::log(total);
 }
 
 void attention(const Attention& a, Index row) {

@@ -4,6 +4,10 @@ void add(const float* from, float* to, Index count) {
   for_vectors(count, [&](auto at) ONMT_BODY { at.store(at.load(to) + at.load(from), to); });
 }
 
+void add_multiple(float factor, const float* from, float* to, Index count) {
+  add_scaled(factor, from, to, count);
+}
+
 float sum_squares(const float* from, Index count) { return dot(from, from, count); }
 
 void blend(const Blend& b, Index row) {
@@ -30,15 +34,74 @@ void dropout(const Dropout& d, Index row) {
   });
 }
 
-void tanh_forward(const Tanh& t, Index row) {
-  float* values = t.values.row(row);
-  for_vectors(t.values.cols, [&](auto at) ONMT_BODY { at.store(tanh(at.load(values)), values); });
+// The standard normal distribution, by formula 7.1.26 of Abramowitz and Stegun.
+struct Normal {
+  Vec density;
+  Vec below;
+
+  HWY_INLINE explicit Normal(Vec x) {
+    const Vec bell = exp(splat(-0.5F) * x * x);
+    const Vec t = splat(1) / hn::MulAdd(hn::Abs(x), splat(0.3275911F * 0.70710678F), splat(1));
+    Vec series = splat(1.061405429F);
+    ONMT_UNROLL
+    for (const float term : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F})
+      series = hn::MulAdd(series, t, splat(term));
+    const Vec tail = splat(0.5F) * series * t * bell;
+    density = splat(0.39894228F) * bell;
+    below = hn::IfThenElse(x < splat(0), tail, splat(1) - tail);
+  }
+};
+
+void activate(const Activation& a, Index row) {
+  const float* input = a.input.row(row);
+  float* output = a.output.row(row);
+  const auto apply = [&](auto function) ONMT_BODY {
+    for_vectors(a.input.cols,
+                [&](auto at) ONMT_BODY { at.store(function(at.load(input)), output); });
+  };
+  using Function = Activation::Function;
+  if (a.function == Function::gelu)
+    return apply([](Vec x) ONMT_BODY { return x * Normal(x).below; });
+  if (a.function == Function::silu) return apply([](Vec x) ONMT_BODY { return x * sigmoid(x); });
+  if (a.function == Function::relu) return apply([](Vec x) ONMT_BODY { return relu(x); });
+  apply([](Vec x) ONMT_BODY { return tanh(x); });
 }
 
-void tanh_backward(const Tanh& t, Index row) {
-  const float* values = t.values.row(row);
-  float* grads = t.grads.row(row);
-  for_vectors(t.values.cols, [&](auto at) ONMT_BODY {
-    at.store(at.load(grads) * tanh_slope(at.load(values)), grads);
-  });
+HWY_INLINE Vec gelu_slope(Vec x) {
+  const Normal normal(x);
+  return hn::MulAdd(x, normal.density, normal.below);
+}
+
+HWY_INLINE Vec silu_slope(Vec x) {
+  const Vec gate = sigmoid(x);
+  return hn::MulAdd(x, sigmoid_slope(gate), gate);
+}
+
+void activate_backward(const Activation& a, Index row) {
+  const float* known = (a.works_in_place() ? a.output : a.input).row(row);
+  float* grads = a.grads.row(row);
+  const auto multiply_by = [&](auto slope) ONMT_BODY {
+    for_vectors(a.grads.cols, [&](auto at) ONMT_BODY {
+      at.store(at.load(grads) * slope(at.load(known)), grads);
+    });
+  };
+  using Function = Activation::Function;
+  if (a.function == Function::gelu)
+    return multiply_by([](Vec x) ONMT_BODY { return gelu_slope(x); });
+  if (a.function == Function::silu)
+    return multiply_by([](Vec x) ONMT_BODY { return silu_slope(x); });
+  if (a.function == Function::relu)
+    return multiply_by([](Vec y) ONMT_BODY { return relu_slope(y); });
+  multiply_by([](Vec y) ONMT_BODY { return tanh_slope(y); });
+}
+
+void rotate(const Rotation& r, Index row) {
+  const float* waves = r.waves.row(r.steps[row]);
+  const Index size = r.waves.cols;
+  const float direction = r.direction();
+  for (Index first = 0; first < r.values.cols; first += size) {
+    float* head = r.values.row(row) + first;
+#pragma omp simd
+    for (Index i = 0; i < size; i += 2) Rotation::turn(head + i, waves + i, direction);
+  }
 }

@@ -81,10 +81,12 @@ HWY_INLINE Vec exp(Vec x) {
 
 HWY_INLINE Vec sigmoid(Vec x) { return splat(1) / (splat(1) + exp(hn::Neg(x))); }
 HWY_INLINE Vec tanh(Vec x) { return splat(1) - splat(2) / (splat(1) + exp(x + x)); }
+HWY_INLINE Vec relu(Vec x) { return hn::IfThenZeroElse(x < splat(0), x); }  // Keeps NaN.
 
 // Derivatives, from the functions' values.
 HWY_INLINE Vec sigmoid_slope(Vec y) { return hn::NegMulAdd(y, y, y); }
 HWY_INLINE Vec tanh_slope(Vec y) { return hn::NegMulAdd(y, y, splat(1)); }
+HWY_INLINE Vec relu_slope(Vec y) { return hn::IfThenElseZero(y > splat(0), splat(1)); }
 
 HWY_INLINE float dot(const float* a, const float* b, Index count) {
   Vec even = splat(0);  // Two sums in turn halve the chain of dependent additions.

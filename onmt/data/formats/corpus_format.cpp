@@ -40,6 +40,10 @@ std::string first_lines(std::string text) {
 const CorpusFormat& format_of(const CorpusFile& file) {
   if (file.start.empty()) throw InputError("'{}' is empty. Check the path.", file.name);
   if (file.options.format.empty() && !file.options.delimiter.empty()) return kCsv;
+  const ColumnRoles& roles = file.options.roles;
+  if (file.options.format.empty() && !kConllU.recognizes(file.start) &&
+      !(roles.word_column + roles.tag_column).empty())
+    return kConll;
   std::vector<std::string_view> names;
   for (const CorpusFormat* format : kCorpusFormats) {
     if (file.options.format.empty() ? format->recognizes(file.start)
@@ -62,9 +66,12 @@ void FormatOptions::describe(OptionSet& v) {
   const Choices<Choice> choices = {
       {"auto", Choice::automatic}, {"true", Choice::yes}, {"false", Choice::no}};
   v.group("Files with both sides");
-  v("format", format, "tsv, csv, jsonl, tmx, xliff or po. By default, content tells.");
+  v("format", format,
+    "tsv, csv, jsonl, tmx, xliff, po or conllu, which content tells; or conll or srl.");
   v("columns", columns,
-    "Source and target: numbers from 1, names in the header, or JSON keys such as translation.de.");
+    "Source and target: numbers from 1, names in the header, or JSON keys such as translation.de. "
+    "For conll and srl, a name for every column.");
+  roles.describe(v);
   v("delimiter", delimiter, "Between a CSV file's columns, if it is not plain which.");
   v("header", header, "Whether the first row names the columns.", choices)
       .as_switch("true", "false");

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "onmt/data/formats/column_layout.h"
 #include "onmt/data/pair_stream.h"
 #include "onmt/text/line_reader.h"
 
@@ -20,6 +21,7 @@ struct FormatOptions {
   Choice header = Choice::automatic;
   Choice quotes = Choice::automatic;
   BySide<std::string> languages;
+  ColumnRoles roles;
 
   void describe(OptionSet& v);
 };
@@ -49,10 +51,10 @@ std::unique_ptr<PairStream> open_as(CorpusFile file) {
   return std::make_unique<Reader>(std::move(file));
 }
 
-// Each is defined in the file of its name. The first that recognises a file reads it.
-extern const CorpusFormat kTmx, kXliff, kJsonLines, kPo, kTsv, kCsv;
-inline constexpr const CorpusFormat* kCorpusFormats[] = {&kTmx, &kXliff, &kJsonLines,
-                                                         &kPo,  &kTsv,   &kCsv};
+// The first that recognises a file reads it.
+extern const CorpusFormat kTmx, kXliff, kJsonLines, kConllU, kPo, kTsv, kCsv, kConll, kSrl;
+inline constexpr const CorpusFormat* kCorpusFormats[] = {
+    &kTmx, &kXliff, &kJsonLines, &kConllU, &kPo, &kTsv, &kCsv, &kConll, &kSrl};
 
 std::unique_ptr<PairStream> open_corpus_file(const std::string& path, const FormatOptions& options,
                                              const ReadOptions& reading);

@@ -7,6 +7,8 @@
 
 #include "tests/emulator/machine/defect.h"
 
+#include "tests/emulator/machine/settings.h"
+
 namespace onmt::emulator {
 namespace {
 
@@ -41,7 +43,7 @@ Allocation::Allocation(std::size_t size)
       data_(pages_.last(round_up(size, kAllocationAlignment)).first(size)),
       before_({pages_.begin(), data_.begin()}),
       after_({data_.end(), pages_.end()}) {
-  fill_with_nan(data_);
+  if (!settings().is_dry) fill_with_nan(data_);
 }
 
 void Allocation::check_canaries() const {

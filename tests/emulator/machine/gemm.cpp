@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "tests/emulator/machine/settings.h"
+
 namespace onmt::emulator {
 namespace {
 
@@ -45,6 +47,7 @@ std::vector<float> unpack(const Gemm::Operand& operand, Element element) {
 }  // namespace
 
 void multiply(const Gemm& gemm) {
+  if (settings().is_dry) return;
   const Index rows = gemm.a.rows;
   const Index depth = gemm.a.columns;
   const std::vector<float> a = unpack(gemm.a, gemm.element);

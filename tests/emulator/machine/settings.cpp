@@ -86,6 +86,7 @@ Settings read_settings() {
     read.capability = parse_capability(*text);
   if (const auto text = variable("ONMT_EMULATOR_ORDER")) parse_order(*text, read);
   if (const auto text = variable("ONMT_EMULATOR_FAULT")) read.fault = parse_fault(*text);
+  read.is_dry = read_count("ONMT_EMULATOR_DRY", 1).has_value();
   if (const auto text = variable("ONMT_EMULATOR_STATS")) read.statistics_file = *text;
   return read;
 }

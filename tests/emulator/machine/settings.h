@@ -29,6 +29,7 @@ struct Settings {
   Order order = Order::shuffled;
   std::uint64_t seed = 1;
   Fault fault = Fault::none;
+  bool is_dry = false;
   std::string statistics_file;
 };
 

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "tests/emulator/machine/defect.h"
+#include "tests/emulator/machine/settings.h"
 #include "tests/emulator/threads/block.h"
 #include "tests/emulator/threads/order.h"
 #include "tests/emulator/threads/shared_memory.h"
@@ -57,6 +58,7 @@ void run_together(const Launch& launch, std::span<std::byte> static_shared) {
 }  // namespace
 
 void run(const Launch& launch) {
+  if (settings().is_dry) return;
   position.grid_size = launch.geometry.grid;
   position.block_size = launch.geometry.block;
   const BorrowedThreadLocals thread_locals(launch.kernel);

@@ -1,0 +1,33 @@
+# The base size of Vaswani et al. (2017), with pre-norm layers. Divide accum_count by your GPUs.
+# Prepare the data with: -subword bpe -subword_size 32000 -share_vocab -seq_length 200
+
+encoder_type: transformer
+decoder_type: transformer
+layers: 6
+rnn_size: 512
+word_vec_size: 512
+heads: 8
+transformer_ff: 2048
+share_embeddings: true
+share_decoder_embeddings: true
+param_init: 0
+
+dropout: 0.1
+dropout_input: true
+attention_dropout: 0.1
+label_smoothing: 0.1
+
+optim: adam
+adam_beta2: 0.98
+learning_rate: 0.0007
+warmup_steps: 4000
+decay_method: inverse_sqrt
+train_steps: 100000
+valid_steps: 5000
+max_batch_size: 1000
+max_tokens: 4096
+accum_count: 8
+keep_checkpoint: 5
+
+beam_size: 4
+length_norm: 0.6

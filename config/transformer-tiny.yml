@@ -1,0 +1,33 @@
+# The size of Wu et al. (2021), for small corpora.
+# Prepare the data with: -subword bpe -subword_size 10000 -share_vocab -seq_length 200
+
+encoder_type: transformer
+decoder_type: transformer
+layers: 4
+rnn_size: 128
+word_vec_size: 128
+heads: 4
+transformer_ff: 256
+share_embeddings: true
+share_decoder_embeddings: true
+param_init: 0
+
+dropout: 0.3
+dropout_input: true
+attention_dropout: 0.1
+label_smoothing: 0.1
+
+optim: adam
+adam_beta2: 0.98
+learning_rate: 0.003
+warmup_steps: 4000
+decay_method: inverse_sqrt
+train_steps: 30000
+valid_steps: 5000
+max_batch_size: 1000
+max_tokens: 4096
+accum_count: 1
+keep_checkpoint: 5
+
+beam_size: 4
+length_norm: 0.6

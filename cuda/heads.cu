@@ -1,0 +1,166 @@
+// Multi-head attention. A block has one head of one query, or for the keys' gradients of one key.
+// It takes the other side a tile at a time: a thread finds the weight for each, in shared memory,
+// and then the threads share out the columns. Forward's softmax is rescaled from tile to tile
+// (Milakov and Gimelshein, 2018).
+#include "cuda/backend.h"
+#include "cuda/reduce.cuh"
+
+namespace onmt::cuda {
+namespace {
+
+// Which of a table's entries a block has, and which head.
+struct Place {
+  Index head;
+  Index entry;
+  Index group;
+  Index query_count;
+  Index key_count;
+
+  __device__ Place(const HeadAttention& a, Ids table, Index block)
+      : head(block % a.heads),
+        entry(block / a.heads % table.cols),
+        group(block / a.heads / table.cols),
+        query_count(listed_in(a.query_rows, group)),
+        key_count(listed_in(a.key_rows, group)) {}
+};
+
+__device__ float head_dot(const HeadAttention& a, Index head, Tensor left, Index left_row,
+                          Tensor right, Index right_row) {
+  return thread_dot(a.part(left, head).row(left_row), a.part(right, head).row(right_row),
+                    a.head_size());
+}
+
+__device__ float score_of(const HeadAttention& a, Index head, Index row, Index key_row) {
+  return a.scale() * head_dot(a, head, a.queries, row, a.keys, key_row);
+}
+
+__device__ Index tile_size(Index first, Index end) {
+  return end - first < blockDim.x ? end - first : blockDim.x;
+}
+
+// to += the sum of tile[i] * from[rows[i]], once every thread has written its entry of the tile.
+__device__ void add_tile(const float* tile, Index count, Tensor from, const std::int32_t* rows,
+                         float* to) {
+  __syncthreads();
+  Block().each(from.cols, [&](Index col) {
+    float sum = 0;
+    for (Index i = 0; i < count; ++i) sum += tile[i] * from(rows[i], col);
+    to[col] += sum;
+  });
+  __syncthreads();
+}
+
+struct AttendWithHead : HeadAttention {
+  __device__ void operator()(Index block) const {
+    __shared__ float weights[kMaxRowThreads];
+    const Place at(*this, query_rows, block);
+    if (at.entry >= at.query_count) return;
+    const Index row = query_rows(at.group, at.entry);
+    const Index end = visible(at.entry, at.query_count, at.key_count);
+    float* out = part(summary, at.head).row(row);
+
+    float largest = -INFINITY;
+    float total = 0;
+    for (Index first = 0; first < end; first += blockDim.x) {
+      const Index key = first + threadIdx.x;
+      const float score =
+          key < end ? score_of(*this, at.head, row, key_rows(at.group, key)) : -INFINITY;
+      const float before = largest;
+      largest = fmaxf(before, block_reduce(score, Max()));
+      const float fading = expf(before - largest);
+      const float weight = expf(score - largest);
+      total = total * fading + block_reduce(weight, Sum());
+      weights[threadIdx.x] = weight * kept(row, at.head, key);
+      Block().each(head_size(), [&](Index col) { out[col] = first > 0 ? out[col] * fading : 0.F; });
+      add_tile(weights, tile_size(first, end), part(values, at.head), &key_rows(at.group, first),
+               out);
+    }
+    Block().each(head_size(), [&](Index col) { out[col] /= total; });
+    if (threadIdx.x == 0) log_totals(row, at.head) = largest + logf(total);
+  }
+};
+
+struct MeanWeight : HeadAttention {
+  __device__ void operator()(Index query, Index key) const {
+    const Place at(*this, query_rows, query * heads);
+    if (at.entry >= at.query_count) return;
+    const Index row = query_rows(at.group, at.entry);
+    float sum = 0;
+    if (key < visible(at.entry, at.query_count, at.key_count))
+      for (Index head = 0; head < heads; ++head)
+        sum += expf(score_of(*this, head, row, key_rows(at.group, key)) - log_totals(row, head));
+    mean_weights(row, key) = sum / float(heads);
+  }
+};
+
+// Between one query and one key.
+struct Link {
+  float weight;  // After dropout.
+  float score_grad;
+
+  __device__ Link(const HeadAttention& a, const Place& at, Index query, Index key) {
+    const Index row = a.query_rows(at.group, query);
+    const Index key_row = a.key_rows(at.group, key);
+    const float chance = expf(score_of(a, at.head, row, key_row) - a.log_totals(row, at.head));
+    weight = chance * a.kept(row, at.head, key);
+    score_grad =
+        a.scale() * (weight * head_dot(a, at.head, a.summary_grad, row, a.values, key_row) -
+                     chance * head_dot(a, at.head, a.summary_grad, row, a.summary, row));
+  }
+};
+
+struct QueryGrad : HeadAttention {
+  __device__ void operator()(Index block) const {
+    __shared__ float score_grads[kMaxRowThreads];
+    const Place at(*this, query_rows, block);
+    if (at.entry >= at.query_count) return;
+    const Index end = visible(at.entry, at.query_count, at.key_count);
+    for (Index first = 0; first < end; first += blockDim.x) {
+      if (first + threadIdx.x < end)
+        score_grads[threadIdx.x] = Link(*this, at, at.entry, first + threadIdx.x).score_grad;
+      add_tile(score_grads, tile_size(first, end), part(keys, at.head), &key_rows(at.group, first),
+               part(queries_grad, at.head).row(query_rows(at.group, at.entry)));
+    }
+  }
+};
+
+struct KeyAndValueGrad : HeadAttention {
+  __device__ void operator()(Index block) const {
+    __shared__ float weights[kMaxRowThreads];
+    __shared__ float score_grads[kMaxRowThreads];
+    const Place at(*this, key_rows, block);
+    if (at.entry >= at.key_count) return;
+    const Index row = key_rows(at.group, at.entry);
+    const Index blind = at.entry + 1 - visible(0, at.query_count, at.key_count);
+    for (Index first = blind > 0 ? blind : 0; first < at.query_count; first += blockDim.x) {
+      if (first + threadIdx.x < at.query_count) {
+        const Link link(*this, at, first + threadIdx.x, at.entry);
+        weights[threadIdx.x] = link.weight;
+        score_grads[threadIdx.x] = link.score_grad;
+      }
+      const Index count = tile_size(first, at.query_count);
+      const std::int32_t* rows = &query_rows(at.group, first);
+      add_tile(score_grads, count, part(queries, at.head), rows, part(keys_grad, at.head).row(row));
+      add_tile(weights, count, part(summary_grad, at.head), rows,
+               part(values_grad, at.head).row(row));
+    }
+  }
+};
+
+}  // namespace
+
+void CudaBackend::head_attention(const HeadAttention& args) {
+  const Index queries = args.query_rows.size();
+  for_rows(queue_, "attending", queries * args.heads, args.head_size(), AttendWithHead{args});
+  if (args.mean_weights)
+    for_elements(queue_, "attending", queries, args.mean_weights.cols, MeanWeight{args});
+}
+
+void CudaBackend::head_attention_backward(const HeadAttention& args) {
+  constexpr const char* kDoing = "computing attention's gradient";
+  const Index heads = args.query_rows.rows * args.heads;
+  for_rows(queue_, kDoing, heads * args.query_rows.cols, args.head_size(), QueryGrad{args});
+  for_rows(queue_, kDoing, heads * args.key_rows.cols, args.head_size(), KeyAndValueGrad{args});
+}
+
+}  // namespace onmt::cuda

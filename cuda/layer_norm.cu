@@ -1,0 +1,68 @@
+// A block for each row; for the gain's gradient, one for each strip of columns.
+#include "cuda/backend.h"
+#include "cuda/reduce.cuh"
+
+namespace onmt::cuda {
+namespace {
+
+constexpr Index kColumnsPerThread = 4;
+
+__device__ float normalized(const LayerNorm& n, Index row, Index col) {
+  return (n.input(row, col) - n.statistics(row, 0)) * n.statistics(row, 1);
+}
+
+struct NormalizeRow : LayerNorm {
+  __device__ void operator()(Index row) const {
+    const Block block;
+    const float* x = input.row(row);
+    const Index size = input.cols;
+    const float mean = block.sum(size, [&](Index i) { return x[i]; }) / float(size);
+    const float squares = block.sum(size, [&](Index i) { return (x[i] - mean) * (x[i] - mean); });
+    const float scale = 1 / sqrtf(squares / float(size) + kEpsilon);
+    block.each(size,
+               [&](Index i) { output(row, i) = (x[i] - mean) * scale * gain(0, i) + bias(0, i); });
+    block.each(2, [&](Index i) { statistics(row, i) = i == 0 ? mean : scale; });
+  }
+};
+
+struct NormalizeRowBackward : LayerNorm {
+  __device__ void operator()(Index row) const {
+    const Block block;
+    const Index size = input.cols;
+    const auto grad = [&](Index i) { return gain(0, i) * output_grad(row, i); };
+    const float sum = block.sum(size, grad);
+    const float products =
+        block.sum(size, [&](Index i) { return grad(i) * normalized(*this, row, i); });
+    block.each(size, [&](Index i) {
+      const float common = (sum + products * normalized(*this, row, i)) / float(size);
+      input_grad(row, i) += (grad(i) - common) * statistics(row, 1);
+    });
+  }
+};
+
+struct GainGradStrip : LayerNorm {
+  __device__ void operator()(Index strip) const {
+    sum_strip(
+        strip, input.rows, input.cols,
+        [&](Index row, Index col) { return output_grad(row, col) * normalized(*this, row, col); },
+        [&](Index col, float sum) { gain_grad(0, col) += sum; });
+  }
+};
+
+}  // namespace
+
+void CudaBackend::layer_norm(const LayerNorm& args) {
+  for_rows(queue_, "normalising a layer", args.input.rows, args.input.cols / kColumnsPerThread,
+           NormalizeRow{args});
+}
+
+void CudaBackend::layer_norm_backward(const LayerNorm& args) {
+  constexpr const char* kDoing = "computing a normalisation's gradient";
+  const Tensor input = args.input;
+  for_rows(queue_, kDoing, input.rows, input.cols / kColumnsPerThread, NormalizeRowBackward{args});
+  for_rows(queue_, kDoing, ceil_div(input.cols, kWarp), kWarp * ceil_div(input.rows, 8),
+           GainGradStrip{args});
+  sum_rows({args.output_grad, args.bias_grad});
+}
+
+}  // namespace onmt::cuda

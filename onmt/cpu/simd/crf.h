@@ -1,0 +1,33 @@
+// The CRF of tensor/crf.h, for a team of one.
+
+struct LoneThread {
+  template <class Body>
+  void each(Index count, const Body& body) const {
+#pragma omp simd
+    for (int i = 0; i < int(count); ++i) body(i);
+  }
+
+  template <class Term>
+  float sum(Index count, const Term& term) const {
+    float total = 0;
+    for (Index i = 0; i < count; ++i) total += term(i);
+    return total;
+  }
+
+  template <class Term>
+  float max(Index count, const Term& term) const {
+    float largest = -kInfinity;
+    for (Index i = 0; i < count; ++i) largest = std::max(largest, term(i));
+    return largest;
+  }
+
+  static float dot(const float* a, const float* b, Index count) {
+    return HWY_NAMESPACE::dot(a, b, count);
+  }
+  void wait() const {}
+};
+
+void crf_sentence(const CrfLoss& crf, Index sentence) { crf.run_sentence(LoneThread(), sentence); }
+void crf_transitions(const CrfLoss& crf, Index from) {
+  crf.add_transitions_grad(LoneThread(), from);
+}

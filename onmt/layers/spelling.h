@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "onmt/layers/rnn_encoder.h"
+
+namespace onmt {
+
+struct SpellingInput {
+  Levels words;
+  Lookup bytes{};
+  Ids word_of_row;
+};
+
+// A word's vector from its characters: the final states of an LSTM that reads it in both
+// directions (Ling et al., 2015). It reads UTF-8 bytes, so no character is unknown.
+class Spelling {
+ public:
+  // `size` is even.
+  Spelling(ParameterStore& store, Index size);
+
+  // The word in each row of a batch; empty for padding.
+  SpellingInput prepare(Context& ctx, std::span<const std::string_view> rows) const;
+  Var operator()(Context& ctx, const SpellingInput& input) const;
+
+ private:
+  const Parameter& bytes_;
+  RnnEncoder reader_;
+};
+
+}  // namespace onmt

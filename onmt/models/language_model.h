@@ -1,0 +1,40 @@
+#pragma once
+
+#include "onmt/models/target_network.h"
+
+namespace onmt {
+
+// A decoder alone. It reads only the target of a pair, and both of its codecs are that one's.
+class LanguageModel : public Model {
+ public:
+  static constexpr ModelType kType = ModelType::lm;
+
+  LanguageModel(Backend& backend, const Architecture& a, const Codec& source, const Codec& target,
+                const TrainingTraits& traits = {});
+
+  const TargetNetwork& target() const { return target_; }
+
+  const Parameter* target_embedding() const override { return &target_.words(); }
+  const Generator& generator() const override { return target_.generators()[0]; }
+
+  void expect(std::span<const TokenPair> pairs) const override {
+    target_.expect(backend(), pairs, {});
+  }
+  Tensor loss(Context& ctx, const PairBatch& batch) const override;
+  std::vector<const Parameter*> marks() const override {
+    return {&target_.first_output_parameter()};
+  }
+
+  DecoderState start(Context& ctx) const { return target_.decoder().start(ctx, {}, {}); }
+
+ private:
+  void prepare_sorted(Context& ctx, std::span<const TokenPair> pairs,
+                      PairBatch& batch) const override {
+    target_.prepare(ctx, pairs, batch);
+  }
+
+  Index truncation_;
+  TargetNetwork target_;
+};
+
+}  // namespace onmt

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "onmt/layers/decoder.h"
+#include "onmt/layers/generator.h"
+#include "onmt/models/source_network.h"
+
+namespace onmt {
+
+// Pairs on the device. A tagger's has no target input, and a language model's no source.
+struct PairBatch {
+  std::vector<Index> pair_in_slot;  // Slots go by the target's length, not in the order given.
+  SourceInput source;
+  TargetInput target;
+  std::vector<Generator::Targets> expected;  // The words or tags, then each feature.
+
+  // Of the predictions.
+  const Layout& layout() const {
+    return target.words.empty() ? source.levels[0].layout : target.sequences.layout;
+  }
+  // Equal for batches on which a model makes the same calls.
+  std::vector<Index> shape() const;
+};
+
+// What training needs of any model, with the codecs that turn text into its ids. Its parameters are
+// declared on construction; initialise or load them before use.
+class Model {
+ public:
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+  virtual ~Model() = default;
+
+  Backend& backend() const { return store_.backend(); }
+  ParameterStore& parameters() { return store_; }
+  const ParameterStore& parameters() const { return store_; }
+  const Architecture& architecture() const { return architecture_; }
+  const Codec& source_codec() const { return source_codec_; }
+  const Codec& target_codec() const { return target_codec_; }
+
+  // Null if it has none.
+  virtual const Parameter* source_embedding() const { return nullptr; }
+  virtual const Parameter* target_embedding() const { return nullptr; }
+  virtual const Generator& generator() const = 0;
+
+  // The target's tokens, and for a decoder </s>.
+  Index predictions(const TokenPair& pair) const {
+    return std::ssize(pair.target) + (architecture_.has_decoder() ? 1 : 0);
+  }
+
+  // Before training on them: all pairs of the coming update, whose embeddings will get gradients.
+  virtual void expect(std::span<const TokenPair> pairs) const = 0;
+  PairBatch prepare(Context& ctx, std::span<const TokenPair> pairs) const;
+  // A row of SoftmaxLoss results per prediction. In training, they follow Context::backward().
+  virtual Tensor loss(Context& ctx, const PairBatch& batch) const = 0;
+
+  // What loss() passes to Context::mark_first_use, in the order that backward reaches them.
+  virtual std::vector<const Parameter*> marks() const { return {}; }
+
+ protected:
+  Model(Backend& backend, const Architecture& a, Codec source, Codec target,
+        const TrainingTraits& traits);
+
+  // The longest target comes first.
+  virtual void prepare_sorted(Context& ctx, std::span<const TokenPair> pairs,
+                              PairBatch& batch) const = 0;
+
+ private:
+  Architecture architecture_;
+  Codec source_codec_;
+  Codec target_codec_;
+  ParameterStore store_;
+};
+
+// Of the architecture's type.
+std::unique_ptr<Model> declare_model(Backend& backend, const Architecture& a, const Codec& source,
+                                     const Codec& target, const TrainingTraits& traits = {});
+
+}  // namespace onmt

@@ -1,0 +1,23 @@
+// From options to what the layers are built with, for either side.
+#pragma once
+
+#include "onmt/layers/transformer_layer.h"
+#include "onmt/models/training_traits.h"
+#include "onmt/text/codec.h"
+
+namespace onmt {
+
+RnnShape rnn_shape(const Architecture& a, const TrainingTraits& traits, Index layers,
+                   Index input_size);
+TransformerShape transformer_shape(const Architecture& a, const TrainingTraits& traits,
+                                   Index layers, Index input_size);
+
+// `sizes` are those that the user gave, if any.
+std::vector<Embedding::Feature> feature_shapes(const Codec& codec, const Architecture& a,
+                                               const std::vector<Index>& sizes);
+
+// A Transformer multiplies embeddings by the root of their size, which should leave a variance
+// of 1.
+void suggest_transformer_range(const Parameter& embedding);
+
+}  // namespace onmt

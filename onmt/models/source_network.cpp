@@ -1,0 +1,135 @@
+#include "onmt/models/source_network.h"
+
+#include <algorithm>
+#include <array>
+
+#include "onmt/base/random.h"
+#include "onmt/layers/transformer.h"
+#include "onmt/models/shapes.h"
+#include "onmt/ops/rows.h"
+#include "onmt/text/unicode.h"
+
+namespace onmt {
+namespace {
+
+constexpr std::uint64_t kWordDropoutStream = 2;  // After those of dropout and of subwords.
+
+std::unique_ptr<Encoder> declare_encoder(ParameterStore& store, const Architecture& a,
+                                         const TrainingTraits& traits, Index input_size) {
+  if (!a.has_rnn_encoder())
+    return std::make_unique<TransformerEncoder>(
+        store, transformer_shape(a, traits, a.encoder_layers(), input_size));
+  return std::make_unique<RnnEncoder>(
+      store, "encoder", rnn_shape(a, traits, a.encoder_layers(), input_size),
+      RnnEncoder::Options{RnnEncoder::Kind(a.encoder_type), a.brnn_merge, a.pdbrnn_reduction,
+                          a.pdbrnn_merge, /*is_per_token=*/!a.has_decoder()});
+}
+
+std::vector<std::string_view> spellings_by_row(std::span<const TokenPair> pairs,
+                                               const Sequences& places) {
+  std::vector<std::string_view> rows(places.layout.rows());
+  for (Index s = 0; s < std::ssize(pairs); ++s) {
+    std::vector<std::string_view> words;
+    for_each_part(pairs[s].spelling, ' ', [&](std::string_view word) { words.push_back(word); });
+    require(words.size() == pairs[s].source.size(), "the words lack their spelling");
+    for (Index t = 0; t < std::ssize(words); ++t) rows[places.row(s, t)] = words[t];
+  }
+  return rows;
+}
+
+}  // namespace
+
+SourceNetwork::SourceNetwork(ParameterStore& store, const Architecture& a,
+                             const TrainingTraits& traits, const Codec& codec,
+                             const Parameter* shared_words)
+    : frame_size_(codec.form().frame_size),
+      shares_words_(shared_words != nullptr),
+      word_dropout_(float(traits.dropout_words)),
+      dropout_("source_embedding", traits.dropout_input ? traits.dropout : 0) {
+  if (frame_size_ > 0 && (shares_words_ || a.char_size > 0 || word_dropout_ > 0 ||
+                          traits.fix_word_vecs_enc != TrainingTraits::Fix::none))
+    throw InputError(
+        "The source is vectors, not words. Leave out -share_embeddings, -char_size, -dropout_words "
+        "and -fix_word_vecs_enc.");
+  if (frame_size_ == 0) {
+    const Parameter& words =
+        shares_words_ ? *shared_words
+                      : store.table("source_embedding", codec.vocabulary().size(),
+                                    a.source_vector_size(), traits.frozen_source_columns);
+    if (!a.has_rnn_encoder()) suggest_transformer_range(words);
+    embedding_.emplace(store, "source", words, feature_shapes(codec, a, a.src_feat_vec_sizes),
+                       a.feat_merge);
+  }
+  if (a.char_size > 0) spelling_.emplace(store, a.char_size);
+  encoder_ = declare_encoder(store, a, traits,
+                             embedding_ ? embedding_->size() + a.char_size : frame_size_);
+}
+
+std::vector<TokenId> SourceNetwork::expect(Backend& backend,
+                                           std::span<const TokenPair> pairs) const {
+  if (!embedding_) return {};
+  embedding_->select_features(backend);
+  std::vector<TokenId> ids(word_dropout_ > 0 ? 1 : 0, kUnknown);
+  for (const TokenPair& pair : pairs) ids.insert(ids.end(), pair.source.begin(), pair.source.end());
+  if (shares_words_) return ids;
+  embedding_->words().select_rows(backend, distinct(std::move(ids)));
+  return {};
+}
+
+SourceInput SourceNetwork::prepare(Context& ctx, std::span<const TokenPair> pairs) const {
+  std::vector<Extent> extents;
+  for (const TokenPair& pair : pairs) extents.push_back({std::ssize(pair.source), pair.noise_seed});
+  SourceInput source{encoder_->prepare(ctx, extents)};
+  const Sequences& places = source.levels[0];
+  if (embedding_)
+    source.words = prepare_words(ctx, pairs, places);
+  else
+    source.frames = prepare_frames(ctx, pairs, places);
+  if (spelling_) source.spelling = spelling_->prepare(ctx, spellings_by_row(pairs, places));
+  return source;
+}
+
+std::vector<Lookup> SourceNetwork::prepare_words(Context& ctx, std::span<const TokenPair> pairs,
+                                                 const Sequences& places) const {
+  const Index count = embedding_->features();
+  std::vector<TokenId> words(places.layout.rows(), kNoRow);
+  std::vector<TokenId> features(places.layout.rows() * count, kNoRow);
+  for (Index s = 0; s < std::ssize(pairs); ++s) {
+    Random noise(pairs[s].noise_seed, kWordDropoutStream);
+    for (Index t = 0; t < std::ssize(pairs[s].source); ++t) {
+      const Index row = places.row(s, t);
+      const bool is_dropped = ctx.is_training() && noise.uniform(0, 1) < word_dropout_;
+      words[row] = is_dropped ? kUnknown : pairs[s].source[t];
+      std::copy_n(pairs[s].source_features.begin() + t * count, count,
+                  features.begin() + row * count);
+    }
+  }
+  return embedding_->prepare(ctx, words, features);
+}
+
+Tensor SourceNetwork::prepare_frames(Context& ctx, std::span<const TokenPair> pairs,
+                                     const Sequences& places) const {
+  std::vector<float> frames(places.layout.rows() * frame_size_);
+  for (Index s = 0; s < std::ssize(pairs); ++s) {
+    const TokenPair& pair = pairs[s];
+    require(pair.frames.size() == pair.source.size() * frame_size_, "a source lacks its frames");
+    for (Index t = 0; t < std::ssize(pair.source); ++t)
+      std::copy_n(pair.frames.begin() + t * frame_size_, frame_size_,
+                  frames.begin() + places.row(s, t) * frame_size_);
+  }
+  return {ctx.upload_row(frames).data, places.layout.rows(), frame_size_};
+}
+
+Var SourceNetwork::embed(Context& ctx, const SourceInput& source) const {
+  Var x = embedding_ ? (*embedding_)(ctx, source.words) : Var{source.frames};
+  if (spelling_) x = concatenate(ctx, std::array{x, (*spelling_)(ctx, source.spelling)});
+  return dropout_(ctx, x, source.levels[0].noise_keys);
+}
+
+std::vector<TokenId> distinct(std::vector<TokenId> ids) {
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+}  // namespace onmt

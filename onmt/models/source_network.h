@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "onmt/data/corpus.h"
+#include "onmt/layers/spelling.h"
+#include "onmt/models/training_traits.h"
+#include "onmt/text/codec.h"
+
+namespace onmt {
+
+struct SourceInput {
+  Levels levels;
+  std::vector<Lookup> words;
+  Tensor frames;
+  SpellingInput spelling;
+};
+
+// The source's side of a translation model or a tagger: each token's vector, and an encoder. The
+// vector is a frame of the data, or else embeddings of the word, its features and its spelling.
+// It reads only the source of a pair.
+class SourceNetwork {
+ public:
+  // `shared_words` is the target's table, or null.
+  SourceNetwork(ParameterStore& store, const Architecture& a, const TrainingTraits& traits,
+                const Codec& codec, const Parameter* shared_words);
+
+  const Parameter* words() const { return embedding_ ? &embedding_->words() : nullptr; }
+  const Encoder& encoder() const { return *encoder_; }
+
+  // Selects the rows that training on these will use. Those of a shared table are returned instead.
+  std::vector<TokenId> expect(Backend& backend, std::span<const TokenPair> pairs) const;
+
+  // No source may be empty.
+  SourceInput prepare(Context& ctx, std::span<const TokenPair> pairs) const;
+  Var embed(Context& ctx, const SourceInput& source) const;
+  Encoded operator()(Context& ctx, const SourceInput& source) const {
+    return encoder()(ctx, embed(ctx, source), source.levels);
+  }
+
+ private:
+  std::vector<Lookup> prepare_words(Context& ctx, std::span<const TokenPair> pairs,
+                                    const Sequences& places) const;
+  Tensor prepare_frames(Context& ctx, std::span<const TokenPair> pairs,
+                        const Sequences& places) const;
+
+  Index frame_size_;
+  bool shares_words_;
+  float word_dropout_;
+  std::optional<Embedding> embedding_;
+  std::optional<Spelling> spelling_;
+  DropoutSite dropout_;
+  std::unique_ptr<Encoder> encoder_;
+};
+
+// Ascending.
+std::vector<TokenId> distinct(std::vector<TokenId> ids);
+
+}  // namespace onmt

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "onmt/models/model.h"
+
+namespace onmt {
+
+// An encoder, and a score for each tag of each token: under a softmax, or in a CRF. A pair's target
+// is its tags.
+class Tagger : public Model {
+ public:
+  static constexpr ModelType kType = ModelType::seqtagger;
+
+  Tagger(Backend& backend, const Architecture& a, const Codec& source, const Codec& target,
+         const TrainingTraits& traits = {});
+
+  const SourceNetwork& source() const { return source_; }
+  // As CrfLoss takes them; null without a CRF.
+  const Parameter* transitions() const { return transitions_; }
+
+  const Parameter* source_embedding() const override { return source_.words(); }
+  const Generator& generator() const override { return generator_; }
+
+  void expect(std::span<const TokenPair> pairs) const override { source_.expect(backend(), pairs); }
+  Tensor loss(Context& ctx, const PairBatch& batch) const override;
+
+  // [tokens, tags]
+  Var scores(Context& ctx, const SourceInput& source) const {
+    return generator_.logits(ctx, read(ctx, source));
+  }
+
+ private:
+  void prepare_sorted(Context& ctx, std::span<const TokenPair> pairs,
+                      PairBatch& batch) const override;
+  Var read(Context& ctx, const SourceInput& source) const;
+
+  Index truncation_;
+  SourceNetwork source_;
+  DropoutSite dropout_;
+  Generator generator_;
+  const Parameter* transitions_ = nullptr;
+};
+
+}  // namespace onmt

@@ -1,0 +1,177 @@
+#include "onmt/models/target_network.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "onmt/base/random.h"
+#include "onmt/layers/rnn_decoder.h"
+#include "onmt/layers/transformer.h"
+#include "onmt/models/shapes.h"
+
+namespace onmt {
+namespace {
+
+// A softmax over all words gives every row a gradient.
+const Parameter& declare_output_weight(ParameterStore& store, const char* name, Index words,
+                                       Index size, const TrainingTraits& traits) {
+  return traits.sample_vocab > 0 ? store.table(name, words, size) : store.weight(name, words, size);
+}
+
+std::unique_ptr<Decoder> declare_decoder(ParameterStore& store, const Architecture& a,
+                                         const TrainingTraits& traits, Index input_size) {
+  if (!a.has_rnn_decoder())
+    return std::make_unique<TransformerDecoder>(
+        store, transformer_shape(a, traits, a.decoder_layers(), input_size), a.has_encoder());
+  const RnnShape shape = rnn_shape(a, traits, a.decoder_layers(), input_size);
+  if (!a.has_encoder()) return std::make_unique<SourcelessRnnDecoder>(store, shape);
+  return std::make_unique<RnnDecoder>(
+      store, shape,
+      RnnDecoder::Options{a.bridge_in_use(), a.encoder_layers(), a.input_feed,
+                          a.has_attention() ? std::optional(a.global_attention) : std::nullopt});
+}
+
+Ids upload_rows_by_source(Context& ctx, std::span<const std::int32_t> sentences) {
+  std::vector<Index> counts(sentences.back() + 1);
+  for (const Index sentence : sentences) ++counts[sentence];
+  const Index most = std::ranges::max(counts);
+  std::vector<std::int32_t> table(counts.size() * most, kNoRow);
+  for (auto row = std::int32_t(sentences.size()); row-- > 0;)
+    table[sentences[row] * most + --counts[sentences[row]]] = row;
+  return ctx.upload(table, most);
+}
+
+}  // namespace
+
+const Parameter& TargetNetwork::declare_words(ParameterStore& store, const Architecture& a,
+                                              const TrainingTraits& traits, const Codec& codec) {
+  const char* name = a.share_embeddings ? "shared_embedding" : "target_embedding";
+  const Index count = codec.vocabulary().size();
+  const Parameter& words =
+      a.share_decoder_embeddings
+          ? declare_output_weight(store, name, count, a.target_vector_size(), traits)
+          : store.table(name, count, a.target_vector_size(), traits.frozen_target_columns);
+  if (!a.has_rnn_decoder()) suggest_transformer_range(words);
+  return words;
+}
+
+TargetNetwork::TargetNetwork(ParameterStore& store, const Architecture& a,
+                             const TrainingTraits& traits, const Codec& codec,
+                             const Parameter& words)
+    : features_lag_(codec.features_lag()),
+      is_variational_(traits.is_variational() && a.has_rnn_decoder()),
+      embedding_(store, "target", words, feature_shapes(codec, a, a.tgt_feat_vec_sizes),
+                 a.feat_merge),
+      dropout_("target_embedding", traits.dropout_input ? traits.dropout : 0),
+      decoder_(declare_decoder(store, a, traits, embedding_.size())) {
+  generators_.emplace_back(
+      store, "generator",
+      a.share_decoder_embeddings
+          ? words
+          : declare_output_weight(store, "generator.weight", words.rows(), a.rnn_size, traits),
+      Generator::Training{float(traits.label_smoothing), float(traits.sampled_gradient),
+                          traits.sample_vocab});
+  for (const Vocabulary& values : codec.features()) {
+    const std::string name = fmt::format("generator.feature{}", generators_.size());
+    generators_.emplace_back(store, name, store.weight(name + ".weight", values.size(), a.rnn_size),
+                             Generator::Training{});
+  }
+}
+
+// A tied output weight is an embedding too, and so is not final until the end. Tables travel then.
+const Parameter& TargetNetwork::first_output_parameter() const {
+  const Generator& generator = generators_[0];
+  const bool weight_waits = &generator.weight() == &words() || generator.has_candidates();
+  return weight_waits ? generator.bias() : generator.weight();
+}
+
+void TargetNetwork::expect(Backend& backend, std::span<const TokenPair> pairs,
+                           std::vector<TokenId> ids) const {
+  const Generator& generator = generators_[0];
+  ids.push_back(kBegin);
+  if (generator.has_candidates()) ids.push_back(kEnd);
+  std::uint64_t seed = 0;
+  for (const TokenPair& pair : pairs) {
+    ids.insert(ids.end(), pair.target.begin(), pair.target.end());
+    seed += Random(pair.noise_seed).next();
+  }
+  ids = distinct(std::move(ids));
+  words().select_rows(backend, ids);
+  embedding_.select_features(backend);
+  // Last, since this widens the selection of a tied table.
+  if (generator.has_candidates()) generator.draw_candidates(backend, ids, seed);
+}
+
+// If features lag, a word's are expected at the step that reads it. Each step reads the features
+// that the last one expected, or <s>.
+void TargetNetwork::prepare(Context& ctx, std::span<const TokenPair> pairs,
+                            PairBatch& batch) const {
+  std::vector<Extent> extents;
+  for (const TokenPair& pair : pairs)
+    extents.push_back({std::ssize(pair.target) + 1, pair.noise_seed});
+  Sequences places = arrange(ctx, extents, is_variational_);
+  decoder_->prepare(ctx, places, 0);
+
+  const Index count = embedding_.features();
+  std::vector<TokenId> read(places.layout.rows(), kNoRow);
+  std::vector<TokenId> read_features(places.layout.rows() * count, kNoRow);
+  std::vector<TokenId> expected = read;
+  std::vector<TokenId> expected_features = read_features;
+  for (Index s = 0; s < std::ssize(pairs); ++s) {
+    const std::span<const TokenId> ids = pairs[s].target;
+    for (Index t = 0; t <= std::ssize(ids); ++t) {
+      const Index row = places.row(s, t);
+      read[row] = t == 0 ? kBegin : ids[t - 1];
+      expected[row] = t < std::ssize(ids) ? ids[t] : kEnd;
+      const Index word = features_lag_ ? t - 1 : t;
+      for (Index f = 0; f < count; ++f) {
+        const auto of = [&](Index w) { return pairs[s].target_features[w * count + f]; };
+        read_features[row * count + f] = word > 0 ? of(word - 1) : kBegin;
+        if (word >= 0 && word < std::ssize(ids)) expected_features[row * count + f] = of(word);
+      }
+    }
+  }
+
+  std::vector<std::int32_t> sentences(places.layout.slots());
+  std::iota(sentences.begin(), sentences.end(), 0);
+  batch.target = {places, embedding_.prepare(ctx, read, read_features), ctx.upload(sentences),
+                  places.table};
+  batch.expected = {generators_[0].prepare(ctx, std::move(expected))};
+  for (Index f = 0; f < count; ++f)
+    batch.expected.push_back(
+        generators_[f + 1].prepare(ctx, column_of(expected_features, f, count)));
+}
+
+Var TargetNetwork::embed(Context& ctx, const TargetInput& target) const {
+  return dropout_(ctx, embedding_(ctx, target.words), target.sequences.noise_keys);
+}
+
+Tensor TargetNetwork::loss(Context& ctx, Var decoded, std::span<const Generator::Targets> expected,
+                           Ids noise_keys) const {
+  if (!ctx.is_training() || generators_.size() == 1)
+    return generators_[0].loss(ctx, decoded, expected[0], noise_keys);
+
+  // The features' losses are added once backward has found them. They stay out of the likelihood.
+  const auto losses = std::make_shared<std::vector<Tensor>>();
+  ctx.on_backward([losses](Backend& backend) {
+    for (const Tensor& more : std::span(*losses).subspan(1))
+      backend.move_rows({.from = more.columns(SoftmaxLoss::kLoss, 1),
+                         .to = losses->front().columns(SoftmaxLoss::kLoss, 1),
+                         .accumulate = true});
+  });
+  for (std::size_t i = 0; i < generators_.size(); ++i)
+    losses->push_back(generators_[i].loss(ctx, decoded, expected[i], noise_keys));
+  return losses->front();
+}
+
+Var TargetNetwork::step(Context& ctx, std::span<const TokenId> words,
+                        std::span<const std::int32_t> sentences, std::span<const TokenId> features,
+                        DecoderState& state) const {
+  TargetInput target{{Layout::rectangular(std::ssize(words), 1)},
+                     embedding_.prepare(ctx, words, features)};
+  if (state.memory.values) target.sentences = ctx.upload(sentences);
+  if (state.memory_table) target.rows_by_source = upload_rows_by_source(ctx, sentences);
+  decoder_->prepare(ctx, target.sequences, state.steps++);
+  return (*this)(ctx, target, state);
+}
+
+}  // namespace onmt

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "onmt/models/model_options.h"
+
+namespace onmt {
+
+// What only training sees, and may change between runs.
+struct TrainingTraits {
+  enum class DropoutType { naive, variational };
+  enum class Fix { none, all, pretrained };
+
+  double dropout = 0.3;
+  bool dropout_input = false;
+  DropoutType dropout_type = DropoutType::naive;
+  double dropout_words = 0;
+  double attention_dropout = 0;
+  double activation_dropout = 0;
+  double label_smoothing = 0;
+  double rnn_grad_clip = 0;
+  bool recompute = false;
+  Index bptt = 0;
+  double sampled_gradient = 0;
+  Index sample_vocab = 0;
+  Fix fix_word_vecs_enc = Fix::none;
+  Fix fix_word_vecs_dec = Fix::none;
+  // What those come to, once the files of vectors are known. They are no options.
+  Index frozen_source_columns = 0;
+  Index frozen_target_columns = 0;
+
+  bool is_variational() const { return dropout_type == DropoutType::variational; }
+
+  void describe(OptionSet& v);
+  // Refuses what the architecture does not allow, or would ignore.
+  void check(const Architecture& a) const;
+};
+
+}  // namespace onmt

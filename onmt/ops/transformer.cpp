@@ -1,0 +1,59 @@
+#include "onmt/ops/transformer.h"
+
+namespace onmt {
+
+Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter& bias) {
+  const Var out = ctx.make(x.rows(), x.cols());
+  const LayerNorm args{.input = x.value,
+                       .gain = gain.value(),
+                       .bias = bias.value(),
+                       .output = out.value,
+                       .statistics = ctx.scratch(x.rows(), 2),
+                       .output_grad = out.grad,
+                       .input_grad = x.grad,
+                       .gain_grad = gain.grad(),
+                       .bias_grad = bias.grad()};
+  ctx.backend().layer_norm(args);
+  ctx.show(gain.name(), out.value);
+  ctx.on_backward([args](Backend& backend) { backend.layer_norm_backward(args); });
+  return out;
+}
+
+void rotate(Context& ctx, Var x, Tensor waves, Ids steps) {
+  ctx.backend().rotate({x.value, waves, steps});
+  ctx.on_backward(
+      [=](Backend& backend) { backend.rotate({x.grad, waves, steps, /*is_inverse=*/true}); });
+}
+
+Var attend_with_heads(Context& ctx, Var queries, Var keys_and_values, const HeadOptions& options) {
+  const Index size = queries.cols();
+  require(keys_and_values.cols() == 2 * size && size % options.heads == 0,
+          "queries of {} do not fit their keys or heads", size);
+  const Var keys = keys_and_values.columns(0, size);
+  const Var values = keys_and_values.columns(size, size);
+  const Var summary = ctx.make(queries.rows(), size);
+  if (ctx.backend().mode().wants_padding()) clear(ctx.backend(), summary.value);
+  const HeadAttention args{.queries = queries.value,
+                           .keys = keys.value,
+                           .values = values.value,
+                           .query_rows = options.query_rows,
+                           .key_rows = options.key_rows,
+                           .heads = options.heads,
+                           .is_causal = options.is_causal,
+                           .summary = summary.value,
+                           .log_totals = ctx.scratch(queries.rows(), options.heads),
+                           .mean_weights = options.mean_weights,
+                           .noise_keys = options.noise_keys,
+                           .site = options.dropout.site(),
+                           .rate = options.dropout.rate(ctx),
+                           .summary_grad = summary.grad,
+                           .queries_grad = queries.grad,
+                           .keys_grad = keys.grad,
+                           .values_grad = values.grad};
+  ctx.backend().head_attention(args);
+  ctx.show("attention", summary.value);
+  ctx.on_backward([args](Backend& backend) { backend.head_attention_backward(args); });
+  return summary;
+}
+
+}  // namespace onmt

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "onmt/data/corpus.h"
+#include "onmt/data/frames/frame_reader.h"
+#include "onmt/text/codec.h"
+
+namespace onmt {
+
+struct InputOptions {
+  std::string src;
+  std::string tgt;
+  Index batch_size = 30;
+  Index max_source_length = INT64_MAX;
+  bool idx_files = false;
+  ReadOptions reading;
+};
+
+// Lines that are answered together.
+struct InputWindow {
+  std::vector<std::string> keys;  // With -idx_files.
+  std::vector<std::string> lines;
+  std::vector<std::string> references;
+  std::vector<EncodedText> sources;
+  std::vector<EncodedText> targets;
+
+  // The key, if there is one, and the text.
+  std::string answer(std::size_t i, const std::string& text) const;
+};
+
+// The source, as lines or as sequences of frames, and with -tgt its references.
+class InputReader {
+ public:
+  InputReader(InputOptions options, Codec source, Codec target);
+
+  const std::string& name() const { return frames_ ? frames_->name() : lines_->name(); }
+
+  // Empty at the end. From a pipe it takes what has arrived, so that a dialogue is possible.
+  InputWindow next_window();
+
+ private:
+  bool add_line(InputWindow& window);
+  bool add_frames(InputWindow& window);
+  std::string reference_for(const InputWindow& window);
+  EncodedText encoded(const std::string& line, const Codec& codec, LineReader& reader) const;
+  void cut(EncodedText& text, const std::string& file) const;
+  [[noreturn]] void refuse_line_counts();
+
+  InputOptions options_;
+  Codec source_;
+  Codec target_;
+  std::optional<LineReader> lines_;
+  std::unique_ptr<FrameReader> frames_;
+  Index count_ = 0;
+  std::optional<LineReader> reference_;
+  std::unordered_map<std::string, std::string> references_by_key_;
+};
+
+// It refers to both texts.
+TokenPair as_pair(const EncodedText& source, const EncodedText& target);
+
+}  // namespace onmt

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "onmt/text/vocabulary.h"
+
+namespace onmt {
+
+// Finds a sentence's best path of tags. It never takes a special token.
+class Viterbi {
+ public:
+  // `transitions` is as CrfLoss takes them, or empty. With `valid_spans`, I-X follows only B-X or
+  // I-X.
+  Viterbi(const Vocabulary& tags, std::vector<float> transitions, bool valid_spans);
+
+  // Each token's row of scores.
+  std::vector<TokenId> operator()(std::span<const float* const> scores) const;
+
+ private:
+  float transition(Index from, Index to) const { return transitions_[from * tags_ + to]; }
+
+  Index tags_;
+  std::vector<float> transitions_;  // If empty, each token takes its best tag.
+};
+
+}  // namespace onmt

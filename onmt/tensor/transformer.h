@@ -1,0 +1,84 @@
+// The Transformer's kernels. Each takes its gradients only in backward, and accumulates them.
+#pragma once
+
+#include "onmt/tensor/formulas.h"
+
+namespace onmt {
+
+// output = gain * (input - its row's mean) / its row's deviation + bias
+struct LayerNorm {
+  static constexpr float kEpsilon = 1e-6F;  // Added to the variance.
+
+  Tensor input;
+  Tensor gain;  // [1, cols]
+  Tensor bias;
+  Tensor output;
+  Tensor statistics;  // [rows, 2]: the mean, and 1 / the deviation.
+
+  Tensor output_grad;
+  Tensor input_grad;
+  Tensor gain_grad;
+  Tensor bias_grad;
+};
+
+// Rotary positions (Su et al., 2021), in place. Each head's pairs of columns turn by their angles.
+struct Rotation {
+  Tensor values;
+  Tensor waves;  // [steps, head size]: each angle's sine and cosine.
+  Ids steps;     // [rows]
+  bool is_inverse = false;
+
+  ONMT_SHARED float direction() const { return is_inverse ? -1.F : 1.F; }
+  ONMT_SHARED static void turn(float* pair, const float* wave, float direction) {
+    const float x = pair[0], y = pair[1], sine = direction * wave[0], cosine = wave[1];
+    pair[0] = x * cosine - y * sine;
+    pair[1] = x * sine + y * cosine;
+  }
+};
+
+// Scaled dot-product attention, each head on its own columns. Within a group, the queries that one
+// table lists attend to the keys that the other does. The weights are never held: backward computes
+// them again, and there no key may be in two groups. Rows that are in none are left alone.
+struct HeadAttention {
+  Tensor queries;
+  Tensor keys;
+  Tensor values;
+  Ids query_rows;  // [groups, most queries]
+  Ids key_rows;  // [at least as many groups, most keys]; never fewer than a causal group's queries.
+  Index heads = 1;
+  bool is_causal = false;  // The last query sees all keys, and each earlier one a key fewer.
+  Tensor summary;          // Shaped like the queries.
+  Tensor log_totals;       // [query rows, heads]: of each softmax.
+  Tensor mean_weights;     // Optional: [query rows, most keys], over the heads; then zeros.
+
+  Ids noise_keys;  // These three are for dropping weights, as in Dropout.
+  std::uint32_t site = 0;
+  float rate = 0;
+
+  Tensor summary_grad;
+  Tensor queries_grad;
+  Tensor keys_grad;
+  Tensor values_grad;
+
+  ONMT_SHARED Index head_size() const { return queries.cols / heads; }
+  ONMT_SHARED float scale() const { return 1 / sqrtf(float(head_size())); }
+  ONMT_SHARED Tensor part(Tensor all, Index head) const {
+    return all.columns(head * head_size(), head_size());
+  }
+  ONMT_SHARED Index visible(Index query, Index query_count, Index key_count) const {
+    return is_causal ? key_count - query_count + query + 1 : key_count;
+  }
+
+  ONMT_SHARED std::uint32_t dropout_seed(Index row, Index head) const {
+    return formulas::mix(std::uint32_t(noise_keys[row]) ^
+                         formulas::mix(site + std::uint32_t(head)));
+  }
+  // What dropout multiplies a weight by.
+  ONMT_SHARED float kept(Index row, Index head, Index key) const {
+    if (rate == 0) return 1;
+    const std::int32_t bits = formulas::random_24_bits(dropout_seed(row, head), key);
+    return bits >= formulas::dropout_threshold(rate) ? 1 / (1 - rate) : 0.F;
+  }
+};
+
+}  // namespace onmt

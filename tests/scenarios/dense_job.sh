@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# dense_job.sh PYTHON [BATCH:UPDATES...]: config/dense-tagger.yml at full size, on made-up data.
+# For each batch size, one step's launches must be legal on the emulator, and the CPU must learn
+# the rule. PYTHON needs NumPy. It takes about a quarter of an hour of CPU time.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build=${ONMT_BUILD:-$root/build}
+python=$1
+runs=("${@:2}")
+((${#runs[@]})) || runs=(24:400 180:120)
+least_accuracy=80
+PATH=$build/bin:$PATH
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+"$python" "$root/scripts/benchmark/dense_job.py" train 180
+"$python" "$root/scripts/benchmark/dense_job.py" valid 2
+"$python" "$root/scripts/benchmark/dense_job.py" test 6
+onmt-preprocess -data_type feattext -train_src train.npy -train_tgt train.tags \
+  -valid_src valid.npy -valid_tgt valid.tags -save_data data
+
+for run in "${runs[@]}"; do
+  train=(onmt-train -config "$root/config/dense-tagger.yml" -data data -save_model model -overwrite
+    -max_batch_size "${run%:*}" -end_epoch 0)
+  ONMT_CUDA_MODULE=$build/tests/libonmt_cuda_emulated.so ONMT_EMULATOR_DRY=1 \
+    ONMT_EMULATOR_MULTIPROCESSORS=132 ONMT_EMULATOR_MEMORY_MIB=12000 \
+    "${train[@]}" -train_steps 1 -gpuid 1 2>&1 | grep -E 'ERROR|Memory plan|To fit|Training ends'
+
+  "${train[@]}" -train_steps "${run#*:}" -log_level ERROR
+  accuracy=$(onmt-tag -model model -src test.npy -tgt test.tags 2>&1 | sed -n 's/.*Accuracy: \([0-9.]*\).*/\1/p')
+  echo "Batch ${run%:*}, ${run#*:} updates: accuracy $accuracy"
+  ((${accuracy%.*} >= least_accuracy))
+done
