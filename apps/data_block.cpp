@@ -1,6 +1,7 @@
 // OpenNMT-py's data: block, whose settings arrive as data.CORPUS.KEY.
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <map>
 #include <set>
 
@@ -13,14 +14,33 @@ namespace {
 
 // What such a config says about preparing the data, apart from the block.
 bool concerns_data(std::string_view name) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"save_data", "transforms", "share_vocab", "n_sample",
-                                       "overwrite", "skip_empty_level", "vocab_size_multiple"});
+  constexpr auto kNames = std::to_array<std::string_view>({"save_data",
+                                                           "transforms",
+                                                           "share_vocab",
+                                                           "n_sample",
+                                                           "overwrite",
+                                                           "skip_empty_level",
+                                                           "vocab_size_multiple",
+                                                           "seq_length",
+                                                           "subword",
+                                                           "subword_size",
+                                                           "subword_sample_mib",
+                                                           "vocab_from",
+                                                           "valid_size",
+                                                           "idx_files",
+                                                           "data_type",
+                                                           "filter_duplicates",
+                                                           "filter_untranslated",
+                                                           "check_plength",
+                                                           "features_vocabs_prefix",
+                                                           "time_shift_feature",
+                                                           "report_progress_every"});
   constexpr auto kOfASide = std::to_array<std::string_view>(
       {"vocab", "vocab_size", "words_min_frequency", "seq_length", "subword_model", "subword_type",
        "subword_nbest", "subword_alpha"});
   const bool has_side = name.starts_with("src_") || name.starts_with("tgt_");
-  return name.starts_with("data.") || std::ranges::count(kNames, name) > 0 ||
+  return name.starts_with("data.") || name.starts_with("tok_") ||
+         std::ranges::count(kNames, name) > 0 ||
          (has_side && std::ranges::count(kOfASide, name.substr(4)) > 0);
 }
 
@@ -51,8 +71,12 @@ void apply_transforms(Respeller& r, const std::set<std::string>& transforms) {
           transform);
   for (const std::string side : {"src", "tgt"}) {
     const std::string tok = "tok_" + side + "_";
+    if ((transforms.contains("sentencepiece") || transforms.contains("bpe")) &&
+        !r.has(side + "_subword_model"))
+      throw InputError(
+          "A subword transform needs {}_subword_model. Or leave it out, and give -subword.", side);
     if (transforms.contains("sentencepiece")) r.rename(side + "_subword_model", tok + "sp_model");
-    if (transforms.contains("bpe") && r.has(side + "_subword_model")) {
+    if (transforms.contains("bpe")) {
       r.rename(side + "_subword_model", tok + "bpe_model");
       r.settings.insert({{tok + "joiner_annotate", {{"true"}}}, {tok + "joiner", {{"@@"}}}});
     }
@@ -74,7 +98,8 @@ void apply_transforms(Respeller& r, const std::set<std::string>& transforms) {
 void take_preprocess_part(Respeller& r) {
   if (!has_block(r)) return;
   const auto removed = std::erase_if(r.settings, [](const auto& entry) {
-    return !entry.second.origin.empty() && !concerns_data(entry.first);
+    const bool is_for_both = entry.first == "encoding" || entry.first == "on_bad_line";
+    return !entry.second.origin.empty() && !concerns_data(entry.first) && !is_for_both;
   });
   if (removed > 0)
     r.notes.push_back(fmt::format("{} settings of the config are left to onmt-train.", removed));
@@ -97,6 +122,7 @@ void take_preprocess_part(Respeller& r) {
         list.origin = path->origin;
       }
     note_transforms(corpus + "transforms");
+    r.ignore({corpus + "path_align"}, "onmt learns from no word alignments");
     const auto weight = r.take(corpus + "weight");
     if (!is_valid) weights.insert(weight ? weight->values.at(0) : "1");
   }
@@ -112,6 +138,9 @@ void take_preprocess_part(Respeller& r) {
   r.settings.insert(paths.begin(), paths.end());
   r.ignore({"skip_empty_level", "vocab_size_multiple"}, "it is not needed");
   apply_transforms(r, transforms);
+  std::error_code ignored;  // OpenNMT-py makes this folder too. If that fails, so will the output.
+  std::filesystem::create_directories(std::filesystem::path(r.value_of("save_data")).parent_path(),
+                                      ignored);
 }
 
 void take_train_part(Respeller& r) {

@@ -83,14 +83,15 @@ void save_config(const OptionSet& set, const Settings& given, const std::string&
   write_config(settings, path);
 }
 
-// Appending the log to a model or a corpus would damage it.
-void refuse_logging_into_input(const std::string& log_file, const Settings& given) {
+// Writing the log or the options to a model or a corpus would destroy it.
+void refuse_writing_into_input(const std::string& option, const std::string& file,
+                               const Settings& given) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(log_file, ignored)) return;
+  if (!std::filesystem::is_regular_file(file, ignored)) return;
   for (const auto& [name, setting] : given)
     for (const std::string& value : setting.values)
-      if (name != "log_file" && std::filesystem::equivalent(value, log_file, ignored))
-        throw InputError("-log_file and -{} are both '{}'. Log to another file.", name, value);
+      if (name != option && std::filesystem::equivalent(value, file, ignored))
+        throw InputError("-{} and -{} are both '{}'. Write to another file.", option, name, value);
 }
 
 void warn_where_opennmt_differs(const OptionSet& set, const Settings& typed,
@@ -131,7 +132,8 @@ void run(const Program& program, std::span<const std::string> arguments,
   const Settings given = set.canonical(respeller.settings);
   set.apply(given);
 
-  refuse_logging_into_input(general.logging.log_file, given);
+  refuse_writing_into_input("log_file", general.logging.log_file, given);
+  refuse_writing_into_input("save_config", general.save_config, given);
   log::configure(general.logging);
   warn_where_opennmt_differs(set, typed, configured);
   for (const std::string& note : respeller.notes) log::info("{}", note);

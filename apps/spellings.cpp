@@ -1,5 +1,7 @@
 #include "apps/spellings.h"
 
+#include <filesystem>
+
 #include "onmt/base/error.h"
 #include "onmt/text/unicode.h"
 
@@ -13,6 +15,7 @@ constexpr std::string_view kLeaveOut = "Leave it out.";
 
 // OpenNMT-py counts GPUs from 0, and -1 is the CPU.
 void respell_gpus(Respeller& r, std::string_view name) {
+  if (r.has(name) && r.settings.find(name)->second.values.empty()) r.take(name);
   std::vector<std::string> ids;
   for_each_part(replaced(r.value_of(name), ",", " "), ' ', [&](std::string_view id) {
     if (id != "-1" &&
@@ -79,7 +82,7 @@ void respell_architecture(Respeller& r) {
            kEncoders);
   r.refuse({{"max_relative_positions", "0"}}, "-position_encoding rotary is relative.");
   r.refuse({{"layer_norm", "standard"}}, "It has no RMS normalisation.");
-  r.refuse({{"self_attn_type", "scaled-dot"}}, kLeaveOut);
+  r.refuse({{"self_attn_type", "scaled-dot"}, {"global_attention_function", "softmax"}}, kLeaveOut);
   r.ignore({"add_qkvbias"}, "a Transformer's layers always have biases");
   r.refuse({{"copy_attn", "false"}}, "-replace_unk copies unknown words.");
 }
@@ -95,6 +98,9 @@ void respell_schedule(Respeller& r) {
   r.refuse_values("decay_method", {"restart"}, "Use default.");
   r.refuse({{"start_decay_steps"}, {"decay_steps"}},
            "Decay by epochs with -start_decay_at, or by updates with -decay_method linear.");
+  r.refuse({{"accum_steps", "0"}, {"dropout_steps", "0"}},
+           "-accum_count and -dropout hold for the whole run.");
+  r.refuse({{"early_stopping_criteria"}}, "Use -validation_metric.");
   r.refuse({{"reset_optim", "all"}},
            "-train_from starts a new optimiser, unless you add -continue.");
   r.refuse({{"normalization", "sents"}}, "Gradients are always divided by sentences.");
@@ -115,9 +121,9 @@ void respell_batches(Respeller& r) {
   r.rename("bucket_size", "shuffle_window");
   r.rename("sample_tgt_vocab", "sample_vocab");
   r.ignore({"uneven_batches"}, "batches may always mix lengths, at no cost");
-  r.ignore(
-      {"valid_batch_size", "num_workers", "queue_size", "prefetch_factor", "batch_size_multiple"},
-      "batches are planned here");
+  r.ignore({"valid_batch_size", "max_generator_batches", "num_workers", "queue_size",
+            "prefetch_factor", "batch_size_multiple"},
+           "batches are planned here");
   r.refuse({{"sample", "0"},
             {"sample_type", "uniform"},
             {"sample_w_ppl", "false"},
@@ -158,6 +164,11 @@ void respell_preprocess(Respeller& r) {
   r.ignore({"shuffle", "sort"},
            "training shuffles, and batches by length; its -curriculum puts short pairs first");
   r.ignore({"n_sample", "overwrite", "shard_size"}, "all pairs are read, into one file");
+  r.refuse({{"lower", "false"}},
+           "-tok_src_case_feature and -tok_tgt_case_feature fold case and keep it.");
+  r.refuse(
+      {{"src_seq_length_trunc", "0"}, {"tgt_seq_length_trunc", "0"}, {"filter_valid", "false"}},
+      "Long training pairs are dropped, by -seq_length, and none is cut.");
   r.refuse({{"train_dir"}, {"src_suffix", ".src"}, {"tgt_suffix", ".tgt"}},
            "-train_src and -train_tgt take several files.");
   r.refuse({{"gsample", "0"}, {"gsample_dist"}},
@@ -197,6 +208,9 @@ void respell_translate(Respeller& r) {
         "one run.");
   r.ignore({"detokenize_output"}, "the model's tokenizer is always undone");
   r.ignore({"seed"}, "search draws nothing");
+  r.ignore({"shard_size"}, "files of any size stream through");
+  r.ignore({"share_vocab", "data_type"}, "the model knows");
+  r.rename_switch("fp32", "precision", "fp32");
   r.refuse({{"batch_type", "sents"}}, "-batch_size counts sentences.");
   for (const auto& [name, setting] : r.settings)
     if (name.starts_with("tok_") || name == "transforms" || name.ends_with("_subword_model"))
@@ -215,6 +229,14 @@ void respell_tokenize(Respeller& r) {
 
 void respell_model(Respeller& r) {
   r.ignore({"gpuid", "fallback_to_cpu"}, "no model file needs a GPU to be read");
+  const std::string list = r.value_of("models");
+  std::error_code ignored;
+  if (list.find(',') == std::string::npos || r.settings["models"].values.size() > 1 ||
+      std::filesystem::exists(list, ignored))
+    return;
+  r.settings["models"].values.clear();
+  for_each_part(list, ',',
+                [&](std::string_view path) { r.settings["models"].values.emplace_back(path); });
 }
 
 }  // namespace onmt

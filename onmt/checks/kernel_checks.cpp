@@ -27,7 +27,7 @@ bool agree(float actual, float expected, double tolerance) {
 const std::vector<KernelCheck>& kernel_checks() {
   static const std::vector<KernelCheck> checks = {
       {"gemm", cases::gemm, {kLongBatch, {200, 530}}, true},
-      {"weight_gradient", cases::weight_gradient, {{1100, 70}, {9, 530}}, true},
+      {"weight_gradient", cases::weight_gradient, {{1100, 70}, {9, 530}, {2800, 19}}, true},
       {"move_rows", cases::move_rows, {kLongBatch}},
       {"sum_groups", cases::sum_groups, {kLongBatch}},
       {"sum_rows", cases::sum_rows, {kLongBatch}},

@@ -11,7 +11,7 @@
 
 namespace onmt::cpu {
 
-// No result depends on the number of threads: they split outputs, never sums.
+// No result depends on the number of threads: they split outputs, or a sum into fixed parts.
 class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(Index threads, const std::string& instruction_set = default_instruction_set(),
@@ -88,6 +88,7 @@ class CpuBackend final : public Backend {
   // Those panels, on this thread.
   void multiply_panels(const Gemm& args, const float* row_units, Index first, Index end) const;
   void multiply_alone(const Gemm& args) const;
+  bool add_small_gradient(const WeightGradient& args, Index tokens);
   void add_slab_gradient(const Slab& slab, Index depth, const WeightGradient& args);
 
   const KernelTable& kernels_;

@@ -174,6 +174,7 @@ Index CpuBackend::scratch_bytes(const WeightGradient& args) const {
 void CpuBackend::weight_gradient(const WeightGradient& args) {
   Index tokens = 0;
   for (const WeightGradient::Use& use : args.uses) tokens += use.input.rows;
+  if (add_small_gradient(args, tokens)) return;
   const Cut slabs(tokens, kernels_.max_depth);
 
   auto use = args.uses.begin();

@@ -77,6 +77,8 @@ void CodecBuilder::take_over(const std::string& path) {
   const Archive archive = Archive::of_any_format(path);
   for (const Side side : sides()) {
     const Codec codec = Codec::load(archive, kSideNames[side]);
+    if (codec.form().frame_size > 0)
+      throw InputError("'{}' reads vectors, not words. Add -data_type feattext.", path);
     tokenizers_[side] = codec.tokenizer();
     features_lag_ = codec.features_lag();
     words_.push_back({kSideNames[side], TokenCounts(pool_), {}, codec.vocabulary()});

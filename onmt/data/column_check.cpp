@@ -35,10 +35,15 @@ void ColumnCheck::Column::add(Index line, std::string_view cell) {
 }
 
 void ColumnCheck::add(Index line, std::string_view source, std::string_view tags) {
+  Index position = 0;
   for_each_part(source, ' ', [&](std::string_view token) {
+    numbered_ +=
+        token.substr(0, token.find(kFeatureSeparator)) == std::to_string(++position) ? 1 : 0;
     const std::vector<std::string_view> parts = split_features(token, features_);
     for (std::size_t i = 0; i + 1 < columns_.size(); ++i) columns_[i].add(line, parts[i]);
   });
+  if (first_line_ == 0) first_line_ = line;
+  if (!is_gold(tags)) return;
   for_each_part(tags, ' ', [&](std::string_view tag) { columns_.back().add(line, tag); });
 }
 
@@ -46,10 +51,20 @@ void ColumnCheck::add(Index line, std::string_view source, std::string_view tags
 bool ColumnCheck::Column::is_shifted() const {
   const Index values = std::ssize(unknown_values);
   if (is_closed) return cells >= 10 && 3 * unknown > 2 * cells;
-  return cells >= 20 && 5 * unknown > 4 * cells && values < kFewValues && 3 * values < unknown;
+  return cells >= 20 && 2 * unknown > cells && values < kFewValues && 3 * values < unknown;
+}
+
+bool ColumnCheck::is_gold(std::string_view tags) const {
+  return tags.find_first_not_of("_-? ") != std::string_view::npos ||
+         (!tags.empty() && columns_.back().known->id(tags.substr(0, 1)) != kUnknown);
 }
 
 void ColumnCheck::refuse_if_shifted() const {
+  if (numbered_ >= 10 && 2 * numbered_ > columns_[0].cells)
+    throw InputError(
+        "{}:{}: expected {}, and found the words' numbers in the place of '{}'. Name the "
+        "file's columns with -columns.",
+        file_, first_line_, layout_.description(), columns_[0].name);
   for (const Column& column : columns_) {
     if (!column.is_shifted()) continue;
     std::vector<std::string_view> values(column.unknown_values.begin(),

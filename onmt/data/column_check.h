@@ -18,6 +18,8 @@ class ColumnCheck {
   // An example of a ColumnSentence.
   void add(Index line, std::string_view source, std::string_view tags);
   void refuse_if_shifted() const;
+  // Not a column of blanks, unless that blank is a tag.
+  bool is_gold(std::string_view tags) const;
 
  private:
   struct Column {
@@ -36,6 +38,8 @@ class ColumnCheck {
   std::string file_;
   ColumnLayout layout_;
   Index features_;
+  Index first_line_ = 0;
+  Index numbered_ = 0;           // Words that are their own position.
   std::vector<Column> columns_;  // The word, the features, the tag.
 };
 

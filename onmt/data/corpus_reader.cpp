@@ -99,10 +99,22 @@ bool CorpusReader::next_with_text(Part& part, SentencePair& pair) {
     if (is_bitext_) part.drift.add(pair);
     empty_ += std::exchange(part.blank_run, 0) + blank_sides;
     if (blank_sides > 0 || !has_its_features(part, pair)) continue;
-    ++part.kept;
+    if (part.kept++ == 0) check_direction(part);
     return true;
   }
   return false;
+}
+
+void CorpusReader::check_direction(const Part& part) {
+  BySide<std::string> own = part.pairs->languages();
+  for (std::string& name : own) name = to_lower(name.substr(0, name.find('-')));
+  if (languages_[kSource].empty()) languages_ = own;
+  if (own[kSource] != own[kTarget] &&
+      own == BySide<std::string>{languages_[kTarget], languages_[kSource]})
+    throw InputError(
+        "{} goes from {} to {}, and the first file the other way. Choose one direction, with "
+        "-columns or with -src_lang and -tgt_lang.",
+        part.description(), own[kSource], own[kTarget]);
 }
 
 bool CorpusReader::has_its_features(Part& part, const SentencePair& pair) const {

@@ -48,7 +48,11 @@ class CorpusReader : public PairStream {
 
   // Of the first file; complete after find_features().
   const InputForm& form() const { return form_; }
-  void expect_frame_size(Index size) override { form_.frame_size = size; }
+  // Its files must then go in the same direction, and have frames of the same size.
+  void follow(const CorpusReader& first) {
+    form_.frame_size = first.form_.frame_size;
+    languages_ = first.languages_;
+  }
 
   bool next(SentencePair& pair) override;
 
@@ -72,10 +76,12 @@ class CorpusReader : public PairStream {
   void add_part(const BySide<std::string>& paths, std::unique_ptr<PairStream> pairs,
                 const ReadOptions& reading);
   bool next_with_text(Part& part, SentencePair& pair);
+  void check_direction(const Part& part);
   bool has_its_features(Part& part, const SentencePair& pair) const;
 
   bool is_bitext_;
   InputForm form_;
+  BySide<std::string> languages_;
   std::deque<Part> parts_;
   std::optional<SentencePair> peeked_;
   BySide<Index> features_{};

@@ -103,7 +103,7 @@ void Dataset::release_train() const {
 std::optional<std::string> Dataset::first_unequal_pair() const {
   for (const Corpus* corpus : {&train_, &valid_})
     if (const std::optional<Index> line = corpus->first_unequal_line())
-      return fmt::format("line {} of the {} text", *line,
+      return fmt::format("the pair at line {} of the {} source", *line,
                          corpus == &train_ ? "training" : "validation");
   return std::nullopt;
 }

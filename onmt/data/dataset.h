@@ -33,7 +33,7 @@ class Dataset {
 
   // A language model's: each pair's source is its target.
   bool is_monolingual() const { return !archive_.contains("valid.source"); }
-  // "line 17 of the training text", if a pair's sides differ in length.
+  // "the pair at line 17 of the training source", if a pair's sides differ in length.
   std::optional<std::string> first_unequal_pair() const;
 
   const Corpus& valid() const { return valid_; }

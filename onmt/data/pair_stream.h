@@ -36,6 +36,8 @@ class PairStream {
   // Sets the line and the text. False at the end.
   virtual bool next(SentencePair& pair) = 0;
 
+  // What the file calls its sides, if anything. Known once a pair has been read.
+  virtual BySide<std::string> languages() const { return {}; }
   // As in InputForm. The size is known once a frame has been read.
   virtual std::string column_layout() const { return ""; }
   virtual Index frame_size() const { return 0; }

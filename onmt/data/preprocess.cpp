@@ -34,7 +34,7 @@ class Preprocessor {
     for (CorpusReader* reader : {&train_, &valid_, &test_}) {
       reader->expect_features({builder_.tokenizer(kSource).parts().given_features,
                                builder_.tokenizer(kTarget).parts().given_features});
-      reader->expect_frame_size(train_.form().frame_size);
+      reader->follow(train_);
     }
     check_columns_options();
     for (const Side side : sides())
@@ -56,6 +56,11 @@ class Preprocessor {
     if (learns_subwords) learn_subwords(train);
     train = tokenize(train);
     const BySide<Codec> codecs = builder_.finish(train_.form());
+    for (const Side side : kSides)
+      if (const Vocabulary& all = codecs[side].vocabulary();
+          has_columns() && all.size() == kEnd + 2 && all.id("_") != kUnknown)
+        throw InputError("The training {} are all '_'. Check -{}_column.",
+                         side == kSource ? "words" : "tags", side == kSource ? "word" : "tag");
     valid_text_.rewind();
     check_columns(valid_text_, options_.valid, codecs);
     check_columns(test_, options_.test, codecs);
@@ -77,6 +82,13 @@ class Preprocessor {
         (options_.subword != SubwordKind::none || builder_.tokenizer(kSource).splits_words() ||
          builder_.tokenizer(kTarget).splits_words()))
       throw InputError("In CoNLL files, words are already split. Remove subwords and -tok_ modes.");
+    const auto layout = ColumnLayout::stored_as(train_.form().columns);
+    const Index known = builder_.tokenizer(kSource).parts().given_features;
+    if (layout && layout->features() != known)
+      throw InputError(
+          "-vocab_from has {} word features, and these columns give {}. Use the -format and "
+          "-feature_columns that it was prepared with.",
+          known, layout->features());
   }
 
   void check_columns(PairStream& text, const CorpusFiles& files,

@@ -33,7 +33,12 @@ void refuse_together(const Settings& given, const std::string& first, const std:
                      reason);
 }
 
-void check_vocabulary(const Settings& given, const std::string& side) {
+void check_vocabulary(Settings given, const std::string& side) {
+  // OpenNMT's saved configs list these defaults, which ask for nothing.
+  for (const auto& [limit, usual] :
+       {std::pair{"_vocab_size", "50000"}, {"_words_min_frequency", "0"}})
+    if (given.contains(side + limit) && given.at(side + limit).values[0] == usual)
+      given.erase(side + limit);
   for (const std::string& limit : {side + "_vocab_size", side + "_words_min_frequency"}) {
     refuse_together(given, "subword", limit, "-subword_size sets the size of the vocabulary");
     refuse_together(given, "tok_" + side + "_sp_model", limit,

@@ -50,10 +50,10 @@ void Architecture::describe_sizes(OptionSet& v) {
     between(0, kMaxSize))
       .common();
   v("src_word_vec_size", src_word_vec_size, "Source embedding size.", between(1, kMaxSize))
-      .needs("an encoder and -word_vec_size 0",
+      .needs("-word_vec_size 0, in a model with a source",
              [this] { return has_encoder() && word_vec_size == 0; });
   v("tgt_word_vec_size", tgt_word_vec_size, "Target embedding size.", between(1, kMaxSize))
-      .needs("a decoder and -word_vec_size 0",
+      .needs("-word_vec_size 0, in a model with a decoder",
              [this] { return has_decoder() && word_vec_size == 0; });
   v("feat_merge", feat_merge,
     "Join the embeddings of a word's features, or add them. The result follows the word's.",
@@ -121,7 +121,11 @@ void Architecture::describe_recurrent(OptionSet& v) {
       .needs(kReadsSource, reads_source);
   v("residual", residual, "Add each layer's input to what it passes up.")
       .needs("three recurrent layers, or two whose input is as wide as their state", [this] {
-        if (!translates()) return has_rnn();
+        if (!has_encoder())
+          return has_rnn() && (decoder_layers() > 1 || target_vector_size() == rnn_size);
+        if (!has_decoder())
+          return has_rnn() &&
+                 (encoder_layers() > 1 || source_vector_size() + char_size == rnn_size);
         const Index units = encoder_type >= EncoderType::dbrnn ? rnn_size : encoder_units();
         const bool target_fits = target_vector_size() == rnn_size && !input_feed;
         return (has_rnn_encoder() && encoder_layers() > (source_vector_size() == units ? 1 : 2)) ||

@@ -35,9 +35,10 @@ std::optional<ColumnLayout> layout_for(const TagOptions& options, const Settings
   layout = layout.completed();
   if (source.form().frame_size > 0 || layout.has_roles() != labels_roles(tagger))
     throw InputError("The model was not trained on such input as -format {}.", layout.format);
-  const Index wanted = source.tokenizer().parts().given_features - (layout.has_roles() ? 1 : 0);
-  if (std::ssize(layout.roles.feature_columns) != wanted)
-    throw InputError("The model reads {} features. Name as many -feature_columns.", wanted);
+  if (const Index wanted = source.tokenizer().parts().given_features; layout.features() != wanted)
+    throw InputError(
+        "The model reads {} features, and the columns give {}. Check -feature_columns.", wanted,
+        layout.features());
   return layout;
 }
 
@@ -76,7 +77,7 @@ class TagJob {
       std::vector<EncodedText> sources;
       for (const ColumnSentence& sentence : window)
         for (const auto& [source, gold] : sentence.examples) {
-          check.add(sentence.line_of(0), source, is_gold(gold) ? gold : "");
+          check.add(sentence.line_of(0), source, gold);
           sources.push_back(tagger_.source_codec().encode(source));
           if (sources.back().ids.size() != sentence.tokens.size())
             throw InputError("{}:{}: the model's tokenizer joins or drops words of this sentence.",
@@ -89,7 +90,7 @@ class TagJob {
       for (const ColumnSentence& sentence : window) {
         output_.write(reader.with_tags(sentence, tags.first(sentence.examples.size())));
         for (const ColumnSentence::Example& example : sentence.examples) {
-          if (is_gold(example.tags)) scores_.add(to_nfc(example.tags), tags[0]);
+          if (check.is_gold(example.tags)) scores_.add(to_nfc(example.tags), tags[0]);
           tags = tags.subspan(1);
         }
       }
@@ -120,12 +121,6 @@ class TagJob {
       window.push_back(sentence);
     }
     return window;
-  }
-
-  // Not a column of blanks, unless that blank is a tag.
-  bool is_gold(const std::string& tags) const {
-    return tags.find_first_not_of("_-? ") != std::string::npos ||
-           (!tags.empty() && tagger_.target_codec().vocabulary().id(tags.substr(0, 1)) != kUnknown);
   }
 
   std::vector<std::string> tags_for(std::span<const EncodedText> sources) {

@@ -1,5 +1,7 @@
 #include "onmt/search/translate_file.h"
 
+#include <filesystem>
+
 #include "onmt/base/log.h"
 #include "onmt/base/stopwatch.h"
 #include "onmt/search/input_check.h"
@@ -23,15 +25,21 @@ DecodingOptions decoding_for(const TranslateOptions& options, const ModelFile& f
   return decoding;
 }
 
-void refuse_clashing_files(const TranslateOptions& options, const std::string& model_path) {
+void refuse_clashing_files(const TranslateOptions& options, const std::string& model_path,
+                           const std::string& language_model_path) {
   if (options.input.src == "-" && options.input.tgt == "-")
     throw InputError("-src and -tgt cannot both be standard input. Name a file for one of them.");
-  if (options.save_attention == options.output)
+  const auto resolved = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  if (!options.save_attention.empty() &&
+      resolved(options.save_attention) == resolved(options.output))
     throw InputError("-save_attention and -output are both '{}'. Name two files.", options.output);
   for (const std::string& output : {options.output, options.save_attention})
-    refuse_replacing(
-        {options.input.src, options.input.tgt, options.phrase_table, options.lm_model, model_path},
-        output);
+    refuse_replacing({options.input.src, options.input.tgt, options.phrase_table, model_path,
+                      language_model_path},
+                     output);
 }
 
 class Outputs {
@@ -98,11 +106,12 @@ void TranslateOptions::describe(OptionSet& v) {
 void translate_file(const TranslateOptions& options, const Settings& given) {
   refuse_idle_options(options, given);
   const ModelFile file(options.model);
-  refuse_clashing_files(options, file.archive().path());
-  const DecodingOptions decoding = decoding_for(options, file, given);
-  Outputs outputs(options);
   std::optional<ModelFile> language_model;
   if (!options.lm_model.empty()) language_model.emplace(options.lm_model);
+  refuse_clashing_files(options, file.archive().path(),
+                        language_model ? language_model->archive().path() : "");
+  const DecodingOptions decoding = decoding_for(options, file, given);
+  Outputs outputs(options);
   TranslatorPool translator(file, language_model, options.device, decoding,
                             options.input.batch_size);
   const Codec& source = translator.model().source_codec();

@@ -22,13 +22,12 @@ Viterbi::Viterbi(const Vocabulary& tags, std::vector<float> transitions, bool va
     : tags_(tags.size()), transitions_(std::move(transitions)) {
   if (!valid_spans) return;
   transitions_.resize((tags_ + 2) * tags_);
-  for (TokenId to = kFirstTag; to < tags_; ++to)
-    for (TokenId from = kFirstTag; from <= tags_ && tags.token(to).starts_with("I-"); ++from) {
-      const std::string_view before = from < tags_ ? tags.token(from) : "";
-      const bool may_follow =
-          from == to || (before.starts_with("B-") && before.substr(2) == tags.token(to).substr(2));
-      if (!may_follow) transitions_[from * tags_ + to] = -INFINITY;
-    }
+  for (TokenId to = kFirstTag; to < tags_; ++to) {
+    if (!tags.token(to).starts_with("I-")) continue;
+    const TokenId begin = tags.id(std::string("B").append(tags.token(to).substr(1)));
+    for (TokenId from = kFirstTag; from <= tags_ && begin != kUnknown; ++from)
+      if (from != to && from != begin) transitions_[from * tags_ + to] = -INFINITY;
+  }
 }
 
 std::vector<TokenId> Viterbi::operator()(std::span<const float* const> scores) const {

@@ -11,7 +11,7 @@ namespace onmt {
 class Viterbi {
  public:
   // `transitions` is as CrfLoss takes them, or empty. With `valid_spans`, I-X follows only B-X or
-  // I-X.
+  // I-X, unless there is no B-X.
   Viterbi(const Vocabulary& tags, std::vector<float> transitions, bool valid_spans);
 
   // Each token's row of scores.

@@ -107,6 +107,9 @@ class Utf16 : public ByteDecoder {
       }
       if (U_IS_SURROGATE(character))
         throw InputError("has half a UTF-16 character on line {}. Save it again, as UTF-8", line_);
+      if (character == 0xFFFE)
+        throw InputError("changes its byte order on line {}. Convert its parts before joining them",
+                         line_);
       append_utf8(character, output);
       line_ += character == '\n' ? 1 : 0;
       used += 2 * U16_LENGTH(character);

@@ -32,7 +32,9 @@ std::string token_of(const std::string& line, Index id, const LineReader& reader
 }
 
 std::string listed_token(const std::string& line, const LineReader& reader) {
-  for (const std::string& spelling : {with_single_spaces(line), line}) {
+  // Before a tab and its count, even white space is a token.
+  const bool is_space = is_blank(line.substr(0, line.find('\t')));
+  for (const std::string& spelling : {is_space ? line : with_single_spaces(line), line}) {
     const std::vector<std::string> fields = spaced_fields(spelling);
     if (fields.size() == 1 ||
         (fields.size() == 2 && fields[1].find_first_not_of("0123456789.-e") == std::string::npos))

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "onmt/base/error.h"
+#include "onmt/base/log.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
@@ -43,6 +44,7 @@ class LegacyDecoder : public ByteDecoder {
       if (plain > 0 || input.empty()) return copy(input.substr(0, plain), output);
       if (!decide(input)) return 0;
     }
+    if (state_ == State::legacy && !has_warned_) warn_of_utf8(input);
     return state_ == State::utf8 ? copy(input, output) : convert(input, output);
   }
 
@@ -73,6 +75,23 @@ class LegacyDecoder : public ByteDecoder {
     return true;
   }
 
+  // In a one-byte encoding, a line is hardly ever valid UTF-8 by chance.
+  void warn_of_utf8(std::string_view input) {
+    if (ucnv_getMaxCharSize(converter_.getAlias()) > 1) return;
+    const std::string_view near = input.substr(0, 2 * units_.size());
+    const std::size_t first = std::min(near.find('\n'), near.size());
+    for_each_part(near.substr(first, near.rfind('\n') - first), '\n', [&](std::string_view line) {
+      if (has_warned_ || valid_utf8_length(line) < line.size() ||
+          std::ranges::all_of(line, starts_a_character))
+        return;
+      has_warned_ = true;
+      log::warning(
+          "A file in another encoding has UTF-8 too, which comes out garbled: '{:.80}'. Convert "
+          "its parts before joining them.",
+          line);
+    });
+  }
+
   std::size_t convert(std::string_view input, std::string& output) {
     const char* from = input.data();
     UChar* to = units_.data();
@@ -93,6 +112,7 @@ class LegacyDecoder : public ByteDecoder {
   icu::LocalUConverterPointer converter_;
   State state_;
   bool is_ended_ = false;
+  bool has_warned_ = false;
   UChar lead_ = 0xD800;
   std::array<UChar, 1 << 14> units_{};
 };

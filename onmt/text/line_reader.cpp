@@ -82,6 +82,16 @@ bool LineReader::is_ready() {
 
 bool LineReader::has_whole_line() {
   scanned_ = std::min(buffer_.find(line_end_, scanned_), buffer_.size());
+  // An editor may have added one LF to the end of a file whose lines end in CR.
+  const bool may_be_added =
+      line_number_ == 0 && scanned_ + 1 == buffer_.size() && line_end_ == '\n' &&
+      std::ranges::count(buffer_.substr(0, buffer_.find_last_not_of("\r\n")), '\r') > 1;
+  if (may_be_added && !is_exhausted_) return false;
+  if (may_be_added) {
+    buffer_.pop_back();
+    line_end_ = '\r';
+    scanned_ = buffer_.find('\r');
+  }
   if (scanned_ < buffer_.size()) return true;
   if (!is_exhausted_ && Index(scanned_ - start_) <= kMaxLineBytes) return false;
 

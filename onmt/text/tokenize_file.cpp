@@ -121,13 +121,13 @@ void TokenizeOptions::describe(OptionSet& v) {
 }
 
 void tokenize_file(TokenizeOptions options, const Settings& given) {
-  refuse_idle_options(options, given);
   const bool learns = !options.save_bpe.empty() || !options.save_sp.empty();
   const bool has_pieces = !options.tokenizer.sp_model.empty();
   // As in OpenNMT, learning splits at spaces unless told otherwise.
   if ((learns || has_pieces) && !given.contains("mode"))
     options.tokenizer.rules.mode = WordRules::Mode::space;
   if (options.detokenize && !has_pieces) options.tokenizer.rules.joiner_annotate = true;
+  refuse_idle_options(options, given);
   check_one_job(options);
 
   const Tokenizer::Parts parts =

@@ -66,8 +66,17 @@ void warn_of_idle_sizes(const Architecture& a, const Codec& source, const Codec&
 
 }  // namespace
 
-void check_start(const Start& start, const Corpora& data) {
+void check_start(const Start& start, const Corpora& data, Settings given) {
   const TrainOptions& options = start.options;
+  // OpenNMT's scripts often have these where they do nothing, and must still run.
+  for (const char* name : {"src_word_vec_size", "tgt_word_vec_size", "brnn_merge", "residual",
+                           "global_attention", "start_decay_at", "start_decay_score_delta"})
+    try {
+      if (auto own = given.extract(name)) refuse_idle_options(options, {{name, own.mapped()}});
+    } catch (const InputError& idle) {
+      log::warning("{}", idle.what());
+    }
+  refuse_idle_options(options, given);
   const Architecture& a = options.architecture;
   for (const Dataset& one : data.all()) check_data(a, one);
   options.recipe.validation.check(a, start.codecs[kTarget]);

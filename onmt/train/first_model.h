@@ -7,7 +7,7 @@
 namespace onmt {
 
 // Refuses data and options that are not for this type of model.
-void check_start(const Start& start, const Corpora& data);
+void check_start(const Start& start, const Corpora& data, Settings given);
 
 // Logs the sizes, and warns of options that make little sense with this data.
 void describe_start(const Start& start, const Corpora& data);

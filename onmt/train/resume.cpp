@@ -129,7 +129,9 @@ Codec inherit_codec(const Start& start, const Dataset& data, Side side) {
         "'{0}' and '{1}' have different {2} features. Prepare the data with 'onmt-preprocess "
         "-vocab_from {0}'.",
         origin.path(), data.path(), kSideNames[side]);
-  if (update != VocabularyUpdate::replace && extends(known, wanted)) return known;
+  if (update != VocabularyUpdate::replace && extends(known, wanted))
+    return Codec(known.vocabulary(), known.tokenizer(), {known.features(), known.features_lag()},
+                 wanted.form().columns.empty() ? known.form() : wanted.form());
   if (update == VocabularyUpdate::none)
     throw InputError(
         "'{0}' and '{1}' have different {2} vocabularies, so their ids mean different words. "

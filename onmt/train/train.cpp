@@ -157,8 +157,7 @@ void train(const TrainOptions& options, const Settings& given) {
   const Corpora data(options.data);
   const RunNames names(options.save_model, options.data.front());
   const Start start = find_start(options, given, data, names);
-  refuse_idle_options(start.options, given);
-  check_start(start, data);
+  check_start(start, data, given);
 
   const Job job{options, given, stop_request, data, names, start};
   std::mutex mutex;

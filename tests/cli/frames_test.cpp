@@ -57,8 +57,12 @@ TEST_F(Frames, TeachATaggerARuleOverTime) {
 TEST_F(Frames, AreTranslatedByAPyramidOrATransformer) {
   write_sequences("a", 6, 5);
   succeed(prepare("a.ark", "a.tags") + "-idx_files");
-  for (const char* encoder : {"pdbrnn", "transformer -heads 2 -transformer_ff 8"}) {
-    succeed(trainer + "-word_vec_size 4 -train_steps 150 -encoder_type " + encoder);
+  for (const char* encoder : {"pdbrnn", "transformer"}) {
+    succeed(trainer +
+            "-word_vec_size 8 -dec_layers 1 -param_init 0 -train_steps 150 -decoder_type "
+            "transformer -heads 2 "
+            "-transformer_ff 16 -encoder_type " +
+            encoder);
     EXPECT_EQ(
         succeed("onmt-translate -model m -src a.ark -tgt a.tags -idx_files -replace_unk -output -")
             .out,

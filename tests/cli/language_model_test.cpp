@@ -59,6 +59,7 @@ TEST_F(LanguageModelRun, SteersATranslation) {
   expect_refusal(translate, "-vocab_from MODEL");
   succeed(prepare + "-vocab_from m_best.safetensors");
   train_lm("");
+  expect_refusal(translate + " -save_attention lm_best.safetensors", "would replace");
   EXPECT_EQ(succeed(translate, "one two three four five\n").out, line);
 }
 

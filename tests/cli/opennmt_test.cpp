@@ -196,5 +196,30 @@ TEST_F(OpenNmt, ModelsAreAveragedAndReleased) {
   expect_refusal("onmt-model average m n", "different architectures");
 }
 
+TEST_F(OpenNmt, JoinedAndEditedFilesAreNotMisread) {
+  const std::string tokenize = "onmt-tokenize -mode space ";
+  EXPECT_EQ(succeed(tokenize, "a b\rc\rd\n").out, "a b\nc\nd\n");
+  EXPECT_THAT(succeed(tokenize + "-encoding latin1", "M\xFCll\nMüll\n").err,
+              HasSubstr("has UTF-8 too"));
+  EXPECT_THAT(run(folder, tokenize,
+                  std::string("\xFF\xFE"
+                              "a\0\n\0\xFE\xFF\0b",
+                              10))
+                  .err,
+              HasSubstr("changes its byte order"));
+  folder.write("words", "the\t5\n\u00A0\t3\n3\t3\n");
+  succeed(preprocess + " -src_vocab words -src_vocab_size 50000 -save_data new");
+  expect_refusal(preprocess + " -save_data new -save_config train.en", "are both 'train.en'");
+}
+
+TEST_F(OpenNmt, ADataBlockMayStandBesideOurOwnOptions) {
+  folder.write(
+      "run.yml",
+      "save_data: run/data\nsave_model: run/model\nsubword: char\nrnn_size: 4\nword_vec_size: 4\n"
+      "data:\n  corpus:\n    path_src: train.en\n    path_tgt: train.de\n");
+  EXPECT_THAT(succeed("onmt-preprocess -config run.yml && onmt-train -config run.yml -dry_run").err,
+              HasSubstr("Learning the source subwords"));
+}
+
 }  // namespace
 }  // namespace onmt::testing

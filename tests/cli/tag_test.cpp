@@ -65,7 +65,7 @@ TEST_F(Tag, WritesColumnsBackAsTheyWere) {
       succeed(tag, "Ada  NNP  O\r\nKing NNP  O \r\nsaw\tVBD\tO\nRome NNP B-LOC");
   EXPECT_EQ(outcome.out, "Ada  NNP  B-PER\nKing NNP  I-PER \nsaw\tVBD\tO\nRome NNP B-LOC\n");
   EXPECT_THAT(outcome.err, HasSubstr("Span F1: 66.67 (precision 50.00, recall 100.00)"));
-  EXPECT_EQ(succeed(tag, entities).out, entities);
+  EXPECT_EQ(succeed(tag, "# id 12\n" + entities).out, "# id 12\n" + entities);
   EXPECT_EQ(succeed(tag + "-columns pos word", "SYM #\nNNP Rome\n").out,
             "SYM # O\nNNP Rome B-LOC\n");
   EXPECT_EQ(succeed(tag + "-format lines", "#￨SYM Rome￨NNP\n").out, "O B-LOC\n");
@@ -84,6 +84,13 @@ TEST_F(Tag, RefusesMissingOrShiftedColumns) {
   expect_refusal(prepare + " -valid shifted",
                  "shifted:1: expected 3 columns (word pos ner), and found others");
   expect_refusal("onmt-tag -model m -src shifted", "in the place of 'word'");
+  folder.write("numbered", times(10, "1 NNP O\n2 VBD O\n\n"));
+  expect_refusal("onmt-tag -model m -src numbered", "the words' numbers");
+  expect_refusal(tag, "and found 2 (New York | NNP)", "New York\tNNP\n");
+  expect_refusal(
+      "onmt-preprocess -train train.txt -save_data new -format conll -columns word pos ner "
+      "-vocab_from m_best.safetensors",
+      "-vocab_from has 1 word features");
   expect_refusal(prepare + " -valid valid.txt -word_column form", "have no 'form'");
   expect_refusal("onmt-train -data tags -save_model new", "Add -model_type seqtagger");
 }
@@ -101,7 +108,10 @@ TEST_F(Tag, KeepsAllElseOfAConllUFile) {
   const Outcome outcome = succeed(tag, file("_", "_", "_"));
   EXPECT_EQ(outcome.out, file("AUX", "PART", "PROPN"));
   EXPECT_THAT(outcome.err, ::testing::Not(HasSubstr("Accuracy")));
-  expect_refusal(tag, "with the id 1", "2\tdo\tdo\t_\t_\t_\t0\troot\t_\t_\n");
+  folder.write("blind", times(9, file("_", "_", "_")));
+  succeed("onmt-preprocess -train train.txt -valid valid.txt -test blind -save_data tags");
+  expect_refusal("onmt-preprocess -train blind -valid blind -save_data new", "tags are all '_'");
+  expect_refusal(tag, "with the id 1", "1.0\tdo\tdo\t_\t_\t_\t0\troot\t_\t_\n");
 }
 
 TEST_F(Tag, LabelsTheRolesOfEachPredicateInEitherForm) {
@@ -109,8 +119,7 @@ TEST_F(Tag, LabelsTheRolesOfEachPredicateInEitherForm) {
       "Ada N - (A0*) (A0*)\nwants V want (V*) *\nto T - (A1* *\ngo V go *) (V*)\n\nHi U -\n\n";
   const std::string bio =
       "Ada N - B-A0 B-A0\nwants V want B-V O\nto T - B-A1 O\ngo V go I-A1 B-V\n\n";
-  EXPECT_THAT(learn(brackets, "-format srl", "-optim nadam").err,
-              HasSubstr("Validation F1: 100.00"));
+  EXPECT_THAT(learn(brackets, "-format srl").err, HasSubstr("Validation F1: 100.00"));
   EXPECT_EQ(succeed(tag, "Ada N -\nwants V want\nto T -\ngo V go\n\nHi U -\n\n").out, brackets);
   const Outcome outcome = succeed(tag, bio);
   EXPECT_EQ(outcome.out, bio);

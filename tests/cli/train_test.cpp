@@ -164,10 +164,13 @@ TEST_F(Train, RefusesWrongOptionsAndFiles) {
   const std::string command = train + "-save_model m ";
   expect_refusal(command + "-learning_rte 1", "Did you mean 'learning_rate'?");
   expect_refusal(command + "-dropout 1", "-dropout must be below 1");
-  expect_refusal(command + "-brnn_merge concat", "no effect without -encoder_type brnn");
+  expect_refusal(command + "-heads 2",
+                 "no effect without -encoder_type or -decoder_type transformer");
+  EXPECT_THAT(succeed(command + "-dry_run -brnn_merge concat -residual").err,
+              ::testing::AllOf(HasSubstr("-brnn_merge has no effect"),
+                               HasSubstr("-residual has no effect")));
   expect_refusal(command + "-share_embeddings", "-share_vocab");
   expect_refusal(command + "-enc_layers 2", "-bridge dense");
-  expect_refusal(command + "-residual -layers 2 -rnn_size 6", "-residual has no effect");
   expect_refusal(command + "-precision bf16", "no effect without a GPU");
   expect_refusal(command + "-log_file tiny.yml", "-log_file and -config");
   expect_refusal("onmt-train -config . -data data -save_model m", "folder");
@@ -192,14 +195,19 @@ TEST_F(Train, ShowsABarOnATerminalAndPlainLinesInTheLog) {
   EXPECT_THAT(folder.read("log"), AllOf(HasSubstr("Iteration 6/6"), Not(HasSubstr("\033"))));
 }
 
+// The largest would take minutes, so theirs stop at the plan.
 TEST_F(Train, EveryRecipeRuns) {
-  succeed(preprocess + " -save_data data -share_vocab -seq_length 6");
+  succeed(
+      "sed -E 's/[^ ]+/B-X/g' train.en > tags; onmt-preprocess -train_src train.en -train_tgt tags "
+      "-check_plength -save_data data -share_vocab -seq_length 6 -valid_size 1");
   int recipes = 0;
-  for (const auto& recipe : std::filesystem::directory_iterator(source_path("config")))
-    succeed(fmt::format(
-        "onmt-train -config '{}' -data data -save_model m{} -train_steps 1 -max_sent_length 2",
-        recipe.path().string(), ++recipes));
-  EXPECT_GE(recipes, 2);
+  for (const auto& recipe : std::filesystem::directory_iterator(source_path("config"))) {
+    const bool is_large = recipe.path().stem().string().starts_with("transformer-b");
+    succeed(
+        fmt::format("onmt-train -config '{}' -data data -save_model m{} -train_steps 1 -dry_run {}",
+                    recipe.path().string(), ++recipes, is_large));
+  }
+  EXPECT_GE(recipes, 10);
 }
 
 }  // namespace

@@ -83,7 +83,7 @@ TEST(Dataset, RefusesIdsThatNoTextYields) {
 }
 
 TEST(Dataset, RefusesAnEmptySentence) {
-  EXPECT_THAT([] { dataset_with_source({}); }, IsRefusedWith("damaged", "offsets"));
+  EXPECT_THAT([] { dataset_with_source({}); }, IsRefusedWith("damaged", "train.source"));
 }
 
 TEST(Dataset, ALargeOneIsCheckedAsItIsRead) {

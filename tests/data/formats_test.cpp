@@ -158,5 +158,58 @@ TEST(CorpusFormats, ReadRealFilesWhole) {
   EXPECT_EQ(texts_at(folder + "/mozillavpn.de.xliff").size(), 556);
 }
 
+TEST(Tables, DoNotTakeLabelsForText) {
+  for (const char* file :
+       {"1.24\tOpen it\tAuf\n1.06\tShut it\tZu\n", "http://a/x\thttp://b/y\tOpen\tAuf\n",
+        "Key,English (US),German (DE)\nmenu.open,Open,Auf\n", "id,text\ns1,Hello\n",
+        "{\"id\": \"s1\", \"text\": \"Hello\"}\n"})
+    EXPECT_THROW(texts_in(file), InputError) << file;
+  const Texts expected = {{"a", "x"}, {"c", "y"}};
+  EXPECT_EQ(texts_in("id,en\na,x\nc,y\n"), expected);
+  EXPECT_EQ(texts_in("Source text,Target text\na,x\nSource text,Target text\nc,y\n"), expected);
+  EXPECT_EQ(texts_in("a\tx\t\nc\ty\nSource\tSource\t\n"),
+            (Texts{{"a", "x"}, {"c", "y"}, {"Source", "Source"}}));
+}
+
+TEST(Tables, SkipNoLinesThatTheyCannotCount) {
+  for (const char* file :
+       {"en,de\nx,y\nz,w\n\"open,Hallo\na,b\n", "en,de\nx,y\n\"a\xFF\nb,c\nd\",e\nf,g\n"})
+    EXPECT_THROW(texts_in(file, "on_bad_line: skip"), InputError) << file;
+}
+
+TEST(CorpusFormats, RefuseFilesThatGoInOppositeDirections) {
+  const ScratchFolder folder;
+  const CorpusOptions options;
+  CorpusReader reader(
+      {.whole = {folder.write("a", "en,de\nhouse,Haus\n"), folder.write("b", "de,en\nHund,dog\n")}},
+      options);
+  SentencePair pair;
+  EXPECT_TRUE(reader.next(pair));
+  EXPECT_THROW(reader.next(pair), InputError);
+}
+
+TEST(Xliff, LeavesOutWhatNobodyTranslated) {
+  EXPECT_EQ(
+      texts_in(
+          "<xliff><file><group "
+          "translate='no'><trans-unit><source>a</source><target>a</target></trans-unit></group>"
+          "<unit><segment state='initial'><source>b</source><target>b</target></segment></unit>"
+          "<trans-unit><source>c. d.</source><target><mrk mtype='seg'>x.</mrk><mrk "
+          "mtype='seg'/></target></trans-unit>"
+          "<trans-unit><source>e<ph>&lt;br/&gt;</ph>f</source><target><mrk "
+          "mtype='x-sdl-deleted'>old</mrk>y"
+          "<ph subType='xlf:lb'/>z</target></trans-unit></file></xliff>"),
+      (Texts{{"e f", "y z"}}));
+}
+
+TEST(Po, LeavesOutPluralsThatStartAtZero) {
+  EXPECT_EQ(
+      texts_in(
+          "msgid \"\"\nmsgstr \"Plural-Forms: nplurals=6; plural=n==0 ? 0 : n==1 ? 1 : 2;\"\n\n"
+          "msgid \"a\"\nmsgid_plural \"b\"\nmsgstr[0] \"none\"\nmsgstr[1] \"one\"\n\nmsgid "
+          "\"c\"\nmsgstr \"x\"\n"),
+      (Texts{{"c", "x"}}));
+}
+
 }  // namespace
 }  // namespace onmt::testing

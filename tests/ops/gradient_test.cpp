@@ -107,7 +107,8 @@ TEST_P(OpGradient, OfGeluSiluAndRelu) {
 }
 
 TEST_P(OpGradient, OfEachCellStepByStepAndOverUnevenSequences) {
-  for (const CellType type : {CellType::lstm, CellType::gru, CellType::tanh, CellType::relu}) {
+  // Differences would straddle ReLU's kink, so PyTorch checks that one.
+  for (const CellType type : {CellType::lstm, CellType::gru, CellType::tanh}) {
     ParameterStore own(backend());
     const Parameter& x = own.weight("x", kRows, gate_blocks(type) * kCols);
     const Parameter& weight = own.weight("weight", weight_blocks(type) * kCols, kCols);

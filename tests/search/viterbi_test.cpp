@@ -29,7 +29,7 @@ TEST(Viterbi, FindsTheBestOfAllValidPaths) {
       for (Index t = 0, before = kTags; t < length; ++t, before = path.back()) {
         const TokenId tag = path.emplace_back(4 + (code >> (2 * t)) % 4);
         score += scores[t * kTags + tag] + (has_crf ? moves[before * kTags + tag] : 0);
-        if (is_constrained && (tag == 7 || (tag == 6 && before != 5 && before != 6))) score = -1e9;
+        if (is_constrained && tag == 6 && before != 5 && before != 6) score = -1e9;
       }
       best =
           std::max(best, {score + (has_crf ? moves[(kTags + 1) * kTags + path.back()] : 0), path});

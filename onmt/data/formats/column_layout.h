@@ -32,6 +32,8 @@ struct ColumnLayout {
   ColumnLayout completed() const;
 
   bool has_roles() const { return format == "srl"; }
+  // On each word. A predicate's distance is one.
+  Index features() const { return std::ssize(roles.feature_columns) + (has_roles() ? 1 : 0); }
   std::optional<std::size_t> find(std::string_view name) const;
   // "3 columns (word pos tag)"
   std::string description() const;

@@ -40,6 +40,19 @@ Cells cells_between_tabs(std::string_view line) {
   return cells;
 }
 
+// "# newdoc" or "# ID=1", as opposed to "# SYM", which is a word and its tag.
+bool reads_as_comment(std::string_view line) {
+  return line.find('=') != std::string_view::npos ||
+         (line.starts_with("# ") && line.size() > 2 && line[2] >= 'a' && line[2] <= 'z');
+}
+
+// "1-2" or "2.1"
+bool is_range_or_empty_node(std::string_view id) {
+  const std::size_t sign = id.find_first_not_of("0123456789");
+  return sign > 0 && sign < id.size() - 1 && (id[sign] == '-' || id[sign] == '.') &&
+         id[sign + 1] != '0';
+}
+
 // One token of a line of text, whatever the cell holds.
 std::string as_token(std::string_view cell) {
   const std::string text = replaced(with_single_spaces(cell), " ", "_");
@@ -93,19 +106,16 @@ void ColumnReader::take_line(ColumnSentence& sentence) const {
   const bool is_conllu = layout_.format == "conllu";
   const bool has_tabs = line.find('\t') < line.find_last_not_of(" \t");
   Cells cells = has_tabs ? cells_between_tabs(line) : cells_between_spaces(line);
-  const std::size_t expected = layout_.columns.size();
-  if (!is_conllu && cells.size() != expected && !layout_.has_roles())
-    if (Cells others = cells_between_spaces(line); others.size() == expected) cells = others;
-
   const std::string_view first = line.substr(cells[0].start, cells[0].size);
-  const bool may_be_word =
-      has_tabs || (cells.size() == expected && line.find(" = ") > line.size()) ||
-      (layout_.has_roles() && is_bracket_cell(line.substr(cells.back().start)));
+  const std::size_t expected = layout_.columns.size();
+  // Some files have a tab after the word, and spaces after that.
+  if (layout_.format == "conll" && cells.size() < expected && first.find(' ') > first.size())
+    cells = cells_between_spaces(line);
+
+  const bool fits = layout_.has_roles() ? cells.size() >= expected : cells.size() == expected;
+  const bool may_be_word = has_tabs || (fits && !reads_as_comment(line));
   if (line.starts_with('#') && (is_conllu || (sentence.tokens.empty() && !may_be_word))) return;
-  if (first == "-DOCSTART-") return;
-  if (is_conllu && cells.size() == expected && first.find_first_not_of("0123456789") > 0 &&
-      first.find_first_of("-.") < first.size())
-    return;
+  if (first == "-DOCSTART-" || (is_conllu && fits && is_range_or_empty_node(first))) return;
   sentence.tokens.push_back({sentence.lines.size() - 1, std::move(cells)});
 }
 

@@ -55,9 +55,16 @@ std::optional<BySide<Index>> usual_columns(const Record& names) {
   return std::nullopt;
 }
 
+bool names_no_text(const std::string& field) {
+  constexpr std::array kNames = {"id", "key", "index", "label", "score", "url"};
+  return std::ranges::count(kNames, to_lower(normalized(field))) > 0;
+}
+
 bool is_column_name(const std::string& field) {
   static const std::set<std::string> kNames = column_names();
-  const std::string name = to_lower(normalized(field));
+  std::string name = to_lower(normalized(field));
+  if (name.ends_with(')')) name.resize(std::min(name.find(" ("), name.size()));  // English (US)
+  if (name.ends_with(" text")) name.resize(name.size() - 5);
   const std::size_t cut = name.find_first_of("_-");  // en-US, source_text
   return !name.empty() &&
          kNames.contains(name.find(' ') == std::string::npos ? name.substr(0, cut) : name);

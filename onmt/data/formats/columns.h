@@ -20,4 +20,7 @@ std::optional<BySide<Index>> usual_columns(const Record& names);
 // Whether a field is a word that headers use, or the code or English name of a language.
 bool is_column_name(const std::string& field);
 
+// Such as "id" or "score".
+bool names_no_text(const std::string& field);
+
 }  // namespace onmt

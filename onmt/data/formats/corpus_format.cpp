@@ -86,8 +86,8 @@ std::unique_ptr<PairStream> open_corpus_file(const std::string& path, const Form
   const std::string name = input_name(path);
   std::unique_ptr<ByteSource> bytes = unpacked(open_bytes(path), name);
   const std::string raw = pull_start(*bytes, kLookedAtBytes);
-  const std::string encoding =
-      reading.encoding.empty() ? declared_encoding(first_lines(raw)) : reading.encoding;
+  const std::string declared = declared_encoding(first_lines(raw));
+  const std::string encoding = declared.empty() ? reading.encoding : declared;
   std::unique_ptr<ByteSource> text = as_utf8(put_back(raw, std::move(bytes)), name, encoding);
   const std::string start = pull_start(*text, kLookedAtBytes);
   CorpusFile file{name, first_lines(start), put_back(start, std::move(text)), options, reading};

@@ -81,6 +81,8 @@ class JsonLinesReader : public PairStream {
     return false;
   }
 
+  BySide<std::string> languages() const override { return keys_.value_or(BySide<std::string>{}); }
+
  private:
   std::string read(const std::string& line, SentencePair& pair) {
     TextFields fields;
@@ -105,7 +107,8 @@ class JsonLinesReader : public PairStream {
       chosen = {names[(*usual)[kSource]], names[(*usual)[kTarget]]};
     for (const std::string& name : chosen.empty() ? names : Record{})
       if (names.size() == 2 || name.starts_with("translation.")) chosen.push_back(name);
-    if (chosen.size() != 2)
+    if (chosen.size() != 2 ||
+        (std::ranges::any_of(chosen, names_no_text) && chosen[0].size() + chosen[1].size() > 4))
       throw InputError("'{}' has texts under: {:.200}. Choose two with -columns.", reader_.name(),
                        fmt::to_string(fmt::join(names, ", ")));
     keys_ = {chosen[0], chosen[1]};

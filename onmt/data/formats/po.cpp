@@ -50,6 +50,14 @@ bool append_strings(std::string_view text, std::string& value) {
   return !is_inside;
 }
 
+// Whether the header's first plural form is the singular. In Arabic, it is for zero.
+bool counts_from_one(const std::string& header) {
+  const std::string text = replaced(header, " ", "");
+  const std::size_t start = std::min(text.find("plural="), text.size());
+  const std::string first = text.substr(start, text.find_first_of("?;", start) - start);
+  return first.find("==0") == std::string::npos || first.find("==1") != std::string::npos;
+}
+
 class PoReader : public PairStream {
  public:
   explicit PoReader(CorpusFile file) : reader_(file.lines()) {}
@@ -127,13 +135,17 @@ class PoReader : public PairStream {
         ready_.push_back(
             {entry.line, {entry.fields[source], entry.is_fuzzy ? "" : entry.fields[target]}});
     };
+    if (entry.fields["msgid"].empty())
+      starts_with_singular_ = counts_from_one(entry.fields["msgstr"]);
     add("msgid", "msgstr");
+    if (!starts_with_singular_) return;
     add("msgid", "msgstr[0]");
     add("msgid_plural", "msgstr[1]");
   }
 
   LineReader reader_;
   Entry entry_;
+  bool starts_with_singular_ = true;
   std::deque<SentencePair> ready_;
 };
 

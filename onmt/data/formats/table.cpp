@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <set>
 
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
@@ -22,11 +23,26 @@ using Result = RecordParser::Result;
 // Excel's "sep=;".
 bool names_delimiter(std::string_view line) { return line.size() == 5 && line.starts_with("sep="); }
 
+// A number, an address or a key, and so no text to translate.
+bool is_label(const std::string& field) {
+  const std::string text = with_single_spaces(field);
+  const auto has = [&](const char* characters) {
+    return text.find_first_of(characters) < text.size();
+  };
+  const bool is_ascii = std::ranges::all_of(text, [](std::uint8_t byte) { return byte < 0x80; });
+  return is_ascii && !has(" ") &&
+         (has("0123456789_/") || text.find('.') < text.find_last_not_of('.') || text.empty());
+}
+
 // How well a file's start parses in one way.
 struct Trial {
   Index malformed = 0;
-  Index width = 0;  // The most common number of fields.
-  double fit = 0;   // The share of records that have it, if it is two or more.
+  Index width = 0;   // The most common number of fields.
+  double fit = 0;    // The share of records that have it, if it is two or more.
+  Index filled = 0;  // The most common number, without empty ones at the end.
+  Index records = 0;
+  Index labelled = 0;  // Records whose first or second field is a label.
+  bool spans_lines = false;
   Index quoted = 0;
   Index bare_quotes = 0;
   Index inner_signs = 0;  // Quoted fields that hold what a spreadsheet quotes them for.
@@ -34,28 +50,36 @@ struct Trial {
   Trial(std::string_view start, char delimiter, bool has_quotes) {
     RecordParser parser(delimiter, has_quotes);
     std::map<Index, Index> widths;
-    Index records = 0;
+    std::map<Index, Index> filled_widths;
     for_each_part(start, '\n', [&](std::string_view line) {
-      const Result result =
-          is_blank(line) || names_delimiter(line) ? Result::needs_more : parser.take(line);
+      if (is_blank(line) || names_delimiter(line)) return;
+      const Result result = parser.take(line);
+      spans_lines = spans_lines || result == Result::needs_more;
       if (result == Result::needs_more) return;
+      const Record& fields = parser.fields();
       ++records;
-      ++(result == Result::malformed ? malformed : widths[std::ssize(parser.fields())]);
-      for (const std::string& field : parser.fields())
+      ++(result == Result::malformed ? malformed : widths[std::ssize(fields)]);
+      ++filled_widths[fields.rend() - std::find_if_not(fields.rbegin(), fields.rend(), is_blank)];
+      labelled += fields.size() > 1 && (is_label(fields[0]) || is_label(fields[1])) ? 1 : 0;
+      for (const std::string& field : fields)
         inner_signs += field.find_first_of("\",;\t\n") != std::string::npos ? 1 : 0;
     });
     quoted = parser.quoted_fields();
     bare_quotes = parser.bare_fields_with_quotes();
     if (widths.empty()) return;
-    const auto commonest =
-        std::ranges::max_element(widths, {}, [](const auto& entry) { return entry.second; });
-    width = commonest->first;
-    fit = width > 1 ? double(commonest->second) / double(records) : 0;
+    const auto commonest = [](const std::map<Index, Index>& counts) {
+      return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
+          ->first;
+    };
+    width = commonest(widths);
+    filled = commonest(filled_widths);
+    fit = width > 1 ? double(widths[width]) / double(records) : 0;
   }
 };
 
 char csv_delimiter(const CorpusFile& file) {
   const std::string& given = file.options.delimiter;
+  if (given == "\\t") return '\t';
   if (given.size() == 1 && given != "\"") return given[0];
   if (!given.empty())
     throw InputError("-delimiter needs one character, such as ';', not '{}'.", given);
@@ -96,8 +120,10 @@ Index title_lines(std::string_view start, char delimiter) {
       return (lines == 0 || field.size() > 2) && is_column_name(field);
     };
     parser.abandon();
-    if (parser.take(line) == Result::whole && std::ranges::count_if(parser.fields(), is_name) > 1)
-      found = lines;
+    std::set<std::string> names;
+    if (parser.take(line) == Result::whole)
+      std::ranges::copy_if(parser.fields(), std::inserter(names, names.end()), is_name);
+    if (names.size() > 1) found = lines;
     ++lines;
   });
   return found.value_or(0);
@@ -110,7 +136,8 @@ class TableReader : public PairStream {
         has_quotes_(options_.quotes == Choice::automatic
                         ? delimiter != '\t' || tsv_has_quotes(file.start)
                         : options_.quotes == Choice::yes),
-        width_(Trial(file.start, delimiter, has_quotes_).width),
+        sample_(file.start, delimiter, has_quotes_),
+        width_(sample_.width),
         title_lines_(options_.header == Choice::no ? 0 : title_lines(file.start, delimiter)),
         delimiter_(delimiter),
         parser_(delimiter, has_quotes_),
@@ -118,14 +145,27 @@ class TableReader : public PairStream {
 
   bool next(SentencePair& pair) override {
     while (next_record(pair.line)) {
-      if (!columns_ && choose_columns(parser_.fields())) continue;
+      if (!columns_ && choose_columns(parser_.fields())) header_ = parser_.fields();
+      if (parser_.fields() == header_) continue;  // Joined files repeat it.
       for (const Side side : kSides) pair.text[side] = parser_.fields()[(*columns_)[side]];
       return true;
     }
     return false;
   }
 
+  BySide<std::string> languages() const override {
+    if (header_.empty()) return {};
+    return {header_[(*columns_)[kSource]], header_[(*columns_)[kTarget]]};
+  }
+
  private:
+  // Past a fault in a record of several lines, nothing tells where the next record starts.
+  [[noreturn]] void refuse_to_skip(Index line) const {
+    throw InputError("{}:{}: {} With fields that span lines, no bad line can be skipped.",
+                     reader_.name(), line,
+                     reader_.was_skipped() ? "this record has a bad line." : kQuoteProblem);
+  }
+
   bool next_record(Index& first_line) {
     Index bytes = 0;  // Of an unfinished record.
     for (std::string line; reader_.next(line);) {
@@ -135,6 +175,8 @@ class TableReader : public PairStream {
                   reader_.line_number());
         continue;
       }
+      if (bytes == 0 && reader_.was_skipped() && sample_.spans_lines)
+        refuse_to_skip(reader_.line_number());
       if (bytes == 0 && (is_blank(line) || (reader_.line_number() == 1 && names_delimiter(line))))
         continue;
       if (bytes == 0) first_line = reader_.line_number();
@@ -142,11 +184,13 @@ class TableReader : public PairStream {
       bytes += std::ssize(line) + 1;
       if (result == Result::needs_more && bytes <= kMaxLineBytes) continue;
       if (result == Result::whole && has_usual_width()) return true;
+      if (result != Result::whole && first_line < reader_.line_number()) refuse_to_skip(first_line);
       if (!reader_.was_skipped())
         reader_.reject(result == Result::whole ? width_problem() : kQuoteProblem, first_line);
       parser_.abandon();
       bytes = 0;
     }
+    if (bytes > 0 && first_line < reader_.line_number()) refuse_to_skip(first_line);
     if (bytes > 0) reader_.reject(kQuoteProblem, first_line);
     return false;
   }
@@ -155,8 +199,12 @@ class TableReader : public PairStream {
   // harmless.
   bool has_usual_width() const {
     const Record& fields = parser_.fields();
-    return std::ssize(fields) >= std::max<Index>(width_, 2) &&
-           std::all_of(fields.begin() + std::max<Index>(width_, 2), fields.end(), is_blank);
+    const Index usual = std::max<Index>(width_, 2);
+    const Index least =
+        columns_ ? std::max(sample_.filled, std::ranges::max(*columns_) + 1) : usual;
+    return std::ssize(fields) >= std::min(least, usual) &&
+           std::all_of(fields.begin() + std::min(usual, std::ssize(fields)), fields.end(),
+                       is_blank);
   }
 
   std::string width_problem() const {
@@ -193,13 +241,12 @@ class TableReader : public PairStream {
     const bool has_header =
         options_.header == Choice::automatic ? looks_named : options_.header == Choice::yes;
 
-    const auto is_sentence = [](const std::string& field) {
-      return with_single_spaces(field).find_first_not_of("0123456789") != std::string::npos;
-    };
     const bool has_other_names =
         !looks_named && (has_header || std::ranges::count_if(first, is_column_name) > 1);
-    if (!wanted && !usual && width_ > 2 &&
-        (has_other_names || !is_sentence(source) || !is_sentence(target)))
+    const bool has_labels = 2 * sample_.labelled > sample_.records - (has_header ? 1 : 0);
+    const bool names_labels =
+        names_no_text(source) && is_column_name(target) && (has_labels || target.size() > 2);
+    if (!wanted && !usual && (names_labels || (width_ > 2 && (has_other_names || has_labels))))
       throw InputError(
           "'{}' has {} columns, and the first two do not look like its text. Choose with -columns. "
           "Its first row is: {:.200}",
@@ -218,12 +265,14 @@ class TableReader : public PairStream {
 
   const FormatOptions& options_;
   bool has_quotes_;
+  Trial sample_;
   Index width_;
   Index title_lines_;
   char delimiter_;
   RecordParser parser_;
   LineReader reader_;
   std::optional<BySide<Index>> columns_;
+  Record header_;
 };
 
 // A CSV file's text may hold tabs.

@@ -24,6 +24,8 @@ class TmxReader : public XmlPairs {
  public:
   explicit TmxReader(CorpusFile file) : TmxReader(file.options.languages, std::move(file)) {}
 
+  BySide<std::string> languages() const override { return languages_; }
+
  private:
   struct Variant {
     std::string language;

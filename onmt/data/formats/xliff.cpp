@@ -10,27 +10,43 @@ class XliffReader : public XmlPairs {
  public:
   using XmlPairs::XmlPairs;
 
+  BySide<std::string> languages() const override { return languages_; }
+
  private:
+  static bool passes_on_translate(std::string_view name) {
+    return name == "file" || name == "group" || name == "trans-unit" || name == "unit";
+  }
+
   static bool holds_a_pair(std::string_view name) {
     return name == "trans-unit" || name == "segment";
   }
 
   void on_start(const Element& element) override {
     if (element.name == "file") check_languages(element);
-    if (element.name == "trans-unit" || element.name == "unit")
-      is_for_translation_ = element.attribute("translate") != "no";
-    if (holds_a_pair(element.name)) pair_ = {.line = line()};
+    if (element.name == "xliff")
+      languages_ = {std::string(element.attribute("srcLang")),
+                    std::string(element.attribute("trgLang"))};
+    if (const std::string_view own = element.attribute("translate");
+        passes_on_translate(element.name))
+      translates_.push_back(own.empty() ? translates_.back() : own != "no");
+    if (holds_a_pair(element.name)) {
+      pair_ = {.line = line()};
+      is_initial_ = element.attribute("state") == "initial";
+    }
     if (!holds_a_pair(element.parent)) return;
     // Tools fill a target that nobody has translated yet with the source.
     const std::string_view state = element.attribute("state");
     if (element.name == "source") capture(pair_.text[kSource]);
-    if (element.name == "target" && is_for_translation_ && state != "new" &&
+    if (element.name == "target" && translates_.back() && state != "new" &&
         state != "needs-translation")
       capture(pair_.text[kTarget]);
   }
 
   void on_end(std::string_view name) override {
-    if (holds_a_pair(name)) emit(std::exchange(pair_, {.line = pair_.line}));
+    if (passes_on_translate(name) && translates_.size() > 1) translates_.pop_back();
+    if (!holds_a_pair(name)) return;
+    if (is_initial_ && pair_.text[kSource] == pair_.text[kTarget]) pair_.text[kTarget].clear();
+    emit(std::exchange(pair_, {.line = pair_.line}));
   }
 
   void check_languages(const Element& file) {
@@ -47,7 +63,8 @@ class XliffReader : public XmlPairs {
 
   SentencePair pair_;
   BySide<std::string> languages_;
-  bool is_for_translation_ = true;
+  std::vector<bool> translates_ = {true};  // For each enclosing element that can say so.
+  bool is_initial_ = false;
 };
 
 }  // namespace

@@ -98,21 +98,39 @@ void XmlPairs::start(const char* name, const char** attributes) {
   const Element element{
       path_.back(), path_.size() > 1 ? path_[path_.size() - 2] : std::string_view(), attributes};
   if (captured_ == nullptr) return on_start(element);
-  if (code_depth_ == 0 && holds_code(element.name)) code_depth_ = path_.size();
+  if (code_depth_ == 0 &&
+      (holds_code(element.name) || element.attribute("mtype") == "x-sdl-deleted"))
+    code_depth_ = path_.size();
+  if (element.attribute("mtype") == "seg") {
+    part_depth_ = path_.size();
+    part_start_ = captured_->size();
+  }
   if (code_depth_ == 0 && element.name == "cp")
     append_code_point(element.attribute("hex"), *captured_);
-  if (element.attribute("ctype") == "lb" || element.attribute("type") == "lb")
+  if (element.attribute("ctype") == "lb" || element.attribute("type") == "lb" ||
+      element.attribute("subType") == "xlf:lb")
     *captured_ += ' ';  // A line break.
 }
 
 void XmlPairs::end(const char* /*name*/) {
-  if (path_.size() == code_depth_) code_depth_ = 0;
-  if (path_.size() == captured_depth_) captured_ = nullptr;
+  if (path_.size() == code_depth_) {
+    code_depth_ = 0;
+    if (to_lower(std::exchange(code_, "")).starts_with("<br")) *captured_ += ' ';
+  }
+  if (path_.size() == part_depth_) {
+    part_depth_ = 0;
+    lacks_a_part_ = lacks_a_part_ || captured_->size() == part_start_;
+  }
+  if (path_.size() == captured_depth_ && captured_ != nullptr) {
+    if (std::exchange(lacks_a_part_, false)) captured_->clear();  // It is half translated.
+    captured_ = nullptr;
+  }
   if (captured_ == nullptr) on_end(path_.back());
   path_.pop_back();
 }
 
 void XmlPairs::text(const char* data, int size) {
+  if (code_depth_ > 0 && code_.size() < 3) code_.append(data, std::min(size, 3));
   if (captured_ == nullptr || code_depth_ > 0) return;
   captured_->append(data, size);
   if (std::ssize(*captured_) > kMaxLineBytes)

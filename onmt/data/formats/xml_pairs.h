@@ -59,6 +59,10 @@ class XmlPairs : public PairStream {
   std::string* captured_ = nullptr;
   std::size_t captured_depth_ = 0;
   std::size_t code_depth_ = 0;
+  std::string code_;            // The start of the markup that is being left out.
+  std::size_t part_depth_ = 0;  // Of a sentence within the segment.
+  std::size_t part_start_ = 0;
+  bool lacks_a_part_ = false;
   Index bytes_since_tag_ = 0;
   Index blank_lines_ = 0;  // Before the first tag.
   bool has_started_ = false;

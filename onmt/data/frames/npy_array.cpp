@@ -67,8 +67,8 @@ void NpyArrays::read_header() {
   const std::string header = replaced(replaced(take(length), " ", ""), "\"", "'");
 
   const std::string_view type = after_key(header, "descr").substr(0, 5);
-  constexpr std::array<std::string_view, 11> kTypes = {"f2'", "f4'", "f8'", "i1'", "i2'", "i4'",
-                                                       "i8'", "u1'", "u2'", "u4'", "b1'"};
+  constexpr std::array<std::string_view, 12> kTypes = {"f2'", "f4'", "f8'", "i1'", "i2'", "i4'",
+                                                       "i8'", "u1'", "u2'", "u4'", "u8'", "b1'"};
   if (type.size() < 5 || std::ranges::count(kTypes, type.substr(2)) == 0)
     refuse("holds objects, text or records");
   is_big_endian_ = type[1] == '>';
