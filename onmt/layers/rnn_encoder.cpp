@@ -95,8 +95,8 @@ Encoded RnnEncoder::operator()(Context& ctx, Var x, const Levels& levels) const 
   std::vector<Var> outputs;
   for (const Stage& stage : stages_) {
     const Sequences& level = levels[is_pyramid() ? outputs.size() : 0];
-    std::vector<Var> parts;
-    for (const Ids& rows : level.parts) parts.push_back(gather(ctx, x, rows));
+    std::vector<Var> parts(level.parts.size());
+    for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = gather(ctx, x, level.parts[i]);
     if (!parts.empty()) x = merged(ctx, options_.reduction_merge, parts);
     x = stage.dropout(ctx, x, level.noise_keys);
     const Var output = read(ctx, stage, x, level, final_states);

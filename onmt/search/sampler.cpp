@@ -38,6 +38,7 @@ std::vector<std::vector<TokenId>> Sampler::operator()(std::span<const EncodedTex
     Random random;
   };
   std::vector<Text> live;
+  live.reserve(prefixes.size());
   for (Index i = 0; i < std::ssize(prefixes); ++i)
     live.push_back({i, Random(options_.seed, prefixes_done_++)});
   std::vector<TokenId> words(live.size(), kBegin);

@@ -29,5 +29,13 @@ TEST_F(StoredFiles, AVersion1CheckpointContinuesAsItDid) {
   EXPECT_THAT(outcome.err, ::testing::HasSubstr(lines_of(folder.read("continued.txt")).at(0)));
 }
 
+TEST_F(StoredFiles, Version1sOtherModelsAndDataSetsAnswerAsTheyDid) {
+  ASSERT_EQ(run(folder, "cp '" + source_path("tests/fixtures/family-version1") + "'/* .").status,
+            0);
+  const Outcome outcome = run(folder, "bash -e commands.txt");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.out, folder.read("answers.txt"));
+}
+
 }  // namespace
 }  // namespace onmt::testing

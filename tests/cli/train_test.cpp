@@ -198,14 +198,16 @@ TEST_F(Train, ShowsABarOnATerminalAndPlainLinesInTheLog) {
 // The largest would take minutes, so theirs stop at the plan.
 TEST_F(Train, EveryRecipeRuns) {
   succeed(
-      "sed -E 's/[^ ]+/B-X/g' train.en > tags; onmt-preprocess -train_src train.en -train_tgt tags "
-      "-check_plength -save_data data -share_vocab -seq_length 6 -valid_size 1");
+      preprocess +
+      " -save_data data -share_vocab -seq_length 6 && sed -E 's/[^ ]+/B-X/g' train.en > tags && "
+      "onmt-preprocess -train_src train.en -train_tgt tags -check_plength -save_data tags");
   int recipes = 0;
   for (const auto& recipe : std::filesystem::directory_iterator(source_path("config"))) {
+    const bool tags = read_file(recipe.path()).find("seqtagger") != std::string::npos;
     const bool is_large = recipe.path().stem().string().starts_with("transformer-b");
     succeed(
-        fmt::format("onmt-train -config '{}' -data data -save_model m{} -train_steps 1 -dry_run {}",
-                    recipe.path().string(), ++recipes, is_large));
+        fmt::format("onmt-train -config '{}' -data {} -save_model m{} -train_steps 1 -dry_run {}",
+                    recipe.path().string(), tags ? "tags" : "data", ++recipes, is_large));
   }
   EXPECT_GE(recipes, 10);
 }

@@ -36,8 +36,8 @@ inline std::vector<double> row_of(Tensor t, Index r) { return {t.row(r), t.row(r
 
 void activate(const Activation& a);
 void activate_backward(const Activation& a);
-void rnn_cell(const RnnCell& c);
-void rnn_cell_backward(const RnnCell& c);
+void rnn_cell(const RnnCell& l);
+void rnn_cell_backward(const RnnCell& l);
 void layer_norm(const LayerNorm& n);
 void layer_norm_backward(const LayerNorm& n);
 void rotate(const Rotation& r);
