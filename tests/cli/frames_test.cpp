@@ -38,7 +38,7 @@ class Frames : public TinyRun {
 
   const std::string trainer =
       "onmt-train -data frames -save_model m -overwrite -optim adam -learning_rate 0.03 -dropout 0 "
-      "-rnn_size 8 -max_batch_size 8 -threads 1 -save_every_epochs 0 -decay_method none ";
+      "-rnn_size 8 -max_batch_size 8 -threads 1 -save_every_epochs 0 ";
 };
 
 TEST_F(Frames, TeachATaggerARuleOverTime) {
@@ -46,7 +46,8 @@ TEST_F(Frames, TeachATaggerARuleOverTime) {
   write_sequences("b", 3, 300);
   succeed(prepare("a.ark", "a.tags") + "-idx_files");
   for (const char* flags : {"-recompute", "-bptt 10"}) {
-    succeed(trainer + "-model_type seqtagger -residual -train_steps 80 " + flags);
+    succeed(trainer + "-model_type seqtagger -residual -train_steps 80 -decay_method none " +
+            flags);
     EXPECT_EQ(succeed("onmt-tag -model m -src b.ark -idx_files -output -").out,
               folder.read("b.tags"))
         << flags;
@@ -59,9 +60,8 @@ TEST_F(Frames, AreTranslatedByAPyramidOrATransformer) {
   succeed(prepare("a.ark", "a.tags") + "-idx_files");
   for (const char* encoder : {"pdbrnn", "transformer"}) {
     succeed(trainer +
-            "-word_vec_size 8 -dec_layers 1 -param_init 0 -train_steps 150 -decoder_type "
-            "transformer -heads 2 "
-            "-transformer_ff 16 -encoder_type " +
+            "-word_vec_size 8 -dec_layers 1 -param_init 0 -train_steps 300 -decay_method linear "
+            "-decoder_type transformer -heads 2 -transformer_ff 32 -encoder_type " +
             encoder);
     EXPECT_EQ(
         succeed("onmt-translate -model m -src a.ark -tgt a.tags -idx_files -replace_unk -output -")

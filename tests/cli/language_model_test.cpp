@@ -12,8 +12,8 @@ class LanguageModelRun : public TinyRun {
   void train_lm(const std::string& flags) const {
     succeed(
         "onmt-train -model_type lm -data text -save_model lm -overwrite -layers 1 -rnn_size 16 "
-        "-word_vec_size 16 -dropout 0 -optim adam -learning_rate 0.03 -decay_method none "
-        "-train_steps 60 -save_every_epochs 0 -threads 1 " +
+        "-word_vec_size 16 -dropout 0 -optim adam -learning_rate 0.03 -decay_method linear "
+        "-param_init 0 -train_steps 200 -save_every_epochs 0 -threads 1 " +
         flags);
   }
 

@@ -28,8 +28,8 @@ class OpenNmt : public TinyRun {
         flags);
     succeed(
         "onmt-train -config tiny.yml -data f -save_model m -overwrite -rnn_size 24 -dropout 0 "
-        "-max_batch_size 2 -end_epoch 30 -decay_method none -save_every_epochs 0 -max_sent_length "
-        "30");
+        "-param_init 0 -learning_rate 0.01 -decay_method linear -max_batch_size 10 -end_epoch 60 "
+        "-save_every_epochs 0 -max_sent_length 30");
     return succeed("onmt-translate -model m -src s -output -").out;
   }
 
