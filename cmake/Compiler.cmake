@@ -31,3 +31,18 @@ find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
+
+# Instrumenting the standard headers takes most of a sanitised build, so it does that once a folder.
+# Other builds keep their files apart, which shows a missing include.
+function(onmt_join_sources_if_sanitized target)
+  if(NOT ONMT_SANITIZE)
+    return()
+  endif()
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources EXCLUDE REGEX "kernel_table.cpp$")  # Highway includes it again and again.
+  foreach(source IN LISTS sources)
+    string(REGEX REPLACE "^.*/([^/]+)/[^/]+\\.([a-z]+)$" "\\1_\\2" folder_and_type ${source})
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder_and_type})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()

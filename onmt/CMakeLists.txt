@@ -3,6 +3,7 @@ function(onmt_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(onmt_${name} STATIC ${sources})
   target_link_libraries(onmt_${name} ${ARGN})
+  onmt_join_sources_if_sanitized(onmt_${name})
 endfunction()
 
 onmt_library(base PUBLIC fmt::fmt Threads::Threads

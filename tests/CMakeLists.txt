@@ -21,6 +21,7 @@ target_link_libraries(onmt_tests PRIVATE
 # Tests spend their time in the library, so they are built for a short compile.
 target_compile_options(onmt_tests PRIVATE -O0)
 target_precompile_headers(onmt_tests PRIVATE <gmock/gmock.h> <fmt/core.h> <filesystem> <span>)
+onmt_join_sources_if_sanitized(onmt_tests)
 add_dependencies(onmt_tests programs)
 
 if(ONMT_HAS_CUDA_HEADERS)

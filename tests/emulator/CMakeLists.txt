@@ -23,6 +23,7 @@ function(onmt_emulate target)
   target_compile_options(${target} PRIVATE
     -include ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/prelude.h -Wno-unknown-pragmas)
   target_link_libraries(${target} PRIVATE onmt_emulator)
+  onmt_join_sources_if_sanitized(${target})
 endfunction()
 
 file(GLOB backend CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/*.cu ${PROJECT_SOURCE_DIR}/cuda/*.cpp)
