@@ -31,6 +31,9 @@ target_include_directories(onmt_base PUBLIC ${PROJECT_SOURCE_DIR})
 # Lets the compiler vectorise the optimisers' formulas, square roots included.
 target_compile_options(onmt_cpu PRIVATE -fopenmp-simd -fno-math-errno)
 target_compile_options(onmt_search PRIVATE -fopenmp-simd)
+if(ONMT_FUZZ)  # Clang takes many minutes to instrument the unrolled kernels, which parse nothing.
+  set_source_files_properties(cpu/kernel_table.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+endif()
 set_source_files_properties(device/gpu.cpp PROPERTIES
   COMPILE_DEFINITIONS "ONMT_CUDA_ARCHITECTURES=\"${ONMT_CUDA_ARCHITECTURES}\"")
 

@@ -1,8 +1,13 @@
 #include "onmt/parallel/launcher.h"
 
 #include <dlfcn.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
+#include <fstream>
 
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
@@ -52,6 +57,25 @@ ProcessTeam* join_launched_team() {
         "the MPI that onmt was built with; with srun, add --mpi=pmix.",
         ranks, team->place().size);
   return team;
+}
+
+void give_mpirun_a_deadline(int seconds) {
+  if (from_environment({"OMPI_COMM_WORLD_SIZE"}) <= 1) return;
+  const pid_t parent = getppid();
+  std::string name;
+  std::ifstream(fmt::format("/proc/{}/comm", parent)) >> name;
+  if (!name.starts_with("mpirun") && !name.starts_with("mpiexec")) return;
+
+  // Unlike a process id, this handle can never come to mean another process.
+  pollfd mpirun{.fd = int(syscall(SYS_pidfd_open, parent, 0)), .events = POLLIN};
+  if (mpirun.fd < 0 || fork() != 0) return;
+  // The child must outlive the rank's process group, and keep none of its pipes and locks.
+  setsid();
+  mpirun.fd = dup2(mpirun.fd, 0);
+  closefrom(1);
+  if (poll(&mpirun, 1, 1000 * seconds) == 0)
+    syscall(SYS_pidfd_send_signal, mpirun.fd, SIGKILL, nullptr, 0);
+  std::_Exit(0);
 }
 
 }  // namespace onmt

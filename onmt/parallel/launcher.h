@@ -11,4 +11,8 @@ void speak_as_launched_rank();
 // Otherwise null: starting MPI takes half a second, and a lone process needs none installed.
 ProcessTeam* join_launched_team();
 
+// For a job that is about to fail. Open MPI's mpirun waits to hear from every host, even one that
+// is cut off. If it is this process's parent, and still runs after that time, it is killed.
+void give_mpirun_a_deadline(int seconds);
+
 }  // namespace onmt

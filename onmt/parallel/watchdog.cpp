@@ -7,9 +7,12 @@
 
 #include "onmt/base/log.h"
 #include "onmt/base/stopwatch.h"
+#include "onmt/parallel/launcher.h"
 
 namespace onmt {
 namespace {
+
+constexpr int kSecondsToWindUp = 15;
 
 std::string blame(const std::vector<std::optional<Index>>& roll) {
   const auto furthest = std::ranges::max(roll);
@@ -33,6 +36,7 @@ void watch(const std::stop_token& stop, Team& team, double seconds) {
       idle = {};
     }
     if (idle.seconds() < seconds) continue;
+    give_mpirun_a_deadline(kSecondsToWindUp);
     log::write(
         log::Level::error,
         fmt::format(

@@ -38,7 +38,7 @@ doctor() {
 
 parity() {
   local filter='*cuda*' status=0
-  if is_rehearsal; then filter='*Conformance*lstm_cell_cuda'; fi
+  if is_rehearsal; then filter='*Conformance*rnn_cell_cuda'; fi
   tests/onmt_tests --gtest_filter="$filter" 2>&1 | tee "$work/last" >&2 || status=$?
   sed -n '/^\[  PASSED  \]/,$p' "$work/last"
   grep -q '^\[  PASSED  \] [1-9]' "$work/last"
