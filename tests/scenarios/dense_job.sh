@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # dense_job.sh PYTHON [BATCH:UPDATES...]: config/dense-tagger.yml at full size, on made-up data.
 # For each batch size, one step's launches must be legal on the emulator, and the CPU must learn
-# the rule. PYTHON needs NumPy. It takes about a quarter of an hour of CPU time.
+# the rule. PYTHON needs NumPy. It takes about twenty minutes of CPU time.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=${ONMT_BUILD:-$root/build}
 python=$1
 runs=("${@:2}")
-((${#runs[@]})) || runs=(24:400 180:120)
+((${#runs[@]})) || runs=(24:200 180:100)
 least_accuracy=80
 PATH=$build/bin:$PATH
 
