@@ -1,0 +1,48 @@
+// Source terms, and the translations that they must get.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "onmt/base/index.h"
+#include "onmt/documents/sentence.h"
+#include "onmt/text/read_options.h"
+
+namespace onmt {
+
+// It never changes once built, so threads may share it.
+class Glossary {
+ public:
+  using Pair = std::pair<std::string, std::string>;  // Source, target.
+
+  // From lines of "source<TAB>target".
+  explicit Glossary(const std::string& path, const ReadOptions& options = {});
+  // Of several pairs for one source, the first counts.
+  explicit Glossary(const std::vector<Pair>& pairs);
+
+  Index size() const { return std::ssize(entries_); }
+
+  // The terms of a text in NFC with single spaces, from left to right. They are whole words, and of
+  // two that overlap the longer is taken. A small letter in an entry matches its capital too.
+  // No term overlaps `taken`, which is sorted.
+  std::vector<Term> find(std::string_view text, const std::vector<TextSpan>& taken = {}) const;
+
+ private:
+  struct Entry {
+    std::u32string key;  // The source in small letters.
+    std::u32string source;
+    std::string target;
+    Index line;
+  };
+
+  void add(std::string_view source, std::string_view target, Index line);
+  // Sorts the entries and drops repeats. Returns the lines of any that disagree with an earlier
+  // one.
+  std::vector<std::pair<Index, Index>> sort();
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace onmt

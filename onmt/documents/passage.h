@@ -1,0 +1,51 @@
+// A text on its way through a model: plain sentences go out, and their translations are joined into
+// a text with the same markup, placeholders, addresses and line breaks.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "onmt/documents/glossary.h"
+#include "onmt/documents/sentence.h"
+
+namespace onmt {
+
+struct Protection {
+  bool tags = false;
+  bool placeholders = false;
+  bool urls = false;
+};
+
+struct PassageOptions {
+  bool splits_sentences = false;
+  std::string language;  // Of the source, such as de or en-GB. It may be empty.
+  Protection protect;
+  std::shared_ptr<const Glossary> glossary;
+  // Short texts that the model copies well, to stand in for protected spans. If empty, numbers.
+  std::vector<std::string> stand_ins;
+  // If given, a sentence that does not fit is cut at clauses or words until its parts do.
+  std::function<bool(std::string_view)> fits;
+};
+
+class Passage {
+ public:
+  // `text` is valid UTF-8. Neither argument is referred to afterwards.
+  Passage(std::string_view text, const PassageOptions& options);
+
+  // None if the text holds nothing to translate. Terms are in the order of their sources.
+  const std::vector<Sentence>& sentences() const { return sentences_; }
+  // Takes one translation for each sentence.
+  std::string join(std::span<const AlignedText> translations) const;
+
+ private:
+  struct Frames;  // What stands around and inside the sentences.
+
+  std::vector<Sentence> sentences_;
+  std::shared_ptr<const Frames> frames_;
+};
+
+}  // namespace onmt
