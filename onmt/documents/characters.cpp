@@ -1,0 +1,70 @@
+#include "onmt/documents/characters.h"
+
+#include <unicode/uchar.h>
+#include <unicode/uscript.h>
+
+#include "onmt/text/unicode.h"
+
+namespace onmt {
+namespace {
+
+std::size_t start_of_previous(std::string_view text, std::size_t position) {
+  do {
+    --position;
+  } while (position > 0 && !starts_a_character(text[position]));
+  return position;
+}
+
+}  // namespace
+
+char32_t character_at(std::string_view text, std::size_t position) {
+  if (position >= text.size()) return 0;
+  if (std::uint8_t(text[position]) < 0x80) return std::uint8_t(text[position]);
+  return code_points(first_character(text.substr(position)))[0];
+}
+
+char32_t character_before(std::string_view text, std::size_t position) {
+  return position == 0 ? 0 : character_at(text, start_of_previous(text, position));
+}
+
+bool is_cjk(char32_t character) {
+  if (character < 0x2E80) return false;
+  const int width = u_getIntPropertyValue(UChar32(character), UCHAR_EAST_ASIAN_WIDTH);
+  if (width == U_EA_FULLWIDTH) return true;
+  return uscript_hasScript(UChar32(character), USCRIPT_HAN) != 0 ||
+         uscript_hasScript(UChar32(character), USCRIPT_HIRAGANA) != 0 ||
+         uscript_hasScript(UChar32(character), USCRIPT_KATAKANA) != 0;
+}
+
+bool is_word_character(char32_t character) {
+  const auto code = UChar32(character);
+  if ((U_GET_GC_MASK(code) & (U_GC_L_MASK | U_GC_M_MASK | U_GC_ND_MASK)) == 0) return false;
+  // Thai, Lao, Khmer and Burmese are the scripts whose line breaks need a dictionary.
+  return code < 0x80 || (!is_cjk(character) &&
+                         u_getIntPropertyValue(code, UCHAR_LINE_BREAK) != U_LB_COMPLEX_CONTEXT);
+}
+
+bool has_letter(std::string_view text) {
+  for (std::size_t at = 0; at < text.size(); ++at)
+    if (starts_a_character(text[at]) && u_isalpha(UChar32(character_at(text, at))) != 0)
+      return true;
+  return false;
+}
+
+TextSpan trimmed(std::string_view text, TextSpan span) {
+  while (span.size() > 0 && is_blank(first_character(span.of(text))))
+    span.begin += first_character(span.of(text)).size();
+  while (span.size() > 0) {
+    const TextSpan last{std::max(span.begin, start_of_previous(text, span.end)), span.end};
+    if (!is_blank(last.of(text))) break;
+    span.end = last.begin;
+  }
+  return span;
+}
+
+bool is_listed(std::string_view word, std::string_view list) {
+  return word.size() < list.size() &&
+         list.find(" " + std::string(word) + " ") != std::string_view::npos;
+}
+
+}  // namespace onmt

@@ -1,0 +1,104 @@
+#include "onmt/documents/glossary_file.h"
+
+#include <unicode/locid.h>
+
+#include "onmt/base/log.h"
+#include "onmt/documents/characters.h"
+#include "onmt/text/line_reader.h"
+#include "onmt/text/unicode.h"
+
+namespace onmt {
+namespace {
+
+constexpr std::size_t kMostTermBytes = 1000;
+
+// Spreadsheets put quotes around a cell, and double those inside it.
+std::string cell_text(std::string_view cell) {
+  std::string text = with_single_spaces(cell);
+  if (text.size() < 2 || !text.starts_with('"') || !text.ends_with('"')) return text;
+  const std::string inner = text.substr(1, text.size() - 2);
+  if (replaced(inner, "\"\"", "").find('"') != std::string::npos) return text;
+  return with_single_spaces(replaced(inner, "\"\"", "\""));
+}
+
+// Up to the last that is not empty.
+std::vector<std::string> cells_of(std::string_view line) {
+  constexpr std::size_t kMostCells = 3;
+  std::vector<std::string> cells;
+  for (std::size_t start = 0; start <= line.size();) {
+    const std::size_t tab = cells.size() + 1 == kMostCells ? line.size() : line.find('\t', start);
+    const TextSpan cell{start, std::min(tab, line.size())};
+    cells.push_back(cell_text(cell.of(line)));
+    start = cell.end + 1;
+  }
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+// The code of the language that `name` is the code, the English name or the own name of.
+std::string language_named(const std::string& name) {
+  const auto text = icu::UnicodeString::fromUTF8(name);
+  const bool has_region = name.size() == 5 && (name[2] == '-' || name[2] == '_');
+  for (const char* const* code = icu::Locale::getISOLanguages(); *code != nullptr; ++code) {
+    if (std::string_view(*code).size() > 2) continue;
+    if (name.substr(0, has_region ? 2 : name.size()) == *code) return *code;
+    const icu::Locale language(*code);
+    icu::UnicodeString shown;
+    for (const icu::Locale* reader : {&icu::Locale::getEnglish(), &language})
+      if (language.getDisplayLanguage(*reader, shown).caseCompare(text, 0) == 0) return *code;
+  }
+  return "";
+}
+
+bool is_glossary_header(const std::vector<std::string>& cells) {
+  const auto title = [](const std::string& cell) {
+    return to_lower(cell.substr(0, cell.find_first_of(" _(")));
+  };
+  if (is_listed(title(cells[0]), " source src term ") &&
+      is_listed(title(cells[1]), " target tgt trg translation "))
+    return true;
+  const std::string source = language_named(to_lower(cells[0]));
+  const std::string target = source.empty() ? "" : language_named(to_lower(cells[1]));
+  return !target.empty() && source != target;
+}
+
+std::string problem_in_cells(std::string_view line, const std::vector<std::string>& cells) {
+  if (line.find('\t') == std::string_view::npos)
+    return line.find_first_of(",;") == std::string_view::npos
+               ? "the line has no tab. Write a source, a tab and a target on each line."
+               : "the line has no tab. If the file is CSV, save it as tab-separated text.";
+  if (cells[0].empty() || cells.size() < 2 || cells[1].empty())
+    return fmt::format(
+        "column {} is empty. Put the source in the first, and the target in the "
+        "second, with one tab between them.",
+        cells[0].empty() ? 1 : 2);
+  if (std::max(cells[0].size(), cells[1].size()) > kMostTermBytes)
+    return fmt::format("a term is longer than {} bytes. Shorten it.", kMostTermBytes);
+  return "";
+}
+
+}  // namespace
+
+void read_glossary_file(const std::string& path, const ReadOptions& options,
+                        FunctionRef<void(const Glossary::Pair&, Index)> visit) {
+  LineReader reader(path, options.strict());
+  bool is_first = true;
+  bool has_warned = false;
+  for (std::string line; reader.next(line);) {
+    const std::vector<std::string> cells = cells_of(line);
+    if (cells.empty() || (cells.size() == 1 && (cells[0].starts_with('#') || line == "sep=\t")))
+      continue;
+    if (const std::string problem = problem_in_cells(line, cells); !problem.empty())
+      reader.reject(problem);
+    if (cells.size() > 2 && !std::exchange(has_warned, true))
+      log::warning("{}:{}: only the first two columns are read, as source and target.",
+                   reader.name(), reader.line_number());
+    if (std::exchange(is_first, false) && is_glossary_header(cells))
+      log::info("{}:{}: '{}' and '{}' are taken for a header.", reader.name(), reader.line_number(),
+                cells[0], cells[1]);
+    else
+      visit({cells[0], cells[1]}, reader.line_number());
+  }
+}
+
+}  // namespace onmt

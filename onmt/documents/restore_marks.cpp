@@ -1,0 +1,175 @@
+// Puts originals in place of their stand-ins, and tags around the words.
+#include <algorithm>
+#include <set>
+
+#include "onmt/base/error.h"
+#include "onmt/documents/characters.h"
+#include "onmt/documents/sentence_frame.h"
+#include "onmt/documents/span_syntax.h"
+#include "onmt/documents/tag_placement.h"
+
+namespace onmt {
+namespace {
+
+// A part of the translation that gives way to a mark, or to nothing.
+struct MarkSlot {
+  TextSpan span;
+  std::size_t mark = Mark::kNone;
+};
+
+// Not as a part of a word, or of a number such as 71.5.
+std::vector<TextSpan> whole_occurrences(std::string_view word, std::string_view text) {
+  const auto is_inside_number = [&](std::size_t sign) {
+    return sign > 0 && sign + 1 < text.size() && (text[sign] == '.' || text[sign] == ',') &&
+           SyntaxCursor::is_digit(text[sign - 1]) && SyntaxCursor::is_digit(text[sign + 1]);
+  };
+  std::vector<TextSpan> spans;
+  for (std::size_t at = text.find(word); at < text.size(); at = text.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if (!is_inside_word(text, at) && !is_inside_word(text, end) && !is_inside_number(end) &&
+        (at == 0 || !is_inside_number(at - 1)))
+      spans.push_back({at, end});
+  }
+  return spans;
+}
+
+bool overlaps_any(const std::vector<TextSpan>& sorted, TextSpan span) {
+  const auto next = std::ranges::upper_bound(sorted, span.begin, {}, &TextSpan::end);
+  return next != sorted.end() && next->overlaps(span);
+}
+
+std::vector<TextSpan> in_text_order(std::vector<TextSpan> spans) {
+  std::ranges::sort(spans, {}, &TextSpan::begin);
+  return spans;
+}
+
+// Copies of stand-ins that the model wrote besides those of the terms.
+std::vector<TextSpan> stray_stand_ins(const Sentence& sentence, const std::vector<Mark>& marks,
+                                      const AlignedText& translation) {
+  std::set<std::string_view> stand_ins;
+  std::vector<TextSpan> in_source;
+  for (const Mark& mark : marks) {
+    if (mark.kind != Mark::Kind::opaque) continue;
+    stand_ins.insert(mark.span.of(sentence.text));
+    in_source.push_back(mark.span);
+  }
+  const std::vector<TextSpan> terms = in_text_order(translation.terms);
+  std::vector<TextSpan> strays;
+  for (const std::string_view stand_in : stand_ins) {
+    const auto is_ours = [&](TextSpan span) { return overlaps_any(in_source, span); };
+    if (!std::ranges::all_of(whole_occurrences(stand_in, sentence.text), is_ours)) continue;
+    for (const TextSpan span : whole_occurrences(stand_in, translation.text))
+      if (!overlaps_any(terms, span)) strays.push_back(span);
+  }
+  return in_text_order(std::move(strays));
+}
+
+// Gives unnumbered placeholders their places from left to right.
+void keep_arguments_in_order(const Sentence& sentence, AlignedText& translation) {
+  std::vector<std::size_t> unnumbered;
+  std::vector<TextSpan> places;
+  for (std::size_t i = 0; i < sentence.terms.size(); ++i) {
+    if (!holds_unnumbered_placeholder(sentence.terms[i].original)) continue;
+    unnumbered.push_back(i);
+    places.push_back(translation.terms[i]);
+  }
+  places = in_text_order(std::move(places));
+  for (std::size_t k = 0; k < places.size(); ++k) translation.terms[unnumbered[k]] = places[k];
+}
+
+// Tags may hold arguments too. If those got out of order, all marks fill the slots in source order.
+void keep_tags_with_arguments_in_order(const std::vector<Mark>& marks,
+                                       std::vector<MarkSlot>& slots) {
+  std::vector<std::size_t> arguments;
+  for (const MarkSlot& slot : slots)
+    if (slot.mark != Mark::kNone && holds_unnumbered_placeholder(marks[slot.mark].original))
+      arguments.push_back(slot.mark);
+  if (std::ranges::is_sorted(arguments)) return;
+  std::size_t next = 0;
+  for (MarkSlot& slot : slots)
+    if (slot.mark != Mark::kNone) slot.mark = next++;
+}
+
+// Takes back the space that parted a stand-in from a word, if the word came through unchanged.
+TextSpan rejoined(TextSpan place, std::string_view target, const Mark& mark,
+                  std::string_view source) {
+  const auto word_after = [](std::string_view text, std::size_t at) {
+    SyntaxCursor cursor(text, at);
+    return cursor.take(" ") && cursor.take_name() ? cursor.taken() : "";
+  };
+  const auto word_before = [](std::string_view text, std::size_t at) {
+    if (character_before(text, at) != ' ') return std::string_view();
+    TextSpan word{at - 1, at - 1};
+    while (word.begin > 0 && SyntaxCursor::is_letter(text[word.begin - 1])) --word.begin;
+    return word.of(text);
+  };
+  const auto agree = [](std::string_view a, std::string_view b) { return !a.empty() && a == b; };
+  if (mark.touches_right && agree(word_after(target, place.end), word_after(source, mark.span.end)))
+    ++place.end;
+  if (mark.touches_left &&
+      agree(word_before(target, place.begin), word_before(source, mark.span.begin)))
+    --place.begin;
+  return place;
+}
+
+std::vector<MarkSlot> slots_of(const Sentence& sentence, const std::vector<Mark>& marks,
+                               const AlignedText& translation) {
+  const std::vector<TextSpan> strays = stray_stand_ins(sentence, marks, translation);
+  std::vector<MarkSlot> slots;
+  if (sentence.needs_alignment) {
+    std::vector<std::size_t> cuts;
+    cuts.reserve(marks.size());
+    for (const Mark& mark : marks) cuts.push_back(mark.span.begin);
+    const WordLinks links(sentence, translation, cuts, strays);
+    for (const PlacedTag& tag : place_tags(sentence.text, marks, links))
+      slots.push_back({{tag.position, tag.position}, tag.mark});
+  }
+  for (std::size_t m = 0, term = 0; m < marks.size(); ++m) {
+    if (!marks[m].is_term()) continue;
+    while (sentence.terms[term].original.empty()) ++term;
+    slots.push_back(
+        {rejoined(translation.terms[term++], translation.text, marks[m], sentence.text), m});
+  }
+  for (TextSpan stray : strays) {
+    if (character_before(translation.text, stray.begin) == ' ')
+      --stray.begin;
+    else if (character_at(translation.text, stray.end) == ' ')
+      ++stray.end;
+    slots.push_back({stray});
+  }
+  std::ranges::stable_sort(slots, {}, [&](const MarkSlot& slot) {
+    // A term counts from its first letter, since a tag may stand after the space that it took back.
+    const bool took_space = slot.span.size() > 0 && translation.text[slot.span.begin] == ' ';
+    return slot.span.begin + (took_space && slot.mark != Mark::kNone ? 1 : 0);
+  });
+  keep_tags_with_arguments_in_order(marks, slots);
+  return slots;
+}
+
+}  // namespace
+
+std::string restore_marks(const Sentence& sentence, const std::vector<Mark>& marks,
+                          AlignedText translation, const Escaping& escaping) {
+  const std::string_view text = translation.text;
+  if (!marks.empty()) {
+    require(translation.terms.size() == sentence.terms.size(), "a translation lacks a term");
+    keep_arguments_in_order(sentence, translation);
+  }
+  std::string output;
+  std::size_t done = 0;
+  for (const MarkSlot& slot :
+       marks.empty() ? std::vector<MarkSlot>() : slots_of(sentence, marks, translation)) {
+    escaping.append(text, {done, slot.span.begin}, output);
+    done = std::max(done, slot.span.end);
+    if (slot.mark == Mark::kNone) continue;
+    const Mark& mark = marks[slot.mark];
+    const bool needs_space = mark.stands_alone && output.ends_with(' ');
+    output += mark.original;
+    if (needs_space) output += ' ';
+    if (mark.kind == Mark::Kind::space && character_at(text, done) == ' ') ++done;
+  }
+  escaping.append(text, {done, text.size()}, output);
+  return output;
+}
+
+}  // namespace onmt

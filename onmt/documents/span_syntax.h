@@ -1,0 +1,75 @@
+// The syntax of what can be protected. Each function looks at one place in a text, and gives the
+// length of what starts there, or zero.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace onmt {
+
+// A start, end or empty tag.
+std::size_t tag_length(std::string_view text, std::size_t at);
+// In small letters.
+std::string tag_name(std::string_view tag);
+
+std::size_t entity_length(std::string_view text, std::size_t at);
+// Empty if it is not a common one.
+std::string entity_text(std::string_view entity);
+
+std::size_t placeholder_length(std::string_view text, std::size_t at);
+// Whether it has one such as %s or {}, which gets its value by its place among the others.
+bool holds_unnumbered_placeholder(std::string_view text);
+
+// A URL or an e-mail address, without the punctuation that follows it.
+std::size_t address_length(std::string_view text, std::size_t at);
+
+// What these are read with.
+class SyntaxCursor {
+ public:
+  static constexpr std::string_view kDigits = "0123456789";
+  static constexpr std::string_view kCapitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  static constexpr std::string_view kSpaces = " \t\r\n";
+
+  static bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+  static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+  SyntaxCursor(std::string_view text, std::size_t at) : text_(text), start_(at), at_(at) {}
+
+  char peek() const { return at_ < text_.size() ? text_[at_] : '\0'; }
+  std::size_t length() const { return at_ - start_; }
+  std::string_view taken() const { return text_.substr(start_, length()); }
+
+  // Each returns whether it took anything.
+  bool take(std::string_view literal) {
+    return text_.substr(at_).starts_with(literal) && advance(literal.size());
+  }
+  bool take_one_of(std::string_view set) {
+    return set.find(peek()) != std::string_view::npos && advance(1);
+  }
+  bool take_all_of(std::string_view set) {
+    return advance(std::min(text_.find_first_not_of(set, at_), text_.size()) - at_);
+  }
+  bool take_until(std::string_view set) {
+    return advance(std::min(text_.find_first_of(set, at_), text_.size()) - at_);
+  }
+  bool take_letter() { return is_letter(peek()) && advance(1); }
+  // ASCII letters and digits, and any of `others`.
+  bool take_name(std::string_view others = "") {
+    const std::size_t before = at_;
+    while (take_letter() || take_one_of(kDigits) || take_one_of(others)) {
+    }
+    return at_ > before;
+  }
+
+ private:
+  bool advance(std::size_t bytes) {
+    at_ += bytes;
+    return bytes > 0;
+  }
+
+  std::string_view text_;
+  std::size_t start_;
+  std::size_t at_;
+};
+
+}  // namespace onmt
