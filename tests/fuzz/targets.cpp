@@ -11,6 +11,8 @@
 #include "onmt/data/formats/column_reader.h"
 #include "onmt/data/frames/frame_reader.h"
 #include "onmt/device/device.h"
+#include "onmt/documents/document.h"
+#include "onmt/documents/passage.h"
 #include "onmt/models/model_file.h"
 #include "onmt/text/config_file.h"
 #include "onmt/text/dict_file.h"
@@ -54,6 +56,7 @@ void lines(std::string_view bytes) {
     for (const std::string& line : read_lines(file.path(), reading_for(bytes))) expect_text(line);
   });
   refusals_allowed([&] { read_dict(file.path()); });
+  refusals_allowed([&] { Glossary(file.path(), reading_for(bytes)).find("a b"); });
   refusals_allowed([&] { read_phrase_table(file.path(), reading_for(bytes)); });
 }
 
@@ -135,6 +138,48 @@ void tokenizer(std::string_view bytes) {
       std::abort();
 }
 
+// Each sentence is copied, with every word aligned to all alike.
+std::string through_passage(std::string_view text) {
+  static const auto glossary =
+      std::make_shared<const Glossary>(std::vector<Glossary::Pair>{{"a b", "a b"}, {"é", "é"}});
+  const Passage passage(text, {.splits_sentences = text.size() % 4 > 0,
+                               .protect = {true, true, true},
+                               .glossary = glossary,
+                               .fits = [](std::string_view part) { return part.size() < 60; }});
+  std::vector<AlignedText> copies;
+  for (const Sentence& sentence : passage.sentences()) {
+    AlignedText& copy = copies.emplace_back(AlignedText{sentence.text});
+    for (const Term& term : sentence.terms) copy.terms.push_back(term.source);
+    for_each_part(copy.text, ' ', [&](std::string_view word) {
+      const std::size_t begin = word.data() - copy.text.data();
+      copy.source_words.push_back({begin, begin + word.size()});
+    });
+    copy.target_words = copy.source_words;
+    const std::size_t words = copy.source_words.size();
+    copy.weights.assign(words * words, 1.0F / float(words));
+  }
+  return passage.join(copies);
+}
+
+void passages(std::string_view bytes) {
+  if (valid_utf8_length(bytes) == bytes.size() && bytes.find('\0') == std::string_view::npos)
+    expect_text(through_passage(bytes));
+}
+
+void documents(std::string_view bytes) {
+  const auto translate = [](std::span<const std::string> texts) {
+    std::vector<std::string> translations(texts.size());
+    std::ranges::transform(texts, translations.begin(), through_passage);
+    return translations;
+  };
+  const MemoryFile file(bytes);
+  for (const DocumentFormat format : {DocumentFormat::po, DocumentFormat::xliff})
+    refusals_allowed([&] {
+      OutputFile output("/dev/null");
+      translate_document(open_document(file.path(), format), output, translate);
+    });
+}
+
 // The checksum is made right, so that the damage gets past it.
 void archive(std::string_view bytes) {
   constexpr std::size_t kDigitsAt = 37;
@@ -164,6 +209,8 @@ const std::map<std::string, void (*)(std::string_view)>& fuzz_targets() {
       {"tables", [](std::string_view bytes) { read_corpus(bytes, {"", "tsv", "csv", "jsonl"}); }},
       {"xml", [](std::string_view bytes) { read_corpus(bytes, {"tmx", "xliff"}); }},
       {"po", [](std::string_view bytes) { read_corpus(bytes, {"po"}); }},
+      {"documents", documents},
+      {"passage", passages},
       {"columns", columns},
       {"frames", frames},
       {"tokenizer", tokenizer},
