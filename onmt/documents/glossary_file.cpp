@@ -50,13 +50,16 @@ std::string language_named(const std::string& name) {
   return "";
 }
 
-bool is_glossary_header(const std::vector<std::string>& cells) {
+bool are_side_titles(const std::string& source, const std::string& target) {
   const auto title = [](const std::string& cell) {
     return to_lower(cell.substr(0, cell.find_first_of(" _(")));
   };
-  if (is_listed(title(cells[0]), " source src term ") &&
-      is_listed(title(cells[1]), " target tgt trg translation "))
-    return true;
+  return is_listed(title(source), " source src term ") &&
+         is_listed(title(target), " target tgt trg translation ");
+}
+
+bool is_glossary_header(const std::vector<std::string>& cells) {
+  if (are_side_titles(cells[0], cells[1])) return true;
   const std::string source = language_named(to_lower(cells[0]));
   const std::string target = source.empty() ? "" : language_named(to_lower(cells[1]));
   return !target.empty() && source != target;
@@ -93,6 +96,8 @@ void read_glossary_file(const std::string& path, const ReadOptions& options,
     if (cells.size() > 2 && !std::exchange(has_warned, true))
       log::warning("{}:{}: only the first two columns are read, as source and target.",
                    reader.name(), reader.line_number());
+    if (is_first && are_side_titles(cells[1], cells[0]))
+      reader.reject("the header puts the target first. Swap the columns.");
     if (std::exchange(is_first, false) && is_glossary_header(cells))
       log::info("{}:{}: '{}' and '{}' are taken for a header.", reader.name(), reader.line_number(),
                 cells[0], cells[1]);

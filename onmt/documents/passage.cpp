@@ -8,10 +8,6 @@
 #include "onmt/documents/sentence_frame.h"
 
 namespace onmt {
-namespace {
-
-// No model takes as much, and asking would tokenise a huge line once for every halving.
-constexpr std::size_t kBytesThatNeverFit = 8 << 10;
 
 // What is copied between two sentences.
 struct SentenceGap {
@@ -19,6 +15,11 @@ struct SentenceGap {
   bool is_seam = false;  // Whether it is at most a space and inline tags.
   TextSpan space;        // Where that space is, or would be.
 };
+
+namespace {
+
+// No model takes as much, and asking would tokenise a huge line once for every halving.
+constexpr std::size_t kBytesThatNeverFit = 8 << 10;
 
 // The parts of the plain text between line breaks and block tags, and then their sentences.
 std::vector<TextSpan> sentence_spans(const MarkedText& text, const PassageOptions& options) {
@@ -93,7 +94,10 @@ std::size_t place_to_cut(const MarkedText& text, TextSpan span, const PassageOpt
 
 // The text of a span as it was, with the marks of those numbers.
 SentenceGap gap_of(const MarkedText& text, TextSpan span, TextSpan marks) {
-  SentenceGap gap{.is_seam = span.size() == 0 || span.of(text.plain) == " "};
+  // No space is wanted where a word that was too long has been cut.
+  const bool is_in_word = !is_cjk(character_before(text.plain, span.begin)) &&
+                          !is_cjk(character_at(text.plain, span.end));
+  SentenceGap gap{.is_seam = span.size() == 0 ? !is_in_word : span.of(text.plain) == " "};
   const auto copy_up_to = [&](std::size_t end) {
     if (end > span.begin) gap.space = {gap.text.size(), gap.text.size() + 1};
     gap.text += TextSpan{span.begin, end}.of(text.plain);

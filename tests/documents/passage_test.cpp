@@ -106,6 +106,7 @@ TEST(Glossary, ReadsWhatSpreadsheetsSave) {
       "terms",
       "English\tDeutsch\r\n\t\r\n# Screens\r\n\"5\"\" disk\"\t\"a, b\"\t\r\nx\ty\r\nx\tz\r\n"));
   EXPECT_THAT(targets_in(glossary, "English 5\" disk x"), ElementsAre("5\" disk=a, b", "x=y"));
+  EXPECT_THROW(Glossary(folder.write("swapped", "target\tsource\na\tb\n")), InputError);
   for (const auto& [line, cause] :
        {std::pair("c,d", ":2: the line has no tab"), std::pair("c\t", ":2: column 2 is empty")}) {
     const std::string path = folder.write("bad", std::string("a\tb\n") + line);
@@ -162,7 +163,7 @@ TEST(Passage, PutsTagsAroundTheAlignedWords) {
             "Frag jetzt <b>Maria</b>.");
   EXPECT_EQ(joined("Drink H<sub>2</sub>O", "H2O trinken", {1, 0}), "H<sub>2</sub>O trinken");
   EXPECT_EQ(joined("<u>O</u>pen it", "Es öffnen", {1, 0}), "Es <u>öffnen</u>");
-  EXPECT_EQ(joined("Press <img> now", "Jetzt bitte drücken", {1, 0, 0}).size(), 25);
+  EXPECT_EQ(joined("Press <img> now", "Bitte drück jetzt", {0, 0, 1}), "Bitte drück <img> jetzt");
 }
 
 TEST(Passage, KeepsHtmlEscaped) {
@@ -174,7 +175,8 @@ TEST(Passage, LosesNothingBySplittingOrCutting) {
   PassageOptions options = protecting_all();
   options.fits = [](std::string_view text) { return text.size() <= 24; };
   for (const char* text :
-       {"", " \n", "<p>One <b>two. Three</b> four <img> five.</p>\r\n<script>a<b</script> <i>Six",
+       {"", " \n", "Donaudampfschifffahrtsgesellschaft",
+        "<p>One <b>two. Three</b> four <img> five.</p>\r\n<script>a<b</script> <i>Six",
         "Alpha beta, gamma delta %s epsilon; zeta <a href=\"x\">eta theta iota</a> kappa&nbsp;mu "
         "pi.",
         "一二三四五六七八九十，一二三四五六七八九十一二三。",
