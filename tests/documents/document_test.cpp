@@ -47,7 +47,9 @@ class DocumentTest : public ::testing::Test {
   }
 
   ScratchFolder folder_;
-  std::function<std::string(const std::string&)> translate_ = [](auto text) { return "ü" + text; };
+  std::function<std::string(const std::string&)> translate_ = [](const auto& text) {
+    return "ü" + text;
+  };
   DocumentCounts counts_;
   std::string language_;
   std::vector<std::size_t> batches_;
@@ -123,7 +125,7 @@ TEST_F(DocumentTest, MarksTheSegmentsOfXliff2) {
 }
 
 TEST_F(DocumentTest, WritesWellFormedXmlWhateverTheTranslation) {
-  translate_ = [](auto) { return "</xlf:0>\x01<&<xlf:0>"; };
+  translate_ = [](const auto&) { return "</xlf:0>\x01<&<xlf:0>"; };
   EXPECT_THAT(filled("<xliff><trans-unit><source><g>a</g><x/></source></trans-unit></xliff>"),
               ::testing::HasSubstr("\"><g>&lt;&amp;</g><x/></target>"));
 }

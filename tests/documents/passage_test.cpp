@@ -177,8 +177,7 @@ TEST(Passage, LosesNothingBySplittingOrCutting) {
   for (const char* text :
        {"", " \n", "Donaudampfschifffahrtsgesellschaft",
         "<p>One <b>two. Three</b> four <img> five.</p>\r\n<script>a<b</script> <i>Six",
-        "Alpha beta, gamma delta %s epsilon; zeta <a href=\"x\">eta theta iota</a> kappa&nbsp;mu "
-        "pi.",
+        "Alpha beta, gamma %s delta; zeta <a id=1>eta theta iota</a> kappa&nbsp;mu.",
         "一二三四五六七八九十，一二三四五六七八九十一二三。",
         "A wrapped\nline.\n\n\tNext <!-- c --> one"}) {
     EXPECT_EQ(copied_through(text, options), text);
