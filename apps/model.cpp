@@ -2,6 +2,7 @@
 #include "apps/spellings.h"
 #include "onmt/base/output_file.h"
 #include "onmt/models/embeddings.h"
+#include "onmt/models/faster_models.h"
 #include "onmt/models/model_tools.h"
 
 namespace onmt {
@@ -13,7 +14,8 @@ struct Command {
   void describe(OptionSet& v) {
     v.group("Command");
     v("command", command,
-      "The first word: info, average, release or embeddings. Followed by -h, it lists its own "
+      "The first word: info, average, release, quantize, shortlist or embeddings. Followed by -h, "
+      "it lists its own "
       "options.")
         .positional()
         .required();
@@ -54,6 +56,15 @@ int main(int argc, char** argv) {
         {"onmt-model release", "Writes a checkpoint's model without its training state.",
          "onmt-model release -model model_checkpoint.safetensors"},
         argc, argv, release_model);
+  if (command == "quantize")
+    return run_command({"onmt-model quantize", "Writes a translation model with int8 weights.",
+                        "onmt-model quantize -model model -output_model small.safetensors"},
+                       argc, argv, quantize_model);
+  if (command == "shortlist")
+    return run_command(
+        {"onmt-model shortlist", "Learns which target words are worth scoring, and stores that.",
+         "onmt-model shortlist -model model -data data -output_model fast.safetensors"},
+        argc, argv, add_shortlist);
   if (command == "embeddings")
     return run_command({"onmt-model embeddings", "Writes a model's word vectors.",
                         "onmt-model embeddings -model model -side target -output target.vec"},

@@ -1,5 +1,6 @@
 #include "apps/spellings.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "onmt/base/error.h"
@@ -45,17 +46,11 @@ void respell_decoding(Respeller& r) {
   r.refuse({{"lexical_constraints", "false"},
             {"limit_lexical_constraints", "false"},
             {"placeholder_constraints", "false"}},
-           "-phrase_table replaces unknown words.");
-  r.refuse({{"pre_filter_factor", "1"},
-            {"target_subdict"},
-            {"dump_input_encoding", "false"},
-            {"block_ngram_repeat", "0"},
-            {"random_sampling_topk", "0"},
-            {"random_sampling_topp", "0"},
-            {"random_sampling_temp", "1"}},
-           "Its search is a plain beam search; leave the option out.");
+           "onmt-translate has -glossary and -protect.");
+  r.refuse({{"target_subdict"}}, "'onmt-model shortlist' narrows the vocabulary.");
+  r.refuse({{"pre_filter_factor", "1"}, {"dump_input_encoding", "false"}}, kLeaveOut);
   r.refuse({{"save_beam_to"}, {"dump_beam"}, {"attn_debug", "false"}, {"report_align", "false"}},
-           "-n_best and -save_attention show what it found.");
+           "-n_best, -save_attention and -output_format jsonl show what it found.");
 }
 
 void respell_architecture(Respeller& r) {
@@ -184,7 +179,12 @@ void respell_train(Respeller& r) {
   respell_schedule(r);
   respell_batches(r);
   respell_decoding(r);
-  r.refuse({{"lm_model"}, {"lm_weight", "0.1"}}, "Give it to onmt-translate.");
+  r.refuse({{"lm_model"},
+            {"lm_weight", "0.1"},
+            {"random_sampling_topk", "0"},
+            {"random_sampling_topp", "0"},
+            {"random_sampling_temp", "1"}},
+           "Give it to onmt-translate.");
   r.rename("truncated_decoder", "bptt");
   r.rename("model_dtype", "precision");
   r.rename("save_checkpoint_steps", "save_every");
@@ -202,12 +202,13 @@ void respell_train(Respeller& r) {
 void respell_translate(Respeller& r) {
   respell_gpus(r, "gpu");
   respell_decoding(r);
-  if (r.has("model") && r.settings.at("model").values.size() > 1)
-    throw InputError(
-        "-model takes one model, since onmt has no ensembles. 'onmt-model average' joins those of "
-        "one run.");
   r.ignore({"detokenize_output"}, "the model's tokenizer is always undone");
-  r.ignore({"seed"}, "search draws nothing");
+  if (std::ranges::none_of(r.settings, [](const auto& setting) {
+        const std::string& name = setting.first;
+        return name.starts_with("random_sampling_") || name.starts_with("top_") ||
+               name == "temperature";
+      }))
+    r.ignore({"seed"}, "search draws nothing");
   r.ignore({"shard_size"}, "files of any size stream through");
   r.ignore({"share_vocab", "data_type"}, "the model knows");
   r.rename_switch("fp32", "precision", "fp32");

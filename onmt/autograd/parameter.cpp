@@ -5,6 +5,7 @@
 namespace onmt {
 
 PackedWeight Parameter::form(Backend& backend, bool is_backward) const {
+  if (is_int8()) return {.source = value_, .packed = int8_, .is_int8 = true};
   Form& form = forms_.at(is_backward);
   PackedWeight weight{value_, is_backward};
   if (!std::exchange(form.is_used, true))

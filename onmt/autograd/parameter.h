@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "onmt/tensor/buffer.h"
+#include "onmt/tensor/int8.h"
 
 namespace onmt {
 
@@ -38,6 +39,9 @@ class Parameter {
   Index cols() const { return value_.cols; }
 
   Tensor value() const { return value_; }
+  // In a quantised model, matrices have this in place of a value.
+  Int8Weight int8() const { return {int8_, rows(), cols()}; }
+  bool is_int8() const { return int8_ != nullptr; }
   // This parameter's part of a buffer that is laid out like the store's values.
   Tensor part_of(const Buffer& flat) const {
     return {flat.data<float>() + offset_, rows(), cols()};
@@ -75,6 +79,7 @@ class Parameter {
   Index frozen_cols_;
   Index offset_ = 0;
   Tensor value_;
+  std::int8_t* int8_ = nullptr;
 
   // Layers hold their parameters const: these change without the weights changing.
   mutable float suggested_range_ = 0;

@@ -60,9 +60,13 @@ void ParameterStore::allocate() {
 }
 
 void ParameterStore::borrow(std::shared_ptr<const void> owner,
-                            FunctionRef<const float*(const Parameter&)> values_of) {
+                            FunctionRef<Loan(const Parameter&)> loan_for) {
   lender_ = std::move(owner);
-  for (Parameter& p : parameters_) p.value_.data = const_cast<float*>(values_of(p));
+  for (Parameter& p : parameters_) {
+    const Loan loan = loan_for(p);
+    p.value_.data = const_cast<float*>(loan.values);
+    p.int8_ = const_cast<std::int8_t*>(loan.int8);
+  }
 }
 
 void ParameterStore::initialize(double range, Index seed) {

@@ -38,8 +38,11 @@ class ParameterStore {
   // All zeros. No parameter may be declared afterwards.
   void allocate();
   // Instead of allocate(), for inference on the host: the values stay in a file's mapping.
-  void borrow(std::shared_ptr<const void> owner,
-              FunctionRef<const float*(const Parameter&)> values_of);
+  struct Loan {
+    const float* values = nullptr;
+    const std::int8_t* int8 = nullptr;  // In their place.
+  };
+  void borrow(std::shared_ptr<const void> owner, FunctionRef<Loan(const Parameter&)> loan_for);
   // Uniform in [-range, range]. With range 0: Glorot's range for each matrix, and zero biases.
   void initialize(double range, Index seed);
   // Each table starts with room for the gradient of `table_rows` rows.

@@ -60,7 +60,7 @@ void ArchiveWriter::add(std::string name, ElementType type, std::vector<Index> s
                         Producer producer) {
   const Index bytes = byte_count(shape, type.size);
   const auto narrower = std::ranges::find_if(
-      arrays_, [&](const Array& array) { return array.type.size < type.size; });
+      arrays_, [&](const Array& array) { return array.type.alignment < type.alignment; });
   arrays_.insert(narrower, {std::move(name), type, std::move(shape), bytes, std::move(producer)});
 }
 
@@ -225,7 +225,7 @@ const Archive::Array& Archive::find(const std::string& name) const {
 std::span<const std::byte> Archive::bytes_of(const std::string& name, ElementType type) const {
   const Array& array = find(name);
   if (array.type != type.name || byte_count(array.shape, type.size) != std::ssize(array.bytes) ||
-      (array.bytes.data() - file_.bytes().data()) % type.size != 0)
+      (array.bytes.data() - file_.bytes().data()) % type.alignment != 0)
     throw damaged(fmt::format("'{}' is not an aligned {} array of its shape", name, type.name));
   return array.bytes;
 }

@@ -34,12 +34,15 @@ struct ArchiveFormat {
 struct ElementType {
   std::string_view name;
   Index size;
+  Index alignment = size;
 };
 
 template <class T>
 inline constexpr ElementType kElementType = {};
 template <>
 inline constexpr ElementType kElementType<char> = {"U8", 1};
+template <>
+inline constexpr ElementType kElementType<std::int8_t> = {"I8", 1, 64};  // For vector loads.
 template <>
 inline constexpr ElementType kElementType<std::int32_t> = {"I32", 4};
 template <>
@@ -84,7 +87,7 @@ class ArchiveWriter {
   std::string header() const;
 
   std::map<std::string, std::string> metadata_;
-  std::vector<Array> arrays_;  // Widest elements first, which keeps all of them aligned.
+  std::vector<Array> arrays_;  // The most aligned first, which keeps all of them so.
 };
 
 // Copies share the mapping; what the accessors return lasts as long as one of them.
@@ -111,7 +114,11 @@ class Archive {
   const std::map<std::string, std::string>& all_metadata() const { return metadata_; }
 
   std::vector<std::string> names() const;
-  bool is_text(const std::string& name) const { return find(name).type == kElementType<char>.name; }
+  template <class T>
+  bool holds(const std::string& name) const {
+    return find(name).type == kElementType<T>.name;
+  }
+  bool is_text(const std::string& name) const { return holds<char>(name); }
   bool contains(const std::string& name) const { return arrays_.contains(name); }
   const std::vector<Index>& shape(const std::string& name) const { return find(name).shape; }
 

@@ -34,6 +34,7 @@ class OutputFile {
   void commit();
 
   const std::string& path() const { return path_; }
+  bool is_stream() const { return destination_.empty(); }
 
  private:
   void open_aside();

@@ -75,7 +75,8 @@ void gemm(Workbench& bench, Size size) {
   bench.backend().gemm({.a = a,
                         .weight = bench.weight(width, depth, false),
                         .bias = bench.uniform(1, width),
-                        .out = bench.output(rows, width)});
+                        .out = bench.output(rows, width),
+                        .is_rectified = rows % 2 == 1});
   bench.backend().gemm({.a = bench.uniform(rows, width),
                         .weight = bench.weight(width, depth, true),
                         .out = bench.uniform(rows, depth),
@@ -208,7 +209,8 @@ void top_k(Workbench& bench, Size size) {
     bench.backend().top_k({.logits = logits,
                            .banned = bench.random_ids(k == 1 ? 0 : 2, 0, cols),
                            .log_probs = bench.output(rows, k),
-                           .ids = bench.ids(List(rows * k, 7), k)});
+                           .ids = bench.ids(List(rows * k, 7), k),
+                           .log_totals = bench.output(rows, 1)});
     bench.ignore(logits);
   }
 }

@@ -86,26 +86,29 @@ void head_attention(Workbench& bench, Size size) {
     const std::array<Index, 4> keys = {queries[0], 2, 70, is_causal ? queries[3] + 1 : 1};
     const Index key_rows = std::accumulate(keys.begin(), keys.end(), Index{1});
     const Ids key_table = shuffled_table(bench, keys, key_rows);
-    const HeadAttention args{
-        .queries = bench.uniform(rows, cols, -2, 2),
-        .keys = bench.uniform(key_rows, cols, -2, 2),
-        .values = bench.uniform(key_rows, cols),
-        .query_rows = shuffled_table(bench, queries, rows),
-        .key_rows = key_table,
-        .heads = kHeads,
-        .is_causal = is_causal,
-        .summary = bench.output(rows, cols),
-        .log_totals = bench.output(rows, kHeads),
-        .mean_weights = is_causal ? Tensor{} : bench.output(rows, key_table.cols),
-        .noise_keys = bench.random_ids(rows, -(1 << 30), 1 << 30),
-        .site = 5,
-        .rate = is_causal ? 0.3F : 0.F,
-        .summary_grad = bench.uniform(rows, cols),
-        .queries_grad = bench.uniform(rows, cols),
-        .keys_grad = bench.uniform(key_rows, cols),
-        .values_grad = bench.uniform(key_rows, cols)};
+    const HeadAttention args{.queries = bench.uniform(rows, cols, -2, 2),
+                             .keys = bench.uniform(key_rows, cols, -2, 2),
+                             .values = bench.uniform(key_rows, cols),
+                             .query_rows = shuffled_table(bench, queries, rows),
+                             .key_rows = key_table,
+                             .heads = kHeads,
+                             .is_causal = is_causal,
+                             .summary = bench.output(rows, cols),
+                             .log_totals = bench.output(rows, kHeads),
+                             .noise_keys = bench.random_ids(rows, -(1 << 30), 1 << 30),
+                             .site = 5,
+                             .rate = is_causal ? 0.3F : 0.F,
+                             .summary_grad = bench.uniform(rows, cols),
+                             .queries_grad = bench.uniform(rows, cols),
+                             .keys_grad = bench.uniform(key_rows, cols),
+                             .values_grad = bench.uniform(key_rows, cols)};
     bench.backend().head_attention(args);
     bench.backend().head_attention_backward(args);
+    const Tensor scratch = bench.output(rows, kHeads);
+    bench.ignore(scratch);
+    bench.backend().head_attention({args.queries, args.keys, args.values, args.query_rows,
+                                    key_table, kHeads, is_causal, bench.output(rows, cols), scratch,
+                                    is_causal ? Tensor{} : bench.output(rows, key_table.cols)});
   }
 }
 

@@ -172,10 +172,10 @@ void CpuBackend::for_heads(const HeadAttention& args,
 }
 
 void CpuBackend::head_attention(const HeadAttention& args) {
-  for_heads(args, kernels_.head_attention);
-  if (args.mean_weights)
-    for_rows(args.query_rows.rows, args.key_rows.cols * args.keys.cols, kernels_.mean_head_weights,
-             args);
+  if (args.summary_grad) return for_heads(args, kernels_.head_attention);
+  const Index most = args.query_rows.cols;
+  for_rows(args.query_rows.size(), args.key_rows.cols * args.keys.cols,
+           [&](Index i) { kernels_.query_attention(args, i / most, i % most); });
 }
 
 void CpuBackend::head_attention_backward(const HeadAttention& args) {
@@ -194,10 +194,6 @@ void CpuBackend::crf_loss(const CrfLoss& args) {
 
 void CpuBackend::softmax_loss(const SoftmaxLoss& args) {
   for_rows(args.logits.rows, 2 * args.logits.cols, kernels_.softmax_loss, args);
-}
-
-void CpuBackend::top_k(const TopK& args) {
-  for_rows(args.logits.rows, 2 * args.logits.cols, kernels_.top_k, args);
 }
 
 void CpuBackend::update(const Update& args) {

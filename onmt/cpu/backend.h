@@ -58,6 +58,7 @@ class CpuBackend final : public Backend {
   void softmax_loss(const SoftmaxLoss& args) override;
   void sampled_loss(const SampledLoss& args) override;
   void top_k(const TopK& args) override;
+  bool top_k_of_product(const Gemm& product, const TopK& args) override;
   void update(const Update& args) override;
   void adapt_loss_scale(const AdaptLossScale& args) override;
 
@@ -84,10 +85,19 @@ class CpuBackend final : public Backend {
   }
   float* column_units(const PackedWeight& weight) const;
   void pack_int16(const PackedWeight& weight);
-  void multiply(const Gemm& args, const float* row_units);
-  // Those panels, on this thread.
-  void multiply_panels(const Gemm& args, const float* row_units, Index first, Index end) const;
-  void multiply_alone(const Gemm& args) const;
+
+  // A product whose left operand is in the form that its weight takes.
+  struct Product : Gemm {
+    const float* row_units = nullptr;  // For int16.
+    ByteRows bytes{};                  // For int8.
+
+    Product rows(Index first, Index count) const;
+  };
+  Product prepared(const Gemm& args);
+  // On this thread. `out` stands for the columns from `first_col` on, which starts a panel.
+  void multiply_part(const Product& product, Index first_col, Tensor out) const;
+  void multiply_panels(const Product& product, Index first_col, Tensor out) const;
+  void multiply_alone(const Gemm& args) const { multiply_panels({args}, 0, args.out); }
   bool add_small_gradient(const WeightGradient& args, Index tokens);
   void add_slab_gradient(const Slab& slab, Index depth, const WeightGradient& args);
 
@@ -95,6 +105,7 @@ class CpuBackend final : public Backend {
   ThreadPool pool_;
   Buffer packed_inputs_;
   std::vector<float> quantized_inputs_;
+  std::vector<ByteUnits> byte_units_;
   std::vector<std::vector<SparseEntry>> sampled_;  // By token.
 };
 

@@ -90,75 +90,106 @@ void CpuBackend::pack(const PackedWeight& weight) {
   });
 }
 
-void CpuBackend::gemm(const Gemm& args) {
-  if (args.out.size() == 0) return;
-  if (!is_int16(args.weight)) return multiply(args, nullptr);
-
-  const Index rows = args.a.rows;
-  const Index depth = packed_depth(args.weight);
-  quantized_inputs_.resize(std::max<Index>(std::ssize(quantized_inputs_), rows * (depth + 1)));
-  Gemm quantized = args;
-  quantized.a = {quantized_inputs_.data(), rows, depth};
-  float* units = quantized.a.row(rows);
-  for_rows(rows, args.a.cols, [&](Index r) {
-    units[r] = kernels_.quantize(args.a.row(r), args.a.cols, quantized.a.row(r));
-  });
-  multiply(quantized, units);
+CpuBackend::Product CpuBackend::Product::rows(Index first, Index count) const {
+  Product part = *this;
+  part.a = a.slice(first, count);
+  if (row_units != nullptr) part.row_units += first;
+  if (bytes.values) part.bytes = bytes.slice(first, count);
+  return part;
 }
 
-void CpuBackend::multiply(const Gemm& args, const float* row_units) {
-  const Index panels = ceil_div(args.out.cols, kernels_.panel_width);
-  const Index tasks = task_count(pool_.size(), args.out.size() * args.a.cols);
+CpuBackend::Product CpuBackend::prepared(const Gemm& args) {
+  const Index rows = args.a.rows;
+  const auto room_for = [&](Index floats) {
+    quantized_inputs_.resize(std::max(std::ssize(quantized_inputs_), floats));
+    return quantized_inputs_.data();
+  };
+  Product product{args};
+  if (args.weight.is_int8) {
+    // A line more keeps the rows of a tile out of each other's cache sets.
+    const Index stride = round_up(args.a.cols, 64) + 64;
+    byte_units_.resize(std::max(std::ssize(byte_units_), rows));
+    product.bytes = {{reinterpret_cast<std::uint8_t*>(room_for(rows * stride / 4)), rows, stride},
+                     byte_units_.data()};
+    for_rows(rows, args.a.cols, [&](Index r) {
+      byte_units_[r] =
+          kernels_.quantize_to_bytes(args.a.row(r), args.a.cols, product.bytes.values.row(r));
+    });
+  } else if (is_int16(args.weight)) {
+    const Index depth = packed_depth(args.weight);
+    product.a = {room_for(rows * (depth + 1)), rows, depth};
+    float* units = product.a.row(rows);
+    for_rows(rows, args.a.cols, [&](Index r) {
+      units[r] = kernels_.quantize(args.a.row(r), args.a.cols, product.a.row(r));
+    });
+    product.row_units = units;
+  }
+  return product;
+}
+
+void CpuBackend::gemm(const Gemm& args) {
+  if (args.out.size() == 0) return;
+  const Product product = prepared(args);
+  const Index work = args.out.size() * args.a.cols / (args.weight.is_int8 ? 4 : 1);
+  const Index tasks = task_count(pool_.size(), work);
 
   // Threads split the panels, and then the rows if there are too few of those. Many rows are enough
   // to go round, and each is then read and written by one core.
   const bool has_many_rows = args.out.rows >= 4 * tasks * kMaxBlockRows;
-  const Cut groups(panels, has_many_rows ? panels : ceil_div(panels, tasks));
+  const Cut groups(args.out.cols, ceil_div(args.out.cols, has_many_rows ? 1 : tasks),
+                   kernels_.panel_width);
   const Index row_limit = ceil_div(args.out.rows, std::max<Index>(tasks / (2 * groups.count()), 1));
   const Cut blocks(args.out.rows, std::min(row_limit, kMaxBlockRows), kTileRows);
-
   parallel(blocks.count() * groups.count(), [&](Index task) {
     const Index row = blocks.begin(task / groups.count());
-    const Index group = task % groups.count();
-    Gemm block = args;
-    block.a = args.a.slice(row, blocks.size(task / groups.count()));
-    block.out = args.out.slice(row, block.a.rows);
-    multiply_panels(block, row_units != nullptr ? row_units + row : nullptr, groups.begin(group),
-                    groups.begin(group + 1));
+    const Index rows = blocks.size(task / groups.count());
+    const Index col = groups.begin(task % groups.count());
+    multiply_part(product.rows(row, rows), col,
+                  args.out.slice(row, rows).columns(col, groups.size(task % groups.count())));
   });
 }
 
-void CpuBackend::multiply_alone(const Gemm& args) const {
-  multiply_panels(args, nullptr, 0, ceil_div(args.out.cols, kernels_.panel_width));
+void CpuBackend::multiply_part(const Product& product, Index first_col, Tensor out) const {
+  if (!product.weight.is_int8) return multiply_panels(product, first_col, out);
+  const Int8Weight weight{static_cast<std::int8_t*>(product.weight.packed), product.weight.width(),
+                          product.weight.depth()};
+  const auto kernel = kernels_.multiply_int8_with_vnni != nullptr ? kernels_.multiply_int8_with_vnni
+                                                                  : kernels_.multiply_int8;
+  kernel({product.bytes, weight.slice(first_col, out.cols),
+          product.bias.columns(first_col, out.cols).data, out, product.accumulate,
+          product.is_rectified});
 }
 
-void CpuBackend::multiply_panels(const Gemm& args, const float* row_units, Index first,
-                                 Index end) const {
+void CpuBackend::multiply_panels(const Product& args, Index first_col, Tensor out) const {
   const Index width = kernels_.panel_width;
   const Index depth = args.a.cols;
+  const Index first = first_col / width;
+  const Index end = first + ceil_div(out.cols, width);
   const Cut depths(depth, kernels_.max_depth);
   const auto panel_at = [&](Index p, Index k) {
     return static_cast<const float*>(args.weight.packed) + (p * depth + k) * width;
   };
   for (Index d = 0, k = 0; k < depth; ++d) {
     const Index next_k = depths.begin(d + 1);
-    for (Index p = first; p < end; ++p) {
+    for (Index p = first, col = 0; p < end; ++p, col += width) {
       const float* next = p + 1 < end      ? panel_at(p + 1, k)
                           : next_k < depth ? panel_at(first, next_k)
                                            : panel_at(end * width < args.out.cols ? end : 0, 0);
-      kernels_.multiply_panel(
-          {.a = &args.a(0, k),
-           .tile_step = kTileRows * args.a.stride,
-           .row_step = args.a.stride,
-           .k_step = 1,
-           .panel = panel_at(p, k),
-           .depth = next_k - k,
-           .next_panel = next,
-           .bias = k == 0 && args.bias ? args.bias.data + p * width : nullptr,
-           .out = args.out.columns(p * width, std::min(width, args.out.cols - p * width)),
-           .accumulate = args.accumulate || k > 0,
-           .row_units = row_units,
-           .column_units = row_units != nullptr ? column_units(args.weight) + p * width : nullptr});
+      kernels_.multiply_panel({.a = &args.a(0, k),
+                               .tile_step = kTileRows * args.a.stride,
+                               .row_step = args.a.stride,
+                               .k_step = 1,
+                               .panel = panel_at(p, k),
+                               .depth = next_k - k,
+                               .next_panel = next,
+                               .bias = k == 0 && args.bias ? args.bias.data + p * width : nullptr,
+                               .out = out.columns(col, std::min(width, out.cols - col)),
+                               .accumulate = args.accumulate || k > 0,
+                               .is_rectified = args.is_rectified && next_k == depth,
+                               .row_units = args.row_units,
+                               .column_units = args.row_units != nullptr
+                                                   ? column_units(args.weight) + p * width
+                                                   : nullptr});
     }
     k = next_k;
   }

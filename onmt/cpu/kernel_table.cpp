@@ -29,9 +29,11 @@ namespace {
 #include "onmt/cpu/simd/crf.h"
 #include "onmt/cpu/simd/elementwise.h"
 #include "onmt/cpu/simd/heads.h"
+#include "onmt/cpu/simd/heads_inference.h"
 #include "onmt/cpu/simd/int16.h"
 #include "onmt/cpu/simd/layer_norm.h"
 #include "onmt/cpu/simd/multiply.h"
+#include "onmt/cpu/simd/multiply_int8.h"
 #include "onmt/cpu/simd/pack.h"
 #include "onmt/cpu/simd/recurrent.h"
 #include "onmt/cpu/simd/softmax.h"
@@ -49,6 +51,9 @@ KernelTable table(std::string_view name) {
           .pack_panel_transposed = pack_panel_transposed,
           .pack_tile_row = pack_tile_row,
           .quantize = kHasInt16 ? quantize : nullptr,
+          .quantize_to_bytes = quantize_to_bytes,
+          .multiply_int8 = multiply_int8<false>,
+          .multiply_int8_with_vnni = has_vnni() ? multiply_int8<kMayHaveVnni> : nullptr,
           .add = add,
           .add_scaled = add_multiple,
           .sum_squares = sum_squares,
@@ -68,12 +73,12 @@ KernelTable table(std::string_view name) {
           .rotate = rotate,
           .head_attention = head_attention,
           .head_attention_backward = head_attention_backward,
-          .mean_head_weights = mean_head_weights,
+          .query_attention = query_attention,
           .crf_sentence = crf_sentence,
           .crf_transitions = crf_transitions,
           .softmax_loss = softmax_loss,
 
-          .top_k = top_k,
+          .scan_logits = scan_logits,
           .update = update,
           .spin_multipliers = spin_multipliers};
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "onmt/tensor/crf.h"
+#include "onmt/tensor/int8.h"
 #include "onmt/tensor/recurrent.h"
 #include "onmt/tensor/transformer.h"
 
@@ -15,6 +16,11 @@ namespace onmt::cpu {
 
 // Rows of the left operand that one register tile multiplies.
 inline constexpr Index kTileRows = 6;
+
+// The first such address among the next 16 floats.
+inline float* at_cache_line(float* memory) {
+  return memory + (-std::uintptr_t(memory) % 64) / sizeof(float);
+}
 
 // out (+)= a * panel + bias, for some rows, one panel's columns and a stretch of the depth.
 struct PanelProduct {
@@ -29,9 +35,67 @@ struct PanelProduct {
   const float* bias;
   Tensor out;
   bool accumulate;
+  bool is_rectified;
   // If given, each 32 bits of a and of the panel are two 16-bit integers, in these units.
   const float* row_units;
   const float* column_units;
+};
+
+// A row of unsigned bytes stands for scale * (byte - zero).
+struct ByteUnits {
+  float scale;
+  float zero;
+};
+
+// The left operand of a product with an Int8Weight.
+struct ByteRows {
+  Matrix<std::uint8_t> values;
+  const ByteUnits* units;
+
+  ByteRows slice(Index first, Index count) const {
+    return {values.slice(first, count), units + first};
+  }
+};
+
+struct Int8Product {
+  ByteRows a;
+  Int8Weight weight;
+  const float* bias;
+  Tensor out;
+  bool accumulate;
+  bool is_rectified;
+};
+
+// Logits are scanned in stretches of this many, wherever they come from, so that the softmax's sum
+// is always taken in one order.
+inline constexpr Index kLogitStretch = 512;
+
+struct SoftmaxPart {
+  float largest;
+  float total;  // Of exp(logit - largest).
+};
+
+// A row's best logits so far, in order. Of equal ones, the first to come stays ahead.
+struct Ranking {
+  float* logits;
+  std::int32_t* ids;
+  Index size;
+  Ids banned;
+
+  float worst() const { return logits[size - 1]; }
+
+  void offer(float logit, std::int32_t id) const {
+    if (!(logit > worst())) return;
+    for (Index i = 0; i < banned.rows; ++i)
+      if (banned[i] == id) return;
+    Index rank = size - 1;
+    for (; rank > 0 && logit > logits[rank - 1]; --rank) {
+      logits[rank] = logits[rank - 1];
+      ids[rank] = ids[rank - 1];
+    }
+    logits[rank] = logit;
+    ids[rank] = id;
+  }
 };
 
 struct SparseEntry {
@@ -57,6 +121,11 @@ struct KernelTable {
   // Writes pairs of 16-bit integers, and returns their unit. Null if they would be no faster.
   float (*quantize)(const float* row, Index count, float* pairs);
 
+  ByteUnits (*quantize_to_bytes)(const float* row, Index count, std::uint8_t* bytes);
+  // Both give the same result. The second is null if the CPU lacks VNNI.
+  void (*multiply_int8)(const Int8Product&);
+  void (*multiply_int8_with_vnni)(const Int8Product&);
+
   void (*add)(const float* from, float* to, Index count);
   void (*add_scaled)(float factor, const float* from, float* to, Index count);
   float (*sum_squares)(const float* from, Index count);
@@ -77,11 +146,11 @@ struct KernelTable {
   RowKernel<Rotation> rotate;
   void (*head_attention)(const HeadAttention&, Index group, Index head);
   void (*head_attention_backward)(const HeadAttention&, Index group, Index head);
-  RowKernel<HeadAttention> mean_head_weights;  // Of a group.
+  void (*query_attention)(const HeadAttention&, Index group, Index query);
   RowKernel<CrfLoss> crf_sentence;
   RowKernel<CrfLoss> crf_transitions;
   RowKernel<SoftmaxLoss> softmax_loss;
-  RowKernel<TopK> top_k;
+  SoftmaxPart (*scan_logits)(std::span<const float> logits, Index first_id, const Ranking&);
   RowKernel<Update> update;
 
   // Runs `rounds` rounds of multiply-adds in registers, and returns the operations done.

@@ -4,35 +4,68 @@
 
 namespace onmt {
 
+// The new table has a column to spare, for the step that follows.
 void AttentionCache::reorder(std::span<const std::int32_t> parents) {
-  std::vector<std::int32_t> table;
+  if (!has_layers()) return;
+  std::vector<Index> lengths;
+  Index longest = 1;
   for (const Index parent : parents)
-    std::copy_n(table_.begin() + parent * steps_, steps_, std::back_inserter(table));
+    longest = std::max(longest, 1 + lengths.emplace_back(parent == kNoRow ? 0 : lengths_[parent]));
+
+  std::vector<std::int32_t> table(parents.size() * longest, kNoRow);
+  for (Index row = 0; row < std::ssize(parents); ++row)
+    if (lengths[row] > 0)
+      std::copy_n(&table_[parents[row] * longest_], lengths[row], &table[row * longest]);
   table_ = std::move(table);
+  lengths_ = std::move(lengths);
+  longest_ = longest;
+}
+
+void AttentionCache::make_room(Context& ctx, Index rows) {
+  std::vector<bool> is_listed(capacity_);
+  for (const std::int32_t row : table_)
+    if (row != kNoRow) is_listed[row] = true;
+  std::vector<std::int32_t> listed;
+  for (std::int32_t row = 0; row < capacity_; ++row)
+    if (is_listed[row]) listed.push_back(row);
+
+  // With some room to spare, this search for free rows stays rare.
+  if (const Index needed = std::ssize(listed) + rows; needed + needed / 8 > capacity_) {
+    const Ids kept = ctx.upload(listed);
+    capacity_ = std::max<Index>(needed + needed / 2, 64);
+    for (Buffer& layer : layers_) {
+      const Buffer old =
+          std::exchange(layer, Buffer(ctx.backend(), capacity_ * width_ * Index(sizeof(float))));
+      ctx.backend().move_rows(
+          {.from = rows_of(old), .from_rows = kept, .to = rows_of(layer), .to_rows = kept});
+    }
+    is_listed.resize(capacity_);
+  }
+  free_rows_.clear();
+  for (auto row = std::int32_t(capacity_); row-- > 0;)
+    if (!is_listed[row]) free_rows_.push_back(row);
 }
 
 Ids AttentionCache::extend(Context& ctx, Index rows) {
-  if (used_ + rows > layers_[0].rows) {
-    capacity_ = std::max(used_ > 0 ? 2 * capacity_ : capacity_, used_ + rows);
-    for (Tensor& layer : layers_) {
-      const Tensor old = std::exchange(layer, home_->scratch(capacity_, width_));
-      ctx.backend().move_rows({.from = old, .to = layer.slice(0, used_)});
-    }
+  if (std::ssize(lengths_) != rows || std::ranges::count(lengths_, longest_) > 0) {
+    std::vector<std::int32_t> in_place(rows, kNoRow);
+    for (std::int32_t row = 0; row < std::min(rows, std::ssize(lengths_)); ++row)
+      in_place[row] = row;
+    reorder(in_place);
   }
-  std::vector<std::int32_t> table;
-  for (Index row = 0; row < rows; ++row) {
-    std::copy_n(table_.begin() + row * steps_, steps_, std::back_inserter(table));
-    table.push_back(std::int32_t(used_++));
-  }
-  table_ = std::move(table);
-  return ctx.upload(table_, ++steps_);
+  if (std::ssize(free_rows_) < rows) make_room(ctx, rows);
+
+  const std::vector<std::int32_t> taken(free_rows_.rbegin(), free_rows_.rbegin() + rows);
+  free_rows_.resize(free_rows_.size() - rows);
+  for (Index row = 0; row < rows; ++row) table_[row * longest_ + lengths_[row]++] = taken[row];
+  step_rows_ = ctx.upload(taken);
+  return ctx.upload(table_, longest_);
 }
 
 Var AttentionCache::append(Context& ctx, Index layer, Var keys_and_values) {
-  const Index rows = keys_and_values.rows();
-  ctx.backend().move_rows(
-      {.from = keys_and_values.value, .to = layers_[layer].slice(used_ - rows, rows)});
-  return {layers_[layer].slice(0, used_)};
+  const Tensor all = rows_of(layers_[layer]);
+  ctx.backend().move_rows({.from = keys_and_values.value, .to = all, .to_rows = step_rows_});
+  return {all};
 }
 
 }  // namespace onmt

@@ -7,18 +7,17 @@
 
 namespace onmt {
 
-// The keys and values of all that search has written. Each step appends its rows, and none ever
-// moves: a beam is a list of them, so reordering beams copies only those lists.
+// The keys and values of all that search has written. Each step adds its rows, and none ever moves:
+// a beam is a list of them, so reordering beams copies only those lists. Rows that no beam lists
+// any more are used again.
 class AttentionCache {
  public:
   AttentionCache() = default;
-  // Its memory comes from `home`, at the first step.
-  AttentionCache(Context& home, Index layers, Index width)
-      : home_(&home), width_(width), layers_(layers) {}
+  AttentionCache(Index layers, Index width) : width_(width), layers_(layers) {}
 
-  // Of all steps and beams together. Past that, it doubles.
-  void expect_rows(Index rows) { capacity_ = rows; }
+  bool has_layers() const { return !layers_.empty(); }
 
+  // kNoRow starts an empty list.
   void reorder(std::span<const std::int32_t> parents);
   // Starts a step of the first `rows` beams. Returns their table, this step included.
   Ids extend(Context& ctx, Index rows);
@@ -26,13 +25,18 @@ class AttentionCache {
   Var append(Context& ctx, Index layer, Var keys_and_values);
 
  private:
-  Context* home_ = nullptr;
+  Tensor rows_of(const Buffer& layer) const { return {layer.data<float>(), capacity_, width_}; }
+  void make_room(Context& ctx, Index rows);
+
   Index width_ = 0;
-  std::vector<Tensor> layers_;
   Index capacity_ = 0;
-  Index used_ = 0;
-  Index steps_ = 0;
-  std::vector<std::int32_t> table_;  // [beams, steps]
+  std::vector<Buffer> layers_;
+  std::vector<std::int32_t> free_rows_;
+  Ids step_rows_;
+
+  std::vector<std::int32_t> table_;  // [beams, longest_], with kNoRow after each list.
+  Index longest_ = 0;
+  std::vector<Index> lengths_;
 };
 
 }  // namespace onmt

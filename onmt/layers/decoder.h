@@ -24,18 +24,29 @@ struct DecoderState {
   Memory memory;
   std::vector<Var> layer_memories;  // Keys and values.
   Ids memory_table;
+  std::vector<RnnState> first_layers;  // After admit(): what its beams start from.
 
   // Per row: a sentence in training, a beam in search.
   std::vector<RnnState> layers;
   Var feed;
   AttentionCache cache;
 
-  Index steps = 0;  // That search has taken.
-  bool wants_attention = false;
-  Tensor attention;  // If wanted, the last step's weights: [rows, longest source].
+  std::vector<std::int32_t> positions;  // In search: the steps that it has taken.
 
-  // Row r continues from what was row parents[r].
-  void reorder(Context& ctx, std::span<const std::int32_t> parents);
+  // If wanted, the last step's weights: [rows, longest source]. A Transformer's attention is its
+  // top layer's. Its alignment is that of the layer below, which follows the words better (Garg et
+  // al., 2019).
+  bool wants_attention = false;
+  bool wants_alignment = false;
+  Tensor attention;
+  Tensor alignment;
+
+  // Search goes on with the `kept` sentences, and after them the first `count` of `fresh`, which
+  // have no rows yet. All that is per sentence is copied into `home`.
+  void admit(Context& home, std::span<const std::int32_t> kept, DecoderState fresh, Index count);
+  // Row r continues from what was row parents[r]. With kNoRow, it starts sentences[r].
+  void reorder(Context& ctx, std::span<const std::int32_t> parents,
+               std::span<const std::int32_t> sentences = {});
 };
 
 class Decoder {
@@ -45,7 +56,9 @@ class Decoder {
   // Its use of this and all later parameters starts in start().
   virtual const Parameter& first_parameter() const = 0;
 
-  virtual void prepare(Context& /*ctx*/, Sequences& /*target*/, Index /*first_position*/) const {}
+  // `positions` is for each row; without it they follow from the layout.
+  virtual void prepare(Context& /*ctx*/, Sequences& /*target*/,
+                       std::span<const std::int32_t> /*positions*/) const {}
 
   // A language model has no source. `ctx` must last as long as the state.
   virtual DecoderState start(Context& ctx, const Encoded& encoded,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "onmt/ops/rows.h"
 #include "onmt/ops/transformer.h"
@@ -9,16 +10,17 @@
 namespace onmt {
 namespace {
 
+// Sines are slow beside a small model's step, so each thread keeps those that it has made.
 Tensor upload_waves(Context& ctx, Index first_position, Index count, Index size) {
-  std::vector<float> waves(count * size);
-  for (Index col = 0; col < size; ++col) {
-    const double frequency = std::pow(10000, -double(col - col % 2) / double(size));
-    for (Index t = 0; t < count; ++t) {
-      const double angle = double(first_position + t) * frequency;
-      waves[t * size + col] = float(col % 2 == 0 ? std::sin(angle) : std::cos(angle));
+  thread_local std::map<Index, std::vector<float>> waves_by_size;
+  std::vector<float>& waves = waves_by_size[size];
+  for (Index t = std::ssize(waves) / size; t < first_position + count; ++t)
+    for (Index col = 0; col < size; ++col) {
+      const double angle = double(t) * std::pow(10000, -double(col - col % 2) / double(size));
+      waves.push_back(float(col % 2 == 0 ? std::sin(angle) : std::cos(angle)));
     }
-  }
-  return {ctx.upload_row(waves).data, count, size};
+  return {ctx.upload_row(std::span(waves).subspan(first_position * size, count * size)).data, count,
+          size};
 }
 
 }  // namespace
@@ -31,14 +33,21 @@ Positions::Positions(ParameterStore& store, const std::string& name, Kind kind, 
   table_->suggest_range(0.5);
 }
 
-PositionInput Positions::prepare(Context& ctx, const Layout& layout, Index first_position) const {
+PositionInput Positions::prepare(Context& ctx, const Layout& layout) const {
+  std::vector<std::int32_t> positions;
+  for (std::int32_t t = 0; t < layout.steps(); ++t)
+    positions.insert(positions.end(), layout.width(t), t);
+  return prepare(ctx, std::move(positions));
+}
+
+PositionInput Positions::prepare(Context& ctx, std::vector<std::int32_t> positions) const {
   if (kind_ == Kind::none) return {};
-  std::vector<std::int32_t> steps;
-  for (Index t = 0; t < layout.steps(); ++t)
-    steps.insert(steps.end(), layout.width(t),
-                 table_ != nullptr ? std::min(first_position + t, table_->rows() - 1) : t);
-  if (table_ != nullptr) return {.learned = prepare_lookup(ctx, *table_, steps)};
-  return {ctx.upload(steps), upload_waves(ctx, first_position, layout.steps(), wave_size_)};
+  const auto [first, last] = std::ranges::minmax(positions);
+  for (std::int32_t& position : positions)
+    position =
+        table_ != nullptr ? std::min(position, std::int32_t(table_->rows() - 1)) : position - first;
+  if (table_ != nullptr) return {.learned = prepare_lookup(ctx, *table_, positions)};
+  return {ctx.upload(positions), upload_waves(ctx, first, last - first + 1, wave_size_)};
 }
 
 void Positions::add_to(Context& ctx, Var x, const PositionInput& input) const {

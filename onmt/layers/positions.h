@@ -23,7 +23,9 @@ class Positions {
   Positions(ParameterStore& store, const std::string& name, Kind kind, Index size, Index heads,
             Index most);
 
-  PositionInput prepare(Context& ctx, const Layout& layout, Index first_position) const;
+  PositionInput prepare(Context& ctx, const Layout& layout) const;
+  // In search, each row has a position of its own.
+  PositionInput prepare(Context& ctx, std::vector<std::int32_t> positions) const;
 
   // Each changes its Var in place, if this kind asks for that.
   void add_to(Context& ctx, Var x, const PositionInput& input) const;

@@ -50,7 +50,7 @@ Var RnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target
       const Attended attended =
           (*attention_)(ctx, output, state.memory, target.sentences.slice(0, rows));
       output = attended.summary;
-      state.attention = attended.weights;
+      state.attention = state.alignment = attended.weights;
     }
     state.feed = dropout_(ctx, output, noise_keys);
     copy_into(ctx, layout.at(outputs, t), state.feed);

@@ -18,8 +18,9 @@ class TransformerStack {
   const std::vector<TransformerLayer>& layers() const { return layers_; }
   const Positions& positions() const { return positions_; }
 
-  // `memories` is for each layer, or empty. Only the last layer fills the view's memory_weights.
-  Var operator()(Context& ctx, Var x, const View& view, const std::vector<Var>& memories) const;
+  // `memories` and `memory_weights` are for each layer's view, or empty.
+  Var operator()(Context& ctx, Var x, const View& view, const std::vector<Var>& memories,
+                 const std::vector<Tensor>& memory_weights = {}) const;
 
  private:
   TransformerShape shape_;
@@ -47,7 +48,8 @@ class TransformerDecoder final : public Decoder {
       : stack_(store, "decoder", shape, has_source) {}
 
   const Parameter& first_parameter() const override { return stack_.layers()[0].first_parameter(); }
-  void prepare(Context& ctx, Sequences& target, Index first_position) const override;
+  void prepare(Context& ctx, Sequences& target,
+               std::span<const std::int32_t> positions) const override;
   DecoderState start(Context& ctx, const Encoded& encoded, const Sequences& source) const override;
   Var operator()(Context& ctx, Var embedded, const TargetInput& target,
                  DecoderState& state) const override;

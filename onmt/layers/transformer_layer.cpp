@@ -10,6 +10,24 @@ Var Affine::into(Context& ctx, Var out, Var x) const {
   return out;
 }
 
+Var Affine::rectified(Context& ctx, Var x) const {
+  const Var out = ctx.make(x.rows(), weight_.rows());
+  ctx.backend().gemm({.a = x.value,
+                      .weight = weight_.packed(ctx.backend()),
+                      .bias = bias_.value(),
+                      .out = out.value,
+                      .is_rectified = true});
+  return out;
+}
+
+void Affine::add_to(Context& ctx, Var sum, Var x) const {
+  ctx.backend().gemm({.a = x.value,
+                      .weight = weight_.packed(ctx.backend()),
+                      .bias = bias_.value(),
+                      .out = sum.value,
+                      .accumulate = true});
+}
+
 TransformerLayer::Sublayer::Sublayer(ParameterStore& store, const std::string& name,
                                      const TransformerShape& shape, Index inner_inputs,
                                      Index inner_outputs, double inner_rate)
@@ -35,10 +53,14 @@ TransformerLayer::TransformerLayer(ParameterStore& store, const std::string& sta
 
 Var TransformerLayer::through(Context& ctx, const Sublayer& sublayer, Var x, Ids noise_keys,
                               FunctionRef<Var(Var)> body) const {
-  const Var inner = body(sublayer.input(ctx, shape_.is_pre_norm ? sublayer.norm(ctx, x) : x));
-  const Var branch = sublayer.output.into(ctx, ctx.make_overwritten(x.rows(), x.cols()), inner);
-  const Var sum = add_residual(ctx, x, branch, sublayer.dropout, noise_keys);
-  return shape_.is_pre_norm ? sum : sublayer.norm(ctx, sum);
+  const Var inner = body(shape_.is_pre_norm ? sublayer.norm(ctx, x) : x);
+  if (ctx.is_training()) {
+    const Var branch = sublayer.output.into(ctx, ctx.make_overwritten(x.rows(), x.cols()), inner);
+    x = add_residual(ctx, x, branch, sublayer.dropout, noise_keys);
+  } else {
+    sublayer.output.add_to(ctx, x, inner);
+  }
+  return shape_.is_pre_norm ? x : sublayer.norm(ctx, x);
 }
 
 Var TransformerLayer::operator()(Context& ctx, Var x, const Positions& positions,
@@ -46,7 +68,8 @@ Var TransformerLayer::operator()(Context& ctx, Var x, const Positions& positions
   const Index size = shape_.size;
   const Ids noise = view.noise_keys;
 
-  x = through(ctx, self_, x, noise, [&](Var projected) {  // [tokens, queries + keys + values]
+  x = through(ctx, self_, x, noise, [&](Var input) {
+    const Var projected = self_.input(ctx, input);  // [tokens, queries + keys + values]
     positions.turn(ctx, projected.columns(0, 2 * size), view.positions);
     Var memory = projected.columns(size, 2 * size);
     if (view.cache != nullptr) memory = view.cache->append(ctx, number_, memory);
@@ -56,13 +79,16 @@ Var TransformerLayer::operator()(Context& ctx, Var x, const Positions& positions
   });
 
   if (source_)
-    x = through(ctx, *source_, x, noise, [&](Var queries) {
-      return attend_with_heads(ctx, queries, view.memory,
+    x = through(ctx, *source_, x, noise, [&](Var input) {
+      return attend_with_heads(ctx, source_->input(ctx, input), view.memory,
                                {shape_.heads, view.rows_by_source, view.memory_table, false,
                                 source_->inner_dropout, noise, view.memory_weights});
     });
 
-  return through(ctx, feed_forward_, x, noise, [&](Var hidden) {
+  return through(ctx, feed_forward_, x, noise, [&](Var input) {
+    if (!ctx.is_training() && shape_.activation == Activation::Function::relu)
+      return feed_forward_.input.rectified(ctx, input);
+    const Var hidden = feed_forward_.input(ctx, input);
     return feed_forward_.inner_dropout(ctx, activate(ctx, hidden, shape_.activation), noise);
   });
 }

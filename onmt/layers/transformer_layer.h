@@ -39,6 +39,10 @@ class Affine {
   }
   Var into(Context& ctx, Var out, Var x) const;
 
+  // For inference, where what follows the product can be part of it.
+  Var rectified(Context& ctx, Var x) const;
+  void add_to(Context& ctx, Var sum, Var x) const;
+
  private:
   const Parameter& weight_;
   const Parameter& bias_;
@@ -81,10 +85,11 @@ class TransformerLayer {
   // The keys and values of the encoder's outputs.
   Var remember(Context& ctx, Var encoded) const { return (*memory_)(ctx, encoded); }
 
+  // In inference, x is overwritten.
   Var operator()(Context& ctx, Var x, const Positions& positions, const View& view) const;
 
  private:
-  // x + dropout(output(body(input(x)))), normalised before or after.
+  // x + dropout(output(f(input(x)))), normalised before or after.
   struct Sublayer {
     Affine input;
     Affine output;
@@ -96,6 +101,7 @@ class TransformerLayer {
              Index inner_inputs, Index inner_outputs, double inner_rate);
   };
 
+  // `body` takes what the sublayer's input projection should.
   Var through(Context& ctx, const Sublayer& sublayer, Var x, Ids noise_keys,
               FunctionRef<Var(Var)> body) const;
 

@@ -5,6 +5,7 @@
 
 #include "onmt/base/log.h"
 #include "onmt/models/model_file.h"
+#include "onmt/models/parameter_io.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
@@ -97,6 +98,7 @@ void export_embeddings(const ExportOptions& options) {
   const ModelFile file(options.model);
   const Archive& archive = file.archive();
   refuse_replacing({archive.path()}, options.output);
+  refuse_int8(archive);
 
   const Architecture a = file.architecture();
   const std::string side = kSideNames[a.has_encoder() ? options.side : kTarget];

@@ -6,6 +6,7 @@
 
 #include "onmt/device/device.h"
 #include "onmt/models/parameter_io.h"
+#include "onmt/models/quantization.h"
 
 namespace onmt {
 namespace {
@@ -55,7 +56,7 @@ ArchiveWriter model_archive(const Model& model, const Buffer& weights, const Set
 }
 
 ModelFile::ModelFile(const std::string& name, std::string_view role)
-    : archive_(locate(name, role), kModelFormat) {
+    : archive_(locate(name, role), kInt8ModelFormat) {
   if (std::ranges::count(kTypes, archive_.metadata("model_type"), &TypeNames::flag) == 0)
     throw InputError("'{}' is a {} model, which this build cannot run. Update onmt.",
                      archive_.path(), archive_.metadata("model_type"));
@@ -79,12 +80,18 @@ Architecture ModelFile::architecture() const {
   return architecture;
 }
 
-void ModelFile::check() const {
-  const std::unique_ptr<Backend> host = open_cpu(1);
-  const auto unallocated = declare_model(*host, architecture(), Codec::load(archive_, "source"),
-                                         Codec::load(archive_, "target"));
-  check_parameters(archive_, "", unallocated->parameters());
+std::unique_ptr<Model> ModelFile::declare(Backend& backend) const {
+  auto model = declare_model(backend, architecture(), Codec::load(archive_, "source"),
+                             Codec::load(archive_, "target"));
+  for (const Parameter& p : model->parameters().parameters())
+    if (is_int8() && is_quantizable(p))
+      stored_int8(archive_, p);
+    else
+      check_parameter(archive_, p.name(), p.value());
+  return model;
 }
+
+void ModelFile::check() const { declare(*open_cpu(1)); }
 
 void ModelFile::expect_type(ModelType type) const {
   if (const ModelType own = architecture().model_type; own != type)
@@ -93,18 +100,31 @@ void ModelFile::expect_type(ModelType type) const {
                      kTypes.at(int(own)).program);
 }
 
-std::unique_ptr<Model> ModelFile::load(Backend& backend) const {
-  auto model = declare_model(backend, architecture(), Codec::load(archive_, "source"),
-                             Codec::load(archive_, "target"));
+std::unique_ptr<Model> ModelFile::load(Backend& backend, Quantization quantization) const {
+  auto model = declare(backend);
   ParameterStore& store = model->parameters();
-  check_parameters(archive_, "", store);
+  const bool wants_int8 = is_int8() || quantization == Quantization::int8;
   if (backend.mode().is_asynchronous) {
+    require(!wants_int8, "int8 weights are for the CPU");
     store.allocate();
     load_parameters(archive_, "", store, store.values());
-  } else {
-    store.borrow(std::make_shared<Archive>(archive_),
-                 [&](const Parameter& p) { return archive_.array<float>(p.name()).data(); });
+    return model;
   }
+
+  const auto lender =
+      std::make_shared<std::pair<Archive, std::vector<Buffer>>>(archive_, std::vector<Buffer>());
+  store.borrow(lender, [&](const Parameter& p) -> ParameterStore::Loan {
+    if (!wants_int8 || !is_quantizable(p)) return {archive_.array<float>(p.name()).data()};
+    if (is_int8()) return {.int8 = stored_int8(archive_, p).data};
+    auto* memory = lender->second.emplace_back(backend, p.int8().bytes()).data<std::int8_t>();
+    quantize_stored(archive_, p, 0, {memory, p.rows(), p.cols()});
+    return {.int8 = memory};
+  });
+  for (const Parameter& p : store.parameters())
+    if (p.kind() == Parameter::Kind::weight && !p.is_int8()) {
+      p.packed(backend);
+      archive_.release(p.name());
+    }
   return model;
 }
 

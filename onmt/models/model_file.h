@@ -11,6 +11,10 @@
 namespace onmt {
 
 inline constexpr ArchiveFormat kModelFormat = {"onmt-model", 1, "model", "onmt-train"};
+// Only files that need it have this version, so that earlier releases open all others.
+inline constexpr ArchiveFormat kInt8ModelFormat = {"onmt-model", 2, "model", "onmt-train"};
+
+enum class Quantization { none, int8 };
 
 // `weights` is the model's own values, or a buffer laid out like them.
 ArchiveWriter model_archive(const Model& model, const Buffer& weights, const Settings& decoding);
@@ -29,18 +33,25 @@ class ModelFile {
 
   Index weight_count() const { return archive_.number("parameters"); }
 
+  bool is_int8() const { return archive_.has_metadata("quantization"); }
+
   // Refuses a file whose arrays do not fit its options, without allocating what those describe.
   void check() const;
 
-  // For inference only: the CPU reads the weights where they lie in the file.
-  std::unique_ptr<Model> load(Backend& backend) const;
+  // For inference only: the CPU reads the weights where they lie in the file. Nothing in the model
+  // changes afterwards, so the back ends of several CPU threads can share it.
+  std::unique_ptr<Model> load(Backend& backend,
+                              Quantization quantization = Quantization::none) const;
+  // Its parameters have their shapes, and no memory.
+  std::unique_ptr<Model> declare(Backend& backend) const;
 
   // Both refuse a model of another type, and name its program.
   void expect_type(ModelType type) const;
   template <class Kind>
-  std::unique_ptr<Kind> load_as(Backend& backend) const {
+  std::unique_ptr<Kind> load_as(Backend& backend,
+                                Quantization quantization = Quantization::none) const {
     expect_type(Kind::kType);
-    return std::unique_ptr<Kind>(static_cast<Kind*>(load(backend).release()));
+    return std::unique_ptr<Kind>(static_cast<Kind*>(load(backend, quantization).release()));
   }
 
  private:

@@ -3,13 +3,13 @@
 #include <filesystem>
 
 #include "onmt/base/log.h"
-#include "onmt/models/model_file.h"
+#include "onmt/models/model_copy.h"
+#include "onmt/models/parameter_io.h"
+#include "onmt/models/shortlist.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {
-
-constexpr const char* kModelHelp = "A model file, or a training run's prefix for its best model.";
 
 std::string section(std::string_view title, const Settings& settings) {
   std::string text = fmt::format("{}:\n", title);
@@ -50,34 +50,21 @@ void write_mean(std::span<const ModelFile> files, const std::string& name,
   }
 }
 
-// The mean of the files' models, without what only training needs.
 void save_mean(std::span<const ModelFile> files, const ModelOutput& output) {
-  const std::string& path = output.output_model;
   for (const ModelFile& file : files) {
+    refuse_int8(file.archive());
     file.check();
     check_alike(files[0], file);
-    refuse_replacing({file.archive().path()}, path);
+    output.check(file.archive().path());
   }
-  if (!output.force && std::filesystem::exists(path))
-    throw InputError("'{}' exists. Name another -output_model, or add -force.", path);
-
   const Archive& first = files[0].archive();
-  ArchiveWriter archive(kModelFormat);
-  for (const auto& [key, value] : first.all_metadata())
-    if (key == "model_type" || key == "architecture" || key == "parameters" || key == "decoding" ||
-        key.starts_with("source.") || key.starts_with("target."))
-      archive.set_metadata(key, value);
-  for (const std::string& name : first.names()) {
-    if (first.is_text(name))
-      archive.add_text(name, std::string(first.text(name)));
-    else if (!name.starts_with("training."))
+  ArchiveWriter archive =
+      copy_of_model(files[0], [&](const std::string& name) { return first.holds<float>(name); });
+  for (const std::string& name : first.names())
+    if (first.holds<float>(name) && !name.starts_with("training."))
       archive.add(name, kElementType<float>, first.shape(name),
                   [=](const ArchiveWriter::Sink& sink) { write_mean(files, name, sink); });
-  }
-  OutputFile file(path);
-  archive.write(file);
-  file.commit();
-  log::info("Saved '{}'.", path);
+  output.save(archive);
 }
 
 }  // namespace
@@ -92,9 +79,10 @@ std::string model_info(const InfoOptions& options) {
   file.check();
   const Archive& archive = file.archive();
   Settings facts;
-  for (const char* key : {"format", "version", "model_type", "parameters", "validation_metric",
-                          "validation_score", "checksum"})
+  for (const char* key : {"format", "version", "model_type", "parameters", "quantization",
+                          "validation_metric", "validation_score", "checksum"})
     if (archive.has_metadata(key)) facts[key].values = {archive.metadata(key)};
+  if (Shortlist::is_in(archive)) facts["shortlist"].values = {"true"};
   std::string text = section("file", facts);
 
   for (const std::string side : {"source", "target"}) {
@@ -118,6 +106,24 @@ void ModelOutput::describe(OptionSet& v, std::string_view help) {
   v("force", force, "Replace that file if it exists.");
 }
 
+ModelOutput ModelOutput::or_beside(std::filesystem::path input, std::string_view suffix) const {
+  input.replace_filename(input.stem().string().append(suffix) + input.extension().string());
+  return {output_model.empty() ? input.string() : output_model, force};
+}
+
+void ModelOutput::check(const std::string& input) const {
+  refuse_replacing({input}, output_model);
+  if (!force && std::filesystem::exists(output_model))
+    throw InputError("'{}' exists. Name another -output_model, or add -force.", output_model);
+}
+
+void ModelOutput::save(const ArchiveWriter& archive) const {
+  OutputFile file(output_model);
+  archive.write(file);
+  file.commit();
+  log::info("Saved '{}'.", output_model);
+}
+
 void AverageModelsOptions::describe(OptionSet& v) {
   v.group("Input and output");
   v("models", models, "Model files or checkpoints of one run.").positional().required();
@@ -138,11 +144,10 @@ void ReleaseOptions::describe(OptionSet& v) {
 
 void release_model(const ReleaseOptions& options) {
   const ModelFile file(options.model);
-  ModelOutput output = options.output;
-  if (std::filesystem::path path = file.archive().path(); output.output_model.empty())
-    output.output_model =
-        path.replace_filename(path.stem().string() + "_release" + path.extension().string());
-  save_mean({&file, 1}, output);
+  file.check();
+  const ModelOutput output = options.output.or_beside(file.archive().path(), "_release");
+  output.check(file.archive().path());
+  output.save(copy_of_model(file, [](const std::string&) { return false; }));
 }
 
 }  // namespace onmt

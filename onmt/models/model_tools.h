@@ -1,12 +1,17 @@
 // The jobs of onmt-model that work on whole files.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
+#include "onmt/base/archive.h"
 #include "onmt/base/options.h"
 
 namespace onmt {
+
+inline constexpr const char* kModelHelp =
+    "A model file, or a training run's prefix for its best model.";
 
 struct InfoOptions {
   std::string model;
@@ -22,6 +27,11 @@ struct ModelOutput {
   bool force = false;
 
   void describe(OptionSet& v, std::string_view help);
+  // If no file is named: the input's name, with a suffix.
+  ModelOutput or_beside(std::filesystem::path input, std::string_view suffix) const;
+  // Refuses to replace the input, or any file unless forced.
+  void check(const std::string& input) const;
+  void save(const ArchiveWriter& archive) const;
 };
 
 struct AverageModelsOptions {

@@ -14,12 +14,6 @@ bool all_finite(std::span<const float> values) {
   return (carries >> 31) == 0;
 }
 
-void check_shape(const Archive& archive, const std::string& name, Tensor wanted) {
-  if (archive.shape(name) != std::vector{wanted.rows, wanted.cols} ||
-      archive.array<float>(name).empty())
-    throw archive.damaged(fmt::format("'{}' is not {} by {}", name, wanted.rows, wanted.cols));
-}
-
 }  // namespace
 
 void store_parameters(ArchiveWriter& archive, const std::string& prefix,
@@ -43,13 +37,28 @@ void store_parameters(ArchiveWriter& archive, const std::string& prefix,
   }
 }
 
+void refuse_int8(const Archive& archive) {
+  if (archive.has_metadata("quantization"))
+    throw InputError(
+        "'{}' is quantised, and so can only translate. Name the model that it was made from.",
+        archive.path());
+}
+
+void check_parameter(const Archive& archive, const std::string& name, Tensor wanted) {
+  if (archive.holds<std::int8_t>(name)) refuse_int8(archive);
+  if (archive.shape(name) != std::vector{wanted.rows, wanted.cols} ||
+      archive.array<float>(name).empty())
+    throw archive.damaged(fmt::format("'{}' is not {} by {}", name, wanted.rows, wanted.cols));
+}
+
 void check_parameters(const Archive& archive, const std::string& prefix,
                       const ParameterStore& store) {
-  for (const Parameter& p : store.parameters()) check_shape(archive, prefix + p.name(), p.value());
+  for (const Parameter& p : store.parameters())
+    check_parameter(archive, prefix + p.name(), p.value());
 }
 
 void load_parameter(const Archive& archive, const std::string& name, Backend& backend, Tensor to) {
-  check_shape(archive, name, to);
+  check_parameter(archive, name, to);
   // In pieces, so that the file's pages and their copy are never both resident.
   const std::span<const float> values = archive.array<float>(name);
   const Index rows_at_once = ceil_div(1 << 22, to.cols);

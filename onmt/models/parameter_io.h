@@ -13,6 +13,10 @@ namespace onmt {
 void store_parameters(ArchiveWriter& archive, const std::string& prefix,
                       const ParameterStore& store, const Buffer& flat);
 
+// For jobs that need the weights in fp32.
+void refuse_int8(const Archive& archive);
+
+void check_parameter(const Archive& archive, const std::string& name, Tensor wanted);
 // Refuses an archive whose arrays have other shapes. It needs no memory, so it can come first.
 void check_parameters(const Archive& archive, const std::string& prefix,
                       const ParameterStore& store);

@@ -109,7 +109,7 @@ void TargetNetwork::prepare(Context& ctx, std::span<const TokenPair> pairs,
   for (const TokenPair& pair : pairs)
     extents.push_back({std::ssize(pair.target) + 1, pair.noise_seed});
   Sequences places = arrange(ctx, extents, is_variational_);
-  decoder_->prepare(ctx, places, 0);
+  decoder_->prepare(ctx, places, {});
 
   const Index count = embedding_.features();
   std::vector<TokenId> read(places.layout.rows(), kNoRow);
@@ -170,7 +170,9 @@ Var TargetNetwork::step(Context& ctx, std::span<const TokenId> words,
                      embedding_.prepare(ctx, words, features)};
   if (state.memory.values) target.sentences = ctx.upload(sentences);
   if (state.memory_table) target.rows_by_source = upload_rows_by_source(ctx, sentences);
-  decoder_->prepare(ctx, target.sequences, state.steps++);
+  state.positions.resize(words.size());
+  decoder_->prepare(ctx, target.sequences, state.positions);
+  for (std::int32_t& position : state.positions) ++position;
   return (*this)(ctx, target, state);
 }
 

@@ -31,8 +31,11 @@ Lookup prepare_lookup(Context& ctx, const Parameter& table, std::span<const std:
 
 Var embed(Context& ctx, const Lookup& lookup) {
   const Var out = ctx.make(lookup.ids.rows, lookup.table->cols());
-  ctx.backend().move_rows(
-      {.from = lookup.table->value(), .from_rows = lookup.ids, .to = out.value});
+  if (lookup.table->is_int8())
+    gather_rows(lookup.table->int8(), lookup.ids, out.value);
+  else
+    ctx.backend().move_rows(
+        {.from = lookup.table->value(), .from_rows = lookup.ids, .to = out.value});
   ctx.show(lookup.table->name(), out.value);
   ctx.on_backward([lookup, out](Backend& backend) {
     const Index frozen = lookup.table->frozen_cols();

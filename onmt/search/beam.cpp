@@ -2,22 +2,64 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "onmt/base/error.h"
+#include "onmt/search/beam_extender.h"
 
 namespace onmt {
 namespace {
 
-constexpr Index kRoot = -1;
 constexpr float kInitialCoverage = 1e-4F;  // Keeps the logarithm finite.
+constexpr Index kSpareWords = 8;           // For those that a constraint rules out.
+constexpr Index kMostTermCounts = 32;
 
 }  // namespace
 
-Beam::Beam(const DecodingOptions& options, Index source_length)
-    : options_(options), source_length_(source_length) {
-  live_.push_back({.word = kBegin, .parent = 0, .node = kRoot, .log_prob = 0});
-  if (options.coverage_norm > 0) live_[0].coverage.assign(source_length, kInitialCoverage);
+Beam::Beam(const DecodingOptions& options, Index source_length, BeamRequest request)
+    : options_(options),
+      request_(std::move(request)),
+      source_length_(source_length),
+      term_tokens_(request_.constraints.term_tokens()),
+      length_limit_(options.length_limit(source_length) + term_tokens_ +
+                    std::ssize(request_.constraints.prefix)) {
+  require(!options.sampling || term_tokens_ == 0, "sampling cannot place terms");
+  Live first{.word = kBegin, .node = kRoot, .terms = TermProgress(request_.constraints)};
+  if (options.coverage_norm > 0) first.coverage.assign(source_length, kInitialCoverage);
+  live_.assign(options.sampling ? options.beam_size : 1, first);
+}
+
+std::span<const TokenId> Beam::features_of(const Live& live) const {
+  return live.node != kRoot ? nodes_[live.node].features : std::span<const TokenId>();
+}
+
+bool Beam::may_end(const Live& live) const {
+  return steps_ >= std::max<Index>(options_.min_length, 1) &&
+         live.terms.tokens_written() == term_tokens_;
+}
+
+Index Beam::words_needed() const {
+  const Index best = options_.sampling ? options_.sampling->top_k : options_.beam_size;
+  if (best == 0) return 0;
+  if (term_tokens_ > 0 || options_.block_ngram_repeat > 0) return best + kSpareWords;
+  return may_end(live_[0]) && options_.eos_norm == 0 ? best : best + 1;
+}
+
+std::vector<TokenId> Beam::wanted_words(const Live& live) const {
+  const Constraints& constraints = request_.constraints;
+  if (is_in_prefix()) return {constraints.prefix[steps_]};
+  if (live.terms.current() != TermProgress::kNone)
+    return {live.terms.next_word(constraints, live.terms.current(), steps_)};
+  std::vector<TokenId> words(options_.eos_norm > 0 ? 1 : 0, kEnd);
+  for (Index term = 0; term < std::ssize(constraints.terms); ++term)
+    if (live.terms.is_open(term)) words.push_back(constraints.terms[term].words[0]);
+  return words;
+}
+
+std::vector<TokenId> Beam::words_up_to(Index node) const {
+  std::vector<TokenId> words;
+  for (; node != kRoot; node = nodes_[node].previous) words.push_back(nodes_[node].word);
+  std::ranges::reverse(words);
+  return words;
 }
 
 // The penalty of Wu et al. (2016): beta * sum(log(min(attention so far, 1))).
@@ -28,38 +70,50 @@ double Beam::cover(Live& hypothesis, const float* attention) const {
   return options_.coverage_norm * sum;
 }
 
-std::vector<Beam::Candidate> Beam::best_candidates(const Prediction& prediction) {
-  const double divisor = options_.length_divisor(steps_);
-  std::vector<Candidate> candidates;
-  for (Index row = 0; row < std::ssize(live_); ++row) {
-    const double penalty =
-        options_.coverage_norm > 0 ? cover(live_[row], prediction.attention.row(row)) : 0;
-    const auto consider = [&](TokenId word, double own_log_prob) {
-      const double log_prob = live_[row].log_prob + own_log_prob;
-      const double score = log_prob / divisor + penalty;
-      if (std::isfinite(score)) candidates.push_back({score, log_prob, row, word});
-    };
-    for (Index k = 0; k < prediction.words.cols && prediction.words(row, k) != kNoRow; ++k)
-      consider(prediction.words(row, k), prediction.log_probs(row, k));
-    if (prediction.end_surprise)
-      consider(kEnd, -prediction.end_surprise[row] * options_.eos_norm * double(source_length_) /
-                         double(steps_));
-  }
-  if (candidates.empty())
-    throw Error(
-        "The model's predictions are not numbers: its training has diverged. Use an earlier "
-        "checkpoint.");
+// Leaves them best first. Scores compare only among those that have come equally far with the
+// terms.
+void Beam::keep_best(std::vector<Candidate>& candidates) const {
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
-  candidates.resize(std::min(std::ssize(candidates), options_.beam_size));
-  return candidates;
+  const auto tokens_after = [&](const Candidate& c) {
+    return live_[c.parent].terms.tokens_written() + (c.term != TermProgress::kNone ? 1 : 0);
+  };
+  const Index furthest = tokens_after(std::ranges::max(candidates, {}, tokens_after));
+  const bool prunes = options_.beam_prune > 0 && !options_.sampling;
+
+  struct Peers {
+    Index kept = 0;
+    double best_log_prob = 0;
+  };
+  std::vector<Peers> by_tokens(furthest + 1);
+  Index kept = 0, counts = 0;
+  std::erase_if(candidates, [&](const Candidate& c) {
+    Peers& peers = by_tokens[tokens_after(c)];
+    if (peers.kept == 0) peers.best_log_prob = c.log_prob + c.bonus;
+    const bool is_leader =
+        peers.kept == 0 && (counts++ < kMostTermCounts || tokens_after(c) == furthest);
+    const bool has_room =
+        (tokens_after(c) == term_tokens_ ? peers.kept : kept) < options_.beam_size;
+    const bool is_far_behind = prunes && peers.kept >= options_.n_best &&
+                               c.log_prob + c.bonus < peers.best_log_prob - options_.beam_prune;
+    if (!is_leader && (!has_room || is_far_behind)) return true;
+    ++peers.kept;
+    ++kept;
+    return false;
+  });
 }
 
 Index Beam::add_node(const Candidate& candidate, const Prediction& prediction) {
-  Node& node = nodes_.emplace_back(Node{live_[candidate.parent].node, candidate.word});
+  const Live& parent = live_[candidate.parent];
+  Node& node = nodes_.emplace_back(
+      Node{parent.node, candidate.word, float(candidate.log_prob - parent.log_prob)});
   if (options_.uses_attention()) {
     const std::span attention(prediction.attention.row(candidate.parent), source_length_);
     node.alignment = std::ranges::max_element(attention) - attention.begin();
     if (options_.keeps_attention) node.attention.assign(attention.begin(), attention.end());
+  }
+  if (request_.keeps_alignment && prediction.alignment) {
+    const float* weights = prediction.alignment.row(candidate.parent);
+    node.soft_alignment.assign(weights, weights + source_length_);
   }
   for (Index f = 0; f < prediction.features.cols; ++f)
     node.features.push_back(prediction.features(candidate.parent, f));
@@ -67,23 +121,41 @@ Index Beam::add_node(const Candidate& candidate, const Prediction& prediction) {
 }
 
 void Beam::advance(const Prediction& prediction) {
-  const bool is_at_limit = ++steps_ >= options_.length_limit(source_length_);
+  std::vector<Candidate> candidates;
+  candidates.reserve(live_.size() * options_.beam_size);
+  for (Index row = 0; row < std::ssize(live_); ++row) {
+    const double penalty =
+        options_.coverage_norm > 0 ? cover(live_[row], prediction.attention.row(row)) : 0;
+    Extender(*this, prediction, row, penalty, candidates).extend();
+  }
+  if (candidates.empty())
+    throw Error(
+        "The model's predictions are not numbers: its training has diverged. Use an earlier "
+        "checkpoint.");
+  keep_best(candidates);
+
   std::vector<Live> next;
   double best_live_score = 0;
-  for (const Candidate& c : best_candidates(prediction)) {
-    if (c.word == kEnd) {
-      ended_.push_back({c.score, c.log_prob, add_node(c, prediction), false});
-    } else if (is_at_limit) {
-      ended_.push_back({c.score, c.log_prob, add_node(c, prediction), true});
-    } else {
-      if (next.empty()) best_live_score = c.score;
-      next.push_back(
-          {c.word, c.parent, add_node(c, prediction), c.log_prob, live_[c.parent].coverage});
+  for (const Candidate& c : candidates) {
+    Live after{c.word,
+               c.parent,
+               add_node(c, prediction),
+               c.log_prob,
+               c.bonus,
+               live_[c.parent].coverage,
+               live_[c.parent].terms};
+    if (c.term != TermProgress::kNone) after.terms.write(request_.constraints, c.term, steps_);
+    if (c.word == kEnd || steps_ + 1 >= length_limit_) {
+      ended_.push_back({c.score, c.log_prob, after.node, c.word != kEnd, after.terms.starts()});
+      continue;
     }
+    if (next.empty()) best_live_score = c.score;
+    next.push_back(std::move(after));
   }
+  ++steps_;
+
   std::ranges::stable_sort(ended_, std::greater(), &Ended::score);
   ended_.resize(std::min(std::ssize(ended_), options_.n_best));
-
   if (std::ssize(ended_) == options_.n_best && ended_.back().score >= best_live_score) next.clear();
   live_ = std::move(next);
 }
@@ -91,19 +163,23 @@ void Beam::advance(const Prediction& prediction) {
 std::vector<Hypothesis> Beam::results() const {
   std::vector<Hypothesis> hypotheses;
   for (const Ended& ended : ended_) {
-    Hypothesis& h = hypotheses.emplace_back(Hypothesis{
-        .log_prob = ended.log_prob, .score = ended.score, .is_truncated = ended.is_truncated});
-    for (Index node = ended.node; node != kRoot; node = nodes_[node].previous) {
-      h.features.push_back(nodes_[node].features);
-      if (options_.keeps_attention) h.attention.push_back(nodes_[node].attention);
-      if (nodes_[node].word == kEnd) continue;
-      h.words.push_back(nodes_[node].word);
-      if (options_.replaces_unknown()) h.alignments.push_back(nodes_[node].alignment);
+    Hypothesis& h = hypotheses.emplace_back(Hypothesis{.log_prob = ended.log_prob,
+                                                       .score = ended.score,
+                                                       .is_truncated = ended.is_truncated,
+                                                       .term_starts = ended.term_starts});
+    std::vector<const Node*> path;
+    for (Index node = ended.node; node != kRoot; node = nodes_[node].previous)
+      path.push_back(&nodes_[node]);
+    std::ranges::reverse(path);
+    for (const Node* node : path) {
+      h.log_probs.push_back(node->log_prob);
+      h.features.push_back(node->features);
+      if (options_.keeps_attention) h.attention.push_back(node->attention);
+      if (request_.keeps_alignment) h.soft_alignment.push_back(node->soft_alignment);
+      if (node->word == kEnd) continue;
+      h.words.push_back(node->word);
+      if (options_.replaces_unknown()) h.alignments.push_back(node->alignment);
     }
-    std::ranges::reverse(h.words);
-    std::ranges::reverse(h.alignments);
-    std::ranges::reverse(h.features);
-    std::ranges::reverse(h.attention);
   }
   return hypotheses;
 }

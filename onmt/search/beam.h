@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "onmt/search/constraints.h"
 #include "onmt/search/decoding_options.h"
-#include "onmt/tensor/tensor.h"
-#include "onmt/text/vocabulary.h"
+#include "onmt/search/prediction.h"
 
 namespace onmt {
 
@@ -14,75 +14,98 @@ struct Hypothesis {
   double log_prob = 0;
   double score = 0;           // Normalised for length and coverage.
   bool is_truncated = false;  // It met the length limit before </s>.
+  std::vector<Index> term_starts;
+
   // For each step, that of </s> included.
+  std::vector<float> log_probs;
   std::vector<std::vector<TokenId>> features;
-  std::vector<std::vector<float>> attention;  // If asked for.
+  std::vector<std::vector<float>> attention;  // These two if asked for.
+  std::vector<std::vector<float>> soft_alignment;
+};
+
+// What sets one sentence's search apart.
+struct BeamRequest {
+  Constraints constraints;
+  bool keeps_alignment = false;
+  Random random{0};  // For sampling.
 };
 
 // The search for one sentence, as OpenNMT does it: each step keeps the best beam_size extensions,
 // and those that end leave the beam. It is done when the best n_best of all have ended.
+//
+// With terms, the best extension for each count of their tokens stays as well, and only one that
+// holds them all may end (after Post and Vilar, 2018).
 class Beam {
  public:
-  // What the model says of the live hypotheses, a row each, in host memory.
-  struct Prediction {
-    Tensor log_probs;  // [live, k], best first.
-    Ids words;
-    Tensor attention;     // [live, at least the source length], if the options use it.
-    Tensor end_surprise;  // With -eos_norm: [live, 1], for </s>, which is not among the words.
-    Ids features;         // [live, features], if the target has any.
-  };
-
   struct Live {
     TokenId word;  // To be read next.
     Index parent;  // Its row in the last prediction.
     Index node;
     double log_prob;
+    double bonus;  // For terms that began where the model was looking at their source.
     std::vector<float> coverage;
+    TermProgress terms;
   };
 
-  Beam(const DecodingOptions& options, Index source_length);
+  Beam(const DecodingOptions& options, Index source_length, BeamRequest request = {});
 
   // Empty once the search is done.
   const std::vector<Live>& live() const { return live_; }
   // What the step that chose its last word predicted.
-  const std::vector<TokenId>& features_of(const Live& live) const {
-    return nodes_[live.node].features;
-  }
-  void advance(const Prediction& prediction);
+  std::span<const TokenId> features_of(const Live& live) const;
 
+  // What the next prediction must hold: that many best words (0: all words), and these by name.
+  Index words_needed() const;
+  std::vector<TokenId> wanted_words(const Live& live) const;
+  bool needs_alignment() const { return request_.keeps_alignment || term_tokens_ > 0; }
+
+  void advance(const Prediction& prediction);
   // Up to n_best, best first.
   std::vector<Hypothesis> results() const;
 
  private:
+  static constexpr Index kRoot = -1;
+
   // Hypotheses share their beginnings, as a tree.
   struct Node {
     Index previous;
     TokenId word;
+    float log_prob;
     Index alignment;
     std::vector<TokenId> features;
     std::vector<float> attention;
+    std::vector<float> soft_alignment;
   };
-
   struct Candidate {
     double score;
     double log_prob;
+    double bonus;
     Index parent;
     TokenId word;
+    Index term;  // That the word belongs to, or TermProgress::kNone.
   };
-
   struct Ended {
     double score;
     double log_prob;
     Index node;
     bool is_truncated;
+    std::vector<Index> term_starts;
   };
+  class Extender;
 
-  std::vector<Candidate> best_candidates(const Prediction& prediction);
+  bool is_in_prefix() const { return steps_ < std::ssize(request_.constraints.prefix); }
+  bool may_end(const Live& live) const;
+  std::vector<TokenId> words_up_to(Index node) const;
+
+  void keep_best(std::vector<Candidate>& candidates) const;
   double cover(Live& hypothesis, const float* attention) const;
   Index add_node(const Candidate& candidate, const Prediction& prediction);
 
   const DecodingOptions& options_;
+  BeamRequest request_;
   Index source_length_;
+  Index term_tokens_;
+  Index length_limit_;
   Index steps_ = 0;
   std::vector<Node> nodes_;
   std::vector<Live> live_;

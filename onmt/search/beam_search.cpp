@@ -5,165 +5,120 @@
 namespace onmt {
 namespace {
 
-TopK best_of(Context& ctx, Tensor logits, Index k, Ids banned) {
-  const TopK best{.logits = logits,
-                  .banned = banned,
-                  .log_probs = ctx.scratch(logits.rows, k),
-                  .ids = ctx.scratch<TokenId>(logits.rows, k)};
-  ctx.backend().top_k(best);
-  return best;
-}
+// Very long lines are fewer to a batch, and a group's encoding has a size, which bounds the memory.
+constexpr Index kTokensPerSlot = 200;
+constexpr Index kGroupTokensPerSlot = 8;
 
-// Its negative log-probability in each row.
-Tensor surprise_of_end(Context& ctx, Tensor logits) {
-  const SoftmaxLoss loss{.logits = ctx.scratch(logits.rows, logits.cols),
-                         .targets = ctx.upload(std::vector(logits.rows, kEnd)),
-                         .results = ctx.scratch(logits.rows, SoftmaxLoss::kColumns)};
-  ctx.backend().move_rows({.from = logits, .to = loss.logits});
-  ctx.backend().softmax_loss(loss);
-  return loss.results;
-}
-
-}  // namespace
-
-BeamSearch::BeamSearch(const TranslationModel& model, const DecodingOptions& options,
-                       const LanguageModel* fused)
-    : model_(model),
-      fused_(fused),
-      options_(options),
-      encoding_(model.backend(), Context::Mode::inference),
-      steps_{Context(model.backend(), Context::Mode::inference),
-             Context(model.backend(), Context::Mode::inference)} {
-  options.check(model.architecture().has_attention());
+void check_alike(const Ensemble& ensemble) {
+  const TranslationModel& first = ensemble.first();
+  for (const TranslationModel* other : ensemble.models)
+    if (other != &first && !(other->source_codec() == first.source_codec() &&
+                             other->target_codec() == first.target_codec()))
+      throw InputError(
+          "The models of an ensemble need the same vocabularies and tokenizers. Train them on one "
+          "data set, or prepare the others' with 'onmt-preprocess -vocab_from MODEL'.");
+  const LanguageModel* fused = ensemble.fused;
   if (fused != nullptr &&
-      (!(fused->target_codec().vocabulary() == model.target_codec().vocabulary()) ||
+      (!(fused->target_codec().vocabulary() == first.target_codec().vocabulary()) ||
        !fused->target_codec().features().empty()))
     throw InputError(
         "-lm_model needs the translation model's target vocabulary, and no features. Prepare its "
         "text with 'onmt-preprocess -data_type monotext -vocab_from MODEL'.");
 }
 
-std::vector<std::vector<Hypothesis>> BeamSearch::operator()(std::span<const TokenPair> sentences) {
-  encoding_.reset();
-  state_ = model_.encode(encoding_, model_.source().prepare(encoding_, sentences));
-  state_.wants_attention = options_.uses_attention();
-  if (fused_ != nullptr) fused_state_ = fused_->start(encoding_);
-  banned_ =
-      encoding_.upload(std::array{kPad, kBegin, options_.ban_unk_token ? kUnknown : kPad, kEnd});
+}  // namespace
 
-  std::vector<Beam> beams;
-  Rows rows;
-  Index likely_steps = longest_source_ = 0;
-  for (std::int32_t i = 0; i < std::ssize(sentences); ++i) {
-    const Index length = std::ssize(sentences[i].source);
-    longest_source_ = std::max(longest_source_, length);
-    likely_steps += std::min(options_.length_limit(length), length + length / 2 + 5);
-    beams.emplace_back(options_, length);
-    rows.words.push_back(kBegin);
-    rows.sentences.push_back(i);
-    rows.parents.push_back(i);
+BeamSearch::BeamSearch(Backend& backend, const Ensemble& ensemble, DecodingOptions options)
+    : target_(ensemble.first().target_codec()),
+      options_(std::move(options)),
+      predictor_(backend, ensemble, options_) {
+  options_.check(ensemble.first().architecture().has_attention());
+  check_alike(ensemble);
+}
+
+void BeamSearch::restart(Index batch_size) {
+  batch_size_ = batch_size;
+  sentences_.clear();
+  running_ = waiting_ = tokens_ = 0;
+}
+
+bool BeamSearch::wants_more(Index sentences, Index tokens) const {
+  const Index vacant = batch_size_ - running_ - waiting_;
+  return vacant > 0 && sentences < std::max(vacant, batch_size_ / 2) &&
+         tokens < kGroupTokensPerSlot * std::max<Index>(batch_size_, 32) &&
+         tokens_ + tokens < batch_size_ * kTokensPerSlot;
+}
+
+void BeamSearch::add(std::vector<Query> group) {
+  std::vector<std::int32_t> kept;
+  for (std::int32_t i = 0; i < std::ssize(sentences_); ++i)
+    if (sentences_[i].beam) kept.push_back(i);
+  std::erase_if(sentences_, [](const Sentence& sentence) { return !sentence.beam; });
+
+  std::vector<TokenPair> pairs;
+  std::vector<std::vector<TokenId>> needed;
+  for (Query& query : group) {
+    const Index length = std::ssize(query.sentence.source);
+    pairs.push_back(query.sentence);
+    needed.push_back(query.request.constraints.words());
+    sentences_.push_back(
+        {std::make_unique<Beam>(options_, length, std::move(query.request)), query.ticket, length});
+    tokens_ += length;
+    ++waiting_;
   }
-  for (DecoderState* state : {&state_, &fused_state_})
-    state->cache.expect_rows(likely_steps * options_.beam_size);
+  predictor_.admit(kept, pairs, std::move(needed));
+}
 
-  const Codec& target = model_.target_codec();
-  for (Index t = 0; !rows.words.empty(); ++t) {
-    if (t < (target.features_lag() ? 2 : 1))
-      rows.features.assign(rows.words.size() * target.features().size(), kBegin);
-    rows = step(steps_[t % 2], rows, t, beams);
+void BeamSearch::end(Sentence& sentence) {
+  --(sentence.is_running ? running_ : waiting_);
+  tokens_ -= sentence.tokens;
+  sentence.beam.reset();
+}
+
+void BeamSearch::cancel(Index ticket) {
+  for (Sentence& sentence : sentences_)
+    if (sentence.beam && sentence.ticket == ticket) end(sentence);
+}
+
+void BeamSearch::add_rows(Sentence& sentence, std::int32_t number, SearchRows& rows,
+                          Predictor::Question& question) const {
+  const Beam& beam = *sentence.beam;
+  const Index earlier_row = std::exchange(sentence.first_row, rows.size());
+  const bool has_features = sentence.steps > (target_.features_lag() ? 1 : 0);
+  for (const Beam::Live& live : beam.live()) {
+    rows.words.push_back(live.word);
+    rows.sentences.push_back(number);
+    rows.parents.push_back(sentence.steps > 0 ? std::int32_t(earlier_row + live.parent) : kNoRow);
+    for (std::size_t f = 0; f < target_.features().size(); ++f)
+      rows.features.push_back(has_features ? beam.features_of(live)[f] : kBegin);
+    question.wanted.push_back(beam.wanted_words(live));
   }
+  question.best_words = std::max(question.best_words, beam.words_needed());
+  question.wants_alignment = question.wants_alignment || beam.needs_alignment();
+}
 
-  std::vector<std::vector<Hypothesis>> results(beams.size());
-  std::ranges::transform(beams, results.begin(), &Beam::results);
+std::vector<BeamSearch::Result> BeamSearch::step() {
+  SearchRows rows;
+  Predictor::Question question;
+  for (std::int32_t number = 0; number < std::ssize(sentences_); ++number) {
+    Sentence& sentence = sentences_[number];
+    if (!sentence.beam || (!sentence.is_running && running_ == batch_size_)) continue;
+    if (!std::exchange(sentence.is_running, true)) --waiting_, ++running_;
+    add_rows(sentence, number, rows, question);
+  }
+  const Prediction& prediction = predictor_(rows, question);
+
+  std::vector<Result> results;
+  for (Sentence& sentence : sentences_) {
+    if (!sentence.beam || !sentence.is_running) continue;
+    Beam& beam = *sentence.beam;
+    beam.advance(prediction.slice(sentence.first_row, std::ssize(beam.live())));
+    ++sentence.steps;
+    if (!beam.live().empty()) continue;
+    results.push_back({sentence.ticket, beam.results()});
+    end(sentence);
+  }
   return results;
-}
-
-std::vector<TokenId> BeamSearch::predict_features(Context& ctx, Var decoded) const {
-  const Index count = std::ssize(model_.target_codec().features());
-  std::vector<TokenId> features(decoded.rows() * count);
-  for (Index f = 0; f < count; ++f) {
-    const Tensor logits = model_.target().generators()[f + 1].logits(ctx, decoded).value;
-    const HostCopy ids(ctx.backend(), best_of(ctx, logits, 1, banned_).ids);
-    for (Index row = 0; row < ids.rows; ++row)
-      features[row * count + f] = std::max(ids[row], kUnknown);
-  }
-  return features;
-}
-
-// Adds the language model's logits. Returns what a softmax of the sum takes off each row, found
-// from any one word.
-std::vector<float> BeamSearch::fuse(Context& ctx, const Rows& rows, Tensor logits) {
-  Backend& backend = ctx.backend();
-  const TargetNetwork& network = fused_->target();
-  const auto weight = float(options_.lm_weight);
-  fused_state_.reorder(ctx, rows.parents);
-  const Tensor more = network.logits(ctx, network.step(ctx, rows.words, {}, {}, fused_state_));
-  const HostCopy own(backend, surprise_of_end(ctx, logits));
-  const HostCopy other(backend, surprise_of_end(ctx, more));
-  backend.move_rows({.from = more, .to = logits, .accumulate = true, .scale = weight});
-  const HostCopy both(backend, surprise_of_end(ctx, logits));
-
-  std::vector<float> shifts(logits.rows);
-  for (Index row = 0; row < logits.rows; ++row)
-    shifts[row] = both[row] - own[row] - weight * other[row];
-  return shifts;
-}
-
-// A pyramid's position shares its weight among the tokens that it stands for.
-std::vector<float> BeamSearch::attention_by_token(Index rows) const {
-  if (!options_.uses_attention()) return {};
-  const HostCopy weights(model_.backend(), state_.attention);
-  const Index reduction = model_.architecture().source_reduction();
-  std::vector<float> by_token;
-  for (Index row = 0; row < rows; ++row)
-    for (Index s = 0; s < longest_source_; ++s)
-      by_token.push_back(weights(row, s / reduction) / float(reduction));
-  return by_token;
-}
-
-BeamSearch::Rows BeamSearch::step(Context& ctx, const Rows& rows, Index t,
-                                  std::vector<Beam>& beams) {
-  Backend& backend = ctx.backend();
-  ctx.reset();
-  state_.reorder(ctx, rows.parents);
-  const Var decoded = model_.target().step(ctx, rows.words, rows.sentences, rows.features, state_);
-  const Tensor logits = model_.target().logits(ctx, decoded);
-  const std::vector<float> shifts =
-      fused_ != nullptr ? fuse(ctx, rows, logits) : std::vector<float>();
-  const bool may_end = t >= std::max<Index>(options_.min_length, 1);
-  const bool rescores_end = may_end && options_.eos_norm > 0;
-  const HostCopy ends(backend, rescores_end ? surprise_of_end(ctx, logits) : Tensor{});
-  const TopK best = best_of(ctx, logits, std::min(options_.beam_size, logits.cols),
-                            banned_.slice(0, banned_.rows - (may_end && !rescores_end ? 1 : 0)));
-  std::vector<TokenId> predicted = predict_features(ctx, decoded);
-  const Ids features{predicted.data(), logits.rows, std::ssize(predicted) / logits.rows};
-  const HostCopy log_probs(backend, best.log_probs);
-  const HostCopy words(backend, best.ids);
-  std::vector<float> weights = attention_by_token(logits.rows);
-  const Tensor attention{weights.data(), logits.rows, longest_source_};
-  for (Index row = 0; row < std::ssize(shifts); ++row) {
-    for (Index k = 0; k < log_probs.cols; ++k) log_probs(row, k) += shifts[row];
-    if (ends) ends(row, SoftmaxLoss::kNegativeLogLikelihood) -= shifts[row];
-  }
-
-  Rows next;
-  for (Index first = 0; first < logits.rows;) {
-    const std::int32_t sentence = rows.sentences[first];
-    Beam& beam = beams[sentence];
-    const Index count = std::ssize(beam.live());
-    beam.advance({log_probs.slice(first, count), words.slice(first, count),
-                  attention.slice(first, count),
-                  ends.slice(first, count).columns(SoftmaxLoss::kNegativeLogLikelihood, 1),
-                  features.slice(first, count)});
-    for (const Beam::Live& live : beam.live()) {
-      next.words.push_back(live.word);
-      next.sentences.push_back(sentence);
-      for (const TokenId feature : beam.features_of(live)) next.features.push_back(feature);
-      next.parents.push_back(std::int32_t(first + live.parent));
-    }
-    first += count;
-  }
-  return next;
 }
 
 }  // namespace onmt

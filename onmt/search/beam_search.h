@@ -1,49 +1,66 @@
 #pragma once
 
-#include <array>
-#include <span>
+#include <memory>
 #include <vector>
 
-#include "onmt/models/language_model.h"
-#include "onmt/models/translation_model.h"
 #include "onmt/search/beam.h"
+#include "onmt/search/predictor.h"
 
 namespace onmt {
 
-// Steps the beams of a batch of sentences through the model together. Only live hypotheses have
-// rows. The decoder's state stays on the device; each row's best few words come back.
+// Steps the beams of up to batch_size sentences through the models together. When one ends, a
+// waiting one takes its place at the next step. Sentences are encoded ahead, several at a time.
 class BeamSearch {
  public:
-  // A word's log-probability under `fused`, if given, is added with the options' weight.
-  BeamSearch(const TranslationModel& model, const DecodingOptions& options,
-             const LanguageModel* fused = nullptr);
-
-  // Each source's n-best list. None may be empty.
-  std::vector<std::vector<Hypothesis>> operator()(std::span<const TokenPair> sentences);
-
- private:
-  struct Rows {
-    std::vector<TokenId> words;
-    std::vector<std::int32_t> sentences;
-    std::vector<std::int32_t> parents;
-    std::vector<TokenId> features;  // [rows, features]
+  struct Query {
+    TokenPair sentence;  // Its source is not empty.
+    BeamRequest request;
+    Index ticket = 0;  // The caller's name for it.
+  };
+  struct Result {
+    Index ticket;
+    std::vector<Hypothesis> n_best;
   };
 
-  // The likeliest value of each feature: [rows, features].
-  std::vector<TokenId> predict_features(Context& ctx, Var decoded) const;
-  std::vector<float> fuse(Context& ctx, const Rows& rows, Tensor logits);
-  std::vector<float> attention_by_token(Index rows) const;
-  Rows step(Context& ctx, const Rows& rows, Index t, std::vector<Beam>& beams);
+  BeamSearch(Backend& backend, const Ensemble& ensemble, DecodingOptions options);
+  BeamSearch(const BeamSearch&) = delete;
+  BeamSearch& operator=(const BeamSearch&) = delete;
 
-  const TranslationModel& model_;
-  const LanguageModel* fused_;
+  // Forgets all sentences.
+  void restart(Index batch_size);
+  bool is_idle() const { return running_ + waiting_ == 0; }
+
+  // Whether a group that has this much so far should take another sentence, before the next step.
+  bool wants_more(Index sentences, Index tokens) const;
+  void add(std::vector<Query> group);
+  void cancel(Index ticket);
+
+  // Returns the sentences that have ended.
+  std::vector<Result> step();
+
+ private:
+  struct Sentence {
+    std::unique_ptr<Beam> beam;  // Null once it has ended.
+    Index ticket;
+    Index tokens;
+    bool is_running = false;
+    Index steps = 0;
+    Index first_row = 0;  // In the last step.
+  };
+
+  void end(Sentence& sentence);
+  void add_rows(Sentence& sentence, std::int32_t number, SearchRows& rows,
+                Predictor::Question& question) const;
+
+  const Codec& target_;
   DecodingOptions options_;
-  Context encoding_;
-  DecoderState state_;
-  DecoderState fused_state_;
-  Index longest_source_ = 0;
-  Ids banned_;                    // </s> is the last.
-  std::array<Context, 2> steps_;  // In turn: a step reads the state that the last one made.
+  Predictor predictor_;
+
+  Index batch_size_ = 1;
+  std::vector<Sentence> sentences_;  // As the predictor numbers them.
+  Index running_ = 0;
+  Index waiting_ = 0;
+  Index tokens_ = 0;  // Of the sources of both kinds.
 };
 
 }  // namespace onmt

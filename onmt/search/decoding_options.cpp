@@ -28,6 +28,11 @@ void DecodingOptions::describe(OptionSet& v) {
     "Multiply the log-probability of </s> by this, times source length over length so far.",
     at_least(0));
   v("min_length", min_length, "Fewest tokens in a translation. It is never empty.", at_least(0));
+  v("block_ngram_repeat", block_ngram_repeat,
+    "No run of this many tokens may come twice; 0 allows all.", at_least(0));
+  v("beam_prune", beam_prune,
+    "Drop hypotheses whose log-probability is this far below the best one's; 0 drops none.",
+    at_least(0));
 }
 
 void DecodingOptions::check(bool model_has_attention) const {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "onmt/base/options.h"
+#include "onmt/search/drawing.h"
 #include "onmt/text/phrase_table.h"
 
 namespace onmt {
@@ -24,10 +25,13 @@ struct DecodingOptions {
   double eos_norm = 0;
   Index min_length = 1;
   bool ban_unk_token = false;
+  Index block_ngram_repeat = 0;
+  double beam_prune = 0;
   // Like n_best, these belong to one job and not to the model.
   std::shared_ptr<const PhraseTable> phrase_table;
   bool keeps_attention = false;
   double lm_weight = 0.1;
+  std::optional<Drawing> sampling;  // In place of search: beam_size translations are drawn.
 
   void describe(OptionSet& v);
   // Refuses what cannot work together, or with the model.

@@ -8,7 +8,7 @@
 namespace onmt {
 namespace {
 
-// Lines are sorted by length within a window. This many batches leave little to gain.
+// Batches run empty at a window's end. After this many, that costs little.
 constexpr Index kBatchesPerWindow = 100;
 constexpr std::size_t kMostWindowBytes = 16 << 20;
 
@@ -19,15 +19,19 @@ std::string InputWindow::answer(std::size_t i, const std::string& text) const {
   return key.empty() || text.empty() ? key + text : key + " " + text;
 }
 
-InputReader::InputReader(InputOptions options, Codec source, Codec target)
-    : options_(std::move(options)), source_(std::move(source)), target_(std::move(target)) {
+InputReader::InputReader(InputOptions options, Codec source, Codec target,
+                         std::optional<LineReader> lines)
+    : options_(std::move(options)),
+      source_(std::move(source)),
+      target_(std::move(target)),
+      lines_(std::move(lines)) {
   if (source_.form().frame_size > 0) {
     frames_ = open_frames(options_.src, options_.reading);
     frames_->expect_frame_size(source_.form().frame_size);
     if (frames_->needs_keys() && !options_.idx_files && !options_.tgt.empty())
       throw InputError("'{}' is a Kaldi archive, so -tgt is matched by key. Add -idx_files.",
                        name());
-  } else {
+  } else if (!lines_) {
     lines_.emplace(options_.src, options_.reading);
   }
   if (!options_.tgt.empty()) reference_.emplace(options_.tgt, options_.reading);
@@ -112,8 +116,8 @@ void InputReader::cut(EncodedText& text, const std::string& file) const {
   const Index length = std::ssize(text.ids);
   if (length <= options_.max_source_length) return;
   log::warning(
-      "{}:{} has {} tokens, and only the first {} are read. Split it into sentences, or raise "
-      "-max_source_length.",
+      "{}:{} has {} tokens, and only the first {} are read. Split it into sentences, as "
+      "onmt-translate's -split_sentences does, or raise -max_source_length.",
       file, count_, length, options_.max_source_length);
   const auto first = [&](const auto& all) {
     return std::vector(all.begin(),

@@ -35,7 +35,9 @@ struct InputWindow {
 // The source, as lines or as sequences of frames, and with -tgt its references.
 class InputReader {
  public:
-  InputReader(InputOptions options, Codec source, Codec target);
+  // `lines` is the source, if the caller has opened it.
+  InputReader(InputOptions options, Codec source, Codec target,
+              std::optional<LineReader> lines = {});
 
   const std::string& name() const { return frames_ ? frames_->name() : lines_->name(); }
 

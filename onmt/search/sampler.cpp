@@ -1,35 +1,24 @@
 #include "onmt/search/sampler.h"
 
-#include <algorithm>
-#include <cmath>
+#include <limits>
+
+#include "onmt/search/drawing.h"
 
 namespace onmt {
 
 Sampler::Sampler(const LanguageModel& model, const SamplingOptions& options)
     : model_(model),
       options_(options),
-      lasting_(model.backend(), Context::Mode::inference),
       steps_{Context(model.backend(), Context::Mode::inference),
              Context(model.backend(), Context::Mode::inference)} {
   if (!model.target_codec().features().empty())
     throw InputError("A model with word features can score, but not sample. Train one without.");
 }
 
-TokenId Sampler::draw(std::span<const float> logits, Random& random) const {
-  const auto is_allowed = [](TokenId id) { return id != kPad && id != kBegin; };
-  TokenId best = kEnd;
-  for (TokenId id = 0; id < std::ssize(logits); ++id)
-    if (is_allowed(id) && logits[id] > logits[best]) best = id;
-  if (options_.temperature == 0) return best;
-
-  std::vector<double> totals(logits.size());
-  double total = 0;
-  for (TokenId id = 0; id < std::ssize(logits); ++id)
-    totals[id] = total +=
-        is_allowed(id) ? std::exp((logits[id] - logits[best]) / options_.temperature) : 0;
-  const auto drawn =
-      std::ranges::upper_bound(totals, total * double(random.next() >> 11) * 0x1p-53);
-  return drawn != totals.end() ? TokenId(drawn - totals.begin()) : best;
+TokenId Sampler::draw(std::span<float> logits, Random& random) const {
+  logits[kPad] = logits[kBegin] = -std::numeric_limits<float>::infinity();
+  const Index word = Drawing{.temperature = options_.temperature}(logits, random);
+  return word >= 0 ? TokenId(word) : kEnd;
 }
 
 std::vector<std::vector<TokenId>> Sampler::operator()(std::span<const EncodedText> prefixes) {
@@ -45,8 +34,7 @@ std::vector<std::vector<TokenId>> Sampler::operator()(std::span<const EncodedTex
   std::vector<std::int32_t> parents;
   std::vector<std::vector<TokenId>> written(live.size());
 
-  lasting_.reset();
-  DecoderState state = model_.start(lasting_);
+  DecoderState state = model_.start(steps_[1]);
   for (Index t = 0; !live.empty(); ++t) {
     Context& ctx = steps_[t % 2];
     ctx.reset();

@@ -25,12 +25,11 @@ class Sampler {
   std::vector<std::vector<TokenId>> operator()(std::span<const EncodedText> prefixes);
 
  private:
-  TokenId draw(std::span<const float> logits, Random& random) const;
+  TokenId draw(std::span<float> logits, Random& random) const;
 
   const LanguageModel& model_;
   SamplingOptions options_;
   Index prefixes_done_ = 0;
-  Context lasting_;
   std::array<Context, 2> steps_;  // In turn: a step reads the state that the last one made.
 };
 

@@ -1,32 +1,20 @@
 #include "onmt/search/translate_file.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
 #include <filesystem>
 
 #include "onmt/base/log.h"
 #include "onmt/base/stopwatch.h"
 #include "onmt/search/input_check.h"
+#include "onmt/search/line_outputs.h"
 #include "onmt/search/translation_log.h"
-#include "onmt/search/translator_pool.h"
 
 namespace onmt {
 namespace {
 
-DecodingOptions decoding_for(const TranslateOptions& options, const ModelFile& file,
-                             const Settings& given) {
-  auto decoding =
-      with_settings(with_settings(DecodingOptions{.n_best = options.decoding.n_best,
-                                                  .lm_weight = options.decoding.lm_weight},
-                                  file.decoding()),
-                    given);
-  decoding.keeps_attention = !options.save_attention.empty();
-  if (!options.phrase_table.empty())
-    decoding.phrase_table = std::make_shared<PhraseTable>(
-        read_phrase_table(options.phrase_table, options.input.reading));
-  return decoding;
-}
-
-void refuse_clashing_files(const TranslateOptions& options, const std::string& model_path,
-                           const std::string& language_model_path) {
+void refuse_clashing_files(const TranslateOptions& options, std::vector<std::string> inputs) {
   if (options.input.src == "-" && options.input.tgt == "-")
     throw InputError("-src and -tgt cannot both be standard input. Name a file for one of them.");
   const auto resolved = [](const std::string& path) {
@@ -36,108 +24,169 @@ void refuse_clashing_files(const TranslateOptions& options, const std::string& m
   if (!options.save_attention.empty() &&
       resolved(options.save_attention) == resolved(options.output))
     throw InputError("-save_attention and -output are both '{}'. Name two files.", options.output);
+  inputs.insert(inputs.end(), {options.input.src, options.input.tgt, options.phrase_table,
+                               options.text.glossary});
   for (const std::string& output : {options.output, options.save_attention})
-    refuse_replacing({options.input.src, options.input.tgt, options.phrase_table, model_path,
-                      language_model_path},
-                     output);
+    refuse_replacing(inputs, output);
 }
 
-class Outputs {
+// Refuses those of `names` that were given another value than their default.
+void refuse_given(const TranslateOptions& options, std::initializer_list<const char*> names,
+                  std::string_view why) {
+  const Settings now = to_settings(options), usual = to_settings(TranslateOptions{});
+  for (const char* name : names)
+    if (now.contains(name) &&
+        (!usual.contains(name) || now.at(name).values != usual.at(name).values))
+      throw InputError("-{} has no effect {}. Leave it out.", name, why);
+}
+
+class FileTranslation {
  public:
-  explicit Outputs(const TranslateOptions& options)
-      : with_score_(options.with_score), text_(options.output) {
-    if (!options.save_attention.empty()) attention_.emplace(options.save_attention);
+  FileTranslation(const TranslateOptions& options, const EnsembleFiles& files,
+                  const Settings& given)
+      : options_(options),
+        decoding_(options.decoding_for(files.models[0], given)),
+        passage_(options.text.open(options.input.reading)),
+        pool_(files, options.device, decoding_),
+        source_(pool_.model().source_codec()),
+        check_(source_),
+        log_(options.verbose || (!options.input.tgt.empty() && !options.tgt_prefix)) {
+    log::info("Loaded '{}' on {}; {} {}", fmt::join(files.paths(), "' and '"), pool_.description(),
+              decoding_.sampling ? "samples" : "beam size", decoding_.beam_size);
+    stopwatch_ = {};
   }
 
-  void write(const std::string& key, const std::vector<Translation>& n_best) {
-    ++lines_;
-    for (const Translation& t : n_best) {
-      text_.write(key.empty() || t.text.empty() ? key + t.text : key + " " + t.text);
-      text_.write(with_score_ ? fmt::format("\t{:.4f}\n", t.score) : "\n");
-      if (attention_ && !t.attention.empty())
-        attention_->write(
-            fmt::format("{} ||| {}\n", key.empty() ? std::to_string(lines_) : key, t.attention));
-    }
+  void translate_lines(std::optional<LineReader> lines, LineOutputs& outputs) {
+    const TextJob::Options job_options = options_for_jobs(!options_.text.is_plain());
+    InputOptions input_options = options_.input;
+    if (job_options.passage) input_options.max_source_length = INT64_MAX;  // It loses nothing.
+    InputReader input(input_options, source_, pool_.model().target_codec(), std::move(lines));
+    for (InputWindow window; !(window = input.next_window()).lines.empty();)
+      translate_window(window, job_options, outputs);
+    outputs.commit();
+    log_.finish(stopwatch_.seconds(), options_.time, options_.score_only ? "Scored" : "Translated");
   }
 
-  void flush() { text_.flush(); }
-
-  void commit() {
-    if (attention_) attention_->commit();
-    text_.commit();
+  void translate_in_place(Document document, OutputFile& output) {
+    passage_.splits_sentences = true;
+    passage_.protect = {.tags = true, .placeholders = true, .urls = true};
+    if (passage_.language.empty()) passage_.language = document.source_language;
+    const TextJob::Options job_options = options_for_jobs(true);
+    const DocumentCounts counts =
+        translate_document(std::move(document), output, [&](std::span<const std::string> texts) {
+          std::vector<TextJob> jobs;
+          for (const std::string& text : texts)
+            jobs.emplace_back(text, source_, job_options, texts_++);
+          std::vector<std::string> translations;
+          run(jobs, [&](Index i) { translations.push_back(logged(texts[i], jobs[i])[0].text); });
+          return translations;
+        });
+    output.commit();
+    log_.finish(stopwatch_.seconds(), options_.time, "Translated");
+    log::info("Filled {} entries and marked them for review; left {} as they were.",
+              counts.translated, counts.kept);
   }
 
  private:
-  bool with_score_;
-  OutputFile text_;
-  std::optional<OutputFile> attention_;
-  Index lines_ = 0;
+  TextJob::Options options_for_jobs(bool uses_passages) const {
+    TextJob::Options job{
+        .wants_words = options_.output_format == TranslateOptions::OutputFormat::jsonl,
+        .seed = options_.sampling.seed};
+    if (!pool_.model().architecture().has_attention() && (job.wants_words || passage_.protect.tags))
+      log::warning("The model has -attention none, so its word alignments are mere guesses.");
+    if (!uses_passages) return job;
+    // A sentence's translation must have room within the length limit.
+    const Index most_tokens = std::min(
+        options_.input.max_source_length,
+        passage_.splits_sentences ? std::max<Index>(decoding_.max_sent_length / 2, 16) : INT64_MAX);
+    job.passage = fitted_to(source_, pool_.model().target_codec(), most_tokens, passage_);
+    return job;
+  }
+
+  void run(std::span<TextJob> jobs, FunctionRef<void(Index)> on_ready) {
+    pool_.translate(jobs, options_.input.batch_size, on_ready);
+  }
+
+  std::vector<TextTranslation> logged(
+      std::string_view line, const TextJob& job, FunctionRef<void()> log_reference = [] {}) {
+    std::vector<TextTranslation> n_best;
+    for (Index rank = 0; rank < decoding_.n_best; ++rank) n_best.push_back(job.translation(rank));
+    log_.add_source(line, job.requests());
+    log_reference();
+    log_.add_translations(n_best);
+    return n_best;
+  }
+
+  void translate_window(InputWindow& w, const TextJob::Options& job_options, LineOutputs& outputs) {
+    const std::size_t scored = options_.tgt_prefix ? 0 : w.targets.size();
+    auto gold =
+        pool_.score(std::span(w.sources).first(scored), w.targets, options_.input.batch_size);
+    gold.resize(w.lines.size());
+    w.keys.resize(w.lines.size());
+    const auto line = [&](Index i) { return LineOutputs::Line{w.keys[i], w.lines[i], gold[i]}; };
+
+    std::vector<TextJob> jobs;
+    for (std::size_t i = 0; i < w.lines.size(); ++i) {
+      jobs.emplace_back(w.lines[i], source_, job_options, texts_++,
+                        options_.tgt_prefix ? w.references[i] : "", std::move(w.sources[i]));
+      for (const Request& request : jobs.back().requests())
+        if (request.source.frames.empty()) check_.add(w.lines[i], request.source);
+    }
+    check_.warn();
+
+    for (Index i = 0; options_.score_only && i < std::ssize(jobs); ++i) {
+      log_.add_scored(jobs[i].requests(), gold[i]);
+      outputs.write_score(line(i));
+    }
+    if (options_.score_only) return;
+    run(jobs, [&](Index i) {
+      outputs.write(line(i), jobs[i], logged(w.lines[i], jobs[i], [&] {
+                      if (const auto& score = gold[i]) log_.add_gold(w.references[i], *score);
+                    }));
+    });
+  }
+
+  const TranslateOptions& options_;
+  DecodingOptions decoding_;
+  PassageOptions passage_;
+  TranslatorPool pool_;
+  const Codec& source_;
+  InputCheck check_;
+  TranslationLog log_;
+  Stopwatch stopwatch_;
+  Index texts_ = 0;
 };
 
 }  // namespace
 
-void TranslateOptions::describe(OptionSet& v) {
-  v.group("Input and output");
-  v("model", model, "A model file, or a training run's prefix for its best model.").required();
-  v("src", input.src, "Text to translate, a sentence a line; - is standard input.").required();
-  v("output", output, "Where translations go; - is standard output.").common();
-  v("tgt", input.tgt, "Reference translations, whose scores are logged.");
-  v("n_best", decoding.n_best, "Translations written per sentence, best first.", at_least(1));
-  v("batch_size", input.batch_size, "Sentences translated together.", between(1, 1e6));
-  v("max_source_length", input.max_source_length, "Longer lines are cut, with a warning.",
-    at_least(1));
-  v("with_score", with_score, "Follow each translation with a tab and its score.");
-  v("verbose", verbose, "Log every sentence and its translations, as -tgt does.");
-  v("idx_files", input.idx_files, "Each line starts with a key, which its translation keeps.");
-  v("phrase_table", phrase_table,
-    "Lines of source|||target, for replacing <unk>. It implies -replace_unk.");
-  v("save_attention", save_attention, "Write each translation's attention to this file.");
-  v("time", time, "Log the mean time per sentence.").alias("report_time");
-  input.reading.describe(v);
-  decoding.describe(v);
-  v("lm_model", lm_model,
-    "Add this language model's log-probabilities to the translation model's.");
-  v("lm_weight", decoding.lm_weight, "Times this.", above(0)).needs("-lm_model", [this] {
-    return !lm_model.empty();
-  });
-  device.describe(v);
-}
-
 void translate_file(const TranslateOptions& options, const Settings& given) {
   refuse_idle_options(options, given);
-  const ModelFile file(options.model);
-  std::optional<ModelFile> language_model;
-  if (!options.lm_model.empty()) language_model.emplace(options.lm_model);
-  refuse_clashing_files(options, file.archive().path(),
-                        language_model ? language_model->archive().path() : "");
-  const DecodingOptions decoding = decoding_for(options, file, given);
-  Outputs outputs(options);
-  TranslatorPool translator(file, language_model, options.device, decoding,
-                            options.input.batch_size);
-  const Codec& source = translator.model().source_codec();
-  const bool is_text = source.form().frame_size == 0;
-  InputReader input(options.input, source, translator.model().target_codec());
-  log::info("Loaded '{}' on {}; beam size {}", file.archive().path(), translator.description(),
-            decoding.beam_size);
+  if (options.score_only)
+    refuse_given(
+        options,
+        {"n_best", "with_score", "save_attention", "glossary", "protect", "split_sentences",
+         "lm_model", "random_sampling_topk", "random_sampling_topp", "random_sampling_temp"},
+        "with -score_only");
+  const EnsembleFiles files(options.ensemble);
+  refuse_clashing_files(options, files.paths());
 
-  const Stopwatch stopwatch;
-  TranslationLog report(options.verbose || !options.input.tgt.empty());
-  InputCheck check(source);
-  for (InputWindow w; !(w = input.next_window()).lines.empty();) {
-    for (std::size_t i = 0; i < w.lines.size() && is_text; ++i) check.add(w.lines[i], w.sources[i]);
-    check.warn();
-    const auto translations = translator.translate(w.sources);
-    const auto gold = translator.score(std::span(w.sources).first(w.targets.size()), w.targets);
-    for (std::size_t i = 0; i < w.lines.size(); ++i) {
-      outputs.write(options.input.idx_files ? w.keys[i] : "", translations[i]);
-      report.add_source(w.lines[i], w.sources[i]);
-      if (i < gold.size() && gold[i]) report.add_gold(w.references[i], *gold[i]);
-      report.add_translations(translations[i]);
-    }
-    outputs.flush();
+  std::optional<Document> document;
+  if (!files.models[0].archive().has_metadata("source.frame_size"))
+    document = open_document(options.input.src, options.input_format, options.input.reading);
+  if (!document || document->format == DocumentFormat::text) {
+    if (!options.text.split_sentences)
+      refuse_given(options, {"src_lang"}, "without -split_sentences");
+    LineOutputs outputs(options);
+    return FileTranslation(options, files, given)
+        .translate_lines(document ? std::optional(document->lines()) : std::nullopt, outputs);
   }
-  outputs.commit();
-  report.finish(stopwatch.seconds(), options.time);
+
+  refuse_given(options,
+               {"tgt", "n_best", "with_score", "output_format", "idx_files", "save_attention",
+                "random_sampling_topk", "random_sampling_topp", "random_sampling_temp"},
+               "on a PO or XLIFF file, unless it is read with -input_format text");
+  OutputFile output(options.output);
+  FileTranslation(options, files, given).translate_in_place(std::move(*document), output);
 }
 
 }  // namespace onmt

@@ -7,22 +7,34 @@
 
 namespace onmt {
 
-void TranslationLog::add_source(std::string_view line, const EncodedText& encoded) {
+void TranslationLog::count(std::span<const Request> sentences) {
   ++lines_;
-  source_tokens_ += std::ssize(encoded.ids);
-  if (encoded.frames.empty()) unknown_tokens_ += std::ranges::count(encoded.ids, kUnknown);
+  for (const Request& sentence : sentences) {
+    const EncodedText& encoded = sentence.source;
+    source_tokens_ += std::ssize(encoded.ids);
+    if (encoded.frames.empty()) unknown_tokens_ += std::ranges::count(encoded.ids, kUnknown);
+  }
+}
+
+void TranslationLog::add_source(std::string_view line, std::span<const Request> sentences) {
+  count(sentences);
   if (shows_sentences_) log::info("SENT {}: {}", lines_, line);
 }
 
+void TranslationLog::add_scored(std::span<const Request> sentences,
+                                const std::optional<PairScore>& score) {
+  count(sentences);
+  if (score) gold_.add(*score);
+}
+
 void TranslationLog::add_gold(std::string_view reference, const PairScore& score) {
-  gold_.score += score.log_prob;
-  gold_.words += score.tokens - 1;
+  gold_.add(score);
   log::info("GOLD {}: {}", lines_, reference);
   log::info("GOLD SCORE: {:.2f}", score.log_prob);
 }
 
-void TranslationLog::add_translations(std::span<const Translation> n_best) {
-  const Translation& best = n_best.front();
+void TranslationLog::add_translations(std::span<const TextTranslation> n_best) {
+  const TextTranslation& best = n_best.front();
   predicted_.score += best.log_prob;
   predicted_.words += best.tokens;
   if (best.is_truncated && truncated_++ == 0) first_truncated_line_ = lines_;
@@ -34,7 +46,7 @@ void TranslationLog::add_translations(std::span<const Translation> n_best) {
     return;
   }
   log::info("BEST HYP:");
-  for (const Translation& t : n_best)
+  for (const TextTranslation& t : n_best)
     log::info("[{:.2f}] {}{}", t.score, t.text, t.is_truncated ? " (cut off)" : "");
 }
 
@@ -45,8 +57,9 @@ void TranslationLog::Total::log(std::string_view label) const {
   log::info("{0} AVG SCORE: {1:.2f}, {0} PPL: {2:.2f}", label, average, std::exp(-average));
 }
 
-void TranslationLog::finish(double seconds, bool shows_mean_time) const {
-  log::info("Translated {} sentences ({} tokens) in {:.3f} s", lines_, predicted_.words, seconds);
+void TranslationLog::finish(double seconds, bool shows_mean_time, std::string_view verb) const {
+  log::info("{} {} sentences ({} tokens) in {:.3f} s", verb, lines_,
+            predicted_.words > 0 ? predicted_.words : gold_.words, seconds);
   if (shows_mean_time && lines_ > 0)
     log::info("Average sentence translation time (in seconds): {:.6f}", seconds / double(lines_));
   if (unknown_tokens_ > 0)

@@ -3,7 +3,8 @@
 #include <span>
 #include <string_view>
 
-#include "onmt/search/translator.h"
+#include "onmt/models/score_pairs.h"
+#include "onmt/search/text_job.h"
 
 namespace onmt {
 
@@ -13,19 +14,27 @@ class TranslationLog {
   explicit TranslationLog(bool shows_sentences) : shows_sentences_(shows_sentences) {}
 
   // For each line, in this order.
-  void add_source(std::string_view line, const EncodedText& encoded);
+  void add_source(std::string_view line, std::span<const Request> sentences);
   void add_gold(std::string_view reference, const PairScore& score);
-  void add_translations(std::span<const Translation> n_best);
+  void add_translations(std::span<const TextTranslation> n_best);
+  // In place of those three, for a line that is not translated.
+  void add_scored(std::span<const Request> sentences, const std::optional<PairScore>& score);
 
-  void finish(double seconds, bool shows_mean_time) const;
+  void finish(double seconds, bool shows_mean_time, std::string_view verb) const;
 
  private:
   struct Total {
     double score = 0;
     Index words = 0;
 
+    void add(const PairScore& pair) {
+      score += pair.log_prob;
+      words += pair.tokens - 1;
+    }
     void log(std::string_view label) const;
   };
+
+  void count(std::span<const Request> sentences);
 
   bool shows_sentences_;
   Index lines_ = 0;

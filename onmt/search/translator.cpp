@@ -1,15 +1,34 @@
 #include "onmt/search/translator.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <map>
 
 #include "onmt/search/input_reader.h"
-#include "onmt/text/features.h"
-#include "onmt/text/unicode.h"
+#include "onmt/search/speller.h"
 
 namespace onmt {
 namespace {
+
+class ListFeed final : public RequestFeed {
+ public:
+  explicit ListFeed(std::span<const EncodedText> sources) : answers(sources.size()) {
+    for (const EncodedText& source : sources)
+      requests_.push_back({.source = source, .random = Random(0, requests_.size())});
+  }
+
+  const Request* next() override {
+    return taken_ < requests_.size() ? &requests_[taken_++] : nullptr;
+  }
+  void answer(const Request& request, std::vector<Translation> n_best) override {
+    answers[&request - requests_.data()] = std::move(n_best);
+  }
+
+  std::vector<std::vector<Translation>> answers;
+
+ private:
+  std::vector<Request> requests_;
+  std::size_t taken_ = 0;
+};
 
 // Indices of the sources that are not empty, in batches, longest first so that memory peaks early.
 std::vector<std::vector<Index>> batches_of(std::span<const EncodedText> sources, Index batch_size) {
@@ -35,79 +54,78 @@ std::vector<std::vector<Index>> batches_of(std::span<const EncodedText> sources,
 
 }  // namespace
 
-Translator::Translator(const TranslationModel& model, const DecodingOptions& options,
-                       Index batch_size, const LanguageModel* fused)
-    : model_(model),
+Translator::Translator(Backend& backend, const Ensemble& ensemble, const DecodingOptions& options)
+    : ensemble_(ensemble),
       options_(options),
-      batch_size_(batch_size),
-      search_(model, options, fused),
-      scoring_(model.backend(), Context::Mode::inference) {}
+      search_(backend, ensemble, options),
+      scoring_(backend, Context::Mode::inference) {}
 
-std::vector<std::vector<Translation>> Translator::translate(std::span<const EncodedText> sources) {
-  std::vector translations(sources.size(), std::vector<Translation>(options_.n_best));
-  for (const std::vector<Index>& batch : batches_of(sources, batch_size_)) {
-    std::vector<TokenPair> sentences(batch.size());
-    std::ranges::transform(batch, sentences.begin(),
-                           [&](Index i) { return as_pair(sources[i], {}); });
-    const std::vector<std::vector<Hypothesis>> found = search_(sentences);
+void Translator::run(RequestFeed& feed, Index batch_size) {
+  std::map<Index, Speller> spellers;  // By ticket.
+  Index tickets = 0;
+  const auto take_group = [&] {
+    std::vector<BeamSearch::Query> group;
+    for (Index tokens = 0; search_.wants_more(std::ssize(group), tokens);) {
+      const Request* request = feed.next();
+      if (request == nullptr) break;
+      if (request->source.ids.empty()) {
+        feed.answer(*request, std::vector<Translation>(options_.n_best));
+        continue;
+      }
+      const auto entry = spellers.try_emplace(tickets, *request, ensemble_.first(), options_).first;
+      group.push_back(entry->second.query(tickets++));
+      tokens += std::ssize(request->source.ids);
+    }
+    return group;
+  };
 
-    // A tiny vocabulary or length limit may not allow n_best hypotheses. The last one repeats.
-    for (Index b = 0; b < std::ssize(batch); ++b)
-      for (Index rank = 0; rank < options_.n_best; ++rank)
-        translations[batch[b]][rank] =
-            spell_out(found[b][std::min(rank, std::ssize(found[b]) - 1)], sources[batch[b]]);
+  for (search_.restart(batch_size);;) {
+    std::erase_if(spellers, [&](const auto& entry) {
+      if (!feed.is_cancelled(entry.second.request())) return false;
+      search_.cancel(entry.first);
+      feed.answer(entry.second.request(), {});
+      return true;
+    });
+    for (std::vector<BeamSearch::Query> group; !(group = take_group()).empty();)
+      search_.add(std::move(group));
+    if (search_.is_idle()) return;
+
+    for (const auto& [ticket, found] : search_.step()) {
+      const Speller speller = std::move(spellers.extract(ticket).mapped());
+      std::vector<Translation> n_best;
+      for (const Hypothesis& hypothesis : found) n_best.push_back(speller.spell_out(hypothesis));
+      // A tiny vocabulary or length limit may not allow n_best hypotheses. The last one repeats.
+      n_best.resize(options_.n_best, Translation(n_best.back()));
+      feed.answer(speller.request(), std::move(n_best));
+    }
   }
-  return translations;
+}
+
+std::vector<std::vector<Translation>> Translator::translate(std::span<const EncodedText> sources,
+                                                            Index batch_size) {
+  ListFeed feed(sources);
+  run(feed, batch_size);
+  return std::move(feed.answers);
 }
 
 std::vector<std::optional<PairScore>> Translator::score(std::span<const EncodedText> sources,
-                                                        std::span<const EncodedText> targets) {
+                                                        std::span<const EncodedText> targets,
+                                                        Index batch_size) {
   std::vector<std::optional<PairScore>> scores(sources.size());
-  for (const std::vector<Index>& batch : batches_of(sources, batch_size_)) {
+  for (const std::vector<Index>& batch : batches_of(sources, batch_size)) {
     std::vector<TokenPair> pairs(batch.size());
     std::ranges::transform(batch, pairs.begin(),
                            [&](Index i) { return as_pair(sources[i], targets[i]); });
-    const std::vector<PairScore> found = score_pairs(scoring_, model_, pairs);
-    for (Index b = 0; b < std::ssize(batch); ++b) scores[batch[b]] = found[b];
+    for (const TranslationModel* model : ensemble_.models) {
+      const std::vector<PairScore> found = score_pairs(scoring_, *model, pairs);
+      for (Index b = 0; b < std::ssize(batch); ++b) {
+        PairScore mean = scores[batch[b]].value_or(PairScore{.tokens = found[b].tokens});
+        mean.log_prob += found[b].log_prob / double(ensemble_.models.size());
+        scores[batch[b]] = mean;
+      }
+    }
   }
   return scores;
-}
-
-std::string Translator::replacement_for(const std::string& source_token) const {
-  // The table lists words, so the token's joiners stay around the entry.
-  const std::string word = model_.source_codec().tokenizer().word_in(source_token);
-  if (options_.phrase_table)
-    if (const auto entry = options_.phrase_table->find(word); entry != options_.phrase_table->end())
-      return replaced(source_token, word, entry->second);
-  return options_.replace_unk_tagged ? fmt::format("｟unk:{}｠", word) : source_token;
-}
-
-Translation Translator::spell_out(const Hypothesis& hypothesis, const EncodedText& source) const {
-  const Codec& codec = model_.target_codec();
-  std::vector<std::string> tokens;
-  for (Index t = 0; t < std::ssize(hypothesis.words); ++t) {
-    const TokenId word = hypothesis.words[t];
-    std::string& token = tokens.emplace_back(codec.vocabulary().token(word));
-    if (word == kUnknown && !hypothesis.alignments.empty())
-      token = replacement_for(source.tokens[hypothesis.alignments[t]]);
-    // The last word of a translation that was cut off has no later step.
-    const Index step =
-        std::min(t + (codec.features_lag() ? 1 : 0), std::ssize(hypothesis.features) - 1);
-    for (std::size_t f = 0; f < codec.features().size(); ++f)
-      token.append(kFeatureSeparator)
-          .append(codec.features()[f].token(hypothesis.features[step][f]));
-  }
-
-  Translation translation{codec.decode(tokens), hypothesis.score, hypothesis.log_prob,
-                          std::ssize(tokens), hypothesis.is_truncated};
-  if (!options_.keeps_attention) return translation;
-  translation.attention =
-      fmt::format("{} ||| {:.4f} ||| {} ||| {} {}\n", fmt::join(tokens, " "), hypothesis.score,
-                  fmt::join(std::span(source.tokens).first(source.ids.size()), " "),
-                  source.ids.size(), tokens.size());
-  for (std::size_t t = 0; t < tokens.size(); ++t)
-    translation.attention += fmt::format("{:.6f}\n", fmt::join(hypothesis.attention[t], " "));
-  return translation;
 }
 
 }  // namespace onmt

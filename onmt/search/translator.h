@@ -2,43 +2,46 @@
 
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "onmt/models/score_pairs.h"
 #include "onmt/search/beam_search.h"
+#include "onmt/search/translation.h"
 
 namespace onmt {
 
-struct Translation {
-  std::string text;
-  double score = 0;  // Normalised as the options say.
-  double log_prob = 0;
-  Index tokens = 0;  // Without </s>.
-  bool is_truncated = false;
-  std::string attention;  // If asked for: OpenNMT's record, without the line's number.
+// Where a Translator gets its work. Several may share one, from their own threads.
+class RequestFeed {
+ public:
+  virtual ~RequestFeed() = default;
+  // Null if none is waiting now. A request lasts until it is answered.
+  virtual const Request* next() = 0;
+  // Exactly n_best translations; those of an empty source are empty. None if it was cancelled.
+  virtual void answer(const Request& request, std::vector<Translation> n_best) = 0;
+  virtual bool is_cancelled(const Request& /*request*/) const { return false; }
 };
 
-// Sorts sentences into batches by length, and answers in the order asked.
+// Search on one back end. On the CPU, the models may belong to another one.
 class Translator {
  public:
-  Translator(const TranslationModel& model, const DecodingOptions& options, Index batch_size,
-             const LanguageModel* fused = nullptr);
+  Translator(Backend& backend, const Ensemble& ensemble, const DecodingOptions& options);
+  Translator(const TranslationModel& model, const DecodingOptions& options)
+      : Translator(model.backend(), {{&model}}, options) {}
 
-  // Exactly n_best translations for each source. Those of an empty one are empty.
-  std::vector<std::vector<Translation>> translate(std::span<const EncodedText> sources);
+  // Returns when the feed is empty and all that it gave is answered.
+  void run(RequestFeed& feed, Index batch_size);
 
-  // Nothing for a pair whose source is empty.
+  // In the order asked.
+  std::vector<std::vector<Translation>> translate(std::span<const EncodedText> sources,
+                                                  Index batch_size);
+  // By the translation models, over all words. Nothing for a pair whose source is empty.
   std::vector<std::optional<PairScore>> score(std::span<const EncodedText> sources,
-                                              std::span<const EncodedText> targets);
+                                              std::span<const EncodedText> targets,
+                                              Index batch_size);
 
  private:
-  std::string replacement_for(const std::string& source_token) const;
-  Translation spell_out(const Hypothesis& hypothesis, const EncodedText& source) const;
-
-  const TranslationModel& model_;
+  Ensemble ensemble_;
   DecodingOptions options_;
-  Index batch_size_;
   BeamSearch search_;
   Context scoring_;
 };

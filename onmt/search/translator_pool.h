@@ -1,37 +1,68 @@
 #pragma once
 
 #include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "onmt/base/thread_pool.h"
 #include "onmt/device/device.h"
 #include "onmt/models/model_file.h"
+#include "onmt/search/text_job.h"
 #include "onmt/search/translator.h"
 
 namespace onmt {
 
-// A Translator on each device. Sentences are dealt out in turn, and answered in the order asked.
+// Which models translate, and in what form.
+struct EnsembleOptions {
+  enum class ShortlistUse { if_stored, yes, no };
+
+  std::vector<std::string> models;
+  std::string lm_model;
+  Quantization quantize = Quantization::none;
+  ShortlistUse shortlist = ShortlistUse::if_stored;  // The first model's.
+};
+
+struct EnsembleFiles {
+  explicit EnsembleFiles(const EnsembleOptions& options);
+
+  std::vector<std::string> paths() const;
+
+  EnsembleOptions options;
+  std::vector<ModelFile> models;
+  std::optional<ModelFile> language_model;
+};
+
+// A Translator for each GPU or CPU thread; they take sentences as they have room. CPU threads share
+// the weights and never wait for each other. A lone sentence has them all instead, in each product.
 class TranslatorPool {
  public:
-  TranslatorPool(const ModelFile& file, const std::optional<ModelFile>& language_model,
-                 const DeviceOptions& device, const DecodingOptions& decoding, Index batch_size);
+  TranslatorPool(const EnsembleFiles& files, DeviceOptions device, const DecodingOptions& decoding);
 
   const TranslationModel& model() const { return *models_.front(); }
-  std::string description() const;
+  std::string description() const { return description_; }
 
-  std::vector<std::vector<Translation>> translate(std::span<const EncodedText> sources);
+  Index size() const { return std::ssize(workers_); }
+  Translator& worker(Index number) { return workers_[number]; }
+
+  // Calls `on_ready` for the jobs in their order, each as soon as it can, and one at a time.
+  void translate(std::span<TextJob> jobs, Index batch_size, FunctionRef<void(Index job)> on_ready);
   std::vector<std::optional<PairScore>> score(std::span<const EncodedText> sources,
-                                              std::span<const EncodedText> targets);
+                                              std::span<const EncodedText> targets,
+                                              Index batch_size);
 
  private:
-  std::vector<EncodedText> hand_of(Index device, std::span<const EncodedText> texts) const;
-  template <class Result, class Answer>
-  std::vector<Result> deal(Index count, const Answer& answer);
+  Ensemble load(const EnsembleFiles& files, Backend& backend);
 
   std::vector<std::unique_ptr<Backend>> backends_;
   std::vector<std::unique_ptr<TranslationModel>> models_;
   std::vector<std::unique_ptr<LanguageModel>> language_models_;
-  std::deque<Translator> translators_;
-  ThreadPool threads_;
+  std::optional<Shortlist> shortlist_;
+  std::deque<Translator> workers_;
+  std::optional<Translator> all_threads_;
+  std::unique_ptr<ThreadPool> threads_;
+  std::string description_;
 };
 
 }  // namespace onmt

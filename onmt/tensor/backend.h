@@ -103,6 +103,9 @@ class Backend {
   virtual void softmax_loss(const SoftmaxLoss& args) = 0;
   virtual void sampled_loss(const SampledLoss& args) = 0;
   virtual void top_k(const TopK& args) = 0;
+  // The same, of a product's result, which is never held: `out` and `logits` are only shapes.
+  // False, with nothing done, if the caller should do one after the other.
+  virtual bool top_k_of_product(const Gemm& /*product*/, const TopK& /*args*/) { return false; }
   virtual void update(const Update& args) = 0;
   virtual void adapt_loss_scale(const AdaptLossScale& args) = 0;
 

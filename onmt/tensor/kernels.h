@@ -13,6 +13,7 @@ struct PackedWeight {
   Tensor source;             // [out, in]
   bool is_backward = false;  // x * source, not x * transpose(source).
   void* packed = nullptr;
+  bool is_int8 = false;  // On the CPU: `packed` is an Int8Weight, and the source only a shape.
 
   Index depth() const { return is_backward ? source.rows : source.cols; }
   Index width() const { return is_backward ? source.cols : source.rows; }
@@ -25,6 +26,7 @@ struct Gemm {
   Tensor bias;  // Optional: [1, width]
   Tensor out;   // [rows, width]
   bool accumulate = false;
+  bool is_rectified = false;  // ReLU comes last.
 };
 
 // Over all uses: weight_grad += transpose(output_grad) * input; bias_grad += output_grad's rows.
@@ -157,8 +159,9 @@ struct SampledLoss {
 struct TopK {
   Tensor logits;  // [rows, vocabulary]; destroyed.
   Ids banned;
-  Tensor log_probs;  // [rows, k]
-  Ids ids;           // [rows, k]
+  Tensor log_probs;   // [rows, k]
+  Ids ids;            // [rows, k]
+  Tensor log_totals;  // Optional: [rows, 1], what the softmax takes off each logit.
 };
 
 // Their formulas are in update_rules.h.

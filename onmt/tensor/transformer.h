@@ -48,8 +48,8 @@ struct HeadAttention {
   Index heads = 1;
   bool is_causal = false;  // The last query sees all keys, and each earlier one a key fewer.
   Tensor summary;          // Shaped like the queries.
-  Tensor log_totals;       // [query rows, heads]: of each softmax.
-  Tensor mean_weights;     // Optional: [query rows, most keys], over the heads; then zeros.
+  Tensor log_totals;       // [query rows, heads]: of each softmax. In inference, only scratch.
+  Tensor mean_weights;     // Optional, in inference: [query rows, most keys]; then zeros.
 
   Ids noise_keys;  // These three are for dropping weights, as in Dropout.
   std::uint32_t site = 0;

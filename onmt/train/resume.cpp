@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "onmt/base/log.h"
+#include "onmt/models/parameter_io.h"
 
 namespace onmt {
 namespace {
@@ -162,7 +163,9 @@ std::optional<ModelFile> open_named_origin(const TrainOptions& options) {
   std::error_code ignored;
   if (options.continues && !std::filesystem::is_regular_file(options.train_from, ignored))
     if (auto checkpoint = RunNames(options.train_from, "").open_checkpoint()) return checkpoint;
-  return ModelFile(options.train_from, options.continues ? "checkpoint" : "best");
+  ModelFile file(options.train_from, options.continues ? "checkpoint" : "best");
+  refuse_int8(file.archive());
+  return file;
 }
 
 }  // namespace

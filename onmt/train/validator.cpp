@@ -61,7 +61,7 @@ Validator::Validator(const Model& model, const Dataset& data, const ValidationOp
       batches_(BatchPlan::in_order(data.valid(), batching)) {
   decoding.check(model.architecture().has_attention());
   if (options.translates())
-    translator_.emplace(dynamic_cast<const TranslationModel&>(model), decoding, kTranslationBatch);
+    translator_.emplace(dynamic_cast<const TranslationModel&>(model), decoding);
 }
 
 Validation Validator::operator()(Context& ctx, Index part_tokens) {
@@ -121,7 +121,8 @@ double Validator::score_translations() {
       source.tokens.emplace_back(data_.source_codec().vocabulary().token(id));
   }
   std::string own;
-  for (const auto& n_best : translator_->translate(sources)) own += n_best[0].text + "\n";
+  for (const auto& n_best : translator_->translate(sources, kTranslationBatch))
+    own += n_best[0].text + "\n";
 
   std::vector<std::istringstream> by_rank;
   for (const std::string& text : communicator_.gather(own)) by_rank.emplace_back(text);

@@ -67,11 +67,23 @@ TEST(Beam, WeighsTheEndBySourceLengthOverSteps) {
   Beam beam(options, 2);
   std::array log_probs = {-1.F};
   std::array<TokenId, 1> words = {5};
-  std::array surprise = {1.5F};
+  std::array end = {kEnd};
+  std::array end_log_prob = {-1.5F};
+  beam.advance({{log_probs.data(), 1, 1}, {words.data(), 1, 1}});
   beam.advance({.log_probs = {log_probs.data(), 1, 1},
                 .words = {words.data(), 1, 1},
-                .end_surprise = {surprise.data(), 1, 1}});
-  EXPECT_DOUBLE_EQ(beam.results().at(0).log_prob, -0.75);
+                .wanted_words = {end.data(), 1, 1},
+                .wanted_log_probs = {end_log_prob.data(), 1, 1}});
+  EXPECT_DOUBLE_EQ(beam.results().at(0).log_prob, -1 - 1.5 * 0.25 * 2 / 2);
+}
+
+TEST(Beam, PruningDropsWhatIsFarBehind) {
+  const DecodingOptions options{.beam_size = 2, .beam_prune = 3};
+  Beam beam(options, 2);
+  advance(beam, {4, 5}, {-1, -3.9});
+  ASSERT_EQ(beam.live().size(), 2);
+  advance(beam, {6, 7, 8, 9}, {-0.5, -4, -1, -2});
+  EXPECT_EQ(beam.live().size(), 1);
 }
 
 TEST(Beam, RefusesPredictionsThatAreNotNumbers) {

@@ -49,6 +49,7 @@ class PlainBackend final : public Backend {
                     sum_over(g.a.cols, [&](Index k) {
                       return double(g.a(r, k)) * (g.weight.is_backward ? w(k, c) : w(c, k));
                     });
+      if (g.is_rectified) g.out(r, c) = std::max(g.out(r, c), 0.F);
     });
   }
 
@@ -195,6 +196,7 @@ class PlainBackend final : public Backend {
   void top_k(const TopK& t) override {
     for (Index r = 0; r < t.logits.rows; ++r) {
       const std::vector<double> log_probs = log_softmax(row_of(t.logits, r));
+      if (t.log_totals) t.log_totals[r] = t.logits(r, 0) - log_probs[0];
       std::vector<std::int32_t> ids(t.logits.cols);
       std::iota(ids.begin(), ids.end(), 0);
       for (Index i = 0; i < t.banned.rows; ++i) std::erase(ids, t.banned[i]);

@@ -1,5 +1,5 @@
-// Multi-head attention, for one head of one group. Its rows are first copied together: in the batch
-// they lie a whole step apart, and would compete for the same sets of the cache.
+// Multi-head attention in training, for one head of one group. Its rows are first copied together:
+// in the batch they lie a whole step apart, and would compete for the same sets of the cache.
 
 constexpr Index kQueriesAtOnce = 32;
 
@@ -7,8 +7,8 @@ class HeadScratch {
  public:
   HWY_INLINE explicit HeadScratch(Index floats) {
     thread_local std::vector<float> memory;
-    if (std::ssize(memory) < floats) memory.resize(floats);
-    free_ = memory.data();
+    if (std::ssize(memory) < floats + 16) memory.resize(floats + 16);
+    free_ = at_cache_line(memory.data());
   }
 
   HWY_INLINE Tensor take(Index rows, Index cols) {
@@ -125,21 +125,6 @@ void head_attention(const HeadAttention& a, Index group, Index head) {
       at.store(at.load(weights) * kept(a, row, head, at.col), weights);
     std::fill_n(summaries.row(row), summaries.cols, 0.F);
     add_mixture(weights, 1, m.values.slice(0, visible), summaries.row(row));
-  }
-}
-
-void mean_head_weights(const HeadAttention& a, Index group) {
-  for (Index head = 0; head < a.heads; ++head) {
-    HeadMemory m(a, group, head);
-    float* weights = m.weights(1).data;
-    for (Index i = 0; i < m.query_count; ++i) {
-      const Index row = a.query_rows(group, i);
-      const Index visible = a.visible(i, m.query_count, m.key_count);
-      dot_with_rows(a.part(a.queries, head).row(row), m.keys.slice(0, visible), a.scale(), weights);
-      softmax(weights, visible);
-      if (head == 0) std::fill_n(a.mean_weights.row(row), a.mean_weights.cols, 0.F);
-      add_scaled(1 / float(a.heads), weights, a.mean_weights.row(row), visible);
-    }
   }
 }
 

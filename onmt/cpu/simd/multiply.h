@@ -18,13 +18,14 @@ struct Lookahead {
 
 template <Index Rows, Index Vectors>
 HWY_INLINE void store_tile(const Vec (&sums)[Rows][Vectors], const float* bias, Tensor out,
-                           bool accumulate) {
+                           bool accumulate, bool is_rectified) {
   const auto store_column = [&](auto at, Index j) ONMT_BODY {
     const Vec offset = bias != nullptr ? at.load(bias) : splat(0);
     ONMT_UNROLL
     for (Index i = 0; i < Rows; ++i) {
-      const Vec sum = sums[i][j] + offset;
-      at.store(accumulate ? sum + at.load(out.row(i)) : sum, out.row(i));
+      Vec sum = sums[i][j] + offset;
+      if (accumulate) sum = sum + at.load(out.row(i));
+      at.store(is_rectified ? relu(sum) : sum, out.row(i));
     }
   };
   ONMT_UNROLL
@@ -47,7 +48,7 @@ HWY_INLINE void store_integer_tile(const Integers (&sums)[Rows][Vectors], const 
     floats[i][j] = to_floats(sums[i][j]) * splat(p.row_units[tile * kRowsAtOnce<true> + i]) *
                    Whole{j * kLanes}.load(p.column_units);
   }
-  store_tile(floats, p.bias, out, p.accumulate);
+  store_tile(floats, p.bias, out, p.accumulate, p.is_rectified);
 }
 
 HWY_INLINE Vec multiply_add(Vec a, Vec b, Vec sums) { return hn::MulAdd(a, b, sums); }
@@ -89,7 +90,7 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& p, Index tile, Lookahead ahe
   if constexpr (IsInt16)
     store_integer_tile(sums, p, tile, out);
   else
-    store_tile(sums, p.bias, out, p.accumulate);
+    store_tile(sums, p.bias, out, p.accumulate, p.is_rectified);
 }
 
 using TileKernel = void (*)(const PanelProduct&, Index, Lookahead);

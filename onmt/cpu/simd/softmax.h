@@ -52,45 +52,32 @@ void softmax_loss(const SoftmaxLoss& l, Index row) {
   logits[target] -= loss_scale * (1 - l.smoothing);
 }
 
-HWY_INLINE float log_sum_exp(const float* logits, Index size, const float* next) {
-  Vec maxima = splat(-kInfinity);
+// Few vectors reach the ranking: most stretches hold nothing above its worst.
+SoftmaxPart scan_logits(std::span<const float> stretch, Index first_id, const Ranking& ranking) {
+  const float* logits = stretch.data();
+  const Index size = std::ssize(stretch);
+  Vec even = splat(-kInfinity), odd = even;
   for_vectors(size, [&](auto at) ONMT_BODY {
-    maxima = hn::Max(maxima, at.or_else(at.load(logits), -kInfinity));
+    const Vec maxima = hn::Max(even, at.or_else(at.load(logits), -kInfinity));
+    even = odd;
+    odd = maxima;
   });
-  const float largest = max_of(maxima);
+  const float largest = max_of(hn::Max(even, odd));
+
   Vec exps = splat(0);
   for_vectors(size, [&](auto at) ONMT_BODY {
-    __builtin_prefetch(next + at.col, 0, 2);
     exps = exps + at.or_else(exp(at.load(logits) - splat(largest)), 0);
   });
-  return largest + std::log(sum_of(exps));
-}
 
-// An insertion sort, which few vectors reach: most hold nothing above the k-th best so far.
-void top_k(const TopK& t, Index row) {
-  float* logits = t.logits.row(row);
-  const Index size = t.logits.cols;
-  const float normaliser =
-      log_sum_exp(logits, size, row + 1 < t.logits.rows ? t.logits.row(row + 1) : logits);
-  for (Index i = 0; i < t.banned.rows; ++i) logits[t.banned[i]] = -kInfinity;
-
-  float* best = t.log_probs.row(row);
-  std::int32_t* ids = t.ids.row(row);
-  const Index last = t.ids.cols - 1;
-  std::fill_n(best, last + 1, -kInfinity);
-  std::fill_n(ids, last + 1, kNoRow);
-  for_vectors(size, [&](auto at) ONMT_BODY {
-    if (hn::AllFalse(kFloats, at.or_else(at.load(logits), -kInfinity) > splat(best[last]))) return;
-    for (Index id = at.col; id < std::min(at.col + kLanes, size); ++id) {
-      if (!(logits[id] > best[last])) continue;
-      Index rank = last;
-      for (; rank > 0 && logits[id] > best[rank - 1]; --rank) {
-        best[rank] = best[rank - 1];
-        ids[rank] = ids[rank - 1];
+  if (largest > ranking.worst())
+    for_vectors(size, [&](auto at) ONMT_BODY {
+      const auto is_better = at.or_else(at.load(logits), -kInfinity) > splat(ranking.worst());
+      std::uint8_t bytes[8] = {};
+      hn::StoreMaskBits(kFloats, is_better, bytes);
+      for (unsigned lanes = bytes[0] | bytes[1] << 8; lanes != 0; lanes &= lanes - 1) {
+        const Index i = at.col + __builtin_ctz(lanes);
+        ranking.offer(logits[i], std::int32_t(first_id + i));
       }
-      best[rank] = logits[id];
-      ids[rank] = std::int32_t(id);
-    }
-  });
-  for (Index rank = 0; rank <= last; ++rank) best[rank] -= normaliser;
+    });
+  return {largest, sum_of(exps)};
 }

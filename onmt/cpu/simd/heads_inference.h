@@ -1,0 +1,128 @@
+// Multi-head attention in inference, for all heads of one query. A step of search has few queries
+// for each key, so keys and values are read where they lie, each row from end to end.
+
+// Lane i is the sum of the lanes of vector i. `vectors` is kLanes of them.
+HWY_INLINE Vec sum_each(const float* vectors) {
+  Vec sums[kLanes];
+  ONMT_UNROLL
+  for (Index i = 0; i < kLanes; ++i) sums[i] = Whole{i * kLanes}.load(vectors);
+#if HWY_TARGET != HWY_SCALAR
+  ONMT_UNROLL
+  for (Index count = kLanes / 2; count > 0; count /= 2) {
+    ONMT_UNROLL
+    for (Index i = 0; i < count; ++i)
+      sums[i] = hn::ConcatEven(kFloats, sums[2 * i + 1], sums[2 * i]) +
+                hn::ConcatOdd(kFloats, sums[2 * i + 1], sums[2 * i]);
+  }
+#endif
+  return sums[0];
+}
+
+// `Size` is the head's if that is a usual one, so that its loops unroll, and otherwise 0.
+template <Index Size>
+struct QueryAttention {
+  const HeadAttention& a;
+  const std::int32_t* key_rows;
+  Index count;      // Of keys.
+  Tensor weights;   // [heads, count in whole vectors]
+  float* products;  // [heads, kLanes keys, kLanes]
+
+  HWY_INLINE Index size() const { return Size > 0 ? Size : a.head_size(); }
+
+  HWY_INLINE void score(const float* query) const {
+    const Index heads = a.heads, size = this->size();
+    for (Index first = 0; first < count; first += kLanes) {
+      const Ragged present{first, std::min(kLanes, count - first)};
+      for (Index j = 0; j < present.count; ++j) {
+        const float* key = a.keys.row(key_rows[first + j]);
+        for (Index head = 0; head < heads; ++head) {
+          Vec sum = splat(0);
+          for_vectors(size, [&](auto at) ONMT_BODY {
+            sum = hn::MulAdd(at.load(query + head * size), at.load(key + head * size), sum);
+          });
+          Whole{(head * kLanes + j) * kLanes}.store(sum, products);
+        }
+      }
+      for (Index head = 0; head < heads; ++head)
+        Whole{first}.store(present.or_else(sum_each(products + head * kLanes * kLanes), -kInfinity),
+                           weights.row(head));
+    }
+  }
+
+  HWY_INLINE void normalize(Index head, Vec scale) const {
+    float* row = weights.row(head);
+    Vec largest = splat(-kInfinity), total = splat(0);
+    for (Whole at{0}; at.col < count; at.col += kLanes) largest = hn::Max(largest, at.load(row));
+    largest = hn::MaxOfLanes(kFloats, largest);
+    for (Whole at{0}; at.col < count; at.col += kLanes) {
+      const Vec e = exp((at.load(row) - largest) * scale);
+      total = total + e;
+      at.store(e, row);
+    }
+    total = hn::SumOfLanes(kFloats, total);
+    for (Whole at{0}; at.col < count; at.col += kLanes) at.store(at.load(row) / total, row);
+  }
+
+  // `Heads` at once, so that enough sums are under way.
+  template <Index Heads>
+  HWY_INLINE void mix(Index first_head, float* summary) const {
+    constexpr Index kVectors = Size / kLanes;
+    Vec sums[Heads * kVectors];
+    ONMT_UNROLL
+    for (Vec& sum : sums) sum = splat(0);
+    for (Index j = 0; j < count; ++j) {
+      const float* value = a.values.row(key_rows[j]) + first_head * Size;
+      ONMT_UNROLL
+      for (Index i = 0; i < Heads * kVectors; ++i)
+        sums[i] = hn::MulAdd(splat(weights(first_head + i / kVectors, j)),
+                             Whole{i * kLanes}.load(value), sums[i]);
+    }
+    ONMT_UNROLL
+    for (Index i = 0; i < Heads * kVectors; ++i)
+      Whole{first_head * Size + i * kLanes}.store(sums[i], summary);
+  }
+
+  HWY_INLINE void summarize(float* summary) const {
+    Index head = 0;
+    if constexpr (Size > 0) {
+      constexpr Index kHeads = std::max<Index>(8 * kLanes / Size, 1);
+      for (; head + kHeads <= a.heads; head += kHeads) mix<kHeads>(head, summary);
+    }
+    for (; head < a.heads; ++head)
+      for_vectors(size(), [&](auto at) ONMT_BODY {
+        Vec sum = splat(0);
+        for (Index j = 0; j < count; ++j)
+          sum = hn::MulAdd(splat(weights(head, j)),
+                           at.load(a.values.row(key_rows[j]) + head * size()), sum);
+        at.store(sum, summary + head * size());
+      });
+  }
+};
+
+template <Index Size>
+HWY_NOINLINE void attend_with_query(const HeadAttention& a, Index row, const std::int32_t* key_rows,
+                                    Index count) {
+  HeadScratch scratch(a.heads * (kLanes * kLanes + round_up(count, kLanes)));
+  float* products = scratch.take(a.heads, kLanes * kLanes).data;
+  const QueryAttention<Size> query{a, key_rows, count,
+                                   scratch.take(a.heads, round_up(count, kLanes)), products};
+  query.score(a.queries.row(row));
+  const Vec scale = splat(a.scale());
+  for (Index head = 0; head < a.heads; ++head) query.normalize(head, scale);
+  query.summarize(a.summary.row(row));
+  if (!a.mean_weights) return;
+  std::fill_n(a.mean_weights.row(row), a.mean_weights.cols, 0.F);
+  for (Index head = 0; head < a.heads; ++head)
+    add_scaled(1 / float(a.heads), query.weights.row(head), a.mean_weights.row(row), count);
+}
+
+void query_attention(const HeadAttention& a, Index group, Index query) {
+  const Index row = a.query_rows(group, query);
+  if (row == kNoRow) return;
+  const Index count =
+      a.visible(query, listed_in(a.query_rows, group), listed_in(a.key_rows, group));
+  const Index size = kLanes >= 8 ? a.head_size() : 0;
+  (size == 64   ? attend_with_query<64>
+   : size == 32 ? attend_with_query<32>
+                : attend_with_query<0>)(a, row, a.key_rows.row(group), count);
+}

@@ -1,0 +1,159 @@
+// Products of unsigned bytes with an Int8Weight. Each lane of a vector sums one of the weight's
+// rows, four columns at a time. The integers are exact, and the same with every instruction.
+
+// Rounds and saturates.
+HWY_INLINE void store_bytes(Vec x, std::uint8_t* bytes) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3  // Highway's takes five shuffles.
+  constexpr __mmask16 kAll = 0xFFFF;
+  const __m512i integers = _mm512_maskz_cvtps_epi32(kAll, hn::ZeroIfNegative(x).raw);
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(bytes), _mm512_maskz_cvtusepi32_epi8(kAll, integers));
+#else
+  constexpr hn::Rebind<std::uint8_t, Floats> kBytes;
+  hn::StoreU(hn::DemoteTo(kBytes, hn::NearestInt(x)), kBytes, bytes);
+#endif
+}
+
+// The range always holds zero, which stays exact. After ReLU, all 256 values are in use.
+ByteUnits quantize_to_bytes(const float* row, Index count, std::uint8_t* bytes) {
+  Vec lows = splat(0), highs = splat(0), zeros_or_nan = splat(0);
+  const auto take = [&](Vec x, Vec y) ONMT_BODY {
+    lows = hn::Min(lows, hn::Min(x, y));
+    highs = hn::Max(highs, hn::Max(x, y));
+    zeros_or_nan = hn::MulAdd(x + y, splat(0), zeros_or_nan);
+  };
+  Index col = 0;
+  for (; col + 2 * kLanes <= count; col += 2 * kLanes)
+    take(Whole{col}.load(row), Whole{col + kLanes}.load(row));
+  for_vectors(count - col, [&](auto at) ONMT_BODY { take(at.load(row + col), splat(0)); });
+
+  const Vec low = hn::MinOfLanes(kFloats, lows);
+  const Vec range = hn::Max(hn::MaxOfLanes(kFloats, highs) - low, splat(1e-30F));
+  const Vec factor = splat(255 / hn::GetLane(range));
+  const Vec zero = hn::Round(hn::Neg(low) * factor);
+  for_vectors(count, [&](auto at) ONMT_BODY {
+    store_bytes(hn::MulAdd(at.load(row), factor, zero), bytes + at.col);
+  });
+  return {hn::GetLane(range) * (1.F / 255) + sum_of(zeros_or_nan), hn::GetLane(zero)};
+}
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+
+constexpr bool kMayHaveVnni = true;
+bool has_vnni() {
+  return kLanes == 16 ? __builtin_cpu_supports("avx512vnni") : __builtin_cpu_supports("avxvnni");
+}
+
+// Assembly spares compiling every kernel once more, for one instruction.
+template <bool HasVnni>
+HWY_INLINE void add_quads(IntegerSums a, IntegerSums weights, IntegerSums ones, IntegerSums& sums) {
+  IntegerSums pairs;
+  if constexpr (HasVnni && kLanes == 16)
+    asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(weights));
+  else if constexpr (HasVnni)
+    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(a), "x"(weights));
+  else
+    asm("vpmaddubsw %3, %2, %1; vpmaddwd %4, %1, %1; vpaddd %1, %0, %0"
+        : "+v"(sums), "=&v"(pairs)
+        : "v"(a), "v"(weights), "v"(ones));
+}
+
+constexpr Index kInt8TileRows = kLanes == 16 ? 6 : 5;
+
+// `p` is one panel. Its last vector may be ragged, which the weight's padding covers.
+template <Index Rows, Index Vectors, bool HasVnni>
+HWY_NOINLINE void multiply_int8_tile(const Int8Product& p, Index first, const std::int8_t* ahead,
+                                     Index ahead_step) {
+  const Index vector_step = kLanes == 16 ? p.weight.block_bytes() : 4 * kLanes;
+  const Index row_step = p.a.values.stride;
+  const IntegerSums ones = IntegerSums{} + 0x10001;
+  IntegerSums sums[Rows][Vectors];
+  ONMT_UNROLL
+  for (Index i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = IntegerSums{};
+
+  const std::uint8_t* a = p.a.values.row(first);
+  const std::int8_t* b = p.weight.data;
+  const std::int8_t* const end = b + p.weight.quads() * Int8Weight::kLine;
+  do {
+    IntegerSums weights[Vectors];
+    ONMT_UNROLL
+    for (Index j = 0; j < Vectors; ++j) {
+      std::memcpy(&weights[j], b + j * vector_step, sizeof(IntegerSums));
+      if constexpr (kLanes == 16) __builtin_prefetch(b + j * vector_step + 8 * Int8Weight::kLine);
+    }
+    __builtin_prefetch(ahead, 0, 2);
+    ahead += ahead_step;
+    ONMT_UNROLL
+    for (Index i = 0; i < Rows; ++i) {
+      std::int32_t quad = 0;
+      std::memcpy(&quad, a + i * row_step, sizeof(quad));
+      const IntegerSums x = IntegerSums{} + quad;
+      ONMT_UNROLL
+      for (Index j = 0; j < Vectors; ++j) add_quads<HasVnni>(x, weights[j], ones, sums[i][j]);
+    }
+    a += Int8Weight::kQuad;
+  } while ((b += Int8Weight::kLine) != end);
+
+  Vec floats[Rows][Vectors];
+  ONMT_UNROLL
+  for (Index k = 0; k < Rows * Vectors; ++k) {
+    const Index i = k / Vectors, j = k % Vectors;
+    const auto* scales = reinterpret_cast<const float*>(end + j * vector_step);
+    const ByteUnits units = p.a.units[first + i];
+    const Vec centred = hn::NegMulAdd(splat(units.zero), Whole{Int8Weight::kBlockRows}.load(scales),
+                                      to_floats(sums[i][j]));
+    floats[i][j] = centred * Whole{0}.load(scales) * splat(units.scale);
+  }
+  store_tile(floats, p.bias, p.out.slice(first, Rows), p.accumulate, p.is_rectified);
+}
+
+template <bool HasVnni, Index... I>
+constexpr auto int8_tile_kernels(std::integer_sequence<Index, I...>) {
+  return std::array{&multiply_int8_tile<I / kTileVectors + 1, I % kTileVectors + 1, HasVnni>...};
+}
+
+template <bool HasVnni>
+void multiply_int8(const Int8Product& whole) {
+  static constexpr auto kTiles =
+      int8_tile_kernels<HasVnni>(std::make_integer_sequence<Index, kInt8TileRows * kTileVectors>());
+  const Index tiles = ceil_div(whole.out.rows, kInt8TileRows);
+  const Index line_bytes = kPanelWidth * Int8Weight::kQuad;  // Of a whole panel.
+  const Index step = std::min(Int8Weight::kLine, ceil_div(line_bytes, tiles));
+  Int8Product p = whole;
+  for (Index col = 0; col < whole.out.cols; col += kPanelWidth) {
+    p.out = whole.out.columns(col, std::min(kPanelWidth, whole.out.cols - col));
+    p.weight = whole.weight.slice(col, p.out.cols);
+    p.bias = whole.bias != nullptr ? whole.bias + col : nullptr;
+    const std::int8_t* next_panel = p.weight.data + p.weight.bytes();
+    for (Index tile = 0, row = 0; tile < tiles; ++tile, row += kInt8TileRows) {
+      const Index rows = std::min(kInt8TileRows, p.out.rows - row);
+      const bool fetches = tile * step < line_bytes;
+      kTiles[(rows - 1) * kTileVectors + ceil_div(p.out.cols, kLanes) - 1](
+          p, row, fetches ? next_panel + tile * step * p.weight.lines() : p.weight.data,
+          fetches ? step : 0);
+    }
+  }
+}
+
+#else
+
+constexpr bool kMayHaveVnni = false;
+bool has_vnni() { return false; }
+
+template <bool HasVnni>
+void multiply_int8(const Int8Product& p) {
+  for (Index col = 0; col < p.out.cols; ++col)
+    for (Index row = 0; row < p.out.rows; ++row) {
+      const std::uint8_t* a = p.a.values.row(row);
+      const std::int8_t* b = p.weight.at(col, 0);
+      std::int32_t sum = 0;
+      for (Index q = 0; q < p.weight.quads(); ++q, a += Int8Weight::kQuad, b += Int8Weight::kLine)
+        sum += a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
+      const ByteUnits units = p.a.units[row];
+      float x = (float(sum) - units.zero * *p.weight.sum(col)) * *p.weight.scale(col) * units.scale;
+      if (p.bias != nullptr) x += p.bias[col];
+      if (p.accumulate) x += p.out(row, col);
+      p.out(row, col) = p.is_rectified && x < 0 ? 0 : x;
+    }
+}
+
+#endif

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "onmt/layers/generator.h"
+
+namespace onmt {
+
+// An output layer's weights for some of its words, copied together and packed.
+class WordSubset {
+ public:
+  // Keeps its memory if that is large enough.
+  void select(Context& ctx, const Generator& generator, std::span<const std::int32_t> words);
+
+  Index size() const { return bias_.cols; }
+  // Writes the first size() columns.
+  void logits(Backend& backend, Tensor x, Tensor out) const {
+    backend.gemm({x, weight_, bias_, out.columns(0, size())});
+  }
+
+ private:
+  Buffer memory_;
+  PackedWeight weight_;
+  Tensor bias_;
+};
+
+}  // namespace onmt

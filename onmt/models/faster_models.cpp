@@ -1,0 +1,116 @@
+#include "onmt/models/faster_models.h"
+
+#include <algorithm>
+#include <set>
+
+#include "onmt/base/log.h"
+#include "onmt/data/dataset.h"
+#include "onmt/device/device.h"
+#include "onmt/models/model_copy.h"
+#include "onmt/models/quantization.h"
+
+namespace onmt {
+namespace {
+
+// Runs of pairs from all over the data set, since its corpora lie one after the other.
+std::vector<TokenPair> spread_sample(const Dataset& data, Index most) {
+  const Index size = data.train_size();
+  if (size <= most) return data.train_pairs(0, size);
+  const Index runs = std::min<Index>(most, 1000);
+  std::vector<TokenPair> pairs;
+  for (Index run = 0; run < runs; ++run)
+    std::ranges::move(data.train_pairs(size * run / runs, most / runs), std::back_inserter(pairs));
+  return pairs;
+}
+
+void log_coverage(const Shortlist& list, const Corpus& valid, Index vocabulary) {
+  Index tokens = 0, covered = 0, listed = 0;
+  for (Index i = 0; i < valid.size(); ++i) {
+    const std::vector<TokenId> more = list.more_for(valid.source(i), {});
+    listed += std::ssize(more) + std::ssize(list.frequent());
+    tokens += std::ssize(valid.target(i));
+    covered += std::ranges::count_if(valid.target(i), [&](TokenId word) {
+      return std::ranges::binary_search(more, word) ||
+             std::ranges::binary_search(list.frequent(), word);
+    });
+  }
+  log::info(
+      "A validation sentence's shortlist has {} of the {} words, and {:.1f}% of its reference's.",
+      listed / valid.size(), vocabulary, 100 * double(covered) / double(tokens));
+}
+
+}  // namespace
+
+void QuantizeOptions::describe(OptionSet& v) {
+  v.group("Input and output");
+  v("model", model, kModelHelp).positional().required();
+  output.describe(v, "Where the result goes. By default, the file's name with _int8.");
+}
+
+void quantize_model(const QuantizeOptions& options) {
+  const ModelFile file(options.model);
+  file.expect_type(ModelType::seq2seq);
+  if (file.is_int8())
+    throw InputError("'{}' is quantised already. Use it as it is.", file.archive().path());
+  const ModelOutput output = options.output.or_beside(file.archive().path(), "_int8");
+  output.check(file.archive().path());
+
+  const std::unique_ptr<Backend> host = open_cpu(1);
+  const std::unique_ptr<Model> model = file.declare(*host);
+  std::set<std::string> matrices;
+  for (const Parameter& p : model->parameters().parameters())
+    if (is_quantizable(p)) matrices.insert(p.name());
+
+  ArchiveWriter archive =
+      copy_of_model(file, [&](const std::string& name) { return matrices.contains(name); });
+  archive.set_metadata("version", std::to_string(kInt8ModelFormat.version));
+  archive.set_metadata("quantization", "int8");
+  for (const Parameter& p : model->parameters().parameters())
+    if (is_quantizable(p)) add_quantized(archive, file.archive(), p);
+  output.save(archive);
+}
+
+void ShortlistOptions::describe(OptionSet& v) {
+  v.group("Input and output");
+  v("model", model, kModelHelp).positional().required();
+  v("data", data, "Its training data, or other data with its vocabularies.").required();
+  output.describe(v, "Where the result goes. By default, the file's name with _shortlist.");
+  v.group("Shortlist");
+  v("frequent_words", sizes.frequent_words, "Target words that every sentence may use.",
+    at_least(0));
+  v("translations", sizes.translations, "Further ones for each of its source words.",
+    between(1, 1000));
+  v("max_pairs", max_pairs, "Learn from at most this many pairs.", between(1, 1e9));
+}
+
+void add_shortlist(const ShortlistOptions& options) {
+  const ModelFile file(options.model);
+  file.expect_type(ModelType::seq2seq);
+  file.check();
+  const Dataset data(options.data);
+  const ModelOutput output = options.output.or_beside(file.archive().path(), "_shortlist");
+  for (const std::string& input : {data.path(), file.archive().path()}) output.check(input);
+
+  const Codec source = Codec::load(file.archive(), "source");
+  const Codec target = Codec::load(file.archive(), "target");
+  if (source.form().frame_size > 0)
+    throw InputError("'{}' reads vectors, and a shortlist follows from source words.",
+                     file.archive().path());
+  if (!(source.vocabulary() == data.source_codec().vocabulary()) ||
+      !(target.vocabulary() == data.target_codec().vocabulary()))
+    throw InputError(
+        "'{}' has other vocabularies than '{}'. Prepare it with 'onmt-preprocess -vocab_from "
+        "MODEL'.",
+        data.path(), file.archive().path());
+
+  const Shortlist list =
+      Shortlist::learn(spread_sample(data, options.max_pairs), source, target, options.sizes);
+  data.check_integrity(/*waits=*/true);
+  log_coverage(list, data.valid(), target.vocabulary().size());
+  ArchiveWriter archive = copy_of_model(
+      file, [](const std::string& name) { return name.starts_with(Shortlist::kArrayPrefix); });
+  list.store(archive);
+  output.save(archive);
+}
+
+}  // namespace onmt

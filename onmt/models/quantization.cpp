@@ -1,0 +1,49 @@
+#include "onmt/models/quantization.h"
+
+#include <algorithm>
+
+namespace onmt {
+namespace {
+
+constexpr Index kRowsAtOnce = 256 * Int8Weight::kBlockRows;
+
+std::vector<Index> stored_shape(Int8Weight weight) {
+  return {weight.blocks(), weight.lines(), Int8Weight::kLine};
+}
+
+}  // namespace
+
+bool is_quantizable(const Parameter& p) {
+  return p.rows() > 1 && p.cols() <= Int8Weight::kMostCols;
+}
+
+void quantize_stored(const Archive& archive, const Parameter& p, Index first_row, Int8Weight to) {
+  const Tensor all{const_cast<float*>(archive.array<float>(p.name()).data()), p.rows(), p.cols()};
+  for (Index row = 0; row < to.rows; row += kRowsAtOnce) {
+    const Index count = std::min(kRowsAtOnce, to.rows - row);
+    quantize(all.slice(first_row + row, count), to.slice(row, count));
+    archive.release(p.name());
+  }
+}
+
+void add_quantized(ArchiveWriter& archive, const Archive& from, const Parameter& p) {
+  const auto produce = [&from, &p](const ArchiveWriter::Sink& sink) {
+    for (Index row = 0; row < p.rows(); row += kRowsAtOnce) {
+      Int8Weight part{nullptr, std::min(kRowsAtOnce, p.rows() - row), p.cols()};
+      std::vector<std::int8_t> bytes(part.bytes());
+      part.data = bytes.data();
+      quantize_stored(from, p, row, part);
+      sink(std::as_bytes(std::span(bytes)));
+    }
+  };
+  archive.add(p.name(), kElementType<std::int8_t>, stored_shape(p.int8()), produce);
+}
+
+Int8Weight stored_int8(const Archive& archive, const Parameter& p) {
+  if (archive.shape(p.name()) != stored_shape(p.int8()))
+    throw archive.damaged(fmt::format("'{}' is not {} by {}", p.name(), p.rows(), p.cols()));
+  return {const_cast<std::int8_t*>(archive.array<std::int8_t>(p.name()).data()), p.rows(),
+          p.cols()};
+}
+
+}  // namespace onmt

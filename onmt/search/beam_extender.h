@@ -1,0 +1,38 @@
+#pragma once
+
+#include "onmt/search/beam.h"
+
+namespace onmt {
+
+// Lists the ways in which one hypothesis may go on.
+class Beam::Extender {
+ public:
+  // `penalty` is added to their scores.
+  Extender(Beam& beam, const Prediction& prediction, Index row, double penalty,
+           std::vector<Candidate>& candidates);
+
+  void extend();
+
+ private:
+  void add(TokenId word, double log_prob, Index term = TermProgress::kNone, double bonus = 0);
+  void add_wanted(TokenId word, Index term = TermProgress::kNone);
+  void begin_terms();
+  void add_best_words();
+  void add_drawn_word();
+
+  std::vector<TokenId> discouraged_words() const;
+  bool are_glued(TokenId word) const;
+  bool is_allowed(TokenId word) const;
+
+  Beam& beam_;
+  const Constraints& constraints_;
+  const Prediction& prediction_;
+  Index row_;
+  const Live& live_;
+  double penalty_;
+  double divisor_;
+  std::vector<Candidate>& candidates_;
+  std::vector<TokenId> discouraged_;
+};
+
+}  // namespace onmt

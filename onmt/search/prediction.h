@@ -1,0 +1,32 @@
+#pragma once
+
+#include "onmt/tensor/tensor.h"
+
+namespace onmt {
+
+// What the models say of some hypotheses' next words, a row each, in host memory.
+struct Prediction {
+  Tensor log_probs;  // [rows, k], best first; or for sampling, of all words in any order.
+  Ids words;         // kNoRow where there is none.
+  Tensor attention;  // [rows, at least the source length], if the options use it.
+  Ids wanted_words;  // Those that were asked about, and then kNoRow.
+  Tensor wanted_log_probs;
+  Ids features;      // [rows, features], if the target has any.
+  Tensor alignment;  // Like the attention, if it was asked for.
+
+  Prediction slice(Index first, Index count) const {
+    return {log_probs.slice(first, count),        words.slice(first, count),
+            attention.slice(first, count),        wanted_words.slice(first, count),
+            wanted_log_probs.slice(first, count), features.slice(first, count),
+            alignment.slice(first, count)};
+  }
+
+  // Of a word that was asked about.
+  float log_prob_of(Index row, std::int32_t word) const {
+    Index column = 0;
+    while (wanted_words(row, column) != word) ++column;
+    return wanted_log_probs(row, column);
+  }
+};
+
+}  // namespace onmt

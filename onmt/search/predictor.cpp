@@ -1,0 +1,189 @@
+#include "onmt/search/predictor.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace onmt {
+
+Predictor::Predictor(Backend& backend, const Ensemble& ensemble, const DecodingOptions& options)
+    : backend_(backend), ensemble_(ensemble), options_(options) {
+  for (const TranslationModel* model : ensemble.models)
+    steppers_.emplace_back(backend, model->target(), model, ensemble.shortlist,
+                           1 / float(ensemble.models.size()));
+  if (ensemble.fused != nullptr)
+    steppers_.emplace_back(backend, ensemble.fused->target(), nullptr, ensemble.shortlist,
+                           float(options.lm_weight));
+}
+
+void Predictor::admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
+                      std::vector<std::vector<TokenId>> needed) {
+  if (kept.empty()) longest_source_ = 0;
+  for (const TokenPair& pair : added)
+    longest_source_ = std::max(longest_source_, std::ssize(pair.source));
+
+  std::vector<std::vector<TokenId>> own_words;
+  if (ensemble_.shortlist != nullptr) {
+    for (const Index sentence : kept) own_words.push_back(std::move(own_words_[sentence]));
+    for (std::size_t i = 0; i < added.size(); ++i)
+      own_words.push_back(ensemble_.shortlist->more_for(added[i].source, std::move(needed[i])));
+  }
+  own_words_ = std::move(own_words);
+  for (Stepper& stepper : steppers_)
+    stepper.admit(kept, added, std::span(own_words_).last(own_words_.empty() ? 0 : added.size()));
+}
+
+Index Predictor::column_of_word(Index sentence, TokenId word) const {
+  if (ensemble_.shortlist == nullptr) return word;
+  const std::vector<TokenId>& frequent = ensemble_.shortlist->frequent();
+  const auto found = std::ranges::lower_bound(frequent, word);
+  if (found != frequent.end() && *found == word) return found - frequent.begin();
+  const std::vector<TokenId>& own = own_words_[sentence];
+  return std::ssize(frequent) + (std::ranges::lower_bound(own, word) - own.begin());
+}
+
+TokenId Predictor::word_in_column(Index sentence, Index column) const {
+  if (ensemble_.shortlist == nullptr || column == kNoRow) return TokenId(column);
+  const std::vector<TokenId>& frequent = ensemble_.shortlist->frequent();
+  if (column < std::ssize(frequent)) return frequent[column];
+  column -= std::ssize(frequent);
+  return column < std::ssize(own_words_[sentence]) ? own_words_[sentence][column] : kNoRow;
+}
+
+TopK Predictor::ranking(Context& ctx, Tensor logits, Index k, bool bans_end) const {
+  return {.logits = logits,
+          .banned = ctx.upload(std::array{kPad, kBegin, options_.ban_unk_token ? kUnknown : kPad,
+                                          bans_end ? kEnd : kPad}),
+          .log_probs = ctx.scratch(logits.rows, k),
+          .ids = ctx.scratch<TokenId>(logits.rows, k),
+          .log_totals = ctx.scratch(logits.rows, 1)};
+}
+
+Tensor Predictor::joint_logits(Context& ctx, const SearchRows& rows,
+                               std::vector<float>& log_totals) {
+  if (steppers_.size() == 1) return steppers_[0].logits(ctx, rows);
+  Tensor sum;
+  log_totals.assign(rows.size(), 0);
+  for (const Stepper& stepper : steppers_) {
+    const Tensor logits = stepper.logits(ctx, rows);
+    const bool is_first = !sum;
+    if (is_first) sum = ctx.scratch(logits.rows, logits.cols);
+    backend_.move_rows(
+        {.from = logits, .to = sum, .accumulate = !is_first, .scale = stepper.weight()});
+    const TopK own = ranking(ctx, logits, 1);
+    backend_.top_k(own);
+    const HostCopy totals(backend_, own.log_totals);
+    for (Index row = 0; row < totals.rows; ++row) log_totals[row] += stepper.weight() * totals[row];
+  }
+  return sum;
+}
+
+void Predictor::fetch_wanted(Context& ctx, const SearchRows& rows, const Question& question,
+                             Tensor logits) {
+  const Index most = std::ssize(std::ranges::max(question.wanted, {}, std::ranges::size));
+  require(logits.size() <= INT32_MAX, "the beams have too many logits; lower -batch_size");
+  wanted_words_.assign(rows.size() * most, kNoRow);
+  std::vector<std::int32_t> places = wanted_words_;
+  for (Index row = 0; row < rows.size(); ++row)
+    for (Index i = row * most; const TokenId word : question.wanted[row]) {
+      wanted_words_[i] = word;
+      places[i++] = std::int32_t(row * logits.cols + column_of_word(rows.sentences[row], word));
+    }
+  const Tensor picked = ctx.scratch(std::ssize(places), 1);
+  backend_.move_rows({.from = logits.as_column(), .from_rows = ctx.upload(places), .to = picked});
+  wanted_log_probs_ = download(backend_, picked);
+  prediction_.wanted_words = {wanted_words_.data(), rows.size(), most};
+  prediction_.wanted_log_probs = {wanted_log_probs_.data(), rows.size(), most};
+}
+
+void Predictor::fetch_all_words(Tensor logits) {
+  log_probs_ = download(backend_, logits);
+  words_.resize(log_probs_.size());
+  for (auto row = words_.begin(); row != words_.end(); row += logits.cols) {
+    std::iota(row, row + logits.cols, 0);
+    row[kPad] = row[kBegin] = row[options_.ban_unk_token ? kUnknown : kPad] = kNoRow;
+  }
+}
+
+void Predictor::predict_words(Context& ctx, const SearchRows& rows, const Question& question) {
+  const Generator& generator = steppers_[0].network().generators()[0];
+  const Index words = generator.weight().rows();
+  const bool wants_all = question.best_words == 0;
+  const bool wants_some = !std::ranges::all_of(question.wanted, &std::vector<TokenId>::empty);
+  TopK best =
+      ranking(ctx, {nullptr, rows.size(), words}, std::clamp<Index>(question.best_words, 1, words));
+
+  std::vector<float> joint_totals;
+  if (steppers_.size() > 1 || ensemble_.shortlist != nullptr || wants_all || wants_some ||
+      !backend_.top_k_of_product({steppers_[0].decoded().value, generator.weight().packed(backend_),
+                                  generator.bias().value(), best.logits},
+                                 best)) {
+    best.logits = joint_logits(ctx, rows, joint_totals);
+    if (wants_some) fetch_wanted(ctx, rows, question, best.logits);
+    if (wants_all) fetch_all_words(best.logits);
+    backend_.top_k(best);
+  }
+  if (!wants_all) {
+    log_probs_ = download(backend_, best.log_probs);
+    words_ = download(backend_, best.ids);
+  }
+  const Index cols = std::ssize(words_) / rows.size();
+  prediction_.log_probs = {log_probs_.data(), rows.size(), cols};
+  prediction_.words = {words_.data(), rows.size(), cols};
+
+  const HostCopy totals(backend_, best.log_totals);
+  for (Index row = 0; row < rows.size(); ++row) {
+    const float total = joint_totals.empty() ? totals[row] : joint_totals[row];
+    const float shift = (wants_all ? 0 : totals[row]) - total;
+    for (Index k = 0; k < cols; ++k) {
+      prediction_.log_probs(row, k) += shift;
+      prediction_.words(row, k) = word_in_column(rows.sentences[row], prediction_.words(row, k));
+    }
+    for (Index i = 0; i < prediction_.wanted_words.cols; ++i)
+      prediction_.wanted_log_probs(row, i) -= total;
+  }
+}
+
+// The likeliest value of each.
+void Predictor::predict_features(Context& ctx) {
+  const Var decoded = steppers_[0].decoded();
+  const auto generators = std::span(steppers_[0].network().generators()).subspan(1);
+  features_.resize(decoded.rows() * generators.size());
+  prediction_.features = {features_.data(), decoded.rows(), std::ssize(generators)};
+  for (Index f = 0; f < std::ssize(generators); ++f) {
+    const TopK best = ranking(ctx, generators[f].logits(ctx, decoded).value, 1, /*bans_end=*/true);
+    backend_.top_k(best);
+    const HostCopy ids(backend_, best.ids);
+    for (Index row = 0; row < ids.rows; ++row)
+      prediction_.features(row, f) = std::max(ids[row], kUnknown);
+  }
+}
+
+// A pyramid's position shares its weight among the tokens that it stands for.
+Tensor Predictor::fetch_by_token(Tensor weights, std::vector<float>& memory) const {
+  if (!weights) return {};
+  const HostCopy by_position(backend_, weights);
+  const Index reduction = ensemble_.first().architecture().source_reduction();
+  const Index cols = std::min(weights.cols * reduction, longest_source_);
+  memory.clear();
+  for (Index row = 0; row < weights.rows; ++row)
+    for (Index s = 0; s < cols; ++s)
+      memory.push_back(by_position(row, s / reduction) / float(reduction));
+  return {memory.data(), weights.rows, cols};
+}
+
+const Prediction& Predictor::operator()(const SearchRows& rows, const Question& question) {
+  DecoderState& state = steppers_[0].state();
+  state.wants_attention = options_.uses_attention();
+  state.wants_alignment = question.wants_alignment;
+  Context& ctx = steppers_[0].step(rows);
+  for (std::size_t i = 1; i < steppers_.size(); ++i) steppers_[i].step(rows);
+
+  prediction_ = {};
+  predict_words(ctx, rows, question);
+  predict_features(ctx);
+  if (state.wants_attention) prediction_.attention = fetch_by_token(state.attention, attention_);
+  if (state.wants_alignment) prediction_.alignment = fetch_by_token(state.alignment, alignment_);
+  return prediction_;
+}
+
+}  // namespace onmt

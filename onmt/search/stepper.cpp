@@ -1,0 +1,80 @@
+#include "onmt/search/stepper.h"
+
+#include <algorithm>
+
+namespace onmt {
+namespace {
+
+std::array<Context, 2> two_contexts(Backend& backend) {
+  return {Context(backend, Context::Mode::inference), Context(backend, Context::Mode::inference)};
+}
+
+}  // namespace
+
+Stepper::Stepper(Backend& backend, const TargetNetwork& network, const TranslationModel* encoder,
+                 const Shortlist* shortlist, float weight)
+    : network_(network),
+      encoder_(encoder),
+      shortlist_(shortlist),
+      weight_(weight),
+      homes_(two_contexts(backend)),
+      steps_(two_contexts(backend)) {
+  if (encoder == nullptr) state_ = network.decoder().start(homes_[0], {}, {});
+}
+
+void Stepper::admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
+                    std::span<const std::vector<TokenId>> own_words) {
+  Context& scratch = steps_[steps_taken_ % 2];  // The next step's, and free until then.
+  scratch.reset();
+  if (shortlist_ != nullptr) select_words(scratch, kept, own_words);
+  if (encoder_ == nullptr) return;
+  Context& home = homes_[admissions_++ % 2];
+  home.reset();
+  state_.admit(home, kept, encoder_->encode(scratch, encoder_->source().prepare(scratch, added)),
+               std::ssize(added));
+}
+
+void Stepper::select_words(Context& ctx, std::span<const std::int32_t> kept,
+                           std::span<const std::vector<TokenId>> own_words) {
+  const Generator& generator = network_.generators()[0];
+  if (frequent_words_.size() == 0) frequent_words_.select(ctx, generator, shortlist_->frequent());
+  own_words_.resize(std::max(own_words_.size(), kept.size() + own_words.size()));
+  for (Index i = 0; i < std::ssize(kept); ++i)
+    if (kept[i] != i) std::swap(own_words_[i], own_words_[kept[i]]);
+  for (std::size_t i = 0; i < own_words.size(); ++i)
+    own_words_[kept.size() + i].select(ctx, generator, own_words[i]);
+}
+
+Context& Stepper::step(const SearchRows& rows) {
+  Context& ctx = steps_[steps_taken_++ % 2];
+  ctx.reset();
+  state_.reorder(ctx, rows.parents, rows.sentences);
+  decoded_ =
+      network_.step(ctx, rows.words, rows.sentences,
+                    encoder_ != nullptr ? rows.features : std::span<const TokenId>(), state_);
+  return ctx;
+}
+
+Tensor Stepper::logits(Context& ctx, const SearchRows& rows) const {
+  if (shortlist_ == nullptr) return network_.logits(ctx, decoded_);
+  constexpr float kPadding = -1e30F;  // It adds exactly nothing to a softmax.
+  Backend& backend = ctx.backend();
+  Index widest = 0;
+  for (const Index sentence : rows.sentences)
+    widest = std::max(widest, own_words_[sentence].size());
+
+  const Tensor logits = ctx.scratch(rows.size(), round_up(frequent_words_.size() + widest, 16));
+  const Tensor own = logits.columns(frequent_words_.size(), logits.cols - frequent_words_.size());
+  const Tensor padding = ctx.upload_row(std::vector(own.cols, kPadding));
+  if (own.cols > 0)
+    backend.move_rows({.from = {padding.data, own.rows, own.cols, /*stride=*/0}, .to = own});
+  frequent_words_.logits(backend, decoded_.value, logits);
+  for (Index first = 0, end = 0; first < rows.size(); first = end) {
+    while (end < rows.size() && rows.sentences[end] == rows.sentences[first]) ++end;
+    own_words_[rows.sentences[first]].logits(backend, decoded_.value.slice(first, end - first),
+                                             own.slice(first, end - first));
+  }
+  return logits;
+}
+
+}  // namespace onmt

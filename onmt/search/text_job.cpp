@@ -1,0 +1,115 @@
+#include "onmt/search/text_job.h"
+
+#include <algorithm>
+
+#include "onmt/base/error.h"
+#include "onmt/base/function_ref.h"
+
+namespace onmt {
+namespace {
+
+// A stand-in is shown as what it stands for.
+std::string shown(const TextSpan& word, std::string_view text, const Sentence& sentence,
+                  FunctionRef<TextSpan(std::size_t term)> place_of) {
+  for (std::size_t i = 0; i < sentence.terms.size(); ++i)
+    if (!sentence.terms[i].original.empty() && place_of(i).overlaps(word))
+      return sentence.terms[i].original;
+  return std::string(word.of(text));
+}
+
+// Numbers that the model knows as one token on both sides come first. Small ones get spelled out.
+std::vector<std::string> stand_ins_for(const Codec& source, const Codec& target) {
+  std::vector<std::pair<Index, std::string>> by_cost;
+  for (int number = 13; number < 100; ++number) {
+    const std::string text = std::to_string(number);
+    Index cost = 0;
+    for (const Codec* codec : {&source, &target})
+      for (const TokenId id : codec->encode(text).ids) cost += id == kUnknown ? 10 : 1;
+    by_cost.emplace_back(cost, text);
+  }
+  std::ranges::sort(by_cost);
+  std::vector<std::string> texts;
+  for (auto& [cost, text] : by_cost) texts.push_back(std::move(text));
+  return texts;
+}
+
+}  // namespace
+
+TextJob::TextJob(std::string_view text, const Codec& source, const Options& options, Index number,
+                 std::string prefix, std::optional<EncodedText> encoded)
+    : wants_words_(options.wants_words) {
+  if (options.passage) {
+    for (const Sentence& sentence : passage_.emplace(text, *options.passage).sentences())
+      requests_.push_back({source.encode(sentence.text), sentence});
+  } else {
+    requests_.push_back({encoded ? std::move(*encoded) : source.encode(text),
+                         {wants_words_ ? source.tokenizer().normalize(text) : ""}});
+  }
+  Random seeds(options.seed, number);
+  for (Request& request : requests_) {
+    request.sentence.needs_alignment = request.sentence.needs_alignment || wants_words_;
+    request.random = Random(seeds.next());
+  }
+  if (!requests_.empty()) requests_[0].prefix = std::move(prefix);
+  missing_ = std::ssize(requests_);
+  answers_.resize(missing_);
+}
+
+void TextJob::answer(const Request& request, std::vector<Translation> n_best) {
+  answers_[&request - requests_.data()] = std::move(n_best);
+  --missing_;
+}
+
+TextTranslation TextJob::translation(Index rank) const {
+  TextTranslation whole;
+  std::vector<AlignedText> parts;
+  Index source_words = 0;
+  for (std::size_t i = 0; i < requests_.size(); ++i) {
+    const Translation& part = answers_[i][rank];
+    parts.push_back(part);
+    whole.score += part.score;
+    whole.log_prob += part.log_prob;
+    whole.tokens += part.tokens;
+    whole.is_truncated = whole.is_truncated || part.is_truncated;
+
+    const Index width = std::ssize(part.source_words);
+    for (Index w = 0; wants_words_ && width > 0 && w < std::ssize(part.target_words); ++w) {
+      const std::span weights(&part.weights[w * width], width);
+      whole.words.push_back({shown(part.target_words[w], part.text, requests_[i].sentence,
+                                   [&](std::size_t term) { return part.terms[term]; }),
+                             part.confidences[w],
+                             source_words + (std::ranges::max_element(weights) - weights.begin())});
+    }
+    source_words += width;
+  }
+  whole.text = passage_ ? passage_->join(parts) : parts[0].text;
+  return whole;
+}
+
+std::vector<std::string> TextJob::source_words() const {
+  std::vector<std::string> words;
+  for (std::size_t i = 0; i < requests_.size(); ++i) {
+    const Sentence& sentence = requests_[i].sentence;
+    for (const TextSpan& word : answers_[i][0].source_words)
+      words.push_back(shown(word, sentence.text, sentence,
+                            [&](std::size_t term) { return sentence.terms[term].source; }));
+  }
+  return words;
+}
+
+PassageOptions fitted_to(const Codec& source, const Codec& target, Index most_tokens,
+                         PassageOptions options) {
+  if (source.form().frame_size > 0 || source.tokenizer().parts().given_features > 0 ||
+      target.tokenizer().parts().given_features > 0)
+    throw InputError(
+        "Glossaries, protected spans and documents need a model of plain text, and this one takes "
+        "vectors or word features. Give it a sentence a line, without those options.");
+  if (options.protect.placeholders || options.protect.urls || options.protect.tags)
+    options.stand_ins = stand_ins_for(source, target);
+  options.fits = [source, most_tokens](std::string_view text) {
+    return std::ssize(text) < most_tokens || std::ssize(source.encode(text).ids) <= most_tokens;
+  };
+  return options;
+}
+
+}  // namespace onmt
