@@ -1,6 +1,7 @@
 #include "apps/program.h"
 #include "apps/spellings.h"
 #include "onmt/base/output_file.h"
+#include "onmt/import/import_model.h"
 #include "onmt/models/embeddings.h"
 #include "onmt/models/faster_models.h"
 #include "onmt/models/model_tools.h"
@@ -14,9 +15,8 @@ struct Command {
   void describe(OptionSet& v) {
     v.group("Command");
     v("command", command,
-      "The first word: info, average, release, quantize, shortlist or embeddings. Followed by -h, "
-      "it lists its own "
-      "options.")
+      "The first word: info, average, release, quantize, shortlist, import or embeddings. Followed "
+      "by -h, it lists its own options.")
         .positional()
         .required();
   }
@@ -69,6 +69,11 @@ int main(int argc, char** argv) {
     return run_command({"onmt-model embeddings", "Writes a model's word vectors.",
                         "onmt-model embeddings -model model -side target -output target.vec"},
                        argc, argv, export_embeddings);
+  if (command == "import")
+    return run_command(
+        {"onmt-model import", "Converts an OpenNMT-py or a MarianMT model.",
+         "onmt-model import -model model_step_50000.pt -output_model model.safetensors"},
+        argc, argv, import_model);
 
   return run_program<Command>(
       {"onmt-model", "Works on model files.", "onmt-model info -model model"}, argc, argv,

@@ -22,6 +22,8 @@ onmt_library(autograd PUBLIC onmt_tensor)
 onmt_library(ops PUBLIC onmt_autograd)
 onmt_library(layers PUBLIC onmt_ops)
 onmt_library(models PUBLIC onmt_layers onmt_data onmt_device)
+onmt_library(import PUBLIC onmt_models
+             PRIVATE nlohmann_json::nlohmann_json PkgConfig::minizip ZLIB::ZLIB)
 onmt_library(checks PUBLIC onmt_models)
 onmt_library(search PUBLIC onmt_checks onmt_documents onmt_metrics
              PRIVATE nlohmann_json::nlohmann_json)

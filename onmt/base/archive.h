@@ -128,6 +128,9 @@ class Archive {
     return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
   }
   std::string_view text(const std::string& name) const;
+  // For other programs' files. The bytes are not checked against the shape.
+  const std::string& type_of(const std::string& name) const { return find(name).type; }
+  std::span<const std::byte> raw(const std::string& name) const { return find(name).bytes; }
 
   // Takes an array that has been copied elsewhere out of resident memory.
   void release(const std::string& name) const { file_.release(find(name).bytes); }

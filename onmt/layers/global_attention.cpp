@@ -9,9 +9,13 @@ GlobalAttention::GlobalAttention(ParameterStore& store, Score score, Index size)
     : summary_weight_(store.weight("attention.summary_weight", size, size)),
       state_weight_(store.weight("attention.state_weight", size, size)) {
   if (score != Score::dot) query_weight_ = &store.weight("attention.query_weight", size, size);
-  if (score == Score::concat) {
+  if (score == Score::concat || score == Score::biased_concat) {
     memory_weight_ = &store.weight("attention.memory_weight", size, size);
     score_vector_ = &store.weight("attention.score_vector", 1, size);
+  }
+  if (score == Score::biased_concat) {
+    query_bias_ = &store.bias("attention.query_bias", size);
+    output_bias_ = &store.bias("attention.output_bias", size);
   }
 }
 
@@ -22,10 +26,16 @@ Var GlobalAttention::keys(Context& ctx, Var encoder_outputs) const {
 
 Attended GlobalAttention::operator()(Context& ctx, Var h, const Memory& memory,
                                      Ids sentences) const {
-  const Var query = query_weight_ != nullptr ? linear(ctx, h, *query_weight_) : h;
+  const auto affine = [&](Var x, const Parameter& weight, const Parameter* bias) {
+    const Var out = ctx.make(x.rows(), weight.rows());
+    linear_into(ctx, out, x, weight, bias);
+    return out;
+  };
+  const Var query = query_weight_ != nullptr ? affine(h, *query_weight_, query_bias_) : h;
   const auto [summary, weights] = attend(ctx, query, memory, sentences, score_vector_);
-  const Var output = linear(ctx, summary, summary_weight_);
+  const Var output = affine(summary, summary_weight_, output_bias_);
   add_linear(ctx, output, h, state_weight_);
+  if (output_bias_ != nullptr) return {output, weights};
   return {activate(ctx, output, Activation::Function::tanh), weights};
 }
 

@@ -9,9 +9,11 @@ namespace onmt {
 //
 //   dot: e = m . h      general: e = m . (Wq h)      concat: e = v . tanh(Wq h + Wm m)
 //   output = tanh(Ws sum(softmax(e) m) + Wh h)
+//
+// biased_concat is OpenNMT-py's mlp: Wq h and the output have a bias, and the output has no tanh.
 class GlobalAttention {
  public:
-  enum class Score { general, dot, concat };
+  enum class Score { general, dot, concat, biased_concat };
 
   GlobalAttention(ParameterStore& store, Score score, Index size);
 
@@ -24,6 +26,8 @@ class GlobalAttention {
   const Parameter* query_weight_ = nullptr;
   const Parameter* memory_weight_ = nullptr;
   const Parameter* score_vector_ = nullptr;
+  const Parameter* query_bias_ = nullptr;
+  const Parameter* output_bias_ = nullptr;
   const Parameter& summary_weight_;
   const Parameter& state_weight_;
 };

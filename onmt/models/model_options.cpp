@@ -33,6 +33,8 @@ void Architecture::describe(OptionSet& v) {
     Choices<DecoderType>{{"rnn", DecoderType::rnn}, {"transformer", DecoderType::transformer}})
       .needs("a decoder; a tagger has only an -encoder_type", [this] { return has_decoder(); })
       .common();
+  v("src_eos", src_eos, "The encoder reads </s> after each source, as many imported models do.")
+      .needs("-model_type seq2seq", [this] { return translates(); });
   describe_sizes(v);
   describe_recurrent(v);
   describe_transformer(v);
@@ -114,7 +116,10 @@ void Architecture::describe_recurrent(OptionSet& v) {
     Choices<AttentionType>{{"global", AttentionType::global}, {"none", AttentionType::none}})
       .needs(kReadsSource, reads_source);
   v("global_attention", global_attention, "How attention scores a source word.",
-    Choices<Score>{{"general", Score::general}, {"dot", Score::dot}, {"concat", Score::concat}})
+    Choices<Score>{{"general", Score::general},
+                   {"dot", Score::dot},
+                   {"concat", Score::concat},
+                   {"biased_concat", Score::biased_concat}})
       .needs("-attention global, in a recurrent decoder",
              [=, this] { return reads_source() && has_attention(); });
   v("input_feed", input_feed, "Feed each step's output to the next step.")

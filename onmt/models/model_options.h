@@ -39,6 +39,7 @@ struct Architecture {
   std::vector<Index> tgt_feat_vec_sizes;
   bool share_embeddings = false;
   bool share_decoder_embeddings = false;
+  bool src_eos = false;
   EncoderType encoder_type = EncoderType::rnn;
   DecoderType decoder_type = DecoderType::rnn;
 

@@ -44,13 +44,14 @@ SourceNetwork::SourceNetwork(ParameterStore& store, const Architecture& a,
                              const Parameter* shared_words)
     : frame_size_(codec.form().frame_size),
       shares_words_(shared_words != nullptr),
+      appends_end_(a.src_eos),
       word_dropout_(float(traits.dropout_words)),
       dropout_("source_embedding", traits.dropout_input ? traits.dropout : 0) {
-  if (frame_size_ > 0 && (shares_words_ || a.char_size > 0 || word_dropout_ > 0 ||
+  if (frame_size_ > 0 && (shares_words_ || appends_end_ || a.char_size > 0 || word_dropout_ > 0 ||
                           traits.fix_word_vecs_enc != TrainingTraits::Fix::none))
     throw InputError(
-        "The source is vectors, not words. Leave out -share_embeddings, -char_size, -dropout_words "
-        "and -fix_word_vecs_enc.");
+        "The source is vectors, not words. Leave out -share_embeddings, -src_eos, -char_size, "
+        "-dropout_words and -fix_word_vecs_enc.");
   if (frame_size_ == 0) {
     const Parameter& words =
         shares_words_ ? *shared_words
@@ -71,6 +72,7 @@ std::vector<TokenId> SourceNetwork::expect(Backend& backend,
   embedding_->select_features(backend);
   std::vector<TokenId> ids(word_dropout_ > 0 ? 1 : 0, kUnknown);
   for (const TokenPair& pair : pairs) ids.insert(ids.end(), pair.source.begin(), pair.source.end());
+  if (appends_end_) ids.push_back(kEnd);
   if (shares_words_) return ids;
   embedding_->words().select_rows(backend, distinct(std::move(ids)));
   return {};
@@ -78,7 +80,8 @@ std::vector<TokenId> SourceNetwork::expect(Backend& backend,
 
 SourceInput SourceNetwork::prepare(Context& ctx, std::span<const TokenPair> pairs) const {
   std::vector<Extent> extents;
-  for (const TokenPair& pair : pairs) extents.push_back({std::ssize(pair.source), pair.noise_seed});
+  for (const TokenPair& pair : pairs)
+    extents.push_back({std::ssize(pair.source) + (appends_end_ ? 1 : 0), pair.noise_seed});
   SourceInput source{encoder_->prepare(ctx, extents)};
   const Sequences& places = source.levels[0];
   if (embedding_)
@@ -103,6 +106,10 @@ std::vector<Lookup> SourceNetwork::prepare_words(Context& ctx, std::span<const T
       std::copy_n(pairs[s].source_features.begin() + t * count, count,
                   features.begin() + row * count);
     }
+    if (!appends_end_) continue;
+    const Index row = places.row(s, std::ssize(pairs[s].source));
+    words[row] = kEnd;
+    std::fill_n(features.begin() + row * count, count, kEnd);
   }
   return embedding_->prepare(ctx, words, features);
 }

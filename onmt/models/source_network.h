@@ -32,7 +32,7 @@ class SourceNetwork {
   // Selects the rows that training on these will use. Those of a shared table are returned instead.
   std::vector<TokenId> expect(Backend& backend, std::span<const TokenPair> pairs) const;
 
-  // No source may be empty.
+  // No source may be empty. With -src_eos, each takes one more position than it has tokens.
   SourceInput prepare(Context& ctx, std::span<const TokenPair> pairs) const;
   Var embed(Context& ctx, const SourceInput& source) const;
   Encoded operator()(Context& ctx, const SourceInput& source) const {
@@ -47,6 +47,7 @@ class SourceNetwork {
 
   Index frame_size_;
   bool shares_words_;
+  bool appends_end_;
   float word_dropout_;
   std::optional<Embedding> embedding_;
   std::optional<Spelling> spelling_;

@@ -162,6 +162,13 @@ std::string SubwordModel::split(std::string_view text) const {
   return result;
 }
 
+std::string SubwordModel::split_verbatim(std::string_view text) const {
+  std::vector<std::string> pieces;
+  const auto status = state_->processor().Encode(std::string(text), &pieces);
+  require(status.ok(), "SentencePiece failed: {}", status.message());
+  return fmt::to_string(fmt::join(pieces, " "));
+}
+
 SubwordModel SubwordModel::read(const std::string& path) {
   const MappedFile file(path);
   SubwordModel model({reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()});

@@ -48,6 +48,8 @@ class SubwordModel {
 
   // The pieces, with one space between them. An unseen character is a piece of its own.
   std::string split(std::string_view text) const;
+  // As other toolkits get them from the library: a run of unseen characters is one piece.
+  std::string split_verbatim(std::string_view text) const;
   static std::string join(std::span<const std::string> pieces);
 
   bool operator==(const SubwordModel& other) const { return serialized() == other.serialized(); }

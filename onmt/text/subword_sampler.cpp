@@ -12,6 +12,11 @@ namespace {
 constexpr float kImpossible = -std::numeric_limits<float>::infinity();
 constexpr float kUnseenCharacter = -30;
 
+// Its vocabulary may lack some pieces, and have tags that no pieces spell.
+bool is_imported(const Codec& codec) {
+  return codec.tokenizer().parts().habits.keeps_unknown_pieces;
+}
+
 }  // namespace
 
 SubwordSampler::SubwordSampler(Codec codec, double strength)
@@ -20,6 +25,7 @@ SubwordSampler::SubwordSampler(Codec codec, double strength)
   const SubwordModel& model = codec_.tokenizer().subwords();
   is_unigram_ = model.is_unigram();
   for (const auto& [text, score] : model.pieces()) {
+    if (is_imported(codec_) && codec_.vocabulary().id(text) == kUnknown) continue;
     pieces_.insert(text);
     scores_.push_back(score);
     longest_piece_ =
@@ -107,7 +113,8 @@ void SubwordSampler::sample(std::span<const TokenId> ids, Random& random,
   };
   for (const TokenId id : ids) {
     const std::string_view token = codec_.vocabulary().token(id);
-    const bool is_text = id != kUnknown && !SubwordModel::is_byte(token);
+    const bool is_tag = is_imported(codec_) && !pieces_.find(token);
+    const bool is_text = id != kUnknown && !SubwordModel::is_byte(token) && !is_tag;
     if (!is_text || token.starts_with(kWordMark)) end_word();
     if (!is_text)
       out.push_back(id);

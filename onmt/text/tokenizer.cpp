@@ -28,6 +28,13 @@ std::string joined_features(std::span<const std::string_view> features) {
 
 std::string normalized(std::string_view line) { return with_single_spaces(to_nfc(line)); }
 
+void Tokenizer::Habits::describe(OptionSet& v) {
+  v("keeps_unknown_pieces", keeps_unknown_pieces, "A piece outside the vocabulary is one <unk>.");
+  v("reads_language_tag", reads_language_tag, "A leading >>fr<< is one token.");
+  v("prefix", prefix, "Tokens before each line.");
+  v("suffix", suffix, "Tokens after each line.");
+}
+
 std::string Tokenizer::normalize(std::string_view line) const {
   return parts_.uses_nfc ? normalized(line) : with_single_spaces(line);
 }
@@ -40,13 +47,27 @@ std::string Tokenizer::split(std::string_view text, std::string_view features) c
       append_annotated(word, parts_.words.rules(), parts_.codes.get(), features, tokens);
     return tokens;
   }
-  for_each_part(has_subwords() ? subwords().split(text) : std::string(text), ' ',
+  const std::string pieces = !has_subwords()                      ? std::string(text)
+                             : parts_.habits.keeps_unknown_pieces ? subwords().split_verbatim(text)
+                                                                  : subwords().split(text);
+  for_each_part(pieces, ' ',
                 [&](std::string_view token) { tokens.append(token).append(features) += ' '; });
   return tokens;
 }
 
 std::string Tokenizer::tokenize(std::string_view line) const {
+  const Habits& habits = parts_.habits;
   std::string text = normalize(line);
+  if (habits == Habits{} || text.empty()) return tokens_of(std::move(text));
+
+  const bool may_have_tag = habits.reads_language_tag && text.starts_with(">>");
+  const std::size_t closing = may_have_tag ? text.find("<<") : std::string::npos;
+  const std::size_t tag_size = closing == std::string::npos ? 0 : closing + 2;
+  return with_single_spaces(fmt::format("{} {} {} {}", habits.prefix, text.substr(0, tag_size),
+                                        tokens_of(text.substr(tag_size)), habits.suffix));
+}
+
+std::string Tokenizer::tokens_of(std::string text) const {
   if (!has_rules() && !has_subwords()) return text;
 
   std::string tokens = parts_.given_features == 0 ? split(text, "") : "";
@@ -103,6 +124,8 @@ void Tokenizer::store(ArchiveWriter& archive, const std::string& prefix) const {
   if (has_subwords()) archive.add_text(prefix + ".sentencepiece", subwords().serialized());
   if (has_rules())
     archive.set_metadata(prefix + ".rules", to_yaml(to_settings(parts_.words.rules())));
+  if (parts_.habits != Habits{})
+    archive.set_metadata(prefix + ".habits", to_yaml(to_settings(parts_.habits)));
   if (parts_.codes) archive.add_text(prefix + ".bpe", parts_.codes->text());
 }
 
@@ -127,6 +150,9 @@ Tokenizer Tokenizer::load(const Archive& archive, const std::string& prefix) {
                   [&](std::string_view line) { lines.emplace_back(line); });
     parts.codes = std::make_shared<BpeCodes>(lines, archive.path());
   }
+  if (archive.has_metadata(prefix + ".habits"))
+    parts.habits =
+        with_settings(Habits{}, parse_yaml(archive.metadata(prefix + ".habits"), archive.path()));
   return Tokenizer(std::move(parts));
 }
 
@@ -134,7 +160,7 @@ bool Tokenizer::operator==(const Tokenizer& other) const {
   const Parts& a = parts_;
   const Parts& b = other.parts_;
   return a.uses_nfc == b.uses_nfc && a.given_features == b.given_features &&
-         a.words.rules() == b.words.rules() && a.subwords == b.subwords &&
+         a.words.rules() == b.words.rules() && a.subwords == b.subwords && a.habits == b.habits &&
          (a.codes && b.codes ? *a.codes == *b.codes : a.codes == b.codes);
 }
 

@@ -20,6 +20,17 @@ std::string normalized(std::string_view line);
 // Raw text to tokens and back. Cheap to copy, and thread-safe.
 class Tokenizer {
  public:
+  // How an imported model was shown its text.
+  struct Habits {
+    bool keeps_unknown_pieces = false;  // As one <unk> each, not spelled with smaller pieces.
+    bool reads_language_tag = false;    // A leading ">>fr<<" is one token.
+    std::string prefix;                 // Tokens around each line that is not empty.
+    std::string suffix;
+
+    void describe(OptionSet& v);
+    bool operator==(const Habits&) const = default;
+  };
+
   // By default it splits at white space. SentencePiece excludes rules and codes.
   struct Parts {
     bool uses_nfc = true;
@@ -27,6 +38,7 @@ class Tokenizer {
     WordSplitter words;
     std::shared_ptr<const BpeCodes> codes;
     std::optional<SubwordModel> subwords;
+    Habits habits;
   };
 
   Tokenizer() = default;
@@ -61,6 +73,7 @@ class Tokenizer {
 
  private:
   std::string split(std::string_view text, std::string_view features) const;
+  std::string tokens_of(std::string text) const;
 
   Parts parts_;
 };

@@ -13,6 +13,8 @@
 #include "onmt/device/device.h"
 #include "onmt/documents/document.h"
 #include "onmt/documents/passage.h"
+#include "onmt/import/opennmt_py.h"
+#include "onmt/import/pickle.h"
 #include "onmt/models/model_file.h"
 #include "onmt/text/config_file.h"
 #include "onmt/text/dict_file.h"
@@ -199,6 +201,13 @@ void archive(std::string_view bytes) {
   });
 }
 
+// As a bare pickle too, since a zip archive's checksums keep damage from reaching its own.
+void torch(std::string_view bytes) {
+  const MemoryFile file(bytes);
+  refusals_allowed([&] { read_opennmt_py(file.path(), {.pretokenized = true}); });
+  refusals_allowed([&] { Pickles("pickle").read(bytes)["opt"].spelled(); });
+}
+
 }  // namespace
 
 const std::map<std::string, void (*)(std::string_view)>& fuzz_targets() {
@@ -214,6 +223,7 @@ const std::map<std::string, void (*)(std::string_view)>& fuzz_targets() {
       {"columns", columns},
       {"frames", frames},
       {"tokenizer", tokenizer},
+      {"torch", torch},
       {"archive", archive}};
   return targets;
 }

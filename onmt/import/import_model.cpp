@@ -1,0 +1,61 @@
+#include "onmt/import/import_model.h"
+
+#include <filesystem>
+
+#include "onmt/base/log.h"
+#include "onmt/device/device.h"
+#include "onmt/import/marian.h"
+#include "onmt/import/opennmt_py.h"
+#include "onmt/models/model_file.h"
+
+namespace onmt {
+namespace {
+
+std::string output_path(const ImportOptions& options, bool is_folder) {
+  if (!options.output.output_model.empty()) return options.output.output_model;
+  std::filesystem::path path = options.model;
+  path = is_folder ? std::filesystem::canonical(path) : path.replace_extension();
+  return path.string() + "_imported.safetensors";
+}
+
+void move_weights(Weights& weights, ParameterStore& store, const std::string& path) {
+  store.allocate();
+  for (const Parameter& p : store.parameters()) {
+    const auto entry = weights.extract(p.name());
+    require(!entry.empty(), "{} was not imported", p.name());
+    const Weight& weight = entry.mapped();
+    const bool is_column = p.rows() == 1 && weight.cols == 1 && weight.rows == p.cols();
+    if (!is_column && (weight.rows != p.rows() || weight.cols != p.cols()))
+      throw unrepresentable(path, fmt::format("{} as {} by {}, not {} by {}", p.name(), weight.rows,
+                                              weight.cols, p.rows(), p.cols()));
+    upload(store.backend(), p.value(), weight.values);
+  }
+  require(weights.empty(), "{} imported weights have no place", weights.size());
+}
+
+}  // namespace
+
+void import_model(const ImportOptions& options) {
+  std::error_code ignored;
+  const bool is_folder = std::filesystem::is_directory(options.model, ignored);
+  if (is_folder && options.text != ImportedTextOptions{})
+    throw InputError(
+        "A MarianMT folder brings its own tokenizers. Leave out the options for text.");
+  const std::string path = output_path(options, is_folder);
+  if (!options.output.force && std::filesystem::exists(path, ignored))
+    throw InputError("'{}' exists. Name another -output_model, or add -force.", path);
+  OutputFile file(path);
+
+  ImportedModel imported =
+      is_folder ? read_marian(options.model) : read_opennmt_py(options.model, options.text);
+  refuse_replacing(imported.weight_files, path);
+  const std::unique_ptr<Backend> host = open_cpu(1);
+  const auto model =
+      declare_model(*host, imported.architecture, *imported.source, *imported.target);
+  move_weights(imported.weights, model->parameters(), options.model);
+  model_archive(*model, model->parameters().values(), imported.decoding).write(file);
+  file.commit();
+  log::info("Saved '{}', with {} weights.", path, model->parameters().weight_count());
+}
+
+}  // namespace onmt

@@ -1,0 +1,66 @@
+#include "onmt/import/imported_model.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "onmt/text/unicode.h"
+
+namespace onmt {
+
+ForeignVocabulary::ForeignVocabulary(const std::vector<std::string>& tokens,
+                                     const Specials& specials)
+    : foreign_size_(std::ssize(tokens)) {
+  for (const std::string& special :
+       {specials.pad, specials.unknown, specials.begin, specials.end}) {
+    const auto place = std::ranges::find(tokens, special);
+    origins_.push_back(place == tokens.end() ? -1 : place - tokens.begin());
+  }
+
+  std::unordered_set<std::string> used;
+  for (const std::string_view special : kSpecialTokens) used.emplace(special);
+  std::vector<std::string> words;
+  for (Index id = 0; id < foreign_size_; ++id) {
+    if (id == origins_[kPad] || id == origins_[kUnknown] || id == origins_[kEnd] ||
+        (id == origins_[kBegin] && tokens[id] == kSpecialTokens[kBegin]))
+      continue;
+    // Every row stays, so that the softmax is the same. A token that our vocabulary cannot list
+    // gets white space, which no input matches and no output shows.
+    std::string word = tokens[id].empty() ? " " : replaced(tokens[id], "\n", " ");
+    for (Index bits = id; !used.insert(word).second; bits /= 2) word += bits % 2 == 0 ? ' ' : '\t';
+    words.push_back(std::move(word));
+    origins_.push_back(id);
+  }
+  vocabulary_ = Vocabulary(words);
+}
+
+void ImportedModel::set_words(const std::string& path, WordTables tables,
+                              const ForeignVocabulary& source_words,
+                              const ForeignVocabulary& target_words, Tokenizer source_tokenizer,
+                              Tokenizer target_tokenizer) {
+  const std::vector<Index>& origins = target_words.origins();
+  if (origins[kBegin] < 0 || origins[kEnd] < 0)
+    throw unrepresentable(path, "a target vocabulary without the token that starts or ends a line");
+  source.emplace(source_words.vocabulary(), std::move(source_tokenizer));
+  target.emplace(target_words.vocabulary(), std::move(target_tokenizer));
+
+  Architecture& a = architecture;
+  a.src_word_vec_size = tables.source.cols;
+  a.tgt_word_vec_size = tables.target.cols;
+  a.share_embeddings = tables.source == tables.target && source_words.origins() == origins &&
+                       source->vocabulary() == target->vocabulary();
+  a.share_decoder_embeddings = tables.output == tables.target;
+  if (!a.share_embeddings)
+    weights["source_embedding"] = tables.source.with_rows(source_words.origins());
+  weights[a.share_embeddings ? "shared_embedding" : "target_embedding"] =
+      tables.target.with_rows(origins);
+  if (!a.share_decoder_embeddings) weights["generator.weight"] = tables.output.with_rows(origins);
+
+  // A special token that copies another's row, or has none, must take no share of the softmax.
+  constexpr float kNegligible = -30;
+  Weight& bias = weights["generator.bias"] = tables.output_bias.with_rows(origins);
+  for (const TokenId id : {kPad, kUnknown, kBegin})
+    if (origins[id] < 0 || (id == kBegin && std::ranges::count(origins, origins[id]) > 1))
+      bias.values[id] += kNegligible;
+}
+
+}  // namespace onmt

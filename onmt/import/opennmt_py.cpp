@@ -1,0 +1,174 @@
+#include "onmt/import/opennmt_py.h"
+
+#include <cmath>
+#include <filesystem>
+
+#include "onmt/import/opennmt_py_rnn.h"
+#include "onmt/import/opennmt_py_text.h"
+#include "onmt/import/torch_file.h"
+#include "onmt/import/transformer_weights.h"
+#include "onmt/tensor/transformer.h"
+
+namespace onmt {
+namespace {
+
+std::string embedding_part(std::string_view stack, std::string_view part) {
+  return fmt::format("{}.embeddings.make_embedding.{}", stack, part);
+}
+
+// With -save_format safetensors, the weights of NAME.pt are in NAME.safetensors, or else in
+// NAME.00.safetensors and onwards.
+StoredTensors checkpoint_tensors(const TorchFile& file) {
+  StoredTensors tensors(file.path());
+  file.add_tensors(file.root()["model"], "", tensors);
+  file.add_tensors(file.root()["generator"], "generator.", tensors);
+  if (!file.root()["model"].is_none()) return tensors;
+
+  const std::string stem = std::filesystem::path(file.path()).replace_extension();
+  const auto shard = [&](int number) { return fmt::format("{}.{:02}.safetensors", stem, number); };
+  std::error_code ignored;
+  int count = 0;
+  while (std::filesystem::exists(shard(count), ignored)) tensors.add_safetensors(shard(count++));
+  if (count == 0) tensors.add_safetensors(stem + ".safetensors");
+  return tensors;
+}
+
+// Version 3 has a list of tokens. Earlier ones have torchtext's fields: the words', then features'.
+ForeignVocabulary checkpoint_vocabulary(const TorchFile& file, const std::string& side) {
+  const PickleValue& all = file.root()["vocab"];
+  const PickleValue& fields = all[side]["fields"];
+  if (fields.items.size() > 1 || !all[side + "_feats"].items.empty())
+    throw unrepresentable(file.path(), side + " word features");
+  const PickleValue& list = fields.is_none() ? all[side] : fields.at(0).at(1)["vocab"]["itos"];
+  if (list.kind != PickleValue::Kind::list)
+    throw InputError(
+        "'{}' has no {} vocabulary in the form of OpenNMT-py 1, 2 or 3. Name a checkpoint of one "
+        "of those.",
+        file.path(), side);
+
+  std::vector<std::string> tokens;
+  std::size_t bytes = 0;  // A pickle can repeat a long text at no cost.
+  for (const PickleValue* token : list.items) {
+    if ((bytes += token->text.size()) > (1 << 28))
+      throw damaged_checkpoint(file.path(), "its vocabulary is too large");
+    tokens.emplace_back(token->text);
+  }
+  const PickleValue& start = all["decoder_start_token"];
+  if (!start.is_none() && start.text.empty())
+    throw unrepresentable(file.path(), "an empty -decoder_start_token");
+  return {tokens, {"<blank>", "<unk>", start.is_none() ? "<s>" : start.spelled(), "</s>"}};
+}
+
+void take_checkpoint_words(const TorchFile& file, const CheckpointOptions& options,
+                           const ImportedTextOptions& given, StoredTensors& tensors,
+                           ImportedModel& model) {
+  const ForeignVocabulary source = checkpoint_vocabulary(file, "src");
+  const ForeignVocabulary target = checkpoint_vocabulary(file, "tgt");
+  const auto table = [&](const std::string& name, const ForeignVocabulary& words) {
+    return tensors.take(name, words.foreign_size(), StoredTensors::kAny);
+  };
+  const std::string generator = tensors.has("generator.0.weight") ? "generator.0" : "generator";
+  WordTables tables{table(embedding_part("encoder", "emb_luts.0.weight"), source),
+                    table(embedding_part("decoder", "emb_luts.0.weight"), target),
+                    table(generator + ".weight", target),
+                    tensors.take_bias(generator + ".bias", target.foreign_size())};
+  CheckpointText text = opennmt_py_text(options, given, source.vocabulary(), target.vocabulary());
+  model.architecture.src_eos = text.source_has_end;
+  model.set_words(file.path(), std::move(tables), source, target, std::move(text.source),
+                  std::move(text.target));
+}
+
+// Our computed positions are its usual ones. Others, and those that must be scaled, are its table.
+void take_checkpoint_positions(StoredTensors& tensors, const CheckpointOptions& options,
+                               bool is_scaled, ImportedModel& model) {
+  const std::string encoder = embedding_part("encoder", "pe.pe");
+  const std::string decoder = embedding_part("decoder", "pe.pe");
+  const Index size = model.architecture.rnn_size;
+  if (options.choice("position_encoding_type", {"SinusoidalInterleaved", "SinusoidalConcat"}) ==
+          1 ||
+      is_scaled) {
+    Weight first = tensors.take(encoder, StoredTensors::kAny, size);
+    Weight second = tensors.take(decoder, first.rows, size);
+    set_position_tables(model, std::move(first), std::move(second));
+  }
+  tensors.discard(encoder);
+  tensors.discard(decoder);
+}
+
+void take_checkpoint_transformer(StoredTensors& tensors, const CheckpointOptions& options,
+                                 ImportedModel& model) {
+  using Function = Activation::Function;
+  options.choice("encoder_type", {"transformer"});
+  options.choice("self_attn_type", {"scaled-dot", "scaled-dot-flash"});
+  options.choice("layer_norm", {"standard"});
+  options.refuse_any({"relative_positions_buckets", "parallel_residual", "multiquery", "num_kv",
+                      "sliding_window", "num_experts"});
+  const bool is_rotary = options.choice("max_relative_positions", {"0", "-1"}) == 1;
+  if (is_rotary) options.refuse_any({"position_encoding"});
+  const bool adds_positions = options["position_encoding"].number != 0;
+  const double epsilon = options["norm_eps"].is_none() ? 1e-6 : options["norm_eps"].number;
+  if (!(epsilon >= 1e-20 && epsilon <= 1))
+    throw unrepresentable(options.path(), fmt::format("-norm_eps {}", epsilon));
+
+  Architecture& a = model.architecture;
+  a.heads = options["heads"].count();
+  // Its silu is a gated one.
+  a.activation = options.choice("pos_ffn_activation_fn", {"relu", "gelu"}) == 0 ? Function::relu
+                                                                                : Function::gelu;
+  if (!adds_positions)
+    a.position_encoding = is_rotary ? Positions::Kind::rotary : Positions::Kind::none;
+  take_transformer(tensors,
+                   {{"encoder.transformer", {"self_attn", "layer_norm"}, {}, "encoder.layer_norm"},
+                    {"decoder.transformer_layers",
+                     {"self_attn", "layer_norm_1"},
+                     {"context_attn", "layer_norm_2"},
+                     "decoder.layer_norm"},
+                    "linear_query",
+                    "linear_keys",
+                    "linear_values",
+                    "final_linear",
+                    "feed_forward.w_1",
+                    "feed_forward.w_2",
+                    "feed_forward.layer_norm"},
+                   model);
+  if (a.src_word_vec_size != a.rnn_size || a.tgt_word_vec_size != a.rnn_size)
+    throw unrepresentable(options.path(), "a -word_vec_size other than the Transformer's width");
+  if (adds_positions)
+    take_checkpoint_positions(tensors, options, float(epsilon) != LayerNorm::kEpsilon, model);
+  if (is_rotary) {
+    options.choice("rotary_theta", {"10000"});
+    options.choice("rotary_dim", {"0", std::to_string(a.rnn_size / a.heads)});
+    if (options.choice("rotary_interleave", {"True", "False"}) == 1) pair_rotary_columns(model);
+  }
+  rescale_transformer(model, adds_positions ? std::sqrt(double(a.rnn_size)) : 1, epsilon);
+}
+
+}  // namespace
+
+ImportedModel read_opennmt_py(const std::string& path, const ImportedTextOptions& text) {
+  const TorchFile file(path);
+  if (file.root()["opt"].is_none())
+    throw InputError(
+        "'{}' is a file of PyTorch's, but no checkpoint of OpenNMT-py. For MarianMT, name the "
+        "folder.",
+        path);
+  const CheckpointOptions options(path, file.root()["opt"]);
+  options.choice("model_type", {"text"});
+  options.choice("model_task", {"seq2seq"});
+  options.choice("generator_function", {"softmax"});
+  options.refuse_any({"copy_attn", "n_src_feats", "lora_layers", "lora_embedding", "quant_layers"});
+  const bool is_recurrent = options.choice("decoder_type", {"rnn", "transformer"}) == 0;
+
+  ImportedModel model;
+  StoredTensors tensors = checkpoint_tensors(file);
+  take_checkpoint_words(file, options, text, tensors, model);
+  (is_recurrent ? take_opennmt_py_rnn : take_checkpoint_transformer)(tensors, options, model);
+  tensors.refuse_leftovers();
+  model.weight_files = tensors.files();
+  // A checkpoint holds no decoding options. Version 3 alone divides scores by the length.
+  if (file.root()["vocab"]["src"].kind == PickleValue::Kind::list)
+    model.decoding["length_penalty"].values = {"average"};
+  return model;
+}
+
+}  // namespace onmt

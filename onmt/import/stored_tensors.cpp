@@ -1,0 +1,134 @@
+#include "onmt/import/stored_tensors.h"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "onmt/base/archive.h"
+#include "onmt/import/pickle.h"
+
+namespace onmt {
+namespace {
+
+template <class T>
+T unaligned(const char* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+float read_half(const char* bytes) {
+  const std::uint32_t bits = unaligned<std::uint16_t>(bytes);
+  if ((bits & 0x7C00) == 0x7C00) return NAN;
+  // Moved into a float's fields, it is too small by the difference of the exponents' biases.
+  return std::bit_cast<float>((bits & 0x8000) << 16 | (bits & 0x7FFF) << 13) * 0x1p112F;
+}
+
+float read_bfloat(const char* bytes) {
+  return std::bit_cast<float>(std::uint32_t(unaligned<std::uint16_t>(bytes)) << 16);
+}
+
+// Whether all elements lie within `room`. Nor may they outnumber it by overlapping.
+bool fits(const StoredTensor& tensor, Index room) {
+  double last = 0;
+  double count = 1;
+  for (std::size_t d = 0; d < tensor.shape.size(); ++d) {
+    if (tensor.shape[d] < 1 || tensor.strides[d] < 0) return false;
+    last += double(tensor.shape[d] - 1) * double(tensor.strides[d]);
+    count *= double(tensor.shape[d]);
+  }
+  return last < double(room) && count <= double(room);
+}
+
+Index element_bytes(const StoredTensor& tensor) {
+  return tensor.type == "F32" ? 4 : tensor.type == "F16" || tensor.type == "BF16" ? 2 : 0;
+}
+
+}  // namespace
+
+void StoredTensors::add_safetensors(const std::string& path) {
+  const auto archive = std::make_shared<const Archive>(path);
+  add_file(path);
+  for (const std::string& name : archive->names()) {
+    const std::span<const std::byte> bytes = archive->raw(name);
+    const std::vector<Index>& shape = archive->shape(name);
+    std::vector<Index> strides(shape.size(), 1);
+    for (std::size_t d = shape.size(); d-- > 1;)
+      if (__builtin_mul_overflow(strides[d], shape[d], &strides[d - 1])) strides[d - 1] = -1;
+    add(name, {archive->type_of(name),
+               shape,
+               strides,
+               {reinterpret_cast<const char*>(bytes.data()), bytes.size()},
+               archive});
+  }
+}
+
+const StoredTensor& StoredTensors::find(const std::string& name) const {
+  const auto entry = tensors_.find(name);
+  if (entry == tensors_.end())
+    throw InputError("'{}' lacks the tensor '{}'. Name a whole translation model.", path_, name);
+  const StoredTensor& tensor = entry->second;
+  if (element_bytes(tensor) == 0)
+    throw unrepresentable(path_, fmt::format("the tensor '{}' of type {}", name, tensor.type));
+  if (tensor.shape.empty() || tensor.strides.size() != tensor.shape.size() ||
+      !fits(tensor, std::ssize(tensor.bytes) / element_bytes(tensor)))
+    throw damaged_checkpoint(path_, fmt::format("the tensor '{}' does not fit its data", name));
+  return tensor;
+}
+
+Index StoredTensors::rows(const std::string& name) const {
+  const std::vector<Index>& shape = find(name).shape;
+  Index count = 1;
+  for (std::size_t d = 0; d + 1 < shape.size(); ++d) count *= shape[d];
+  return count;
+}
+
+Index StoredTensors::cols(const std::string& name) const { return find(name).shape.back(); }
+
+Weight StoredTensors::take(const std::string& name, Index wanted_rows, Index wanted_cols) {
+  const StoredTensor& tensor = find(name);
+  Weight weight = Weight::zeros(rows(name), cols(name));
+  if (wanted_rows == kAny) wanted_rows = weight.rows;
+  if (wanted_cols == kAny) wanted_cols = weight.cols;
+  if (weight.rows != wanted_rows || weight.cols != wanted_cols)
+    throw unrepresentable(path_, fmt::format("the tensor '{}' as {} by {}, not {} by {}", name,
+                                             weight.rows, weight.cols, wanted_rows, wanted_cols));
+
+  const auto read = tensor.type == "F32"   ? unaligned<float>
+                    : tensor.type == "F16" ? read_half
+                                           : read_bfloat;
+  const Index width = element_bytes(tensor);
+  for (Index r = 0; r < weight.rows; ++r) {
+    Index start = 0;
+    for (Index d = std::ssize(tensor.shape) - 2, rest = r; d >= 0; rest /= tensor.shape[d--])
+      start += rest % tensor.shape[d] * tensor.strides[d];
+    for (Index c = 0; c < weight.cols; ++c) {
+      const float value = read(&tensor.bytes[(start + c * tensor.strides.back()) * width]);
+      if (!std::isfinite(value))
+        throw InputError(
+            "'{}' has a number that is not finite in '{}'. Name an earlier checkpoint.", path_,
+            name);
+      weight.values[r * weight.cols + c] = value;
+    }
+  }
+  discard(name);
+  return weight;
+}
+
+Weight StoredTensors::take_bias(const std::string& name, Index size) {
+  return has(name) ? take(name, 1, size).reshaped(size) : Weight::zeros(size, 1);
+}
+
+void StoredTensors::refuse_leftovers() const {
+  if (tensors_.empty()) return;
+  const std::string others =
+      tensors_.size() > 1 ? fmt::format(" and {} more", tensors_.size() - 1) : "";
+  throw unrepresentable(path_, fmt::format("the tensor '{}'{}", tensors_.begin()->first, others));
+}
+
+InputError unrepresentable(std::string_view path, std::string_view what) {
+  return InputError("'{}' has {}, which onmt cannot represent. docs/import.md lists what it can.",
+                    path, what);
+}
+
+}  // namespace onmt

@@ -1,0 +1,57 @@
+// Another toolkit's tensors, by its names. Each is taken once, and none may be left over: that is
+// how a layer that onmt lacks is noticed, even if no option tells of it.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "onmt/base/error.h"
+#include "onmt/import/weight.h"
+
+namespace onmt {
+
+struct StoredTensor {
+  std::string type;  // As safetensors names it.
+  std::vector<Index> shape;
+  std::vector<Index> strides;  // In elements.
+  std::string_view bytes;      // From its first element on.
+  std::shared_ptr<const void> owner;
+};
+
+class StoredTensors {
+ public:
+  static constexpr Index kAny = -1;
+
+  // For messages.
+  explicit StoredTensors(std::string path) : path_(std::move(path)) {}
+
+  const std::string& path() const { return path_; }
+  const std::vector<std::string>& files() const { return files_; }
+  void add_file(const std::string& path) { files_.push_back(path); }
+  void add(const std::string& name, StoredTensor tensor) { tensors_[name] = std::move(tensor); }
+  void add_safetensors(const std::string& path);
+
+  bool has(const std::string& name) const { return tensors_.contains(name); }
+  // Of a matrix, whose columns are the tensor's last dimension.
+  Index rows(const std::string& name) const;
+  Index cols(const std::string& name) const;
+
+  // Refuses another shape, and values that are not finite.
+  Weight take(const std::string& name, Index rows, Index cols);
+  // A column. Zeros, if the layer has none.
+  Weight take_bias(const std::string& name, Index size);
+  void discard(const std::string& name) { tensors_.erase(name); }
+  void refuse_leftovers() const;
+
+ private:
+  const StoredTensor& find(const std::string& name) const;
+
+  std::string path_;
+  std::vector<std::string> files_;
+  std::map<std::string, StoredTensor> tensors_;
+};
+
+// `what` names the option or the tensor.
+InputError unrepresentable(std::string_view path, std::string_view what);
+
+}  // namespace onmt

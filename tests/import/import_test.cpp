@@ -1,0 +1,150 @@
+// The fixtures and their scores are the peers' own: see tests/reference/peers.
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "onmt/device/device.h"
+#include "onmt/import/import_model.h"
+#include "onmt/import/pickle.h"
+#include "onmt/models/model_file.h"
+#include "onmt/models/score_pairs.h"
+#include "tests/base/refusal.h"
+#include "tests/support/process.h"
+
+namespace onmt::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+class Import : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    std::filesystem::copy(source_path("tests/fixtures/import"), folder.path(),
+                          std::filesystem::copy_options::recursive);
+  }
+
+  auto importing(const std::string& name, const ImportedTextOptions& text = {}) const {
+    return [=, this] { import_model({folder.path(name), {folder.path("m"), true}, text}); };
+  }
+
+  Codec source_codec() const { return Codec::load(Archive(folder.path("m")), "source"); }
+
+  // Replaces the first `from` that follows `after`.
+  void edit(const std::string& name, std::string_view from, std::string_view to,
+            std::string_view after = "") const {
+    std::string bytes = folder.read(name);
+    folder.write(name, bytes.replace(bytes.find(from, bytes.find(after)), from.size(), to));
+  }
+
+  void expect_scores(const std::string& name, const std::string& sources) const {
+    const auto cpu = open_cpu(1);
+    const auto model = ModelFile(folder.path("m")).load(*cpu);
+    Context ctx(*cpu, Context::Mode::inference);
+    const std::vector<std::string> expected = lines_of(folder.read(name + ".expected"));
+    ASSERT_EQ(expected.size(), 3);
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      const auto source = model->source_codec().encode(lines_of(folder.read(sources))[i]).ids;
+      auto target = model->target_codec().encode(lines_of(folder.read("test.tgt"))[i]).ids;
+      // OpenNMT-py takes the target's empty prefix and suffix for tokens.
+      if (const TokenId empty = model->target_codec().vocabulary().id(" "); empty != kUnknown) {
+        target.insert(target.begin(), empty);
+        target.push_back(empty);
+      }
+      const TokenPair pair{source, target};
+      EXPECT_NEAR(score_pairs(ctx, *model, {&pair, 1})[0].log_prob, std::stod(expected[i]), 1e-3)
+          << name << ", line " << i + 1;
+    }
+  }
+
+  ScratchFolder folder;
+};
+
+TEST_F(Import, CheckpointsScorePairsAsOpenNmtPyDoes) {
+  for (const std::string name :
+       {"v3-lstm", "v3-gru", "v3-transformer", "v3-rotary", "v2-transformer"}) {
+    importing(name + ".pt")();
+    expect_scores(name, "test.src");
+  }
+  importing("v1-lstm.pt", {.src = {folder.path("joint.spm")}})();
+  expect_scores("v1-lstm", "test.src");
+}
+
+TEST_F(Import, AMarianFolderScoresPairsAsTransformersDoes) {
+  importing("marian")();
+  expect_scores("marian", "marian.src");
+  EXPECT_THAT(to_yaml(ModelFile(folder.path("m")).decoding()), HasSubstr("beam_size: 4"));
+}
+
+TEST_F(Import, ImportedModelsTranslateAndFineTune) {
+  for (const std::string name : {"marian", "v3-gru.pt"}) {
+    const Outcome outcome = run(folder, "rm -rf run; mkdir run && cd run && onmt-model import ../" +
+                                            name + R"( -output_model m &&
+        onmt-preprocess -vocab_from m -train_src ../test.src -train_tgt ../test.tgt \
+            -valid_src ../test.src -valid_tgt ../test.tgt -save_data d &&
+        onmt-train -data d -train_from m -save_model tuned -train_steps 2 -learning_rate 0.01 &&
+        onmt-translate -model tuned -src ../test.src -output - -replace_unk)");
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(lines_of(outcome.out).size(), 3);
+  }
+}
+
+TEST_F(Import, APrefixLeavesAnEmptyLineEmpty) {
+  importing("v3-transformer.pt")();
+  EXPECT_EQ(source_codec().encode("Bett").tokens.at(0), "<2en>");
+  EXPECT_THAT(source_codec().encode(" ").ids, ::testing::IsEmpty());
+  EXPECT_THAT(importing("v3-transformer.pt", {.src_prefix = "<2fr>"}), IsRefusedWith("'<2fr>'"));
+}
+
+TEST_F(Import, AsksForASubwordModelThatIsGone) {
+  std::filesystem::remove(folder.path("joint.spm"));
+  EXPECT_THAT(importing("v3-lstm.pt"), IsRefusedWith("joint.spm", "-src_subword_model"));
+  importing("v3-lstm.pt", {.pretokenized = true})();
+  EXPECT_THAT(source_codec().encode("▁ ab").tokens, ::testing::ElementsAre("▁", "ab"));
+}
+
+TEST_F(Import, RefusesByNameWhatItCannotRepresent) {
+  edit("v1-lstm.pt", "LSTM", "SRU2");
+  EXPECT_THAT(importing("v1-lstm.pt"), IsRefusedWith("v1-lstm.pt", "-rnn_type SRU2"));
+  edit("v1-lstm.pt", "\x89X", "\x88X", "copy_attn");
+  EXPECT_THAT(importing("v1-lstm.pt"), IsRefusedWith("-copy_attn True"));
+
+  edit("marian/model.safetensors", "final_logits_bias", "final_logits_gain");
+  EXPECT_THAT(importing("marian"), IsRefusedWith("the tensor 'final_logits_gain'"));
+  edit("marian/config.json", "swish", "mish");
+  EXPECT_THAT(importing("marian"), IsRefusedWith("activation_function \"mish\""));
+  EXPECT_THAT(importing("marian", {.pretokenized = true}), IsRefusedWith("its own tokenizers"));
+  EXPECT_FALSE(std::filesystem::exists(folder.path("m")));
+}
+
+TEST_F(Import, NoticesDamage) {
+  for (const std::string name : {"v1-lstm.pt", "v3-lstm.pt"}) {
+    const std::string bytes = folder.read(name);
+    for (const std::size_t size : {std::size_t(40), bytes.size() / 2, bytes.size() - 30}) {
+      folder.write("cut.pt", bytes.substr(0, size));
+      EXPECT_THAT(importing("cut.pt"), IsRefusedWith("cut.pt' is damaged", "cut short"));
+    }
+  }
+  edit("v3-lstm.pt", "LSTM", "lstm");
+  EXPECT_THAT(importing("v3-lstm.pt"), IsRefusedWith("data.pkl", "checksum"));
+  EXPECT_THAT(importing("test.src"), IsRefusedWith("not a file of PyTorch's"));
+}
+
+TEST_F(Import, APickleThatCallsTheShellIsOnlyData) {
+  const std::string command = "touch " + folder.path("ran");
+  const std::string pickle = "cos\nsystem\n\x8C" + (char(command.size()) + command) + "\x85R.";
+  std::string_view bytes = pickle;
+  Pickles pickles("p");
+  const PickleValue& call = pickles.read(bytes);
+  EXPECT_EQ(call.text, "system");
+  EXPECT_EQ(call.at(0).text, command);
+  EXPECT_FALSE(std::filesystem::exists(folder.path("ran")));
+}
+
+TEST(Pickle, NestingCostsNoStack) {
+  const std::string pickle = "N" + std::string(300'000, '\x85') + ".";
+  std::string_view bytes = pickle;
+  EXPECT_EQ(Pickles("p").read(bytes).items.size(), 1);
+}
+
+}  // namespace
+}  // namespace onmt::testing
