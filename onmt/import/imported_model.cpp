@@ -33,7 +33,7 @@ ForeignVocabulary::ForeignVocabulary(const std::vector<std::string>& tokens,
   vocabulary_ = Vocabulary(words);
 }
 
-void ImportedModel::set_words(const std::string& path, WordTables tables,
+void ImportedModel::set_words(const std::string& path, const WordTables& tables,
                               const ForeignVocabulary& source_words,
                               const ForeignVocabulary& target_words, Tokenizer source_tokenizer,
                               Tokenizer target_tokenizer) {

@@ -48,9 +48,9 @@ struct ImportedModel {
   Weights weights;  // A bias may be a column.
 
   // Takes the vocabularies and their tables. Tables that are equal become one.
-  void set_words(const std::string& path, WordTables tables, const ForeignVocabulary& source_words,
-                 const ForeignVocabulary& target_words, Tokenizer source_tokenizer,
-                 Tokenizer target_tokenizer);
+  void set_words(const std::string& path, const WordTables& tables,
+                 const ForeignVocabulary& source_words, const ForeignVocabulary& target_words,
+                 Tokenizer source_tokenizer, Tokenizer target_tokenizer);
 };
 
 }  // namespace onmt

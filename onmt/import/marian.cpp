@@ -198,7 +198,7 @@ ImportedModel marian_model(const std::string& folder, const Json& config) {
       marian_vocabulary(has_two ? target : source, tables.target.rows, config);
   if (config.at("eos_token_id") != target_words.origins()[kEnd])
     throw unrepresentable(folder, "an eos_token_id other than that of </s>");
-  model.set_words(folder, std::move(tables), source_words, target_words,
+  model.set_words(folder, tables, source_words, target_words,
                   marian_tokenizer(folder + "/source.spm", true),
                   marian_tokenizer(folder + "/target.spm", false));
   rescale_transformer(model,

@@ -12,6 +12,8 @@
 namespace onmt {
 namespace {
 
+constexpr std::size_t kMostVocabularyBytes = 256 << 20;
+
 std::string embedding_part(std::string_view stack, std::string_view part) {
   return fmt::format("{}.embeddings.make_embedding.{}", stack, part);
 }
@@ -49,7 +51,8 @@ ForeignVocabulary checkpoint_vocabulary(const TorchFile& file, const std::string
   std::vector<std::string> tokens;
   std::size_t bytes = 0;  // A pickle can repeat a long text at no cost.
   for (const PickleValue* token : list.items) {
-    if ((bytes += token->text.size()) > (1 << 28))
+    bytes += token->text.size();
+    if (bytes > kMostVocabularyBytes)
       throw damaged_checkpoint(file.path(), "its vocabulary is too large");
     tokens.emplace_back(token->text);
   }
@@ -74,7 +77,7 @@ void take_checkpoint_words(const TorchFile& file, const CheckpointOptions& optio
                     tensors.take_bias(generator + ".bias", target.foreign_size())};
   CheckpointText text = opennmt_py_text(options, given, source.vocabulary(), target.vocabulary());
   model.architecture.src_eos = text.source_has_end;
-  model.set_words(file.path(), std::move(tables), source, target, std::move(text.source),
+  model.set_words(file.path(), tables, source, target, std::move(text.source),
                   std::move(text.target));
 }
 

@@ -8,6 +8,7 @@
 #include "onmt/import/pickle.h"
 #include "onmt/models/model_file.h"
 #include "onmt/models/score_pairs.h"
+#include "onmt/text/subword_sampler.h"
 #include "tests/base/refusal.h"
 #include "tests/support/process.h"
 
@@ -93,6 +94,16 @@ TEST_F(Import, APrefixLeavesAnEmptyLineEmpty) {
   EXPECT_EQ(source_codec().encode("Bett").tokens.at(0), "<2en>");
   EXPECT_THAT(source_codec().encode(" ").ids, ::testing::IsEmpty());
   EXPECT_THAT(importing("v3-transformer.pt", {.src_prefix = "<2fr>"}), IsRefusedWith("'<2fr>'"));
+}
+
+TEST_F(Import, SubwordSamplingKeepsALanguageTagWhole) {
+  importing("marian")();
+  const std::vector<TokenId> ids = source_codec().encode(">>eng<< den Nachbarn").ids;
+  ASSERT_EQ(source_codec().vocabulary().token(ids.at(0)), ">>eng<<");
+  Random random(1);
+  std::vector<TokenId> sampled;
+  SubwordSampler(source_codec(), 0.1).sample(ids, random, sampled);
+  EXPECT_EQ(sampled.at(0), ids[0]);
 }
 
 TEST_F(Import, AsksForASubwordModelThatIsGone) {

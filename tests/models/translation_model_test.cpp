@@ -17,6 +17,7 @@ using ::testing::Pointwise;
 constexpr std::array kArchitectures = {
     "{dropout: 0.3, dropout_input: true, label_smoothing: 0.1}",
     "{layers: 1, encoder_type: brnn, brnn_merge: concat, global_attention: concat, dropout: 0.2}",
+    "{layers: 1, global_attention: biased_concat, src_eos: true}",
     "{layers: 3, residual: true, word_vec_size: 6, input_feed: false, global_attention: dot, "
     "share_embeddings: true, share_decoder_embeddings: true, dropout: 0.2}",
     "{enc_layers: 1, encoder_type: brnn, bridge: dense_nonlinear, attention: none}",

@@ -11,12 +11,11 @@ import re
 import sys
 from pathlib import Path
 
-import onmt
 import torch
 
 from peers.corpus import read_lines, splitter, write_lines
 
-VERSION = int(onmt.__version__.split(".")[0])
+VERSION = int(importlib.import_module("onmt").__version__.split(".")[0])
 SPLITTING = "-src_subword_model joint.spm -tgt_subword_model joint.spm"
 
 
