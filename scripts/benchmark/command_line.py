@@ -3,12 +3,13 @@
 import argparse
 
 from benchmark import training
+from benchmark.decoders import MarianTranslate, TransformerTranslate
 from benchmark.growth import Preprocess, SourceVocabulary
 from benchmark.language_model import LanguageModel
 from benchmark.race import Race, positive
 from benchmark.scaling import Scaling
 from benchmark.tagger import DenseTagger
-from benchmark.translation import Startup, Translate
+from benchmark.translation import Startup, Translate, TranslateInt8
 
 RACES: dict[str, type[Race]] = {
     "train-small": training.TrainSmall,
@@ -22,6 +23,9 @@ RACES: dict[str, type[Race]] = {
     "tagger": DenseTagger,
     "language-model": LanguageModel,
     "translate": Translate,
+    "translate-int8": TranslateInt8,
+    "transformer-translate": TransformerTranslate,
+    "marian-translate": MarianTranslate,
     "startup": Startup,
     "scaling": Scaling,
     "source-vocabulary": SourceVocabulary,
@@ -43,7 +47,7 @@ environment:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/benchmark.sh",
-        description="Races onmt against OpenNMT-py. NAME -h lists a race's options.",
+        description="Races onmt against its peers. NAME -h lists a race's options.",
         epilog=ENVIRONMENT,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

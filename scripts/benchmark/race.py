@@ -3,6 +3,7 @@
 import argparse
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -45,6 +46,10 @@ class Race(ABC):
     def describe_peer(self) -> str:
         return self.workspace.describe_peer()
 
+    def heats(self) -> Iterator[str]:
+        """Readies each of the race's jobs in turn, and names it. The lowest ratio counts."""
+        yield ""
+
     @abstractmethod
     def run_ours(self, threads: int) -> Lap: ...
 
@@ -65,13 +70,15 @@ def positive(text: str) -> int:
 def hold(race: Race, thread_counts: list[int], rounds: int) -> float:
     """Returns the lowest ratio of the peer's time to ours."""
     print(f"onmt against {race.describe_peer()}", flush=True)
-    ratio = min(_hold_with(race, threads, rounds) for threads in thread_counts)
+    ratio = min(
+        _hold_with(race, heat, threads, rounds) for heat in race.heats() for threads in thread_counts
+    )
     race.finish()
     return ratio
 
 
-def _hold_with(race: Race, threads: int, rounds: int) -> float:
-    print(f"{threads} thread{'s' if threads > 1 else ''}", flush=True)
+def _hold_with(race: Race, heat: str, threads: int, rounds: int) -> float:
+    print(f"{heat}{': ' if heat else ''}{threads} thread{'s' if threads > 1 else ''}", flush=True)
     ours, peer = [], []
     for number in range(1, rounds + 1):
         ours.append(race.run_ours(threads))

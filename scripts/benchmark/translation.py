@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from benchmark.errors import RaceError
@@ -13,6 +14,7 @@ from benchmark.workspace import Workspace, read_lines, write_lines
 
 BEAM_SIZE = 5
 SEARCH: Command = ["-beam_size", BEAM_SIZE, "-batch_size", 30]
+BEAM_PRUNE = 3
 TRAINING_EPOCHS = 4
 # The searches stop by different rules, so some lines differ. With wrong weights nearly all would.
 LEAST_AGREEMENT = 0.5
@@ -50,8 +52,11 @@ class DecodingRace(Race):
     def source_lines(self) -> list[str]:
         return self.workspace.corpus_lines("test_2016_flickr.de")
 
+    def model_flags(self) -> Command:
+        return ["-model", self.our_model]
+
     def translate_with_ours(self, threads: int) -> Finished:
-        files: Command = ["-model", self.our_model, "-src", self.source, "-output", self.our_output]
+        files: Command = [*self.model_flags(), "-src", self.source, "-output", self.our_output]
         flags = [*files, *SEARCH, "-length_penalty", "average", "-threads", threads]
         return self.workspace.run_ours("onmt-translate", flags, threads)
 
@@ -105,6 +110,28 @@ class Translate(DecodingRace):
         """Tokens and lines."""
         run = self.workspace.run_peer("benchmark.peer.count_subwords", [self.subwords, text], 1)
         return int(run.number(r"(\d+) subwords")), len(read_lines(text))
+
+
+class TranslateInt8(Translate):
+    summary = "the same, with int8, a shortlist and pruned beams"
+
+    def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
+        super().__init__(workspace, arguments)
+        data = prepare(workspace, SMALL, validation_lines=None)
+        listed = workspace.folder / "small-shortlist.safetensors"
+        self.fast_model = workspace.folder / "small-int8.safetensors"
+        jobs: list[Command] = [
+            ["shortlist", self.our_model, "-data", data.path, "-output_model", listed],
+            ["quantize", listed, "-output_model", self.fast_model],
+        ]
+        for job in jobs:
+            workspace.run_ours("onmt-model", [*job, "-force"], 1)
+
+    def model_flags(self) -> Command:
+        return ["-model", self.fast_model, "-beam_prune", BEAM_PRUNE]
+
+    def run_ours(self, threads: int) -> Lap:
+        return replace(super().run_ours(threads), flops=0)  # Few of them are done.
 
 
 class Startup(DecodingRace):

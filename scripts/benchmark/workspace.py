@@ -59,10 +59,13 @@ class Workspace:
             raise RaceError(f"{path} is missing; build it, or correct ONMT_BIN")
         return run([path, *arguments], threads, self.folder / f"{program}.log", {})
 
-    def run_peer(self, module: str, arguments: Command, threads: int) -> Finished:
+    def run_peer(
+        self, module: str, arguments: Command, threads: int, settings: dict[str, str] | None = None
+    ) -> Finished:
         pools = {"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)}
         command: Command = [sys.executable, "-m", module, *arguments]
-        return run(command, threads, self.folder / f"{module}.log", _PEER_ENVIRONMENT | pools)
+        environment = _PEER_ENVIRONMENT | pools | (settings or {})
+        return run(command, threads, self.folder / f"{module}.log", environment)
 
     def describe_peer(self) -> str:
         return self.run_peer("benchmark.peer.version", [], 1).find_all("OpenNMT-py .*")[0]

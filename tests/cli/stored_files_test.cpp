@@ -2,6 +2,7 @@
 // new ones for a new version.
 #include <gmock/gmock.h>
 
+#include "tests/support/files.h"
 #include "tests/support/process.h"
 
 namespace onmt::testing {
@@ -20,6 +21,14 @@ class StoredFiles : public ::testing::Test {
 TEST_F(StoredFiles, AVersion1ModelTranslatesAsItDid) {
   EXPECT_EQ(run(folder, "onmt-translate -model run -src input.txt -output - -with_score").out,
             folder.read("output.txt"));
+}
+
+TEST_F(StoredFiles, AVersion2ModelInInt8WithAShortlistTranslatesAsItDid) {
+  const std::string stored = source_path("tests/fixtures/model-version2/");
+  EXPECT_EQ(
+      run(folder, "onmt-translate -src input.txt -output - -model '" + stored + "fast.safetensors'")
+          .out,
+      read_file(stored + "output.txt"));
 }
 
 TEST_F(StoredFiles, AVersion1CheckpointContinuesAsItDid) {

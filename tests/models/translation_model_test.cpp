@@ -53,7 +53,7 @@ TEST_P(ModelTest, SteppingMatchesTheWholeSequence) {
     Context ctx(backend(), Context::Mode::inference);
     const PairBatch batch = model.prepare(ctx, model.pairs());
     DecoderState whole = model.encode(ctx, batch.source);
-    DecoderState stepped = whole;
+    DecoderState stepped = model.encode(ctx, batch.source);
     const Var expected = model.target()(ctx, batch.target, whole);
 
     const Layout& layout = batch.layout();

@@ -1,4 +1,4 @@
-"""The weights of one of our pre-norm Transformers with one tied table, for other decoders."""
+"""The weights of one of our pre-norm Transformers with one tied table."""
 
 from pathlib import Path
 

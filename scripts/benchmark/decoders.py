@@ -1,0 +1,188 @@
+"""Races against the decoders that are made for speed: CTranslate2, and Marian's."""
+
+import argparse
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from benchmark.errors import RaceError
+from benchmark.models import SMALL
+from benchmark.prepared_data import prepare
+from benchmark.process import Command, Finished, available_cores
+from benchmark.race import Lap, Race
+from benchmark.translation import BEAM_SIZE, LEAST_AGREEMENT
+from benchmark.workspace import CONFIG, Workspace, read_lines, write_lines
+
+
+@dataclass(frozen=True)
+class Size:
+    heads: int
+    training: str  # Just enough for translations of a natural length.
+    batched_lines: int
+    single_lines: int
+
+
+SIZES = {
+    "tiny": Size(4, "-train_steps 1500 -warmup_steps 300 -max_tokens 1500 -dropout 0.1", 1000, 300),
+    "base": Size(
+        8,
+        "-train_steps 250 -warmup_steps 50 -max_tokens 1000 -accum_count 1 -learning_rate 0.0005",
+        200,
+        20,
+    ),
+}
+
+
+class DecoderRace(Race):
+    """Beam search without a length penalty, on the start of test2016."""
+
+    def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
+        super().__init__(workspace, arguments)
+        self.source = workspace.folder / "test.de"
+        self.our_output = workspace.folder / "test.onmt.en"
+        self.peer_output = workspace.folder / "test.peer.en"
+        self.our_model = Path()
+        self.precision = "float32"
+        self.batch_size = 32
+
+    def enter_heat(self, model: Path, precision: str, lines: int, batch_size: int) -> str:
+        write_lines(self.source, self.workspace.corpus_lines("test_2016_flickr.de")[:lines])
+        self.our_model, self.precision, self.batch_size = model, precision, batch_size
+        if precision == "int8":
+            self.our_model = self.workspace.folder / "int8.safetensors"
+            flags: Command = ["quantize", model, "-output_model", self.our_model, "-force"]
+            self.workspace.run_ours("onmt-model", flags, 1)
+        return f"{precision}, {lines} sentences {'singly' if batch_size == 1 else 'in batches'}"
+
+    def run_ours(self, threads: int) -> Lap:
+        flags: Command = [
+            *("-model", self.our_model, "-src", self.source, "-output", self.our_output),
+            *("-beam_size", BEAM_SIZE, "-length_norm", 0, "-max_sent_length", 50),
+            *("-batch_size", self.batch_size, "-threads", threads),
+        ]
+        return self.lap_of(self.workspace.run_ours("onmt-translate", flags, threads))
+
+    @staticmethod
+    def lap_of(run: Finished) -> Lap:
+        seconds = run.number(r"tokens\)? in ([\d.]+) s")
+        return Lap(seconds, run.peak_mib, int(run.number(r"(\d+) tokens\)? in")))
+
+    def check_agreement(self) -> None:
+        ours, peer = read_lines(self.our_output), read_lines(self.peer_output)
+        agreement = sum(a == b for a, b in zip(ours, peer, strict=True)) / len(ours)
+        print(f"  {agreement:.1%} identical lines")
+        if agreement < LEAST_AGREEMENT:
+            raise RaceError(f"{self.our_output} and {self.peer_output} mostly disagree")
+
+
+@dataclass(frozen=True)
+class Ctranslate2Settings:
+    batch_size: int
+    inter_threads: int
+    uses_mkl: bool = True
+    packs_weights: bool = True
+
+
+class TransformerTranslate(DecoderRace):
+    summary = "translate with the tiny and the base Transformer, against CTranslate2"
+
+    def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
+        super().__init__(workspace, arguments)
+        self.peer_folder = workspace.folder / "ctranslate2"
+        self.best: dict[int, Ctranslate2Settings] = {}  # By threads.
+
+    @classmethod
+    def add_options(cls, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--sizes", nargs="+", choices=list(SIZES), default=list(SIZES))
+
+    def describe_peer(self) -> str:
+        return "CTranslate2"
+
+    def heats(self) -> Iterator[str]:
+        for name in self.arguments.sizes:
+            size, model = SIZES[name], self._trained(name)
+            flags: Command = [model, self.peer_folder, size.heads]
+            self.workspace.run_peer("benchmark.peer.to_ctranslate2", flags, 1)
+            modes = [(size.batched_lines, 32), (size.single_lines, 1)]
+            for precision, (lines, batch) in itertools.product(["float32", "int8"], modes):
+                self.best = {}
+                yield f"{name}, {self.enter_heat(model, precision, lines, batch)}"
+                self.check_agreement()
+
+    def _trained(self, name: str) -> Path:
+        path = self.workspace.folder / f"transformer-{name}-trained.safetensors"
+        if not path.exists():
+            print(f"Training {path}, this once", flush=True)
+            data = prepare(self.workspace, replace(SMALL, our_flags=""), validation_lines=None)
+            flags = ["-config", str(CONFIG / f"transformer-{name}.yml")]
+            data.train([*flags, *SIZES[name].training.split()], len(available_cores()))
+            data.best_model.rename(path)
+        return path
+
+    def run_peer(self, threads: int) -> Lap:
+        if threads not in self.best:
+            self.best[threads] = self._fastest_settings(threads)
+            print(f"  the peer is fastest with {self.best[threads]}")
+        return self._run_peer_with(self.best[threads], threads)
+
+    def _fastest_settings(self, threads: int) -> Ctranslate2Settings:
+        """Changes one setting at a time, and keeps each change that helps."""
+        is_batched = self.batch_size > 1
+        best = Ctranslate2Settings(self.batch_size, threads if is_batched else 1)
+        least = self._run_peer_with(best, threads).seconds
+        for change in [
+            lambda s: replace(s, packs_weights=False),
+            lambda s: replace(s, uses_mkl=False),
+            lambda s: replace(s, inter_threads=1),
+            lambda s: replace(s, batch_size=100 if is_batched else 1),
+        ]:
+            other = change(best)  # type: ignore[no-untyped-call]
+            if other != best and (seconds := self._run_peer_with(other, threads).seconds) < least:
+                best, least = other, seconds
+        return best
+
+    def _run_peer_with(self, settings: Ctranslate2Settings, threads: int) -> Lap:
+        arguments: Command = [
+            *(self.peer_folder, self.source, self.peer_output, self.precision, BEAM_SIZE),
+            *(settings.batch_size, settings.inter_threads, threads // settings.inter_threads),
+        ]
+        environment = {
+            "CT2_USE_MKL": str(int(settings.uses_mkl)),
+            "CT2_PACKED_GEMM": str(int(settings.packs_weights)),
+        }
+        module = "benchmark.peer.ctranslate2_translate"
+        return self.lap_of(self.workspace.run_peer(module, arguments, threads, environment))
+
+
+class MarianTranslate(DecoderRace):
+    summary = "translate with an imported MarianMT model, against Marian's decoder"
+
+    @classmethod
+    def add_options(cls, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("folder", type=Path, help="a German to English MarianMT model")
+
+    def describe_peer(self) -> str:
+        return "Marian"
+
+    def heats(self) -> Iterator[str]:
+        folder, work = self.arguments.folder, self.workspace.folder
+        model = work / "marian.safetensors"
+        flags: Command = ["import", "-model", folder, "-output_model", model, "-force"]
+        self.workspace.run_ours("onmt-model", flags, 1)
+        self.workspace.run_peer("benchmark.peer.to_marian", [folder, work / "marian"], 1)
+        for precision in ["float32", "int8"]:
+            yield self.enter_heat(model, precision, 1000, 32)
+            self.check_agreement()
+
+    def run_peer(self, threads: int) -> Lap:
+        folder = self.workspace.folder / "marian"
+        arguments: Command = [
+            *(self.arguments.folder / "source.spm", self.source, self.peer_output),
+            *("--models", folder / "model.npz", "--vocabs", *[folder / "vocabulary.yml"] * 2),
+            *("--beam-size", BEAM_SIZE, "--cpu-threads", threads, "--workspace", 128, "--quiet"),
+            *("--mini-batch", self.batch_size, "--maxi-batch", 100, "--maxi-batch-sort", "src"),
+            *(["--optimize", "--gemm-type", "packed8"] if self.precision == "int8" else []),
+        ]
+        module = "benchmark.peer.marian_translate"
+        return self.lap_of(self.workspace.run_peer(module, arguments, threads))

@@ -1,0 +1,65 @@
+"""to_marian FOLDER OUTPUT: writes a Hugging Face MarianMT model for Marian's own decoder."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file
+
+Arrays = dict[str, Any]
+
+
+def layer_arrays(stored: Arrays, stack: str, number: int) -> Arrays:
+    source, name = f"model.{stack}.layers.{number}", f"{stack}_l{number + 1}"
+    affines = {"fc1": "ffn_{}1", "fc2": "ffn_{}2"}
+    norms = {"final_layer_norm": "ffn_ffn"}
+    for theirs, own in [("self_attn", "self"), ("encoder_attn", "context")]:
+        if f"{source}.{theirs}.q_proj.weight" in stored:
+            norms[f"{theirs}_layer_norm"] = f"{own}_Wo"
+            affines |= {f"{theirs}.{p}_proj": f"{own}_{{}}{p[0]}" for p in ["q", "k", "v", "out"]}
+
+    arrays = {}
+    for theirs, own in affines.items():
+        arrays[f"{name}_{own.format('W')}"] = stored[f"{source}.{theirs}.weight"].T.copy()
+        arrays[f"{name}_{own.format('b')}"] = stored[f"{source}.{theirs}.bias"][None]
+    for theirs, own in norms.items():
+        arrays[f"{name}_{own}_ln_scale"] = stored[f"{source}.{theirs}.weight"][None]
+        arrays[f"{name}_{own}_ln_bias"] = stored[f"{source}.{theirs}.bias"][None]
+    return arrays
+
+
+def main() -> None:
+    folder, output = Path(sys.argv[1]), Path(sys.argv[2])
+    config = json.loads((folder / "config.json").read_text())
+    stored = load_file(folder / "model.safetensors")
+    words = config["pad_token_id"]  # The last one, which Marian does not have.
+    settings = {
+        "type": "transformer",
+        "dim-vocabs": [words, words],
+        "dim-emb": config["d_model"],
+        "enc-depth": config["encoder_layers"],
+        "dec-depth": config["decoder_layers"],
+        "tied-embeddings-all": True,
+        "transformer-heads": config["encoder_attention_heads"],
+        "transformer-dim-ffn": config["encoder_ffn_dim"],
+        "transformer-ffn-activation": config["activation_function"],
+    }
+    arrays: Arrays = {
+        "Wemb": stored["model.shared.weight"][:words],
+        "decoder_ff_logit_out_b": stored["final_logits_bias"][:, :words],
+        "special:model.yml": np.frombuffer(json.dumps(settings).encode() + b"\0", np.int8),
+    }
+    for stack in ["encoder", "decoder"]:
+        for number in range(config[f"{stack}_layers"]):
+            arrays |= layer_arrays(stored, stack, number)
+
+    output.mkdir(parents=True, exist_ok=True)
+    np.savez(output / "model.npz", **arrays)
+    ids = json.loads((folder / "vocab.json").read_text(encoding="utf-8"))
+    del ids["<pad>"]
+    (output / "vocabulary.yml").write_text(json.dumps(ids, ensure_ascii=False), encoding="utf-8")
+
+
+main()
