@@ -137,7 +137,7 @@ void CpuBackend::gemm(const Gemm& args) {
   // to go round, and each is then read and written by one core.
   const bool has_many_rows = args.out.rows >= 4 * tasks * kMaxBlockRows;
   const Cut groups(args.out.cols, ceil_div(args.out.cols, has_many_rows ? 1 : tasks),
-                   kernels_.panel_width);
+                   std::max(kernels_.panel_width, Int8Weight::kBlockRows));
   const Index row_limit = ceil_div(args.out.rows, std::max<Index>(tasks / (2 * groups.count()), 1));
   const Cut blocks(args.out.rows, std::min(row_limit, kMaxBlockRows), kTileRows);
   parallel(blocks.count() * groups.count(), [&](Index task) {

@@ -47,8 +47,8 @@ Index Beam::words_needed() const {
 std::vector<TokenId> Beam::wanted_words(const Live& live) const {
   const Constraints& constraints = request_.constraints;
   if (is_in_prefix()) return {constraints.prefix[steps_]};
-  if (live.terms.current() != TermProgress::kNone)
-    return {live.terms.next_word(constraints, live.terms.current(), steps_)};
+  if (live.terms.is_in_mid_term(constraints))
+    return {live.terms.next_word(constraints, live.terms.last())};
   std::vector<TokenId> words(options_.eos_norm > 0 ? 1 : 0, kEnd);
   for (Index term = 0; term < std::ssize(constraints.terms); ++term)
     if (live.terms.is_open(term)) words.push_back(constraints.terms[term].words[0]);
@@ -75,7 +75,7 @@ double Beam::cover(Live& hypothesis, const float* attention) const {
 void Beam::keep_best(std::vector<Candidate>& candidates) const {
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
   const auto tokens_after = [&](const Candidate& c) {
-    return live_[c.parent].terms.tokens_written() + (c.term != TermProgress::kNone ? 1 : 0);
+    return live_[c.parent].terms.tokens_after(request_.constraints, c.move);
   };
   const Index furthest = tokens_after(std::ranges::max(candidates, {}, tokens_after));
   const bool prunes = options_.beam_prune > 0 && !options_.sampling;
@@ -144,9 +144,9 @@ void Beam::advance(const Prediction& prediction) {
                c.bonus,
                live_[c.parent].coverage,
                live_[c.parent].terms};
-    if (c.term != TermProgress::kNone) after.terms.write(request_.constraints, c.term, steps_);
+    after.terms.advance(request_.constraints, c.move, steps_);
     if (c.word == kEnd || steps_ + 1 >= length_limit_) {
-      ended_.push_back({c.score, c.log_prob, after.node, c.word != kEnd, after.terms.starts()});
+      ended_.push_back({c.score, c.log_prob, after.node, c.word != kEnd, after.terms.places()});
       continue;
     }
     if (next.empty()) best_live_score = c.score;
@@ -166,7 +166,7 @@ std::vector<Hypothesis> Beam::results() const {
     Hypothesis& h = hypotheses.emplace_back(Hypothesis{.log_prob = ended.log_prob,
                                                        .score = ended.score,
                                                        .is_truncated = ended.is_truncated,
-                                                       .term_starts = ended.term_starts});
+                                                       .terms = ended.terms});
     std::vector<const Node*> path;
     for (Index node = ended.node; node != kRoot; node = nodes_[node].previous)
       path.push_back(&nodes_[node]);

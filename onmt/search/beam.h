@@ -14,7 +14,7 @@ struct Hypothesis {
   double log_prob = 0;
   double score = 0;           // Normalised for length and coverage.
   bool is_truncated = false;  // It met the length limit before </s>.
-  std::vector<Index> term_starts;
+  std::vector<TermPlace> terms;
 
   // For each step, that of </s> included.
   std::vector<float> log_probs;
@@ -42,7 +42,7 @@ class Beam {
     Index parent;  // Its row in the last prediction.
     Index node;
     double log_prob;
-    double bonus;  // For terms that began where the model was looking at their source.
+    double bonus;  // Counts in its score: how well its terms are placed.
     std::vector<float> coverage;
     TermProgress terms;
   };
@@ -82,14 +82,14 @@ class Beam {
     double bonus;
     Index parent;
     TokenId word;
-    Index term;  // That the word belongs to, or TermProgress::kNone.
+    TermProgress::Move move;
   };
   struct Ended {
     double score;
     double log_prob;
     Index node;
     bool is_truncated;
-    std::vector<Index> term_starts;
+    std::vector<TermPlace> terms;
   };
   class Extender;
 

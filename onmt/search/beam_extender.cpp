@@ -5,10 +5,14 @@
 #include <numeric>
 
 namespace onmt {
-static double envd(const char* n, double d) {
-  const char* v = getenv(n);
-  return v ? atof(v) : d;
-}
+namespace {
+
+// Chosen on Multi30k's validation set, with an LSTM and a Transformer.
+constexpr double kLeastAttention = 0.01;   // On a term's source, for a word to be its place.
+constexpr double kAttentionWeight = 1.5;   // Of that attention's logarithm, in the score.
+constexpr double kHoldingAttention = 0.6;  // For the next word to belong to the place too.
+
+}  // namespace
 
 Beam::Extender::Extender(Beam& beam, const Prediction& prediction, Index row, double penalty,
                          std::vector<Candidate>& candidates)
@@ -23,9 +27,9 @@ Beam::Extender::Extender(Beam& beam, const Prediction& prediction, Index row, do
 
 void Beam::Extender::extend() {
   const Index step = beam_.steps_;
-  if (beam_.is_in_prefix()) return add_wanted(constraints_.prefix[step]);
-  if (const Index term = live_.terms.current(); term != TermProgress::kNone)
-    return add_wanted(live_.terms.next_word(constraints_, term, step), term);
+  if (beam_.is_in_prefix())
+    return add(constraints_.prefix[step], prediction_.log_prob_of(row_, constraints_.prefix[step]));
+  if (live_.terms.is_in_mid_term(constraints_)) return spell(live_.terms.last());
 
   const Index missing = beam_.term_tokens_ - live_.terms.tokens_written();
   if (missing > 0) begin_terms();
@@ -38,34 +42,48 @@ void Beam::Extender::extend() {
                   double(beam_.source_length_) / double(step + 1));
 }
 
-void Beam::Extender::add(TokenId word, double own_log_prob, Index term, double bonus) {
+void Beam::Extender::add(TokenId word, double own_log_prob, TermProgress::Move move, double bonus) {
   const double log_prob = live_.log_prob + own_log_prob;
   bonus += live_.bonus;
   const double score = (log_prob + bonus) / divisor_ + penalty_;
-  if (std::isfinite(score)) candidates_.push_back({score, log_prob, bonus, row_, word, term});
+  if (std::isfinite(score)) candidates_.push_back({score, log_prob, bonus, row_, word, move});
 }
 
-void Beam::Extender::add_wanted(TokenId word, Index term) {
-  add(word, prediction_.log_prob_of(row_, word), term);
+void Beam::Extender::spell(Index term) {
+  const TokenId word = live_.terms.next_word(constraints_, term);
+  add(word, prediction_.log_prob_of(row_, word), {term, /*spells=*/true});
 }
 
-// A model gives a term that it does not know no chance anywhere. So the term also gets the share of
-// the attention that is on its source, which puts it where the model's own word would stand.
 void Beam::Extender::begin_terms() {
   const bool is_urgent =
       beam_.steps_ + beam_.term_tokens_ - live_.terms.tokens_written() >= beam_.length_limit_;
-  for (Index term = 0; term < std::ssize(constraints_.terms); ++term) {
-    const RequiredTerm& required = constraints_.terms[term];
-    const TokenId word = required.words[0];
-    if (!live_.terms.is_open(term) || (!is_urgent && are_glued(word))) continue;
-    const double own = prediction_.log_prob_of(row_, word);
-    double attended = 0;
-    for (Index s = required.first_source; s < required.end_source && prediction_.alignment; ++s)
-      attended += prediction_.alignment(row_, s);
-    static const double kW = envd("TW", 1), kP = envd("TP", 2);
-    const double helped = std::exp(own) + kW * std::pow(attended, kP);
-    add(word, own, term, helped > 0 ? std::min(std::log(helped), 0.0) - own : 0);
-  }
+  for (Index term = 0; term < std::ssize(constraints_.terms); ++term)
+    if (live_.terms.is_open(term) && (is_urgent || !are_glued(constraints_.terms[term].words[0])))
+      spell(term);
+}
+
+double Beam::Extender::attention_on(Index term) const {
+  if (!prediction_.alignment) return 0;
+  const float* weights = prediction_.alignment.row(row_);
+  const RequiredTerm& required = constraints_.terms[term];
+  return std::accumulate(weights + required.first_source, weights + required.end_source, 0.0);
+}
+
+// A word that the model writes while it looks at a term's source may be that term's place. The
+// place takes in the rest of the word, and further words for the same source.
+void Beam::Extender::add_own_word(TokenId word, double log_prob) {
+  if (word == kEnd || !constraints_.is_wordlike) return add(word, log_prob);
+  const Index last = live_.terms.last();
+  const bool follows_place = last != TermProgress::kNone && !live_.terms.places()[last].is_spelled;
+  if (follows_place && (are_glued(word) ||
+                        (attention_on(last) > kHoldingAttention && constraints_.is_wordlike(word))))
+    return add(word, log_prob, {last});
+
+  add(word, log_prob);
+  for (Index term = 0; term < std::ssize(constraints_.terms); ++term)
+    if (const double attention = live_.terms.is_open(term) ? attention_on(term) : 0;
+        attention > kLeastAttention && constraints_.is_wordlike(word) && !are_glued(word))
+      add(word, log_prob, {term}, kAttentionWeight * std::log(attention));
 }
 
 // If nothing else is left, a repetition is better than no translation.
@@ -77,7 +95,7 @@ void Beam::Extender::add_best_words() {
     for (Index k = 0; k < considered && taken < beam_.options_.beam_size; ++k) {
       const TokenId word = prediction_.words(row_, k);
       if (word == kNoRow || (word == kEnd ? !may_end : is_strict && !is_allowed(word))) continue;
-      add(word, prediction_.log_probs(row_, k));
+      add_own_word(word, prediction_.log_probs(row_, k));
       ++taken;
     }
     if (taken > 0) return;
@@ -124,8 +142,10 @@ bool Beam::Extender::are_glued(TokenId word) const {
 }
 
 bool Beam::Extender::is_allowed(TokenId word) const {
+  const Index last = live_.terms.last();
+  const bool follows_term = last != TermProgress::kNone && live_.terms.places()[last].is_spelled;
   return std::ranges::find(discouraged_, word) == discouraged_.end() &&
-         !(live_.terms.has_just_ended_one(beam_.steps_) && are_glued(word));
+         !(follows_term && are_glued(word));
 }
 
 }  // namespace onmt

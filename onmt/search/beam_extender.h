@@ -14,13 +14,15 @@ class Beam::Extender {
   void extend();
 
  private:
-  void add(TokenId word, double log_prob, Index term = TermProgress::kNone, double bonus = 0);
-  void add_wanted(TokenId word, Index term = TermProgress::kNone);
+  void add(TokenId word, double log_prob, TermProgress::Move move = {}, double bonus = 0);
+  void spell(Index term);
   void begin_terms();
+  void add_own_word(TokenId word, double log_prob);
   void add_best_words();
   void add_drawn_word();
 
   std::vector<TokenId> discouraged_words() const;
+  double attention_on(Index term) const;
   bool are_glued(TokenId word) const;
   bool is_allowed(TokenId word) const;
 

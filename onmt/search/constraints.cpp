@@ -22,23 +22,31 @@ TermProgress::TermProgress(const Constraints& constraints) {
   std::vector<TokenId> prefix = constraints.prefix;
   for (const RequiredTerm& term : constraints.terms) {
     const auto found = std::ranges::search(prefix, term.words);
-    const bool is_written = !found.empty() && std::ranges::count(found, kUnknown) == 0;
-    starts_.push_back(is_written ? found.begin() - prefix.begin() : kNone);
-    if (!is_written) continue;
-    tokens_written_ += std::ssize(found);
+    TermPlace& place = places_.emplace_back();
+    if (found.empty() || std::ranges::count(found, kUnknown) > 0) continue;
+    place = {found.begin() - prefix.begin(), std::ssize(found), true};
+    tokens_written_ += place.size;
     std::ranges::fill(found, kTaken);
   }
 }
 
-TokenId TermProgress::next_word(const Constraints& constraints, Index term, Index step) const {
-  return constraints.terms[term].words[is_open(term) ? 0 : step - starts_[term]];
+Index TermProgress::tokens_after(const Constraints& constraints, Move move) const {
+  if (move.spells) return tokens_written_ + 1;
+  if (move.term == kNone || !is_open(move.term)) return tokens_written_;
+  return tokens_written_ + std::ssize(constraints.terms[move.term].words);
 }
 
-void TermProgress::write(const Constraints& constraints, Index term, Index step) {
-  if (is_open(term)) starts_[term] = step;
-  ++tokens_written_;
-  last_end_ = starts_[term] + std::ssize(constraints.terms[term].words);
-  current_ = last_end_ > step + 1 ? term : kNone;
+bool TermProgress::is_in_mid_term(const Constraints& constraints) const {
+  return last_ != kNone && places_[last_].is_spelled &&
+         places_[last_].size < std::ssize(constraints.terms[last_].words);
+}
+
+void TermProgress::advance(const Constraints& constraints, Move move, Index step) {
+  tokens_written_ = tokens_after(constraints, move);
+  last_ = move.term;
+  if (last_ == kNone) return;
+  if (is_open(last_)) places_[last_] = {.first = step, .is_spelled = move.spells};
+  ++places_[last_].size;
 }
 
 }  // namespace onmt

@@ -64,6 +64,10 @@ BeamSearch::Query Speller::query(Index ticket) const {
     constraints.are_glued = [&codec = target_](TokenId left, TokenId right) {
       return would_be_one_word(codec, left, right);
     };
+  if (!terms_.empty())
+    constraints.is_wordlike = [&codec = target_](TokenId id) {
+      return has_letter(codec.vocabulary().token(id));
+    };
   return {as_pair(request_.source, {}),
           {std::move(constraints), request_.sentence.needs_alignment, request_.random},
           ticket};
@@ -89,7 +93,8 @@ std::vector<std::string> Speller::tokens_of(const Hypothesis& hypothesis) const 
   // What was given is written as it was, also where the vocabulary lacks it.
   std::ranges::copy(prefix_.tokens, tokens.begin());
   for (std::size_t i = 0; i < terms_.size(); ++i)
-    std::ranges::copy(terms_[i].tokens, tokens.begin() + hypothesis.term_starts[i]);
+    if (const TermPlace& place = hypothesis.terms[i]; place.is_spelled)
+      std::ranges::copy(terms_[i].tokens, tokens.begin() + place.first);
 
   const Index count = std::ssize(target_.features());
   for (Index t = 0; t < std::ssize(tokens); ++t) {
@@ -114,23 +119,27 @@ std::vector<TextSpan> Speller::places_of(std::span<const std::string> tokens,
   return places;
 }
 
-// A tokenizer may change a term's case or characters. It is put back as it was given.
+// Each term takes its place as it was given: a tokenizer may have changed even one that was
+// spelled.
 void Speller::place_terms(const Hypothesis& hypothesis, std::vector<TextSpan>& places,
                           Translation& translation) const {
   std::vector<std::size_t> order(terms_.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t i) { return hypothesis.term_starts[i]; });
+  std::ranges::sort(order, {}, [&](std::size_t i) { return hypothesis.terms[i].first; });
   translation.terms.resize(terms_.size());
   for (const std::size_t i : order) {
-    const std::size_t first = hypothesis.term_starts[i], end = first + terms_[i].ids.size();
+    const std::size_t first = hypothesis.terms[i].first, end = first + hypothesis.terms[i].size;
     TextSpan place{places[first].begin, places[end - 1].end};
     if (place.of(translation.text).starts_with(' ')) ++place.begin;
-    const std::string& text = request_.sentence.terms[i].target;
-    translation.text.replace(place.begin, place.size(), text);
-    translation.terms[i] = {place.begin, place.begin + text.size()};
+    std::string& text = translation.text;
+    const std::size_t old_size = text.size();
+    const std::string& term = request_.sentence.terms[i].target;
+    text.replace(place.begin, place.size(), term);
+    TextSpan& written = translation.terms[i] = {place.begin, place.begin + term.size()};
+    if (is_inside_word(text, written.end)) text.insert(written.end, " ");
+    if (is_inside_word(text, written.begin)) text.insert(written.begin++, " "), ++written.end;
     const auto moved = [&](std::size_t position) {
-      return position >= place.end ? position - place.size() + text.size()
-                                   : std::min(position, translation.terms[i].end);
+      return position > place.end ? position + text.size() - old_size : written.end;
     };
     for (std::size_t t = first; t < places.size(); ++t)
       places[t] = {t > first ? moved(places[t].begin) : places[t].begin, moved(places[t].end)};

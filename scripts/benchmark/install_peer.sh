@@ -4,11 +4,12 @@
 set -euo pipefail
 
 folder=${1:?usage: install_peer.sh FOLDER}
-stamp=$folder/.installed
+stamp=$folder/.installed-2  # It counts on when packages are added.
 [[ -e $stamp ]] && exit 0
 
-# What OpenNMT-py imports, less PyTorch and fastText, and then what the races need.
-packages=(configargparse pyahocorasick pyonmttok pyyaml rapidfuzz sacrebleu six spacy tensorboard
+# The other peers; what OpenNMT-py imports, less PyTorch and fastText; and what the races need.
+packages=(ctranslate2 pymarian sacremoses transformers
+  configargparse pyahocorasick pyonmttok pyyaml rapidfuzz sacrebleu six spacy tensorboard
   numpy safetensors sentencepiece)
 
 echo "Installing OpenNMT-py and PyTorch into $folder" >&2

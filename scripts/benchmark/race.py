@@ -71,7 +71,9 @@ def hold(race: Race, thread_counts: list[int], rounds: int) -> float:
     """Returns the lowest ratio of the peer's time to ours."""
     print(f"onmt against {race.describe_peer()}", flush=True)
     ratio = min(
-        _hold_with(race, heat, threads, rounds) for heat in race.heats() for threads in thread_counts
+        _hold_with(race, heat, threads, rounds)
+        for heat in race.heats()
+        for threads in thread_counts
     )
     race.finish()
     return ratio

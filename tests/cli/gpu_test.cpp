@@ -214,8 +214,8 @@ TEST_F(CudaEmulated, AFailureInMidRunIsExplained) {
   std::string long_lines;
   for (int i = 0; i < 6000; ++i) long_lines += i % 200 == 199 ? "a\n" : "a ";
   folder.write("long", long_lines);
-  const Outcome full =
-      run_with("ONMT_EMULATOR_MEMORY_MIB=100", "onmt-translate -model wide -src long -gpuid 1");
+  const Outcome full = run_with("ONMT_EMULATOR_MEMORY_MIB=100",
+                                "onmt-translate -model wide -src long -gpuid 1 -batch_size 1000");
   EXPECT_EQ(full.status, 1);
   EXPECT_THAT(full.err, AllOf(HasSubstr("MiB free"), HasSubstr("Lower -max_batch_size")));
 }

@@ -65,7 +65,9 @@ class Trial:
     def run(self, program: str, lines: list[str], *flags: str) -> str:
         text = "".join(f"{line}\n" for line in lines)
         command = [str(self.programs / program), *flags]
-        return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
+        return subprocess.run(
+            command, input=text, capture_output=True, text=True, check=True
+        ).stdout
 
     def translate(self, lines: list[str], *flags: str) -> list[str]:
         files = ["-model", self.model, "-src", "-", "-output", "-"]
@@ -93,7 +95,9 @@ class Trial:
             for word in set(words(source)) & terms.keys():
                 present.append(re.search(rf"\b{re.escape(terms[word])}\b", outputs[i]) is not None)
                 references[i] = swapped(references[i], self.terms[word], terms[word])
-        print(f"{title}: {self.bleu(outputs, references)}, from {self.bleu(self.plain, references)}")
+        print(
+            f"{title}: {self.bleu(outputs, references)}, from {self.bleu(self.plain, references)}"
+        )
         self.count("terms present", present)
 
     def placeholders(self) -> None:
@@ -103,11 +107,15 @@ class Trial:
             word = self.first_term(source)
             span = spans[i % len(spans)]
             sources.append(swapped(source, word, span) if word else f"{source} {span}")
-            references.append(swapped(target, self.terms[word], span) if word else f"{target} {span}")
+            references.append(
+                swapped(target, self.terms[word], span) if word else f"{target} {span}"
+            )
         outputs = self.translate(sources, "-protect", "placeholders", "urls")
         unprotected = self.bleu(self.translate(sources), references)
         print(f"Placeholders and addresses: {self.bleu(outputs, references)}, from {unprotected}")
-        self.count("once each", [o.count(spans[i % len(spans)]) == 1 for i, o in enumerate(outputs)])
+        self.count(
+            "once each", [o.count(spans[i % len(spans)]) == 1 for i, o in enumerate(outputs)]
+        )
 
     def tags(self) -> None:
         marked = [self.first_term(source) for source in self.sources]
@@ -124,7 +132,9 @@ class Trial:
             if word and self.terms[word] in words("".join(tree.itertext())):
                 right.append(self.terms[word] in words(tree.findtext("a/b", "")))
         self.count("once each, and nested", whole)
-        print(f"  around the reference's word, where the output has it: {sum(right)} of {len(right)}")
+        print(
+            f"  around the reference's word, where the output has it: {sum(right)} of {len(right)}"
+        )
 
 
 def swapped(text: str, word: str, other: str) -> str:

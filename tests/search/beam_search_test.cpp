@@ -180,10 +180,13 @@ TEST_P(SearchTest, APrefixAndTermsAreWrittenWhateverTheModelThinks) {
                                 {{source}}, constraints);
       for (const Hypothesis& h : found[0]) {
         EXPECT_THAT(std::span(h.words).first(2), ElementsAre(9, 4));
-        EXPECT_EQ(std::set(h.term_starts.begin(), h.term_starts.end()).size(), 4);
-        for (std::size_t i = 0; const RequiredTerm& term : constraints.terms)
-          EXPECT_THAT(std::span(h.words).subspan(h.term_starts[i++], term.words.size()),
-                      ElementsAreArray(term.words));
+        std::set<Index> starts;
+        for (std::size_t i = 0; i < h.terms.size(); ++i) {
+          starts.insert(h.terms[i].first);
+          EXPECT_THAT(std::span(h.words).subspan(h.terms[i].first, h.terms[i].size),
+                      ElementsAreArray(constraints.terms[i].words));
+        }
+        EXPECT_EQ(starts.size(), 4);
         if (!h.is_truncated) {
           EXPECT_NEAR(h.log_prob, log_prob_under(model, source, h), 1e-3);
         }

@@ -77,6 +77,26 @@ TEST(Beam, WeighsTheEndBySourceLengthOverSteps) {
   EXPECT_DOUBLE_EQ(beam.results().at(0).log_prob, -1 - 1.5 * 0.25 * 2 / 2);
 }
 
+TEST(Beam, AnUnlikelyTermTakesThePlaceOfTheWordsWrittenForItsSource) {
+  const DecodingOptions options{.beam_size = 1};
+  Beam beam(options, 2, {{.terms = {{{8, 9}, 1, 2}}, .is_wordlike = [](TokenId) { return true; }}});
+  const std::array<TokenId, 5> own = {4, 5, 6, 7, kEnd};
+  for (std::size_t t = 0; t < own.size(); ++t) {
+    const float on_term = t == 1 || t == 2 ? 0.9F : 0.001F;
+    const Index rows = std::ssize(beam.live());
+    std::vector<TokenId> words(rows, own[t]), wanted = {8, 9};
+    std::vector<float> log_probs(rows, -0.1F), unlikely(2, -20), attention = {1 - on_term, on_term};
+    beam.advance({.log_probs = {log_probs.data(), rows, 1},
+                  .words = {words.data(), rows, 1},
+                  .wanted_words = {wanted.data(), rows, 2, 0},
+                  .wanted_log_probs = {unlikely.data(), rows, 2, 0},
+                  .alignment = {attention.data(), rows, 2, 0}});
+  }
+  const Hypothesis best = beam.results().at(0);
+  EXPECT_THAT(best.words, ElementsAre(4, 5, 6, 7));
+  EXPECT_THAT(best.terms, ElementsAre(::testing::FieldsAre(1, 2, false)));
+}
+
 TEST(Beam, PruningDropsWhatIsFarBehind) {
   const DecodingOptions options{.beam_size = 2, .beam_prune = 3};
   Beam beam(options, 2);
