@@ -179,7 +179,8 @@ class MarianTranslate(DecoderRace):
         folder = self.workspace.folder / "marian"
         arguments: Command = [
             *(self.arguments.folder / "source.spm", self.source, self.peer_output),
-            *("--models", folder / "model.npz", "--vocabs", *[folder / "vocabulary.yml"] * 2),
+            *("--models", folder / "model.npz"),
+            *("--vocabs", folder / "vocabulary.yml", folder / "vocabulary.yml"),
             *("--beam-size", BEAM_SIZE, "--cpu-threads", threads, "--workspace", 128, "--quiet"),
             *("--mini-batch", self.batch_size, "--maxi-batch", 100, "--maxi-batch-sort", "src"),
             *(["--optimize", "--gemm-type", "packed8"] if self.precision == "int8" else []),

@@ -76,7 +76,7 @@ class Trial:
     def bleu(self, lines: list[str], references: list[str] | None = None) -> str:
         path = self.folder / "references"
         path.write_text("".join(f"{line}\n" for line in references or [t for _, t in self.test]))
-        return re.findall(r"BLEU = [\d.]+", self.run("onmt-score", lines, str(path)))[0]
+        return str(re.findall(r"BLEU = [\d.]+", self.run("onmt-score", lines, str(path)))[0])
 
     def count(self, what: str, results: list[bool]) -> None:
         print(f"  {what}: {sum(results)} of {len(results)}")

@@ -10,7 +10,7 @@ from sentencepiece import SentencePieceProcessor
 # Its converters would import these, and their memory would count against it.
 sys.modules.update({"torch": None, "transformers": None})  # type: ignore[dict-item]
 
-import ctranslate2
+import ctranslate2  # noqa: E402
 
 
 def main() -> None:

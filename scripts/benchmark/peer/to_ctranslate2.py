@@ -2,19 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import Any
 
-from ctranslate2.specs import TransformerSpec
+from ctranslate2.specs import LayerSpec, TransformerSpec
 
 from benchmark.archive import Archive
 from benchmark.peer.transformer_weights import TransformerWeights
 
 
-def fill_layer(layer: Any, weights: TransformerWeights, name: str) -> None:
-    def affine(spec: Any, part: str) -> None:
+def fill_layer(layer: LayerSpec, weights: TransformerWeights, name: str) -> None:
+    def affine(spec: LayerSpec, part: str) -> None:
         spec.weight, spec.bias = weights.affine(f"{name}.{part}")
 
-    def norm(spec: Any, part: str) -> None:
+    def norm(spec: LayerSpec, part: str) -> None:
         spec.layer_norm.gamma, spec.layer_norm.beta = weights.norm(f"{name}.{part}")
 
     norm(layer.self_attention, "self")
@@ -29,7 +28,7 @@ def fill_layer(layer: Any, weights: TransformerWeights, name: str) -> None:
             affine(spec, f"source.{part}")
 
 
-def specification(weights: TransformerWeights, archive: Archive, heads: int) -> Any:
+def specification(weights: TransformerWeights, archive: Archive, heads: int) -> TransformerSpec:
     spec = TransformerSpec.from_config(
         (weights.layers("encoder"), weights.layers("decoder")), heads
     )
