@@ -50,8 +50,7 @@ std::vector<TokenId> Beam::wanted_words(const Live& live) const {
   if (live.terms.is_in_mid_term(constraints))
     return {live.terms.next_word(constraints, live.terms.last())};
   std::vector<TokenId> words(options_.eos_norm > 0 ? 1 : 0, kEnd);
-  for (Index term = 0; term < std::ssize(constraints.terms); ++term)
-    if (live.terms.is_open(term)) words.push_back(constraints.terms[term].words[0]);
+  for (const Index term : live.terms.open_terms()) words.push_back(constraints.terms[term].words[0]);
   return words;
 }
 

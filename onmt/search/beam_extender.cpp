@@ -23,7 +23,7 @@ Beam::Extender::Extender(Beam& beam, const Prediction& prediction, Index row, do
       live_(beam.live_[row]),
       penalty_(penalty),
       divisor_(beam.options_.length_divisor(beam.steps_ + 1)),
-      candidates_(candidates) {}
+      candidates_(candidates), open_terms_(live_.terms.open_terms()) {}
 
 void Beam::Extender::extend() {
   const Index step = beam_.steps_;
@@ -57,16 +57,18 @@ void Beam::Extender::spell(Index term) {
 void Beam::Extender::begin_terms() {
   const bool is_urgent =
       beam_.steps_ + beam_.term_tokens_ - live_.terms.tokens_written() >= beam_.length_limit_;
-  for (Index term = 0; term < std::ssize(constraints_.terms); ++term)
-    if (live_.terms.is_open(term) && (is_urgent || !are_glued(constraints_.terms[term].words[0])))
+  for (const Index term : open_terms_)
+    if (is_urgent || !are_glued(constraints_.terms[term].words[0]))
       spell(term);
 }
 
+// Of that on the source's own tokens: a model may give much to its </s>.
 double Beam::Extender::attention_on(Index term) const {
   if (!prediction_.alignment) return 0;
   const float* weights = prediction_.alignment.row(row_);
   const RequiredTerm& required = constraints_.terms[term];
-  return std::accumulate(weights + required.first_source, weights + required.end_source, 0.0);
+  return std::accumulate(weights + required.first_source, weights + required.end_source, 0.0) /
+ std::accumulate(weights, weights + beam_.source_length_, 1e-9);
 }
 
 // A word that the model writes while it looks at a term's source may be that term's place. The
@@ -80,8 +82,8 @@ void Beam::Extender::add_own_word(TokenId word, double log_prob) {
     return add(word, log_prob, {last});
 
   add(word, log_prob);
-  for (Index term = 0; term < std::ssize(constraints_.terms); ++term)
-    if (const double attention = live_.terms.is_open(term) ? attention_on(term) : 0;
+  for (const Index term : open_terms_)
+    if (const double attention = attention_on(term);
         attention > kLeastAttention && constraints_.is_wordlike(word) && !are_glued(word))
       add(word, log_prob, {term}, kAttentionWeight * std::log(attention));
 }
@@ -132,8 +134,8 @@ std::vector<TokenId> Beam::Extender::discouraged_words() const {
   };
   for (Index first = 0; size > 0 && first + size <= std::ssize(written); ++first)
     add_last_if_rest_is_written(std::span(written).subspan(first, size));
-  for (Index term = 0; term < std::ssize(constraints_.terms); ++term)
-    if (live_.terms.is_open(term)) add_last_if_rest_is_written(constraints_.terms[term].words);
+  for (const Index term : open_terms_)
+    add_last_if_rest_is_written(constraints_.terms[term].words);
   return words;
 }
 

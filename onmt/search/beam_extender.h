@@ -34,6 +34,7 @@ class Beam::Extender {
   double penalty_;
   double divisor_;
   std::vector<Candidate>& candidates_;
+  std::vector<Index> open_terms_;
   std::vector<TokenId> discouraged_;
 };
 

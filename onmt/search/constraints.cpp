@@ -36,6 +36,14 @@ Index TermProgress::tokens_after(const Constraints& constraints, Move move) cons
   return tokens_written_ + std::ssize(constraints.terms[move.term].words);
 }
 
+std::vector<Index> TermProgress::open_terms() const {
+  constexpr std::size_t kMost = 16;
+  std::vector<Index> terms;
+  for (Index term = 0; term < std::ssize(places_) && terms.size() < kMost; ++term)
+    if (is_open(term)) terms.push_back(term);
+  return terms;
+}
+
 bool TermProgress::is_in_mid_term(const Constraints& constraints) const {
   return last_ != kNone && places_[last_].is_spelled &&
          places_[last_].size < std::ssize(constraints.terms[last_].words);

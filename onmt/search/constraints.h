@@ -57,6 +57,8 @@ class TermProgress {
 
   const std::vector<TermPlace>& places() const { return places_; }
   bool is_open(Index term) const { return places_[term].size == 0; }
+  // The first of them, so that a step's work has a bound.
+  std::vector<Index> open_terms() const;
   // The term that the last word belongs to, or kNone.
   Index last() const { return last_; }
   bool is_in_mid_term(const Constraints& constraints) const;

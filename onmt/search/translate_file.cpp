@@ -59,6 +59,7 @@ class FileTranslation {
   void translate_lines(std::optional<LineReader> lines, LineOutputs& outputs) {
     const TextJob::Options job_options = options_for_jobs(!options_.text.is_plain());
     InputOptions input_options = options_.input;
+    input_options.batch_size *= pool_.size();  // A window must keep them all busy.
     if (job_options.passage) input_options.max_source_length = INT64_MAX;  // It loses nothing.
     InputReader input(input_options, source_, pool_.model().target_codec(), std::move(lines));
     for (InputWindow window; !(window = input.next_window()).lines.empty();)

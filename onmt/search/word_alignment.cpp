@@ -55,7 +55,10 @@ std::vector<TextSpan> find_tokens(std::span<const std::string> tokens, std::stri
   constexpr std::size_t kMostSkipped = 12;
   std::vector<TextSpan> spans;
   std::size_t position = 0;
-  for (const std::string& token : tokens) {
+  // An imported model's prefix is not in the text.
+  for_each_part(tokenizer.parts().habits.prefix, ' ', [&](std::string_view) { spans.emplace_back(); });
+  spans.resize(std::min(spans.size(), tokens.size()));
+  for (const std::string& token : tokens.subspan(spans.size())) {
     const std::string word = token == kWordMark ? "" : tokenizer.word_in(token);
     position = std::min(text.find_first_not_of(' ', position), text.size());
     const std::size_t begin = position;

@@ -168,9 +168,11 @@ class MarianTranslate(DecoderRace):
     def heats(self) -> Iterator[str]:
         folder, work = self.arguments.folder, self.workspace.folder
         model = work / "marian.safetensors"
-        flags: Command = ["import", "-model", folder, "-output_model", model, "-force"]
-        self.workspace.run_ours("onmt-model", flags, 1)
         self.workspace.run_peer("benchmark.peer.to_marian", [folder, work / "marian"], 1)
+        files: Command = ["-f", work / "marian" / "model.npz", "-t", work / "marian" / "int8.bin"]
+        self.workspace.run_peer("pymarian", ["convert", *files, "-g", "intgemm8"], 1)
+        flags: Command = ["-model", work / "marian" / "folder", "-output_model", model, "-force"]
+        self.workspace.run_ours("onmt-model", ["import", *flags], 1)
         for precision in ["float32", "int8"]:
             yield self.enter_heat(model, precision, 1000, 32)
             self.check_agreement()
@@ -179,11 +181,10 @@ class MarianTranslate(DecoderRace):
         folder = self.workspace.folder / "marian"
         arguments: Command = [
             *(self.arguments.folder / "source.spm", self.source, self.peer_output),
-            *("--models", folder / "model.npz"),
+            *("--models", folder / ("int8.bin" if self.precision == "int8" else "model.npz")),
             *("--vocabs", folder / "vocabulary.yml", folder / "vocabulary.yml"),
             *("--beam-size", BEAM_SIZE, "--cpu-threads", threads, "--workspace", 128, "--quiet"),
             *("--mini-batch", self.batch_size, "--maxi-batch", 100, "--maxi-batch-sort", "src"),
-            *(["--optimize", "--gemm-type", "packed8"] if self.precision == "int8" else []),
         ]
         module = "benchmark.peer.marian_translate"
         return self.lap_of(self.workspace.run_peer(module, arguments, threads))

@@ -1,12 +1,17 @@
-"""to_marian FOLDER OUTPUT: writes a Hugging Face MarianMT model for Marian's own decoder."""
+"""to_marian FOLDER OUTPUT: writes a Hugging Face MarianMT model for Marian's own decoder.
+
+Marian starts a translation from zeros, and spaces its positions' frequencies a little otherwise.
+OUTPUT/folder is the model with those two changes, so that both sides compute the same.
+"""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 
 Arrays = dict[str, Any]
 
@@ -28,6 +33,17 @@ def layer_arrays(stored: Arrays, stack: str, number: int) -> Arrays:
         arrays[f"{name}_{own}_ln_scale"] = stored[f"{source}.{theirs}.weight"][None]
         arrays[f"{name}_{own}_ln_bias"] = stored[f"{source}.{theirs}.bias"][None]
     return arrays
+
+
+def save_as_marian_runs_it(stored: Arrays, config: dict[str, Any], path: Path) -> None:
+    waves = config["d_model"] // 2
+    frequencies = 10000.0 ** (-np.arange(waves) / (waves - 1))
+    angles = np.arange(config["max_position_embeddings"])[:, None] * frequencies
+    positions = np.concatenate([np.sin(angles), np.cos(angles)], axis=1).astype(np.float32)
+    for stack in ["encoder", "decoder"]:
+        stored[f"model.{stack}.embed_positions.weight"] = positions
+    stored["model.shared.weight"][config["pad_token_id"]] = 0
+    save_file(stored, path)
 
 
 def main() -> None:
@@ -55,7 +71,8 @@ def main() -> None:
         for number in range(config[f"{stack}_layers"]):
             arrays |= layer_arrays(stored, stack, number)
 
-    output.mkdir(parents=True, exist_ok=True)
+    shutil.copytree(folder, output / "folder", dirs_exist_ok=True)
+    save_as_marian_runs_it(stored, config, output / "folder" / "model.safetensors")
     np.savez(output / "model.npz", **arrays)
     ids = json.loads((folder / "vocab.json").read_text(encoding="utf-8"))
     del ids["<pad>"]
