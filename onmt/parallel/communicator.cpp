@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
 
 namespace onmt {
 
@@ -35,6 +36,14 @@ void Communicator::start_sum(Tensor tensor) {
 
 void Communicator::finish_sums() {
   if (size() > 1) reducer_->finish_sums();
+}
+
+void Communicator::abandon() {
+  // Never destroyed, not even at exit, but reachable, so that leak checkers find only real leaks.
+  static auto* const abandoned = new std::vector<std::unique_ptr<Reducer>>;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (reducer_) abandoned->push_back(std::move(reducer_));
 }
 
 }  // namespace onmt

@@ -38,7 +38,7 @@ class Communicator {
   void finish_sums();
 
   // After a failure. Taking leave of the others could wait for them for ever.
-  void abandon() { [[maybe_unused]] const Reducer* never_destroyed = reducer_.release(); }
+  void abandon();
 
  private:
   void note_progress();

@@ -173,9 +173,7 @@ TEST_F(CudaWorkers, MpiStartsNcclBetweenProcesses) {
 
 TEST_F(CudaWorkers, AFailureOfOneThreadEndsThemAll) {
   succeed(train + "-save_model m -train_steps 1");
-  // Communicator::abandon() leaks on purpose.
-  const Outcome outcome =
-      run(folder, "ASAN_OPTIONS=detect_leaks=0 " + emulated + train + "-save_model m -gpuid 1 2");
+  const Outcome outcome = run(folder, emulated + train + "-save_model m -gpuid 1 2");
   EXPECT_EQ(outcome.status, 2) << outcome;
   EXPECT_THAT(outcome.err, HasSubstr("Rank 0: 'm_checkpoint.safetensors' is from an earlier run"));
 }
