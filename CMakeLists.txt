@@ -10,6 +10,7 @@ option(ONMT_WERROR "Treat warnings as errors" OFF)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Embed.cmake)
 
 add_subdirectory(onmt)
 add_subdirectory(apps)
