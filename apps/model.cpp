@@ -5,6 +5,7 @@
 #include "onmt/models/embeddings.h"
 #include "onmt/models/faster_models.h"
 #include "onmt/models/model_tools.h"
+#include "onmt/report/compare_runs.h"
 
 namespace onmt {
 namespace {
@@ -15,8 +16,8 @@ struct Command {
   void describe(OptionSet& v) {
     v.group("Command");
     v("command", command,
-      "The first word: info, average, release, quantize, shortlist, import or embeddings. Followed "
-      "by -h, it lists its own options.")
+      "The first word: info, average, release, quantize, shortlist, import, embeddings or "
+      "report. Followed by -h, it lists its own options.")
         .positional()
         .required();
   }
@@ -74,6 +75,10 @@ int main(int argc, char** argv) {
         {"onmt-model import", "Converts an OpenNMT-py or a MarianMT model.",
          "onmt-model import -model model_step_50000.pt -output_model model.safetensors"},
         argc, argv, import_model);
+  if (command == "report")
+    return run_command({"onmt-model report", "Compares training runs in one HTML page.",
+                        "onmt-model report small large -output compare.html"},
+                       argc, argv, compare_runs);
 
   return run_program<Command>(
       {"onmt-model", "Works on model files.", "onmt-model info -model model"}, argc, argv,

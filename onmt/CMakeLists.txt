@@ -28,6 +28,7 @@ onmt_library(checks PUBLIC onmt_models)
 onmt_library(search PUBLIC onmt_checks onmt_documents onmt_metrics
              PRIVATE nlohmann_json::nlohmann_json)
 onmt_library(report PUBLIC onmt_base PRIVATE nlohmann_json::nlohmann_json)
+onmt_embed(onmt_report report_css report/report.css)
 onmt_library(train PUBLIC onmt_search onmt_metrics onmt_parallel onmt_report)
 onmt_library(doctor PUBLIC onmt_checks PRIVATE onmt_cpu nlohmann_json::nlohmann_json)
 

@@ -10,9 +10,11 @@
 #include <cstdlib>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "onmt/base/error.h"
 #include "onmt/base/options.h"
+#include "onmt/base/warning_listener.h"
 
 namespace onmt::log {
 namespace {
@@ -32,6 +34,7 @@ struct State {
   spdlog::logger console = make_logger(std::make_shared<spdlog::sinks::stderr_sink_st>());
   std::optional<spdlog::logger> file;
   std::string status;
+  std::vector<const std::function<void(std::string_view)>*> listeners;
 };
 
 State& state() {
@@ -102,10 +105,23 @@ void configure(const Options& options) {
 
 void set_voice(const Voice& voice) { own_voice = voice; }
 
+WarningListener::WarningListener(std::function<void(std::string_view)> hear)
+    : hear_(std::move(hear)) {
+  const std::lock_guard lock(state().mutex);
+  state().listeners.push_back(&hear_);
+}
+
+WarningListener::~WarningListener() {
+  const std::lock_guard lock(state().mutex);
+  std::erase(state().listeners, &hear_);
+}
+
 void write(Level level, std::string_view message, Audience audience) {
   static constexpr std::array kNames = {"DEBUG", "INFO", "WARNING", "ERROR"};
   State& log = state();
   const std::lock_guard lock(log.mutex);
+  if (level == Level::warning && !own_voice.is_quiet)
+    for (const auto* hear : log.listeners) (*hear)(message);
   // The reason for a failure is shown whatever the options say.
   const bool is_error = level == Level::error;
   if ((level < log.options.log_level || own_voice.is_quiet) && !is_error) return;

@@ -6,6 +6,7 @@
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/base/output_file.h"
+#include "onmt/report/live_report.h"
 
 namespace onmt {
 namespace {
@@ -21,13 +22,16 @@ bool ends_within_a_line(const std::string& path) {
 }  // namespace
 
 void ReportOptions::describe(OptionSet& v) {
-  v.group("For scripts");
+  v.group("Reports");
+  v("html_report", html_report,
+    "Keep a page of curves, samples and warnings current, as the prefix plus _report.html.");
   v("metrics_file", metrics_file,
-    "Append each report and validation to this file, as a line of JSON.");
+    "Append each progress line and validation to this file, as a line of JSON.");
   v("tensorboard_log_dir", tensorboard_log_dir, "Write them to this folder for TensorBoard.");
 }
 
-MetricsLog::MetricsLog(const ReportOptions& options, Index first_update) {
+MetricsLog::MetricsLog(const ReportOptions& options, Index first_update, LiveReport* report)
+    : report_(report) {
   if (!options.metrics_file.empty()) {
     lines_.open(options.metrics_file, std::ios::app);
     if (!lines_)
@@ -43,6 +47,7 @@ MetricsLog::MetricsLog(const ReportOptions& options, Index first_update) {
 
 void MetricsLog::add(std::string_view kind, Index epoch, Index update,
                      const std::vector<Measurement>& measurements) {
+  if (report_ != nullptr) report_->add(kind, epoch, update, measurements);
   Json line = {{"kind", kind}, {"epoch", epoch}, {"update", update}};
   for (const auto& [name, value] : measurements) {
     line[name] = value;

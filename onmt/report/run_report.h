@@ -11,7 +11,10 @@
 
 namespace onmt {
 
+class LiveReport;
+
 struct ReportOptions {
+  bool html_report = true;
   std::string metrics_file;
   std::string tensorboard_log_dir;
 
@@ -26,13 +29,15 @@ struct Measurement {
 // A failure to write is a warning: a chart is not worth a run.
 class MetricsLog {
  public:
-  MetricsLog(const ReportOptions& options, Index first_update);
+  // `report` may be null.
+  MetricsLog(const ReportOptions& options, Index first_update, LiveReport* report);
 
   // `kind` is "train" or "validation".
   void add(std::string_view kind, Index epoch, Index update,
            const std::vector<Measurement>& measurements);
 
  private:
+  LiveReport* report_;
   std::ofstream lines_;
   std::optional<TensorBoardWriter> events_;
   bool has_warned_ = false;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "onmt/base/log.h"
+#include "onmt/report/formatting.h"
 
 namespace onmt {
 
@@ -70,13 +71,6 @@ void Progress::draw_bar(const Position& p) {
       "Epoch {} [{:<{}}] {:3}%  {:.0f} tokens/s  perplexity {:.2f}  {} left", p.epoch,
       std::string(kWidth * done / total, '='), kWidth, 100 * done / total,
       recent_.target_tokens / recent_.seconds, recent_.perplexity(), as_duration(seconds_left)));
-}
-
-std::string as_duration(double seconds) {
-  const auto whole = Index(std::llround(seconds));
-  if (whole < 60) return fmt::format("{}s", whole);
-  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
-  return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
 }
 
 }  // namespace onmt

@@ -54,7 +54,4 @@ class Progress {
   Stopwatch since_drawing_;
 };
 
-// "42s", "7m05s" or "3h20m".
-std::string as_duration(double seconds);
-
 }  // namespace onmt

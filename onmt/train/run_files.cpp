@@ -40,7 +40,7 @@ void remove_all(const std::vector<std::string>& files) {
 }  // namespace
 
 RunFiles::RunFiles(const RunNames& names, const TrainOptions& options, std::string data_fingerprint,
-                   bool is_writer)
+                   bool is_writer, LiveReport& report)
     : names_(names),
       data_fingerprint_(std::move(data_fingerprint)),
       validation_(options.recipe.validation),
@@ -64,6 +64,10 @@ RunFiles::RunFiles(const RunNames& names, const TrainOptions& options, std::stri
         "'{}' is from an earlier run. Choose another -save_model, carry that run on with "
         "-auto_resume, or replace it with -overwrite.",
         found.empty() ? names.best() : found[0]);
+
+  if (!options.report.html_report) return;
+  report_ = &report;
+  if (carries_on) report.read_earlier();
 }
 
 void RunFiles::check_space(Index model_bytes, Index checkpoint_bytes, Index epoch_files) const {
@@ -109,8 +113,12 @@ std::optional<double> RunFiles::read_best_score() const {
   return std::nullopt;
 }
 
+bool RunFiles::would_be_best(double score) const {
+  return !best_score_ || validation_.gain(score, *best_score_) > 0;
+}
+
 void RunFiles::save_if_best(ArchiveWriter model, double score) {
-  if (best_score_ && validation_.gain(score, *best_score_) <= 0) return;
+  if (!would_be_best(score)) return;
   model.set_metadata("validation_metric", std::string(validation_.metric_name()));
   model.set_metadata("validation_score", fmt::format("{}", score));
   model.set_metadata("data", data_fingerprint_);
@@ -150,8 +158,10 @@ void RunFiles::save(const ArchiveWriter& archive, const std::string& path, std::
     file->sync();
     if (replaces_a_run) {
       remove_all(names_.checkpoints());
-      remove_all({names_.best(), names_.summary()});
+      remove_all({names_.best(), names_.summary(), names_.report()});
     }
+    // First, so that a run that resumes from this file finds no gap in its curves.
+    if (report_ != nullptr) report_->write();
     commit(*file);
   };
   pending_.push_back(std::async(std::launch::async, std::move(finish)).share());

@@ -5,6 +5,7 @@
 #include <future>
 #include <optional>
 
+#include "onmt/report/live_report.h"
 #include "onmt/train/run_lock.h"
 #include "onmt/train/run_names.h"
 #include "onmt/train/train_options.h"
@@ -21,11 +22,14 @@ class RunFiles {
   // All workers have one and follow the best score, but only one writes. That one fails at once if
   // it cannot, or if it would replace another run's files.
   RunFiles(const RunNames& names, const TrainOptions& options, std::string data_fingerprint,
-           bool is_writer);
+           bool is_writer, LiveReport& report);
 
   const RunNames& names() const { return names_; }
   bool is_writer() const { return lock_.has_value(); }
   std::optional<double> best_score() const { return best_score_; }
+  // Null unless this worker writes one.
+  LiveReport* report() const { return report_; }
+  bool would_be_best(double score) const;
   // False while the files on disk are still those of a run that is being overwritten.
   bool are_own() const { return are_own_; }
 
@@ -54,6 +58,7 @@ class RunFiles {
   Index keep_;
   bool are_own_;
   std::optional<RunLock> lock_;
+  LiveReport* report_ = nullptr;
   std::optional<double> best_score_;  // Of the file on disk.
   std::deque<std::shared_future<void>> pending_;
 };

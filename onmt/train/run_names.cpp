@@ -58,7 +58,7 @@ std::vector<std::string> RunNames::checkpoints() const {
 
 std::vector<std::string> RunNames::leftovers() const {
   std::vector<std::string> files;
-  for (const char* role : {"_best.", "_checkpoint.", "_epoch", "_summary."})
+  for (const char* role : {"_best.", "_checkpoint.", "_epoch", "_summary.", "_report."})
     for (const auto& [rest, file] : siblings("." + fs::path(prefix_ + role).filename().string()))
       if (rest.ends_with(".tmp")) files.push_back(file);
   return files;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "onmt/models/model_file.h"
+#include "onmt/report/run_record.h"
 
 namespace onmt {
 
@@ -33,6 +34,7 @@ class RunNames {
     return path(fmt::format("epoch{}_{:.2f}", epoch, score));
   }
   std::string summary() const { return prefix_ + "_summary.json"; }
+  std::string report() const { return prefix_ + kReportSuffix; }
 
   // Those on disk, newest first.
   std::vector<EpochFile> epoch_files() const;

@@ -22,6 +22,7 @@ struct Job {
   const Corpora& data;
   const RunNames& names;
   const Start& start;
+  LiveReport& report;
 };
 
 // One worker's run, from the plan to the summary, through any rollbacks.
@@ -33,8 +34,8 @@ class Run {
         communicator_(communicator),
         start_(job.start),
         files_(job.names, start_.options, job.data.first().fingerprint(),
-               communicator.is_leader() && !job.options.dry_run && job.options.replay_update == 0) {
-  }
+               communicator.is_leader() && !job.options.dry_run && job.options.replay_update == 0,
+               job.report) {}
 
   std::optional<StopCause> operator()() {
     check_agreement(communicator_, start_, job_.data, backend_);
@@ -43,6 +44,16 @@ class Run {
     plan_.log(backend_.description());
     if (job_.options.dry_run) return std::nullopt;
 
+    try {
+      return attempt_until_stable();
+    } catch (const std::exception& error) {
+      if (files_.report() != nullptr) files_.report()->end("failed", error.what(), std::nullopt);
+      throw;
+    }
+  }
+
+ private:
+  std::optional<StopCause> attempt_until_stable() {
     while (true) {
       try {
         return attempt();
@@ -52,7 +63,6 @@ class Run {
     }
   }
 
- private:
   std::optional<StopCause> attempt() {
     const std::unique_ptr<Model> model = make_model(backend_, communicator_, start_);
     Trainer trainer({job_.data, communicator_, files_, job_.stop_request}, start_, *model,
@@ -82,11 +92,11 @@ class Run {
     const std::string reason =
         stop ? fmt::format("{} stops it, and -auto_resume carries it on", name_of(*stop))
              : *trainer.reason_to_end();
-    summarize(trainer,
-              !stop                           ? "finished"
-              : stop == StopCause::time_limit ? "time_limit"
-                                              : "interrupted",
-              reason);
+    const std::string status = !stop                           ? "finished"
+                               : stop == StopCause::time_limit ? "time_limit"
+                                                               : "interrupted";
+    summarize(trainer, status, reason);
+    if (files_.report() != nullptr) files_.report()->end(status, reason, trainer.state().updates);
     log::info("Training ends after {} updates: {}", trainer.state().updates, reason);
     if (files_.best_score())
       log::info("The best model is '{}', with validation {} {:.2f}", job_.names.best(),
@@ -156,10 +166,11 @@ void train(const TrainOptions& options, const Settings& given) {
   const StopRequest stop_request(options.time_limit);
   const Corpora data(options.data);
   const RunNames names(options.save_model, options.data.front());
+  LiveReport report(names.report());
   const Start start = find_start(options, given, data, names);
   check_start(start, data, given);
 
-  const Job job{options, given, stop_request, data, names, start};
+  const Job job{options, given, stop_request, data, names, start, report};
   std::mutex mutex;
   std::optional<StopCause> stop;  // The same for all workers.
   run_workers(

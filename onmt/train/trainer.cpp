@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onmt/base/log.h"
+#include "onmt/train/report_content.h"
 
 namespace onmt {
 
@@ -20,7 +21,8 @@ Trainer::Trainer(const Surroundings& surroundings, const Start& start, Model& mo
       guard_(model, learner_, around_.communicator.is_leader()),
       validator_(model, around_.data.first(), recipe_.validation, recipe_.feed.batching,
                  options_.decoding, around_.communicator),
-      metrics_(around_.files.is_writer() ? options_.report : ReportOptions{}, state_.updates + 1),
+      metrics_(around_.files.is_writer() ? options_.report : ReportOptions{}, state_.updates + 1,
+               around_.files.report()),
       progress_(recipe_.optimizer.name(), recipe_.report_every, metrics_),
       saved_update_(options_.continues && around_.files.names().is_checkpoint(options_.train_from)
                         ? state_.updates
@@ -42,6 +44,7 @@ TrainingState Trainer::state() const {
 }
 
 std::optional<StopCause> Trainer::run() {
+  begin_report();
   if (!reason_to_end()) check_disk();
   while (!reason_to_end() && !stop_) advance();
   if (reason_to_end()) stop_.reset();
@@ -83,6 +86,28 @@ std::optional<std::string> Trainer::reason_to_end() const {
   if (schedule_.is_below_minimum(state_.updates + 1, state_.schedule))
     return "the rate is below -min_learning_rate";
   return std::nullopt;
+}
+
+void Trainer::begin_report() {
+  const RunFiles& files = around_.files;
+  if (files.report() == nullptr) return;
+  RunSetup setup = setup_of(options_, model_, around_.data.first(), around_.communicator.size());
+  setup.last_update = last_update();
+  std::optional<BestModel> best;
+  if (files.best_score()) best = {files.names().best(), *files.best_score()};
+  files.report()->begin(std::move(setup), state_.updates, cursor_.position().epoch, best,
+                        /*waits_for_save=*/!files.are_own());
+}
+
+void Trainer::report_if_best(double score) {
+  const RunFiles& files = around_.files;
+  if (files.report() == nullptr || !files.would_be_best(score)) return;
+  BestModel best{files.names().best(), score, state_.updates, cursor_.position().epoch};
+  learner_.average().with_averaged_weights([&] {
+    best.samples =
+        take_samples(learner_.context(), model_, around_.data.first(), options_.decoding);
+  });
+  files.report()->set_best(std::move(best));
 }
 
 void Trainer::check_disk() {
@@ -163,6 +188,9 @@ double Trainer::validate() {
   guard_.inspect_validation(found.perplexity, !state_.best_score);
   found.report(metrics_, cursor_.position().epoch, state_.updates);
 
+  report_if_best(found.score());
+  // Sampling allocates, which on a GPU could wait for ever on another's pending all-reduce.
+  around_.communicator.barrier();
   around_.files.save_if_best(model_archive(), found.score());
   state_.validated_update = state_.updates;
   longest_pause_ = std::max(longest_pause_.value_or(0), pause.seconds());

@@ -42,6 +42,8 @@ class Trainer {
   };
 
   Index last_update() const;
+  void begin_report();
+  void report_if_best(double score);
   void check_disk();
   void advance();
   void update();

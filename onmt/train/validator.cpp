@@ -51,6 +51,17 @@ void Validation::report(MetricsLog& metrics, Index epoch, Index update) const {
   metrics.add("validation", epoch, update, measurements);
 }
 
+EncodedText valid_source(const Dataset& data, Index pair) {
+  const TokenPair stored = data.valid().pairs(pair, 1)[0];
+  EncodedText source;
+  source.ids.assign(stored.source.begin(), stored.source.end());
+  source.features.assign(stored.source_features.begin(), stored.source_features.end());
+  source.frames.assign(stored.frames.begin(), stored.frames.end());
+  for (const TokenId id : source.ids)
+    source.tokens.emplace_back(data.source_codec().vocabulary().token(id));
+  return source;
+}
+
 Validator::Validator(const Model& model, const Dataset& data, const ValidationOptions& options,
                      const BatchOptions& batching, const DecodingOptions& decoding,
                      Communicator& communicator)
@@ -111,15 +122,8 @@ void Validator::score_tags(Context& ctx, Validation& found) {
 double Validator::score_translations() {
   const Corpus& corpus = data_.valid();
   std::vector<EncodedText> sources;
-  for (Index i = communicator_.rank(); i < corpus.size(); i += communicator_.size()) {
-    EncodedText& source = sources.emplace_back();
-    source.ids.assign(corpus.source(i).begin(), corpus.source(i).end());
-    const TokenPair pair = corpus.pairs(i, 1)[0];
-    source.features.assign(pair.source_features.begin(), pair.source_features.end());
-    source.frames.assign(pair.frames.begin(), pair.frames.end());
-    for (const TokenId id : source.ids)
-      source.tokens.emplace_back(data_.source_codec().vocabulary().token(id));
-  }
+  for (Index i = communicator_.rank(); i < corpus.size(); i += communicator_.size())
+    sources.push_back(valid_source(data_, i));
   std::string own;
   for (const auto& n_best : translator_->translate(sources, kTranslationBatch))
     own += n_best[0].text + "\n";

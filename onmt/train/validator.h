@@ -52,6 +52,9 @@ struct Validation {
   void report(MetricsLog& metrics, Index epoch, Index update) const;
 };
 
+// The source of a validation pair, as a Translator takes it.
+EncodedText valid_source(const Dataset& data, Index pair);
+
 // Shares the validation set out among the workers. All get the same result.
 class Validator {
  public:

@@ -131,7 +131,8 @@ class CudaEmulated : public GpuRun {
 
   std::map<std::string, int> counts(const std::string& flags) const {
     const Outcome outcome =
-        run_with("ONMT_EMULATOR_STATS=stats", train + "-gpuid 1 -save_model m -overwrite " + flags);
+        run_with("ONMT_EMULATOR_STATS=stats",
+                 train + "-gpuid 1 -save_model m -overwrite -html_report false " + flags);
     EXPECT_EQ(outcome.status, 0) << outcome;
     std::map<std::string, int> found;
     std::istringstream text(folder.read("stats"));

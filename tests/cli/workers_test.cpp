@@ -141,6 +141,7 @@ TEST_F(Mpi, ASignalToOneRankSavesAndStopsAll) {
   const Outcome outcome = signal_rank_1("USR1");
   EXPECT_EQ(outcome.status, 138) << outcome;
   EXPECT_THAT(folder.read("m_summary.json"), HasSubstr("interrupted"));
+  EXPECT_THAT(folder.read("m_report.html"), HasSubstr(">Stopped<"));
 }
 
 TEST_F(Mpi, AllRanksSkipAndStopTogether) {

@@ -1,0 +1,67 @@
+#include <algorithm>
+#include <cmath>
+
+#include "onmt/report/chart.h"
+#include "onmt/report/sections.h"
+
+namespace onmt {
+namespace {
+
+using Scale = Chart::Scale;
+
+Chart chart_of(Runs runs, const std::string& curve, std::string title, Scale scale) {
+  Chart chart{std::move(title), scale};
+  for (Index i = 0; i < std::ssize(runs); ++i) {
+    const RunRecord& run = runs[i];
+    chart.last_update = std::max(chart.last_update, run.updates);
+    const auto found = run.curves.find(curve);
+    if (found == run.curves.end() || found->second.points.empty()) continue;
+    Chart::Line& line = chart.lines.emplace_back(
+        Chart::Line{runs.size() > 1 ? run.setup.name : "Latest", i, found->second.points});
+    if (run.best && run.best->update > 0 &&
+        chart.title == "Validation " + run.setup.validation_metric)
+      line.best = {run.best->update, run.best->score};
+  }
+  return chart;
+}
+
+// Alone, a run has room for its validation too, which shows overfitting.
+Chart loss_chart(Runs runs) {
+  Chart chart = chart_of(runs, "train/loss", "Training loss per token", Scale::fitted);
+  if (runs.size() > 1 || chart.lines.empty()) return chart;
+  chart.title = "Loss per token";
+  chart.lines[0].name = "Training";
+  for (Chart::Line& line : chart_of(runs, "validation/perplexity", "", Scale::fitted).lines) {
+    for (Curve::Point& point : line.points) point.value = std::log(std::max(point.value, 1.0));
+    chart.lines.push_back({"Validation", 1, line.points});
+  }
+  return chart;
+}
+
+}  // namespace
+
+std::string curves_section(Runs runs) {
+  std::string html = loss_chart(runs).html();
+  html +=
+      chart_of(runs, "validation/perplexity", "Validation perplexity", Scale::logarithmic_if_wide)
+          .html();
+  for (const auto& [curve, name] : {std::pair{"bleu", "BLEU"},
+                                    {"ter", "TER"},
+                                    {"dlratio", "dlratio"},
+                                    {"f1", "F1"},
+                                    {"loss", "loss"},
+                                    {"accuracy", "accuracy"}})
+    html += chart_of(runs, std::string("validation/") + curve, std::string("Validation ") + name,
+                     Scale::fitted)
+                .html();
+  html += chart_of(runs, "train/learning_rate", "Learning rate", Scale::from_zero).html();
+  html +=
+      chart_of(runs, "train/target_tokens_per_second", "Target tokens per second", Scale::from_zero)
+          .html();
+  if (html.empty()) return "";
+  return "<h2>Curves <small>by update; a ring marks the best model</small></h2>\n"
+         "<div class=\"charts\">" +
+         html + "</div>\n";
+}
+
+}  // namespace onmt

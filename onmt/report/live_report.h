@@ -1,0 +1,56 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "onmt/base/stopwatch.h"
+#include "onmt/base/warning_listener.h"
+#include "onmt/report/run_record.h"
+#include "onmt/report/run_report.h"
+
+namespace onmt {
+
+// Keeps a run's report current, from a thread of its own. It collects warnings from the moment it
+// exists, and writes nothing before begin(). A failure to read or write is a warning.
+class LiveReport {
+ public:
+  explicit LiveReport(std::string path);
+
+  // Takes over the history in the file, for a run that is resumed.
+  void read_earlier();
+  // Training starts, or starts again, after `updates`: what came later is forgotten. `best` is the
+  // model on disk. A report that `waits_for_save` leaves the file alone until write() is called.
+  void begin(RunSetup setup, Index updates, Index epoch, const std::optional<BestModel>& best,
+             bool waits_for_save);
+  void add(std::string_view kind, Index epoch, Index update,
+           const std::vector<Measurement>& measurements);
+  void set_best(BestModel best);
+
+  // Now, on the caller's thread, if anything has changed.
+  void write();
+  // The last write. `status` is a RunSummary's.
+  void end(const std::string& status, const std::string& reason, std::optional<Index> updates);
+
+ private:
+  void keep_current(const std::stop_token& stop);
+  template <class Change>
+  void change(const Change& apply);
+
+  std::string path_;
+  Stopwatch stopwatch_;
+
+  std::mutex mutex_;  // For these four; never held while writing or logging.
+  RunRecord record_;
+  double earlier_seconds_ = 0;
+  bool has_changed_ = false;
+  bool may_write_ = false;
+
+  std::mutex writing_;
+  bool has_warned_ = false;
+
+  log::WarningListener listener_;
+  std::jthread thread_;
+};
+
+}  // namespace onmt

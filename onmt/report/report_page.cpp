@@ -1,0 +1,40 @@
+#include "onmt/report/report_page.h"
+
+#include <embedded/report_css.h>
+#include <fmt/core.h>
+
+#include "onmt/base/output_file.h"
+#include "onmt/report/formatting.h"
+#include "onmt/report/record_format.h"
+#include "onmt/report/sections.h"
+
+namespace onmt {
+
+void write_report(Runs runs, const std::string& path, bool is_live) {
+  const std::string title =
+      runs.size() == 1 ? runs[0].setup.name : fmt::format("{} runs compared", runs.size());
+  OutputFile file(path);
+  file.write(fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+{0}<title>{1} · Training report</title>
+<style>
+{2}</style>
+</head>
+<body>
+<main>
+<header><small>Training report</small><h1><bdi>{1}</bdi></h1></header>
+)",
+                         is_live ? "<meta http-equiv=\"refresh\" content=\"30\">\n" : "",
+                         as_html(title), embedded::report_css));
+  for (const auto section :
+       {overview_section, curves_section, warnings_section, samples_section, options_section})
+    file.write(section(runs));
+  file.write("</main>\n" + data_element(runs) + "\n</body>\n</html>\n");
+  file.commit();
+}
+
+}  // namespace onmt
