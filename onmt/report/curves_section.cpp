@@ -20,7 +20,8 @@ Chart chart_of(Runs runs, const std::string& curve, std::string title, Scale sca
         Chart::Line{runs.size() > 1 ? run.setup.name : "Latest", i, found->second.points});
     if (run.best && run.best->update > 0 &&
         chart.title == "Validation " + run.setup.validation_metric)
-      line.best = {run.best->update, run.best->score};
+      // Without the digits that only break ties.
+      line.best = {run.best->update, std::round(run.best->score * 1e4) / 1e4};
   }
   return chart;
 }
