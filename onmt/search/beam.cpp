@@ -23,6 +23,7 @@ Beam::Beam(const DecodingOptions& options, Index source_length, BeamRequest requ
       length_limit_(options.length_limit(source_length) + term_tokens_ +
                     std::ssize(request_.constraints.prefix)) {
   require(!options.sampling || term_tokens_ == 0, "sampling cannot place terms");
+  if (request_.n_best == 0) request_.n_best = options.n_best;
   Live first{.word = kBegin, .node = kRoot, .terms = TermProgress(request_.constraints)};
   if (options.coverage_norm > 0) first.coverage.assign(source_length, kInitialCoverage);
   live_.assign(options.sampling ? options.beam_size : 1, first);
@@ -92,7 +93,7 @@ void Beam::keep_best(std::vector<Candidate>& candidates) const {
         peers.kept == 0 && (counts++ < kMostTermCounts || tokens_after(c) == furthest);
     const bool has_room =
         (tokens_after(c) == term_tokens_ ? peers.kept : kept) < options_.beam_size;
-    const bool is_far_behind = prunes && peers.kept >= options_.n_best &&
+    const bool is_far_behind = prunes && peers.kept >= request_.n_best &&
                                c.log_prob + c.bonus < peers.best_log_prob - options_.beam_prune;
     if (!is_leader && (!has_room || is_far_behind)) return true;
     ++peers.kept;
@@ -154,8 +155,8 @@ void Beam::advance(const Prediction& prediction) {
   ++steps_;
 
   std::ranges::stable_sort(ended_, std::greater(), &Ended::score);
-  ended_.resize(std::min(std::ssize(ended_), options_.n_best));
-  if (std::ssize(ended_) == options_.n_best && ended_.back().score >= best_live_score) next.clear();
+  ended_.resize(std::min(std::ssize(ended_), request_.n_best));
+  if (std::ssize(ended_) == request_.n_best && ended_.back().score >= best_live_score) next.clear();
   live_ = std::move(next);
 }
 

@@ -28,6 +28,7 @@ struct BeamRequest {
   Constraints constraints;
   bool keeps_alignment = false;
   Random random{0};  // For sampling.
+  Index n_best = 0;  // 0: as the options say.
 };
 
 // The search for one sentence, as OpenNMT does it: each step keeps the best beam_size extensions,

@@ -68,9 +68,10 @@ BeamSearch::Query Speller::query(Index ticket) const {
     constraints.is_wordlike = [&codec = target_](TokenId id) {
       return has_letter(codec.vocabulary().token(id));
     };
-  return {as_pair(request_.source, {}),
-          {std::move(constraints), request_.sentence.needs_alignment, request_.random},
-          ticket};
+  return {
+      as_pair(request_.source, {}),
+      {std::move(constraints), request_.sentence.needs_alignment, request_.random, request_.n_best},
+      ticket};
 }
 
 std::string Speller::replacement_for(const std::string& source_token) const {

@@ -49,6 +49,7 @@ TextJob::TextJob(std::string_view text, const Codec& source, const Options& opti
   for (Request& request : requests_) {
     request.sentence.needs_alignment = request.sentence.needs_alignment || wants_words_;
     request.random = Random(seeds.next());
+    request.n_best = options.n_best;
   }
   if (!requests_.empty()) requests_[0].prefix = std::move(prefix);
   missing_ = std::ssize(requests_);

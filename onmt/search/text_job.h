@@ -32,6 +32,7 @@ class TextJob {
     std::optional<PassageOptions> passage;  // Without it, a text is one plain sentence.
     bool wants_words = false;
     Index seed = 0;
+    Index n_best = 0;  // As in Request.
   };
 
   // `encoded`, if given, is the whole text. What is drawn follows from the seed and `number`.

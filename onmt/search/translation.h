@@ -15,6 +15,7 @@ struct Request {
   Sentence sentence;   // The source as text; needed only for terms and alignment.
   std::string prefix;  // The translation starts with it.
   Random random{0};    // For sampling.
+  Index n_best = 0;    // At most the beam size; 0: as the options say.
 };
 
 struct Translation : AlignedText {

@@ -63,13 +63,16 @@ Translator::Translator(Backend& backend, const Ensemble& ensemble, const Decodin
 void Translator::run(RequestFeed& feed, Index batch_size) {
   std::map<Index, Speller> spellers;  // By ticket.
   Index tickets = 0;
+  const auto n_best_of = [&](const Request& request) {
+    return request.n_best > 0 ? request.n_best : options_.n_best;
+  };
   const auto take_group = [&] {
     std::vector<BeamSearch::Query> group;
     for (Index tokens = 0; search_.wants_more(std::ssize(group), tokens);) {
       const Request* request = feed.next();
       if (request == nullptr) break;
       if (request->source.ids.empty()) {
-        feed.answer(*request, std::vector<Translation>(options_.n_best));
+        feed.answer(*request, std::vector<Translation>(n_best_of(*request)));
         continue;
       }
       const auto entry = spellers.try_emplace(tickets, *request, ensemble_.first(), options_).first;
@@ -95,7 +98,7 @@ void Translator::run(RequestFeed& feed, Index batch_size) {
       std::vector<Translation> n_best;
       for (const Hypothesis& hypothesis : found) n_best.push_back(speller.spell_out(hypothesis));
       // A tiny vocabulary or length limit may not allow n_best hypotheses. The last one repeats.
-      n_best.resize(options_.n_best, Translation(n_best.back()));
+      n_best.resize(n_best_of(speller.request()), Translation(n_best.back()));
       feed.answer(speller.request(), std::move(n_best));
     }
   }
