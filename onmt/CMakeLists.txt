@@ -31,6 +31,11 @@ onmt_library(report PUBLIC onmt_base PRIVATE nlohmann_json::nlohmann_json)
 onmt_embed(onmt_report report_css report/report.css)
 onmt_library(train PUBLIC onmt_search onmt_metrics onmt_parallel onmt_report)
 onmt_library(doctor PUBLIC onmt_checks PRIVATE onmt_cpu nlohmann_json::nlohmann_json)
+onmt_library(serve PUBLIC onmt_search PRIVATE Boost::headers ICU::uc nlohmann_json::nlohmann_json)
+onmt_embed(onmt_serve server_page serve/page/index.html)
+onmt_embed(onmt_serve server_style serve/page/page.css)
+onmt_embed(onmt_serve server_script serve/page/page.js)
+onmt_embed(onmt_serve server_openapi serve/openapi.json)
 
 target_include_directories(onmt_base PUBLIC ${PROJECT_SOURCE_DIR})
 # Lets the compiler vectorise the optimisers' formulas, square roots included.

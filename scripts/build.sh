@@ -18,7 +18,7 @@ done
 
 "$root/scripts/install-packages.sh" g++ cmake ninja-build pkg-config \
   libfmt-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libhwy-dev libicu-dev \
-  libexpat1-dev libminizip-dev libsentencepiece-dev libxxhash-dev libzstd-dev zlib1g-dev \
+  libboost-dev libexpat1-dev libminizip-dev libsentencepiece-dev libxxhash-dev libzstd-dev zlib1g-dev \
   libgtest-dev libgmock-dev librapidcheck-dev libboost-context-dev
 
 if [[ ! -e $build/CMakeCache.txt ]]; then

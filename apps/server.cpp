@@ -1,0 +1,26 @@
+#include "onmt/serve/server.h"
+
+#include "apps/program.h"
+#include "apps/spellings.h"
+
+namespace {
+
+void respell_server(onmt::Respeller& r) {
+  r.refuse({{"model_config"}}, "Give -model and -model_ids; a -config file can hold them.");
+  r.refuse({{"url_root", "/translator"}}, "A reverse proxy can move the routes.");
+  r.refuse({{"unload_time"}}, "Models stay loaded.");
+  r.refuse({{"mode"}, {"bpe_model"}, {"joiner_annotate", "false"}, {"case_feature", "false"}},
+           "The model keeps its tokenizers, which onmt-preprocess sets.");
+  onmt::respell_translate(r);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return onmt::run_program<onmt::serve::ServerOptions>(
+      {.name = "onmt-server",
+       .summary = "Translates over HTTP: a page, and OpenNMT's and LibreTranslate's routes.",
+       .example = "onmt-server -model model -languages de:en -port 7784",
+       .respell = respell_server},
+      argc, argv, onmt::serve::run_server);
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "onmt/serve/http.h"
+
+namespace onmt::serve {
+
+// An empty key admits everyone.
+class ApiKey {
+ public:
+  explicit ApiKey(std::string key) : key_(std::move(key)) {}
+
+  // `in_body` is the key that the request's own fields gave, if any.
+  void check(const HttpRequest& request, std::string_view in_body = "") const {
+    if (key_.empty() || is_same(in_body, key_) || is_same(request.authorization, "Bearer " + key_))
+      return;
+    throw HttpError(403, "The API key is missing or wrong. Send 'Authorization: Bearer KEY'.");
+  }
+
+ private:
+  // The time that it takes does not tell how much of a guess was right.
+  static bool is_same(std::string_view guess, std::string_view secret) {
+    std::size_t difference = guess.size() ^ secret.size();
+    for (std::size_t i = 0; i < guess.size(); ++i)
+      difference |= std::size_t(guess[i] ^ secret[i % secret.size()]);
+    return difference == 0;
+  }
+
+  std::string key_;
+};
+
+}  // namespace onmt::serve

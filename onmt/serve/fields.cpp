@@ -1,0 +1,131 @@
+#include "onmt/serve/fields.h"
+
+#include <charconv>
+
+#include "onmt/serve/forms.h"
+#include "onmt/text/unicode.h"
+
+namespace onmt::serve {
+namespace {
+
+// A term is copied for each match, so a long one could take far more memory than its request.
+constexpr std::size_t kMostTermBytes = 200;
+
+// A name that comes again makes a list.
+void add_form(const Form& form, Json& fields) {
+  for (const auto& [name, value] : form) {
+    if (valid_utf8_length(value) != value.size())
+      throw InputError("The form's text is not UTF-8. Encode it so.");
+    Json& field = fields[name];
+    if (field.is_null()) {
+      field = value;
+      continue;
+    }
+    if (!field.is_array()) field = Json::array({std::move(field)});
+    field.push_back(value);
+  }
+}
+
+std::shared_ptr<const Glossary> glossary_from(const Json& terms) {
+  if (!terms.is_object() || !std::ranges::all_of(terms, &Json::is_string))
+    throw InputError(R"('glossary' must be an object such as {{"Hund": "hound"}}.)");
+  std::vector<Glossary::Pair> pairs;
+  for (const auto& term : terms.items()) {
+    const auto& [source, target] = pairs.emplace_back(term.key(), term.value().get<std::string>());
+    if (std::max(source.size(), target.size()) > kMostTermBytes)
+      throw HttpError(413, "A term of 'glossary' has more than {} bytes.", kMostTermBytes);
+  }
+  return pairs.empty() ? nullptr : std::make_shared<Glossary>(pairs);
+}
+
+void add_protection(const Json& kind, Protection& protect) {
+  if (kind == "tags")
+    protect.tags = true;
+  else if (kind == "placeholders")
+    protect.placeholders = true;
+  else if (kind == "urls")
+    protect.urls = true;
+  else
+    throw InputError(R"('protect' must be a list of "tags", "placeholders" and "urls".)");
+}
+
+}  // namespace
+
+HttpReply json_reply(const Json& json) {
+  return {.body = json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace)};
+}
+
+HttpReply error_reply(int status, std::string_view message) {
+  HttpReply reply = json_reply({{"status", "error"}, {"error", message}});
+  reply.status = status;
+  return reply;
+}
+
+Json parse_json(std::string_view text, std::string_view what) {
+  try {
+    return Json::parse(text);
+  } catch (const Json::parse_error& error) {
+    throw InputError("{} is not valid JSON in UTF-8, at byte {}.", what, error.byte);
+  } catch (const Json::out_of_range&) {
+    throw InputError("{} has a number that is too large.", what);
+  }
+}
+
+Json fields_of(const HttpRequest& request) {
+  Json fields = Json::object();
+  const std::string type = to_lower(request.content_type);
+  if (type.starts_with("multipart/form-data")) {
+    add_form(parse_multipart(request.body, request.content_type), fields);
+  } else if (type.starts_with("application/json") || request.body.starts_with('{')) {
+    fields = parse_json(request.body);
+    if (!fields.is_object()) throw InputError("The body must be a JSON object.");
+  } else {
+    add_form(parse_urlencoded(request.body), fields);
+  }
+  add_form(parse_urlencoded(request.query), fields);
+  return fields;
+}
+
+const Json* find_field(const Json& object, const char* name) {
+  const auto found = object.find(name);
+  return found == object.end() || found->is_null() ? nullptr : &*found;
+}
+
+std::optional<std::string> text_field(const Json& object, const char* name) {
+  const Json* field = find_field(object, name);
+  if (field == nullptr) return {};
+  if (!field->is_string()) throw InputError("'{}' must be a string.", name);
+  return field->get<std::string>();
+}
+
+std::optional<Index> count_field(const Json& object, const char* name) {
+  const Json* field = find_field(object, name);
+  if (field == nullptr) return {};
+  Index count = field->is_number_integer() ? field->get<Index>() : -1;
+  if (const auto* digits = field->get_ptr<const std::string*>()) {
+    const char* end = digits->data() + digits->size();
+    if (std::from_chars(digits->data(), end, count).ptr != end) count = -1;
+  }
+  if (count < 0) throw InputError("'{}' must be a whole number, 0 or more.", name);
+  return count;
+}
+
+std::optional<bool> switch_field(const Json& object, const char* name) {
+  const Json* field = find_field(object, name);
+  if (field == nullptr) return {};
+  if (!field->is_boolean()) throw InputError("'{}' must be true or false.", name);
+  return field->get<bool>();
+}
+
+void read_terms_and_protection(const Json& object, TextQuery& query) {
+  if (const Json* terms = find_field(object, "glossary"))
+    query.glossary = terms->is_string()
+                         ? glossary_from(parse_json(terms->get<std::string>(), "'glossary'"))
+                         : glossary_from(*terms);
+  if (const Json* kinds = find_field(object, "protect")) {
+    if (!kinds->is_array()) return add_protection(*kinds, query.protect);
+    for (const Json& kind : *kinds) add_protection(kind, query.protect);
+  }
+}
+
+}  // namespace onmt::serve

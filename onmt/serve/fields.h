@@ -1,0 +1,28 @@
+// Reads requests' JSON and forms. What is wrong with them is an InputError that names the field.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+
+#include "onmt/serve/served_model.h"
+
+namespace onmt::serve {
+
+using Json = nlohmann::json;
+
+Json parse_json(std::string_view text, std::string_view what = "The body");
+// The members of a JSON object, a form or a multipart form, and those of the query string.
+Json fields_of(const HttpRequest& request);
+HttpReply json_reply(const Json& json);
+
+// A member that is null counts as absent. Forms have only strings, so numbers may be spelled.
+const Json* find_field(const Json& object, const char* name);
+std::optional<std::string> text_field(const Json& object, const char* name);
+std::optional<Index> count_field(const Json& object, const char* name);
+std::optional<bool> switch_field(const Json& object, const char* name);
+
+// Both interfaces have the members `glossary` and `protect`.
+void read_terms_and_protection(const Json& object, TextQuery& query);
+
+}  // namespace onmt::serve

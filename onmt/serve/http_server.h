@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "onmt/base/index.h"
+#include "onmt/serve/http.h"
+#include "onmt/serve/metrics.h"
+
+namespace onmt::serve {
+
+struct HttpOptions {
+  std::string host = "127.0.0.1";
+  Index port = 7784;
+  Index max_connections = 512;
+  Index max_body_bytes = 1 << 20;
+  double client_timeout = 30;
+};
+
+// One thread serves all connections and never waits for any of them. It must outlive every Caller.
+class HttpServer {
+ public:
+  // Takes the port, and SIGTERM, SIGINT and SIGHUP.
+  HttpServer(const HttpOptions& options, Metrics& metrics);
+  ~HttpServer();
+
+  std::string url() const;
+  bool is_on_loopback() const;
+
+  // Returns after a drain. Large requests are handled on a second thread.
+  void run(HttpHandler handler, std::function<void()> on_hangup);
+  // Accepts nothing more, and finishes the requests that have begun. Any thread may call it.
+  void drain();
+
+ private:
+  class Connection;
+  struct Listener;
+
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace onmt::serve

@@ -1,0 +1,124 @@
+#include "onmt/serve/libre_api.h"
+
+#include <unicode/locid.h>
+#include <unicode/unistr.h>
+
+#include <map>
+#include <set>
+
+#include "onmt/serve/fields.h"
+
+namespace onmt::serve {
+namespace {
+
+struct LibreShape {
+  bool is_list;
+  Index n_best;
+  bool has_alternatives;
+  std::string assumed_language;  // If the request left it to us.
+};
+
+std::string required_text(const Json& fields, const char* name) {
+  std::optional<std::string> text = text_field(fields, name);
+  if (!text) throw InputError("'{}' is missing. Give q, source and target.", name);
+  return std::move(*text);
+}
+
+// Nothing here detects languages, so "auto" works only where the target leaves no choice.
+ServedModel& model_between(const ModelSet::Models& models, const std::string& source,
+                           const std::string& target) {
+  if (models[0]->label().source.empty())
+    throw InputError("This route needs languages. Start the server with -languages SOURCE:TARGET.");
+  ServedModel* found = nullptr;
+  for (const auto& model : models) {
+    const ModelLabel& label = model->label();
+    if (label.target != target || (source != "auto" && label.source != source)) continue;
+    if (found == nullptr) found = model.get();
+    if (found->label().source != label.source)
+      throw InputError("This server does not detect languages. Name the 'source'.");
+  }
+  if (found == nullptr)
+    throw InputError("No model translates from '{:.20}' to '{:.20}'. /languages lists the pairs.",
+                     source, target);
+  return *found;
+}
+
+Json alternatives_of(const TextJob& job, Index n_best) {
+  Json texts = Json::array();
+  std::set<std::string> seen = {job.translation(0).text};
+  for (Index rank = 1; rank < n_best; ++rank)
+    if (const auto [text, is_new] = seen.insert(job.translation(rank).text); is_new)
+      texts.push_back(*text);
+  return texts;
+}
+
+HttpReply libre_reply(const LibreShape& shape, std::span<const TextJob> jobs) {
+  Json reply;
+  const auto add = [&](const char* name, FunctionRef<Json(const TextJob&)> value_of) {
+    Json values = Json::array();
+    for (const TextJob& job : jobs) values.push_back(value_of(job));
+    reply[name] = std::move(shape.is_list ? values : values[0]);
+  };
+  add("translatedText", [](const TextJob& job) { return Json(job.translation(0).text); });
+  if (shape.has_alternatives)
+    add("alternatives", [&](const TextJob& job) { return alternatives_of(job, shape.n_best); });
+  if (!shape.assumed_language.empty())
+    add("detectedLanguage", [&](const TextJob&) {
+      return Json{{"language", shape.assumed_language}, {"confidence", 0}};
+    });
+  return json_reply(reply);
+}
+
+std::string english_name(const std::string& code) {
+  icu::UnicodeString name;
+  std::string text;
+  icu::Locale(code.c_str()).getDisplayName(icu::Locale::getEnglish(), name).toUTF8String(text);
+  return text.empty() ? code : text;
+}
+
+}  // namespace
+
+void translate_for_libre(const HttpRequest& request, const std::shared_ptr<Caller>& caller,
+                         const ModelSet::Models& models, const ApiKey& key) {
+  const Json fields = fields_of(request);
+  key.check(request, text_field(fields, "api_key").value_or(""));
+  const std::string source = required_text(fields, "source");
+  ServedModel& model = model_between(models, source, required_text(fields, "target"));
+
+  const std::string format = text_field(fields, "format").value_or("text");
+  if (format != "text" && format != "html") throw InputError("'format' must be text or html.");
+  const Index alternatives = count_field(fields, "alternatives").value_or(0);
+  TextQuery query{.n_best = 1 + std::min(alternatives, model.decoding().beam_size - 1),
+                  .splits_sentences = true,
+                  .protect = {.tags = format == "html"}};
+  read_terms_and_protection(fields, query);
+
+  const Json* texts = find_field(fields, "q");
+  if (texts == nullptr || texts->is_object() || !std::ranges::all_of(*texts, &Json::is_string))
+    throw InputError("'q' must be a string or a list of strings.");
+  std::vector<TextQuery> queries;
+  for (const Json& text : *texts) queries.emplace_back(query).text = text.get<std::string>();
+
+  const LibreShape shape{texts->is_array(), query.n_best, alternatives > 0,
+                         source == "auto" ? model.label().source : ""};
+  Order order = model.prepare(queries);
+  order.caller = caller;
+  order.make_reply = [shape](std::span<const TextJob> jobs) { return libre_reply(shape, jobs); };
+  model.submit(std::move(order));
+}
+
+HttpReply list_languages(const ModelSet::Models& models) {
+  std::map<std::string, std::set<std::string>> targets;
+  for (const auto& model : models) {
+    const ModelLabel& label = model->label();
+    if (label.source.empty()) continue;
+    targets[label.source].insert(label.target);
+    targets.try_emplace(label.target);
+  }
+  Json list = Json::array();
+  for (const auto& [code, its_targets] : targets)
+    list.push_back({{"code", code}, {"name", english_name(code)}, {"targets", its_targets}});
+  return json_reply(list);
+}
+
+}  // namespace onmt::serve

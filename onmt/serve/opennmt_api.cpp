@@ -1,0 +1,159 @@
+#include "onmt/serve/opennmt_api.h"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "onmt/serve/fields.h"
+#include "onmt/text/features.h"
+#include "onmt/text/unicode.h"
+
+namespace onmt::serve {
+namespace {
+
+struct OpenNmtItem {
+  std::string src;
+  Index n_best;
+  bool wants_attention;
+};
+
+ServedModel& model_with_id(const ModelSet::Models& models, const Json& items) {
+  std::optional<Index> id;
+  for (const Json& item : items) {
+    const std::optional<Index> own = count_field(item, "id");
+    if (id && own && own != id) throw InputError("The items' 'id's differ. Send each on its own.");
+    if (own) id = own;
+  }
+  std::vector<Index> ids;
+  for (const auto& model : models) {
+    if (!id || model->label().id == id) return *model;
+    ids.push_back(model->label().id);
+  }
+  throw HttpError(404, "No model has the id {}. The server's -model_ids are {}.", *id,
+                  fmt::join(ids, " "));
+}
+
+std::string with_features(const std::string& text, const Json& features, Index& spare_bytes) {
+  if (!features.is_array() || !std::ranges::all_of(features, &Json::is_string))
+    throw InputError("'feats' must be a list of strings.");
+  std::string suffix, result;
+  for (const Json& feature : features)
+    suffix.append(kFeatureSeparator).append(feature.get<std::string>());
+  for_each_part(with_single_spaces(text), ' ', [&](std::string_view word) {
+    spare_bytes -= std::ssize(suffix);
+    if (spare_bytes < 0)
+      throw HttpError(413, "With 'feats', the text exceeds -max_body_bytes. Send it in parts.");
+    result.append(result.empty() ? "" : " ").append(word).append(suffix);
+  });
+  return result;
+}
+
+double rounded(double value) { return std::round(value * 1e4) / 1e4; }
+
+// A word attends only to its own sentence, so the map of a longer text has blocks.
+void add_attention(const TextJob& job, Index rank, const TextTranslation& translation, Json& json) {
+  const std::vector<std::string> sources = job.source_words();
+  Json words = Json::array(), confidences = Json::array(), rows = Json::array();
+  for (const TextTranslation::Word& word : translation.words) {
+    words.push_back(word.text);
+    confidences.push_back(rounded(word.confidence));
+  }
+  for (std::size_t sentence = 0, first = 0; sentence < job.requests().size(); ++sentence) {
+    const Translation& part = job.of_sentence(Index(sentence), rank);
+    const std::size_t width = part.source_words.size();
+    for (std::size_t start = 0; start < part.weights.size(); start += width) {
+      std::vector<double> row(sources.size());
+      std::ranges::transform(std::span(part.weights).subspan(start, width), &row[first], rounded);
+      rows.push_back(row);
+    }
+    first += width;
+  }
+  json["src_tokens"] = sources;
+  json["tgt_tokens"] = std::move(words);
+  json["confidences"] = std::move(confidences);
+  json["attn"] = std::move(rows);
+}
+
+std::string tokenized_source(const TextJob& job) {
+  std::string text;
+  for (const Request& request : job.requests())
+    for (const std::string& token : request.source.tokens)
+      text.append(text.empty() ? "" : " ").append(token);
+  return text;
+}
+
+// Lua's is [text][rank]; OpenNMT-py's is [rank][text].
+HttpReply opennmt_reply(std::span<const OpenNmtItem> items, std::span<const TextJob> jobs,
+                        bool is_py) {
+  Json reply = Json::array();
+  for (Index i = 0; i < std::ssize(items); ++i)
+    for (Index rank = 0; rank < items[i].n_best; ++rank) {
+      const TextTranslation translation = jobs[i].translation(rank);
+      Json& json = reply[is_py ? rank : i][is_py ? i : rank];
+      json["src"] = is_py ? items[i].src : tokenized_source(jobs[i]);
+      json["tgt"] = translation.text;
+      json["n_best"] = is_py ? items[i].n_best : rank + 1;
+      json["pred_score"] = translation.score;
+      if (translation.is_truncated) json["truncated"] = true;
+      if (items[i].wants_attention) add_attention(jobs[i], rank, translation, json);
+    }
+  return json_reply(reply);
+}
+
+}  // namespace
+
+void translate_for_opennmt(const HttpRequest& request, const std::shared_ptr<Caller>& caller,
+                           const ModelSet::Models& models, const ServerOptions& options) {
+  const Json body = parse_json(request.body);
+  if (!body.is_array() || !std::ranges::all_of(body, [](const Json& item) {
+        return find_field(item, "src") != nullptr;
+      }))
+    throw InputError(R"(The body must be a list such as [{{"src": "Hello."}}].)");
+  ServedModel& model = model_with_id(models, body);
+  const bool is_py = options.reply_format == ServerOptions::ReplyFormat::py;
+
+  std::vector<OpenNmtItem> items;
+  std::vector<TextQuery> queries;
+  Index spare_bytes = options.http.max_body_bytes;
+  for (const Json& json : body) {
+    const OpenNmtItem& item = items.emplace_back(OpenNmtItem{
+        *text_field(json, "src"), count_field(json, "n_best").value_or(model.decoding().n_best),
+        switch_field(json, "withAttn").value_or(options.with_attention)});
+    if (item.n_best == 0) throw InputError("'n_best' must be 1 or more.");
+    if (is_py && item.n_best != items[0].n_best)
+      throw InputError("OpenNMT-py's reply needs the same 'n_best' for all items.");
+    const Json* features = find_field(json, "feats");
+    queries.push_back(
+        {.text = features != nullptr ? with_features(item.src, *features, spare_bytes) : item.src,
+         .n_best = item.n_best,
+         .wants_words = item.wants_attention,
+         .splits_sentences = switch_field(json, "split_sentences").value_or(false)});
+    read_terms_and_protection(json, queries.back());
+  }
+
+  Order order = model.prepare(queries);
+  order.caller = caller;
+  order.make_reply = [items = std::move(items), is_py](std::span<const TextJob> jobs) {
+    return opennmt_reply(items, jobs, is_py);
+  };
+  model.submit(std::move(order));
+}
+
+HttpReply list_models(const ModelSet::Models& models) {
+  Json list = Json::array();
+  for (const auto& model : models) {
+    Json& json = list.emplace_back();
+    json["model_id"] = model->label().id;
+    json["models"].push_back(model->file_name());
+    json["loaded"] = true;
+    json["timeout"] = -1;  // OpenNMT-py's way to say that it is never unloaded.
+    json["opt"]["beam_size"] = model->decoding().beam_size;
+    json["opt"]["n_best"] = model->decoding().n_best;
+    if (model->label().source.empty()) continue;
+    json["source"] = model->label().source;
+    json["target"] = model->label().target;
+  }
+  return json_reply(list);
+}
+
+}  // namespace onmt::serve

@@ -1,0 +1,39 @@
+#include "onmt/serve/server.h"
+
+#include <csignal>
+
+#include "onmt/base/log.h"
+#include "onmt/serve/routes.h"
+
+namespace onmt::serve {
+
+void run_server(const ServerOptions& options, const Settings& given) {
+  refuse_idle_options(options, given);
+  if (options.max_request_tokens > options.max_queued_tokens)
+    throw InputError("-max_request_tokens {} would never fit -max_queued_tokens {}. Change one.",
+                     options.max_request_tokens, options.max_queued_tokens);
+  const std::vector<ModelLabel> labels = labels_of(options);
+  const std::string key = read_api_key(options);
+  std::signal(SIGPIPE, SIG_IGN);  // Whoever reads the log may leave too.
+
+  Metrics metrics;
+  HttpServer http(options.http, metrics);
+  if (key.empty() && !http.is_on_loopback())
+    log::warning("Other machines can use this server, without a key. -api_key_file sets one.");
+
+  std::once_flag first_failure;
+  std::string failure;
+  const Surroundings surroundings{options, given, metrics, [&](const std::string& reason) {
+                                    std::call_once(first_failure, [&] { failure = reason; });
+                                    http.drain();
+                                  }};
+  {
+    ModelSet models(labels, surroundings);
+    log::info("Listening on {}", http.url());
+    http.run(Routes{options, models, metrics, ApiKey(key)}, [&] { models.reload_all(); });
+  }
+  if (!failure.empty()) throw Error("{} Start the server again.", failure);
+  log::info("Stopped after {} sentences.", metrics.sentences.load());
+}
+
+}  // namespace onmt::serve

@@ -1,0 +1,102 @@
+#include "onmt/serve/server_options.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "onmt/search/translate_options.h"
+#include "onmt/text/line_reader.h"
+#include "onmt/text/unicode.h"
+
+namespace onmt::serve {
+namespace {
+
+bool is_language_code(std::string_view code) {
+  return !code.empty() && code != "auto" && std::ranges::all_of(code, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_';
+  });
+}
+
+void set_languages(ModelLabel& label, const std::string& pair) {
+  const std::size_t colon = pair.find(':');
+  label.source = pair.substr(0, colon);
+  if (colon != std::string::npos) label.target = pair.substr(colon + 1);
+  if (!is_language_code(label.source) || !is_language_code(label.target))
+    throw InputError("-languages takes pairs such as de:en or en:pt-BR, not '{}'.", pair);
+}
+
+}  // namespace
+
+void ServerOptions::describe(OptionSet& v) {
+  v.group("Models");
+  v("model", ensemble.models, "Model files or training runs' prefixes. Each is served on its own.")
+      .required();
+  v("languages", languages, "For each model, SOURCE:TARGET, as in de:en. /translate needs them.")
+      .common();
+  v("model_ids", model_ids, "For each model, its id. By default from 1; with py's replies, from 0.",
+    at_least(0));
+
+  v.group("Serving");
+  v("host", http.host, "The address to listen on; 0.0.0.0 lets other machines in.")
+      .alias("ip")
+      .common();
+  v("port", http.port, "The port; 0 takes a free one.", between(0, 65535)).common();
+  v("api_key_file", api_key_file, "Holds a key that requests must give. Or set ONMT_API_KEY.");
+  v("reply_format", reply_format, "Whose reply /translator/translate gives: Lua's or OpenNMT-py's.",
+    Choices<ReplyFormat>{{"lua", ReplyFormat::lua}, {"py", ReplyFormat::py}});
+  v("withAttn", with_attention, "Add attention to replies, unless the request says otherwise.");
+
+  v.group("Limits");
+  v("max_connections", http.max_connections, "Most open connections.", between(1, 1e5));
+  v("client_timeout", http.client_timeout, "Seconds to send a request, or to read a reply.",
+    between(0.01, 1e5));
+  v("max_body_bytes", http.max_body_bytes, "Largest request body.", between(1, 1e9));
+  v("max_source_length", max_source_length, "Most tokens in a sentence.", at_least(1));
+  v("max_request_tokens", max_request_tokens, "Most tokens in a request.", between(1, 1e9));
+  v("max_queued_tokens", max_queued_tokens, "Most tokens that wait for one model.", at_least(1));
+  v("batch_size", batch_size, "Sentences that a thread or a GPU translates together.",
+    between(1, 1e6));
+
+  decoding.describe(v);
+  v("n_best", decoding.n_best, "Translations per text, unless the request says otherwise.",
+    at_least(1));
+  v("phrase_table", phrase_table,
+    "Lines of source|||target, for replacing <unk>. It implies -replace_unk.");
+  describe_forms(v, ensemble);
+  device.describe(v);
+}
+
+std::vector<ModelLabel> labels_of(const ServerOptions& options) {
+  const std::vector<std::string>& names = options.ensemble.models;
+  for (const auto& [flag, count] : {std::pair("languages", options.languages.size()),
+                                    std::pair("model_ids", options.model_ids.size())})
+    if (count != 0 && count != names.size())
+      throw InputError("-model has {} entries and -{} has {}. Give one for each model.",
+                       names.size(), flag, count);
+
+  const Index first_id = options.reply_format == ServerOptions::ReplyFormat::lua ? 1 : 0;
+  std::vector<ModelLabel> labels;
+  for (Index i = 0; i < std::ssize(names); ++i) {
+    ModelLabel label{names[i], options.model_ids.empty() ? first_id + i : options.model_ids[i]};
+    if (std::ranges::count(labels, label.id, &ModelLabel::id) > 0)
+      throw InputError("-model_ids has {} twice. Give each model its own.", label.id);
+    if (!options.languages.empty()) set_languages(label, options.languages[i]);
+    labels.push_back(std::move(label));
+  }
+  return labels;
+}
+
+std::string read_api_key(const ServerOptions& options) {
+  const char* variable = std::getenv("ONMT_API_KEY");
+  const bool has_file = !options.api_key_file.empty();
+  if (!has_file && variable == nullptr) return "";
+  std::string line = has_file ? "" : variable;
+  if (has_file) LineReader(options.api_key_file).next(line);
+  std::string key = with_single_spaces(line);
+  // An empty key must not open the server to all.
+  if (key.empty() || !std::ranges::all_of(key, [](char c) { return c > ' ' && c <= '~'; }))
+    throw InputError("{} holds no usable key. Give it one word of ASCII letters, digits or marks.",
+                     has_file ? "'" + options.api_key_file + "'" : "ONMT_API_KEY");
+  return key;
+}
+
+}  // namespace onmt::serve

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "onmt/search/translator_pool.h"
+#include "onmt/serve/http_server.h"
+
+namespace onmt::serve {
+
+struct ServerOptions {
+  enum class ReplyFormat { lua, py };
+
+  EnsembleOptions ensemble;  // Its models are served side by side, not as one.
+  std::vector<Index> model_ids;
+  std::vector<std::string> languages;
+  HttpOptions http;
+  std::string api_key_file;
+  ReplyFormat reply_format = ReplyFormat::lua;
+  bool with_attention = false;
+  Index max_source_length = 2048;
+  Index max_request_tokens = 10000;
+  Index max_queued_tokens = 50000;
+  Index batch_size = 30;
+  std::string phrase_table;
+  DecodingOptions decoding;
+  DeviceOptions device;
+
+  void describe(OptionSet& v);
+};
+
+// How requests name a model.
+struct ModelLabel {
+  std::string name;  // As -model gave it.
+  Index id = 0;
+  std::string source;  // Language codes; empty without -languages.
+  std::string target;
+};
+
+// Refuses lists that do not fit -model.
+std::vector<ModelLabel> labels_of(const ServerOptions& options);
+
+// From -api_key_file or else ONMT_API_KEY. Empty if there is neither.
+std::string read_api_key(const ServerOptions& options);
+
+}  // namespace onmt::serve
