@@ -38,7 +38,10 @@ class Batcher::Feed final : public RequestFeed {
     const std::lock_guard lock(batcher_.mutex_);
     // Or the first worker to wake would fill its batch and leave the others idle.
     const Index share = ceil_div(batcher_.sentences_, batcher_.workers_.count);
-    if (batcher_.queue_.empty() || std::ssize(held_) >= share) return nullptr;
+    const Index room = batcher_.queue_.empty() ? 0 : share - std::ssize(held_);
+    is_taking_ = room > 0 && (is_taking_ || is_worth_a_group(room));
+    if (!is_taking_) return nullptr;
+    steps_waited_ = 0;
     const Errand errand = batcher_.take();
     held_.emplace(errand.request, errand);
     return errand.request;
@@ -73,7 +76,16 @@ class Batcher::Feed final : public RequestFeed {
   }
 
  private:
+  // Encoding one sentence reads all of the encoder's weights, as encoding several does. So a busy
+  // worker, which asks once a step, lets newcomers gather for a few steps.
+  bool is_worth_a_group(Index room) {
+    constexpr Index kHeldPerNewcomer = 3, kMostStepsWaited = 6;
+    return room * kHeldPerNewcomer >= std::ssize(held_) || ++steps_waited_ > kMostStepsWaited;
+  }
+
   Batcher& batcher_;
+  bool is_taking_ = false;
+  Index steps_waited_ = 0;
   std::unordered_map<const Request*, Errand> held_;
 };
 

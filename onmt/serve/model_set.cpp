@@ -1,5 +1,6 @@
 #include "onmt/serve/model_set.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include <chrono>
@@ -70,6 +71,7 @@ void ModelSet::watch() {
       if (!is_forced && (!is_at_rest || stamp == file.tried)) continue;
       file.tried = stamp;
       reload(number);
+      malloc_trim(0);  // Or what the old version freed would stay with the process.
     }
   }
 }

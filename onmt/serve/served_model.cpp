@@ -17,6 +17,8 @@ namespace {
 
 // An attention map grows with the square of its text.
 constexpr Index kMostAttentionCells = 500'000;
+// Tokenizing takes time and memory too, so text that can hardly fit is refused before that.
+constexpr Index kMostBytesPerToken = 16;
 
 // Weights are read where they lie, and `cp` over a mapped file would pull them from under a search.
 FileDescriptor copy_in_memory(const std::string& path) {
@@ -31,6 +33,23 @@ FileDescriptor copy_in_memory(const std::string& path) {
   }
   return copy;
 }
+
+// One word, for one step of the search.
+class TrialFeed final : public RequestFeed {
+ public:
+  explicit TrialFeed(const Codec& source)
+      : request_{{.ids = {kUnknown},
+                  .tokens = {std::string(kSpecialTokens[kUnknown])},
+                  .features = std::vector(source.features().size(), kUnknown)}} {}
+
+  const Request* next() override { return std::exchange(is_taken_, true) ? nullptr : &request_; }
+  void answer(const Request& /*request*/, std::vector<Translation> /*n_best*/) override {}
+  bool is_cancelled(const Request& /*request*/) const override { return true; }
+
+ private:
+  Request request_;
+  bool is_taken_ = false;
+};
 
 }  // namespace
 
@@ -81,11 +100,8 @@ void ServedModel::load(const std::string& path) {
 }
 
 void ServedModel::try_a_word(Index worker) {
-  const EncodedText word{
-      .ids = {kUnknown},
-      .tokens = {std::string(kSpecialTokens[kUnknown])},
-      .features = std::vector(pool_->model().source_codec().features().size(), kUnknown)};
-  pool_->worker(worker).translate(std::span(&word, 1), 1);
+  TrialFeed feed(pool_->model().source_codec());
+  pool_->worker(worker).run(feed, 1);
 }
 
 // After some faults, every later call to a GPU fails. Only a new process gets it back.
@@ -138,8 +154,14 @@ Index ServedModel::tokens_in(const Request& request) const {
 Order ServedModel::prepare(std::span<const TextQuery> queries) const {
   const Index most = surroundings_.options.max_request_tokens;
   Order order;
-  Index attention_cells = 0;
+  Index bytes = 0, attention_cells = 0;
   for (const TextQuery& query : queries) {
+    bytes += std::ssize(query.text);
+    if (bytes > most * kMostBytesPerToken)
+      throw HttpError(413,
+                      "The text has more than {} bytes for each of -max_request_tokens {}. Send it "
+                      "in parts.",
+                      kMostBytesPerToken, most);
     Index tokens = 0;
     for (const Request& request : order.jobs.emplace_back(job_for(query)).requests())
       if (tokens <= most) tokens += tokens_in(request);
