@@ -20,7 +20,7 @@ class EveryProgram : public ::testing::TestWithParam<std::string> {
 
 INSTANTIATE_TEST_SUITE_P(, EveryProgram,
                          ::testing::Values("preprocess", "train", "translate", "tag", "lm", "score",
-                                           "tokenize", "doctor", "model"),
+                                           "tokenize", "doctor", "model", "server"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(EveryProgram, HasHelpWithAnExample) {
