@@ -8,6 +8,7 @@ from benchmark.growth import Preprocess, SourceVocabulary
 from benchmark.language_model import LanguageModel
 from benchmark.race import Race, positive
 from benchmark.scaling import Scaling
+from benchmark.server import Server, ServerBatching
 from benchmark.tagger import DenseTagger
 from benchmark.translation import Startup, Translate, TranslateInt8
 
@@ -26,6 +27,8 @@ RACES: dict[str, type[Race]] = {
     "translate-int8": TranslateInt8,
     "transformer-translate": TransformerTranslate,
     "marian-translate": MarianTranslate,
+    "server": Server,
+    "server-batching": ServerBatching,
     "startup": Startup,
     "scaling": Scaling,
     "source-vocabulary": SourceVocabulary,

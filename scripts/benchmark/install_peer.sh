@@ -10,7 +10,7 @@ stamp=$folder/.installed-2  # It counts on when packages are added.
 # The other peers; what OpenNMT-py imports, less PyTorch and fastText; and what the races need.
 packages=(ctranslate2 pymarian sacremoses transformers
   configargparse pyahocorasick pyonmttok pyyaml rapidfuzz sacrebleu six spacy tensorboard
-  numpy safetensors sentencepiece)
+  flask numpy safetensors sentencepiece waitress)
 
 echo "Installing OpenNMT-py and PyTorch into $folder" >&2
 if command -v micromamba >/dev/null; then

@@ -45,15 +45,18 @@ def available_cores() -> list[int]:
     return sorted(sorted(os.sched_getaffinity(0)), key=rank_in_core)
 
 
-def run(command: Command, threads: int, log: Path, environment: Mapping[str, str]) -> Finished:
+def pinned(command: Command, threads: int) -> list[str]:
     cores = available_cores()
     if threads > len(cores):
         raise RaceError(f"{threads} threads need more than {len(cores)} cores; lower --threads")
+    return ["taskset", "--cpu-list", ",".join(map(str, cores[:threads])), *map(str, command)]
+
+
+def run(command: Command, threads: int, log: Path, environment: Mapping[str, str]) -> Finished:
     words = [str(word) for word in command]
-    pinned = ["taskset", "--cpu-list", ",".join(map(str, cores[:threads]))]
     with log.open("w") as file:
         status = subprocess.call(
-            [*pinned, *_MEASURE, *words],
+            pinned([*_MEASURE, *words], threads),
             env={**os.environ, **environment},
             stdin=subprocess.DEVNULL,
             stdout=file,

@@ -22,6 +22,10 @@ _PEER_ENVIRONMENT = {
 }
 
 
+def peer_environment(threads: int) -> dict[str, str]:
+    return _PEER_ENVIRONMENT | {"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)}
+
+
 def write_lines(path: Path, lines: list[str]) -> Path:
     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
     return path
@@ -62,9 +66,8 @@ class Workspace:
     def run_peer(
         self, module: str, arguments: Command, threads: int, settings: dict[str, str] | None = None
     ) -> Finished:
-        pools = {"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)}
         command: Command = [sys.executable, "-m", module, *arguments]
-        environment = _PEER_ENVIRONMENT | pools | (settings or {})
+        environment = peer_environment(threads) | (settings or {})
         return run(command, threads, self.folder / f"{module}.log", environment)
 
     def describe_peer(self) -> str:
