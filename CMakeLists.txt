@@ -4,6 +4,7 @@ project(onmt VERSION 0.1.0 LANGUAGES CXX)
 option(ONMT_TESTS "Build the tests" ON)
 option(ONMT_CUDA "Build the GPU back end if a CUDA compiler is found" ON)
 option(ONMT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(ONMT_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(ONMT_FUZZ "Build for libFuzzer, with Clang and ONMT_SANITIZE" OFF)
 option(ONMT_WERROR "Treat warnings as errors" OFF)
 

@@ -23,6 +23,13 @@ if(ONMT_SANITIZE)
   string(APPEND CMAKE_CXX_FLAGS
          " -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer")
 endif()
+if(ONMT_SANITIZE_THREADS)
+  if(ONMT_SANITIZE)
+    message(FATAL_ERROR "ONMT_SANITIZE and ONMT_SANITIZE_THREADS each need their own build folder.")
+  endif()
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=thread -Wno-tsan")  # It warns of Asio's fences.
+endif()
 if(ONMT_FUZZ)
   string(APPEND CMAKE_CXX_FLAGS " -fsanitize=fuzzer-no-link")
 endif()
@@ -35,7 +42,7 @@ endif()
 # Instrumenting the standard headers takes most of a sanitised build, so it does that once a folder.
 # Other builds keep their files apart, which shows a missing include.
 function(onmt_join_sources_if_sanitized target)
-  if(NOT ONMT_SANITIZE)
+  if(NOT ONMT_SANITIZE AND NOT ONMT_SANITIZE_THREADS)
     return()
   endif()
   get_target_property(sources ${target} SOURCES)
