@@ -1,6 +1,7 @@
 #include "onmt/data/codec_builder.h"
 
 #include "onmt/base/archive.h"
+#include "onmt/base/caller_stop.h"
 #include "onmt/base/log.h"
 #include "onmt/text/dict_file.h"
 #include "onmt/text/features.h"
@@ -102,8 +103,9 @@ void CodecBuilder::sample(const SentencePair& pair) {
 
 void CodecBuilder::learn_subwords() {
   std::vector<std::optional<SubwordModel>> models(samples_.size());
+  const CallerStop* stop = CallerStop::current();
   pool_.for_each(std::ssize(models),
-                 [&](Index i) { models[i] = learn_subwords(samples_[i], words_[i].name); });
+                 [&](Index i) { models[i] = learn_subwords(samples_[i], words_[i].name, stop); });
   for (const Side side : sides()) {
     Tokenizer::Parts parts = tokenizers_[side].parts();
     parts.subwords = models[words_of(side)];
@@ -111,7 +113,8 @@ void CodecBuilder::learn_subwords() {
   }
 }
 
-SubwordModel CodecBuilder::learn_subwords(LineSample& sample, const std::string& name) const {
+SubwordModel CodecBuilder::learn_subwords(LineSample& sample, const std::string& name,
+                                          const CallerStop* stop) const {
   std::vector<std::string> lines = sample.take();
   for (std::string& line : lines) line = tokenizers_[kTarget].normalize(line);
   if (std::ssize(lines) < sample.lines_seen())
@@ -122,7 +125,11 @@ SubwordModel CodecBuilder::learn_subwords(LineSample& sample, const std::string&
               options_.seed ? ", so -seed has no effect" : "");
 
   const Index size = options_.subword_size.value_or(PreprocessOptions::kSubwordSize);
-  SubwordModel model = SubwordModel::learn(lines, options_.subword, size);
+  const auto learned = std::make_shared<std::optional<SubwordModel>>();
+  run_unless_stopped(stop, [learned, lines = std::move(lines), kind = options_.subword, size] {
+    *learned = SubwordModel::learn(lines, kind, size);
+  });
+  SubwordModel model = std::move(**learned);
   if (model.size() < size && options_.subword != SubwordKind::character)
     log::info("The text yields only {} {} subwords, not {}.", model.size(), name, size);
   return model;

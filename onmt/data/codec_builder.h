@@ -9,6 +9,8 @@
 
 namespace onmt {
 
+class CallerStop;
+
 // "X.source_feature_1.dict", for the first.
 std::string feature_dict_name(const std::string& prefix, Side side, Index feature);
 
@@ -43,7 +45,8 @@ class CodecBuilder {
   Index words_of(Side side) const { return options_.share_vocab ? 0 : side - sides()[0]; }
   void draft_side(Side side, Index features);
   void take_over(const std::string& path);
-  SubwordModel learn_subwords(LineSample& sample, const std::string& name) const;
+  SubwordModel learn_subwords(LineSample& sample, const std::string& name,
+                              const CallerStop* stop) const;
 
   const PreprocessOptions& options_;
   ThreadPool& pool_;

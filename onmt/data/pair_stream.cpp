@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "onmt/base/caller_stop.h"
+
 namespace onmt {
 namespace {
 
@@ -25,6 +27,7 @@ void for_each_block(PairStream& stream, ThreadPool& pool, FunctionRef<void(Sente
                     FunctionRef<void(const PairBlock&)> consume) {
   PairBlock next = read_block(stream);
   while (!next.empty()) {
+    throw_if_stopped();
     PairBlock block = std::exchange(next, {});
     pool.for_each(1 + std::ssize(block), [&](Index task) {
       if (task == 0)

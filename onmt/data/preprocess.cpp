@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "onmt/base/caller_stop.h"
 #include "onmt/base/log.h"
 #include "onmt/data/codec_builder.h"
 #include "onmt/data/column_check.h"
@@ -175,7 +176,7 @@ class Preprocessor {
   }
 
   void learn_subwords(PairSpool& text) {
-    for (SentencePair pair; text.next(pair);) builder_.sample(pair);
+    for (SentencePair pair; text.next(pair); throw_if_stopped()) builder_.sample(pair);
     text.rewind();
     builder_.learn_subwords();
   }

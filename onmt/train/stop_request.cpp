@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdio>
 
+#include "onmt/base/caller_stop.h"
 #include "onmt/base/error.h"
 
 namespace onmt {
@@ -36,8 +37,9 @@ double parse_seconds(const std::string& text) {
 
 }  // namespace
 
-StopRequest::StopRequest(const std::string& time_limit) {
+StopRequest::StopRequest(const std::string& time_limit) : caller_(CallerStop::current()) {
   if (!time_limit.empty()) limit_ = parse_seconds(time_limit);
+  if (caller_ != nullptr) return;
   received = 0;
   for (std::size_t i = 0; i < kSignals.size(); ++i) {
     struct sigaction action{};
@@ -48,10 +50,12 @@ StopRequest::StopRequest(const std::string& time_limit) {
 }
 
 StopRequest::~StopRequest() {
+  if (caller_ != nullptr) return;
   for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &saved_[i], nullptr);
 }
 
 std::optional<StopCause> StopRequest::cause(std::optional<double> seconds_to_finish) const {
+  if (caller_ != nullptr && caller_->is_requested()) return StopCause::sigint;
   if (const int signal = received)
     return StopCause(std::ranges::find(kSignals, signal) - kSignals.begin());
   if (!limit_) return std::nullopt;

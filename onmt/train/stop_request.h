@@ -9,12 +9,14 @@
 
 namespace onmt {
 
+class CallerStop;
+
 // Why a run should stop although it is not done.
 enum class StopCause { sigterm, sigint, sigusr1, time_limit };
 inline constexpr int kStopCauses = 4;
 
 // While it exists, SIGTERM, SIGINT and SIGUSR1 are noted instead of ending the process. A second
-// SIGINT still ends it.
+// SIGINT still ends it. In the library, signals are left alone, and a CallerStop counts as SIGINT.
 class StopRequest {
  public:
   // `time_limit` is seconds or [D-]HH:MM:SS, counted from now; or empty.
@@ -28,6 +30,7 @@ class StopRequest {
   double seconds() const { return stopwatch_.seconds(); }
 
  private:
+  const CallerStop* caller_;
   std::optional<double> limit_;
   Stopwatch stopwatch_;
   std::array<struct sigaction, 3> saved_{};

@@ -1,0 +1,39 @@
+#include "onmt/base/caller_stop.h"
+
+#include <chrono>
+#include <csignal>
+#include <future>
+#include <thread>
+#include <utility>
+
+#include "onmt/base/error.h"
+
+namespace onmt {
+namespace {
+
+thread_local const CallerStop* innermost_stop = nullptr;
+
+}  // namespace
+
+CallerStop::CallerStop(std::stop_token token)
+    : token_(std::move(token)), outer_(std::exchange(innermost_stop, this)) {}
+
+CallerStop::~CallerStop() { innermost_stop = outer_; }
+
+const CallerStop* CallerStop::current() { return innermost_stop; }
+
+void throw_if_stopped(const CallerStop* stop) {
+  if (stop != nullptr && stop->is_requested()) throw Interrupted(SIGINT, "Stopped on request.");
+}
+
+void run_unless_stopped(const CallerStop* stop, std::function<void()> job) {
+  if (stop == nullptr) return job();
+  std::packaged_task<void()> task(std::move(job));
+  std::future<void> done = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (done.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
+    throw_if_stopped(stop);
+  done.get();
+}
+
+}  // namespace onmt
