@@ -5,6 +5,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "onmt/base/caller_stop.h"
 #include "onmt/base/log.h"
 #include "onmt/checks/fast_paths.h"
 
@@ -38,11 +39,17 @@ class JobFeed final : public RequestFeed {
     report();
   }
 
+  bool is_cancelled(const Request& /*request*/) const override {
+    throw_if_stopped(stop_);
+    return false;
+  }
+
  private:
   void report() {
     while (reported_ < std::ssize(jobs_) && jobs_[reported_].is_answered()) on_ready_(reported_++);
   }
 
+  const CallerStop* stop_ = CallerStop::current();
   std::span<TextJob> jobs_;
   FunctionRef<void(Index)> on_ready_;
   std::vector<const Request*> requests_;
