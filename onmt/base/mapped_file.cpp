@@ -6,6 +6,7 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/file_descriptor.h"
+#include "onmt/base/file_error.h"
 
 namespace onmt {
 
@@ -14,7 +15,7 @@ MappedFile::MappedFile(const std::string& path) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
   if (!file.is_open() || fstat(file.get(), &status) != 0)
-    throw InputError("Cannot open '{}': {}. Check the path.", path, system_reason());
+    throw FileError("Cannot open '{}': {}. Check the path.", path, system_reason());
   if (!S_ISREG(status.st_mode))
     throw InputError("'{}' is {}. Name a file on disk.", path,
                      S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");

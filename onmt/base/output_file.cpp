@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "onmt/base/error.h"
+#include "onmt/base/file_error.h"
 
 namespace onmt {
 namespace {
@@ -45,8 +46,8 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     open_aside();
   }
   if (!file_.is_open())
-    throw InputError("Cannot write '{}': {}. Name a file in a folder that exists and is writable.",
-                     path_, system_reason());
+    throw FileError("Cannot write '{}': {}. Name a file in a folder that exists and is writable.",
+                    path_, system_reason());
 }
 
 void OutputFile::open_aside() {

@@ -79,10 +79,11 @@ SystemScore score_of(const Metric& metric, std::span<const Counts> sentences) {
   return {metric.score(sums), metric.details(sums)};
 }
 
-std::string signature_of(const Metric& metric, const ScoreOptions& options) {
+std::string signature_of(const Metric& metric, const ScoreOptions& options,
+                         std::size_t references) {
   const std::string resampling =
       fmt::format("|bs:{}|seed:{}", options.bootstrap.samples, options.bootstrap.seed);
-  return fmt::format("nrefs:{}{}|{}|version:onmt-{}", options.references.size(),
+  return fmt::format("nrefs:{}{}|{}|version:onmt-{}", references,
                      options.compare.empty() ? "" : resampling, metric.signature(), version());
 }
 
@@ -123,13 +124,23 @@ Report score_files(const ScoreOptions& options, const Settings& given) {
   };
 
   const std::vector<Counts> own = count_file(options.hypotheses);
-  Report report = {metric->name(), signature_of(*metric, options), score_of(*metric, own)};
+  Report report = {metric->name(), signature_of(*metric, options, files.size()),
+                   score_of(*metric, own)};
   if (!options.compare.empty()) {
     const std::vector<Counts> other = count_file(options.compare);
     report.rival = {options.compare, score_of(*metric, other),
                     paired_bootstrap(*metric, own, other, options.bootstrap, pool)};
   }
   return report;
+}
+
+Report score_lines(const ScoreOptions& options, const Settings& given, Lines hypotheses,
+                   std::span<const Lines> references) {
+  check_options_apply(*kScorers[options.scorer], given);
+  const std::unique_ptr<Metric> metric = kScorers[options.scorer]->make(options.metric);
+  ThreadPool pool(options.threads);
+  return {metric->name(), signature_of(*metric, options, references.size()),
+          score_of(*metric, count_sentences(*metric, hypotheses, references, pool))};
 }
 
 }  // namespace onmt::metrics

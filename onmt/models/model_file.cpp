@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 
+#include "onmt/base/file_error.h"
 #include "onmt/device/device.h"
 #include "onmt/models/parameter_io.h"
 #include "onmt/models/quantization.h"
@@ -34,7 +35,7 @@ std::string locate(const std::string& name, std::string_view role) {
     throw InputError("'{}' could mean '{}' or '{}'. Name one of them.", name, usual, old);
   if (fs::exists(usual, ignored)) return usual;
   if (fs::exists(old, ignored)) return old;
-  throw InputError(
+  throw FileError(
       "There is no model '{}', nor '{}'. Name a model file, or the -save_model prefix of a "
       "training run.",
       name, usual);

@@ -9,6 +9,7 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/file_descriptor.h"
+#include "onmt/base/file_error.h"
 
 namespace onmt {
 namespace {
@@ -21,7 +22,7 @@ class FileSource : public ByteSource {
                            : open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
     struct stat status{};
     if (!file_.is_open() || fstat(file_.get(), &status) != 0)
-      throw InputError("Cannot open '{}': {}. Check the path.", path_, system_reason());
+      throw FileError("Cannot open '{}': {}. Check the path.", path_, system_reason());
     if (S_ISDIR(status.st_mode)) throw InputError("'{}' is a folder. Name a text file.", path_);
   }
 
