@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "onmt/base/module_path.h"
+#include "onmt/base/installation.h"
 
 namespace onmt {
 namespace {

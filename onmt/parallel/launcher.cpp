@@ -10,8 +10,8 @@
 #include <fstream>
 
 #include "onmt/base/error.h"
+#include "onmt/base/installation.h"
 #include "onmt/base/log.h"
-#include "onmt/base/module_path.h"
 
 namespace onmt {
 namespace {
