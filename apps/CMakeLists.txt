@@ -1,12 +1,22 @@
-add_library(onmt_program STATIC program.cpp respeller.cpp spellings.cpp data_block.cpp)
+add_library(onmt_program STATIC program.cpp respeller.cpp spellings.cpp data_block.cpp
+            help_forms.cpp recipes.cpp)
 target_link_libraries(onmt_program PUBLIC onmt_base PRIVATE onmt_cpu onmt_device onmt_text)
 
 add_custom_target(programs)
+add_dependencies(installable programs)
+
+if(NOT ONMT_SANITIZE)
+  add_subdirectory(library)
+  if(ONMT_PYTHON)
+    add_subdirectory(python)
+  endif()
+endif()
 
 function(onmt_program name)
   add_executable(onmt-${name} ${name}.cpp)
   target_link_libraries(onmt-${name} PRIVATE onmt_program ${ARGN})
   add_dependencies(programs onmt-${name})
+  onmt_install_program(onmt-${name})
 endfunction()
 
 onmt_program(preprocess onmt_data)

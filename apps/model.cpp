@@ -15,11 +15,10 @@ struct Command {
 
   void describe(OptionSet& v) {
     v.group("Command");
-    v("command", command,
-      "The first word: info, average, release, quantize, shortlist, import, embeddings or "
-      "report. Followed by -h, it lists its own options.")
+    v("command", command, "The first word. Followed by -h, it lists its own options.")
         .positional()
-        .required();
+        .required()
+        .placeholder = "info|average|release|quantize|shortlist|import|embeddings|report";
   }
 };
 

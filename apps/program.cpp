@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 
+#include "apps/help_forms.h"
+#include "apps/recipes.h"
 #include "apps/spellings.h"
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
@@ -30,7 +33,8 @@ struct GeneralOptions {
     logging.describe(v);
     v.group("General");
     v("config", config,
-      "A file of 'name: value' or 'name = value' lines. The command line wins over it.");
+      "A recipe's name, or a file of 'name: value' or 'name = value' lines. The command line wins "
+      "over it.");
     v("save_config", save_config, "Write the options that were given to such a file, and go on.");
     v("h", help, "Show this help.").alias("help");
     v("md", markdown, "Show this help as Markdown.");
@@ -40,6 +44,8 @@ struct GeneralOptions {
 
 // What to print instead of running, if anything.
 std::string answer_to(const GeneralOptions& asked, const Program& program, const OptionSet& set) {
+  if (const char* form = std::getenv("ONMT_HELP_FORM"); asked.help && form != nullptr)
+    return form == std::string_view("man") ? manual_page(program, set) : completion_words(set);
   if (asked.help)
     return fmt::format("{}: {}\n\nExample:\n  {}\n{}", program.name, program.summary,
                        program.example, options_as_text(set));
@@ -55,25 +61,6 @@ std::string answer_to(const GeneralOptions& asked, const Program& program, const
   return "";
 }
 
-Settings configured_by(const Settings& typed) {
-  if (!typed.contains("config")) return {};
-  const std::string path = with_settings(GeneralOptions{}, typed).config;
-  ReadOptions reading;
-  if (const auto found = typed.find("encoding"); found != typed.end() &&
-                                                 found->second.values.size() == 1 &&
-                                                 !found->second.values[0].starts_with("UTF-"))
-    reading.encoding = found->second.values[0];
-  Respeller file(read_config(path, reading));
-  file.take("save_config");
-  for (const char* name : {"config", "h", "md", "version"}) {
-    // OpenNMT saves these too, switched off.
-    if (file.has(name) && file.value_of(name) != "false")
-      throw InputError("{}: -{} belongs on the command line.", file.settings.at(name).origin, name);
-    file.take(name);
-  }
-  return file.settings;
-}
-
 // With the values as the options understood them.
 void save_config(const OptionSet& set, const Settings& given, const std::string& path) {
   Settings settings = set.current();
@@ -81,17 +68,6 @@ void save_config(const OptionSet& set, const Settings& given, const std::string&
     return !given.contains(entry.first) || entry.first == "config" || entry.first == "save_config";
   });
   write_config(settings, path);
-}
-
-// Writing the log or the options to a model or a corpus would destroy it.
-void refuse_writing_into_input(const std::string& option, const std::string& file,
-                               const Settings& given) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(file, ignored)) return;
-  for (const auto& [name, setting] : given)
-    for (const std::string& value : setting.values)
-      if (name != option && std::filesystem::equivalent(value, file, ignored))
-        throw InputError("-{} and -{} are both '{}'. Write to another file.", option, name, value);
 }
 
 void warn_where_opennmt_differs(const OptionSet& set, const Settings& typed,
@@ -152,6 +128,35 @@ int fail(std::string_view reason, int status) {
 }
 
 }  // namespace
+
+Settings configured_by(const Settings& typed) {
+  if (!typed.contains("config")) return {};
+  const std::string path = find_config(with_settings(GeneralOptions{}, typed).config);
+  ReadOptions reading;
+  if (const auto found = typed.find("encoding"); found != typed.end() &&
+                                                 found->second.values.size() == 1 &&
+                                                 !found->second.values[0].starts_with("UTF-"))
+    reading.encoding = found->second.values[0];
+  Respeller file(read_config(path, reading));
+  file.take("save_config");
+  for (const char* name : {"config", "h", "md", "version"}) {
+    // OpenNMT saves these too, switched off.
+    if (file.has(name) && file.value_of(name) != "false")
+      throw InputError("{}: -{} belongs on the command line.", file.settings.at(name).origin, name);
+    file.take(name);
+  }
+  return file.settings;
+}
+
+void refuse_writing_into_input(const std::string& option, const std::string& file,
+                               const Settings& given) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(file, ignored)) return;
+  for (const auto& [name, setting] : given)
+    for (const std::string& value : setting.values)
+      if (name != option && std::filesystem::equivalent(value, file, ignored))
+        throw InputError("-{} and -{} are both '{}'. Write to another file.", option, name, value);
+}
 
 int run_program(const Program& program, int argc, char** argv,
                 FunctionRef<void(OptionSet&)> describe, FunctionRef<void(const Settings&)> body) {

@@ -16,6 +16,12 @@ struct Program {
   void (*respell)(Respeller&) = nullptr;
 };
 
+// What the file or recipe that `typed` names as "config" holds, if it names one.
+Settings configured_by(const Settings& typed);
+// Writing the log or the options to a model or a corpus would destroy it.
+void refuse_writing_into_input(const std::string& option, const std::string& file,
+                               const Settings& given);
+
 // Sets the described fields from -config and the command line, then calls `body` with the settings
 // that were given. Returns the exit status: 0 done, 2 wrong options or input, 1 any other failure.
 int run_program(const Program& program, int argc, char** argv,

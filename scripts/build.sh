@@ -4,7 +4,8 @@
 #
 #   scripts/build.sh [TARGET...] [-DOPTION=VALUE...]
 #
-# The target `programs` leaves out the tests. ONMT_BUILD names another build folder.
+# The target `programs` leaves out the tests, and `installable` adds to it the rest that is installed.
+# ONMT_BUILD names another build folder.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -20,6 +21,10 @@ done
   libfmt-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libhwy-dev libicu-dev \
   libboost-dev libexpat1-dev libminizip-dev libsentencepiece-dev libxxhash-dev libzstd-dev zlib1g-dev \
   libgtest-dev libgmock-dev librapidcheck-dev libboost-context-dev
+
+if [[ " $* " == *" -DONMT_PYTHON=ON "* ]]; then
+  "$root/scripts/install-packages.sh" python3-dev pybind11-dev
+fi
 
 if [[ ! -e $build/CMakeCache.txt ]]; then
   options+=(-G Ninja)

@@ -16,7 +16,7 @@ sources() { git ls-files -z --cached --others --exclude-standard "$@"; }
 echo "clang-format"
 sources '*.h' '*.cpp' '*.cu' '*.cuh' | xargs -0 clang-format-19 --dry-run --Werror
 echo "shellcheck"
-sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+sources '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources
 echo "ruff and mypy"
 $tools/bin/ruff check --quiet .
 $tools/bin/ruff format --quiet --check .
@@ -24,5 +24,6 @@ $tools/bin/mypy
 
 echo "clang-tidy"
 # Clang cannot read GCC's precompiled headers.
-ONMT_BUILD=$PWD/build-lint scripts/build.sh onmt_version -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
+ONMT_BUILD=$PWD/build-lint scripts/build.sh onmt_version -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON \
+  -DONMT_PYTHON=ON >/dev/null
 python3 scripts/tidy.py build-lint

@@ -34,6 +34,17 @@ gtest_discover_tests(onmt_tests ${discovery} TEST_FILTER -*cuda*:Cuda* PROPERTIE
 gtest_discover_tests(onmt_tests ${discovery} TEST_FILTER *cuda*:Cuda*
                      PROPERTIES TIMEOUT 600 LABELS cuda)
 
+if(TARGET onmt_shared)
+  add_test(NAME Installed.WorksFromAnyPrefix
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed/prefix_test.sh ${PROJECT_BINARY_DIR})
+endif()
+if(TARGET onmt_python)
+  add_test(NAME Python.Module COMMAND ${ONMT_PYTHON_EXECUTABLE} -B -m unittest discover
+                                      -s ${CMAKE_CURRENT_SOURCE_DIR}/python -p *_test.py)
+  set_tests_properties(Python.Module PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION
+    "PYTHONPATH=set:${PROJECT_BINARY_DIR}/site-packages;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
+endif()
+
 add_executable(fma_peak tools/fma_peak.cpp)
 target_link_libraries(fma_peak PRIVATE onmt_cpu)
 add_executable(lstm_speed tools/lstm_speed.cpp)

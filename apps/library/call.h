@@ -1,0 +1,66 @@
+// What the library's entry points share: options, checks of text, the log, and errors.
+#pragma once
+
+#include <mutex>
+#include <span>
+
+#include "apps/library/onmt.h"
+#include "apps/respeller.h"
+#include "onmt/base/caller_stop.h"
+#include "onmt/base/function_ref.h"
+#include "onmt/base/options.h"
+#include "onmt/text/codec.h"
+
+namespace onmt::library {
+
+// One call of the library.
+class Call {
+ public:
+  explicit Call(const std::stop_token& token) : stop_(token) {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
+  struct Rules {
+    void (*respell)(Respeller&) = nullptr;
+    std::span<const std::string_view> of_the_program_only = {};
+  };
+
+  // Sets the described fields as a command line would, and returns what was given. The log's
+  // options hold until the call ends.
+  Settings read(const v1::Options& options, const Rules& rules,
+                FunctionRef<void(OptionSet&)> describe);
+
+ private:
+  CallerStop stop_;
+  bool has_changed_log_ = false;
+};
+
+[[noreturn]] void rethrow_as_public();
+
+template <class Body>
+auto guarded(const std::stop_token& stop, const Body& body) {
+  try {
+    Call call(stop);
+    throw_if_stopped();
+    return body(call);
+  } catch (const std::exception&) {
+    rethrow_as_public();
+  }
+}
+
+v1::Options with_model(const v1::Value& model, v1::Options options);
+// With the config file's options in place of its name, for use after the file has changed.
+v1::Options with_config_read(v1::Options options);
+
+// Waits for other threads' calls, unless this one is stopped.
+std::unique_lock<std::timed_mutex> take_turn(std::timed_mutex& mutex);
+
+// Refuses what no text file could hold. `list` names the texts in messages.
+void check_texts(const v1::Texts& texts, std::string_view list);
+// As a line of a file would be read: without byte-order marks.
+std::string as_line(std::string_view text);
+EncodedText encode_text(const v1::Texts& texts, std::size_t i, const Codec& codec);
+void refuse_vector_input(const Codec& source);
+
+}  // namespace onmt::library

@@ -1,0 +1,43 @@
+#include <fmt/format.h>
+
+#include "apps/library/hosted_model.h"
+#include "onmt/search/input_reader.h"
+#include "onmt/search/tagging.h"
+#include "onmt/text/unicode.h"
+
+namespace onmt::v1 {
+
+struct Tagger::State : library::HostedModel<onmt::Tagger> {
+  using HostedModel::HostedModel;
+};
+
+Tagger::Tagger(const std::filesystem::path& model, const Options& options) {
+  library::guarded({}, [&](library::Call& call) {
+    state_ = std::make_shared<State>(library::HostOptions::read(call, model, options));
+    library::refuse_vector_input(state_->model->source_codec());
+  });
+}
+
+std::vector<Texts> Tagger::tag(const Texts& texts, const std::stop_token& stop) const {
+  return library::guarded(stop, [&](library::Call&) {
+    const onmt::Tagger& model = *state_->model;
+    const auto turn = library::take_turn(state_->mutex);
+    std::vector<Texts> tags;
+    state_->for_each_batch(texts, model.source_codec(), [&](std::span<const EncodedText> batch) {
+      Texts spellings(batch.size());
+      std::vector<TokenPair> pairs;
+      for (std::size_t i = 0; i < batch.size(); ++i) {
+        if (model.architecture().char_size > 0)
+          spellings[i] = fmt::to_string(fmt::join(batch[i].tokens, " "));
+        pairs.emplace_back(as_pair(batch[i], {})).spelling = spellings[i];
+      }
+      for (const std::string& line : onmt::tag(state_->ctx, model, pairs, state_->batch_size)) {
+        Texts& own = tags.emplace_back();
+        for_each_part(line, ' ', [&](std::string_view one) { own.emplace_back(one); });
+      }
+    });
+    return tags;
+  });
+}
+
+}  // namespace onmt::v1

@@ -1,0 +1,28 @@
+# Has PROGRAM write its manual PAGE, and one for each of its commands that has its own options.
+function(ask form answer)
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env ONMT_HELP_FORM=${form} ${PROGRAM} ${ARGN} -h
+                  OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+  set(${answer} "${text}" PARENT_SCOPE)
+endfunction()
+
+ask(man manual)
+ask(words words)
+set(commands "")
+if("\n${words}" MATCHES "\n:([^:]+):")
+  string(REPLACE " " ";" commands ${CMAKE_MATCH_1})
+endif()
+
+cmake_path(GET PAGE PARENT_PATH folder)
+cmake_path(GET PAGE STEM name)
+set(others "")
+foreach(command IN LISTS commands)
+  ask(man own ${command})
+  if(NOT own STREQUAL manual)
+    file(WRITE ${folder}/${name}-${command}.1 "${own}")
+    string(APPEND others ".BR ${name}-${command} (1)\n")
+  endif()
+endforeach()
+if(others)
+  string(APPEND manual ".SH SEE ALSO\n${others}")
+endif()
+file(WRITE ${PAGE} "${manual}")
