@@ -203,6 +203,9 @@ void respell_translate(Respeller& r) {
   respell_gpus(r, "gpu");
   respell_decoding(r);
   r.ignore({"detokenize_output"}, "the model's tokenizer is always undone");
+  // Even at 1, which as OpenNMT-py's default asks for nothing.
+  if (r.has("temperature") && !r.has("top_k") && !r.has("random_sampling_topk"))
+    r.settings["top_k"].values = {"-1"};
   if (std::ranges::none_of(r.settings, [](const auto& setting) {
         const std::string& name = setting.first;
         return name.starts_with("random_sampling_") || name.starts_with("top_") ||

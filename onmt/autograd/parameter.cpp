@@ -8,10 +8,11 @@ PackedWeight Parameter::form(Backend& backend, bool is_backward) const {
   if (is_int8()) return {.source = value_, .packed = int8_, .is_int8 = true};
   Form& form = forms_.at(is_backward);
   PackedWeight weight{value_, is_backward};
-  if (!std::exchange(form.is_used, true))
-    form.memory = Buffer(backend, backend.packed_bytes(weight));
+  if (!form.is_used) form = {true, false, Buffer(backend, backend.packed_bytes(weight))};
   weight.packed = form.memory.data();
-  if (!std::exchange(form.is_current, true)) backend.pack(weight);
+  if (form.is_current) return weight;  // Nothing is written, so threads may share a loaded model.
+  backend.pack(weight);
+  form.is_current = true;
   return weight;
 }
 

@@ -32,13 +32,16 @@ void AttentionCache::make_room(Context& ctx, Index rows) {
   // With some room to spare, this search for free rows stays rare.
   if (const Index needed = std::ssize(listed) + rows; needed + needed / 8 > capacity_) {
     const Ids kept = ctx.upload(listed);
-    capacity_ = std::max<Index>(needed + needed / 2, 64);
+    const Index capacity = std::max<Index>(needed + needed / 2, 64);
     for (Buffer& layer : layers_) {
-      const Buffer old =
-          std::exchange(layer, Buffer(ctx.backend(), capacity_ * width_ * Index(sizeof(float))));
-      ctx.backend().move_rows(
-          {.from = rows_of(old), .from_rows = kept, .to = rows_of(layer), .to_rows = kept});
+      Buffer larger(ctx.backend(), capacity * width_ * Index(sizeof(float)));
+      ctx.backend().move_rows({.from = rows_of(layer),
+                               .from_rows = kept,
+                               .to = {larger.data<float>(), capacity, width_},
+                               .to_rows = kept});
+      layer = std::move(larger);
     }
+    capacity_ = capacity;  // Last, since memory may run out and a server goes on.
     is_listed.resize(capacity_);
   }
   free_rows_.clear();

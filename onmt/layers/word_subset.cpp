@@ -8,7 +8,7 @@ void WordSubset::select(Context& ctx, const Generator& generator,
   const Parameter& all = generator.weight();
   const Index count = std::ssize(words);
   weight_ = {.source = {nullptr, count, all.cols()}, .is_int8 = all.is_int8()};
-  bias_ = {nullptr, 1, count};
+  bias_ = {};  // It stays empty if memory runs out.
   if (count == 0) return;
 
   const auto aligned = [](Index bytes) { return round_up(bytes, Backend::kAlignment); };
@@ -18,10 +18,10 @@ void WordSubset::select(Context& ctx, const Generator& generator,
   const Index source_bytes = all.is_int8() ? 0 : weight_.source.size() * Index(sizeof(float));
   if (const Index bytes = bias_bytes + packed_bytes + source_bytes; bytes > memory_.bytes())
     memory_ = Buffer(backend, bytes + bytes / 4);
-  bias_.data = memory_.data<float>();
   weight_.packed = memory_.data() + bias_bytes;
 
   const Ids ids = ctx.upload(words);
+  bias_ = {memory_.data<float>(), 1, count};
   backend.move_rows(
       {.from = generator.bias().value().as_column(), .from_rows = ids, .to = bias_.as_column()});
   if (all.is_int8())

@@ -51,7 +51,8 @@ std::vector<TokenId> Beam::wanted_words(const Live& live) const {
   if (live.terms.is_in_mid_term(constraints))
     return {live.terms.next_word(constraints, live.terms.last())};
   std::vector<TokenId> words(options_.eos_norm > 0 ? 1 : 0, kEnd);
-  for (const Index term : live.terms.open_terms()) words.push_back(constraints.terms[term].words[0]);
+  for (const Index term : live.terms.open_terms())
+    words.push_back(constraints.terms[term].words[0]);
   return words;
 }
 
@@ -122,7 +123,7 @@ Index Beam::add_node(const Candidate& candidate, const Prediction& prediction) {
 
 void Beam::advance(const Prediction& prediction) {
   std::vector<Candidate> candidates;
-  candidates.reserve(live_.size() * options_.beam_size);
+  candidates.reserve(live_.size() * (options_.sampling ? 1 : options_.beam_size));
   for (Index row = 0; row < std::ssize(live_); ++row) {
     const double penalty =
         options_.coverage_norm > 0 ? cover(live_[row], prediction.attention.row(row)) : 0;

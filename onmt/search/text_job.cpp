@@ -39,6 +39,10 @@ TextJob::TextJob(std::string_view text, const Codec& source, const Options& opti
                  std::string prefix, std::optional<EncodedText> encoded)
     : wants_words_(options.wants_words) {
   if (options.passage) {
+    if (const Protection& p = options.passage->protect;
+        !prefix.empty() && (p.tags || p.placeholders || p.urls))
+      throw InputError(
+          "A prefix could repeat a protected span. Leave out the prefixes or -protect.");
     for (const Sentence& sentence : passage_.emplace(text, *options.passage).sentences())
       requests_.push_back({source.encode(sentence.text), sentence});
   } else {

@@ -10,6 +10,7 @@
 #include "onmt/search/input_check.h"
 #include "onmt/search/line_outputs.h"
 #include "onmt/search/translation_log.h"
+#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {
@@ -30,14 +31,22 @@ void refuse_clashing_files(const TranslateOptions& options, std::vector<std::str
     refuse_replacing(inputs, output);
 }
 
-// Refuses those of `names` that were given another value than their default.
-void refuse_given(const TranslateOptions& options, std::initializer_list<const char*> names,
-                  std::string_view why) {
-  const Settings now = to_settings(options), usual = to_settings(TranslateOptions{});
-  for (const char* name : names)
-    if (now.contains(name) &&
-        (!usual.contains(name) || now.at(name).values != usual.at(name).values))
+template <class Options>
+std::string names_of(Options options) {
+  OptionSet set;
+  options.describe(set);
+  std::string names;
+  for (const Option& option : set.options()) names += option.name + " ";
+  return names;
+}
+
+// Refuses those options that were given another value than their default. Spaces part the names.
+void refuse_given(const TranslateOptions& options, std::string_view names, std::string_view why) {
+  Settings now = to_settings(options), usual = to_settings(TranslateOptions{});
+  for_each_part(names, ' ', [&](std::string_view name) {
+    if (now[std::string(name)].values != usual[std::string(name)].values)
       throw InputError("-{} has no effect {}. Leave it out.", name, why);
+  });
 }
 
 class FileTranslation {
@@ -120,6 +129,13 @@ class FileTranslation {
 
   void translate_window(InputWindow& w, const TextJob::Options& job_options, LineOutputs& outputs) {
     const std::size_t scored = options_.tgt_prefix ? 0 : w.targets.size();
+    for (std::size_t i = 0; i < scored; ++i)  // Only a passage's line is uncut.
+      if (Index(std::max(w.sources[i].ids.size(), w.targets[i].ids.size())) >
+          options_.input.max_source_length) {
+        log::warning("Line {} is over -max_source_length, so its reference is not scored.",
+                     texts_ + Index(i) + 1);
+        w.sources[i] = {};
+      }
     auto gold =
         pool_.score(std::span(w.sources).first(scored), w.targets, options_.input.batch_size);
     gold.resize(w.lines.size());
@@ -162,12 +178,14 @@ class FileTranslation {
 
 void translate_file(const TranslateOptions& options, const Settings& given) {
   refuse_idle_options(options, given);
-  if (options.score_only)
-    refuse_given(
-        options,
-        {"n_best", "with_score", "save_attention", "glossary", "protect", "split_sentences",
-         "lm_model", "random_sampling_topk", "random_sampling_topp", "random_sampling_temp"},
-        "with -score_only");
+  if (options.score_only) {
+    refuse_given(options,
+                 "n_best with_score verbose save_attention phrase_table glossary protect "
+                 "split_sentences lm_model shortlist",
+                 "with -score_only");
+    refuse_given(options, names_of(DecodingOptions{}) + names_of(SamplingChoice{}),
+                 "with -score_only");
+  }
   const EnsembleFiles files(options.ensemble);
   refuse_clashing_files(options, files.paths());
 
@@ -176,16 +194,16 @@ void translate_file(const TranslateOptions& options, const Settings& given) {
     document = open_document(options.input.src, options.input_format, options.input.reading);
   if (!document || document->format == DocumentFormat::text) {
     if (!options.text.split_sentences)
-      refuse_given(options, {"src_lang"}, "without -split_sentences");
+      refuse_given(options, "src_lang", "without -split_sentences");
     LineOutputs outputs(options);
     return FileTranslation(options, files, given)
         .translate_lines(document ? std::optional(document->lines()) : std::nullopt, outputs);
   }
 
-  refuse_given(options,
-               {"tgt", "n_best", "with_score", "output_format", "idx_files", "save_attention",
-                "random_sampling_topk", "random_sampling_topp", "random_sampling_temp"},
-               "on a PO or XLIFF file, unless it is read with -input_format text");
+  refuse_given(
+      options,
+      "tgt n_best with_score output_format idx_files save_attention " + names_of(SamplingChoice{}),
+      "on a PO or XLIFF file, unless it is read with -input_format text");
   OutputFile output(options.output);
   FileTranslation(options, files, given).translate_in_place(std::move(*document), output);
 }

@@ -74,7 +74,7 @@ void TranslateOptions::describe_files(OptionSet& v) {
   v("tgt_prefix", tgt_prefix, "The lines of -tgt are what the translations must start with.")
       .alias("tgt_file_prefix")
       .needs("-tgt, without -score_only", [=, this] { return has_targets() && !score_only; });
-  v("n_best", decoding.n_best, "Translations written per sentence, best first.", at_least(1));
+  v("n_best", decoding.n_best, "Translations written per sentence, best first.", between(1, 10000));
   v("batch_size", input.batch_size, "Sentences that a thread or a GPU translates together.",
     between(1, 1e6));
   v("max_source_length", input.max_source_length, "Longer lines are cut, with a warning.",

@@ -86,6 +86,7 @@ TEST_F(Decoding, SamplesFollowFromTheSeedAlone) {
   const std::string drawn = translated("-model m -top_p 0.9 -n_best 2 -seed 1 -threads 2");
   EXPECT_EQ(translated("-model m -top_p 0.9 -n_best 2 -seed 1 -batch_size 1"), drawn);
   EXPECT_NE(translated("-model m -top_p 0.9 -n_best 2 -seed 2"), drawn);
+  EXPECT_EQ(translated("-model m -temperature 1"), translated("-model m -top_k -1"));
   EXPECT_EQ(translated("-model m -random_sampling_topk 1"), translated("-model m -beam_size 1"));
 }
 
@@ -94,6 +95,7 @@ TEST_F(Decoding, APrefixIsKeptAndAnEnsembleOfTwinsIsOneModel) {
   const auto lines = lines_of(translated("-model m -tgt starts -tgt_prefix", "A dog.\nA dog.\n"));
   EXPECT_THAT(lines,
               ::testing::ElementsAre(StartsWith("Zwölf Boxkämpfer"), Not(HasSubstr("Zwölf"))));
+  expect_refusal(translate + "-tgt valid.de -tgt_prefix -protect tags", "protected span");
   EXPECT_EQ(translated("-model m m"), translated("-model m"));
 }
 
@@ -113,6 +115,8 @@ TEST_F(Decoding, JsonLinesAgreeWithTheTextAndWithScoring) {
   const auto scores = lines_of(translated("-model m -tgt given -score_only", source));
   EXPECT_NEAR(std::stod(scores.at(0)), best["log_prob"].get<double>(), 1e-3);
   EXPECT_EQ(scores.at(1), "");
+  expect_refusal(translate + "-tgt valid.de -score_only -length_norm 1",
+                 "-length_norm has no effect");
 }
 
 }  // namespace
