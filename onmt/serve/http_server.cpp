@@ -102,8 +102,8 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   Connection(Listener& listener, Tcp::socket socket)
       : listener_(listener), socket_(std::move(socket)), deadline_(listener.io) {
     ErrorCode ignored;
-    socket_.set_option(Tcp::no_delay(true), ignored);
-    socket_.non_blocking(true, ignored);
+    std::ignore = socket_.set_option(Tcp::no_delay(true), ignored);
+    std::ignore = socket_.non_blocking(true, ignored);
   }
 
   void start_request() {
