@@ -23,7 +23,8 @@ Beam::Extender::Extender(Beam& beam, const Prediction& prediction, Index row, do
       live_(beam.live_[row]),
       penalty_(penalty),
       divisor_(beam.options_.length_divisor(beam.steps_ + 1)),
-      candidates_(candidates), open_terms_(live_.terms.open_terms()) {}
+      candidates_(candidates),
+      open_terms_(live_.terms.open_terms()) {}
 
 void Beam::Extender::extend() {
   const Index step = beam_.steps_;
@@ -58,8 +59,7 @@ void Beam::Extender::begin_terms() {
   const bool is_urgent =
       beam_.steps_ + beam_.term_tokens_ - live_.terms.tokens_written() >= beam_.length_limit_;
   for (const Index term : open_terms_)
-    if (is_urgent || !are_glued(constraints_.terms[term].words[0]))
-      spell(term);
+    if (is_urgent || !are_glued(constraints_.terms[term].words[0])) spell(term);
 }
 
 // Of that on the source's own tokens: a model may give much to its </s>.
@@ -68,7 +68,7 @@ double Beam::Extender::attention_on(Index term) const {
   const float* weights = prediction_.alignment.row(row_);
   const RequiredTerm& required = constraints_.terms[term];
   return std::accumulate(weights + required.first_source, weights + required.end_source, 0.0) /
- std::accumulate(weights, weights + beam_.source_length_, 1e-9);
+         std::accumulate(weights, weights + beam_.source_length_, 1e-9);
 }
 
 // A word that the model writes while it looks at a term's source may be that term's place. The
@@ -134,8 +134,7 @@ std::vector<TokenId> Beam::Extender::discouraged_words() const {
   };
   for (Index first = 0; size > 0 && first + size <= std::ssize(written); ++first)
     add_last_if_rest_is_written(std::span(written).subspan(first, size));
-  for (const Index term : open_terms_)
-    add_last_if_rest_is_written(constraints_.terms[term].words);
+  for (const Index term : open_terms_) add_last_if_rest_is_written(constraints_.terms[term].words);
   return words;
 }
 

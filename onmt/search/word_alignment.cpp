@@ -56,7 +56,8 @@ std::vector<TextSpan> find_tokens(std::span<const std::string> tokens, std::stri
   std::vector<TextSpan> spans;
   std::size_t position = 0;
   // An imported model's prefix is not in the text.
-  for_each_part(tokenizer.parts().habits.prefix, ' ', [&](std::string_view) { spans.emplace_back(); });
+  for_each_part(tokenizer.parts().habits.prefix, ' ',
+                [&](std::string_view) { spans.emplace_back(); });
   spans.resize(std::min(spans.size(), tokens.size()));
   for (const std::string& token : tokens.subspan(spans.size())) {
     const std::string word = token == kWordMark ? "" : tokenizer.word_in(token);

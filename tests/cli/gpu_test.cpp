@@ -212,11 +212,12 @@ TEST_F(CudaEmulated, AFailureInMidRunIsExplained) {
   EXPECT_THAT(fault.err, AllOf(HasSubstr("The GPU failed while"), HasSubstr("onmt-doctor")));
 
   succeed(train + "-save_model wide -rnn_size 1 -word_vec_size 8000 -train_steps 1");
-  std::string long_lines;
-  for (int i = 0; i < 6000; ++i) long_lines += i % 200 == 199 ? "a\n" : "a ";
-  folder.write("long", long_lines);
-  const Outcome full = run_with("ONMT_EMULATOR_MEMORY_MIB=100",
-                                "onmt-translate -model wide -src long -gpuid 1 -batch_size 1000");
+  std::string long_line;
+  for (int i = 0; i < 6000; ++i) long_line += "a ";
+  folder.write("long", long_line);
+  const Outcome full =
+      run_with("ONMT_EMULATOR_MEMORY_MIB=100",
+               "onmt-translate -model wide -src long -gpuid 1 -max_source_length 6000");
   EXPECT_EQ(full.status, 1);
   EXPECT_THAT(full.err, AllOf(HasSubstr("MiB free"), HasSubstr("Lower -max_batch_size")));
 }

@@ -82,7 +82,7 @@ TEST(Beam, AnUnlikelyTermTakesThePlaceOfTheWordsWrittenForItsSource) {
   Beam beam(options, 2, {{.terms = {{{8, 9}, 1, 2}}, .is_wordlike = [](TokenId) { return true; }}});
   const std::array<TokenId, 5> own = {4, 5, 6, 7, kEnd};
   for (std::size_t t = 0; t < own.size(); ++t) {
-    const float on_term = t == 1 || t == 2 ? 0.9F : 0.001F;
+    const float on_term = t == 1 ? 0.9F : t == 2 ? 0.8F : 0.001F;
     const Index rows = std::ssize(beam.live());
     std::vector<TokenId> words(rows, own[t]), wanted = {8, 9};
     std::vector<float> log_probs(rows, -0.1F), unlikely(2, -20), attention = {1 - on_term, on_term};
