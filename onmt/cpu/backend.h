@@ -96,7 +96,7 @@ class CpuBackend final : public Backend {
   Product prepared(const Gemm& args);
   // On this thread. `out` stands for the columns from `first_col` on, which starts a panel.
   void multiply_part(const Product& product, Index first_col, Tensor out) const;
-  void multiply_panels(const Product& product, Index first_col, Tensor out) const;
+  void multiply_panels(const Product& args, Index first_col, Tensor out) const;
   void multiply_alone(const Gemm& args) const { multiply_panels({args}, 0, args.out); }
   bool add_small_gradient(const WeightGradient& args, Index tokens);
   void add_slab_gradient(const Slab& slab, Index depth, const WeightGradient& args);

@@ -29,6 +29,7 @@ std::vector<std::string> stand_ins_for(const Codec& source, const Codec& target)
   }
   std::ranges::sort(by_cost);
   std::vector<std::string> texts;
+  texts.reserve(by_cost.size());
   for (auto& [cost, text] : by_cost) texts.push_back(std::move(text));
   return texts;
 }

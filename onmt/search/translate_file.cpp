@@ -120,6 +120,7 @@ class FileTranslation {
   std::vector<TextTranslation> logged(
       std::string_view line, const TextJob& job, FunctionRef<void()> log_reference = [] {}) {
     std::vector<TextTranslation> n_best;
+    n_best.reserve(decoding_.n_best);
     for (Index rank = 0; rank < decoding_.n_best; ++rank) n_best.push_back(job.translation(rank));
     log_.add_source(line, job.requests());
     log_reference();

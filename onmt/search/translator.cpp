@@ -96,6 +96,7 @@ void Translator::run(RequestFeed& feed, Index batch_size) {
     for (const auto& [ticket, found] : search_.step()) {
       const Speller speller = std::move(spellers.extract(ticket).mapped());
       std::vector<Translation> n_best;
+      n_best.reserve(options_.n_best);
       for (const Hypothesis& hypothesis : found) n_best.push_back(speller.spell_out(hypothesis));
       // A tiny vocabulary or length limit may not allow n_best hypotheses. The last one repeats.
       n_best.resize(n_best_of(speller.request()), Translation(n_best.back()));

@@ -87,6 +87,7 @@ EnsembleFiles::EnsembleFiles(const EnsembleOptions& options)
 
 std::vector<std::string> EnsembleFiles::paths() const {
   std::vector<std::string> list;
+  list.reserve(models.size() + 1);
   for (const ModelFile& file : models) list.push_back(file.archive().path());
   if (language_model) list.push_back(language_model->archive().path());
   return list;

@@ -29,6 +29,7 @@ std::vector<std::vector<Hypothesis>> search(const Ensemble& models, const Decodi
   BeamSearch search(models.first().backend(), models, options);
   search.restart(std::ssize(sources));
   std::vector<BeamSearch::Query> group;
+  group.reserve(sources.size());
   for (const TokenPair& pair : sources) group.push_back({pair, {constraints}, std::ssize(group)});
   search.add(group);
   std::vector<std::vector<Hypothesis>> found(sources.size());
