@@ -1,4 +1,4 @@
-"""measure.py COMMAND...: runs it, then prints its wall-clock seconds and its peak RSS in KiB.
+"""measure.py COMMAND...: runs it, then prints its wall-clock and CPU seconds, and its peak RSS in KiB.
 
 A process inherits its parent's peak RSS, so the parent has to be as small as this one.
 """
@@ -9,5 +9,5 @@ import time
 
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(f"\n{time.perf_counter() - start} {usage.ru_maxrss}")
+print(f"\n{time.perf_counter() - start} {usage.ru_utime + usage.ru_stime} {usage.ru_maxrss}")
 sys.exit(os.waitstatus_to_exitcode(status))

@@ -21,6 +21,7 @@ class Finished:
     output: str  # Standard output and error together.
     log: Path
     seconds: float
+    cpu_seconds: float
     peak_mib: float
 
     def find_all(self, pattern: str) -> list[str]:
@@ -66,5 +67,5 @@ def run(command: Command, threads: int, log: Path, environment: Mapping[str, str
     if status != 0:
         tail = "\n".join([*lines, measures][-20:])
         raise RaceError(f"{shlex.join(words)} failed with status {status}. {log} ends:\n{tail}")
-    seconds, peak_kib = map(float, measures.split())
-    return Finished("\n".join(lines), log, seconds, peak_kib / 1024)
+    seconds, cpu_seconds, peak_kib = map(float, measures.split())
+    return Finished("\n".join(lines), log, seconds, cpu_seconds, peak_kib / 1024)
