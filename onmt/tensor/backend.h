@@ -12,12 +12,12 @@
 
 namespace onmt {
 
-// Of the operands of matrix products. Everything else is fp32. int16 is the CPU's, and only for
-// the forward pass; the other short ones are a GPU's.
-enum class Precision { fp32, tf32, bf16, fp16, int16 };
+// Of the operands of matrix products. Everything else is fp32. int16 is the CPU's, and the other
+// short ones are a GPU's. `automatic` is only a wish: a back end runs in one of the others.
+enum class Precision { fp32, tf32, bf16, fp16, int16, automatic };
 
 inline const char* name_of(Precision precision) {
-  constexpr const char* kNames[] = {"fp32", "tf32", "bf16", "fp16", "int16"};
+  constexpr const char* kNames[] = {"fp32", "tf32", "bf16", "fp16", "int16", "auto"};
   return kNames[int(precision)];
 }
 
