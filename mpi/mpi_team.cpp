@@ -5,7 +5,9 @@
 #include <numeric>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 
+#include "mpi/shared_memory_sum.h"
 #include "onmt/base/stopwatch.h"
 #include "onmt/parallel/team.h"
 
@@ -35,6 +37,7 @@ class MpiTeam final : public ProcessTeam {
     MPI_Comm_rank(host, &local_rank_);
     MPI_Comm_size(host, &local_size_);
     MPI_Comm_free(&host);
+    if (size_ > 1 && local_size_ == size_) on_one_host_ = SharedMemorySum::open(MPI_COMM_WORLD);
   }
 
   Place place() const override { return {rank_, size_, local_rank_, local_size_}; }
@@ -55,6 +58,8 @@ class MpiTeam final : public ProcessTeam {
   }
 
   void start_sum(std::span<float> values) override {
+    // Cores that are all busy have nothing to gain from an early start.
+    if (on_one_host_) return waiting_.push_back(values);
     for (std::size_t first = 0; first < values.size(); first += kMostAtOnce)
       MPI_Iallreduce(MPI_IN_PLACE, &values[first],
                      int(std::min(kMostAtOnce, values.size() - first)), MPI_FLOAT, MPI_SUM,
@@ -62,6 +67,8 @@ class MpiTeam final : public ProcessTeam {
   }
 
   void finish_sums() override {
+    if (on_one_host_)
+      for (const std::span<float> values : std::exchange(waiting_, {})) (*on_one_host_)(values);
     MPI_Waitall(int(sums_.size()), sums_.data(), MPI_STATUSES_IGNORE);
     sums_.clear();
   }
@@ -92,7 +99,10 @@ class MpiTeam final : public ProcessTeam {
     return roll;
   }
 
-  void leave() override { MPI_Finalize(); }
+  void leave() override {
+    if (on_one_host_) on_one_host_->close();
+    MPI_Finalize();
+  }
 
  private:
   std::optional<int> arrival(int tag) const {
@@ -115,6 +125,8 @@ class MpiTeam final : public ProcessTeam {
   int local_size_ = 0;
   MPI_Comm roll_calls_ = MPI_COMM_NULL;
   std::vector<MPI_Request> sums_;
+  std::optional<SharedMemorySum> on_one_host_;
+  std::vector<std::span<float>> waiting_;
   std::atomic<Index> progress_ = 0;
   Index answer_ = 0;
 };

@@ -80,6 +80,15 @@ TEST_F(Mpi, TwoAndFourRanksMatchOneWorker) {
     expect_same_as_one_worker(fmt::format("{} -n {} ", mpirun, ranks), "", ranks);
 }
 
+// As between hosts.
+TEST_F(Mpi, RanksThatCannotShareMemoryMatchOneWorker) {
+  expect_same_as_one_worker(mpirun + "--mca osc pt2pt -n 2 ", "", 2);
+}
+
+TEST_F(Mpi, SumsOfManyPiecesMatchOneWorker) {
+  expect_same_as_one_worker(mpirun + "-n 3 ", "", 3, "-rnn_size 150");
+}
+
 TEST_F(Mpi, RanksDrawTheSameSamplesAsOneWorker) {
   expect_same_as_one_worker(mpirun + "-n 2 ", "", 2,
                             "-sample_vocab 180 -sampled_gradient 0.1 -shuffle_window 20");
