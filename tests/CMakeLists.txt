@@ -45,7 +45,14 @@ if(TARGET onmt_python)
     "PYTHONPATH=set:${PROJECT_BINARY_DIR}/site-packages;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
 endif()
 
-add_executable(fma_peak tools/fma_peak.cpp)
-target_link_libraries(fma_peak PRIVATE onmt_cpu)
+# For tests/scenarios/aarch64.sh.
+file(GLOB kernel_tests CONFIGURE_DEPENDS checks/*_test.cpp cpu/*_test.cpp ops/*_test.cpp)
+add_executable(kernel_tests EXCLUDE_FROM_ALL ${kernel_tests})
+target_link_libraries(kernel_tests PRIVATE onmt_test_support)
+target_compile_options(kernel_tests PRIVATE -O0)
+set_target_properties(kernel_tests PROPERTIES UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)
+
+add_executable(machine_limits tools/machine_limits.cpp)
+target_link_libraries(machine_limits PRIVATE onmt_cpu)
 add_executable(lstm_speed tools/lstm_speed.cpp)
 target_link_libraries(lstm_speed PRIVATE onmt_checks)

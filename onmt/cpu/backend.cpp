@@ -33,24 +33,25 @@ class FlushDenormals {
 #endif
 };
 
-const KernelTable& table_named(const std::string& name) {
-  const auto table = std::ranges::find(kernel_tables(), name, &KernelTable::name);
-  require(table != kernel_tables().end(), "this CPU cannot run {}", name);
-  return *table;
+// Without VNNI, a pair of integers takes two instructions. AVX2 has a spare port for the second,
+// and AVX-512 has none.
+Precision resolved(Precision wanted, const KernelTable& kernels) {
+  if (wanted != Precision::automatic) return wanted;
+  const bool pays = kernels.int16_with_vnni || (kernels.int16 && kernels.name == "avx2");
+  return pays ? Precision::int16 : Precision::fp32;
 }
 
 }  // namespace
 
 CpuBackend::CpuBackend(Index threads, const std::string& instruction_set, Precision precision)
-    : Backend({.precision = precision}), kernels_(table_named(instruction_set)), pool_(threads) {
-  if (precision == Precision::int16 && kernels_.quantize == nullptr)
-    throw InputError("-precision int16 needs AVX2, which is not in use. Leave it out.");
-}
+    : Backend({.precision = resolved(precision, kernels_for(instruction_set))}),
+      kernels_(kernels_for(instruction_set)),
+      products_(kernels_.products(mode().precision)),
+      pool_(threads) {}
 
 std::string CpuBackend::description() const {
-  return fmt::format("CPU ({}{}, {} thread{})", kernels_.name,
-                     mode().precision == Precision::int16 ? ", int16" : "", pool_.size(),
-                     pool_.size() == 1 ? "" : "s");
+  return fmt::format("CPU ({}{}, {} thread{})", kernels_.name, is_int16() ? ", int16" : "",
+                     pool_.size(), pool_.size() == 1 ? "" : "s");
 }
 
 void CpuBackend::parallel(Index tasks, ThreadPool::Body body) {
@@ -67,6 +68,12 @@ void CpuBackend::for_rows(Index rows, Index cost, ThreadPool::Body body) {
   parallel(tasks, [&](Index task) {
     for (Index row = rows * task / tasks; row < rows * (task + 1) / tasks; ++row) body(row);
   });
+}
+
+void CpuBackend::for_strips(Tensor shape, FunctionRef<void(Index, Index)> body) {
+  const Index strip = std::max<Index>(round_up(ceil_div(shape.cols, pool_.size()), 16), 16);
+  for_rows(ceil_div(shape.cols, strip), shape.rows * strip,
+           [&](Index i) { body(i * strip, std::min(strip, shape.cols - i * strip)); });
 }
 
 void CpuBackend::move_rows(const MoveRows& args) {
@@ -103,8 +110,10 @@ void CpuBackend::sum_groups(const SumGroups& args) {
 }
 
 void CpuBackend::sum_rows(const SumRows& args) {
-  for (Index row = 0; row < args.from.rows; ++row)
-    kernels_.add(args.from.row(row), args.total.data, args.total.cols);
+  for_strips(args.from, [&](Index first, Index count) {
+    for (Index row = 0; row < args.from.rows; ++row)
+      kernels_.add(args.from.row(row) + first, args.total.data + first, count);
+  });
 }
 
 void CpuBackend::sum_squares(const SumSquares& args) {
@@ -151,13 +160,9 @@ void CpuBackend::layer_norm(const LayerNorm& args) {
 }
 
 void CpuBackend::layer_norm_backward(const LayerNorm& args) {
-  const Index rows = args.input.rows;
-  const Index cols = args.input.cols;
-  for_rows(rows, 2 * cols, kernels_.layer_norm_backward, args);
-  const Index strip = round_up(ceil_div(cols, pool_.size()), 16);
-  for_rows(ceil_div(cols, strip), rows * strip, [&](Index i) {
-    kernels_.layer_norm_weights(args, i * strip, std::min(strip, cols - i * strip));
-  });
+  for_rows(args.input.rows, 2 * args.input.cols, kernels_.layer_norm_backward, args);
+  for_strips(args.input,
+             [&](Index first, Index count) { kernels_.layer_norm_weights(args, first, count); });
 }
 
 void CpuBackend::rotate(const Rotation& args) {

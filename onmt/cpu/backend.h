@@ -12,7 +12,7 @@
 namespace onmt::cpu {
 
 // No result depends on the number of threads: they split outputs, or a sum into fixed parts.
-class CpuBackend final : public Backend {
+class CpuBackend : public Backend {
  public:
   explicit CpuBackend(Index threads, const std::string& instruction_set = default_instruction_set(),
                       Precision precision = Precision::fp32);
@@ -62,9 +62,9 @@ class CpuBackend final : public Backend {
   void update(const Update& args) override;
   void adapt_loss_scale(const AdaptLossScale& args) override;
 
- private:
-  using Slab = std::vector<WeightGradient::Use>;
+  Index threads() const { return pool_.size(); }
 
+ private:
   void parallel(Index tasks, ThreadPool::Body body);
   // `cost` is roughly the floats that one row touches; cheap loops stay on this thread.
   void for_rows(Index rows, Index cost, ThreadPool::Body body);
@@ -72,40 +72,55 @@ class CpuBackend final : public Backend {
   void for_rows(Index rows, Index cost, KernelTable::RowKernel<Args> kernel, const Args& args) {
     for_rows(rows, cost, [&](Index row) { kernel(args, row); });
   }
+  // For sums down columns.
+  void for_strips(Tensor shape, FunctionRef<void(Index first_col, Index count)> body);
 
   void for_heads(const HeadAttention& args, void (*kernel)(const HeadAttention&, Index, Index));
   void for_cells(const RnnCell& args, void (*kernel)(const RnnCell&));
   bool for_slots(const RnnSequence& args, FunctionRef<void(Index first, Index end)> body);
 
-  bool is_int16(const PackedWeight& weight) const {
-    return mode().precision == Precision::int16 && !weight.is_backward;
-  }
+  bool is_int16() const { return mode().precision == Precision::int16; }
   Index packed_depth(const PackedWeight& weight) const {
-    return is_int16(weight) ? ceil_div(weight.depth(), 2) : weight.depth();
+    return is_int16() ? ceil_div(weight.depth(), 2) : weight.depth();
+  }
+  float* panel_of(const PackedWeight& weight, Index panel) const {
+    return static_cast<float*>(weight.packed) + panel * kernels_.panel_width * packed_depth(weight);
   }
   float* column_units(const PackedWeight& weight) const;
-  void pack_int16(const PackedWeight& weight);
+  void pack_for_backward(const PackedWeight& weight);
+  void pack_columns(std::span<const float* const> rows, Index cols, float* panels, float* units);
 
   // A product whose left operand is in the form that its weight takes.
   struct Product : Gemm {
-    const float* row_units = nullptr;  // For int16.
-    ByteRows bytes{};                  // For int8.
+    float* row_units = nullptr;  // For int16.
+    ByteRows bytes{};            // For int8.
 
     Product rows(Index first, Index count) const;
   };
+  struct Integers {
+    std::vector<float> values;
+    std::vector<ByteUnits> byte_units;
+  };
+  Product laid_out(const Gemm& args, Integers& memory) const;
+  void quantize(Tensor from, const Product& to) const;
   Product prepared(const Gemm& args);
-  // On this thread. `out` stands for the columns from `first_col` on, which starts a panel.
+  // These run on this thread. `out` stands for the columns from `first_col` on, a panel's start.
+  void multiply_alone(const Gemm& args) const;
   void multiply_part(const Product& product, Index first_col, Tensor out) const;
   void multiply_panels(const Product& args, Index first_col, Tensor out) const;
-  void multiply_alone(const Gemm& args) const { multiply_panels({args}, 0, args.out); }
+
+  struct Slab {
+    std::vector<const float*> inputs;  // A row for each token.
+    std::vector<const float*> grads;
+  };
   bool add_small_gradient(const WeightGradient& args, Index tokens);
-  void add_slab_gradient(const Slab& slab, Index depth, const WeightGradient& args);
+  void add_slab_gradient(const Slab& slab, const WeightGradient& args);
 
   const KernelTable& kernels_;
+  const ProductKernels& products_;
   ThreadPool pool_;
   Buffer packed_inputs_;
-  std::vector<float> quantized_inputs_;
-  std::vector<ByteUnits> byte_units_;
+  Integers integers_;
   std::vector<std::vector<SparseEntry>> sampled_;  // By token.
 };
 

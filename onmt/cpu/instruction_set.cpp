@@ -10,6 +10,18 @@
 
 namespace onmt::cpu {
 
+const KernelTable& kernels_for(std::string_view instruction_set) {
+  const auto table = std::ranges::find(kernel_tables(), instruction_set, &KernelTable::name);
+  require(table != kernel_tables().end(), "this CPU cannot run {}", instruction_set);
+  return *table;
+}
+
+const ProductKernels& KernelTable::products(Precision precision) const {
+  if (precision != Precision::int16) return fp32;
+  if (!int16) throw InputError("-precision int16 needs AVX2, which is not in use. Leave it out.");
+  return int16_with_vnni ? *int16_with_vnni : *int16;
+}
+
 std::vector<std::string> instruction_sets() {
   std::vector<std::string> names;
   for (const KernelTable& table : kernel_tables()) names.emplace_back(table.name);

@@ -19,22 +19,25 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include <hwy/contrib/math/math-inl.h>
+
 HWY_BEFORE_NAMESPACE();
 namespace onmt::cpu::HWY_NAMESPACE {
 namespace {
 
 #include "onmt/cpu/simd/vector.h"
 
+#include "onmt/cpu/simd/multiply.h"
+#include "onmt/cpu/simd/pack.h"
+
 #include "onmt/cpu/simd/attention.h"
 #include "onmt/cpu/simd/crf.h"
 #include "onmt/cpu/simd/elementwise.h"
 #include "onmt/cpu/simd/heads.h"
 #include "onmt/cpu/simd/heads_inference.h"
-#include "onmt/cpu/simd/int16.h"
 #include "onmt/cpu/simd/layer_norm.h"
-#include "onmt/cpu/simd/multiply.h"
+#include "onmt/cpu/simd/multiply_int16.h"
 #include "onmt/cpu/simd/multiply_int8.h"
-#include "onmt/cpu/simd/pack.h"
 #include "onmt/cpu/simd/recurrent.h"
 #include "onmt/cpu/simd/softmax.h"
 #include "onmt/cpu/simd/sparse.h"
@@ -46,14 +49,16 @@ KernelTable table(std::string_view name) {
   return {.name = name,
           .panel_width = kPanelWidth,
           .max_depth = kMaxDepth,
-          .multiply_panel = multiply_panel,
+          .fp32 = {1, multiply_panel<FloatLanes>, pack_columns, pack_tiles, spin<FloatLanes>},
+          .int16 = int16_kernels<false>(),
+          .int16_with_vnni = has_vnni() ? int16_kernels<kMayHaveVnni>() : std::nullopt,
           .pack_panel = pack_panel,
           .pack_panel_transposed = pack_panel_transposed,
-          .pack_tile_row = pack_tile_row,
-          .quantize = kHasInt16 ? quantize : nullptr,
+          .quantize = quantize,
           .quantize_to_bytes = quantize_to_bytes,
           .multiply_int8 = multiply_int8<false>,
           .multiply_int8_with_vnni = has_vnni() ? multiply_int8<kMayHaveVnni> : nullptr,
+          .spin_int8 = has_vnni() ? spin_int8<kMayHaveVnni> : spin_int8<false>,
           .add = add,
           .add_scaled = add_multiple,
           .sum_squares = sum_squares,
@@ -77,10 +82,8 @@ KernelTable table(std::string_view name) {
           .crf_sentence = crf_sentence,
           .crf_transitions = crf_transitions,
           .softmax_loss = softmax_loss,
-
           .scan_logits = scan_logits,
-          .update = update,
-          .spin_multipliers = spin_multipliers};
+          .update = update};
 }
 
 }  // namespace onmt::cpu::HWY_NAMESPACE

@@ -2,24 +2,26 @@
 // CpuBackend shares the pieces out.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "onmt/tensor/crf.h"
+#include "onmt/tensor/backend.h"
 #include "onmt/tensor/int8.h"
-#include "onmt/tensor/recurrent.h"
-#include "onmt/tensor/transformer.h"
 
 namespace onmt::cpu {
 
 // Rows of the left operand that one register tile multiplies.
 inline constexpr Index kTileRows = 6;
+// Of a weight's gradient, for one task. Their left operand stays in the second-level cache.
+inline constexpr Index kMaxGradientBlockRows = 16 * kTileRows;
 
-// The first such address among the next 16 floats.
-inline float* at_cache_line(float* memory) {
-  return memory + (-std::uintptr_t(memory) % 64) / sizeof(float);
+// Grows `memory` if need be, and returns that many floats of it, from the start of a cache line.
+inline float* room_in(std::vector<float>& memory, Index floats) {
+  if (std::ssize(memory) < floats + 16) memory.resize(floats + 16);
+  return memory.data() + (-std::uintptr_t(memory.data()) % 64) / sizeof(float);
 }
 
 // out (+)= a * panel + bias, for some rows, one panel's columns and a stretch of the depth.
@@ -36,10 +38,42 @@ struct PanelProduct {
   Tensor out;
   bool accumulate;
   bool is_rectified;
-  // If given, each 32 bits of a and of the panel are two 16-bit integers, in these units.
+  // For int16: each 32 bits of a and of the panel are two integers, in these units.
   const float* row_units;
   const float* column_units;
 };
+
+// Some columns, at most kMaxGradientBlockRows, of rows that may lie anywhere.
+struct RowList {
+  const float* const* starts;
+  Index rows;
+  Index first_col;
+  Index cols;
+
+  const float* row(Index r) const { return starts[r] + first_col; }
+};
+
+// A left operand that was transposed: [tiles, depth, kTileRows].
+struct Tiles {
+  float* data;
+  Index step;  // From tile to tile. Two floats past each are overwritten.
+  float* units;
+};
+
+// What differs between products of floats and of 16-bit integers.
+struct ProductKernels {
+  Index depth_per_lane;
+  void (*multiply)(const PanelProduct&);
+  // These two take operands whose rows run along the depth. Only int16 writes units, a whole vector
+  // of them at a time. `column_sums` is optional, and accumulates.
+  void (*pack_columns)(RowList from, float* panel, float* units);
+  void (*pack_tiles)(RowList from, Tiles to, float* column_sums);
+  // Multiplies in registers for so many rounds, and returns the operations done.
+  double (*spin)(Index rounds);
+};
+
+// A dithered rounding keeps the mean of values that are far below the unit, as gradients need.
+enum class Rounding { nearest, dithered };
 
 // A row of unsigned bytes stands for scale * (byte - zero).
 struct ByteUnits {
@@ -50,7 +84,7 @@ struct ByteUnits {
 // The left operand of a product with an Int8Weight.
 struct ByteRows {
   Matrix<std::uint8_t> values;
-  const ByteUnits* units;
+  ByteUnits* units;
 
   ByteRows slice(Index first, Index count) const {
     return {values.slice(first, count), units + first};
@@ -111,20 +145,22 @@ struct KernelTable {
   Index panel_width;
   Index max_depth;  // Of one PanelProduct, so that its operands stay in the cache.
 
-  void (*multiply_panel)(const PanelProduct&);
+  ProductKernels fp32;
+  // Both give the same result. Each is absent if the CPU lacks its instructions.
+  std::optional<ProductKernels> int16;
+  std::optional<ProductKernels> int16_with_vnni;
+
   // Both write [depth, panel_width], with zeros past the source's end.
   void (*pack_panel)(Tensor source, float* panel);             // From [depth, width].
   void (*pack_panel_transposed)(Tensor source, float* panel);  // From [width, depth].
-  // Spreads a row over tiles that lie tile_step apart. Overwrites two floats past each piece.
-  void (*pack_tile_row)(const float* row, Index count, float* tiles, Index tile_step);
-
-  // Writes pairs of 16-bit integers, and returns their unit. Null if they would be no faster.
-  float (*quantize)(const float* row, Index count, float* pairs);
+  // Writes each row as pairs of 16-bit integers, and its unit.
+  void (*quantize)(Tensor from, Rounding, Tensor pairs, float* units);
 
   ByteUnits (*quantize_to_bytes)(const float* row, Index count, std::uint8_t* bytes);
   // Both give the same result. The second is null if the CPU lacks VNNI.
   void (*multiply_int8)(const Int8Product&);
   void (*multiply_int8_with_vnni)(const Int8Product&);
+  double (*spin_int8)(Index rounds);
 
   void (*add)(const float* from, float* to, Index count);
   void (*add_scaled)(float factor, const float* from, float* to, Index count);
@@ -153,11 +189,12 @@ struct KernelTable {
   SoftmaxPart (*scan_logits)(std::span<const float> logits, Index first_id, const Ranking&);
   RowKernel<Update> update;
 
-  // Runs `rounds` rounds of multiply-adds in registers, and returns the operations done.
-  double (*spin_multipliers)(Index rounds);
+  // The fastest for that precision.
+  const ProductKernels& products(Precision precision) const;
 };
 
 // Those that this CPU runs, best first.
 const std::vector<KernelTable>& kernel_tables();
+const KernelTable& kernels_for(std::string_view instruction_set);
 
 }  // namespace onmt::cpu

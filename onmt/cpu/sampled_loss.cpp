@@ -1,4 +1,5 @@
 // The output layer's backward pass, over the few entries of its gradient that the sample keeps.
+#include <algorithm>
 #include <numeric>
 
 #include "onmt/cpu/backend.h"
@@ -6,19 +7,27 @@
 namespace onmt::cpu {
 namespace {
 
-// The same entries by word, each naming its token. Tokens ascend, which fixes the order of sums.
+// The entries of words [first, end), each naming its token. Tokens ascend, which fixes the order of
+// sums. Each token's entries ascend by word.
 class ByWord {
  public:
-  ByWord(std::span<const std::vector<SparseEntry>> by_token, Index words) : starts_(words + 2) {
-    for (const auto& entries : by_token)
-      for (const SparseEntry& entry : entries) ++starts_[entry.row + 2];
+  ByWord(std::span<const std::vector<SparseEntry>> by_token, Index first, Index end)
+      : starts_(end - first + 2) {
+    std::vector<std::span<const SparseEntry>> parts;
+    for (const std::vector<SparseEntry>& all : by_token) {
+      const auto begin = std::ranges::lower_bound(all, first, {}, &SparseEntry::row);
+      auto entry = begin;
+      for (; entry != all.end() && entry->row < end; ++entry) ++starts_[entry->row - first + 2];
+      parts.emplace_back(begin, entry);
+    }
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     entries_.resize(starts_.back());
-    for (std::int32_t token = 0; token < std::ssize(by_token); ++token)
-      for (const SparseEntry& entry : by_token[token])
-        entries_[starts_[entry.row + 1]++] = {token, entry.weight};
+    for (std::int32_t token = 0; token < std::ssize(parts); ++token)
+      for (const SparseEntry& entry : parts[token])
+        entries_[starts_[entry.row - first + 1]++] = {token, entry.weight};
   }
 
+  // Counting from `first`.
   std::span<const SparseEntry> operator[](Index word) const {
     return std::span(entries_).subspan(starts_[word], starts_[word + 1] - starts_[word]);
   }
@@ -40,14 +49,18 @@ void CpuBackend::sampled_loss(const SampledLoss& args) {
     kernels_.add_weighted_rows(sampled_[token], args.weight, args.input_grad.row(token));
   });
 
-  // Small tasks, since frequent words have most of the entries, and lie together.
-  constexpr Index kWordsPerTask = 64;
-  const ByWord by_word({sampled_.data(), std::size_t(tokens)}, words);
-  parallel(ceil_div(words, kWordsPerTask), [&](Index task) {
-    const Index end = std::min(words, (task + 1) * kWordsPerTask);
-    for (Index word = task * kWordsPerTask; word < end; ++word) {
-      kernels_.add_weighted_rows(by_word[word], args.input, args.weight_grad.row(word));
-      for (const SparseEntry& entry : by_word[word]) args.bias_grad(0, word) += entry.weight;
+  // Frequent words come first and have most of the entries, so the first tasks take fewer words.
+  const Index tasks = pool_.size() == 1 ? 1 : 4 * pool_.size();
+  const auto first_of = [&](Index task) { return words * task * task / (tasks * tasks); };
+  parallel(tasks, [&](Index task) {
+    const Index first = first_of(task), end = first_of(task + 1);
+    const ByWord by_word({sampled_.data(), std::size_t(tokens)}, first, end);
+    for (Index word = first; word < end; ++word) {
+      const std::span<const SparseEntry> entries = by_word[word - first];
+      kernels_.add_weighted_rows(entries, args.input, args.weight_grad.row(word));
+      float sum = 0;
+      for (const SparseEntry& entry : entries) sum += entry.weight;
+      args.bias_grad(0, word) += sum;
     }
   });
 }

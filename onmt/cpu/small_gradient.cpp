@@ -21,15 +21,15 @@ void add_use(const KernelTable& kernels, const WeightGradient::Use& use, float* 
     for (Index col = 0; col < weight_grad.cols; col += width) {
       const Index cols = std::min(width, weight_grad.cols - col);
       kernels.pack_panel(use.input.slice(row, count).columns(col, cols), panel);
-      kernels.multiply_panel({.a = grads.data,
-                              .tile_step = kTileRows,
-                              .row_step = 1,
-                              .k_step = grads.stride,
-                              .panel = panel,
-                              .depth = count,
-                              .next_panel = grads.row(count),
-                              .out = weight_grad.columns(col, cols),
-                              .accumulate = true});
+      kernels.fp32.multiply({.a = grads.data,
+                             .tile_step = kTileRows,
+                             .row_step = 1,
+                             .k_step = grads.stride,
+                             .panel = panel,
+                             .depth = count,
+                             .next_panel = grads.row(count),
+                             .out = weight_grad.columns(col, cols),
+                             .accumulate = true});
     }
   }
 }
@@ -61,11 +61,11 @@ bool CpuBackend::add_small_gradient(const WeightGradient& args, Index tokens) {
       start += use.input.rows;
     }
   });
-  for (Index part = 0; part < kTokenParts; ++part) {
-    for (Index row = 0; row < out.rows; ++row)
-      kernels_.add(sums_of(part).row(row), out.row(row), out.cols);
-    if (args.bias_grad) kernels_.add(sums_of(part).row(out.rows), args.bias_grad.data, out.rows);
-  }
+  for_rows(out.rows + 1, kTokenParts * out.cols, [&](Index row) {
+    const Tensor total = row < out.rows ? out.slice(row, 1) : args.bias_grad;
+    for (Index part = 0; part < kTokenParts && total; ++part)
+      kernels_.add(sums_of(part).row(row), total.data, total.cols);
+  });
   return true;
 }
 

@@ -62,8 +62,8 @@ bool CpuBackend::top_k_of_product(const Gemm& product, const TopK& args) {
   };
 
   parallel(shares, [&](Index share) {
-    thread_local std::vector<float> memory(kRowsAtOnce * kStride + 16);
-    float* aligned = at_cache_line(memory.data());
+    thread_local std::vector<float> memory;
+    float* aligned = room_in(memory, kRowsAtOnce * kStride);
     for (Index row = 0; row < rows; ++row) empty(ranking(share, row));
     for (Index s = stretches * share / shares; s < stretches * (share + 1) / shares; ++s)
       for (Index row = 0, first = s * kLogitStretch; row < rows; row += kRowsAtOnce) {
@@ -76,12 +76,12 @@ bool CpuBackend::top_k_of_product(const Gemm& product, const TopK& args) {
       }
   });
 
-  for (Index row = 0; row < rows; ++row) {
+  for_rows(rows, 16 * (shares * k + stretches), [&](Index row) {
     for (Index share = 1; share < shares; ++share)
       for (Index rank = 0; rank < k; ++rank)
         ranking(0, row).offer(ranking(share, row).logits[rank], ranking(share, row).ids[rank]);
     normalize(args, row, std::span(parts).subspan(row * stretches, stretches));
-  }
+  });
   return true;
 }
 

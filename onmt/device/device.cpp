@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "onmt/base/log.h"
 #include "onmt/cpu/backend.h"
+#include "onmt/cpu/profiled_backend.h"
 #include "onmt/device/gpu.h"
 
 namespace onmt {
@@ -16,7 +18,8 @@ constexpr const char* kNeedsGpu = "a GPU (-gpuid 1)";
 ExecutionMode gpu_mode(const DeviceOptions& options) {
   if (options.precision == Precision::int16)
     throw InputError("-precision int16 is for the CPU. On a GPU, use tf32, bf16 or fp16.");
-  if (options.fp16 && options.precision != Precision::fp32 && options.precision != Precision::fp16)
+  if (options.fp16 &&
+      (options.precision == Precision::tf32 || options.precision == Precision::bf16))
     throw InputError("-fp16 contradicts -precision {}. Keep one of them.",
                      name_of(options.precision));
   return {.is_asynchronous = true,
@@ -44,13 +47,17 @@ void DeviceOptions::describe(OptionSet& v) {
       .common();
   v("fallback_to_cpu", fallback_to_cpu, "If the GPU cannot be used, say why and use the CPU.");
   v("precision", precision,
-    "What matrix products take: int16 on a CPU, the others on a GPU. Weights stay fp32.",
+    "What matrix products take: int16 on a CPU, tf32, bf16 or fp16 on a GPU, or what suits the "
+    "device. Weights stay fp32.",
     Choices<Precision>{{"fp32", Precision::fp32},
                        {"tf32", Precision::tf32},
                        {"bf16", Precision::bf16},
                        {"fp16", Precision::fp16},
-                       {"int16", Precision::int16}})
-      .needs(kNeedsGpu, [this] { return wants_gpu() || precision == Precision::int16; });
+                       {"int16", Precision::int16},
+                       {"auto", Precision::automatic}})
+      .needs(kNeedsGpu, [this] {
+        return wants_gpu() || precision == Precision::int16 || precision == Precision::automatic;
+      });
   v("fp16", fp16, "The same as -precision fp16.").needs(kNeedsGpu, on_gpu);
   v("persistent_rnn", persistent_rnn,
     "Run each recurrent layer of an encoder or a language model as one kernel, in batches of up to "
@@ -72,6 +79,7 @@ std::vector<std::unique_ptr<Backend>> open_devices(const DeviceOptions& options,
       throw InputError("-gpuid {}: a list names each GPU once, counting from 1.",
                        fmt::join(ids, " "));
 
+  const bool is_automatic = options.precision == Precision::automatic;
   std::vector<std::unique_ptr<Backend>> backends;
   try {
     if (options.wants_gpu()) {
@@ -83,16 +91,20 @@ std::vector<std::unique_ptr<Backend>> open_devices(const DeviceOptions& options,
     if (!options.fallback_to_cpu) give_up(problem);
     log::warning("{}", problem.what());
     log::warning("{}", problem.remedy());
-    log::warning("Using the CPU instead, {}in fp32, as -fallback_to_cpu asks.",
-                 ids.size() > 1 ? "as one worker and " : "");
+    log::warning("Using the CPU instead, {}in {}, as -fallback_to_cpu asks.",
+                 ids.size() > 1 ? "as one worker and " : "",
+                 is_automatic ? "the precision that suits it" : "fp32");
   }
   backends.clear();
+  const bool keeps_precision = is_automatic || !options.wants_gpu();
   backends.push_back(
-      open_cpu(options.threads, options.wants_gpu() ? Precision::fp32 : options.precision));
+      open_cpu(options.threads, keeps_precision ? options.precision : Precision::fp32));
   return backends;
 }
 
 std::unique_ptr<Backend> open_cpu(Index threads, Precision precision) {
+  if (const char* path = std::getenv("ONMT_PROFILE"); path != nullptr && *path != '\0')
+    return cpu::make_profiled_backend(path, threads, precision);
   return std::make_unique<cpu::CpuBackend>(threads, cpu::default_instruction_set(), precision);
 }
 

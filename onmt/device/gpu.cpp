@@ -123,13 +123,15 @@ bool has_precision(const CudaModule::Gpu& gpu, Precision precision) {
   return gpu.capability >= kAmpere || precision == Precision::fp32 || precision == Precision::fp16;
 }
 
-std::unique_ptr<Backend> open_gpu(Index gpuid, const ExecutionMode& mode, Index needed_bytes) {
+std::unique_ptr<Backend> open_gpu(Index gpuid, ExecutionMode mode, Index needed_bytes) {
   const std::vector<CudaModule::Gpu> gpus = list_gpus().gpus;
   check_gpuid(gpuid, gpus);
   const int device = int(gpuid - 1);
   const int capability = gpus[device].capability;
   const std::string name = fmt::format("GPU {}, {}", gpuid, gpus[device].name);
   check_probe(module().probe(device), name + ",", capability, needed_bytes + kLibraryBytes);
+  if (mode.precision == Precision::automatic)
+    mode.precision = capability >= kAmpere ? Precision::tf32 : Precision::fp32;
   if (!has_precision(gpus[device], mode.precision))
     throw GpuUnavailable(fmt::format("{}, is sm_{}, and -precision {} needs sm_80 or later.", name,
                                      capability, name_of(mode.precision)),

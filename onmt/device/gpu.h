@@ -37,7 +37,7 @@ CudaModule::Inventory list_gpus();
 bool has_precision(const CudaModule::Gpu& gpu, Precision precision);
 
 // `gpuid` counts from 1.
-std::unique_ptr<Backend> open_gpu(Index gpuid, const ExecutionMode& mode, Index needed_bytes);
+std::unique_ptr<Backend> open_gpu(Index gpuid, ExecutionMode mode, Index needed_bytes);
 
 // One worker makes the id. All then join with it, each with a back end from open_gpu().
 std::string new_nccl_id();

@@ -167,6 +167,15 @@ TEST_F(CudaEmulated, TheProbeNamesEachObstacleAndItsRemedy) {
   expect_probe("ONMT_CUDA_MODULE=/absent.so", "-gpuid 1", 1, "cannot be loaded", "LD_LIBRARY_PATH");
 }
 
+TEST_F(CudaEmulated, AutomaticPrecisionSuitsTheGpu) {
+  const std::string command =
+      train + "-save_model m -overwrite -train_steps 1 -gpuid 1 -precision auto";
+  EXPECT_THAT(run_with("ONMT_EMULATOR_CAPABILITY=8.0", command).err, HasSubstr("tf32"));
+  const Outcome older = run_with("ONMT_EMULATOR_CAPABILITY=7.5", command);
+  EXPECT_EQ(older.status, 0) << older;
+  EXPECT_THAT(older.err, Not(HasSubstr("tf32")));
+}
+
 TEST_F(CudaEmulated, FallsBackToTheCpuOnlyWhenAskedAndSaysSo) {
   const Outcome outcome =
       run_with("ONMT_EMULATOR_FAULT=no_driver",

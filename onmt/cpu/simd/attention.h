@@ -16,9 +16,8 @@ HWY_INLINE float additive_score(const Attention& a, const float* query, const fl
   return sum_of(sum);
 }
 
-// Returns the log of the sum of exponentials.
-HWY_INLINE float softmax(float* scores, Index count) {
-  if (count == 0) return 0;
+HWY_INLINE void softmax(float* scores, Index count) {
+  if (count == 0) return;
   const float largest = *std::max_element(scores, scores + count);
   Vec sum = splat(0);
   for_vectors(count, [&](auto at) ONMT_BODY {
@@ -26,10 +25,8 @@ HWY_INLINE float softmax(float* scores, Index count) {
     sum = sum + e;
     at.store(e, scores);
   });
-  const float total = sum_of(sum);
-  const Vec scale = splat(1 / total);
+  const Vec scale = splat(1 / sum_of(sum));
   for_vectors(count, [&](auto at) ONMT_BODY { at.store(at.load(scores) * scale, scores); });
-  return largest + std::log(total);
 }
 
 void attention(const Attention& a, Index row) {

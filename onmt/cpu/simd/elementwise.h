@@ -101,7 +101,15 @@ void rotate(const Rotation& r, Index row) {
   const float direction = r.direction();
   for (Index first = 0; first < r.values.cols; first += size) {
     float* head = r.values.row(row) + first;
-#pragma omp simd
+#if HWY_TARGET == HWY_SCALAR
     for (Index i = 0; i < size; i += 2) Rotation::turn(head + i, waves + i, direction);
+#else
+    const Vec signs = hn::OddEven(splat(direction), splat(-direction));
+    for_vectors(size, [&](auto at) ONMT_BODY {
+      const Vec pairs = at.load(head), wave = at.load(waves);
+      const Vec across = hn::Reverse2(kFloats, pairs) * signs * hn::DupEven(wave);
+      at.store(hn::MulAdd(pairs, hn::DupOdd(wave), across), head);
+    });
+#endif
   }
 }

@@ -1,14 +1,15 @@
 // Multi-head attention in training, for one head of one group. Its rows are first copied together:
 // in the batch they lie a whole step apart, and would compete for the same sets of the cache.
+//
+// Each lane takes one query, so weights are [keys, kLanes], and no sum runs across a vector.
 
-constexpr Index kQueriesAtOnce = 32;
+constexpr Index kMixedRows = 8;
 
 class HeadScratch {
  public:
   HWY_INLINE explicit HeadScratch(Index floats) {
     thread_local std::vector<float> memory;
-    if (std::ssize(memory) < floats + 16) memory.resize(floats + 16);
-    free_ = at_cache_line(memory.data());
+    free_ = room_in(memory, floats);
   }
 
   HWY_INLINE Tensor take(Index rows, Index cols) {
@@ -19,13 +20,27 @@ class HeadScratch {
   float* free_;
 };
 
-HWY_INLINE Tensor gathered(Tensor from, const std::int32_t* rows, Tensor to) {
-  for (Index i = 0; i < to.rows; ++i) {
+// Rows are padded with zeros to whole vectors.
+HWY_INLINE Tensor gathered(Tensor from, const std::int32_t* rows, Index count, Tensor to) {
+  for (Index i = 0; i < count; ++i) {
     const float* source = from.row(rows[i]);
-    float* target = to.row(i);
-    for_vectors(to.cols, [&](auto at) ONMT_BODY { at.store(at.load(source), target); });
+    for_vectors(from.cols,
+                [&](auto at) ONMT_BODY { Whole{at.col}.store(at.load(source), to.row(i)); });
   }
-  return to;
+  return {to.data, count, from.cols, to.stride};
+}
+
+// At most kLanes rows become the lanes of [cols, kLanes]. Spare lanes are zero.
+HWY_INLINE Tensor into_lanes(Tensor rows, Tensor to) {
+  for (Whole at{0}; at.col < rows.cols; at.col += kLanes) {
+    Vec square[kLanes];
+    ONMT_UNROLL
+    for (Index i = 0; i < kLanes; ++i) square[i] = i < rows.rows ? at.load(rows.row(i)) : splat(0);
+    transpose(square);
+    ONMT_UNROLL
+    for (Index i = 0; i < kLanes; ++i) Whole{0}.store(square[i], to.row(at.col + i));
+  }
+  return to.slice(0, rows.cols);
 }
 
 // The processor does not foresee such rows, and would wait for them one by one.
@@ -40,140 +55,190 @@ HWY_INLINE void prefetch_head(const HeadAttention& a, Ids table, Index group, In
   }
 }
 
-// products[i] = scale * x . rows[i]
-HWY_INLINE void dot_with_rows(const float* x, Tensor rows, float scale, float* products) {
-  constexpr Index kRows = 4;
-  for (Index first = 0; first < rows.rows; first += kRows) {
-    Vec sums[kRows] = {splat(0), splat(0), splat(0), splat(0)};
-    const auto clamped = [&](Index i) { return std::min(first + i, rows.rows - 1); };
-    for_vectors(rows.cols, [&](auto at) ONMT_BODY {
-      ONMT_UNROLL
-      for (Index i = 0; i < kRows; ++i)
-        sums[i] = hn::MulAdd(at.load(x), at.load(rows.row(clamped(i))), sums[i]);
-    });
-    ONMT_UNROLL
-    for (Index i = 0; i < kRows; ++i) products[clamped(i)] = scale * sum_of(sums[i]);
-  }
-}
+// A left operand in scratch memory, which can be read up to the next multiple of kMixedRows.
+struct Mixer {
+  const float* data;
+  Index rows;
+  Index row_step;
+  Index k_step;
+};
 
-// to += the sum of weights[i * step] * rows[i]
-HWY_INLINE void add_mixture(const float* weights, Index step, Tensor rows, float* to) {
-  Index col = 0;
-  for (; col + 2 * kLanes <= rows.cols; col += 2 * kLanes) {
-    const Whole left{col}, right{col + kLanes};
-    Vec left_sum = left.load(to), right_sum = right.load(to);
-    for (Index i = 0; i < rows.rows; ++i) {
-      left_sum = hn::MulAdd(splat(weights[i * step]), left.load(rows.row(i)), left_sum);
-      right_sum = hn::MulAdd(splat(weights[i * step]), right.load(rows.row(i)), right_sum);
+HWY_INLINE Mixer as_it_lies(Tensor t) { return {t.data, t.rows, t.stride, 1}; }
+HWY_INLINE Mixer transposed(Tensor t, Index rows) { return {t.data, rows, 1, t.stride}; }
+
+// Calls take(row, at, vector) for each vector of left * right.
+template <class Take>
+HWY_INLINE void mix(Mixer left, Tensor right, Take take) {
+  for_vectors(right.cols, [&](auto at) ONMT_BODY {
+    for (Index first = 0; first < left.rows; first += kMixedRows) {
+      Vec sums[kMixedRows];
+      ONMT_UNROLL
+      for (Vec& sum : sums) sum = splat(0);
+      const float* factors = left.data + first * left.row_step;
+      for (Index k = 0; k < right.rows; ++k, factors += left.k_step) {
+        const Vec v = Whole{at.col}.load(right.row(k));
+        ONMT_UNROLL
+        for (Index i = 0; i < kMixedRows; ++i)
+          sums[i] = hn::MulAdd(splat(factors[i * left.row_step]), v, sums[i]);
+      }
+      ONMT_UNROLL
+      for (Index i = 0; i < kMixedRows; ++i)
+        if (first + i < left.rows) take(first + i, at, sums[i]);
     }
-    left.store(left_sum, to);
-    right.store(right_sum, to);
-  }
-  for_vectors(rows.cols - col, [&](auto at) ONMT_BODY {
-    Vec sum = at.load(to + col);
-    for (Index i = 0; i < rows.rows; ++i)
-      sum = hn::MulAdd(splat(weights[i * step]), at.load(rows.row(i) + col), sum);
-    at.store(sum, to + col);
   });
 }
 
-// HeadAttention::kept, a vector at a time.
-HWY_INLINE Vec kept(const HeadAttention& a, Index row, Index head, Index key) {
-  if (a.rate == 0) return splat(1);
-  const auto is_dropped = random_24_bits(a.dropout_seed(row, head), key) <
-                          hn::Set(kIntegers, formulas::dropout_threshold(a.rate));
-  return hn::IfThenZeroElse(hn::RebindMask(kFloats, is_dropped), splat(1 / (1 - a.rate)));
+HWY_NOINLINE void mix_into_lanes(Tensor left, Tensor lanes, Tensor to) {
+  mix(as_it_lies(left), {lanes.data, lanes.rows, kLanes},
+      [=](Index row, auto, Vec v) ONMT_BODY { Whole{0}.store(v, to.row(row)); });
 }
 
-// The keys and values of a group that has queries.
+HWY_NOINLINE void mix_into_rows(Mixer left, Tensor right, Tensor to, const std::int32_t* rows,
+                                bool accumulate) {
+  mix(left, right, [=](Index i, auto at, Vec v) ONMT_BODY {
+    float* row = to.row(rows[i]);
+    at.store(accumulate ? at.load(row) + v : v, row);
+  });
+}
+
+// The scratch memory of one head, with its keys and values.
 struct HeadMemory {
   Index query_count;
   Index key_count;
+  Index width;     // The head's size, padded.
+  Index key_room;  // With what a Mixer may read.
   HeadScratch scratch;
   Tensor keys;
   Tensor values;
+  Tensor weights;
+  Tensor lanes;
+  Tensor queries;
 
   HWY_INLINE HeadMemory(const HeadAttention& a, Index group, Index head)
       : query_count(listed_in(a.query_rows, group)),
-        key_count(query_count > 0 ? listed_in(a.key_rows, group) : 0),
-        scratch(2 * (key_count + kQueriesAtOnce) * a.head_size() +
-                2 * kQueriesAtOnce * round_up(key_count, kLanes)),
-        keys(gathered(a.part(a.keys, head), a.key_rows.row(group),
-                      scratch.take(key_count, a.head_size()))),
-        values(gathered(a.part(a.values, head), a.key_rows.row(group),
-                        scratch.take(key_count, a.head_size()))) {}
+        key_count(listed_in(a.key_rows, group)),
+        width(round_up(a.head_size(), kLanes)),
+        key_room(key_count + kMixedRows),
+        scratch(2 * key_room * (width + kLanes) + 3 * kLanes * width),
+        keys(gathered(a.part(a.keys, head), a.key_rows.row(group), key_count,
+                      scratch.take(key_room, width))),
+        values(gathered(a.part(a.values, head), a.key_rows.row(group), key_count,
+                        scratch.take(key_room, width))),
+        weights(scratch.take(key_room, kLanes)),
+        lanes(scratch.take(width, kLanes)),
+        queries(scratch.take(kLanes, width)) {}
+};
 
-  // Rows of weights are padded, so that whole vectors can be written.
-  HWY_INLINE Tensor weights(Index rows) { return scratch.take(rows, round_up(key_count, kLanes)); }
+// Up to kLanes queries. Making it puts their unscaled scores into the memory's weights.
+class QueryBlock {
+ public:
+  const std::int32_t* rows;
+  Index count;
+  Index key_count;  // That the last of them sees.
+  Tensor queries;
+
+  HWY_INLINE QueryBlock(const HeadAttention& a, const HeadMemory& m, Index group, Index head,
+                        Index first)
+      : rows(a.query_rows.row(group) + first),
+        count(std::min(kLanes, m.query_count - first)),
+        key_count(a.visible(first + count - 1, m.query_count, m.key_count)),
+        queries(gathered(a.part(a.queries, head), rows, count, m.queries)),
+        rate_(a.rate) {
+    const auto visible = float(a.visible(first, m.query_count, m.key_count));
+    visible_ = a.is_causal ? hn::Iota(kFloats, visible) : splat(visible);
+    HWY_ALIGN std::uint32_t seeds[kLanes] = {};
+    for (Index i = 0; i < count && rate_ > 0; ++i) seeds[i] = a.dropout_seed(rows[i], head);
+    seeds_ = hn::Load(kWords, seeds);
+    mix_into_lanes(m.keys.slice(0, key_count), into_lanes(queries, m.lanes), m.weights);
+  }
+
+  HWY_INLINE Vec score(const HeadMemory& m, Index key) const {
+    return hn::IfThenElse(splat(float(key)) < visible_, Whole{0}.load(m.weights.row(key)),
+                          splat(-kInfinity));
+  }
+
+  // HeadAttention::kept.
+  HWY_INLINE Vec kept(Index key) const {
+    if (rate_ == 0) return splat(1);
+    const auto is_dropped = random_24_bits(seeds_ + column_steps(key)) <
+                            hn::Set(kIntegers, formulas::dropout_threshold(rate_));
+    return hn::IfThenZeroElse(hn::RebindMask(kFloats, is_dropped), splat(1 / (1 - rate_)));
+  }
+
+ private:
+  float rate_;
+  Vec visible_;
+  Words seeds_;
 };
 
 void head_attention(const HeadAttention& a, Index group, Index head) {
   if (a.query_rows(group, 0) == kNoRow) return;
   prefetch_head(a, a.key_rows, group, head, {a.keys, a.values});
   prefetch_head(a, a.query_rows, group, head, {a.queries, a.summary});
-  HeadMemory m(a, group, head);
-  float* weights = m.weights(1).data;
-  const Tensor queries = a.part(a.queries, head);
-  const Tensor summaries = a.part(a.summary, head);
-  const float scale = a.scale();
-  for (Index i = 0; i < m.query_count; ++i) {
-    const Index row = a.query_rows(group, i);
-    const Index visible = a.visible(i, m.query_count, m.key_count);
-    dot_with_rows(queries.row(row), m.keys.slice(0, visible), scale, weights);
-    a.log_totals(row, head) = softmax(weights, visible);
-    for (Whole at{0}; at.col < visible && a.rate > 0; at.col += kLanes)
-      at.store(at.load(weights) * kept(a, row, head, at.col), weights);
-    std::fill_n(summaries.row(row), summaries.cols, 0.F);
-    add_mixture(weights, 1, m.values.slice(0, visible), summaries.row(row));
+  const HeadMemory m(a, group, head);
+  const Whole all{0};
+  const Vec scale = splat(a.scale());
+  for (Index first = 0; first < m.query_count; first += kLanes) {
+    const QueryBlock block(a, m, group, head, first);
+    Vec largest = splat(-kInfinity), total = splat(0);
+    for (Index key = 0; key < block.key_count; ++key)
+      largest = hn::Max(largest, block.score(m, key));
+    for (Index key = 0; key < block.key_count; ++key) {
+      const Vec e = exp((block.score(m, key) - largest) * scale);
+      total = total + e;
+      all.store(e, m.weights.row(key));
+    }
+    const Vec share = splat(1) / total;
+    for (Index key = 0; key < block.key_count; ++key)
+      all.store(all.load(m.weights.row(key)) * share * block.kept(key), m.weights.row(key));
+    mix_into_rows(transposed(m.weights, block.count), m.values.slice(0, block.key_count),
+                  a.part(a.summary, head), block.rows, false);
+
+    HWY_ALIGN float log_totals[kLanes];
+    all.store(hn::MulAdd(largest, scale, hn::Log(kFloats, total)), log_totals);
+    for (Index i = 0; i < block.count; ++i)
+      a.log_totals(block.rows[i], head) = block.key_count > 0 ? log_totals[i] : 0;
   }
 }
 
-// score_grad[j] = weight[j] * (kept[j] * summary_grad . value[j] - summary_grad . summary)
+// With g[j] = kept[j] * summary_grad . value[j]: score_grad[j] = weight[j] * (g[j] - weight . g)
 void head_attention_backward(const HeadAttention& a, Index group, Index head) {
+  if (a.query_rows(group, 0) == kNoRow) return;
   prefetch_head(a, a.key_rows, group, head, {a.keys, a.values, a.keys_grad, a.values_grad});
-  prefetch_head(a, a.query_rows, group, head,
-                {a.queries, a.summary_grad, a.summary, a.queries_grad});
+  prefetch_head(a, a.query_rows, group, head, {a.queries, a.summary_grad, a.queries_grad});
   HeadMemory m(a, group, head);
-  const Index size = a.head_size();
-  const float scale = a.scale();
-  const Tensor query_block = m.scratch.take(kQueriesAtOnce, size);
-  const Tensor grad_block = m.scratch.take(kQueriesAtOnce, size);
-  const Tensor weights = m.weights(kQueriesAtOnce);
-  const Tensor score_grads = m.weights(kQueriesAtOnce);
-  const Tensor summaries = a.part(a.summary, head), queries_grad = a.part(a.queries_grad, head);
-  const Tensor keys_grad = a.part(a.keys_grad, head), values_grad = a.part(a.values_grad, head);
+  const Tensor grad_rows = m.scratch.take(kLanes, m.width);
+  const Tensor score_grads = m.scratch.take(m.key_room, kLanes);
+  const std::int32_t* key_rows = a.key_rows.row(group);
+  const Whole all{0};
+  const Vec scale = splat(a.scale());
+  for (Index first = 0; first < m.query_count; first += kLanes) {
+    const QueryBlock block(a, m, group, head, first);
+    const Index keys = block.key_count;
+    const Tensor grads = gathered(a.part(a.summary_grad, head), block.rows, block.count, grad_rows);
+    mix_into_lanes(m.values.slice(0, keys), into_lanes(grads, m.lanes), score_grads);
 
-  for (Index first = 0; first < m.query_count; first += kQueriesAtOnce) {
-    const Index count = std::min(kQueriesAtOnce, m.query_count - first);
-    const std::int32_t* rows = a.query_rows.row(group) + first;
-    const Tensor queries = gathered(a.part(a.queries, head), rows, query_block.slice(0, count));
-    const Tensor grads = gathered(a.part(a.summary_grad, head), rows, grad_block.slice(0, count));
-    const auto visible_to = [&](Index i) {
-      return a.visible(first + i, m.query_count, m.key_count);
-    };
-
-    for (Index i = 0; i < count; ++i) {
-      const Tensor keys = m.keys.slice(0, visible_to(i));
-      dot_with_rows(queries.row(i), keys, scale, weights.row(i));
-      dot_with_rows(grads.row(i), m.values.slice(0, keys.rows), 1, score_grads.row(i));
-      const Vec expected = splat(dot(grads.row(i), summaries.row(rows[i]), size));
-      for (Whole at{0}; at.col < keys.rows; at.col += kLanes) {
-        const Vec weight = exp(at.load(weights.row(i)) - splat(a.log_totals(rows[i], head)));
-        const Vec share = kept(a, rows[i], head, at.col);
-        at.store(weight * share, weights.row(i));
-        at.store(splat(scale) * weight * hn::MulSub(share, at.load(score_grads.row(i)), expected),
-                 score_grads.row(i));
-      }
-      add_mixture(score_grads.row(i), 1, keys, queries_grad.row(rows[i]));
+    HWY_ALIGN float log_totals[kLanes] = {};
+    for (Index i = 0; i < block.count; ++i) log_totals[i] = a.log_totals(block.rows[i], head);
+    Vec expected = splat(0);
+    for (Index key = 0; key < keys; ++key) {
+      const Vec weight = exp(hn::MulSub(block.score(m, key), scale, all.load(log_totals)));
+      const Vec g = block.kept(key) * all.load(score_grads.row(key));
+      expected = hn::MulAdd(weight, g, expected);
+      all.store(weight, m.weights.row(key));
+      all.store(g, score_grads.row(key));
+    }
+    for (Index key = 0; key < keys; ++key) {
+      const Vec weight = all.load(m.weights.row(key));
+      all.store(scale * weight * (all.load(score_grads.row(key)) - expected), score_grads.row(key));
+      all.store(weight * block.kept(key), m.weights.row(key));
     }
 
-    for (Index key = 0, seer = 0; key < visible_to(count - 1); ++key) {
-      while (visible_to(seer) <= key) ++seer;  // The first query that sees this key.
-      const Index row = a.key_rows(group, key);
-      add_mixture(&score_grads(seer, key), score_grads.stride, queries.slice(seer, count - seer),
-                  keys_grad.row(row));
-      add_mixture(&weights(seer, key), weights.stride, grads.slice(seer, count - seer),
-                  values_grad.row(row));
-    }
+    mix_into_rows(transposed(score_grads, block.count), m.keys.slice(0, keys),
+                  a.part(a.queries_grad, head), block.rows, true);
+    mix_into_rows(as_it_lies(score_grads.slice(0, keys)), block.queries, a.part(a.keys_grad, head),
+                  key_rows, true);
+    mix_into_rows(as_it_lies(m.weights.slice(0, keys)), grads, a.part(a.values_grad, head),
+                  key_rows, true);
   }
 }

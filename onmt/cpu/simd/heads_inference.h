@@ -1,23 +1,6 @@
 // Multi-head attention in inference, for all heads of one query. A step of search has few queries
 // for each key, so keys and values are read where they lie, each row from end to end.
 
-// Lane i is the sum of the lanes of vector i. `vectors` is kLanes of them.
-HWY_INLINE Vec sum_each(const float* vectors) {
-  Vec sums[kLanes];
-  ONMT_UNROLL
-  for (Index i = 0; i < kLanes; ++i) sums[i] = Whole{i * kLanes}.load(vectors);
-#if HWY_TARGET != HWY_SCALAR
-  ONMT_UNROLL
-  for (Index count = kLanes / 2; count > 0; count /= 2) {
-    ONMT_UNROLL
-    for (Index i = 0; i < count; ++i)
-      sums[i] = hn::ConcatEven(kFloats, sums[2 * i + 1], sums[2 * i]) +
-                hn::ConcatOdd(kFloats, sums[2 * i + 1], sums[2 * i]);
-  }
-#endif
-  return sums[0];
-}
-
 // `Size` is the head's if that is a usual one, so that its loops unroll, and otherwise 0.
 template <Index Size>
 struct QueryAttention {

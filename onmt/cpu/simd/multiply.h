@@ -4,10 +4,6 @@
 constexpr Index kTileVectors = kLanes >= 16 ? 4 : 2;
 constexpr Index kPanelWidth = kTileVectors * kLanes;
 constexpr Index kMaxDepth = kLanes >= 16 ? 512 : 256;
-// An integer product needs a register on its way to the sum, which AVX2's full tile lacks.
-template <bool IsInt16>
-constexpr Index kRowsAtOnce = IsInt16 && kLanes < 16 ? 4 : kTileRows;
-
 constexpr Index kCacheLine = 16;  // In floats.
 
 // Each tile fetches its share of the next panel, so memory is read at an even pace.
@@ -37,34 +33,28 @@ HWY_INLINE void store_tile(const Vec (&sums)[Rows][Vectors], const float* bias, 
     store_column(Ragged{kLast, out.cols - kLast}, Vectors - 1);
 }
 
-template <Index Rows, Index Vectors, class Integers>
-HWY_INLINE void store_integer_tile(const Integers (&sums)[Rows][Vectors], const PanelProduct& p,
-                                   Index tile, Tensor out) {
-  Vec floats[Rows][Vectors];
-  ONMT_UNROLL
-  for (Index k = 0; k < Rows * Vectors; ++k) {
-    const Index i = k / Vectors;
-    const Index j = k % Vectors;
-    floats[i][j] = to_floats(sums[i][j]) * splat(p.row_units[tile * kRowsAtOnce<true> + i]) *
-                   Whole{j * kLanes}.load(p.column_units);
+// How the lanes of a tile multiply. multiply_int16.h has another way.
+struct FloatLanes {
+  using Sum = Vec;
+  static constexpr Index kDepth = 1;
+
+  HWY_INLINE static Sum multiply_add(Vec a, Vec b, Sum sum) { return hn::MulAdd(a, b, sum); }
+  HWY_INLINE static Vec result(Sum sum, const PanelProduct&, Index /*row*/, Index /*col*/) {
+    return sum;
   }
-  store_tile(floats, p.bias, out, p.accumulate, p.is_rectified);
-}
+};
 
-HWY_INLINE Vec multiply_add(Vec a, Vec b, Vec sums) { return hn::MulAdd(a, b, sums); }
-
-template <Index Rows, Index Vectors, bool IsInt16>
+template <Index Rows, Index Vectors, class Lanes>
 HWY_NOINLINE void multiply_tile(const PanelProduct& p, Index tile, Lookahead ahead) {
-  const Tensor out = p.out.slice(tile * kRowsAtOnce<IsInt16>, Rows);
-  using Sums = std::conditional_t<IsInt16, IntegerSums, Vec>;
-  Sums sums[Rows][Vectors];
+  const Tensor out = p.out.slice(tile * kTileRows, Rows);
+  typename Lanes::Sum sums[Rows][Vectors];
   ONMT_UNROLL
   for (Index i = 0; i < Rows * Vectors; ++i) {
-    sums[i / Vectors][i % Vectors] = Sums();
+    sums[i / Vectors][i % Vectors] = typename Lanes::Sum();
     __builtin_prefetch(out.row(i / Vectors) + i % Vectors * kLanes, 1, 2);
   }
 
-  const float* a = p.a + tile * (IsInt16 ? kRowsAtOnce<true> * p.row_step : p.tile_step);
+  const float* a = p.a + tile * p.tile_step;
   const Index row_step = p.row_step;
   const Index k_step = p.k_step;
   const float* const end = p.panel + p.depth * kPanelWidth;
@@ -84,32 +74,34 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& p, Index tile, Lookahead ahe
     for (Index i = 0; i < Rows; ++i) {
       const Vec x = splat(a[i * row_step]);
       ONMT_UNROLL
-      for (Index j = 0; j < Vectors; ++j) sums[i][j] = multiply_add(x, weights[j], sums[i][j]);
+      for (Index j = 0; j < Vectors; ++j)
+        sums[i][j] = Lanes::multiply_add(x, weights[j], sums[i][j]);
     }
   }
-  if constexpr (IsInt16)
-    store_integer_tile(sums, p, tile, out);
-  else
-    store_tile(sums, p.bias, out, p.accumulate, p.is_rectified);
+
+  Vec results[Rows][Vectors];
+  ONMT_UNROLL
+  for (Index k = 0; k < Rows * Vectors; ++k) {
+    const Index i = k / Vectors, j = k % Vectors;
+    results[i][j] = Lanes::result(sums[i][j], p, tile * kTileRows + i, j * kLanes);
+  }
+  store_tile(results, p.bias, out, p.accumulate, p.is_rectified);
 }
 
-using TileKernel = void (*)(const PanelProduct&, Index, Lookahead);
-
-template <bool IsInt16, Index... I>
-constexpr std::array<TileKernel, sizeof...(I)> tile_kernels(std::integer_sequence<Index, I...>) {
-  return {multiply_tile<I / kTileVectors + 1, I % kTileVectors + 1, IsInt16>...};
+template <class Lanes, Index... I>
+constexpr auto tile_kernels(std::integer_sequence<Index, I...>) {
+  return std::array{&multiply_tile<I / kTileVectors + 1, I % kTileVectors + 1, Lanes>...};
 }
 
-template <bool IsInt16>
-void multiply_tiles(const PanelProduct& p) {
-  constexpr Index kRows = kRowsAtOnce<IsInt16>;
+template <class Lanes>
+void multiply_panel(const PanelProduct& p) {
   static constexpr auto kTiles =
-      tile_kernels<IsInt16>(std::make_integer_sequence<Index, kRows * kTileVectors>());
-  const Index tiles = ceil_div(p.out.rows, kRows);
+      tile_kernels<Lanes>(std::make_integer_sequence<Index, kTileRows * kTileVectors>());
+  const Index tiles = ceil_div(p.out.rows, kTileRows);
   const Index vectors = ceil_div(p.out.cols, kLanes);
   const Index step = std::min(kCacheLine, ceil_div(kPanelWidth, tiles));
   for (Index tile = 0; tile < tiles; ++tile) {
-    const Index rows = std::min(kRows, p.out.rows - tile * kRows);
+    const Index rows = std::min(kTileRows, p.out.rows - tile * kTileRows);
     const Lookahead ahead = tile * step < kPanelWidth
                                 ? Lookahead{p.next_panel + tile * step * p.depth, step}
                                 : Lookahead{p.panel, 0};
@@ -117,24 +109,21 @@ void multiply_tiles(const PanelProduct& p) {
   }
 }
 
-void multiply_panel(const PanelProduct& p) {
-  if (p.row_units != nullptr) return multiply_tiles<kHasInt16>(p);
-  multiply_tiles<false>(p);
-}
-
-double spin_multipliers(Index rounds) {
-  constexpr Index kSums = 12;
+template <class Lanes>
+double spin(Index rounds) {
+  constexpr Index kSums = kTileRows * kTileVectors;
   static volatile float opaque = 0.5F;  // Keeps the compiler from doing the work.
-  const Vec factor = splat(opaque);
-  Vec sums[kSums];
+  typename Lanes::Sum sums[kSums];
   ONMT_UNROLL
-  for (Vec& sum : sums) sum = splat(opaque);
+  for (auto& sum : sums)
+    sum = Lanes::multiply_add(splat(opaque), splat(opaque), typename Lanes::Sum());
+  const Vec factor = splat(opaque);
   for (Index round = 0; round < rounds; ++round) {
     ONMT_UNROLL
-    for (Vec& sum : sums) sum = hn::MulAdd(sum, factor, factor);
+    for (auto& sum : sums) sum = Lanes::multiply_add(factor, factor, sum);
   }
   ONMT_UNROLL
-  for (const Vec& sum : sums) [[maybe_unused]]
-    const volatile float kept = hn::GetLane(sum);
-  return 2.0 * kLanes * kSums * double(rounds);
+  for (const auto sum : sums) [[maybe_unused]]
+    const volatile auto kept = std::bit_cast<std::array<std::uint32_t, kLanes>>(sum)[0];
+  return 2.0 * Lanes::kDepth * kLanes * kSums * double(rounds);
 }

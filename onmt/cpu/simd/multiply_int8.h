@@ -38,14 +38,9 @@ ByteUnits quantize_to_bytes(const float* row, Index count, std::uint8_t* bytes) 
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 
-constexpr bool kMayHaveVnni = true;
-bool has_vnni() {
-  return kLanes == 16 ? __builtin_cpu_supports("avx512vnni") : __builtin_cpu_supports("avxvnni");
-}
-
-// Assembly spares compiling every kernel once more, for one instruction.
 template <bool HasVnni>
-HWY_INLINE void add_quads(IntegerSums a, IntegerSums weights, IntegerSums ones, IntegerSums& sums) {
+HWY_INLINE IntegerSums add_quads(IntegerSums a, IntegerSums weights, IntegerSums ones,
+                                 IntegerSums sums) {
   IntegerSums pairs;
   if constexpr (HasVnni && kLanes == 16)
     asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(weights));
@@ -55,6 +50,22 @@ HWY_INLINE void add_quads(IntegerSums a, IntegerSums weights, IntegerSums ones, 
     asm("vpmaddubsw %3, %2, %1; vpmaddwd %4, %1, %1; vpaddd %1, %0, %0"
         : "+v"(sums), "=&v"(pairs)
         : "v"(a), "v"(weights), "v"(ones));
+  return sums;
+}
+
+template <bool HasVnni>
+struct Int8Lanes {
+  using Sum = IntegerSums;
+  static constexpr Index kDepth = Int8Weight::kQuad;
+
+  HWY_INLINE static Sum multiply_add(Vec a, Vec b, Sum sum) {
+    return add_quads<HasVnni>(Sum(a.raw), Sum(b.raw), Sum(b.raw), sum);
+  }
+};
+
+template <bool HasVnni>
+double spin_int8(Index rounds) {
+  return spin<Int8Lanes<HasVnni>>(rounds);
 }
 
 constexpr Index kInt8TileRows = kLanes == 16 ? 6 : 5;
@@ -88,7 +99,8 @@ HWY_NOINLINE void multiply_int8_tile(const Int8Product& p, Index first, const st
       std::memcpy(&quad, a + i * row_step, sizeof(quad));
       const IntegerSums x = IntegerSums{} + quad;
       ONMT_UNROLL
-      for (Index j = 0; j < Vectors; ++j) add_quads<HasVnni>(x, weights[j], ones, sums[i][j]);
+      for (Index j = 0; j < Vectors; ++j)
+        sums[i][j] = add_quads<HasVnni>(x, weights[j], ones, sums[i][j]);
     }
     a += Int8Weight::kQuad;
   } while ((b += Int8Weight::kLine) != end);
@@ -136,8 +148,10 @@ void multiply_int8(const Int8Product& whole) {
 
 #else
 
-constexpr bool kMayHaveVnni = false;
-bool has_vnni() { return false; }
+template <bool HasVnni>
+double spin_int8(Index rounds) {
+  return spin<FloatLanes>(rounds);
+}
 
 template <bool HasVnni>
 void multiply_int8(const Int8Product& p) {

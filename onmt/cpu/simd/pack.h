@@ -1,16 +1,29 @@
 // Rearranges operands into the order in which multiply.h reads them.
 
-void pack_panel(Tensor source, float* panel) {
-  constexpr Index kRowsAhead = 8;  // The processor does not foresee a stride across pages.
-  for (Index k = 0; k < source.rows; ++k, panel += kPanelWidth) {
-    const float* row = source.row(k);
-    const float* later = source.row(std::min(k + kRowsAhead, source.rows - 1));
-    for_vectors(source.cols, [&](auto at) ONMT_BODY {
+// Calls body(k, at, vector) along each row. The processor does not foresee a stride across pages.
+template <class Rows, class Body>
+HWY_INLINE void read_rows(Rows from, Body body) {
+  constexpr Index kRowsAhead = 8;
+  for (Index k = 0; k < from.rows; ++k) {
+    const float* row = from.row(k);
+    const float* later = from.row(std::min(k + kRowsAhead, from.rows - 1));
+    for_vectors(from.cols, [&](auto at) ONMT_BODY {
       __builtin_prefetch(later + at.col);
-      Whole{at.col}.store(at.load(row), panel);
+      body(k, Whole{at.col}, at.load(row));
     });
-    std::fill(panel + round_up(source.cols, kLanes), panel + kPanelWidth, 0.F);
   }
+}
+
+void pack_panel(Tensor source, float* panel) {
+  read_rows(source,
+            [&](Index k, Whole at, Vec v) ONMT_BODY { at.store(v, panel + k * kPanelWidth); });
+  for (Whole at{round_up(source.cols, kLanes)}; at.col < kPanelWidth; at.col += kLanes)
+    for (Index k = 0; k < source.rows; ++k) at.store(splat(0), panel + k * kPanelWidth);
+}
+
+void pack_columns(RowList from, float* panel, float* /*units*/) {
+  read_rows(from,
+            [&](Index k, Whole at, Vec v) ONMT_BODY { at.store(v, panel + k * kPanelWidth); });
 }
 
 // Unzipping even from odd lanes, log2(kLanes) times over, transposes a square of vectors.
@@ -46,12 +59,55 @@ void pack_panel_transposed(Tensor source, float* panel) {
   }
 }
 
-void pack_tile_row(const float* row, Index count, float* tiles, Index tile_step) {
-  constexpr Index kMoved = 8;  // One instruction, where six would take two.
-  Index col = 0;
-  for (; col + kMoved <= count; col += kTileRows, tiles += tile_step)
-    std::memcpy(tiles, row + col, kMoved * sizeof(float));
-  for (; col + kTileRows <= count; col += kTileRows, tiles += tile_step)
-    std::memcpy(tiles, row + col, kTileRows * sizeof(float));
-  for (Index i = 0; col + i < count; ++i) tiles[i] = row[col + i];
+// A float for each column of a RowList.
+struct alignas(64) ColumnValues {
+  float data[kMaxGradientBlockRows + kCacheLine] = {};
+};
+
+// Rows on their way into tiles. They wait in a ring for a while, because a load that spans two
+// fresh stores would stall.
+class TileWriter {
+ public:
+  HWY_INLINE TileWriter(Tiles tiles, Index cols) : tiles_(tiles), cols_(cols) {}
+
+  // Rows are asked for in order.
+  HWY_INLINE float* row(Index k) {
+    if (k >= kWaiting) spread(k - kWaiting);
+    return ring_[k % kWaiting].data;
+  }
+  HWY_INLINE void finish(Index rows) {
+    for (Index k = std::max<Index>(rows - kWaiting, 0); k < rows; ++k) spread(k);
+  }
+
+ private:
+  static constexpr Index kWaiting = 4;
+
+  HWY_INLINE void spread(Index k) {
+    constexpr Index kMoved = 8;  // One instruction, where six would take two.
+    const float* row = ring_[k % kWaiting].data;
+    float* to = tiles_.data + k * kTileRows;
+    for (Index col = 0; col < cols_; col += kTileRows, to += tiles_.step)
+      std::memcpy(to, row + col, kMoved * sizeof(float));
+  }
+
+  Tiles tiles_;
+  Index cols_;
+  ColumnValues ring_[kWaiting];
+};
+
+HWY_INLINE void add_if_wanted(const ColumnValues& sums, Index count, float* to) {
+  if (to != nullptr) add_scaled(1, sums.data, to, count);
+}
+
+void pack_tiles(RowList from, Tiles to, float* column_sums) {
+  TileWriter writer(to, from.cols);
+  ColumnValues sums;
+  float* row = nullptr;
+  read_rows(from, [&](Index k, Whole at, Vec v) ONMT_BODY {
+    if (at.col == 0) row = writer.row(k);
+    at.store(v, row);
+    at.store(at.load(sums.data) + v, sums.data);
+  });
+  writer.finish(from.rows);
+  add_if_wanted(sums, from.cols, column_sums);
 }

@@ -7,6 +7,7 @@ using Vec = hn::Vec<Floats>;
 constexpr Floats kFloats;
 constexpr hn::RebindToUnsigned<Floats> kWords;
 constexpr hn::RebindToSigned<Floats> kIntegers;
+using Words = hn::Vec<hn::RebindToUnsigned<Floats>>;
 constexpr Index kLanes = hn::MaxLanes(kFloats);
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
@@ -99,6 +100,23 @@ HWY_INLINE float dot(const float* a, const float* b, Index count) {
   return sum_of(even + odd);
 }
 
+// Lane i is the sum of the lanes of vector i. `vectors` is kLanes of them.
+HWY_INLINE Vec sum_each(const float* vectors) {
+  Vec sums[kLanes];
+  ONMT_UNROLL
+  for (Index i = 0; i < kLanes; ++i) sums[i] = Whole{i * kLanes}.load(vectors);
+#if HWY_TARGET != HWY_SCALAR
+  ONMT_UNROLL
+  for (Index count = kLanes / 2; count > 0; count /= 2) {
+    ONMT_UNROLL
+    for (Index i = 0; i < count; ++i)
+      sums[i] = hn::ConcatEven(kFloats, sums[2 * i + 1], sums[2 * i]) +
+                hn::ConcatOdd(kFloats, sums[2 * i + 1], sums[2 * i]);
+  }
+#endif
+  return sums[0];
+}
+
 // to += factor * from
 HWY_INLINE void add_scaled(float factor, const float* from, float* to, Index count) {
   for_vectors(count, [&](auto at) ONMT_BODY {
@@ -110,11 +128,23 @@ HWY_INLINE float* row_if_given(Tensor tensor, Index row) {
   return tensor ? tensor.row(row) : nullptr;
 }
 
-// formulas::random_24_bits, for the columns from `col` on.
-HWY_INLINE auto random_24_bits(std::uint32_t seed, Index col) {
-  const auto counter = hn::Iota(kWords, 0) * hn::Set(kWords, formulas::kColumnStep) +
-                       hn::Set(kWords, seed + std::uint32_t(col) * formulas::kColumnStep);
-  auto bits = hn::Xor(counter, hn::ShiftRight<16>(counter)) * hn::Set(kWords, formulas::kMix1);
+// formulas::random_24_bits, of a seed plus its column's steps in each lane.
+HWY_INLINE auto random_24_bits(Words counters) {
+  auto bits = hn::Xor(counters, hn::ShiftRight<16>(counters)) * hn::Set(kWords, formulas::kMix1);
   bits = hn::Xor(bits, hn::ShiftRight<15>(bits)) * hn::Set(kWords, formulas::kMix2);
   return hn::BitCast(kIntegers, hn::ShiftRight<8>(hn::Xor(bits, hn::ShiftRight<16>(bits))));
+}
+
+HWY_INLINE Words column_steps(Index count) {
+  return hn::Set(kWords, std::uint32_t(count) * formulas::kColumnStep);
+}
+
+// For the columns from `col` on.
+HWY_INLINE Words counters_from(std::uint32_t seed, Index col) {
+  return hn::Iota(kWords, 0) * column_steps(1) +
+         hn::Set(kWords, seed + std::uint32_t(col) * formulas::kColumnStep);
+}
+
+HWY_INLINE auto random_24_bits(std::uint32_t seed, Index col) {
+  return random_24_bits(counters_from(seed, col));
 }
