@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Races onmt against OpenNMT-py: scripts/benchmark.sh NAME [OPTIONS]. -h lists the races.
-# The last line is `NAME ratio X`; above 1, onmt is ahead.
+# The last line is `NAME ratio X`; above 1, onmt is ahead. The name `all` gives a table of them all.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)

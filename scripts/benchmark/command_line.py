@@ -10,9 +10,11 @@ from benchmark.race import Race, positive
 from benchmark.scaling import Scaling
 from benchmark.server import Server, ServerBatching
 from benchmark.tagger import DenseTagger
+from benchmark.time_to_bleu import TimeToBleu
 from benchmark.translation import Startup, Translate, TranslateInt8
 
 RACES: dict[str, type[Race]] = {
+    "time-to-bleu": TimeToBleu,
     "train-small": training.TrainSmall,
     "train-small-sampled": training.TrainSmallSampled,
     "train-default": training.TrainDefault,
@@ -47,7 +49,7 @@ environment:
 """
 
 
-def parse_arguments() -> argparse.Namespace:
+def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/benchmark.sh",
         description="Races onmt against its peers. NAME -h lists a race's options.",
@@ -68,7 +70,12 @@ def parse_arguments() -> argparse.Namespace:
         )
         options.add_argument("--rounds", type=positive, default=3, help="runs of each side")
         race.add_options(options)
-    return parser.parse_args()
+    everything = names.add_parser("all", help="every race in turn, and then a table of them")
+    everything.add_argument(
+        "--rounds", type=positive, default=3, help="runs of each side; time-to-bleu keeps its seeds"
+    )
+    everything.add_argument("--marian", metavar="FOLDER", help="the model for marian-translate")
+    return parser.parse_args(words)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from benchmark.models import SMALL
 from benchmark.prepared_data import prepare
 from benchmark.process import Command, Finished, available_cores
 from benchmark.race import Lap, Race
-from benchmark.translation import BEAM_SIZE, LEAST_AGREEMENT
+from benchmark.translation import BEAM_SIZE, LEAST_AGREEMENT, QUICKLY
 from benchmark.workspace import CONFIG, Workspace, read_lines, write_lines
 
 
@@ -86,6 +86,7 @@ class Ctranslate2Settings:
 
 class TransformerTranslate(DecoderRace):
     summary = "translate with the tiny and the base Transformer, against CTranslate2"
+    target = 1.2
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
@@ -115,7 +116,7 @@ class TransformerTranslate(DecoderRace):
         if not path.exists():
             print(f"Training {path}, this once", flush=True)
             data = prepare(self.workspace, replace(SMALL, our_flags=""), validation_lines=None)
-            flags = ["-config", str(CONFIG / f"transformer-{name}.yml")]
+            flags = ["-config", str(CONFIG / f"transformer-{name}.yml"), *QUICKLY]
             data.train([*flags, *SIZES[name].training.split()], len(available_cores()))
             data.best_model.rename(path)
         return path

@@ -19,6 +19,7 @@ COPIES = 10
 
 class SourceVocabulary(Race):
     summary = "a step of lazy Adam with 300,000 source words, against one with 30,000"
+    target = 0.95
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmark.archive import Archive
 from benchmark.errors import RaceError
+from benchmark.kernels import recording
 from benchmark.prepared_data import sentences
 from benchmark.process import Command
 from benchmark.race import Lap, Race
@@ -50,7 +51,8 @@ class LanguageModel(Race):
 
         test: Command = ["-src", self.corpus / "test.txt.gz", "-output", os.devnull]
         last = f"{self.prefix}_checkpoint.safetensors"
-        scored = self.workspace.run_ours("onmt-lm", ["score", "-model", last, *test], threads)
+        with recording(None):
+            scored = self.workspace.run_ours("onmt-lm", ["score", "-model", last, *test], threads)
         self.perplexities["onmt"] = scored.number(r"Perplexity: ([\d.]+)")
         return Lap.of_updates(metrics, 0, run.peak_mib)
 

@@ -12,33 +12,7 @@ class ReferenceModel:
     preprocess_flags: str
     our_flags: str
     peer_flags: str
-    size: int  # Of states and embeddings alike.
-    layers: int
-    directions: int
     padded_to: tuple[int, int] | None = None  # Source and target words, with unused ones.
-
-    def forward_flops(self, source_tokens: int, target_tokens: int, target_words: int) -> float:
-        """Of the products with weight matrices. Training takes three times as many."""
-        size, half = self.size, self.size // self.directions
-        encoder = self.layers * self.directions * 4 * half * (size + half)
-        decoder = self.layers * 4 * size * (size + size) + 4 * size * size  # With input feeding.
-        attention = 3 * size * size
-        output = size * target_words
-        return 2.0 * (source_tokens * encoder + target_tokens * (decoder + attention + output))
-
-
-@dataclass(frozen=True)
-class TransformerModel(ReferenceModel):
-    """`layers` are the encoder's."""
-
-    decoder_layers: int = 0
-    feed_forward: int = 0
-
-    def forward_flops(self, source_tokens: int, target_tokens: int, target_words: int) -> float:
-        square, feed_forward = self.size**2, 2 * self.size * self.feed_forward
-        source = self.layers * (4 * square + feed_forward) + self.decoder_layers * 2 * square
-        target = self.decoder_layers * (6 * square + feed_forward) + self.size * target_words
-        return 2.0 * (source_tokens * source + target_tokens * target)
 
 
 _SAME_BATCHES_AND_DROPOUT = "-dropout_input -max_batch_size 64 -max_tokens 0"
@@ -52,9 +26,6 @@ SMALL = ReferenceModel(
     f" {_SAME_BATCHES_AND_DROPOUT}",
     peer_flags="-encoder_type brnn -layers 1 -hidden_size 256 -word_vec_size 256"
     " -dropout 0.3 -label_smoothing 0.1 -optim adam -learning_rate 0.002",
-    size=256,
-    layers=1,
-    directions=2,
 )
 
 # The defaults of both sides: two layers of 500, dropout 0.3, SGD at rate 1.
@@ -64,9 +35,6 @@ DEFAULT = ReferenceModel(
     preprocess_flags="",
     our_flags=_SAME_BATCHES_AND_DROPOUT,
     peer_flags="",
-    size=500,
-    layers=2,
-    directions=1,
 )
 
 LARGE = replace(DEFAULT, name="large", padded_to=(300_000, 120_000))
@@ -74,7 +42,7 @@ LARGE = replace(DEFAULT, name="large", padded_to=(300_000, 120_000))
 
 def _transformer(
     name: str, layers: tuple[int, int], size: int, heads: int, feed_forward: int, is_rotary: bool
-) -> TransformerModel:
+) -> ReferenceModel:
     """Pre-norm and tied, with dropout wherever the peer has it."""
     shared = (
         f"-encoder_type transformer -decoder_type transformer -enc_layers {layers[0]}"
@@ -85,18 +53,13 @@ def _transformer(
     )
     our_positions = "-position_encoding rotary" if is_rotary else ""
     peer_positions = "-max_relative_positions -1" if is_rotary else "-position_encoding"
-    return TransformerModel(
+    return ReferenceModel(
         name=name,
         split=SMALL.split,
         preprocess_flags=SMALL.preprocess_flags,
         our_flags=f"{shared} {our_positions} -activation_dropout 0.2 -dropout_input"
         " -max_batch_size 128 -max_tokens 1500",
         peer_flags=f"{shared} {peer_positions} -share_vocab -add_qkvbias -add_ffnbias",
-        size=size,
-        layers=layers[0],
-        directions=1,
-        decoder_layers=layers[1],
-        feed_forward=feed_forward,
     )
 
 

@@ -1,6 +1,5 @@
 """Multi30k German to English, prepared by onmt-preprocess for one of the reference models."""
 
-import shutil
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,7 +8,7 @@ from pathlib import Path
 from benchmark.archive import Archive
 from benchmark.models import ReferenceModel
 from benchmark.process import Command, Finished, available_cores
-from benchmark.workspace import Workspace, write_lines
+from benchmark.workspace import Workspace, emptied, write_lines
 
 Pair = tuple[list[int], list[int]]  # Source and target ids, without <s> or </s>.
 
@@ -38,7 +37,7 @@ class PreparedData:
             "-data",
             self.path,
             "-save_model",
-            _emptied(self.best_model.parent) / "model",
+            emptied(self.best_model.parent) / "model",
         ]
         arguments = [*files, *self.model.our_flags.split(), *flags, "-threads", threads]
         return self.workspace.run_ours("onmt-train", arguments, threads)
@@ -48,7 +47,7 @@ def prepare(
     workspace: Workspace, model: ReferenceModel, validation_lines: int | None
 ) -> PreparedData:
     """Starts afresh each time, so that no file of an older build is raced."""
-    folder = _emptied(workspace.folder / f"data-{model.name}")
+    folder = emptied(workspace.folder / f"data-{model.name}")
     flags: list[str | Path] = ["-save_data", folder / "data", *model.preprocess_flags.split()]
     for flag, name, count in [
         ("-train_src", "train.de", None),
@@ -77,10 +76,3 @@ def _padded_dict(text: Path, size: int) -> Path:
 def sentences(archive: Archive, side: str) -> list[list[int]]:
     ids = archive.integers(f"train.{side}")
     return [ids[start:end] for start, end in pairwise(archive.integers(f"train.{side}.offsets"))]
-
-
-def _emptied(folder: Path) -> Path:
-    if folder.exists():
-        shutil.rmtree(folder)
-    folder.mkdir()
-    return folder

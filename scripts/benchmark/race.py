@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 from typing import ClassVar
 
+from benchmark.kernels import Profile, read_profile, recording
 from benchmark.workspace import Workspace
 
 
@@ -19,7 +20,6 @@ class Lap:
     seconds: float
     peak_mib: float
     tokens: int = 0
-    flops: float = 0
 
     @classmethod
     def of_updates(cls, metrics: Path, skipped: int, peak_mib: float) -> "Lap":
@@ -32,6 +32,8 @@ class Lap:
 
 class Race(ABC):
     summary: ClassVar[str]
+    target: ClassVar[float | None] = None  # The least ratio that we aim for.
+    cores_per_thread: ClassVar[int] = 1
     default_threads: ClassVar[tuple[int, ...]] = (1, 2)
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
@@ -57,6 +59,9 @@ class Race(ABC):
     def run_peer(self, threads: int) -> Lap:
         """Always follows run_ours, and may repeat what that did."""
 
+    def typical_seconds(self, laps: list[Lap]) -> float:
+        return median(lap.seconds for lap in laps)
+
     def finish(self) -> None:
         """Prints what else the race reports, and raises RaceError if it was void."""
 
@@ -67,48 +72,57 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def hold(race: Race, thread_counts: list[int], rounds: int) -> float:
-    """Returns the lowest ratio of the peer's time to ours."""
+@dataclass(frozen=True)
+class Result:
+    """Of one heat, on one number of threads."""
+
+    heat: str
+    threads: int
+    ratio: float  # The peer's time over ours.
+    our_mib: float
+    peer_mib: float
+    profile: Profile | None
+
+
+def hold(race: Race) -> list[Result]:
     print(f"onmt against {race.describe_peer()}", flush=True)
-    ratio = min(
-        _hold_with(race, heat, threads, rounds)
+    results = [
+        _hold_with(race, heat, threads)
         for heat in race.heats()
-        for threads in thread_counts
-    )
+        for threads in race.arguments.threads
+    ]
     race.finish()
-    return ratio
+    return results
 
 
-def _hold_with(race: Race, heat: str, threads: int, rounds: int) -> float:
+def _hold_with(race: Race, heat: str, threads: int) -> Result:
     print(f"{heat}{': ' if heat else ''}{threads} thread{'s' if threads > 1 else ''}", flush=True)
+    times_by_kernel = race.workspace.folder / "profile.tsv"
+    times_by_kernel.unlink(missing_ok=True)
     ours, peer = [], []
-    for number in range(1, rounds + 1):
-        ours.append(race.run_ours(threads))
+    for number in range(1, race.arguments.rounds + 1):
+        with recording(times_by_kernel):
+            ours.append(race.run_ours(threads))
         peer.append(race.run_peer(threads))
         times = f"onmt {ours[-1].seconds:.3f} s, peer {peer[-1].seconds:.3f} s"
         print(f"  round {number}: {times}", flush=True)
 
-    ratio = _median_seconds(peer) / _median_seconds(ours)
-    print(f"  onmt: {_describe(ours)}{_describe_arithmetic(ours, race.workspace, threads)}")
-    print(f"  peer: {_describe(peer)}")
+    limits = race.workspace.limits(threads * race.cores_per_thread)
+    profile = read_profile(times_by_kernel, limits) if limits else None
+    print(f"  onmt: {_describe(race, ours)}")
+    for line in profile.lines() if profile else []:
+        print(f"    {line}")
+    print(f"  peer: {_describe(race, peer)}")
+    ratio = race.typical_seconds(peer) / race.typical_seconds(ours)
     print(f"  ratio: {ratio:.2f}", flush=True)
-    return ratio
+    return Result(heat, threads, ratio, _peak_mib(ours), _peak_mib(peer), profile)
 
 
-def _median_seconds(laps: list[Lap]) -> float:
-    return median(lap.seconds for lap in laps)
+def _peak_mib(laps: list[Lap]) -> float:
+    return max(lap.peak_mib for lap in laps)
 
 
-def _describe(laps: list[Lap]) -> str:
-    seconds = _median_seconds(laps)
+def _describe(race: Race, laps: list[Lap]) -> str:
+    seconds = race.typical_seconds(laps)
     speed = f", {laps[0].tokens / seconds:,.0f} target tokens/s" if laps[0].tokens else ""
-    return f"median {seconds:.3f} s{speed}, peak RSS {max(lap.peak_mib for lap in laps):,.0f} MiB"
-
-
-def _describe_arithmetic(laps: list[Lap], workspace: Workspace, threads: int) -> str:
-    if not laps[0].flops:
-        return ""
-    gflops = laps[0].flops / _median_seconds(laps) / 1e9
-    peak = workspace.fma_peak(threads)
-    share = f"{gflops / peak:.0%} of the FMA peak of {peak:.0f}" if peak else "fma_peak not built"
-    return f", {gflops:.1f} GFLOP/s ({share})"
+    return f"{seconds:.3f} s{speed}, peak RSS {_peak_mib(laps):,.0f} MiB"

@@ -19,6 +19,8 @@ MPIRUN = (
 
 class Scaling(Race):
     summary = "train the small model on two MPI ranks, against one rank with -accum_count 2"
+    target = 1.8
+    cores_per_thread = 2
     default_threads = (1,)
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:

@@ -35,6 +35,7 @@ def _peak_mib(pid: int) -> float:
 
 class Server(TranslateInt8):
     summary = "serve test2016 to 32 clients with int8 and a shortlist, against OpenNMT-py's server"
+    target = 15
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
@@ -111,6 +112,7 @@ class Server(TranslateInt8):
 
 class ServerBatching(Server):
     summary = "the same, five times over, against onmt-translate with the whole file"
+    target = 0.8
 
     def source_lines(self) -> list[str]:
         return super().source_lines() * 5

@@ -10,11 +10,11 @@ from benchmark.workspace import CONFIG, Workspace
 
 WARM_UP_STEPS = 1
 SEQUENCES = 168  # Whole batches of 24, and nearly the job's 180.
-FLOPS_PER_FRAME = 3 * 2 * (7 * 4 * 24 * 48 + 24 * 133)
 
 
 class DenseTagger(Race):
     summary = "train 7 LSTM layers of 24 on batches of 24 x 5,000 frames, against plain PyTorch"
+    target = 2
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
@@ -42,8 +42,7 @@ class DenseTagger(Race):
         flags = f"-overwrite -train_steps {steps} -report_every 1 -threads {threads}".split()
         recipe: Command = ["-config", CONFIG / "dense-tagger.yml", "-metrics_file", metrics]
         run = self.workspace.run_ours("onmt-train", [*recipe, *files, *flags], threads)
-        lap = Lap.of_updates(metrics, WARM_UP_STEPS, run.peak_mib)
-        return Lap(lap.seconds, lap.peak_mib, lap.tokens, lap.tokens * FLOPS_PER_FRAME)
+        return Lap.of_updates(metrics, WARM_UP_STEPS, run.peak_mib)
 
     def run_peer(self, threads: int) -> Lap:
         arguments: Command = [self.folder / "train", WARM_UP_STEPS, self.arguments.steps]

@@ -15,10 +15,6 @@ WARM_UP_STEPS = 2
 VALIDATION_LINES = 16  # Every run of ours ends with a validation, which is not timed.
 
 
-def _source_tokens(batch: list[Pair]) -> int:
-    return sum(len(source) for source, _ in batch)
-
-
 def _target_tokens(batch: list[Pair]) -> int:
     return sum(len(target) + 1 for _, target in batch)  # With </s>.
 
@@ -47,7 +43,7 @@ class TrainingRace(Race):
         )
         if not cls.is_exact:
             parser.add_argument(
-                "--precision", choices=["fp32", "int16"], default="fp32", help="ours"
+                "--precision", choices=["auto", "fp32", "int16"], default="auto", help="ours"
             )
 
     def run_ours(self, threads: int) -> Lap:
@@ -86,14 +82,12 @@ class TrainingRace(Race):
 
     def _lap(self, seconds: float, run: Finished) -> Lap:
         timed = [pair for batch in self.batches[WARM_UP_STEPS:] for pair in batch]
-        tokens = _target_tokens(timed)
-        words = len(self.vocabularies["target"])
-        flops = 3 * self.model.forward_flops(_source_tokens(timed), tokens, words)
-        return Lap(seconds, run.peak_mib, tokens, flops if self.is_exact else 0)
+        return Lap(seconds, run.peak_mib, _target_tokens(timed))
 
 
 class TrainSmall(TrainingRace):
     summary = "train a one-layer model of 256 on subwords, with Adam"
+    target = 1.7
     model = SMALL
     default_steps = 20
     flags = "-lazy_embeddings false"
@@ -114,12 +108,14 @@ class TrainSmall(TrainingRace):
 
 class TrainDefault(TrainingRace):
     summary = "train the default model, two layers of 500 on words, with SGD"
+    target = 1.4
     model = DEFAULT
     default_steps = 8
 
 
 class TrainSmallSampled(TrainingRace):
-    summary = "train-small, with the sampled gradient on our side"
+    summary = "train-small, with the sampled gradient and -precision auto on our side"
+    target = 2.4
     model = SMALL
     default_steps = 20
     flags = "-lazy_embeddings false -sampled_gradient"
@@ -128,28 +124,33 @@ class TrainSmallSampled(TrainingRace):
 
 class LargeVocabExact(TrainingRace):
     summary = "train the default model with vocabularies of 300,000 and 120,000"
+    target = 1.4
     model = LARGE
     default_steps = 3
 
 
 class LargeVocab(LargeVocabExact):
-    summary = "large-vocab-exact, with the sampled gradient on our side"
+    summary = "large-vocab-exact, with the sampled gradient and -precision auto on our side"
+    target = 3
     flags = "-sampled_gradient"
     is_exact = False
 
 
 class LargeVocabSampled(LargeVocab):
     summary = "large-vocab, with a softmax over 8,192 candidates on our side"
+    target = 7
     flags = "-sampled_gradient -sample_vocab 8192"
 
 
 class TransformerTrain(TrainingRace):
     summary = "train the model of config/multi30k-transformer.yml, with exact gradients"
+    target = 1.5
     model = TRANSFORMER
     default_steps = 10
 
 
 class TransformerTrainBase(TrainingRace):
     summary = "train a Transformer of the base size"
+    target = 1.3
     model = TRANSFORMER_BASE
     default_steps = 2

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-from dataclasses import replace
 from pathlib import Path
 
 from benchmark.errors import RaceError
@@ -16,6 +15,7 @@ BEAM_SIZE = 5
 SEARCH: Command = ["-beam_size", BEAM_SIZE, "-batch_size", 30]
 BEAM_PRUNE = 3
 TRAINING_EPOCHS = 4
+QUICKLY = ["-sampled_gradient", "-precision", "auto"]  # For training the models that are raced.
 # The searches stop by different rules, so some lines differ. With wrong weights nearly all would.
 LEAST_AGREEMENT = 0.5
 
@@ -30,7 +30,7 @@ def _trained_model(workspace: Workspace) -> Path:
     if not path.exists():
         print(f"Training {path} for {TRAINING_EPOCHS} epochs, this once", flush=True)
         data = prepare(workspace, SMALL, validation_lines=None)
-        data.train(["-end_epoch", TRAINING_EPOCHS], len(available_cores()))
+        data.train(["-end_epoch", TRAINING_EPOCHS, *QUICKLY], len(available_cores()))
         data.best_model.rename(path)
     return path
 
@@ -45,7 +45,7 @@ class DecodingRace(Race):
         self.our_model = _trained_model(workspace)
         self.peer_model = folder / "peer-model.pt"
         self.subwords = folder / "peer-subwords.model"
-        self.conversion = workspace.run_peer(
+        workspace.run_peer(
             "benchmark.peer.convert", [self.our_model, self.peer_model, self.subwords], 1
         )
 
@@ -71,27 +71,23 @@ class DecodingRace(Race):
 
 class Translate(DecodingRace):
     summary = "translate Multi30k test2016 with beam 5, loading excluded"
+    target = 1.8
 
     def run_ours(self, threads: int) -> Lap:
         run = self.translate_with_ours(threads)
         seconds = run.number(r"Translated .* in ([\d.]+) s")
-        source_tokens, _ = self._count_subwords(self.source)
-        tokens, sentences = self._count_subwords(self.our_output)
-        # An estimate: a sentence's first step has one hypothesis, and its others a full beam.
-        steps = sentences + BEAM_SIZE * tokens
-        words = int(self.conversion.number(r"(\d+) target words"))
-        return Lap(seconds, run.peak_mib, tokens, SMALL.forward_flops(source_tokens, steps, words))
+        return Lap(seconds, run.peak_mib, self._count_subwords(self.our_output))
 
     def run_peer(self, threads: int) -> Lap:
         run = self.translate_with_peer("benchmark.peer.translate", threads)
-        tokens, _ = self._count_subwords(self.peer_output)
+        tokens = self._count_subwords(self.peer_output)
         return Lap(run.number(r"Translation took ([\d.]+) s"), run.peak_mib, tokens)
 
     def finish(self) -> None:
         references = self.workspace.corpus_lines("test_2016_flickr.en")
         reference = write_lines(self.workspace.folder / "test.en", references)
         our_bleu, peer_bleu = (
-            self._bleu(reference, f) for f in (self.our_output, self.peer_output)
+            self.workspace.bleu(reference, f) for f in (self.our_output, self.peer_output)
         )
         pairs = zip(read_lines(self.our_output), read_lines(self.peer_output), strict=True)
         agreement = sum(ours == peer for ours, peer in pairs) / len(references)
@@ -102,18 +98,14 @@ class Translate(DecodingRace):
                 " so the two sides did not run the same model"
             )
 
-    def _bleu(self, reference: Path, output: Path) -> float:
-        flags: Command = [reference, "--input", output, "--score-only", "--width", 2]
-        return self.workspace.run_peer("sacrebleu", flags, 1).number(r"\d+\.\d+")
-
-    def _count_subwords(self, text: Path) -> tuple[int, int]:
-        """Tokens and lines."""
+    def _count_subwords(self, text: Path) -> int:
         run = self.workspace.run_peer("benchmark.peer.count_subwords", [self.subwords, text], 1)
-        return int(run.number(r"(\d+) subwords")), len(read_lines(text))
+        return int(run.number(r"(\d+) subwords"))
 
 
 class TranslateInt8(Translate):
     summary = "the same, with int8, a shortlist and pruned beams"
+    target = 8
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
@@ -130,12 +122,10 @@ class TranslateInt8(Translate):
     def model_flags(self) -> Command:
         return ["-model", self.fast_model, "-beam_prune", BEAM_PRUNE]
 
-    def run_ours(self, threads: int) -> Lap:
-        return replace(super().run_ours(threads), flops=0)  # Few of them are done.
-
 
 class Startup(DecodingRace):
     summary = "translate one line, from process start to exit"
+    target = 50
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)

@@ -1,12 +1,15 @@
 """Where the programs, the corpus and the work files are, and how each side is started."""
 
 import gzip
+import json
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmark.errors import RaceError
+from benchmark.kernels import Limits
 from benchmark.process import Command, Finished, run
 
 CONFIG = Path(__file__).resolve().parents[2] / "config"
@@ -24,6 +27,13 @@ _PEER_ENVIRONMENT = {
 
 def peer_environment(threads: int) -> dict[str, str]:
     return _PEER_ENVIRONMENT | {"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)}
+
+
+def emptied(folder: Path) -> Path:
+    if folder.exists():
+        shutil.rmtree(folder)
+    folder.mkdir()
+    return folder
 
 
 def write_lines(path: Path, lines: list[str]) -> Path:
@@ -73,9 +83,14 @@ class Workspace:
     def describe_peer(self) -> str:
         return self.run_peer("benchmark.peer.version", [], 1).find_all("OpenNMT-py .*")[0]
 
-    def fma_peak(self, threads: int) -> float | None:
-        """In GFLOP/s. The program is built with the tests, so it may be absent."""
-        program = self.programs.parent / "tests" / "fma_peak"
+    def limits(self, cores: int) -> Limits | None:
+        """Of each core while so many work. The program comes with the tests, so it may be absent."""
+        program = self.programs.parent / "tests" / "machine_limits"
         if not program.is_file():
             return None
-        return float(run([program, threads], threads, self.folder / "fma_peak.log", {}).output)
+        output = run([program, cores], cores, self.folder / "machine_limits.log", {}).output
+        return {name: rate / cores for name, rate in json.loads(output).items()}
+
+    def bleu(self, reference: Path, output: Path) -> float:
+        flags: Command = [reference, "--input", output, "--score-only", "--width", 2]
+        return self.run_peer("sacrebleu", flags, 1).number(r"\d+\.\d+")

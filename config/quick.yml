@@ -1,0 +1,29 @@
+# A good first model in minutes, for some tens of thousands of sentence pairs.
+# Prepare the data with: -subword bpe -subword_size 4000 -share_vocab -seq_length 100
+
+encoder_type: brnn
+brnn_merge: concat
+layers: 1
+rnn_size: 256
+word_vec_size: 256
+share_embeddings: true
+share_decoder_embeddings: true
+
+dropout: 0.2
+dropout_input: true
+label_smoothing: 0.1
+sampled_gradient: 0.016
+precision: auto
+
+optim: adam
+learning_rate: 0.005
+adam_beta2: 0.98
+warmup_steps: 200
+decay_method: linear
+end_epoch: 6
+max_batch_size: 64
+max_tokens: 0
+save_every_epochs: 0
+
+beam_size: 5
+length_penalty: average

@@ -1,0 +1,67 @@
+"""Every race in one run, and the table of docs/performance.md."""
+
+import argparse
+import sys
+from collections.abc import Callable
+
+from benchmark.command_line import RACES, parse_arguments
+from benchmark.errors import RaceError
+from benchmark.peer_record import cpu_model
+from benchmark.race import Result, hold
+from benchmark.workspace import Workspace
+
+HEAD = ["Race", "Target", "Ratio", "Share of the limit", "Largest gap", "MiB: ours, peer's"]
+
+
+def hold_all(workspace: Workspace, arguments: argparse.Namespace) -> None:
+    """A race that fails does not stop the others."""
+    rows, failures = [], []
+    for name, race in RACES.items():
+        if name == "marian-translate" and not arguments.marian:
+            print(f"\n{name} is left out, for want of --marian")
+            continue
+        print(f"\n{name}", flush=True)
+        try:
+            results = hold(race(workspace, parse_arguments([name, *_options(name, arguments)])))
+            rows.append(_row(name, race.target, results))
+        except RaceError as error:
+            print(f"{name}: {error}", file=sys.stderr, flush=True)
+            failures.append(name)
+
+    print(f"\n{cpu_model()}")
+    for cores in [1, 2]:
+        limits = workspace.limits(cores) or {}
+        rates = ", ".join(f"{name} {rate * cores / 1e9:.0f}" for name, rate in limits.items())
+        print(f"Limits of {cores} core{'s' * (cores > 1)}, in billions a second: {rates}")
+    print()
+    for cells in [HEAD, ["---"] * len(HEAD), *rows]:
+        print(f"| {' | '.join(cells)} |")
+    if failures:
+        raise RaceError(f"{', '.join(failures)} failed")
+
+
+def _options(name: str, arguments: argparse.Namespace) -> list[str]:
+    rounds = [] if name == "time-to-bleu" else ["--rounds", str(arguments.rounds)]
+    extras = {"marian-translate": [arguments.marian], "train-small": ["--skip-epoch"]}
+    return rounds + extras.get(name, [])
+
+
+def _row(name: str, target: float | None, results: list[Result]) -> list[str]:
+    """For each number of threads, of the heat with the lowest ratio."""
+    lowest = [
+        min((r for r in results if r.threads == threads), key=lambda r: r.ratio)
+        for threads in sorted({r.threads for r in results})
+    ]
+
+    def cell(text: Callable[[Result], str]) -> str:
+        return " / ".join(text(result) for result in lowest)
+
+    first = lowest[0]
+    return [
+        f"`{name}`",
+        f"{target:g}" if target else "-",
+        cell(lambda r: f"**{r.ratio:.2f}**" if r.ratio < (target or 0) else f"{r.ratio:.2f}"),
+        cell(lambda r: f"{r.profile.share_of_limit:.0%}" if r.profile else "-"),
+        first.profile.largest_gap() if first.profile else "-",
+        f"{first.our_mib:,.0f}, {first.peer_mib:,.0f}",
+    ]

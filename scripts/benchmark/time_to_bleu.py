@@ -1,0 +1,110 @@
+"""The headline race: CPU time from raw Multi30k to a model as good as the peer's. A round is a seed."""
+
+import argparse
+from functools import cached_property
+from statistics import mean
+
+from benchmark.errors import RaceError
+from benchmark.kernels import recording
+from benchmark.peer_record import PeerRecipe, PeerRecord, peer_record, raw_corpus
+from benchmark.process import Command
+from benchmark.race import Lap, Race
+from benchmark.workspace import CONFIG, Workspace
+
+GOAL = 40.05  # The validation BLEU that the peer's recipe is known for.
+
+OUR_PREPARATION = "-subword bpe -subword_size 4000 -share_vocab -seq_length 100"
+
+PEERS_RECIPE = PeerRecipe(
+    subwords=8000,
+    flags="-seed 1 -encoder_type brnn -layers 1 -hidden_size 256 -word_vec_size 256"
+    " -global_attention general -input_feed 1 -dropout 0.3 -label_smoothing 0.1 -optim adam"
+    " -learning_rate 0.002 -max_grad_norm 5 -batch_size 64 -bucket_size 29000"
+    " -valid_steps 454 -save_checkpoint_steps 454"
+    " -start_decay_steps 2271 -decay_steps 454 -learning_rate_decay 0.5",
+    steps=3632,
+)
+
+# config/quick.yml. The peer has no sampled gradient and no int16. Steps stand in for the linear decay.
+OURS_FOR_THE_PEER = PeerRecipe(
+    subwords=4000,
+    flags="-seed 1 -encoder_type brnn -layers 1 -hidden_size 256 -word_vec_size 256"
+    " -share_embeddings -share_decoder_embeddings -dropout 0.2 -label_smoothing 0.1 -optim adam"
+    " -adam_beta2 0.98 -learning_rate 0.004 -max_grad_norm 5 -batch_size 64 -bucket_size 29000"
+    " -valid_steps 454 -save_checkpoint_steps 2724"
+    " -start_decay_steps 1000 -decay_steps 150 -learning_rate_decay 0.83",
+    steps=2724,
+)
+
+
+class TimeToBleu(Race):
+    summary = f"train from raw Multi30k to validation BLEU {GOAL}, with config/quick.yml"
+    target = 4
+    default_threads = (1,)
+
+    def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
+        super().__init__(workspace, arguments)
+        self.laps: list[Lap] = []
+        self.scores: list[tuple[float, float]] = []  # On the validation set and on test2016.
+
+    @classmethod
+    def add_options(cls, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument(
+            "--retime", action="store_true", help="time the peer even if this kind of CPU has"
+        )
+
+    def typical_seconds(self, laps: list[Lap]) -> float:
+        return mean(lap.seconds for lap in laps)
+
+    def run_ours(self, threads: int) -> Lap:
+        folder = raw_corpus(self.workspace, "onmt-from-text")
+        data, model = folder / "data", folder / "model"
+        texts: Command = [
+            *("-train_src", folder / "train.de", "-train_tgt", folder / "train.en"),
+            *("-valid_src", folder / "val.de", "-valid_tgt", folder / "val.en"),
+        ]
+        seed = len(self.laps) + 1
+        jobs: dict[str, Command] = {
+            "onmt-preprocess": [*texts, *OUR_PREPARATION.split(), "-save_data", data],
+            "onmt-train": [
+                *("-config", CONFIG / "quick.yml", "-seed", seed),
+                *("-data", data, "-save_model", model),
+            ],
+        }
+        runs = [self.workspace.run_ours(name, flags, threads) for name, flags in jobs.items()]
+        self.laps.append(Lap(sum(r.cpu_seconds for r in runs), max(r.peak_mib for r in runs)))
+
+        def bleu(split: str) -> float:
+            files: Command = ["-src", folder / f"{split}.de", "-output", folder / "output"]
+            with recording(None):
+                self.workspace.run_ours("onmt-translate", ["-model", model, *files], threads)
+            return self.workspace.bleu(folder / f"{split}.en", folder / "output")
+
+        self.scores.append((bleu("val"), bleu("test_2016_flickr")))
+        print(f"  seed {seed}: {_describe(*self.scores[-1])}")
+        return self.laps[-1]
+
+    @cached_property
+    def peer(self) -> PeerRecord:
+        return peer_record(self.workspace, PEERS_RECIPE, self.arguments.retime)
+
+    def run_peer(self, threads: int) -> Lap:
+        return Lap(self.peer.cpu_seconds, self.peer.peak_mib)
+
+    def finish(self) -> None:
+        alike = peer_record(self.workspace, OURS_FOR_THE_PEER, self.arguments.retime)
+        seconds = self.typical_seconds(self.laps)
+        validation, test = (mean(scores) for scores in zip(*self.scores, strict=True))
+        print(f"onmt, in the mean: {seconds:.0f} CPU s, {_describe(validation, test)}")
+        for name, record in [("its own recipe", self.peer), ("our recipe", alike)]:
+            print(
+                f"peer, with {name}: {record.cpu_seconds:.0f} CPU s,"
+                f" {_describe(record.validation_bleu, record.test_bleu)};"
+                f" {record.cpu_seconds / seconds:.2f} times ours"
+            )
+        if validation < GOAL:
+            raise RaceError(f"our mean validation BLEU, {validation:.2f}, is short of {GOAL}")
+
+
+def _describe(validation: float, test: float) -> str:
+    return f"BLEU {validation:.2f} on the validation set and {test:.2f} on test2016"
