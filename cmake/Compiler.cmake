@@ -39,17 +39,20 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
-# Instrumenting the standard headers takes most of a sanitised build, so it does that once a folder.
-# Other builds keep their files apart, which shows a missing include.
-function(onmt_join_sources_if_sanitized target)
-  if(NOT ONMT_SANITIZE AND NOT ONMT_SANITIZE_THREADS)
+# Compilers and clang-tidy spend most of their time on the standard headers, so a target's sources in
+# one folder form one unit. Names that are local to a file must therefore differ within its folder.
+function(onmt_join_sources target)
+  if(NOT ONMT_JOIN_SOURCES)
     return()
   endif()
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources EXCLUDE REGEX "kernel_table.cpp$")  # Highway includes it again and again.
   foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
     string(REGEX REPLACE "^.*/([^/]+)/[^/]+\\.([a-z]+)$" "\\1_\\2" folder_and_type ${source})
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder_and_type})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes the joined files for headers, where a file-local type would be a mistake.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()

@@ -3,7 +3,10 @@ function(onmt_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(onmt_${name} STATIC ${sources})
   target_link_libraries(onmt_${name} ${ARGN})
-  onmt_join_sources_if_sanitized(onmt_${name})
+  onmt_join_sources(onmt_${name})
+  # A program takes only the functions that it uses, though the folder is one object.
+  target_compile_options(onmt_${name} PRIVATE -ffunction-sections)
+  target_link_options(onmt_${name} INTERFACE LINKER:--gc-sections)
 endfunction()
 
 onmt_library(base PUBLIC fmt::fmt Threads::Threads
@@ -41,11 +44,15 @@ target_include_directories(onmt_base PUBLIC ${PROJECT_SOURCE_DIR})
 # Lets the compiler vectorise the optimisers' formulas, square roots included.
 target_compile_options(onmt_cpu PRIVATE -fopenmp-simd -fno-math-errno)
 target_compile_options(onmt_search PRIVATE -fopenmp-simd)
+if(ONMT_SANITIZE AND NOT ONMT_FUZZ)  # Tests spend little time in these, so a short compile counts more.
+  foreach(name data documents device parallel autograd ops layers models import report train doctor serve)
+    target_compile_options(onmt_${name} PRIVATE -Og)
+  endforeach()
+endif()
 if(ONMT_FUZZ)  # Clang takes many minutes to instrument the unrolled kernels, which parse nothing.
   set_source_files_properties(cpu/kernel_table.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()
-set_source_files_properties(device/gpu.cpp PROPERTIES
-  COMPILE_DEFINITIONS "ONMT_CUDA_ARCHITECTURES=\"${ONMT_CUDA_ARCHITECTURES}\"")
+target_compile_definitions(onmt_device PRIVATE "ONMT_CUDA_ARCHITECTURES=\"${ONMT_CUDA_ARCHITECTURES}\"")
 
 set(version_source ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
 add_custom_target(onmt_version BYPRODUCTS ${version_source}

@@ -7,6 +7,10 @@ if ! command -v dpkg-query >/dev/null; then
   exit 0
 fi
 
+# One at a time, since apt refuses to run twice and .ci/run has stages side by side.
+exec 9<"${BASH_SOURCE[0]}"
+flock 9
+
 missing=()
 for package in "$@"; do
   status=$(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null || true)
@@ -23,6 +27,6 @@ if ((EUID != 0)); then
   as_root=(sudo)
 fi
 echo "Installing: ${missing[*]}" >&2
-"${as_root[@]}" apt-get update -qq >&2
+"${as_root[@]}" apt-get update -qq >&2 9<&-
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-  apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+  apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null 9<&-

@@ -1,44 +1,34 @@
-"""Runs clang-tidy on the sources of a compilation database: scripts/tidy.py BUILD [FOLDER...].
+"""Runs clang-tidy on the units of a build: scripts/tidy.py BUILD [FOLDER...].
 
-Nearly all of its time goes into the standard headers, so a folder's files are checked as one unit.
-Names that are local to a file must therefore differ within its folder.
+The units are the compiler's, most of them whole folders: see onmt_join_sources in cmake/.
 """
 
 import json
 import os
-import shlex
+import re
 import subprocess
 import sys
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-Unit = tuple[Path, tuple[str, ...]]  # A folder or a lone file, and its flags.
 
 
-def flags_of(command: str) -> tuple[str, ...]:
-    words = shlex.split(command)
-    return tuple(words[1 : words.index("-o")])
-
-
-def units_of(build: Path) -> dict[Unit, list[Path]]:
-    units: dict[Unit, list[Path]] = defaultdict(list)
+def sources_by_unit(build: Path) -> dict[Path, list[Path]]:
+    units = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        source = Path(entry["file"])
         # CUDA sources are checked as the emulator compiles them.
-        if "/onmt_cuda.dir/" in entry["command"] or source.is_relative_to(build):
+        if "/onmt_cuda.dir/" in entry["command"]:
             continue
-        text = source.read_text()
-        stands_alone = "int main(" in text or "foreach_target" in text
-        units[source if stands_alone else source.parent, flags_of(entry["command"])].append(source)
+        unit = Path(entry["file"])
+        joined = re.findall(r'^#include "(/.+)"$', unit.read_text(), re.MULTILINE)
+        units[unit] = [Path(source) for source in joined] or [unit]
     return units
 
 
-def check(path: Path, sources: list[Path], flags: tuple[str, ...]) -> bool:
-    path.write_text("".join(f'#include "{source}"\n' for source in sources))
-    command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(path)]
-    result = subprocess.run([*command, "--", *flags], capture_output=True, text=True)
+def check(build: Path, unit: Path) -> bool:
+    command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+    result = subprocess.run([*command, f"-p={build}", unit], capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
     return result.returncode == 0
@@ -46,12 +36,12 @@ def check(path: Path, sources: list[Path], flags: tuple[str, ...]) -> bool:
 
 def main() -> None:
     build, *folders = (Path(word).resolve() for word in sys.argv[1:])
-    units = sorted(units_of(build).items(), key=lambda item: -len(item[1]))
+    largest_first = sorted(sources_by_unit(build).items(), key=lambda item: -len(item[1]))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = [
-            pool.submit(check, build / f"unit{number}.cpp", sources, flags)
-            for number, ((place, flags), sources) in enumerate(units)
-            if not folders or place in folders or sources[0].parent in folders
+            pool.submit(check, build, unit)
+            for unit, sources in largest_first
+            if not folders or sources[0].parent in folders
         ]
     sys.exit(0 if results and all(result.result() for result in results) else 1)
 

@@ -9,6 +9,7 @@ add_library(onmt_test_support STATIC ${support})
 target_link_libraries(onmt_test_support PUBLIC onmt_checks onmt_cpu GTest::gmock GTest::gtest_main)
 target_compile_definitions(onmt_test_support PRIVATE
   ONMT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ONMT_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
+onmt_join_sources(onmt_test_support)
 
 add_subdirectory(fuzz)
 
@@ -21,7 +22,7 @@ target_link_libraries(onmt_tests PRIVATE
 # Tests spend their time in the library, so they are built for a short compile.
 target_compile_options(onmt_tests PRIVATE -O0)
 target_precompile_headers(onmt_tests PRIVATE <gmock/gmock.h> <fmt/core.h> <filesystem> <span>)
-onmt_join_sources_if_sanitized(onmt_tests)
+onmt_join_sources(onmt_tests)
 add_dependencies(onmt_tests programs)
 
 if(ONMT_HAS_CUDA_HEADERS)

@@ -10,6 +10,7 @@ add_library(onmt_emulator SHARED ${runtime})
 target_include_directories(onmt_emulator PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(onmt_emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(onmt_emulator PRIVATE Boost::context)
+onmt_join_sources(onmt_emulator)
 # The kernels are under test, not their scheduler: it stays fast, and tells ASan what it does.
 target_compile_options(onmt_emulator PRIVATE -O3 -fno-sanitize=all)
 # Its signal and exit handlers must outlive a dlclose.
@@ -23,7 +24,7 @@ function(onmt_emulate target)
   target_compile_options(${target} PRIVATE
     -include ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/prelude.h -Wno-unknown-pragmas)
   target_link_libraries(${target} PRIVATE onmt_emulator)
-  onmt_join_sources_if_sanitized(${target})
+  onmt_join_sources(${target})
 endfunction()
 
 file(GLOB backend CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/*.cu ${PROJECT_SOURCE_DIR}/cuda/*.cpp)
