@@ -17,8 +17,18 @@ struct UpdateElement : Update {
     }
     if (!formulas::is_finite(squared_norm[0])) return;
 
-    formulas::apply(settings.rule, settings, step, values.row(row.values),
-                    mean.slice(row.values, 1).data, variance.slice(row.values, 1).data, col);
+    apply_chosen_rule(step, row.values, col);
+  }
+
+  // All threads take the same branch.
+  template <int kNumber = 0>
+  __device__ void apply_chosen_rule(float step, Index row, Index col) const {
+    if (settings.rule == UpdateRule(kNumber))
+      optimizers::apply<UpdateRule(kNumber)>(settings, step, values.row(row),
+                                             mean.slice(row, 1).data, variance.slice(row, 1).data,
+                                             col);
+    else if constexpr (kNumber + 1 < optimizers::kCount)
+      apply_chosen_rule<kNumber + 1>(step, row, col);
   }
 };
 

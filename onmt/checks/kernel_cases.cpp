@@ -221,7 +221,8 @@ void update(Workbench& bench, Size size) {
   selected.resize(rows / 3);
   std::ranges::sort(selected);
   const auto run = [&](UpdateRule rule, float squared_norm, bool is_sparse, bool is_lazy) {
-    const float least_mean = rule == UpdateRule::adadelta ? 0 : -1;
+    const optimizers::Traits& traits = optimizers::traits_of(rule);
+    const float least_mean = rule == optimizers::kAdadelta ? 0 : -1;
     bench.backend().update(
         {.settings = {rule, 0.1, 0.5, 5, 0.9, 0.98, 1e-8, 1.5, 3, 0.2, is_lazy},
          .squared_norm = bench.tensor(1, 1, {&squared_norm, 1}),
@@ -229,17 +230,16 @@ void update(Workbench& bench, Size size) {
          .values = bench.uniform(rows, cols),
          .gradient = bench.uniform(is_sparse ? std::ssize(selected) : rows, cols),
          .gradient_rows = is_sparse ? bench.ids(selected) : Ids{},
-         .mean = formulas::keeps_mean(rule) ? bench.uniform(rows, cols, least_mean) : Tensor{},
-         .variance =
-             formulas::keeps_variance(rule) ? bench.uniform(rows, cols, 0.1, 1) : Tensor{}});
+         .mean = traits.keeps_mean ? bench.uniform(rows, cols, least_mean) : Tensor{},
+         .variance = traits.keeps_variance ? bench.uniform(rows, cols, 0.1, 1) : Tensor{}});
   };
-  for (int rule = 0; rule < kUpdateRules; ++rule) {
+  for (int rule = 0; rule < optimizers::kCount; ++rule) {
     run(UpdateRule(rule), 1, false, false);
     for (const bool is_lazy : {false, true}) run(UpdateRule(rule), 400, true, is_lazy);
   }
   for (const bool is_sparse : {false, true})
     for (const float squared_norm : {kNaN, kInfinity})
-      run(UpdateRule::adam, squared_norm, is_sparse, false);
+      run(optimizers::kAdam, squared_norm, is_sparse, false);
 }
 
 void adapt_loss_scale(Workbench& bench, Size /*size*/) {

@@ -164,12 +164,11 @@ struct TopK {
   Tensor log_totals;  // Optional: [rows, 1], what the softmax takes off each logit.
 };
 
-// Their formulas are in update_rules.h.
-enum class UpdateRule { sgd, adagrad, adadelta, rmsprop, adam, adamw, nadam };
-inline constexpr int kUpdateRules = 7;
+// An optimiser's number. Each file in optimizers/ names one.
+enum class UpdateRule {};
 
 struct UpdateSettings {
-  UpdateRule rule = UpdateRule::sgd;
+  UpdateRule rule{};
   float rate = 0;
   float gradient_scale = 1;  // Applied before clipping.
   float max_norm = 0;        // 0: no clipping.

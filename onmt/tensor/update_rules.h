@@ -1,54 +1,54 @@
-// What each optimiser does to one weight, written once for host and device.
+// All optimisers, for host and device. Including one here registers it.
 #pragma once
 
-#include <cmath>
+#include <array>
+#include <utility>
 
-#include "onmt/tensor/kernels.h"
+#include "onmt/tensor/optimizers/adadelta.h"
+#include "onmt/tensor/optimizers/adagrad.h"
+#include "onmt/tensor/optimizers/adam.h"
+#include "onmt/tensor/optimizers/adamw.h"
+#include "onmt/tensor/optimizers/nadam.h"
+#include "onmt/tensor/optimizers/rmsprop.h"
+#include "onmt/tensor/optimizers/sgd.h"
 
-namespace onmt::formulas {
+namespace onmt::optimizers {
 
-ONMT_SHARED constexpr bool keeps_variance(UpdateRule rule) { return rule != UpdateRule::sgd; }
+template <int kNumber>
+concept IsTaken = requires { Rule<UpdateRule(kNumber)>::kTraits; };
 
-ONMT_SHARED constexpr bool keeps_mean(UpdateRule rule) {
-  return keeps_variance(rule) && rule != UpdateRule::adagrad && rule != UpdateRule::rmsprop;
-}
-
-// A weight, and those moments that its rule keeps.
-struct Weight {
-  float value;
-  float mean;      // Of the gradients; for Adadelta, of the squared steps.
-  float variance;  // Of the squared gradients; for Adagrad, their sum.
-};
-
-// What the learning rate multiplies. It advances the moments.
-[[gnu::always_inline]] ONMT_SHARED inline float direction(UpdateRule rule, const UpdateSettings& s,
-                                                          float g, Weight& w) {
-  if (rule == UpdateRule::sgd) return g;
-  w.variance = rule == UpdateRule::adagrad ? w.variance + g * g
-                                           : s.beta2 * w.variance + (1 - s.beta2) * g * g;
-  if (!keeps_mean(rule)) return g / (sqrtf(w.variance) + s.epsilon);
-
-  if (rule == UpdateRule::adadelta) {
-    const float step = g * sqrtf((w.mean + s.epsilon) / (w.variance + s.epsilon));
-    w.mean = s.beta2 * w.mean + (1 - s.beta2) * step * step;
-    return step;
+template <int kNumber = 0>
+constexpr int count_rules() {
+  if constexpr (IsTaken<kNumber>) {
+    return count_rules<kNumber + 1>();
+  } else {
+    static_assert(!IsTaken<kNumber + 1>, "Optimisers are numbered from 0, without a gap.");
+    return kNumber;
   }
-
-  w.mean = s.beta1 * w.mean + (1 - s.beta1) * g;
-  const float momentum = rule == UpdateRule::nadam ? s.beta1 * w.mean + (1 - s.beta1) * g : w.mean;
-  const float step = momentum * s.correction1 / (sqrtf(w.variance * s.correction2) + s.epsilon);
-  return rule == UpdateRule::adamw ? step + s.weight_decay * w.value : step;
 }
 
-// Column `col` of a row and of its moments. With a constant `rule`, no branch remains.
-[[gnu::always_inline]] ONMT_SHARED inline void apply(UpdateRule rule, const UpdateSettings& s,
-                                                     float gradient, float* values, float* means,
-                                                     float* variances, Index col) {
-  Weight w{values[col], keeps_mean(rule) ? means[col] : 0,
-           keeps_variance(rule) ? variances[col] : 0};
-  values[col] -= s.rate * direction(rule, s, gradient, w);
-  if (keeps_mean(rule)) means[col] = w.mean;
-  if (keeps_variance(rule)) variances[col] = w.variance;
+inline constexpr int kCount = count_rules();
+
+template <int... kNumbers>
+constexpr auto traits_of_each(std::integer_sequence<int, kNumbers...>) {
+  return std::array{Rule<UpdateRule(kNumbers)>::kTraits...};
 }
 
-}  // namespace onmt::formulas
+inline constexpr auto kAll = traits_of_each(std::make_integer_sequence<int, kCount>());
+
+inline const Traits& traits_of(UpdateRule rule) { return kAll.at(int(rule)); }
+
+// Updates column `col` of a row and of its moments.
+template <UpdateRule kRule>
+[[gnu::always_inline]] ONMT_SHARED inline void apply(const UpdateSettings& s, float gradient,
+                                                     float* values, float* means, float* variances,
+                                                     Index col) {
+  constexpr bool kKeepsMean = Rule<kRule>::kTraits.keeps_mean;
+  constexpr bool kKeepsVariance = Rule<kRule>::kTraits.keeps_variance;
+  Weight w{values[col], kKeepsMean ? means[col] : 0, kKeepsVariance ? variances[col] : 0};
+  values[col] -= s.rate * Rule<kRule>::direction(s, gradient, w);
+  if (kKeepsMean) means[col] = w.mean;
+  if (kKeepsVariance) variances[col] = w.variance;
+}
+
+}  // namespace onmt::optimizers

@@ -1,97 +1,105 @@
 #include "onmt/train/optimizer.h"
 
-#include <array>
 #include <cmath>
+#include <set>
 
+#include "onmt/base/in_words.h"
 #include "onmt/models/parameter_io.h"
 #include "onmt/tensor/update_rules.h"
 
 namespace onmt {
 namespace {
 
-struct Rule {
-  std::string_view flag;
-  std::string_view name;
-  double default_rate;
-  float epsilon;
-};
-
-// In the order of UpdateRule.
-constexpr std::array<Rule, kUpdateRules> kRules = {{
-    {"sgd", "SGD", 1, 0},
-    {"adagrad", "Adagrad", 0.1, 1e-10F},
-    {"adadelta", "Adadelta", 1, 1e-6F},
-    {"rmsprop", "RMSProp", 0.001, 1e-8F},
-    {"adam", "Adam", 0.001, 1e-8F},
-    {"adamw", "AdamW", 0.001, 1e-8F},
-    {"nadam", "Nadam", 0.001, 1e-8F},
-}};
+using optimizers::Traits;
+using optimizers::traits_of;
 
 constexpr const char* kMeanPrefix = "training.mean.";
 constexpr const char* kVariancePrefix = "training.variance.";
 
-bool uses_rho(UpdateRule rule) {
-  return rule == UpdateRule::adadelta || rule == UpdateRule::rmsprop;
-}
-
-// A gradient of zero changes nothing in these, so being lazy is exact.
-bool ignores_zeros(UpdateRule rule) {
-  return rule == UpdateRule::sgd || rule == UpdateRule::adagrad;
+// "adam, adamw or nadam": the flags or the names of those that pass `test`.
+std::string optimizers_that(const std::function<bool(const Traits&)>& test,
+                            const char* Traits::* word, std::string_view conjunction) {
+  std::vector<std::string> words;
+  for (const Traits& traits : optimizers::kAll)
+    if (test(traits)) words.emplace_back(traits.*word);
+  return in_words(words, conjunction);
 }
 
 }  // namespace
 
 void OptimizerOptions::describe(OptionSet& v) {
-  constexpr const char* kAdams = "-optim adam, adamw or nadam";
-  const auto is_adam = [this] { return !ignores_zeros(optim) && !uses_rho(optim); };
+  const auto needs = [this](Option& option, bool Traits::* reads_it) {
+    option.needs("-optim " + optimizers_that(reads_it, &Traits::flag, "or"),
+                 [=, this] { return traits_of(optim).*reads_it; });
+  };
   Choices<UpdateRule> rules;
-  for (int i = 0; i < kUpdateRules; ++i) rules.emplace_back(kRules.at(i).flag, UpdateRule(i));
+  for (const Traits& traits : optimizers::kAll)
+    rules.emplace_back(traits.flag, UpdateRule(rules.size()));
 
   v.group("Optimisation");
   v("optim", optim, "The optimiser.", rules).common();
   v("max_grad_norm", max_grad_norm, "Scale larger gradients down to this norm; 0 does not.",
     at_least(0));
-  v("adam_beta1", adam_beta1, "Decay of Adam's mean.", fraction()).needs(kAdams, is_adam);
-  v("adam_beta2", adam_beta2, "Decay of Adam's variance.", fraction()).needs(kAdams, is_adam);
-  v("rho", rho, "Decay of the averages of Adadelta and RMSProp.", fraction())
-      .needs("-optim adadelta or rmsprop", [this] { return uses_rho(optim); });
-  v("weight_decay", weight_decay, "AdamW shrinks the weights by this, times the rate.", at_least(0))
-      .needs("-optim adamw", [this] { return optim == UpdateRule::adamw; });
+  needs(v("adam_beta1", adam_beta1, "Decay of Adam's mean.", fraction()), &Traits::reads_betas);
+  needs(v("adam_beta2", adam_beta2, "Decay of Adam's variance.", fraction()), &Traits::reads_betas);
+  needs(v("rho", rho, "Decay of the averages of Adadelta and RMSProp.", fraction()),
+        &Traits::reads_rho);
+  needs(v("weight_decay", weight_decay, "AdamW shrinks the weights by this, times the rate.",
+          at_least(0)),
+        &Traits::reads_weight_decay);
   v("lazy_embeddings", lazy_embeddings,
     "Leave the embeddings of words that an update does not use alone, moments and all.")
-      .needs("an -optim other than sgd and adagrad", [this] { return !ignores_zeros(optim); });
+      .needs(
+          "an -optim other than " + optimizers_that(&Traits::ignores_zeros, &Traits::flag, "and"),
+          [this] { return !traits_of(optim).ignores_zeros; });
 }
 
-std::string_view OptimizerOptions::name() const { return kRules.at(int(optim)).name; }
+std::string_view OptimizerOptions::name() const { return traits_of(optim).name; }
 
-double OptimizerOptions::default_rate() const { return kRules.at(int(optim)).default_rate; }
+double OptimizerOptions::default_rate() const { return traits_of(optim).default_rate; }
 
 Index OptimizerOptions::moments() const {
-  return int(formulas::keeps_mean(optim)) + int(formulas::keeps_variance(optim));
+  return int(traits_of(optim).keeps_mean) + int(traits_of(optim).keeps_variance);
+}
+
+std::string default_rates_in_words() {
+  constexpr double kUsual = Traits{}.default_rate;
+  std::set<double> named = {kUsual};
+  std::string text;
+  for (const Traits& traits : optimizers::kAll) {
+    const auto has_its_rate = [&](const Traits& other) {
+      return other.default_rate == traits.default_rate;
+    };
+    if (named.insert(traits.default_rate).second)
+      text += fmt::format("{} for {}, ", traits.default_rate,
+                          optimizers_that(has_its_rate, &Traits::name, "and"));
+  }
+  return fmt::format("{}and otherwise {}", text, kUsual);
 }
 
 Optimizer::Optimizer(ParameterStore& store, const OptimizerOptions& options)
     : store_(store), options_(options) {
-  if (formulas::keeps_mean(options.optim)) mean_ = store.zeros_like_values();
-  if (formulas::keeps_variance(options.optim)) variance_ = store.zeros_like_values();
+  if (traits_of(options.optim).keeps_mean) mean_ = store.zeros_like_values();
+  if (traits_of(options.optim).keeps_variance) variance_ = store.zeros_like_values();
 }
 
 void Optimizer::update(const Step& step) {
-  const UpdateRule rule = options_.optim;
+  const Traits& traits = traits_of(options_.optim);
   const auto correction = [&](double beta) {
     return float(1 / (1 - std::pow(beta, double(step.number))));
   };
-  const UpdateSettings settings{.rule = rule,
-                                .rate = float(step.rate),
-                                .gradient_scale = float(step.gradient_scale),
-                                .max_norm = float(options_.max_grad_norm),
-                                .beta1 = float(options_.adam_beta1),
-                                .beta2 = float(uses_rho(rule) ? options_.rho : options_.adam_beta2),
-                                .epsilon = kRules.at(int(rule)).epsilon,
-                                .correction1 = correction(options_.adam_beta1),
-                                .correction2 = correction(options_.adam_beta2),
-                                .weight_decay = float(options_.weight_decay),
-                                .is_lazy = options_.lazy_embeddings || ignores_zeros(rule)};
+  const UpdateSettings settings{
+      .rule = options_.optim,
+      .rate = float(step.rate),
+      .gradient_scale = float(step.gradient_scale),
+      .max_norm = float(options_.max_grad_norm),
+      .beta1 = float(options_.adam_beta1),
+      .beta2 = float(traits.reads_rho ? options_.rho : options_.adam_beta2),
+      .epsilon = traits.epsilon,
+      .correction1 = correction(options_.adam_beta1),
+      .correction2 = correction(options_.adam_beta2),
+      .weight_decay = float(options_.weight_decay),
+      .is_lazy = options_.lazy_embeddings || traits.ignores_zeros};
   Backend& backend = store_.backend();
   std::vector<ParameterStore::Segment> segments = store_.segments();
   std::erase_if(segments, [](const auto& segment) { return segment.frozen_cols == segment.cols; });

@@ -3,11 +3,12 @@
 #include "onmt/autograd/parameter_store.h"
 #include "onmt/base/archive.h"
 #include "onmt/base/options.h"
+#include "onmt/tensor/optimizers/sgd.h"
 
 namespace onmt {
 
 struct OptimizerOptions {
-  UpdateRule optim = UpdateRule::sgd;
+  UpdateRule optim = optimizers::kSgd;
   double max_grad_norm = 5;
   double adam_beta1 = 0.9;
   double adam_beta2 = 0.999;
@@ -22,6 +23,9 @@ struct OptimizerOptions {
   // Buffers as large as the weights.
   Index moments() const;
 };
+
+// "1 for SGD and Adadelta, 0.1 for Adagrad, and otherwise 0.001"
+std::string default_rates_in_words();
 
 class Optimizer {
  public:

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "onmt/base/error.h"
+#include "onmt/train/optimizer.h"
 
 namespace onmt {
 
@@ -15,8 +16,7 @@ void ScheduleOptions::describe(OptionSet& v) {
   const auto by_epoch = [this] { return decay_method == Method::by_epoch; };
   v.group("Learning rate");
   v("learning_rate", learning_rate,
-    "The highest rate. By default 1 for SGD and Adadelta, 0.1 for Adagrad, and otherwise 0.001.",
-    above(0))
+    fmt::format("The highest rate. By default {}.", default_rates_in_words()), above(0))
       .common();
   v("warmup_steps", warmup_steps, "Updates over which the rate rises from zero.", at_least(0));
   v("decay_method", decay_method,

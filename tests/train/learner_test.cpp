@@ -6,6 +6,7 @@
 
 #include "onmt/checks/gradient_check.h"
 #include "onmt/checks/tiny_model.h"
+#include "onmt/tensor/optimizers/adam.h"
 #include "tests/support/devices.h"
 
 namespace onmt::testing {
@@ -61,7 +62,7 @@ TEST_P(LearnerTest, SgdFollowsTheGradientClippedToItsGlobalNorm) {
 }
 
 TEST_P(LearnerTest, AdamsFirstStepIsItsRate) {
-  Learner(model, {.optimizer = {.optim = UpdateRule::adam}}, kLimits, alone)
+  Learner(model, {.optimizer = {.optim = optimizers::kAdam}}, kLimits, alone)
       .update(one_batch, 1, 0.01);
   const std::vector<float> g = gradient();
   for (std::size_t i = 0; i < g.size(); ++i) initial[i] -= 0.01 * g[i] / (std::abs(g[i]) + 1e-8);
@@ -94,7 +95,7 @@ TEST_P(LearnerTest, TheAverageTrailsTheWeightsAndIsOnlyLent) {
 }
 
 TEST_P(LearnerTest, AGradientThatIsNotFiniteChangesNothing) {
-  Learner learner(model, {.optimizer = {.optim = UpdateRule::adam}}, kLimits, alone);
+  Learner learner(model, {.optimizer = {.optim = optimizers::kAdam}}, kLimits, alone);
   const Tensor bias = model.parameters().parameters().back().value().columns(0, 1);
   const std::vector<float> good = download(backend(), bias);
   upload(backend(), bias, std::vector{NAN});

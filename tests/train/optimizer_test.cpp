@@ -25,14 +25,14 @@ class DenseReference {
     std::vector<double> dense(values.size());
     for (std::size_t i = 0; i < grads.size(); ++i)
       dense[ids[i / kCols] * kCols + i % kCols] += grads[i];
-    const bool uses_rho = o.optim == UpdateRule::adadelta || o.optim == UpdateRule::rmsprop;
+    const bool uses_rho = o.optim == optimizers::kAdadelta || o.optim == optimizers::kRmsProp;
     const UpdateSettings settings{.rule = o.optim,
                                   .rate = 0.1,
                                   .beta1 = 0.9,
                                   .beta2 = uses_rho ? 0.9F : 0.999F,
-                                  .epsilon = o.optim == UpdateRule::adadelta  ? 1e-6F
-                                             : o.optim == UpdateRule::adagrad ? 1e-10F
-                                                                              : 1e-8F,
+                                  .epsilon = o.optim == optimizers::kAdadelta  ? 1e-6F
+                                             : o.optim == optimizers::kAdagrad ? 1e-10F
+                                                                               : 1e-8F,
                                   .correction1 = float(1 / (1 - std::pow(0.9, number))),
                                   .correction2 = float(1 / (1 - std::pow(0.999, number))),
                                   .weight_decay = 0.01};
@@ -80,7 +80,7 @@ class Optimizers : public DeviceTest {
 ONMT_ON_EVERY_DEVICE(Optimizers);
 
 TEST_P(Optimizers, MatchADenseReferenceWithRepeatedAndHighIds) {
-  for (int rule = 0; rule < kUpdateRules; ++rule)
+  for (int rule = 0; rule < optimizers::kCount; ++rule)
     for (const bool is_lazy : {false, true})
       expect_agreement({.optim = UpdateRule(rule), .max_grad_norm = 0, .lazy_embeddings = is_lazy});
 }

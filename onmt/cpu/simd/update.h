@@ -12,13 +12,13 @@ void update_row(const Update& u, const formulas::UpdatedRow& row) {
   if (row.gradient == kNoRow) {
 #pragma omp simd
     for (Index col = 0; col < cols; ++col)
-      formulas::apply(kRule, s, 0, values, means, variances, col);
+      optimizers::apply<kRule>(s, 0, values, means, variances, col);
     return;
   }
   float* gradient = u.gradient.row(row.gradient);
 #pragma omp simd
   for (Index col = 0; col < cols; ++col) {
-    formulas::apply(kRule, s, gradient[col] * factor, values, means, variances, col);
+    optimizers::apply<kRule>(s, gradient[col] * factor, values, means, variances, col);
     gradient[col] = 0;
   }
 }
@@ -29,7 +29,8 @@ constexpr auto row_updates(std::integer_sequence<int, kRules...>) {
 }
 
 void update(const Update& u, Index i) {
-  static constexpr auto kByRule = row_updates(std::make_integer_sequence<int, kUpdateRules>());
+  static constexpr auto kByRule =
+      row_updates(std::make_integer_sequence<int, optimizers::kCount>());
   const formulas::UpdatedRow row = formulas::updated_row(u, i);
   if (formulas::is_finite(u.squared_norm[0]))
     kByRule[int(u.settings.rule)](u, row);
