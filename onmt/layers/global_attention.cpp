@@ -5,9 +5,10 @@
 
 namespace onmt {
 
-GlobalAttention::GlobalAttention(ParameterStore& store, Score score, Index size)
-    : summary_weight_(store.weight("attention.summary_weight", size, size)),
-      state_weight_(store.weight("attention.state_weight", size, size)) {
+GlobalAttention::GlobalAttention(ParameterStore& store, const Options& options)
+    : summary_weight_(store.weight("attention.summary_weight", options.size, options.size)),
+      state_weight_(store.weight("attention.state_weight", options.size, options.size)) {
+  const auto [size, score] = options;
   if (score != Score::dot) query_weight_ = &store.weight("attention.query_weight", size, size);
   if (score == Score::concat || score == Score::biased_concat) {
     memory_weight_ = &store.weight("attention.memory_weight", size, size);
@@ -38,5 +39,7 @@ Attended GlobalAttention::operator()(Context& ctx, Var h, const Memory& memory,
   if (output_bias_ != nullptr) return {output, weights};
   return {activate(ctx, output, Activation::Function::tanh), weights};
 }
+
+const AttentionVariant kGlobalAttention = {"global", declare_as<GlobalAttention>};
 
 }  // namespace onmt

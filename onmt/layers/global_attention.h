@@ -1,7 +1,6 @@
 #pragma once
 
-#include "onmt/autograd/parameter_store.h"
-#include "onmt/ops/attend.h"
+#include "onmt/layers/source_attention.h"
 
 namespace onmt {
 
@@ -11,16 +10,12 @@ namespace onmt {
 //   output = tanh(Ws sum(softmax(e) m) + Wh h)
 //
 // biased_concat is OpenNMT-py's mlp: Wq h and the output have a bias, and the output has no tanh.
-class GlobalAttention {
+class GlobalAttention final : public SourceAttention {
  public:
-  enum class Score { general, dot, concat, biased_concat };
+  GlobalAttention(ParameterStore& store, const Options& options);
 
-  GlobalAttention(ParameterStore& store, Score score, Index size);
-
-  // The part of the scores that does not depend on the decoder, computed once.
-  Var keys(Context& ctx, Var encoder_outputs) const;
-
-  Attended operator()(Context& ctx, Var h, const Memory& memory, Ids sentences) const;
+  Var keys(Context& ctx, Var encoder_outputs) const override;
+  Attended operator()(Context& ctx, Var h, const Memory& memory, Ids sentences) const override;
 
  private:
   const Parameter* query_weight_ = nullptr;

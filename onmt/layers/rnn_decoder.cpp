@@ -20,7 +20,8 @@ RnnDecoder::RnnDecoder(ParameterStore& store, const RnnShape& shape, const Optio
   if (options.input_feed)
     feed_weight_ =
         &store.weight("decoder.feed_weight", first_parameter().rows(), shape.hidden_size);
-  if (options.attention) attention_.emplace(store, *options.attention, shape.hidden_size);
+  if (options.attention != nullptr)
+    attention_ = options.attention->declare(store, {shape.hidden_size, options.score});
 }
 
 DecoderState RnnDecoder::start(Context& ctx, const Encoded& encoded,

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "onmt/layers/bridge.h"
 #include "onmt/layers/decoder.h"
-#include "onmt/layers/global_attention.h"
+#include "onmt/layers/source_attention.h"
 
 namespace onmt {
 
@@ -15,7 +15,8 @@ class RnnDecoder final : public Decoder {
     Bridge::Kind bridge;
     Index encoder_layers;
     bool input_feed;
-    std::optional<GlobalAttention::Score> attention;
+    const AttentionVariant* attention;  // Or none.
+    SourceAttention::Score score;
   };
 
   RnnDecoder(ParameterStore& store, const RnnShape& shape, const Options& options);
@@ -29,7 +30,7 @@ class RnnDecoder final : public Decoder {
   Bridge bridge_;
   RnnStack stack_;
   const Parameter* feed_weight_ = nullptr;
-  std::optional<GlobalAttention> attention_;
+  std::unique_ptr<SourceAttention> attention_;
   DropoutSite dropout_;
 };
 

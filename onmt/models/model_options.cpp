@@ -10,6 +10,15 @@ namespace {
 constexpr double kMaxLayers = 1000;
 constexpr double kMaxSize = 1 << 20;
 
+Choices<Architecture::AttentionType> attention_choices() {
+  using Type = Architecture::AttentionType;
+  Choices<Type> choices;
+  for (const AttentionVariant& variant : kAttentionVariants)
+    choices.emplace_back(variant.name, Type(choices.size()));
+  choices.emplace_back("none", Type::none);
+  return choices;
+}
+
 }  // namespace
 
 void Architecture::describe(OptionSet& v) {
@@ -112,8 +121,7 @@ void Architecture::describe_recurrent(OptionSet& v) {
                           {"none", Bridge::Kind::none}})
       .needs("a recurrent encoder and decoder",
              [=, this] { return reads_source() && bridge == bridge_in_use(); });
-  v("attention", attention, "Whether the decoder attends to the source.",
-    Choices<AttentionType>{{"global", AttentionType::global}, {"none", AttentionType::none}})
+  v("attention", attention, "Whether the decoder attends to the source.", attention_choices())
       .needs(kReadsSource, reads_source);
   v("global_attention", global_attention, "How attention scores a source word.",
     Choices<Score>{{"general", Score::general},
@@ -121,7 +129,7 @@ void Architecture::describe_recurrent(OptionSet& v) {
                    {"concat", Score::concat},
                    {"biased_concat", Score::biased_concat}})
       .needs("-attention global, in a recurrent decoder",
-             [=, this] { return reads_source() && has_attention(); });
+             [=, this] { return reads_source() && attention == AttentionType::global; });
   v("input_feed", input_feed, "Feed each step's output to the next step.")
       .needs(kReadsSource, reads_source);
   v("residual", residual, "Add each layer's input to what it passes up.")

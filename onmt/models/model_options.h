@@ -12,15 +12,10 @@ enum class ModelType { seq2seq, seqtagger, lm };
 
 // The shape of a model, fixed once it has weights.
 struct Architecture {
-  enum class EncoderType {
-    rnn,
-    brnn,
-    dbrnn,
-    pdbrnn,
-    transformer
-  };  // As RnnEncoder::Kind, at first.
+  // The recurrent ones stand in the order of RnnEncoder::Kind.
+  enum class EncoderType { rnn, brnn, dbrnn, pdbrnn, transformer };
   enum class DecoderType { rnn, transformer };
-  enum class AttentionType { global, none };
+  enum class AttentionType { none = -1, global };  // Or a later place in kAttentionVariants.
   enum class NormPosition { pre, post };
   enum class Likelihood { word, sentence };
 
@@ -73,7 +68,7 @@ struct Architecture {
   bool has_transformer() const {
     return has_encoder() != has_rnn_encoder() || has_decoder() != has_rnn_decoder();
   }
-  bool has_attention() const { return !has_rnn_decoder() || attention == AttentionType::global; }
+  bool has_attention() const { return !has_rnn_decoder() || attention != AttentionType::none; }
   bool has_crf() const { return loglikelihood == Likelihood::sentence; }
   bool is_bidirectional() const { return has_rnn_encoder() && encoder_type != EncoderType::rnn; }
 

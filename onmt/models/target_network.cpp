@@ -24,10 +24,12 @@ std::unique_ptr<Decoder> declare_decoder(ParameterStore& store, const Architectu
         store, transformer_shape(a, traits, a.decoder_layers(), input_size), a.has_encoder());
   const RnnShape shape = rnn_shape(a, traits, a.decoder_layers(), input_size);
   if (!a.has_encoder()) return std::make_unique<SourcelessRnnDecoder>(store, shape);
+  const AttentionVariant* attention =
+      a.has_attention() ? &kAttentionVariants[int(a.attention)].get() : nullptr;
   return std::make_unique<RnnDecoder>(
       store, shape,
-      RnnDecoder::Options{a.bridge_in_use(), a.encoder_layers(), a.input_feed,
-                          a.has_attention() ? std::optional(a.global_attention) : std::nullopt});
+      RnnDecoder::Options{a.bridge_in_use(), a.encoder_layers(), a.input_feed, attention,
+                          a.global_attention});
 }
 
 Ids upload_rows_by_source(Context& ctx, std::span<const std::int32_t> sentences) {

@@ -1,0 +1,49 @@
+// How a recurrent decoder reads the source: the values of -attention.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "onmt/autograd/parameter_store.h"
+#include "onmt/ops/attend.h"
+
+namespace onmt {
+
+class SourceAttention {
+ public:
+  enum class Score { general, dot, concat, biased_concat };
+
+  struct Options {
+    Index size;  // Of the decoder's state, the encoder's outputs and the result.
+    Score score;
+  };
+
+  virtual ~SourceAttention() = default;
+
+  // The part of the scores that does not depend on the decoder, computed once.
+  virtual Var keys(Context& ctx, Var encoder_outputs) const = 0;
+
+  // One step, in training or in search. Row r of h, [rows, size], reads sentences[r].
+  virtual Attended operator()(Context& ctx, Var h, const Memory& memory, Ids sentences) const = 0;
+};
+
+struct AttentionVariant {
+  std::string_view name;
+  std::unique_ptr<SourceAttention> (*declare)(ParameterStore&, const SourceAttention::Options&);
+};
+
+template <class Variant>
+std::unique_ptr<SourceAttention> declare_as(ParameterStore& store,
+                                            const SourceAttention::Options& options) {
+  return std::make_unique<Variant>(store, options);
+}
+
+// Each is defined in its own file. Naming it here registers it.
+#define ONMT_ATTENTION_VARIANTS kGlobalAttention
+
+extern const AttentionVariant ONMT_ATTENTION_VARIANTS;
+inline constexpr std::reference_wrapper<const AttentionVariant> kAttentionVariants[] = {
+    ONMT_ATTENTION_VARIANTS};
+
+}  // namespace onmt
