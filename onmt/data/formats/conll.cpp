@@ -44,8 +44,6 @@ bool starts_as_conllu(std::string_view start) {
          std::ranges::count(start.substr(0, start.find('\n')), '\t') == 9;
 }
 
-bool is_never_evident(std::string_view /*start*/) { return false; }
-
 std::vector<std::string_view> column_options() {
   return {"columns", "word_column", "tag_column", "feature_columns"};
 }
@@ -53,7 +51,7 @@ std::vector<std::string_view> column_options() {
 }  // namespace
 
 const CorpusFormat kConllU = {"conllu", column_options(), starts_as_conllu, open_columns<kConllU>};
-const CorpusFormat kConll = {"conll", column_options(), is_never_evident, open_columns<kConll>};
-const CorpusFormat kSrl = {"srl", column_options(), is_never_evident, open_columns<kSrl>};
+const CorpusFormat kConll = {"conll", column_options(), nullptr, open_columns<kConll>};
+const CorpusFormat kSrl = {"srl", column_options(), nullptr, open_columns<kSrl>};
 
 }  // namespace onmt

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "onmt/base/error.h"
+#include "onmt/base/in_words.h"
 #include "onmt/base/log.h"
 #include "onmt/data/formats/file_start.h"
 #include "onmt/text/decoders.h"
@@ -12,6 +14,17 @@
 
 namespace onmt {
 namespace {
+
+constexpr std::reference_wrapper<const CorpusFormat> kCorpusFormats[] = {ONMT_CORPUS_FORMATS};
+
+std::string formats_in_words() {
+  std::vector<std::string> evident;
+  std::vector<std::string> others;
+  for (const CorpusFormat& format : kCorpusFormats)
+    (format.recognizes != nullptr ? evident : others).emplace_back(format.name);
+  return fmt::format("{}, which content tells; or {}.", in_words(evident, "or"),
+                     in_words(others, "or"));
+}
 
 const CorpusFormat& format_of(const CorpusFile& file) {
   if (file.start.empty()) throw InputError("'{}' is empty. Check the path.", file.name);
@@ -21,11 +34,11 @@ const CorpusFormat& format_of(const CorpusFile& file) {
       !(roles.word_column + roles.tag_column).empty())
     return kConll;
   std::vector<std::string_view> names;
-  for (const CorpusFormat* format : kCorpusFormats) {
-    if (file.options.format.empty() ? format->recognizes(file.start)
-                                    : file.options.format == format->name)
-      return *format;
-    names.push_back(format->name);
+  for (const CorpusFormat& format : kCorpusFormats) {
+    if (file.options.format.empty() ? format.recognizes != nullptr && format.recognizes(file.start)
+                                    : file.options.format == format.name)
+      return format;
+    names.push_back(format.name);
   }
   if (!file.options.format.empty())
     throw InputError("-format must be one of {}; not '{}'.", fmt::join(names, ", "),
@@ -42,8 +55,7 @@ void FormatOptions::describe(OptionSet& v) {
   const Choices<Choice> choices = {
       {"auto", Choice::automatic}, {"true", Choice::yes}, {"false", Choice::no}};
   v.group("Files with both sides");
-  v("format", format,
-    "tsv, csv, jsonl, tmx, xliff, po or conllu, which content tells; or conll or srl.");
+  v("format", format, formats_in_words());
   v("columns", columns,
     "Source and target: numbers from 1, names in the header, or JSON keys such as translation.de. "
     "For conll and srl, a name for every column.");

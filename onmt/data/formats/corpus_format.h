@@ -29,8 +29,8 @@ struct FormatOptions {
 // A file that has been opened and looked at.
 struct CorpusFile {
   std::string name;
-  std::string
-      start;  // Its first whole lines, in UTF-8, from the first character that is not blank.
+  // Its first whole lines, in UTF-8, from the first character that is not blank.
+  std::string start;
   std::unique_ptr<ByteSource> text;  // All of it.
   const FormatOptions& options;
   const ReadOptions& reading;
@@ -40,8 +40,8 @@ struct CorpusFile {
 
 struct CorpusFormat {
   std::string_view name;
-  std::vector<std::string_view> options;  // Those of FormatOptions that it reads.
-  bool (*recognizes)(std::string_view start);
+  std::vector<std::string_view> options;       // Those of FormatOptions that it reads.
+  bool (*recognizes)(std::string_view start);  // Null if only -format can choose it.
   // An untranslated entry comes with an empty target.
   std::unique_ptr<PairStream> (*open)(CorpusFile file);
 };
@@ -51,10 +51,11 @@ std::unique_ptr<PairStream> open_as(CorpusFile file) {
   return std::make_unique<Reader>(std::move(file));
 }
 
-// The first that recognises a file reads it.
-extern const CorpusFormat kTmx, kXliff, kJsonLines, kConllU, kPo, kTsv, kCsv, kConll, kSrl;
-inline constexpr const CorpusFormat* kCorpusFormats[] = {
-    &kTmx, &kXliff, &kJsonLines, &kConllU, &kPo, &kTsv, &kCsv, &kConll, &kSrl};
+// Each is defined in its own file. Naming it here registers it, and the first that recognises a
+// file reads it.
+#define ONMT_CORPUS_FORMATS kTmx, kXliff, kJsonLines, kConllU, kPo, kTsv, kCsv, kConll, kSrl
+
+extern const CorpusFormat ONMT_CORPUS_FORMATS;
 
 std::unique_ptr<PairStream> open_corpus_file(const std::string& path, const FormatOptions& options,
                                              const ReadOptions& reading);
