@@ -50,8 +50,8 @@ class Preprocessor {
     if (options_.seed && !learns_subwords)
       log::info("-seed has no effect without -subword: training does the shuffling.");
 
-    read_valid();  // The small files first, so that a fault in them does not wait for the large
-                   // ones.
+    // The small files first, so that a fault in them does not wait for the large ones.
+    read_valid();
     PairSpool train = read_train();
     if (!options_.valid.is_given()) train = hold_out(train);
     if (learns_subwords) learn_subwords(train);

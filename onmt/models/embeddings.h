@@ -1,11 +1,9 @@
-// Embedding tables from and to files of word vectors.
+// Embedding tables from files of word vectors.
 #pragma once
 
 #include <string>
 
 #include "onmt/autograd/parameter.h"
-#include "onmt/base/options.h"
-#include "onmt/data/pair_stream.h"
 #include "onmt/text/codec.h"
 #include "onmt/text/word_vectors.h"
 
@@ -19,16 +17,5 @@ void load_pretrained(Backend& backend, const std::string& path, const ReadOption
 
 // Of the file's first vector.
 Index pretrained_size(const std::string& path, const ReadOptions& reading);
-
-struct ExportOptions {
-  std::string model;
-  std::string output = "-";
-  Side side = kSource;
-  VectorFormat format = VectorFormat::word2vec;
-
-  void describe(OptionSet& v);
-};
-
-void export_embeddings(const ExportOptions& options);
 
 }  // namespace onmt

@@ -1,12 +1,13 @@
 // The jobs of onmt-model that work on whole files.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
-#include "onmt/base/archive.h"
 #include "onmt/base/options.h"
+#include "onmt/data/pair_stream.h"
+#include "onmt/models/model_output.h"
+#include "onmt/text/word_vectors.h"
 
 namespace onmt {
 
@@ -21,18 +22,6 @@ struct InfoOptions {
 
 // YAML.
 std::string model_info(const InfoOptions& options);
-
-struct ModelOutput {
-  std::string output_model;
-  bool force = false;
-
-  void describe(OptionSet& v, std::string_view help);
-  // If no file is named: the input's name, with a suffix.
-  ModelOutput or_beside(std::filesystem::path input, std::string_view suffix) const;
-  // Refuses to replace the input, or any file unless forced.
-  void check(const std::string& input) const;
-  void save(const ArchiveWriter& archive) const;
-};
 
 struct AverageModelsOptions {
   std::vector<std::string> models;
@@ -51,5 +40,16 @@ struct ReleaseOptions {
 };
 
 void release_model(const ReleaseOptions& options);
+
+struct ExportOptions {
+  std::string model;
+  std::string output = "-";
+  Side side = kSource;
+  VectorFormat format = VectorFormat::word2vec;
+
+  void describe(OptionSet& v);
+};
+
+void export_embeddings(const ExportOptions& options);
 
 }  // namespace onmt

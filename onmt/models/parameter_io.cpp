@@ -51,12 +51,6 @@ void check_parameter(const Archive& archive, const std::string& name, Tensor wan
     throw archive.damaged(fmt::format("'{}' is not {} by {}", name, wanted.rows, wanted.cols));
 }
 
-void check_parameters(const Archive& archive, const std::string& prefix,
-                      const ParameterStore& store) {
-  for (const Parameter& p : store.parameters())
-    check_parameter(archive, prefix + p.name(), p.value());
-}
-
 void load_parameter(const Archive& archive, const std::string& name, Backend& backend, Tensor to) {
   check_parameter(archive, name, to);
   // In pieces, so that the file's pages and their copy are never both resident.

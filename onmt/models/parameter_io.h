@@ -16,11 +16,8 @@ void store_parameters(ArchiveWriter& archive, const std::string& prefix,
 // For jobs that need the weights in fp32.
 void refuse_int8(const Archive& archive);
 
+// Refuses an array of another shape. It needs no memory, so it can come first.
 void check_parameter(const Archive& archive, const std::string& name, Tensor wanted);
-// Refuses an archive whose arrays have other shapes. It needs no memory, so it can come first.
-void check_parameters(const Archive& archive, const std::string& prefix,
-                      const ParameterStore& store);
-
 void load_parameter(const Archive& archive, const std::string& name, Backend& backend, Tensor to);
 void load_parameters(const Archive& archive, const std::string& prefix, const ParameterStore& store,
                      const Buffer& flat);

@@ -1,7 +1,5 @@
 #include "onmt/train/first_model.h"
 
-#include "onmt/base/log.h"
-#include "onmt/metrics/tag_scores.h"
 #include "onmt/models/embeddings.h"
 #include "onmt/train/agreement.h"
 
@@ -19,94 +17,7 @@ Index frozen_columns(TrainingTraits::Fix fix, const std::string& vectors,
   return pretrained_size(vectors, reading);
 }
 
-void warn_of_idle_vectors(const TrainOptions& options) {
-  const TrainingTraits& traits = options.recipe.traits;
-  const bool has_source = !options.pre_word_vecs_enc.empty();
-  const bool has_target = !options.pre_word_vecs_dec.empty();
-  const bool is_shared = options.architecture.share_embeddings;
-  if (is_shared && has_source && has_target)
-    log::warning(
-        "The sides share one table, so where both files have a word, the target's vector counts.");
-  if (is_shared && (has_source || has_target)) return;
-  if ((traits.fix_word_vecs_enc == TrainingTraits::Fix::all && !has_source) ||
-      (traits.fix_word_vecs_dec == TrainingTraits::Fix::all && !has_target))
-    log::warning(
-        "Embeddings are fixed at their random start. -pre_word_vecs_enc and _dec read better "
-        "ones.");
-}
-
-void check_data(const Architecture& a, const Dataset& data) {
-  if (data.is_monolingual() && a.has_encoder())
-    throw InputError("'{}' is one text, for a language model. Add -model_type lm.", data.path());
-  if (a.translates() && !data.source_codec().form().columns.empty())
-    throw InputError("'{}' is tagged columns. Add -model_type seqtagger.", data.path());
-  if (a.has_decoder()) return;
-  if (const auto place = data.first_unequal_pair())
-    throw InputError(
-        "A tagger needs one tag for each token, and in '{}', {} has another number. Mend it, or "
-        "prepare the data with -check_plength, which drops such pairs.",
-        data.path(), *place);
-  if (a.char_size > 0 && !data.valid().has_spellings() &&
-      data.source_codec().form().frame_size == 0)
-    throw InputError("-char_size needs the words' spellings. Prepare '{}' with -check_plength.",
-                     data.path());
-}
-
-void warn_of_idle_sizes(const Architecture& a, const Codec& source, const Codec& target) {
-  if (source.features().empty() && target.features().empty() &&
-      (a.feat_merge != Architecture{}.feat_merge ||
-       a.feat_vec_exponent != Architecture{}.feat_vec_exponent))
-    log::warning("The data has no word features, so the -feat_ options have no effect.");
-  if (source.form().frame_size > 0 && (a.src_word_vec_size != Architecture{}.src_word_vec_size ||
-                                       (!a.has_decoder() && a.word_vec_size > 0)))
-    log::warning("The source is vectors, so the size of its embeddings has no effect.");
-  if (a.valid_spans && !marks_spans(target.vocabulary()))
-    log::warning("Not all tags are O, B-X or I-X, so -valid_spans may have no effect.");
-}
-
 }  // namespace
-
-void check_start(const Start& start, const Corpora& data, Settings given) {
-  const TrainOptions& options = start.options;
-  // OpenNMT's scripts often have these where they do nothing, and must still run.
-  for (const char* name : {"src_word_vec_size", "tgt_word_vec_size", "brnn_merge", "residual",
-                           "global_attention", "start_decay_at", "start_decay_score_delta"})
-    try {
-      if (auto own = given.extract(name)) refuse_idle_options(options, {{name, own.mapped()}});
-    } catch (const InputError& idle) {
-      log::warning("{}", idle.what());
-    }
-  refuse_idle_options(options, given);
-  const Architecture& a = options.architecture;
-  for (const Dataset& one : data.all()) check_data(a, one);
-  options.recipe.validation.check(a, start.codecs[kTarget]);
-  if (!a.translates() &&
-      to_yaml(to_settings(options.decoding)) != to_yaml(to_settings(DecodingOptions{})))
-    throw InputError(
-        "-beam_size and the other decoding options are for translation. Leave them out.");
-  const bool has_words = a.has_encoder() && start.codecs[kSource].form().frame_size == 0;
-  if (!options.pre_word_vecs_enc.empty() && !has_words)
-    throw InputError(
-        "The model has no source words for -pre_word_vecs_enc. Try -pre_word_vecs_dec.");
-  if (!options.pre_word_vecs_dec.empty() && !a.has_decoder())
-    throw InputError(
-        "A tagger has no target words for -pre_word_vecs_dec. Use -pre_word_vecs_enc.");
-}
-
-void describe_start(const Start& start, const Corpora& data) {
-  const auto& [source, target] = start.codecs;
-  const Index words = target.vocabulary().size();
-  log::info("Data: {} training and {} validation pairs; vocabularies of {} and {}",
-            data.train_size(), data.first().valid().size(), source.vocabulary().size(), words);
-  if (const Index candidates = start.options.recipe.traits.sample_vocab; candidates >= words)
-    log::warning("-sample_vocab {} takes in the whole vocabulary, and so saves nothing.",
-                 candidates);
-  const Architecture& a = start.options.architecture;
-  if (!a.has_encoder() && !data.first().is_monolingual())
-    log::info("The language model learns the target side");
-  warn_of_idle_sizes(a, source, target);
-  if (!start.origin) warn_of_idle_vectors(start.options);
-}
 
 std::unique_ptr<Model> make_model(Backend& backend, Communicator& communicator,
                                   const Start& start) {

@@ -141,8 +141,8 @@ class Planner {
   if (least.batch > least.total() / 2 && !traits.recompute && traits.bptt == 0)
     throw InputError(
         "Even one pair at a time, training needs {} MiB, and {} MiB are allowed. The longest "
-        "sequence "
-        "takes {} MiB: add -recompute or -bptt, or prepare the data with a lower -seq_length.",
+        "sequence takes {} MiB: add -recompute or -bptt, or prepare the data with a lower "
+        "-seq_length.",
         in_mib(least.total()), least.allowed >> 20, in_mib(least.batch));
   throw InputError(
       "Even one pair at a time, training needs {} MiB, and {} MiB are allowed. {}",

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "onmt/train/learner.h"
 
 namespace onmt {
@@ -38,18 +35,5 @@ class NanGuard {
   Index skipped_in_a_row_ = 0;
   Index wild_in_a_row_ = 0;
 };
-
-struct Fault {
-  std::string place;  // "the output of decoder.0.input_weight"
-  std::string lines;
-};
-
-// Runs the round again, looking at each result on the way. It leaves the gradients cleared.
-std::optional<Fault> find_fault(const Model& model, Context& ctx, const Round& round,
-                                Index part_tokens);
-
-// Logs whether the round fails on the model's device and on the CPU, and what follows from that.
-void replay_on_cpu(const Model& model, const TrainingTraits& traits, Learner& learner,
-                   const Round& round);
 
 }  // namespace onmt

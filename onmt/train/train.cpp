@@ -9,6 +9,7 @@
 #include "onmt/parallel/workers.h"
 #include "onmt/train/agreement.h"
 #include "onmt/train/first_model.h"
+#include "onmt/train/start_check.h"
 #include "onmt/train/trainer.h"
 
 namespace onmt {

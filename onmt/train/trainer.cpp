@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onmt/base/log.h"
+#include "onmt/train/fault_search.h"
 #include "onmt/train/report_content.h"
 
 namespace onmt {

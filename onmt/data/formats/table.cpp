@@ -4,13 +4,12 @@
 
 #include <algorithm>
 #include <charconv>
-#include <map>
-#include <set>
 
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/data/formats/corpus_format.h"
 #include "onmt/data/formats/record_parser.h"
+#include "onmt/data/formats/table_dialect.h"
 #include "onmt/text/tokenizer.h"
 #include "onmt/text/unicode.h"
 
@@ -20,113 +19,10 @@ namespace {
 using Choice = FormatOptions::Choice;
 using Result = RecordParser::Result;
 
-// Excel's "sep=;".
-bool names_delimiter(std::string_view line) { return line.size() == 5 && line.starts_with("sep="); }
-
-// A number, an address or a key, and so no text to translate.
-bool is_label(const std::string& field) {
-  const std::string text = with_single_spaces(field);
-  const auto has = [&](const char* characters) {
-    return text.find_first_of(characters) < text.size();
-  };
-  const bool is_ascii = std::ranges::all_of(text, [](std::uint8_t byte) { return byte < 0x80; });
-  return is_ascii && !has(" ") &&
-         (has("0123456789_/") || text.find('.') < text.find_last_not_of('.') || text.empty());
-}
-
-// How well a file's start parses in one way.
-struct Trial {
-  Index malformed = 0;
-  Index width = 0;   // The most common number of fields.
-  double fit = 0;    // The share of records that have it, if it is two or more.
-  Index filled = 0;  // The most common number, without empty ones at the end.
-  Index records = 0;
-  Index labelled = 0;  // Records whose first or second field is a label.
-  bool spans_lines = false;
-  Index quoted = 0;
-  Index bare_quotes = 0;
-  Index inner_signs = 0;  // Quoted fields that hold what a spreadsheet quotes them for.
-
-  Trial(std::string_view start, char delimiter, bool has_quotes) {
-    RecordParser parser(delimiter, has_quotes);
-    std::map<Index, Index> widths;
-    std::map<Index, Index> filled_widths;
-    for_each_part(start, '\n', [&](std::string_view line) {
-      if (is_blank(line) || names_delimiter(line)) return;
-      const Result result = parser.take(line);
-      spans_lines = spans_lines || result == Result::needs_more;
-      if (result == Result::needs_more) return;
-      const Record& fields = parser.fields();
-      ++records;
-      ++(result == Result::malformed ? malformed : widths[std::ssize(fields)]);
-      ++filled_widths[fields.rend() - std::find_if_not(fields.rbegin(), fields.rend(), is_blank)];
-      labelled += fields.size() > 1 && (is_label(fields[0]) || is_label(fields[1])) ? 1 : 0;
-      for (const std::string& field : fields)
-        inner_signs += field.find_first_of("\",;\t\n") != std::string::npos ? 1 : 0;
-    });
-    quoted = parser.quoted_fields();
-    bare_quotes = parser.bare_fields_with_quotes();
-    if (widths.empty()) return;
-    const auto commonest = [](const std::map<Index, Index>& counts) {
-      return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
-          ->first;
-    };
-    width = commonest(widths);
-    filled = commonest(filled_widths);
-    fit = width > 1 ? double(widths[width]) / double(records) : 0;
-  }
-};
-
-char csv_delimiter(const CorpusFile& file) {
-  const std::string& given = file.options.delimiter;
-  if (given == "\\t") return '\t';
-  if (given.size() == 1 && given != "\"") return given[0];
-  if (!given.empty())
-    throw InputError("-delimiter needs one character, such as ';', not '{}'.", given);
-  if (names_delimiter(file.start.substr(0, file.start.find('\n')))) return file.start[4];
-  const bool has_quotes = file.options.quotes != Choice::no;
-  const Trial comma(file.start, ',', has_quotes);
-  const Trial semicolon(file.start, ';', has_quotes);
-  if (comma.fit == semicolon.fit && comma.fit > 0)
-    throw InputError("'{}' could be split at commas or at semicolons. Say which, with -delimiter.",
-                     file.name);
-  return semicolon.fit > comma.fit ? ';' : ',';
-}
-
-// Raw TSV has quotation marks wherever its text does. A spreadsheet's has them only around fields.
-bool tsv_has_quotes(std::string_view start) {
-  const Trial trial(start, '\t', true);
-  return trial.quoted > 0 && trial.malformed == 0 && trial.bare_quotes == 0 &&
-         trial.fit >= Trial(start, '\t', false).fit &&
-         (trial.inner_signs > 0 || trial.quoted >= std::ranges::count(start, '\t'));
-}
-
 std::optional<Index> column_number(const std::string& word) {
   Index number = 0;
   const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), number);
   return error == std::errc() && *stop == '\0' ? std::optional(number) : std::nullopt;
-}
-
-// Spreadsheets may have a title above the header. Returns how many lines with text it takes.
-Index title_lines(std::string_view start, char delimiter) {
-  constexpr Index kMostTitleLines = 8;
-  RecordParser parser(delimiter, true);
-  std::optional<Index> found;
-  Index lines = 0;
-  for_each_part(start, '\n', [&](std::string_view line) {
-    if (found || lines > kMostTitleLines || is_blank(line)) return;
-    // Two letters could be a word of the text.
-    const auto is_name = [&](const std::string& field) {
-      return (lines == 0 || field.size() > 2) && is_column_name(field);
-    };
-    parser.abandon();
-    std::set<std::string> names;
-    if (parser.take(line) == Result::whole)
-      std::ranges::copy_if(parser.fields(), std::inserter(names, names.end()), is_name);
-    if (names.size() > 1) found = lines;
-    ++lines;
-  });
-  return found.value_or(0);
 }
 
 class TableReader : public PairStream {
@@ -265,7 +161,7 @@ class TableReader : public PairStream {
 
   const FormatOptions& options_;
   bool has_quotes_;
-  Trial sample_;
+  TableTrial sample_;
   Index width_;
   Index title_lines_;
   char delimiter_;
@@ -275,38 +171,19 @@ class TableReader : public PairStream {
   Record header_;
 };
 
-// A CSV file's text may hold tabs.
-bool has_unquoted_tab(std::string_view start) {
-  bool is_quoted = false;
-  return std::ranges::any_of(start, [&](char c) {
-    is_quoted = is_quoted != (c == '"');
-    return c == '\t' && !is_quoted;
-  });
+std::unique_ptr<PairStream> open_tsv(CorpusFile file) {
+  return std::make_unique<TableReader>(std::move(file), '\t');
 }
 
-bool fits(std::string_view start, char delimiter) {
-  return Trial(start, delimiter, true).fit > 0.6 || Trial(start, delimiter, false).fit > 0.6;
+std::unique_ptr<PairStream> open_csv(CorpusFile file) {
+  const char delimiter = csv_delimiter(file);
+  return std::make_unique<TableReader>(std::move(file), delimiter);
 }
 
 }  // namespace
 
-const CorpusFormat kTsv = {
-    "tsv",
-    {"columns", "header", "quotes"},
-    [](std::string_view start) { return fits(start, '\t') && has_unquoted_tab(start); },
-    [](CorpusFile file) -> std::unique_ptr<PairStream> {
-      return std::make_unique<TableReader>(std::move(file), '\t');
-    }};
-
-const CorpusFormat kCsv = {"csv",
-                           {"columns", "header", "quotes", "delimiter"},
-                           [](std::string_view start) {
-                             return fits(start, ',') || fits(start, ';') ||
-                                    start.starts_with("sep=");
-                           },
-                           [](CorpusFile file) -> std::unique_ptr<PairStream> {
-                             const char delimiter = csv_delimiter(file);
-                             return std::make_unique<TableReader>(std::move(file), delimiter);
-                           }};
+const CorpusFormat kTsv = {"tsv", {"columns", "header", "quotes"}, looks_like_tsv, open_tsv};
+const CorpusFormat kCsv = {
+    "csv", {"columns", "header", "quotes", "delimiter"}, looks_like_csv, open_csv};
 
 }  // namespace onmt

@@ -1,23 +1,10 @@
-#include "onmt/models/model_tools.h"
-
-#include <filesystem>
-
-#include "onmt/base/log.h"
+// onmt-model average and release: copies of a model without what only training needs.
 #include "onmt/models/model_copy.h"
+#include "onmt/models/model_tools.h"
 #include "onmt/models/parameter_io.h"
-#include "onmt/models/shortlist.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {
-
-std::string section(std::string_view title, const Settings& settings) {
-  std::string text = fmt::format("{}:\n", title);
-  for_each_part(to_yaml(settings), '\n', [&](std::string_view line) {
-    text += fmt::format("  {}\n", log::printable(line));
-  });
-  return text;
-}
 
 void check_alike(const ModelFile& first, const ModelFile& other) {
   const auto refuse = [&](std::string_view what) {
@@ -68,61 +55,6 @@ void save_mean(std::span<const ModelFile> files, const ModelOutput& output) {
 }
 
 }  // namespace
-
-void InfoOptions::describe(OptionSet& v) {
-  v.group("Input");
-  v("model", model, kModelHelp).positional().required();
-}
-
-std::string model_info(const InfoOptions& options) {
-  const ModelFile file(options.model);
-  file.check();
-  const Archive& archive = file.archive();
-  Settings facts;
-  for (const char* key : {"format", "version", "model_type", "parameters", "quantization",
-                          "validation_metric", "validation_score", "checksum"})
-    if (archive.has_metadata(key)) facts[key].values = {archive.metadata(key)};
-  if (Shortlist::is_in(archive)) facts["shortlist"].values = {"true"};
-  std::string text = section("file", facts);
-
-  for (const std::string side : {"source", "target"}) {
-    const Codec codec = Codec::load(archive, side);
-    Settings own = codec.tokenizer().has_rules()
-                       ? to_settings(codec.tokenizer().parts().words.rules())
-                       : Settings{};
-    own["vocabulary"].values = {std::to_string(codec.vocabulary().size())};
-    own["features"].values = {std::to_string(codec.features().size())};
-    for (const char* key : {"tokenizer", "normalization"})
-      own[key].values = {archive.metadata(side + "." + key)};
-    text += section(side, own);
-  }
-  for (const char* key : {"architecture", "decoding", "recipe", "state"})
-    if (archive.has_metadata(key)) text += section(key, file.settings(key));
-  return text;
-}
-
-void ModelOutput::describe(OptionSet& v, std::string_view help) {
-  v("output_model", output_model, help).common();
-  v("force", force, "Replace that file if it exists.");
-}
-
-ModelOutput ModelOutput::or_beside(std::filesystem::path input, std::string_view suffix) const {
-  input.replace_filename(input.stem().string().append(suffix) + input.extension().string());
-  return {output_model.empty() ? input.string() : output_model, force};
-}
-
-void ModelOutput::check(const std::string& input) const {
-  refuse_replacing({input}, output_model);
-  if (!force && std::filesystem::exists(output_model))
-    throw InputError("'{}' exists. Name another -output_model, or add -force.", output_model);
-}
-
-void ModelOutput::save(const ArchiveWriter& archive) const {
-  OutputFile file(output_model);
-  archive.write(file);
-  file.commit();
-  log::info("Saved '{}'.", output_model);
-}
 
 void AverageModelsOptions::describe(OptionSet& v) {
   v.group("Input and output");

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "onmt/base/archive.h"
+#include "onmt/base/options.h"
+
+namespace onmt {
+
+// Where a job that makes a model puts it.
+struct ModelOutput {
+  std::string output_model;
+  bool force = false;
+
+  void describe(OptionSet& v, std::string_view help);
+  // If no file is named: the input's name, with a suffix.
+  ModelOutput or_beside(std::filesystem::path input, std::string_view suffix) const;
+  // Refuses to replace the input, or any file unless forced.
+  void check(const std::string& input) const;
+  void save(const ArchiveWriter& archive) const;
+};
+
+}  // namespace onmt
