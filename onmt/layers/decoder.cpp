@@ -8,18 +8,14 @@
 namespace onmt {
 namespace {
 
-using RowList = std::vector<std::int32_t>;
-
 // The memory's rows of those sentences, one after the other. Appends their lengths.
-RowList memory_rows_of(Backend& backend, const DecoderState& state,
-                       std::span<const std::int32_t> sentences, RowList& lengths) {
-  const HostCopy spans(backend, state.memory.spans);
-  const HostCopy table(backend, state.memory_table);
+RowList memory_rows_of(const DecoderState& state, std::span<const std::int32_t> sentences,
+                       RowList& lengths) {
   RowList rows;
   for (const Index s : sentences) {
-    const auto length = std::int32_t(spans ? spans(s, 1) : table ? listed_in(table, s) : 0);
-    for (std::int32_t t = 0; t < length; ++t) rows.push_back(spans ? spans(s, 0) + t : table(s, t));
-    lengths.push_back(length);
+    const RowList& own = state.host_rows[s];
+    rows.insert(rows.end(), own.begin(), own.end());
+    lengths.push_back(std::int32_t(own.size()));
   }
   return rows;
 }
@@ -48,9 +44,10 @@ void DecoderState::admit(Context& home, std::span<const std::int32_t> kept, Deco
                          Index count) {
   RowList added(count);
   std::iota(added.begin(), added.end(), 0);
+  fresh.host_rows.resize(count);  // Without attention, it has none.
   RowList lengths;
-  const Stacking tokens{home, home.upload(memory_rows_of(home.backend(), *this, kept, lengths)),
-                        home.upload(memory_rows_of(home.backend(), fresh, added, lengths))};
+  const Stacking tokens{home, home.upload(memory_rows_of(*this, kept, lengths)),
+                        home.upload(memory_rows_of(fresh, added, lengths))};
   const Stacking sentences{home, home.upload(kept), home.upload(added)};
 
   const bool keys_are_values = fresh.memory.keys.value.data == fresh.memory.values.value.data;
@@ -66,12 +63,14 @@ void DecoderState::admit(Context& home, std::span<const std::int32_t> kept, Deco
   if (!cache.has_layers()) cache = std::move(fresh.cache);
 
   memory.longest = std::ranges::max(lengths);
+  host_rows.clear();
   RowList spans;
   RowList table(lengths.size() * memory.longest, kNoRow);
   for (std::int32_t s = 0, first = 0; s < std::ssize(lengths); first += lengths[s++]) {
     spans.insert(spans.end(), {first, lengths[s]});
-    const auto row = table.begin() + s * memory.longest;
-    std::iota(row, row + lengths[s], first);
+    RowList& own = host_rows.emplace_back(lengths[s]);
+    std::iota(own.begin(), own.end(), first);
+    std::ranges::copy(own, table.begin() + s * memory.longest);
   }
   if (fresh.memory.spans) memory.spans = home.upload(spans, 2);
   if (fresh.memory_table) memory_table = home.upload(table, memory.longest);

@@ -24,6 +24,8 @@ struct DecoderState {
   Memory memory;
   std::vector<Var> layer_memories;  // Keys and values.
   Ids memory_table;
+  std::vector<RowList>
+      host_rows;  // What the spans or the table list, so admit() reads nothing back.
   std::vector<RnnState> first_layers;  // After admit(): what its beams start from.
 
   // Per row: a sentence in training, a beam in search.

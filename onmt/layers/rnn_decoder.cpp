@@ -30,6 +30,7 @@ DecoderState RnnDecoder::start(Context& ctx, const Encoded& encoded,
   if (!attention_) return state;
   const Var values = gather(ctx, encoded.outputs, source.memory_rows);
   state.memory = {attention_->keys(ctx, values), values, source.spans, source.layout.steps()};
+  state.host_rows = source.rows_in_spans();
   return state;
 }
 

@@ -21,6 +21,20 @@ Layout layout_of(const Context& ctx, std::span<const Index> lengths) {
 
 }  // namespace
 
+std::vector<RowList> Sequences::rows_in_table() const {
+  std::vector<RowList> rows(slots.size());
+  for (Index s = 0; s < std::ssize(rows); ++s)
+    for (Index t = 0; t < host_spans[2 * s + 1]; ++t) rows[s].push_back(row(s, t));
+  return rows;
+}
+
+std::vector<RowList> Sequences::rows_in_spans() const {
+  std::vector<RowList> rows(slots.size());
+  for (Index s = 0; s < std::ssize(rows); ++s)
+    for (Index t = 0; t < host_spans[2 * s + 1]; ++t) rows[s].push_back(host_spans[2 * s] + t);
+  return rows;
+}
+
 Sequences arrange(Context& ctx, std::span<const Extent> sentences, bool is_variational) {
   std::vector<Index> by_slot(sentences.size());
   std::iota(by_slot.begin(), by_slot.end(), 0);
@@ -30,14 +44,13 @@ Sequences arrange(Context& ctx, std::span<const Extent> sentences, bool is_varia
   require(!lengths.empty() && lengths.back() > 0, "a sentence is empty");
   const Layout layout = layout_of(ctx, lengths);
 
-  using List = std::vector<std::int32_t>;
   std::vector<Index> slots(sentences.size());
-  List keys(layout.rows());
-  List reversed(layout.rows(), kNoRow);
-  List last_rows(layout.slots(), kNoRow);
-  List table(layout.slots() * layout.steps(), kNoRow);
-  List memory_rows(layout.rows(), kNoRow);
-  List spans(2 * layout.slots());
+  RowList keys(layout.rows());
+  RowList reversed(layout.rows(), kNoRow);
+  RowList last_rows(layout.slots(), kNoRow);
+  RowList table(layout.slots() * layout.steps(), kNoRow);
+  RowList memory_rows(layout.rows(), kNoRow);
+  RowList spans(2 * layout.slots());
   for (Index slot = 0, first = 0; slot < std::ssize(lengths); first += lengths[slot++]) {
     const Index sentence = by_slot[slot];
     const Index length = lengths[slot];
@@ -55,6 +68,7 @@ Sequences arrange(Context& ctx, std::span<const Extent> sentences, bool is_varia
   }
   return {.layout = layout,
           .slots = std::move(slots),
+          .host_spans = spans,
           .noise_keys = ctx.upload(keys),
           .reversed = ctx.upload(reversed),
           .last_rows = ctx.upload(last_rows),

@@ -15,10 +15,13 @@ struct Extent {
   std::uint64_t noise_seed;  // Decides its dropout, wherever in whichever batch it is.
 };
 
+using RowList = std::vector<std::int32_t>;
+
 // "Per sentence" means in the order given, followed by any empty sentences of the padding.
 struct Sequences {
   Layout layout;
   std::vector<Index> slots;  // Of each sentence, in host memory.
+  RowList host_spans;        // So is this copy of `spans`.
   Ids noise_keys;
   Ids reversed;     // For each row, the row as far from the sentence's other end.
   Ids last_rows;    // Per sentence.
@@ -30,6 +33,9 @@ struct Sequences {
   std::vector<Ids> parts;   // Above a pyramid's base: the rows below that each row is made of.
 
   Index row(Index sentence, Index t) const { return layout.row(slots[sentence], t); }
+  // What `table` and `spans` list for each sentence, in host memory.
+  std::vector<RowList> rows_in_table() const;
+  std::vector<RowList> rows_in_spans() const;
 };
 
 // For variational dropout, all of a sentence's tokens have one noise key.

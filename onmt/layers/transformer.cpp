@@ -62,6 +62,7 @@ void TransformerDecoder::prepare(Context& ctx, Sequences& target,
 DecoderState TransformerDecoder::start(Context& ctx, const Encoded& encoded,
                                        const Sequences& source) const {
   DecoderState state{.memory_table = source.table,
+                     .host_rows = source.rows_in_table(),
                      .cache = AttentionCache(stack_.shape().layers, 2 * stack_.shape().size)};
   for (const TransformerLayer& layer : stack_.layers())
     if (encoded.outputs) state.layer_memories.push_back(layer.remember(ctx, encoded.outputs));
