@@ -8,11 +8,10 @@
 #include "onmt/base/output_file.h"
 #include "onmt/report/record_format.h"
 #include "onmt/report/report_page.h"
+#include "onmt/report/sections.h"
 
 namespace onmt {
 namespace {
-
-constexpr Index kLongestSilence = 600;  // In seconds. A live run writes every minute.
 
 std::string report_of(const std::string& run) {
   std::error_code ignored;
@@ -28,7 +27,7 @@ std::string report_of(const std::string& run) {
 void add_run(std::vector<RunRecord>& runs, RunRecord run) {
   if (run.status == "running" && run.time < std::time(nullptr) - kLongestSilence) {
     run.status = "interrupted";
-    run.reason = "Its report ends here: it was killed, or this is an old copy.";
+    run.reason = kReasonForSilence;
   }
   const std::string name = run.setup.name;
   const auto has_its_name = [&](const RunRecord& r) { return r.setup.name == run.setup.name; };

@@ -10,11 +10,23 @@
 namespace onmt {
 namespace {
 
-std::string status_badge(const RunRecord& run) {
+std::string status_badge(std::string_view current) {
   for (const auto& [status, word] :
        {std::pair{"running", "Running"}, {"finished", "Finished"}, {"failed", "Failed"}})
-    if (run.status == status) return fmt::format(R"(<b class="badge {}">{}</b>)", status, word);
+    if (current == status) return fmt::format(R"(<b class="badge {}">{}</b>)", status, word);
   return R"(<b class="badge stopped">Stopped</b>)";
+}
+
+// A running run has a second, hidden line, which the page's script shows once the first is too old.
+std::string status_lines(const RunRecord& run) {
+  const auto line = [&](std::string_view attribute, std::string_view status, std::string_view why) {
+    return fmt::format("<p class=\"status\"{}>{} <time>{}</time> {}</p>\n", attribute,
+                       status_badge(status), as_local_time(run.time), as_html(why));
+  };
+  if (run.status != "running") return line("", run.status, run.reason);
+  return line(fmt::format(R"( data-until="{:.0f}")", double(run.time) + kLongestSilence),
+              run.status, "A live run renews this time every minute.") +
+         line(" hidden", "interrupted", kReasonForSilence);
 }
 
 std::string fact(const std::string& name, const std::string& value, const std::string& detail) {
@@ -81,13 +93,7 @@ std::string overview_section(Runs runs) {
   for (Index i = 0; i < std::ssize(runs); ++i) {
     const RunRecord& run = runs[i];
     if (runs.size() > 1) html += "<h3>" + run_label(runs, i) + "</h3>";
-    html += fmt::format(
-        "<p class=\"status\">{} <time>{}</time> {}</p>\n{}", status_badge(run),
-        as_local_time(run.time),
-        run.status == "running" && runs.size() == 1
-            ? "A live run renews this time every minute. If it is old, the run was killed."
-            : as_html(run.reason),
-        facts_of(run));
+    html += status_lines(run) + facts_of(run);
   }
   if (std::ranges::any_of(runs, [&](auto& run) { return run.setup.data != runs[0].setup.data; }))
     html +=

@@ -11,6 +11,11 @@ namespace onmt {
 
 using Runs = std::span<const RunRecord>;
 
+// A live run writes every minute. After this many seconds of silence, it is shown as stopped.
+inline constexpr Index kLongestSilence = 300;
+inline constexpr const char* kReasonForSilence =
+    "Its report ends here: it was killed, or this is an old copy.";
+
 std::string overview_section(Runs runs);
 std::string curves_section(Runs runs);
 std::string samples_section(Runs runs);

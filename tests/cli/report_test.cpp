@@ -127,6 +127,23 @@ TEST(ReportInChromium, ShowsMarkupAsTextAndFitsAPhone) {
   EXPECT_EQ(outcome.status, 0) << outcome;
 }
 
+TEST(RunRecord, OnlyARunningPageHasAScriptAndItsPolicyAllowsThatOne) {
+  const ScratchFolder folder;
+  write_report(std::vector{RunRecord{.status = "finished"}}, folder.path("page"), false);
+  EXPECT_THAT(folder.read("page"), AllOf(Not(HasSubstr("<script>")), Not(HasSubstr(" hidden>"))));
+
+  write_report(std::vector{RunRecord{.time = 1000}}, folder.path("page"), true);
+  const std::string page = folder.read("page");
+  EXPECT_THAT(page,
+              ::testing::ContainsRegex(
+                  "data-until=\"1300\">[^\n]*>Running<[^\n]*\n[^\n]* hidden>[^\n]*>Stopped<"));
+  const std::size_t start = page.find("<script>") + 8;
+  const Outcome hash =
+      run(folder, "sha256sum | cut -c-64 | tr a-f A-F | basenc -d --base16 | base64",
+          page.substr(start, page.find("</script>", start) - start));
+  EXPECT_THAT(page, HasSubstr("script-src 'sha256-" + lines_of(hash.out).at(0) + "'"));
+}
+
 TEST(RunRecord, StaysSmallOverMillionsOfUpdates) {
   RunRecord run;
   Curve& loss = run.curves["train/loss"];

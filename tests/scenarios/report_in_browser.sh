@@ -23,13 +23,17 @@ train=(onmt-train -data data -layers 1 -rnn_size 16 -word_vec_size 16 -optim ada
 "${train[@]}" -save_model other -learning_rate 0.03
 cp "run${markup}_report.html" report.html
 onmt-model report "run$markup" other -output comparison.html
+# As if it had been killed long ago, and as if it were alive.
+sed -E 's/"status":"finished"/"status":"running"/' report.html >running.html
+onmt-model report running.html -output alive.html
+sed -E 's/data-until="[0-9]+"/data-until="1"/' alive.html >killed.html
 
-# The pages allow no scripts, so the checks run in a page that frames them.
+# The pages allow no other scripts, so the checks run in a page that frames them.
 cat >checks.html <<'HTML'
 <!DOCTYPE html>
 <body><script>
 const frames = [];
-for (const src of ["report.html", "comparison.html"])
+for (const src of ["report.html", "comparison.html", "alive.html", "killed.html"])
   for (const width of [360, 1280])
     frames.push(document.body.appendChild(
         Object.assign(document.createElement("iframe"), {src, width, height: 900})));
@@ -41,6 +45,8 @@ onload = () => {
     return Object.entries({
       "markup is text": all("img").length == 0 && page.body.innerText.includes("run<img src=x") &&
                         all(".sample dd").some(e => e.innerText.includes("</scr" + "ipt>")),
+      "the status is true": all(".status").find(e => e.offsetHeight > 0).innerText.startsWith(
+          {"alive.html": "Running", "killed.html": "Stopped"}[frame.getAttribute("src")] ?? "Finished"),
       "it fits": page.documentElement.scrollWidth <= page.documentElement.clientWidth,
       "curves are drawn": all(".plot polyline").length >= 6 &&
                           all(".plot polyline").every(e => e.getBoundingClientRect().width > 100),
@@ -68,4 +74,4 @@ if (($#)); then
       --blink-settings=preferredColorScheme=0 $page.html
   done &>"$work/log"
 fi
-echo "Both pages pass in Chromium."
+echo "The pages pass in Chromium."
