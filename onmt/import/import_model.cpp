@@ -38,16 +38,17 @@ void move_weights(Weights& weights, ParameterStore& store, const std::string& pa
 void import_model(const ImportOptions& options) {
   std::error_code ignored;
   const bool is_folder = std::filesystem::is_directory(options.model, ignored);
-  if (is_folder && options.text != ImportedTextOptions{})
+  if (is_folder && options.text != ImportedTextOptions{.src_prefix = options.text.src_prefix})
     throw InputError(
-        "A MarianMT folder brings its own tokenizers. Leave out the options for text.");
+        "A MarianMT folder brings its own tokenizers. Of the options for text, keep only "
+        "-src_prefix.");
   const std::string path = output_path(options, is_folder);
   if (!options.output.force && std::filesystem::exists(path, ignored))
     throw InputError("'{}' exists. Name another -output_model, or add -force.", path);
   OutputFile file(path);
 
-  ImportedModel imported =
-      is_folder ? read_marian(options.model) : read_opennmt_py(options.model, options.text);
+  ImportedModel imported = is_folder ? read_marian(options.model, options.text.src_prefix)
+                                     : read_opennmt_py(options.model, options.text);
   refuse_replacing(imported.weight_files, path);
   const std::unique_ptr<Backend> host = open_cpu(1);
   const auto model =

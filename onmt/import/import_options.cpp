@@ -12,7 +12,8 @@ void ImportedTextOptions::describe(OptionSet& v) {
   v("pretokenized", pretokenized, "Ignore the checkpoint's transforms, and split at spaces.")
       .common();
   v("src_prefix", src_prefix,
-    "Tokens before each source. By default, those of the prefix transform.");
+    "Tokens before each source. By default, those of the prefix transform. For MarianMT, the usual "
+    "language tag, such as >>fr<<.");
   v("src_suffix", src_suffix, "Tokens after it. By default, those of the suffix transform.");
   v.group("Or the source's tokenizer");
   src.tokenizer.describe(v, "tok_src_");

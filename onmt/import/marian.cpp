@@ -8,6 +8,7 @@
 #include "onmt/base/log.h"
 #include "onmt/import/torch_file.h"
 #include "onmt/import/transformer_weights.h"
+#include "onmt/text/language_tag.h"
 
 namespace onmt {
 namespace {
@@ -208,9 +209,17 @@ ImportedModel marian_model(const std::string& folder, const Json& config) {
   return model;
 }
 
+Codec with_usual_tag(const Codec& source, const std::string& tag) {
+  if (language_tag_in(tag, source.tokenizer()).empty() || source.vocabulary().id(tag) == kUnknown)
+    throw InputError("-src_prefix: {}", unknown_language_tag(tag, source));
+  Tokenizer::Parts parts = source.tokenizer().parts();
+  parts.habits.prefix = tag;
+  return Codec(source.vocabulary(), Tokenizer(std::move(parts)));
+}
+
 }  // namespace
 
-ImportedModel read_marian(const std::string& folder) try {
+ImportedModel read_marian(const std::string& folder, const std::string& language_tag) try {
   if (!std::filesystem::exists(folder + "/config.json"))
     throw InputError(
         "'{}' has no config.json. Name a MarianMT folder, or an OpenNMT-py checkpoint.", folder);
@@ -218,7 +227,9 @@ ImportedModel read_marian(const std::string& folder) try {
   if (const std::string type = config.value("model_type", "none"); type != "marian")
     throw unrepresentable(folder, "model_type " + type);
   config.update(read_json(folder + "/generation_config.json", false));
-  return marian_model(folder, config);
+  ImportedModel model = marian_model(folder, config);
+  if (!language_tag.empty()) model.source = with_usual_tag(*model.source, language_tag);
+  return model;
 } catch (const Json::exception& error) {
   throw damaged_checkpoint(
       folder, fmt::format("a setting is missing or of the wrong type ({})", error.what()));

@@ -5,6 +5,7 @@
 
 namespace onmt {
 
-ImportedModel read_marian(const std::string& folder);
+// `language_tag`, unless empty, goes before each source that has none.
+ImportedModel read_marian(const std::string& folder, const std::string& language_tag);
 
 }  // namespace onmt

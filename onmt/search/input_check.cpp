@@ -5,6 +5,7 @@
 
 #include "onmt/base/log.h"
 #include "onmt/text/features.h"
+#include "onmt/text/language_tag.h"
 
 namespace onmt {
 namespace {
@@ -18,6 +19,7 @@ constexpr double kSuspectWordShare = 0.25;
 }  // namespace
 
 void InputCheck::add(std::string_view line, const EncodedText& encoded) {
+  check_language_tag(line);
   lines_ += encoded.ids.empty() ? 0 : 1;
   tokens_ += std::ssize(encoded.ids);
   unknown_ += std::ranges::count(encoded.ids, kUnknown);
@@ -29,6 +31,13 @@ void InputCheck::add(std::string_view line, const EncodedText& encoded) {
     ++segmented_lines_;
     break;
   }
+}
+
+void InputCheck::check_language_tag(std::string_view line) {
+  const std::string_view tag = language_tag_in(line, codec_.tokenizer());
+  if (has_warned_of_tag_ || tag.empty() || codec_.vocabulary().id(tag) != kUnknown) return;
+  has_warned_of_tag_ = true;
+  log::warning("{}", unknown_language_tag(tag, codec_));
 }
 
 // Empty unless the user split the training text before giving it to us.

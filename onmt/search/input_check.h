@@ -16,6 +16,7 @@ class InputCheck {
   void warn();
 
  private:
+  void check_language_tag(std::string_view line);
   std::string_view marks_in_vocabulary() const;
 
   const Codec& codec_;
@@ -24,6 +25,7 @@ class InputCheck {
   Index unknown_ = 0;
   Index segmented_lines_ = 0;
   std::string_view mark_;
+  bool has_warned_of_tag_ = false;
   bool has_warned_of_marks_ = false;
   bool has_warned_of_unknown_ = false;
 };

@@ -4,6 +4,8 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/function_ref.h"
+#include "onmt/documents/characters.h"
+#include "onmt/text/language_tag.h"
 
 namespace onmt {
 namespace {
@@ -34,6 +36,19 @@ std::vector<std::string> stand_ins_for(const Codec& source, const Codec& target)
   return texts;
 }
 
+// One that the model lacks may well be a quotation.
+std::string_view known_language_tag(std::string_view text, const Codec& source) {
+  const std::string_view tag = language_tag_in(text, source.tokenizer());
+  return tag.empty() || source.vocabulary().id(tag) == kUnknown ? "" : tag;
+}
+
+std::string_view take_language_tag(std::string_view& text, const Codec& source) {
+  const std::size_t start = trimmed(text, {0, text.size()}).begin;
+  const std::string_view tag = known_language_tag(text.substr(start), source);
+  if (!tag.empty()) text.remove_prefix(trimmed(text, {start + tag.size(), text.size()}).begin);
+  return tag;
+}
+
 }  // namespace
 
 TextJob::TextJob(std::string_view text, const Codec& source, const Options& options, Index number,
@@ -44,8 +59,12 @@ TextJob::TextJob(std::string_view text, const Codec& source, const Options& opti
         !prefix.empty() && (p.tags || p.placeholders || p.urls))
       throw InputError(
           "A prefix could repeat a protected span. Leave out the prefixes or -protect.");
-    for (const Sentence& sentence : passage_.emplace(text, *options.passage).sentences())
-      requests_.push_back({source.encode(sentence.text), sentence});
+    std::string tag(take_language_tag(text, source));  // It holds until the next one.
+    for (const Sentence& sentence : passage_.emplace(text, *options.passage).sentences()) {
+      const std::string_view own_tag = known_language_tag(sentence.text, source);
+      if (!own_tag.empty()) tag = own_tag;
+      requests_.push_back({source.encode(tag + sentence.text.substr(own_tag.size())), sentence});
+    }
   } else {
     requests_.push_back({encoded ? std::move(*encoded) : source.encode(text),
                          {wants_words_ ? source.tokenizer().normalize(text) : ""}});
@@ -112,6 +131,7 @@ PassageOptions fitted_to(const Codec& source, const Codec& target, Index most_to
         "vectors or word features. Give it a sentence a line, without those options.");
   if (options.protect.placeholders || options.protect.urls || options.protect.tags)
     options.stand_ins = stand_ins_for(source, target);
+  if (source.tokenizer().parts().habits.reads_language_tag) --most_tokens;  // Room for the tag.
   options.fits = [source, most_tokens](std::string_view text) {
     return std::ssize(text) < most_tokens || std::ssize(source.encode(text).ids) <= most_tokens;
   };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "onmt/documents/characters.h"
+#include "onmt/text/language_tag.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
@@ -55,9 +56,13 @@ std::vector<TextSpan> find_tokens(std::span<const std::string> tokens, std::stri
   constexpr std::size_t kMostSkipped = 12;
   std::vector<TextSpan> spans;
   std::size_t position = 0;
-  // An imported model's prefix is not in the text.
-  for_each_part(tokenizer.parts().habits.prefix, ' ',
-                [&](std::string_view) { spans.emplace_back(); });
+  // An imported model's prefix is not in the text, nor is the language tag of a whole passage.
+  const std::string_view tag = tokens.empty() ? "" : language_tag_in(tokens[0], tokenizer);
+  if (tag.empty())
+    for_each_part(tokenizer.parts().habits.prefix, ' ',
+                  [&](std::string_view) { spans.emplace_back(); });
+  else if (!text.starts_with(tag))
+    spans.emplace_back();
   spans.resize(std::min(spans.size(), tokens.size()));
   for (const std::string& token : tokens.subspan(spans.size())) {
     const std::string word = token == kWordMark ? "" : tokenizer.word_in(token);

@@ -5,6 +5,7 @@
 #include "onmt/base/archive.h"
 #include "onmt/text/annotation.h"
 #include "onmt/text/features.h"
+#include "onmt/text/language_tag.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
@@ -60,11 +61,10 @@ std::string Tokenizer::tokenize(std::string_view line) const {
   std::string text = normalize(line);
   if (habits == Habits{} || text.empty()) return tokens_of(std::move(text));
 
-  const bool may_have_tag = habits.reads_language_tag && text.starts_with(">>");
-  const std::size_t closing = may_have_tag ? text.find("<<") : std::string::npos;
-  const std::size_t tag_size = closing == std::string::npos ? 0 : closing + 2;
-  return with_single_spaces(fmt::format("{} {} {} {}", habits.prefix, text.substr(0, tag_size),
-                                        tokens_of(text.substr(tag_size)), habits.suffix));
+  // The prefix of a model that reads tags is its usual tag, which gives way to the text's.
+  const std::string_view tag = language_tag_in(text, *this);
+  return with_single_spaces(fmt::format("{} {} {}", tag.empty() ? habits.prefix : tag,
+                                        tokens_of(text.substr(tag.size())), habits.suffix));
 }
 
 std::string Tokenizer::tokens_of(std::string text) const {

@@ -8,6 +8,8 @@
 #include "onmt/import/pickle.h"
 #include "onmt/models/model_file.h"
 #include "onmt/models/score_pairs.h"
+#include "onmt/search/text_job.h"
+#include "onmt/search/word_alignment.h"
 #include "onmt/text/subword_sampler.h"
 #include "tests/base/refusal.h"
 #include "tests/support/process.h"
@@ -104,6 +106,46 @@ TEST_F(Import, SubwordSamplingKeepsALanguageTagWhole) {
   std::vector<TokenId> sampled;
   SubwordSampler(source_codec(), 0.1).sample(ids, random, sampled);
   EXPECT_EQ(sampled.at(0), ids[0]);
+}
+
+TEST_F(Import, ALanguageTagHoldsForEverySentenceOfItsText) {
+  importing("marian")();
+  const Codec source = source_codec();
+  const PassageOptions passage{.splits_sentences = true, .protect = {.tags = true}};
+  const TextJob job(" >>eng<< Er <b>liest</b>. Sie liest.", source, {.passage = passage}, 0);
+  ASSERT_EQ(job.requests().size(), 2);
+  EXPECT_EQ(job.requests()[0].source.ids, source.encode(">>eng<< Er liest.").ids);
+  const Request& second = job.requests()[1];
+  EXPECT_EQ(second.source.ids, source.encode(">>eng<< Sie liest.").ids);
+
+  // Terms and alignments count in a sentence without the tag.
+  auto places = find_tokens(source.encode("Sie liest.").tokens, "Sie liest.", source.tokenizer());
+  places.insert(places.begin(), TextSpan{});
+  EXPECT_EQ(find_tokens(second.source.tokens, second.sentence.text, source.tokenizer()), places);
+
+  const TextJob lines("Ja.\n>>eng<< Er liest.\nSie liest.", source, {.passage = PassageOptions{}},
+                      0);
+  EXPECT_EQ(lines.requests().at(0).source.ids, source.encode("Ja.").ids);
+  EXPECT_EQ(lines.requests().at(1).source.ids, job.requests()[0].source.ids);
+  EXPECT_EQ(lines.requests().at(2).source.ids, second.source.ids);
+
+  const TextJob quotation(">>Er liest<<", source, {.passage = PassageOptions{}}, 0);
+  EXPECT_EQ(quotation.requests().at(0).sentence.text, ">>Er liest<<");
+}
+
+TEST_F(Import, AMarianPrefixIsTheTagOfTextsThatHaveNone) {
+  importing("marian")();
+  const std::vector<TokenId> tagged = source_codec().encode(">>eng<< Er liest.").ids;
+  importing("marian", {.src_prefix = ">>eng<<"})();
+  EXPECT_EQ(source_codec().encode("Er liest.").ids, tagged);
+  EXPECT_EQ(source_codec().encode(">>eng<< Er liest.").ids, tagged);
+}
+
+TEST_F(Import, AnUnknownLanguageTagIsAnsweredWithTheKnownOnes) {
+  EXPECT_THAT(importing("marian", {.src_prefix = ">>en<<"}), IsRefusedWith("one of >>eng<<."));
+  importing("marian")();
+  EXPECT_THAT(run(folder, "onmt-translate -model m -src - -max_sent_length 2", ">>en<< Er\n").err,
+              HasSubstr("no language tag '>>en<<'. Use one of >>eng<<."));
 }
 
 TEST_F(Import, AsksForASubwordModelThatIsGone) {
