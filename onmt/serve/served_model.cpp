@@ -82,7 +82,9 @@ void ServedModel::load(const std::string& path) {
   EnsembleOptions alone = options.ensemble;
   alone.models = {path};
   const ModelFile& file = files_.emplace(alone).models[0];
-  decoding_ = TranslateOptions{.phrase_table = options.phrase_table, .decoding = options.decoding}
+  decoding_ = TranslateOptions{.input = {.reading = options.reading},
+                               .phrase_table = options.phrase_table,
+                               .decoding = options.decoding}
                   .decoding_for(file, surroundings_.given);
   const TranslationModel& model = pool_.emplace(*files_, options.device, decoding_).model();
   const Codec &source = model.source_codec(), &target = model.target_codec();
@@ -90,7 +92,10 @@ void ServedModel::load(const std::string& path) {
     throw InputError("'{}' takes vectors, and requests hold text. Use onmt-translate.", path);
   for (Index worker = 0; worker < pool_->size(); ++worker) try_a_word(worker);
 
-  if (source.tokenizer().parts().given_features + target.tokenizer().parts().given_features > 0)
+  if (!label_.glossary.empty())
+    glossary_ = std::make_shared<Glossary>(label_.glossary, options.reading);
+  else if (source.tokenizer().parts().given_features + target.tokenizer().parts().given_features >
+           0)
     return;
   const PassageOptions all{.language = label_.source, .protect = {true, true, true}};
   for_lines_ = fitted_to(source, target, options.max_source_length, all);
@@ -125,8 +130,8 @@ TextJob ServedModel::job_for(const TextQuery& query) const {
 
   TextJob::Options options{.wants_words = query.wants_words, .n_best = query.n_best};
   const Protection& protect = query.protect;
-  if (query.splits_sentences || query.glossary || protect.tags || protect.placeholders ||
-      protect.urls) {
+  const std::shared_ptr<const Glossary>& glossary = query.glossary ? query.glossary : glossary_;
+  if (query.splits_sentences || glossary || protect.tags || protect.placeholders || protect.urls) {
     options.passage = query.splits_sentences ? for_paragraphs_ : for_lines_;
     if (!options.passage)
       throw InputError(
@@ -134,7 +139,7 @@ TextJob ServedModel::job_for(const TextQuery& query) const {
           "a glossary or protected spans.");
     options.passage->splits_sentences = query.splits_sentences;
     options.passage->protect = protect;
-    options.passage->glossary = query.glossary;
+    options.passage->glossary = glossary;
   }
   return {query.text, source, options, 0};
 }

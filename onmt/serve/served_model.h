@@ -52,6 +52,7 @@ class ServedModel {
   std::string file_name_;
   const Surroundings& surroundings_;
   DecodingOptions decoding_;
+  std::shared_ptr<const Glossary> glossary_;  // For requests that bring none.
   std::optional<EnsembleFiles> files_;
   std::optional<TranslatorPool> pool_;
   // Fitting takes longer than a short translation. Both are absent for a model with features.

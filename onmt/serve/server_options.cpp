@@ -32,6 +32,9 @@ void ServerOptions::describe(OptionSet& v) {
       .required();
   v("languages", languages, "For each model, SOURCE:TARGET, as in de:en. /translate needs them.")
       .common();
+  v("glossary", glossaries,
+    "For each model, a file of source, tab, target; or ''. A request's own glossary replaces it.")
+      .common();
   v("model_ids", model_ids, "For each model, its id. By default from 1; with py's replies, from 0.",
     at_least(0));
 
@@ -61,6 +64,7 @@ void ServerOptions::describe(OptionSet& v) {
     at_least(1));
   v("phrase_table", phrase_table,
     "Lines of source|||target, for replacing <unk>. It implies -replace_unk.");
+  reading.describe_encoding(v);
   describe_forms(v, ensemble);
   device.describe(v);
 }
@@ -68,6 +72,7 @@ void ServerOptions::describe(OptionSet& v) {
 std::vector<ModelLabel> labels_of(const ServerOptions& options) {
   const std::vector<std::string>& names = options.ensemble.models;
   for (const auto& [flag, count] : {std::pair("languages", options.languages.size()),
+                                    std::pair("glossary", options.glossaries.size()),
                                     std::pair("model_ids", options.model_ids.size())})
     if (count != 0 && count != names.size())
       throw InputError("-model has {} entries and -{} has {}. Give one for each model.",
@@ -80,6 +85,7 @@ std::vector<ModelLabel> labels_of(const ServerOptions& options) {
     if (std::ranges::count(labels, label.id, &ModelLabel::id) > 0)
       throw InputError("-model_ids has {} twice. Give each model its own.", label.id);
     if (!options.languages.empty()) set_languages(label, options.languages[i]);
+    if (!options.glossaries.empty()) label.glossary = options.glossaries[i];
     labels.push_back(std::move(label));
   }
   return labels;

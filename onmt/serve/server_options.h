@@ -5,6 +5,7 @@
 
 #include "onmt/search/translator_pool.h"
 #include "onmt/serve/http_server.h"
+#include "onmt/text/read_options.h"
 
 namespace onmt::serve {
 
@@ -14,6 +15,7 @@ struct ServerOptions {
   EnsembleOptions ensemble;  // Its models are served side by side, not as one.
   std::vector<Index> model_ids;
   std::vector<std::string> languages;
+  std::vector<std::string> glossaries;
   HttpOptions http;
   std::string api_key_file;
   ReplyFormat reply_format = ReplyFormat::lua;
@@ -23,18 +25,20 @@ struct ServerOptions {
   Index max_queued_tokens = 50000;
   Index batch_size = 30;
   std::string phrase_table;
+  ReadOptions reading;
   DecodingOptions decoding;
   DeviceOptions device;
 
   void describe(OptionSet& v);
 };
 
-// How requests name a model.
+// How requests name a model, and what else the options say of that one.
 struct ModelLabel {
   std::string name;  // As -model gave it.
   Index id = 0;
   std::string source;  // Language codes; empty without -languages.
   std::string target;
+  std::string glossary;  // A path, or empty.
 };
 
 // Refuses lists that do not fit -model.

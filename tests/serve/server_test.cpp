@@ -9,7 +9,9 @@ namespace onmt::testing {
 namespace {
 
 using nlohmann::json;
+using ::testing::AllOf;
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 class Server : public TinyRun {
  protected:
@@ -90,6 +92,30 @@ TEST_F(Server, TakesTermsProtectionAndAttentionPerRequest) {
   ASSERT_EQ(attended["attn"].size(), attended["tgt_tokens"].size());
   const std::vector<double> last = attended["attn"].back();
   EXPECT_NEAR(last.at(4) + last.at(5) + last.at(6) + last.at(7), 1, 1e-3);
+}
+
+TEST_F(Server, AModelsGlossaryServesRequestsWithoutOneAndIsReloaded) {
+  folder.write("terms", "shirt\tKittelsch\xFCrze\n");
+  const std::string flags = "-encoding windows-1252 -glossary terms";
+  RunningServer server(folder, "-model m m -languages en:de fr:de " + flags + " ''");
+  const auto answer = [&](const std::string& fields) {
+    return server.ask(post_of("/translate", "q=The shirt is new.&target=de&" + fields)).body;
+  };
+  EXPECT_EQ(server.ask(hello).json()[0][0]["tgt"], by_command(flags, "The shirt is new.").at(0));
+  EXPECT_THAT(answer("source=en"), HasSubstr("Kittelschürze"));
+  EXPECT_THAT(answer("source=fr"), Not(HasSubstr("Kittel")));
+  EXPECT_THAT(answer(R"(source=en&glossary={"new": "taufrisch"})"),
+              AllOf(HasSubstr("taufrisch"), Not(HasSubstr("Kittel"))));
+
+  folder.write("terms", "shirt Leibchen\n");
+  server.signal(SIGHUP);
+  wait_until([&] { return server.has_logged("The earlier version stays"); });
+  EXPECT_THAT(answer("source=en"), HasSubstr("Kittelschürze"));
+  folder.write("terms", "shirt\tLeibchen\n");
+  server.signal(SIGHUP);
+  wait_until([&] { return answer("source=en").find("Leibchen") != std::string::npos; });
+
+  expect_refusal("onmt-server -port 0 -model m m -glossary terms", "one for each model");
 }
 
 TEST_F(Server, SpeaksLibreTranslateInJsonAndBothKindsOfForm) {
