@@ -14,6 +14,18 @@ constexpr std::string_view kEncoders =
     "Its -encoder_type is rnn, brnn, dbrnn, pdbrnn or transformer.";
 constexpr std::string_view kLeaveOut = "Leave it out.";
 
+// -vocab_from takes the prefixes that -model and -data take.
+void complete_vocab_from(Respeller& r) {
+  const std::string name = r.value_of("vocab_from");
+  std::error_code ignored;
+  if (name.empty() || std::filesystem::is_regular_file(name, ignored)) return;
+  for (const char* ending : {"_best.safetensors", "_best.t7", "-train.onmt"})
+    if (std::filesystem::exists(name + ending, ignored)) {
+      r.settings.at("vocab_from").values = {name + ending};
+      return;
+    }
+}
+
 // OpenNMT-py counts GPUs from 0, and -1 is the CPU.
 void respell_gpus(Respeller& r, std::string_view name) {
   if (r.has(name) && r.settings.find(name)->second.values.empty()) r.take(name);
@@ -141,6 +153,7 @@ void respell_general(Respeller& r) {
 
 void respell_preprocess(Respeller& r) {
   take_preprocess_part(r);
+  complete_vocab_from(r);
   r.rename("report_every", "report_progress_every");
   r.rename("num_threads", "threads");
   if (r.value_of("data_type") == "monotext")  // Its one side is the target.

@@ -123,6 +123,9 @@ TEST_F(Train, FineTuningNeedsTheModelsVocabularyAndSaysHowToGetIt) {
   succeed(prepare);
   expect_refusal(tune, "-vocab_from m_best.safetensors");
   succeed(prepare + "-vocab_from m_best.safetensors && " + tune);
+  for (const char* prefix : {"m", "data"})
+    succeed("mv new-train.onmt old && " + prepare + "-vocab_from " + prefix +
+            " && cmp old new-train.onmt");
 }
 
 TEST_F(Train, ARunThatEndsWithinAnEpochStillValidatesAndSaves) {
