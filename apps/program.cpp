@@ -10,6 +10,7 @@
 #include "apps/recipes.h"
 #include "apps/spellings.h"
 #include "onmt/base/error.h"
+#include "onmt/base/installation.h"
 #include "onmt/base/log.h"
 #include "onmt/base/option_help.h"
 #include "onmt/base/output_file.h"
@@ -77,12 +78,22 @@ void warn_where_opennmt_differs(const OptionSet& set, const Settings& typed,
         set.find(name)->default_value == Option::Words{"true"})
       log::warning("A bare -{0} means true here, and false in OpenNMT. -{0} false turns it off.",
                    name);
+    // No script for OpenNMT names one of our recipes, and they are there to be overridden.
     const auto other = configured.find(name);
     if (other != configured.end() && !setting.values.empty() &&
-        other->second.values != setting.values)
+        other->second.values != setting.values &&
+        !other->second.origin.starts_with(recipe_folder()))
       log::warning("-{} {} overrides {}. In OpenNMT the file would win.", name,
                    fmt::join(setting.values, " "), other->second.origin);
   }
+}
+
+// Someone who named no output may be looking for it on the screen.
+void name_default_output(const OptionSet& set, const Settings& given) {
+  const Option* output = set.find("output");
+  if (output != nullptr && !given.contains("output") && output->get() != Option::Words{"-"})
+    log::info("Wrote '{}'. -output names another file, and - is standard output.",
+              fmt::join(output->get(), " "));
 }
 
 void run(const Program& program, std::span<const std::string> arguments,
@@ -119,6 +130,7 @@ void run(const Program& program, std::span<const std::string> arguments,
       throw InputError("-{} is required. For example: {}", option.name, program.example);
   if (!general.save_config.empty()) save_config(set, given, general.save_config);
   body(given);
+  name_default_output(set, given);
 }
 
 int fail(std::string_view reason, int status) {

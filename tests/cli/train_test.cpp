@@ -108,6 +108,12 @@ TEST_F(Train, PerplexityBreaksTiesInBleu) {
   EXPECT_THAT(metadata("m_checkpoint", "state"), HasSubstr("validations_since_best: 0"));
 }
 
+TEST_F(Train, AFlagOverridesAShippedRecipeWithoutAWarning) {
+  const Outcome outcome =
+      succeed("onmt-train -config quickstart -data data -save_model m -rnn_size 8 -dry_run");
+  EXPECT_THAT(outcome.err, ::testing::Not(HasSubstr("overrides")));
+}
+
 TEST_F(Train, OutlivesTheReaderOfItsLog) {
   succeed(train + "-save_model m -end_epoch 3 -report_every 1 2>&1 | true");
   EXPECT_THAT(metadata("m_checkpoint", "state"), HasSubstr("updates: 18"));

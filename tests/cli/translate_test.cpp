@@ -92,6 +92,11 @@ TEST_F(Translate, TakesAndGivesRawTextWithSubwords) {
   EXPECT_THAT(outcome.out, Not(HasSubstr("▁")));
 }
 
+TEST_F(Translate, SaysWhereTheOutputWentIfNoneWasNamed) {
+  EXPECT_THAT(succeed(translate + "-src valid.en").err, HasSubstr("Wrote 'pred.txt'"));
+  EXPECT_THAT(succeed(translate + "-src valid.en -output o").err, Not(HasSubstr("Wrote")));
+}
+
 TEST_F(Translate, RefusesBadInputAndLeavesTheOldOutput) {
   folder.write("pred.txt", "old\n");
   expect_refusal(translate + "-src -", "standard input:2", "fine\ncaf\xe9\n");
