@@ -3,6 +3,7 @@
 #include "onmt/base/error.h"
 #include "onmt/data/formats/corpus_format.h"
 #include "onmt/data/formats/file_start.h"
+#include "onmt/data/formats/xml_stream.h"
 #include "onmt/documents/edited_copy.h"
 #include "onmt/documents/span_syntax.h"
 #include "onmt/text/decoders.h"
@@ -71,6 +72,11 @@ Document open_document(const std::string& path, DocumentFormat format, const Rea
   if (start.starts_with(kMark) && !raw.starts_with(kMark)) start.erase(0, kMark.size());
 
   const std::string lines = first_lines(start);
+  if (format == DocumentFormat::automatic && has_root(lines, "tmx"))
+    throw InputError(
+        "'{}' is a translation memory. Train on it, with 'onmt-preprocess -train'; or, to "
+        "translate its lines, add -input_format text.",
+        document.name);
   document.format = format == DocumentFormat::automatic ? format_by_content(lines) : format;
   document.source_language = source_language_of(document.format, lines);
   document.text = put_back(std::move(start), std::move(text));

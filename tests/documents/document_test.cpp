@@ -151,6 +151,11 @@ TEST_F(DocumentTest, NamesTheLineOfAFault) {
                 ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("in:2: ")));
 }
 
+TEST_F(DocumentTest, ATranslationMemoryIsNotTakenForLinesOfText) {
+  EXPECT_THAT([&] { filled("<?xml version=\"1.0\"?>\n<tmx version=\"1.4\">\n</tmx>\n"); },
+              ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("onmt-preprocess -train")));
+}
+
 TEST_F(DocumentTest, DoesNotWaitForASecondLineOfText) {
   std::array<int, 2> ends{};
   ASSERT_EQ(pipe(ends.data()), 0);
