@@ -129,9 +129,9 @@ TEST_F(Train, FineTuningNeedsTheModelsVocabularyAndSaysHowToGetIt) {
   succeed(prepare);
   expect_refusal(tune, "-vocab_from m_best.safetensors");
   succeed(prepare + "-vocab_from m_best.safetensors && " + tune);
-  for (const char* prefix : {"m", "data"})
-    succeed("mv new-train.onmt old && " + prepare + "-vocab_from " + prefix +
-            " && cmp old new-train.onmt");
+  const std::string again = "mv new-train.onmt old && " + prepare;
+  succeed(again + "-vocab_from m && cmp old new-train.onmt");
+  succeed(again + "-vocab_from data && cmp old new-train.onmt");
 }
 
 TEST_F(Train, ARunThatEndsWithinAnEpochStillValidatesAndSaves) {

@@ -41,8 +41,9 @@ class ReservedPort {
 class ManualCommands : public ::testing::Test {
  protected:
   void write_sample(const std::string& set, int pairs, const std::string& name) const {
+    const std::string sample = source_path("data/samples/" + set);
     for (const std::string language : {".de", ".en"}) {
-      const auto lines = lines_of(read_file(source_path("data/samples/" + set) + language));
+      const auto lines = lines_of(read_file(sample + language));
       folder.write(name + language,
                    fmt::format("{}\n", fmt::join(lines.begin(), lines.begin() + pairs, "\n")));
     }
