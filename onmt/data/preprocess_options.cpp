@@ -52,9 +52,11 @@ void check_vocabulary(Settings given, const std::string& side) {
 
 void check_corpus(const CorpusFiles& files, std::string_view name) {
   if (files.sides[kSource].size() != files.sides[kTarget].size())
-    throw InputError("-{0}_{1} is required: a file for each one of -{0}_{2}.", name,
-                     files.sides[kSource].size() < files.sides[kTarget].size() ? "src" : "tgt",
-                     files.sides[kSource].size() < files.sides[kTarget].size() ? "tgt" : "src");
+    throw InputError(
+        "-{0}_{1} is required: a file for each one of -{0}_{2}. A file that holds both sides goes "
+        "after -{0}.",
+        name, files.sides[kSource].size() < files.sides[kTarget].size() ? "src" : "tgt",
+        files.sides[kSource].size() < files.sides[kTarget].size() ? "tgt" : "src");
 }
 
 void check_tokenizers(const PreprocessOptions& options) {
@@ -208,7 +210,7 @@ void PreprocessOptions::describe(OptionSet& v) {
   v.group("Vocabularies");
   v("share_vocab", share_vocab, "Make one vocabulary for both languages.").common();
   v("vocab_from", vocab_from,
-    "Use the vocabularies and subwords of this model or data set file, to fine-tune.");
+    "Use the vocabularies and subwords of this model or data set, to fine-tune.");
   describe_vocabulary(v, src, "src", "source");
   describe_vocabulary(v, tgt, "tgt", "target");
 

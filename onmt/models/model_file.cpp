@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <fstream>
 
 #include "onmt/base/file_error.h"
 #include "onmt/device/device.h"
@@ -25,9 +26,23 @@ constexpr std::array<TypeNames, 3> kTypes = {{{"seq2seq", "a translation model",
                                               {"seqtagger", "a tagger", "onmt-tag"},
                                               {"lm", "a language model", "onmt-lm"}}};
 
+// A MarianMT folder, or either of PyTorch's containers. No header of ours is so long as to start
+// so.
+void refuse_unimported(const std::string& name) {
+  std::error_code ignored;
+  std::string start(4, '\0');
+  if (fs::is_regular_file(name, ignored)) std::ifstream(name).read(start.data(), 4);
+  if (start == "PK\3\4" || start == "\x80\2\x8A\n" || fs::exists(name + "/source.spm", ignored))
+    throw InputError("'{0}' looks like another toolkit's model. Convert it: onmt-model import {0}",
+                     name);
+}
+
 std::string locate(const std::string& name, std::string_view role) {
   std::error_code ignored;
-  if (fs::exists(name, ignored) && !fs::is_directory(name, ignored)) return name;
+  if (fs::exists(name, ignored) && !fs::is_directory(name, ignored)) {
+    refuse_unimported(name);
+    return name;
+  }
 
   std::string usual = fmt::format("{}_{}.safetensors", name, role);
   std::string old = fmt::format("{}_{}.t7", name, role);
@@ -35,6 +50,7 @@ std::string locate(const std::string& name, std::string_view role) {
     throw InputError("'{}' could mean '{}' or '{}'. Name one of them.", name, usual, old);
   if (fs::exists(usual, ignored)) return usual;
   if (fs::exists(old, ignored)) return old;
+  refuse_unimported(name);
   throw FileError(
       "There is no model '{}', nor '{}'. Name a model file, or the -save_model prefix of a "
       "training run.",

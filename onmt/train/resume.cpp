@@ -39,10 +39,12 @@ Architecture inherit_architecture(const Settings& given, const ModelFile& origin
   const Architecture asked = with_settings(stored, given);
   if (asked.spelled_out() == stored.spelled_out()) return stored;
   const Change change = changes_between(stored, asked).at(0);
+  const bool is_configured = given.contains(change.name) && !given.at(change.name).origin.empty();
   throw InputError(
-      "'{0}' has -{1} {2}, which cannot change to {3} once there are weights. Leave out -{1}, or "
+      "'{0}' has -{1} {2}, which cannot change to {3} once there are weights. Leave out {4}, or "
       "start a new run.",
-      origin.archive().path(), change.name, change.was, change.is);
+      origin.archive().path(), change.name, change.was, change.is,
+      is_configured ? "-config, or its line " + given.at(change.name).origin : "-" + change.name);
 }
 
 Recipe inherit_recipe(const Recipe& stored, const Settings& given, const std::string& path) {
@@ -201,6 +203,11 @@ Start find_start(const TrainOptions& options, const Settings& given, const Corpo
     carry_on(start, given, data);
   else if (given.contains("param_init"))
     log::warning("-param_init is not used: the weights come from '{}'.", origin.archive().path());
+  if (!start.options.continues && !given.contains("optim") && !given.contains("learning_rate"))
+    log::warning(
+        "The default optimiser, SGD at a rate of 1, may undo what '{}' has learned. To fine-tune, "
+        "add -optim adam -learning_rate 0.0001.",
+        origin.archive().path());
   if (!resumes) move_start(start, given);
   return start;
 }

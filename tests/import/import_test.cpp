@@ -91,6 +91,23 @@ TEST_F(Import, ImportedModelsTranslateAndFineTune) {
   }
 }
 
+TEST_F(Import, WhatIsNotYetImportedIsRefusedWithTheCommand) {
+  for (const std::string name : {"marian", "v3-lstm.pt", "v1-lstm.pt"})
+    EXPECT_THAT([&] { return ModelFile(folder.path(name)); }, IsRefusedWith("onmt-model import"));
+}
+
+TEST_F(Import, FineTuningAtTheRateForNewModelsGetsAWarning) {
+  importing("marian")();
+  const Outcome prepared = run(folder,
+                               "onmt-preprocess -vocab_from m -train_src test.src -train_tgt "
+                               "test.tgt -valid_src test.src -valid_tgt test.tgt -save_data d");
+  ASSERT_EQ(prepared.status, 0) << prepared;
+  const std::string tune = "onmt-train -data d -train_from m -train_steps 1 -save_model ";
+  EXPECT_THAT(run(folder, tune + "a").err, HasSubstr("may undo"));
+  EXPECT_THAT(run(folder, tune + "b -optim adam").err, ::testing::Not(HasSubstr("may undo")));
+  EXPECT_THAT(run(folder, tune + "c -config quickstart").err, HasSubstr("Leave out -config"));
+}
+
 TEST_F(Import, APrefixLeavesAnEmptyLineEmpty) {
   importing("v3-transformer.pt")();
   EXPECT_EQ(source_codec().encode("Bett").tokens.at(0), "<2en>");
