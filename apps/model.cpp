@@ -2,7 +2,6 @@
 #include "apps/spellings.h"
 #include "onmt/base/output_file.h"
 #include "onmt/import/import_model.h"
-#include "onmt/models/embeddings.h"
 #include "onmt/models/faster_models.h"
 #include "onmt/models/model_tools.h"
 #include "onmt/report/compare_runs.h"

@@ -51,7 +51,8 @@ file(GLOB kernel_tests CONFIGURE_DEPENDS checks/*_test.cpp cpu/*_test.cpp ops/*_
 add_executable(kernel_tests EXCLUDE_FROM_ALL ${kernel_tests})
 target_link_libraries(kernel_tests PRIVATE onmt_test_support)
 target_compile_options(kernel_tests PRIVATE -O0)
-set_target_properties(kernel_tests PROPERTIES UNITY_BUILD ON EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(kernel_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # It is linted above.
+onmt_join_sources(kernel_tests)
 
 add_executable(machine_limits tools/machine_limits.cpp)
 target_link_libraries(machine_limits PRIVATE onmt_cpu)

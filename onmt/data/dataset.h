@@ -1,4 +1,4 @@
-// What onmt-preprocess writes and onmt-train reads. docs/data.md lists its arrays.
+// What onmt-preprocess writes and onmt-train reads. docs/formats.md lists its arrays.
 #pragma once
 
 #include <future>
