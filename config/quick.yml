@@ -6,17 +6,19 @@ brnn_merge: concat
 layers: 1
 rnn_size: 256
 word_vec_size: 256
+global_attention: dot  # At so high a rate, general's extra weight can stall attention.
 share_embeddings: true
 share_decoder_embeddings: true
 
-dropout: 0.2
+dropout: 0.15
 dropout_input: true
 label_smoothing: 0.1
 sampled_gradient: 0.016
 precision: auto
 
-optim: adam
-learning_rate: 0.005
+optim: adamw
+weight_decay: 0.05
+learning_rate: 0.007
 adam_beta2: 0.98
 warmup_steps: 200
 decay_method: linear

@@ -25,13 +25,14 @@ PEERS_RECIPE = PeerRecipe(
     steps=3632,
 )
 
-# config/quick.yml. The peer has no sampled gradient and no int16. Steps stand in for the linear decay.
+# config/quick.yml. The peer has no sampled gradient, int16 or weight decay, and steps stand in for
+# the warm-up and the linear decay.
 OURS_FOR_THE_PEER = PeerRecipe(
     subwords=4000,
     flags="-seed 1 -encoder_type brnn -layers 1 -hidden_size 256 -word_vec_size 256"
-    " -share_embeddings -share_decoder_embeddings -dropout 0.2 -label_smoothing 0.1 -optim adam"
-    " -adam_beta2 0.98 -learning_rate 0.004 -max_grad_norm 5 -batch_size 64 -bucket_size 29000"
-    " -valid_steps 454 -save_checkpoint_steps 2724"
+    " -global_attention dot -share_embeddings -share_decoder_embeddings -dropout 0.15"
+    " -label_smoothing 0.1 -optim adam -adam_beta2 0.98 -learning_rate 0.004 -max_grad_norm 5"
+    " -batch_size 64 -bucket_size 29000 -valid_steps 454 -save_checkpoint_steps 2724"
     " -start_decay_steps 1000 -decay_steps 150 -learning_rate_decay 0.83",
     steps=2724,
 )
