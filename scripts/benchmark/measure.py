@@ -1,4 +1,4 @@
-"""measure.py COMMAND...: runs it, then prints its wall-clock and CPU seconds, and its peak RSS in KiB.
+"""measure.py COMMAND...: runs it, then prints its wall and CPU seconds, and its peak RSS in KiB.
 
 A process inherits its parent's peak RSS, so the parent has to be as small as this one.
 """

@@ -12,6 +12,9 @@ class ReferenceModel:
     preprocess_flags: str
     our_flags: str
     peer_flags: str
+    size: int  # Of states and embeddings alike.
+    layers: int  # The encoder's.
+    directions: int = 1
     padded_to: tuple[int, int] | None = None  # Source and target words, with unused ones.
 
 
@@ -26,6 +29,9 @@ SMALL = ReferenceModel(
     f" {_SAME_BATCHES_AND_DROPOUT}",
     peer_flags="-encoder_type brnn -layers 1 -hidden_size 256 -word_vec_size 256"
     " -dropout 0.3 -label_smoothing 0.1 -optim adam -learning_rate 0.002",
+    size=256,
+    layers=1,
+    directions=2,
 )
 
 # The defaults of both sides: two layers of 500, dropout 0.3, SGD at rate 1.
@@ -35,6 +41,8 @@ DEFAULT = ReferenceModel(
     preprocess_flags="",
     our_flags=_SAME_BATCHES_AND_DROPOUT,
     peer_flags="",
+    size=500,
+    layers=2,
 )
 
 LARGE = replace(DEFAULT, name="large", padded_to=(300_000, 120_000))
@@ -60,6 +68,8 @@ def _transformer(
         our_flags=f"{shared} {our_positions} -activation_dropout 0.2 -dropout_input"
         " -max_batch_size 128 -max_tokens 1500",
         peer_flags=f"{shared} {peer_positions} -share_vocab -add_qkvbias -add_ffnbias",
+        size=size,
+        layers=layers[0],
     )
 
 

@@ -1,4 +1,4 @@
-"""The peer's way from raw Multi30k to a model takes half an hour, so each kind of CPU times it once.
+"""The peer takes half an hour from raw Multi30k to a model, so each kind of CPU times it once.
 
 peer_records.json holds such runs from our machines. New ones go to the work folder, and come first.
 """

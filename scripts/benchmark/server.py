@@ -35,7 +35,7 @@ def _peak_mib(pid: int) -> float:
 
 class Server(TranslateInt8):
     summary = "serve test2016 to 32 clients with int8 and a shortlist, against OpenNMT-py's server"
-    target = 15
+    target = 15.0
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)

@@ -14,7 +14,7 @@ SEQUENCES = 168  # Whole batches of 24, and nearly the job's 180.
 
 class DenseTagger(Race):
     summary = "train 7 LSTM layers of 24 on batches of 24 x 5,000 frames, against plain PyTorch"
-    target = 2
+    target = 2.0
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)

@@ -1,4 +1,4 @@
-"""The headline race: CPU time from raw Multi30k to a model as good as the peer's. A round is a seed."""
+"""CPU time from raw Multi30k to a model as good as the peer's. Each round takes the next seed."""
 
 import argparse
 from functools import cached_property
@@ -40,7 +40,7 @@ OURS_FOR_THE_PEER = PeerRecipe(
 
 class TimeToBleu(Race):
     summary = f"train from raw Multi30k to validation BLEU {GOAL}, with config/quick.yml"
-    target = 4
+    target = 4.0
     default_threads = (1,)
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:

@@ -131,14 +131,14 @@ class LargeVocabExact(TrainingRace):
 
 class LargeVocab(LargeVocabExact):
     summary = "large-vocab-exact, with the sampled gradient and -precision auto on our side"
-    target = 3
+    target = 3.0
     flags = "-sampled_gradient"
     is_exact = False
 
 
 class LargeVocabSampled(LargeVocab):
     summary = "large-vocab, with a softmax over 8,192 candidates on our side"
-    target = 7
+    target = 7.0
     flags = "-sampled_gradient -sample_vocab 8192"
 
 

@@ -105,7 +105,7 @@ class Translate(DecodingRace):
 
 class TranslateInt8(Translate):
     summary = "the same, with int8, a shortlist and pruned beams"
-    target = 8
+    target = 8.0
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
@@ -125,7 +125,7 @@ class TranslateInt8(Translate):
 
 class Startup(DecodingRace):
     summary = "translate one line, from process start to exit"
-    target = 50
+    target = 50.0
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)

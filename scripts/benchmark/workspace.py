@@ -84,7 +84,7 @@ class Workspace:
         return self.run_peer("benchmark.peer.version", [], 1).find_all("OpenNMT-py .*")[0]
 
     def limits(self, cores: int) -> Limits | None:
-        """Of each core while so many work. The program comes with the tests, so it may be absent."""
+        """Of each core while so many work. The program comes with the tests, and may be absent."""
         program = self.programs.parent / "tests" / "machine_limits"
         if not program.is_file():
             return None
