@@ -58,7 +58,7 @@ KernelTable table(std::string_view name) {
           .quantize_to_bytes = quantize_to_bytes,
           .multiply_int8 = multiply_int8<false>,
           .multiply_int8_with_vnni = has_vnni() ? multiply_int8<kMayHaveVnni> : nullptr,
-          .spin_int8 = has_vnni() ? spin_int8<kMayHaveVnni> : spin_int8<false>,
+          .spin_int8 = spin_int8,
           .add = add,
           .add_scaled = add_multiple,
           .sum_squares = sum_squares,

@@ -63,9 +63,8 @@ struct Int8Lanes {
   }
 };
 
-template <bool HasVnni>
 double spin_int8(Index rounds) {
-  return spin<Int8Lanes<HasVnni>>(rounds);
+  return has_vnni() ? spin<Int8Lanes<true>>(rounds) : spin<Int8Lanes<false>>(rounds);
 }
 
 constexpr Index kInt8TileRows = kLanes == 16 ? 6 : 5;
@@ -148,10 +147,7 @@ void multiply_int8(const Int8Product& whole) {
 
 #else
 
-template <bool HasVnni>
-double spin_int8(Index rounds) {
-  return spin<FloatLanes>(rounds);
-}
+double spin_int8(Index rounds) { return spin<FloatLanes>(rounds); }
 
 template <bool HasVnni>
 void multiply_int8(const Int8Product& p) {
