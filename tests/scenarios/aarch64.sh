@@ -38,7 +38,7 @@ for language in en de; do head -n 40 "data/samples/train.$language" >"$run/$lang
 emulated bin/onmt-preprocess -train_src "$run/en" -train_tgt "$run/de" -valid_src "$run/en" \
   -valid_tgt "$run/de" -save_data "$run/data" -disable_logs
 emulated bin/onmt-train -data "$run/data" -save_model "$run/model" -layers 1 -rnn_size 32 \
-  -word_vec_size 16 -optim adam -learning_rate 0.02 -decay_method linear -dropout 0 -end_epoch 40 \
+  -word_vec_size 16 -optim adam -learning_rate 0.02 -decay_method linear -dropout 0 -end_epoch 100 \
   -max_batch_size 8 -save_every_epochs 0 -precision auto -disable_logs
 emulated bin/onmt-translate -model "$run/model" -src "$run/en" -output "$run/output" -disable_logs
 bleu=$(emulated bin/onmt-score "$run/de" -hyp "$run/output" | sed -n 's/.*BLEU = \([0-9]*\).*/\1/p')

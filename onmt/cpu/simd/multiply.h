@@ -38,6 +38,7 @@ struct FloatLanes {
   using Sum = Vec;
   static constexpr Index kDepth = 1;
 
+  HWY_INLINE static Sum zero() { return splat(0); }  // On NEON, Vec() is not.
   HWY_INLINE static Sum multiply_add(Vec a, Vec b, Sum sum) { return hn::MulAdd(a, b, sum); }
   HWY_INLINE static Vec result(Sum sum, const PanelProduct&, Index /*row*/, Index /*col*/) {
     return sum;
@@ -50,7 +51,7 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& p, Index tile, Lookahead ahe
   typename Lanes::Sum sums[Rows][Vectors];
   ONMT_UNROLL
   for (Index i = 0; i < Rows * Vectors; ++i) {
-    sums[i / Vectors][i % Vectors] = typename Lanes::Sum();
+    sums[i / Vectors][i % Vectors] = Lanes::zero();
     __builtin_prefetch(out.row(i / Vectors) + i % Vectors * kLanes, 1, 2);
   }
 
@@ -115,8 +116,7 @@ double spin(Index rounds) {
   static volatile float opaque = 0.5F;  // Keeps the compiler from doing the work.
   typename Lanes::Sum sums[kSums];
   ONMT_UNROLL
-  for (auto& sum : sums)
-    sum = Lanes::multiply_add(splat(opaque), splat(opaque), typename Lanes::Sum());
+  for (auto& sum : sums) sum = Lanes::multiply_add(splat(opaque), splat(opaque), Lanes::zero());
   const Vec factor = splat(opaque);
   for (Index round = 0; round < rounds; ++round) {
     ONMT_UNROLL

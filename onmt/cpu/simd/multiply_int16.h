@@ -25,6 +25,7 @@ struct Int16Lanes {
   using Sum = IntegerSums;
   static constexpr Index kDepth = 2;
 
+  HWY_INLINE static Sum zero() { return Sum{}; }
   HWY_INLINE static Sum multiply_add(Vec a, Vec b, Sum sum) {
     Sum products;
     if constexpr (HasVnni && kLanes == 16)

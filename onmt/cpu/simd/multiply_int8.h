@@ -58,6 +58,7 @@ struct Int8Lanes {
   using Sum = IntegerSums;
   static constexpr Index kDepth = Int8Weight::kQuad;
 
+  HWY_INLINE static Sum zero() { return Sum{}; }
   HWY_INLINE static Sum multiply_add(Vec a, Vec b, Sum sum) {
     return add_quads<HasVnni>(Sum(a.raw), Sum(b.raw), Sum(b.raw), sum);
   }

@@ -45,7 +45,13 @@ struct Ragged {
 #endif
   }
   HWY_INLINE void store(Vec v, float* row) const {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
     hn::BlendedStore(v, hn::FirstN(kFloats, count), kFloats, row + col);
+#else  // Highway's would write the spare lanes back, over what another thread has put there.
+    std::array<float, kLanes> lanes{};
+    hn::StoreU(v, kFloats, lanes.data());
+    for (Index i = 0; i < std::min(count, kLanes); ++i) row[col + i] = lanes[i];
+#endif
   }
   HWY_INLINE Vec or_else(Vec v, float filler) const {
     return hn::IfThenElse(hn::FirstN(kFloats, count), v, splat(filler));
