@@ -24,6 +24,7 @@ def hold_all(workspace: Workspace, arguments: argparse.Namespace) -> None:
         try:
             results = hold(race(workspace, parse_arguments([name, *_options(name, arguments)])))
             rows.append(_row(name, race.target, results))
+            _print_row(rows[-1])  # An interrupted run keeps what it has.
         except RaceError as error:
             print(f"{name}: {error}", file=sys.stderr, flush=True)
             failures.append(name)
@@ -35,9 +36,13 @@ def hold_all(workspace: Workspace, arguments: argparse.Namespace) -> None:
         print(f"Limits of {cores} core{'s' * (cores > 1)}, in billions a second: {rates}")
     print()
     for cells in [HEAD, ["---"] * len(HEAD), *rows]:
-        print(f"| {' | '.join(cells)} |")
+        _print_row(cells)
     if failures:
         raise RaceError(f"{', '.join(failures)} failed")
+
+
+def _print_row(cells: list[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def _options(name: str, arguments: argparse.Namespace) -> list[str]:
