@@ -1,5 +1,27 @@
 // The pieces of a sampled backward pass.
 
+// Stores `first` plus the number of each lane that is set, and returns how many those are. It may
+// write a whole vector.
+HWY_INLINE Index store_set_lanes(hn::Mask<Floats> mask, Index first, std::int32_t* to) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const auto lanes = hn::Compress(hn::Iota(kIntegers, 0), hn::RebindMask(kIntegers, mask));
+#else  // Highway's Compress would copy its table to the stack at every call.
+  static constexpr auto kSetLanes = [] {
+    std::array<std::array<std::uint8_t, kLanes>, 1 << kLanes> table{};
+    for (std::size_t bits = 0; bits < table.size(); ++bits)
+      for (std::uint8_t lane = 0, count = 0; lane < kLanes; ++lane)
+        if ((bits >> lane & 1) != 0) table[bits][count++] = lane;
+    return table;
+  }();
+  std::uint8_t bits[8] = {};
+  hn::StoreMaskBits(kFloats, mask, bits);
+  const auto lanes = hn::PromoteTo(
+      kIntegers, hn::LoadU(hn::Rebind<std::uint8_t, Floats>(), kSetLanes[bits[0]].data()));
+#endif
+  hn::StoreU(lanes + hn::Set(kIntegers, std::int32_t(first)), kIntegers, to);
+  return Index(hn::CountTrue(kFloats, mask));
+}
+
 // formulas::sampled. Which columns stay is a matter of chance, so no branch may depend on it.
 void sample_gradient(const SampledLoss& s, Index row, std::vector<SparseEntry>& kept) {
   constexpr Index kStretch = 2048;
@@ -11,14 +33,11 @@ void sample_gradient(const SampledLoss& s, Index row, std::vector<SparseEntry>& 
   for (Index first = 0; first < s.loss.logits.cols; first += kStretch) {
     std::int32_t cols[kStretch + kLanes];
     Index count = 0;
-    auto indices = hn::Iota(kIntegers, std::int32_t(first));
     Words counters = counters_from(seed, first);
     for_vectors(std::min(kStretch, s.loss.logits.cols - first), [&](auto at) ONMT_BODY {
       const Vec bar = hn::ConvertTo(kFloats, random_24_bits(counters)) * unit;
-      const auto stays = hn::RebindMask(kIntegers, hn::Abs(at.load(gradient + first)) > bar);
-      hn::StoreU(hn::Compress(indices, stays), kIntegers, cols + count);
-      count += Index(hn::CountTrue(kIntegers, stays));
-      indices = indices + hn::Set(kIntegers, kLanes);
+      const auto stays = hn::Abs(at.load(gradient + first)) > bar;
+      count += store_set_lanes(stays, first + at.col, cols + count);
       counters = counters + column_steps(kLanes);
     });
     for (const std::int32_t col : std::span(cols, count)) {
