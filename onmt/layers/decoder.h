@@ -6,6 +6,7 @@
 #include "onmt/layers/attention_cache.h"
 #include "onmt/layers/encoder.h"
 #include "onmt/ops/attend.h"
+#include "onmt/ops/twins.h"
 
 namespace onmt {
 
@@ -34,6 +35,8 @@ struct DecoderState {
   AttentionCache cache;
 
   std::vector<std::int32_t> positions;  // In search: the steps that it has taken.
+  Twins same_parent;                    // Search may say which rows of a step are equal.
+  Twins same_word;
 
   // If wanted, the last step's weights: [rows, longest source]. A Transformer's attention is its
   // top layer's. Its alignment is that of the layer below, which follows the words better (Garg et

@@ -1,6 +1,5 @@
 #include "onmt/layers/rnn_decoder.h"
 
-#include "onmt/ops/linear.h"
 #include "onmt/ops/rows.h"
 
 namespace onmt {
@@ -37,7 +36,9 @@ DecoderState RnnDecoder::start(Context& ctx, const Encoded& encoded,
 Var RnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target,
                            DecoderState& state) const {
   const Layout& layout = target.sequences.layout;
-  const Var word_gates = stack_.first_gates(ctx, embedded);  // [tokens, gates]
+  const Twins& words = state.same_word;
+  const Var word_gates =
+      words.for_all_rows(ctx, stack_.first_gates(ctx, words.one_of_each(ctx, embedded)));
   const Var outputs = ctx.make(layout.rows(), stack_.shape().hidden_size);
 
   for (Index t = 0; t < layout.steps(); ++t) {
@@ -45,9 +46,11 @@ Var RnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target
     const Ids noise_keys = layout.at(target.sequences.noise_keys, t);
     const Var gates = layout.at(word_gates, t);
     if (feed_weight_ != nullptr)
-      add_linear(ctx, stack_.input_part(gates), state.feed.slice(0, rows), *feed_weight_);
+      add_linear(ctx, stack_.input_part(gates), state.feed.slice(0, rows), *feed_weight_,
+                 state.same_parent);
 
-    Var output = stack_.step(ctx, layout.at(embedded, t), gates, state.layers, noise_keys);
+    Var output = stack_.step(ctx, layout.at(embedded, t), gates, state.layers, noise_keys,
+                             state.same_parent);
     if (attention_) {
       const Attended attended =
           (*attention_)(ctx, output, state.memory, target.sentences.slice(0, rows));

@@ -70,13 +70,14 @@ Encoded RnnStack::run(Context& ctx, Var x, const Pass& pass) const {
   return encoded;
 }
 
-Var RnnStack::step(Context& ctx, Var x, Var gates, std::vector<RnnState>& states,
-                   Ids noise_keys) const {
+Var RnnStack::step(Context& ctx, Var x, Var gates, std::vector<RnnState>& states, Ids noise_keys,
+                   const Twins& equal_states) const {
   for (Index i = 0; i < shape_.layers; ++i) {
     const Layer& l = layers_[i];
     x = l.dropout(ctx, x, noise_keys);
     if (i > 0) gates = input_gates(ctx, i, x);
-    states[i] = rnn_cell(ctx, l.recurrence, gates, states[i].slice(0, gates.rows()), noise_keys);
+    states[i] = rnn_cell(ctx, l.recurrence, gates, states[i].slice(0, gates.rows()), noise_keys,
+                         equal_states);
     x = l.is_residual ? add(ctx, states[i].hidden, x) : states[i].hidden;
   }
   return x;

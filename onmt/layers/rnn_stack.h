@@ -49,7 +49,8 @@ class RnnStack {
 
   // One step of every layer, given that step's rows of x and of first_gates(x). It advances
   // `states`, which narrow to those rows, and returns the top output.
-  Var step(Context& ctx, Var x, Var gates, std::vector<RnnState>& states, Ids noise_keys) const;
+  Var step(Context& ctx, Var x, Var gates, std::vector<RnnState>& states, Ids noise_keys,
+           const Twins& equal_states) const;
 
  private:
   struct Layer {

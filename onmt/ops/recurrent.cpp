@@ -1,7 +1,5 @@
 #include "onmt/ops/recurrent.h"
 
-#include "onmt/ops/linear.h"
-
 namespace onmt {
 namespace {
 
@@ -89,17 +87,18 @@ struct Sequence {
   }
 };
 
-void add_recurrence(Context& ctx, const Recurrence& recurrence, Var gates, Var hidden, Ids keys) {
+void add_recurrence(Context& ctx, const Recurrence& recurrence, Var gates, Var hidden, Ids keys,
+                    const Twins& twins = {}) {
   if (hidden)
     add_linear(ctx, gates.columns(0, recurrence.weight->rows()),
-               recurrence.dropout(ctx, hidden, keys), *recurrence.weight);
+               recurrence.dropout(ctx, hidden, keys), *recurrence.weight, twins);
 }
 
 }  // namespace
 
 RnnState rnn_cell(Context& ctx, const Recurrence& recurrence, Var gates, const RnnState& before,
-                  Ids noise_keys) {
-  add_recurrence(ctx, recurrence, gates, before.hidden, noise_keys);
+                  Ids noise_keys, const Twins& equal_states) {
+  add_recurrence(ctx, recurrence, gates, before.hidden, noise_keys, equal_states);
   const RnnCell cells = make_cells(ctx, recurrence, gates, before, gates.rows());
   ctx.backend().rnn_cell(cells);
   ctx.on_backward([cells](Backend& backend) { backend.rnn_cell_backward(cells); });

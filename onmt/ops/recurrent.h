@@ -3,6 +3,7 @@
 #pragma once
 
 #include "onmt/ops/dropout.h"
+#include "onmt/ops/twins.h"
 
 namespace onmt {
 
@@ -24,7 +25,7 @@ struct Recurrence {
 };
 
 RnnState rnn_cell(Context& ctx, const Recurrence& recurrence, Var gates, const RnnState& before,
-                  Ids noise_keys);
+                  Ids noise_keys, const Twins& equal_states = {});
 
 struct SequenceOptions {
   Ids noise_keys;

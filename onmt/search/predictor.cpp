@@ -9,10 +9,10 @@ Predictor::Predictor(Backend& backend, const Ensemble& ensemble, const DecodingO
     : backend_(backend), ensemble_(ensemble), options_(options) {
   for (const TranslationModel* model : ensemble.models)
     steppers_.emplace_back(backend, model->target(), model, ensemble.shortlist,
-                           1 / float(ensemble.models.size()));
+                           1 / float(ensemble.models.size()), options.beam_size);
   if (ensemble.fused != nullptr)
     steppers_.emplace_back(backend, ensemble.fused->target(), nullptr, ensemble.shortlist,
-                           float(options.lm_weight));
+                           float(options.lm_weight), options.beam_size);
 }
 
 void Predictor::admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,

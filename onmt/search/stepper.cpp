@@ -12,11 +12,12 @@ std::array<Context, 2> two_contexts(Backend& backend) {
 }  // namespace
 
 Stepper::Stepper(Backend& backend, const TargetNetwork& network, const TranslationModel* encoder,
-                 const Shortlist* shortlist, float weight)
+                 const Shortlist* shortlist, float weight, Index beam_size)
     : network_(network),
       encoder_(encoder),
       shortlist_(shortlist),
       weight_(weight),
+      finds_twins_(beam_size > 1 && !backend.mode().is_asynchronous),
       homes_(two_contexts(backend)),
       steps_(two_contexts(backend)) {
   if (encoder == nullptr) state_ = network.decoder().start(homes_[0], {}, {});
@@ -49,6 +50,10 @@ Context& Stepper::step(const SearchRows& rows) {
   Context& ctx = steps_[steps_taken_++ % 2];
   ctx.reset();
   state_.reorder(ctx, rows.parents, rows.sentences);
+  if (finds_twins_ && !state_.layers.empty()) {
+    state_.same_parent = Twins::by_key(ctx, rows.parents);
+    if (rows.features.empty()) state_.same_word = Twins::by_key(ctx, rows.words);
+  }
   decoded_ =
       network_.step(ctx, rows.words, rows.sentences,
                     encoder_ != nullptr ? rows.features : std::span<const TokenId>(), state_);

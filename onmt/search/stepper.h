@@ -24,7 +24,7 @@ class Stepper {
  public:
   // Without `encoder`, it is a language model's.
   Stepper(Backend& backend, const TargetNetwork& network, const TranslationModel* encoder,
-          const Shortlist* shortlist, float weight);
+          const Shortlist* shortlist, float weight, Index beam_size);
 
   float weight() const { return weight_; }
   const TargetNetwork& network() const { return network_; }
@@ -49,6 +49,7 @@ class Stepper {
   const TranslationModel* encoder_;
   const Shortlist* shortlist_;
   float weight_;
+  bool finds_twins_;  // On a GPU, that would add launches to save arithmetic.
 
   DecoderState state_;
   Var decoded_;

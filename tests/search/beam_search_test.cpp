@@ -81,7 +81,8 @@ class SearchTest : public DeviceTest {};
 ONMT_ON_EVERY_DEVICE(SearchTest);
 
 TEST_P(SearchTest, AWideBeamAgreesWithExhaustiveSearch) {
-  for (const char* options : {"encoder_type: brnn", "decoder_type: transformer"})
+  for (const char* options : {"encoder_type: brnn", "rnn_type: GRU",
+                              "{input_feed: false, residual: true}", "decoder_type: transformer"})
     expect_exhaustive(TinyModel(backend(), options, 6), nullptr);
 }
 
