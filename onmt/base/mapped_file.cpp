@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "onmt/base/error.h"
 #include "onmt/base/file_descriptor.h"
 #include "onmt/base/file_error.h"
@@ -30,8 +32,12 @@ MappedFile::MappedFile(const std::string& path) {
 
 void MappedFile::release(std::span<const std::byte> part) const {
   if (part.empty()) return;
-  const std::size_t into_page = (part.data() - data_.get()) % sysconf(_SC_PAGESIZE);
-  madvise(const_cast<std::byte*>(part.data() - into_page), part.size() + into_page, MADV_DONTNEED);
+  // Reading one byte may have brought in so much around it.
+  constexpr std::size_t kBlock = 2 << 20;
+  const auto offset = std::size_t(part.data() - data_.get());
+  const std::size_t first = offset / kBlock * kBlock;
+  const std::size_t end = std::min(size_, (offset + part.size() + kBlock - 1) / kBlock * kBlock);
+  madvise(const_cast<std::byte*>(data_.get() + first), end - first, MADV_DONTNEED);
 }
 
 }  // namespace onmt

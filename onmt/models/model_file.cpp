@@ -131,6 +131,14 @@ std::unique_ptr<Model> ModelFile::load(Backend& backend, Quantization quantizati
   const auto lender =
       std::make_shared<std::pair<Archive, std::vector<Buffer>>>(archive_, std::vector<Buffer>());
   store.borrow(lender, [&](const Parameter& p) -> ParameterStore::Loan {
+    if (p.rows() == 1 && !is_int8()) {
+      // Read in place, a bias would keep the file's pages around it in memory.
+      const std::span<const float> stored = archive_.array<float>(p.name());
+      auto* copy = lender->second.emplace_back(backend, stored.size_bytes()).data<float>();
+      std::ranges::copy(stored, copy);
+      archive_.release(p.name());
+      return {copy};
+    }
     if (!wants_int8 || !is_quantizable(p)) return {archive_.array<float>(p.name()).data()};
     if (is_int8()) return {.int8 = stored_int8(archive_, p).data};
     auto* memory = lender->second.emplace_back(backend, p.int8().bytes()).data<std::int8_t>();
