@@ -43,6 +43,8 @@ onmt_embed(onmt_serve server_openapi serve/openapi.json)
 target_include_directories(onmt_base PUBLIC ${PROJECT_SOURCE_DIR})
 # Lets the compiler vectorise the optimisers' formulas, square roots included.
 target_compile_options(onmt_cpu PRIVATE -fopenmp-simd -fno-math-errno)
+# Otherwise it fuses a product and a sum in some tiles only, and a row depends on its neighbours.
+target_compile_options(onmt_cpu PRIVATE -ffp-contract=off)
 target_compile_options(onmt_search PRIVATE -fopenmp-simd)
 if(ONMT_SANITIZE AND NOT ONMT_FUZZ)  # Tests spend little time in these, so a short compile counts more.
   foreach(name data documents device parallel autograd ops layers models import report train doctor serve)

@@ -58,6 +58,30 @@ TEST(Int8, ProductsAreCloseToPlainOnesWithEveryEpilogue) {
     }
 }
 
+// The next product's rounding would turn one bit's difference into another translation.
+TEST(Int8, ARowHasTheSameBitsAmongAnyNumberOfRows) {
+  constexpr Index kRows = 13, kDepth = 24;
+  Random random(3);
+  for (const std::string& name : cpu::instruction_sets())
+    for (const Index width : {5, 16, 41, 64, 120}) {
+      cpu::CpuBackend backend(1, name);
+      auto a = random_values(kRows * kDepth, random), w = random_values(width * kDepth, random);
+      auto bias = random_values(width, random);
+      const Quantized quantized({w.data(), width, kDepth});
+      const auto product = [&](Index rows) {
+        std::vector<float> out(rows * width);
+        backend.gemm({{a.data(), rows, kDepth},
+                      quantized.packed(),
+                      {bias.data(), 1, width},
+                      {out.data(), rows, width}});
+        return out;
+      };
+      const std::vector<float> all = product(kRows);
+      for (Index rows = 1; rows < kRows; ++rows)
+        EXPECT_EQ(product(rows), std::vector(all.begin(), all.begin() + rows * width)) << name;
+    }
+}
+
 TEST(Int8, TheLargestValuesSaturateInNoKernel) {
   constexpr Index kDepth = 512;
   std::vector<float> w(2 * kDepth, 1);
