@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmark.errors import RaceError
@@ -52,6 +52,7 @@ class Workspace:
     programs: Path
     corpus: Path
     folder: Path
+    best_limits: dict[int, Limits] = field(default_factory=dict)  # By cores.
 
     @classmethod
     def from_environment(cls) -> "Workspace":
@@ -84,12 +85,18 @@ class Workspace:
         return self.run_peer("benchmark.peer.version", [], 1).find_all("OpenNMT-py .*")[0]
 
     def limits(self, cores: int) -> Limits | None:
-        """Of each core while so many work. The program comes with the tests, and may be absent."""
+        """Of each core while so many work. The program comes with the tests, and may be absent.
+
+        A shared machine is often slower than it can be, so the best rates so far count.
+        """
         program = self.programs.parent / "tests" / "machine_limits"
         if not program.is_file():
             return None
         output = run([program, cores], cores, self.folder / "machine_limits.log", {}).output
-        return {name: rate / cores for name, rate in json.loads(output).items()}
+        best = self.best_limits.setdefault(cores, {})
+        for name, rate in json.loads(output).items():
+            best[name] = max(best.get(name, 0), rate / cores)
+        return best
 
     def bleu(self, reference: Path, output: Path) -> float:
         flags: Command = [reference, "--input", output, "--score-only", "--width", 2]

@@ -30,7 +30,7 @@ void print_limits(Index threads) {
   const cpu::KernelTable& kernels = cpu::kernels_for(cpu::default_instruction_set());
   ThreadPool pool(threads);
   const auto peak = [&](double (*spin)(Index)) {
-    return best_rate(pool, 20, [&](Index) { return spin(1'000'000); });
+    return best_rate(pool, 200, [&](Index) { return spin(1'000'000); });
   };
 
   constexpr Index kBytes = Index{1} << 29;  // More than any cache.
