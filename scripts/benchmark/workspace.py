@@ -58,7 +58,8 @@ class Workspace:
     def from_environment(cls) -> "Workspace":
         """scripts/benchmark.sh supplies the defaults."""
         names = ["ONMT_BIN", "MULTI30K", "ONMT_BENCH_WORK"]
-        workspace = cls(*(Path(os.environ[name]).resolve() for name in names))
+        programs, corpus, folder = (Path(os.environ[name]).resolve() for name in names)
+        workspace = cls(programs, corpus, folder)
         workspace.folder.mkdir(parents=True, exist_ok=True)
         return workspace
 
