@@ -94,6 +94,7 @@ class CpuBackend : public Backend {
   struct Product : Gemm {
     float* row_units = nullptr;  // For int16.
     ByteRows bytes{};            // For int8.
+    Upcoming upcoming{};         // If given, it is prefetched in place of the next panel.
 
     Product rows(Index first, Index count) const;
   };
@@ -105,7 +106,7 @@ class CpuBackend : public Backend {
   void quantize(Tensor from, const Product& to) const;
   Product prepared(const Gemm& args);
   // These run on this thread. `out` stands for the columns from `first_col` on, a panel's start.
-  void multiply_alone(const Gemm& args) const;
+  void multiply_alone(const Gemm& args, Upcoming upcoming) const;
   void multiply_part(const Product& product, Index first_col, Tensor out) const;
   void multiply_panels(const Product& args, Index first_col, Tensor out) const;
 

@@ -8,6 +8,14 @@ namespace {
 // A block of the left operand stays in the second-level cache while all panels pass.
 constexpr Index kMaxBlockRows = 32 * kTileRows;
 
+// A small weight never leaves the first-level cache. Its product waits for rows instead, and mostly
+// for those of the wider side.
+Upcoming after_block(const Gemm& block) {
+  constexpr Index kMostSmallFloats = 1 << 12;
+  if (block.a.cols * block.out.cols > kMostSmallFloats) return {};
+  return Upcoming::rows_after(block.a.cols > block.out.cols ? block.a : block.out);
+}
+
 }  // namespace
 
 CpuBackend::Product CpuBackend::Product::rows(Index first, Index count) const {
@@ -54,9 +62,10 @@ CpuBackend::Product CpuBackend::prepared(const Gemm& args) {
   return product;
 }
 
-void CpuBackend::multiply_alone(const Gemm& args) const {
+void CpuBackend::multiply_alone(const Gemm& args, Upcoming upcoming) const {
   thread_local Integers memory;
-  const Product product = laid_out(args, memory);
+  Product product = laid_out(args, memory);
+  product.upcoming = upcoming;
   quantize(args.a, product);
   multiply_part(product, 0, args.out);
 }
@@ -77,7 +86,7 @@ void CpuBackend::gemm(const Gemm& args) {
       Gemm part = args;
       part.a = args.a.slice(blocks.begin(block), blocks.size(block));
       part.out = args.out.slice(blocks.begin(block), blocks.size(block));
-      multiply_alone(part);
+      multiply_alone(part, after_block(part));
     });
   }
 
@@ -120,13 +129,15 @@ void CpuBackend::multiply_panels(const Product& args, Index first_col, Tensor ou
       const float* next = p + 1 < end      ? panel_at(p + 1, k)
                           : next_k < depth ? panel_at(first, next_k)
                                            : panel_at(end * width < args.out.cols ? end : 0, 0);
+      const Upcoming upcoming = args.upcoming.size > 0 ? args.upcoming.share(p - first, end - first)
+                                                       : Upcoming{next, width * (next_k - k)};
       products_.multiply({.a = &args.a(0, k),
                           .tile_step = kTileRows * args.a.stride,
                           .row_step = args.a.stride,
                           .k_step = 1,
                           .panel = panel_at(p, k),
                           .depth = next_k - k,
-                          .next_panel = next,
+                          .upcoming = upcoming,
                           .bias = k == 0 && args.bias ? args.bias.data + p * width : nullptr,
                           .out = out.columns(col, std::min(width, out.cols - col)),
                           .accumulate = args.accumulate || k > 0,

@@ -24,6 +24,19 @@ inline float* room_in(std::vector<float>& memory, Index floats) {
   return memory.data() + (-std::uintptr_t(memory.data()) % 64) / sizeof(float);
 }
 
+// Memory that is needed soon. It may reach past an allocation, as it is only ever prefetched.
+struct Upcoming {
+  const float* data = nullptr;
+  Index size = 0;
+
+  static Upcoming rows_after(Tensor rows) { return {rows.row(rows.rows), rows.rows * rows.stride}; }
+
+  Upcoming share(Index part, Index parts) const {
+    const Index each = ceil_div(size, parts);
+    return {data + part * each, each};
+  }
+};
+
 // out (+)= a * panel + bias, for some rows, one panel's columns and a stretch of the depth.
 struct PanelProduct {
   // Element (kTileRows * t + i, k) is at t * tile_step + i * row_step + k * k_step.
@@ -33,7 +46,7 @@ struct PanelProduct {
   Index k_step;
   const float* panel;  // [depth, panel_width]
   Index depth;
-  const float* next_panel;  // Fetched into the cache meanwhile.
+  Upcoming upcoming;  // Fetched into the cache meanwhile.
   const float* bias;
   Tensor out;
   bool accumulate;

@@ -5,6 +5,16 @@
 #include "onmt/cpu/backend.h"
 
 namespace onmt::cpu {
+namespace {
+
+// The weight is in the cache already, so a step prefetches the gates of the one that follows it.
+Upcoming gates_at(const RnnSequence& args, Index t, Index slot, Index count) {
+  if (t == args.layout->steps()) return {};
+  const Tensor gates = args.cells.gates;
+  return {gates.row(args.layout->offset(t) + slot), count * gates.stride};
+}
+
+}  // namespace
 
 void CpuBackend::for_cells(const RnnCell& args, void (*kernel)(const RnnCell&)) {
   constexpr Index kGatesAtOnce = 2048;  // They stay in the first-level cache between passes.
@@ -35,7 +45,8 @@ bool CpuBackend::rnn_sequence(const RnnSequence& args) {
   return for_slots(args, [&](Index first, Index end) {
     for (Index t = 0; t < layout.steps() && first < layout.width(t); ++t) {
       const Index count = std::min(end, layout.width(t)) - first;
-      if (t > 0) multiply_alone(args.recurrence(t, first, count));
+      if (t > 0)
+        multiply_alone(args.recurrence(t, first, count), gates_at(args, t + 1, first, count));
       kernels_.rnn_cell(args.step(t, first, count));
     }
   });
@@ -48,7 +59,8 @@ bool CpuBackend::rnn_sequence_backward(const RnnSequence& args) {
       const Index count = std::min(end, layout.width(t)) - first;
       if (count <= 0) continue;
       kernels_.rnn_cell_backward(args.step(t, first, count));
-      if (t > 0) multiply_alone(args.recurrence(t, first, count));
+      if (t > 0)
+        multiply_alone(args.recurrence(t, first, count), gates_at(args, t - 1, first, count));
     }
   });
 }

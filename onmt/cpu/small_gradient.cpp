@@ -14,6 +14,7 @@ constexpr Index kTokensAtOnce = 64;  // Both operands then stay in the first-lev
 void add_use(const KernelTable& kernels, const WeightGradient::Use& use, float* panel,
              Tensor weight_grad, float* bias_grad) {
   const Index width = kernels.panel_width;
+  const Index panels = ceil_div(weight_grad.cols, width);
   for (Index row = 0; row < use.input.rows; row += kTokensAtOnce) {
     const Index count = std::min(kTokensAtOnce, use.input.rows - row);
     const Tensor grads = use.output_grad.slice(row, count);
@@ -27,7 +28,7 @@ void add_use(const KernelTable& kernels, const WeightGradient::Use& use, float* 
                              .k_step = grads.stride,
                              .panel = panel,
                              .depth = count,
-                             .next_panel = grads.row(count),
+                             .upcoming = Upcoming::rows_after(grads).share(col / width, panels),
                              .out = weight_grad.columns(col, cols),
                              .accumulate = true});
     }

@@ -65,7 +65,7 @@ void CpuBackend::add_slab_gradient(const Slab& slab, const WeightGradient& args)
            .k_step = kTileRows,
            .panel = panel(p),
            .depth = depth,
-           .next_panel = panel((p + 1) % panels),
+           .upcoming = {panel((p + 1) % panels), width * depth},
            .out = out.slice(first, rows).columns(col, std::min(width, out.cols - col)),
            .accumulate = true,
            .row_units = grad_units,

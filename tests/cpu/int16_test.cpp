@@ -56,7 +56,6 @@ TEST_F(Int16, GivesTheSameBitsWithAndWithoutVnni) {
                       .k_step = 1,
                       .panel = pairs.data(),
                       .depth = kDepth,
-                      .next_panel = pairs.data(),
                       .out = {out.data(), kRows, kWidth},
                       .row_units = units.data(),
                       .column_units = units.data()});

@@ -6,7 +6,7 @@ constexpr Index kPanelWidth = kTileVectors * kLanes;
 constexpr Index kMaxDepth = kLanes >= 16 ? 512 : 256;
 constexpr Index kCacheLine = 16;  // In floats.
 
-// Each tile fetches its share of the next panel, so memory is read at an even pace.
+// Each tile fetches its share of what is upcoming, so memory is read at an even pace.
 struct Lookahead {
   const float* address;
   Index step;
@@ -100,12 +100,12 @@ void multiply_panel(const PanelProduct& p) {
       tile_kernels<Lanes>(std::make_integer_sequence<Index, kTileRows * kTileVectors>());
   const Index tiles = ceil_div(p.out.rows, kTileRows);
   const Index vectors = ceil_div(p.out.cols, kLanes);
-  const Index step = std::min(kCacheLine, ceil_div(kPanelWidth, tiles));
+  const Index step = std::min(kCacheLine, ceil_div(p.upcoming.size, tiles * p.depth));
   for (Index tile = 0; tile < tiles; ++tile) {
     const Index rows = std::min(kTileRows, p.out.rows - tile * kTileRows);
-    const Lookahead ahead = tile * step < kPanelWidth
-                                ? Lookahead{p.next_panel + tile * step * p.depth, step}
-                                : Lookahead{p.panel, 0};
+    const Index fetched = tile * step * p.depth;
+    const Lookahead ahead = fetched < p.upcoming.size ? Lookahead{p.upcoming.data + fetched, step}
+                                                      : Lookahead{p.panel, 0};
     kTiles[(rows - 1) * kTileVectors + vectors - 1](p, tile, ahead);
   }
 }
