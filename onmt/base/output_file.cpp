@@ -33,14 +33,19 @@ bool names_a_descriptor(const std::string& path) {
          path.starts_with("/proc/self/fd/");
 }
 
+// Here and in open_aside(), one look decides: an older file may be removed between two.
+bool is_there_but_no_file(const std::string& path) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  return fs::exists(status) && !fs::is_regular_file(status);
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
-  std::error_code ignored;
   if (path_ == "-") {
     file_ = FileDescriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
-  } else if (names_a_descriptor(path_) ||
-             (fs::exists(path_, ignored) && !fs::is_regular_file(path_, ignored))) {
+  } else if (names_a_descriptor(path_) || is_there_but_no_file(path_)) {
     file_ = FileDescriptor(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   } else {
     open_aside();
@@ -52,7 +57,9 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
 
 void OutputFile::open_aside() {
   std::error_code error;
-  destination_ = fs::weakly_canonical(path_, error);
+  destination_ = fs::canonical(path_, error);
+  if (error == std::errc::no_such_file_or_directory && !path_.empty())
+    destination_ = fs::absolute(path_, error);
   if (error || path_.empty() || path_.ends_with('/')) {
     errno = error ? error.value() : ENOENT;
     return;

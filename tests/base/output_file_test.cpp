@@ -1,6 +1,7 @@
 #include "onmt/base/output_file.h"
 
 #include <filesystem>
+#include <thread>
 
 #include "tests/base/refusal.h"
 #include "tests/support/files.h"
@@ -52,6 +53,19 @@ TEST(OutputFile, WritesThroughALinkAndKeepsPermissions) {
   EXPECT_TRUE(fs::is_symlink(folder.path("link")));
   EXPECT_EQ(folder.read("real"), "new");
   EXPECT_EQ(fs::status(folder.path("real")).permissions(), owner_only);
+}
+
+// Under -overwrite, one save removes the earlier run's files while the next is being opened.
+TEST(OutputFile, OpensWhileAnOlderFileComesAndGoes) {
+  const ScratchFolder folder;
+  const std::string older = folder.write("older", "old"), path = folder.path("out");
+  const std::jthread remover([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      fs::create_hard_link(older, path);
+      fs::remove(path);
+    }
+  });
+  for (int i = 0; i < 2000; ++i) ASSERT_FALSE(OutputFile(path).is_stream());
 }
 
 TEST(OutputFile, FailsAtOnceOnAnImpossiblePath) {
