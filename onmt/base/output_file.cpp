@@ -56,12 +56,15 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
 }
 
 void OutputFile::open_aside() {
+  if (path_.empty() || path_.ends_with('/')) {
+    errno = ENOENT;
+    return;
+  }
   std::error_code error;
   destination_ = fs::canonical(path_, error);
-  if (error == std::errc::no_such_file_or_directory && !path_.empty())
-    destination_ = fs::absolute(path_, error);
-  if (error || path_.empty() || path_.ends_with('/')) {
-    errno = error ? error.value() : ENOENT;
+  if (error == std::errc::no_such_file_or_directory) destination_ = fs::absolute(path_, error);
+  if (error) {
+    errno = error.value();
     return;
   }
   // A file without a name leaves nothing behind, even after SIGKILL. Not every file system has

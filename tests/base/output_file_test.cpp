@@ -73,6 +73,8 @@ TEST(OutputFile, FailsAtOnceOnAnImpossiblePath) {
   for (const std::string& path : {folder.path("absent/out"), folder.path("absent/"), folder.path(),
                                   folder.path(std::string(300, 'x')), std::string()})
     EXPECT_THAT([&] { OutputFile{path}; }, IsRefusedWith("Cannot write")) << path;
+  for (const std::string& path : {folder.write("file", "") + "/", std::string()})
+    EXPECT_THAT([&] { OutputFile{path}; }, IsRefusedWith("No such file")) << path;
 }
 
 TEST(OutputFile, ReportsAFullDisk) {
