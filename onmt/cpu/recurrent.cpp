@@ -11,7 +11,7 @@ namespace {
 Upcoming gates_at(const RnnSequence& args, Index t, Index slot, Index count) {
   if (t == args.layout->steps()) return {};
   const Tensor gates = args.cells.gates;
-  return {gates.row(args.layout->offset(t) + slot), count * gates.stride};
+  return {gates.row(args.layout->row(slot, t)), count * gates.stride};
 }
 
 }  // namespace
