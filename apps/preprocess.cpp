@@ -11,9 +11,7 @@ int main(int argc, char** argv) {
           "Turns parallel text, tagged text, plain text or vectors into a data set for onmt-train.",
       .example =
           "onmt-preprocess -train_src train.de -train_tgt train.en -valid_src valid.de "
-          "-valid_tgt valid.en -save_data demo -subword bpe -subword_size 8000 -share_vocab",
+          "-valid_tgt valid.en -save_data demo",
       .respell = respell_preprocess};
-  return run_program<PreprocessOptions>(
-      program, argc, argv,
-      [](const PreprocessOptions& options, const Settings&) { preprocess(options); });
+  return run_program<PreprocessOptions>(program, argc, argv, preprocess);
 }

@@ -2,14 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
+#include "apps/crash_handler.h"
 #include "apps/help_forms.h"
 #include "apps/recipes.h"
 #include "apps/spellings.h"
 #include "onmt/base/error.h"
+#include "onmt/base/file_guard.h"
 #include "onmt/base/installation.h"
 #include "onmt/base/log.h"
 #include "onmt/base/option_help.h"
@@ -62,8 +65,30 @@ std::string answer_to(const GeneralOptions& asked, const Program& program, const
   return "";
 }
 
+// It is written before the inputs are opened, so their names cannot protect them yet.
+void refuse_replacing_other_than_config(const OptionSet& set, const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return;
+  const auto is_config = [&] {
+    const FileGuard apart;  // This look does not make it an input.
+    try {
+      const Settings old = read_config(path, {});
+      return std::ranges::all_of(
+          old, [&](const auto& setting) { return set.find(setting.first) != nullptr; });
+    } catch (const InputError&) {
+      return false;
+    }
+  };
+  if (!is_config())
+    throw InputError(
+        "-save_config would replace '{}', which is not a config file of this "
+        "program. Name another file.",
+        path);
+}
+
 // With the values as the options understood them.
 void save_config(const OptionSet& set, const Settings& given, const std::string& path) {
+  refuse_replacing_other_than_config(set, path);
   Settings settings = set.current();
   std::erase_if(settings, [&](const auto& entry) {
     return !given.contains(entry.first) || entry.first == "config" || entry.first == "save_config";
@@ -121,6 +146,7 @@ void run(const Program& program, std::span<const std::string> arguments,
 
   refuse_writing_into_input("log_file", general.logging.log_file, given);
   refuse_writing_into_input("save_config", general.save_config, given);
+  FileGuard::add_input("-");
   log::configure(general.logging);
   warn_where_opennmt_differs(set, typed, configured);
   for (const std::string& note : respeller.notes) log::info("{}", note);
@@ -174,12 +200,17 @@ int run_program(const Program& program, int argc, char** argv,
                 FunctionRef<void(OptionSet&)> describe, FunctionRef<void(const Settings&)> body) {
   // Past a file size limit, a write should fail with a message and not kill the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  const FileGuard guard;
+  const CrashHandler crash_handler(guard);
   try {
     run(program, std::vector<std::string>(argv + 1, argv + argc), describe, body);
     return 0;
   } catch (const Interrupted& stop) {
     log::warning("{}", stop.what());
     return 128 + stop.signal();
+  } catch (const FileClash& clash) {
+    log::abandon_file();  // It may be the one that must not be written.
+    return fail(clash.what(), 2);
   } catch (const InputError& error) {
     return fail(error.what(), 2);
   } catch (const std::bad_alloc&) {

@@ -18,7 +18,7 @@ struct Program {
 
 // What the file or recipe that `typed` names as "config" holds, if it names one.
 Settings configured_by(const Settings& typed);
-// Writing the log or the options to a model or a corpus would destroy it.
+// For the log and the saved options, which are written before the FileGuard has seen the inputs.
 void refuse_writing_into_input(const std::string& option, const std::string& file,
                                const Settings& given);
 

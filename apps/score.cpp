@@ -1,6 +1,7 @@
 #include "onmt/metrics/score.h"
 
 #include "apps/program.h"
+#include "apps/spellings.h"
 #include "onmt/base/output_file.h"
 
 int main(int argc, char** argv) {
@@ -9,7 +10,8 @@ int main(int argc, char** argv) {
       .name = "onmt-score",
       .summary =
           "Scores translations against references with BLEU, chrF or TER, as sacreBLEU does.",
-      .example = "onmt-score test.de -scorer chrf < pred.txt"};
+      .example = "onmt-score test.de -scorer chrf < pred.txt",
+      .respell = respell_score};
 
   return run_program<metrics::ScoreOptions>(
       program, argc, argv, [](const metrics::ScoreOptions& options, const Settings& given) {

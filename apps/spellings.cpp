@@ -14,14 +14,14 @@ constexpr std::string_view kEncoders =
     "Its -encoder_type is rnn, brnn, dbrnn, pdbrnn or transformer.";
 constexpr std::string_view kLeaveOut = "Leave it out.";
 
-// -vocab_from takes the prefixes that -model and -data take.
-void complete_vocab_from(Respeller& r) {
-  const std::string name = r.value_of("vocab_from");
+// Lets the option take the prefixes that onmt-translate's -model and onmt-train's -data take.
+void complete_prefix(Respeller& r, const char* option) {
+  const std::string name = r.value_of(option);
   std::error_code ignored;
   if (name.empty() || std::filesystem::is_regular_file(name, ignored)) return;
   for (const char* ending : {"_best.safetensors", "_best.t7", "-train.onmt"})
     if (std::filesystem::exists(name + ending, ignored)) {
-      r.settings.at("vocab_from").values = {name + ending};
+      r.settings.at(option).values = {name + ending};
       return;
     }
 }
@@ -153,7 +153,7 @@ void respell_general(Respeller& r) {
 
 void respell_preprocess(Respeller& r) {
   take_preprocess_part(r);
-  complete_vocab_from(r);
+  complete_prefix(r, "vocab_from");
   r.rename("report_every", "report_progress_every");
   r.rename("num_threads", "threads");
   if (r.value_of("data_type") == "monotext")  // Its one side is the target.
@@ -235,6 +235,8 @@ void respell_translate(Respeller& r) {
           "{} belongs to onmt-preprocess: the model keeps its tokenizers, and takes raw text.",
           spelled(name, setting));
 }
+
+void respell_score(Respeller& r) { complete_prefix(r, "model"); }
 
 void respell_tokenize(Respeller& r) {
   r.rename("sep_annotate", "joiner_annotate");

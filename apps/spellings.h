@@ -9,6 +9,7 @@ void respell_general(Respeller& r);
 void respell_preprocess(Respeller& r);
 void respell_train(Respeller& r);
 void respell_translate(Respeller& r);
+void respell_score(Respeller& r);
 void respell_tokenize(Respeller& r);
 void respell_model(Respeller& r);
 

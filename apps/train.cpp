@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
       {.name = "onmt-train",
        .summary =
            "Trains a translation model, a tagger or a language model on a prepared data set.",
-       .example = "onmt-train -config quick -data demo -save_model model",
+       .example = "onmt-train -data demo -save_model model",
        .respell = onmt::respell_train},
       argc, argv, onmt::train);
 }

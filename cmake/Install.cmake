@@ -20,7 +20,7 @@ foreach(prefix IN LISTS prefixes)
 endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/man DESTINATION ${program_prefix}/share)
 if(NOT SKBUILD)
-  install(FILES README.md DESTINATION share/doc/onmt)
+  install(FILES README.md CHANGELOG.md DESTINATION share/doc/onmt)
   install(DIRECTORY docs DESTINATION share/doc/onmt)
 endif()
 

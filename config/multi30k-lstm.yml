@@ -1,5 +1,5 @@
 # For some tens of thousands of short sentence pairs, such as Multi30k.
-# Prepare the data with: -subword bpe -subword_size 8000 -share_vocab -seq_length 100
+# It was made for 8,000 subwords that both languages share.
 
 encoder_type: brnn
 brnn_merge: concat

@@ -1,5 +1,5 @@
 # A good first model in minutes, for some tens of thousands of sentence pairs.
-# Prepare the data with: -subword bpe -subword_size 4000 -share_vocab -seq_length 100
+# It was made for 4,000 subwords that both languages share.
 
 encoder_type: brnn
 brnn_merge: concat
@@ -14,7 +14,6 @@ dropout: 0.15
 dropout_input: true
 label_smoothing: 0.1
 sampled_gradient: 0.016
-precision: auto
 
 optim: adamw
 weight_decay: 0.05

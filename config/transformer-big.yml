@@ -1,5 +1,5 @@
 # The big size of Vaswani et al. (2017), with pre-norm layers. Divide accum_count by your GPUs.
-# Prepare the data with: -subword bpe -subword_size 32000 -share_vocab -seq_length 200
+# It was made for 32,000 subwords that both languages share.
 
 encoder_type: transformer
 decoder_type: transformer

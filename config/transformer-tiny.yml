@@ -1,5 +1,5 @@
 # The size of Wu et al. (2021), for small corpora.
-# Prepare the data with: -subword bpe -subword_size 10000 -share_vocab -seq_length 200
+# It was made for 10,000 subwords that both languages share.
 
 encoder_type: transformer
 decoder_type: transformer

@@ -10,9 +10,11 @@ function(onmt_library name)
 endfunction()
 
 onmt_library(base PUBLIC fmt::fmt Threads::Threads
-             PRIVATE spdlog::spdlog yaml-cpp nlohmann_json::nlohmann_json PkgConfig::xxhash)
+             PRIVATE spdlog::spdlog yaml-cpp nlohmann_json::nlohmann_json PkgConfig::xxhash
+                     ZLIB::ZLIB PkgConfig::zstd)
 onmt_library(text PUBLIC onmt_base
              PRIVATE ICU::uc ZLIB::ZLIB PkgConfig::zstd PkgConfig::sentencepiece)
+target_include_directories(onmt_text SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 onmt_library(metrics PUBLIC onmt_text PRIVATE ICU::uc nlohmann_json::nlohmann_json)
 onmt_library(data PUBLIC onmt_text
              PRIVATE EXPAT::EXPAT ICU::uc nlohmann_json::nlohmann_json PkgConfig::minizip)
@@ -32,7 +34,11 @@ onmt_library(search PUBLIC onmt_checks onmt_documents onmt_metrics
              PRIVATE nlohmann_json::nlohmann_json)
 onmt_library(report PUBLIC onmt_base PRIVATE nlohmann_json::nlohmann_json)
 onmt_embed(onmt_report report_css report/report.css)
-onmt_library(train PUBLIC onmt_search onmt_metrics onmt_parallel onmt_report)
+onmt_library(train PUBLIC onmt_search onmt_metrics onmt_parallel onmt_report PRIVATE onmt_cpu)
+foreach(recipe quick multi30k-transformer transformer-small transformer-medium)
+  string(REPLACE "-" "_" name ${recipe})
+  onmt_embed(onmt_train recipe_${name} ${PROJECT_SOURCE_DIR}/config/${recipe}.yml)
+endforeach()
 onmt_library(doctor PUBLIC onmt_checks PRIVATE onmt_cpu nlohmann_json::nlohmann_json)
 onmt_library(serve PUBLIC onmt_search PRIVATE Boost::headers ICU::uc nlohmann_json::nlohmann_json)
 onmt_embed(onmt_serve server_page serve/page/index.html)

@@ -7,6 +7,7 @@
 #include "apps/library/onmt.h"
 #include "apps/respeller.h"
 #include "onmt/base/caller_stop.h"
+#include "onmt/base/file_guard.h"
 #include "onmt/base/function_ref.h"
 #include "onmt/base/options.h"
 #include "onmt/text/codec.h"
@@ -33,6 +34,7 @@ class Call {
 
  private:
   CallerStop stop_;
+  FileGuard guard_;
   bool has_changed_log_ = false;
 };
 

@@ -33,7 +33,8 @@ template <class Kind>
 struct HostedModel {
   explicit HostedModel(const HostOptions& options)
       : batch_size(options.batch_size),
-        model(ModelFile(options.model), options.device),
+        file(options.model),
+        model(file, options.device),
         ctx(model->backend(), Context::Mode::inference) {}
 
   // In order, and few enough at a time that a stop is seen soon. The caller holds the mutex.
@@ -48,11 +49,14 @@ struct HostedModel {
         batch.push_back(encode_text(texts, next++, codec));
         longest = std::max(longest, batch.back().ids.size());
       }
+      file.archive().check_unchanged();
       visit(batch);
+      file.archive().check_unchanged();
     }
   }
 
   const Index batch_size;
+  const ModelFile file;
   const LoadedModel<Kind> model;
   Context ctx;
   std::timed_mutex mutex;

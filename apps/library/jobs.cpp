@@ -13,8 +13,9 @@ namespace onmt::v1 {
 void preprocess(const Options& options, const std::stop_token& stop) {
   library::guarded(stop, [&](library::Call& call) {
     PreprocessOptions chosen;
-    call.read(options, {respell_preprocess}, [&](OptionSet& v) { chosen.describe(v); });
-    onmt::preprocess(chosen);
+    const Settings given =
+        call.read(options, {respell_preprocess}, [&](OptionSet& v) { chosen.describe(v); });
+    onmt::preprocess(chosen, given);
   });
 }
 
@@ -38,7 +39,7 @@ Score score(const Texts& hypotheses, const std::vector<Texts>& references, const
         {"ref", "hyp", "json", "compare", "samples", "seed", "encoding"});
     metrics::ScoreOptions chosen;
     const Settings given =
-        call.read(options, {nullptr, kOfFiles}, [&](OptionSet& v) { chosen.describe(v); });
+        call.read(options, {respell_score, kOfFiles}, [&](OptionSet& v) { chosen.describe(v); });
 
     if (hypotheses.empty() || references.empty())
       throw onmt::InputError("There is nothing to score. Give hypotheses and their references.");

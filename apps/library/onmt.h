@@ -104,6 +104,10 @@ class Translator {
   std::vector<Translation> translate(const Texts& texts, const Options& options = {},
                                      const std::stop_token& stop = {}) const;
 
+  // Codes such as "de". Empty if the model does not know them.
+  std::string source_language() const;
+  std::string target_language() const;
+
  private:
   class State;
   std::shared_ptr<State> state_;

@@ -181,11 +181,18 @@ class Translator::State {
     const PassageOptions passage = order.passage(has_own_glossary ? nullptr : glossary_);
 
     const auto turn = library::take_turn(mutex_);
+    files_.check_unchanged();
     if (!engine_ || engine_->options != order.of_the_pool()) {
       engine_.reset();  // There may be no room for two.
       engine_ = std::make_unique<library::Engine>(files_, order);
     }
-    return engine_->translate(texts, order, passage);
+    std::vector<Translation> results = engine_->translate(texts, order, passage);
+    files_.check_unchanged();
+    return results;
+  }
+
+  std::string language(const char* side) const {
+    return Codec::stored_language(files_.models[0].archive(), side);
   }
 
  private:
@@ -208,5 +215,9 @@ std::vector<Translation> Translator::translate(const Texts& texts, const Options
   return library::guarded(
       stop, [&](library::Call& call) { return state_->translate(call, texts, options); });
 }
+
+std::string Translator::source_language() const { return state_->language("source"); }
+
+std::string Translator::target_language() const { return state_->language("target"); }
 
 }  // namespace onmt::v1

@@ -111,7 +111,10 @@ py::tuple score(const Texts& hypotheses, const std::vector<Texts>& references, c
 
 PYBIND11_MODULE(_native, module) {
   py::register_local_exception_translator(translate_error);
-  bind_model<onmt::Translator, Texts>(module, "Translator").def("translate", translate);
+  bind_model<onmt::Translator, Texts>(module, "Translator")
+      .def("translate", translate)
+      .def("source_language", &onmt::Translator::source_language)
+      .def("target_language", &onmt::Translator::target_language);
   bind_model<onmt::Tagger, std::string>(module, "Tagger")
       .def("tag", [](const onmt::Tagger& tagger, const Texts& texts) {
         return result_of([&](Stop stop) { return tagger.tag(texts, stop); });

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cstring>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "onmt/base/checksum.h"
 
@@ -45,7 +46,29 @@ bool looks_like_an_archive(const MappedFile& file) {
   return std::ssize(text) > kLengthBytes && text[kLengthBytes] == '{';
 }
 
+// Nothing if it is asked to stop.
+std::optional<std::string> checksum_of(const Mapping& file, const std::stop_token& stop) {
+  constexpr std::size_t kPiece = 4 << 20;
+  const std::size_t start = kChecksumOffset + kChecksumDigits;
+  std::span<const std::byte> rest = file.bytes().subspan(std::min(start, file.bytes().size()));
+  Checksum checksum;
+  while (!rest.empty()) {
+    if (stop.stop_requested()) return std::nullopt;
+    const std::span<const std::byte> piece = rest.first(std::min(kPiece, rest.size()));
+    checksum.add(piece);
+    file.release(piece);
+    rest = rest.subspan(piece.size());
+  }
+  return hexadecimal(checksum);
+}
+
 }  // namespace
+
+bool starts_like_safetensors(std::string_view start) {
+  // The high half of the header's length is zero, and the header is a JSON object.
+  return std::ssize(start) > kLengthBytes &&
+         start.substr(kLengthBytes / 2).starts_with(std::string_view("\0\0\0\0{\"", 6));
+}
 
 ArchiveWriter::ArchiveWriter(const ArchiveFormat& format) {
   set_metadata("format", std::string(format.name));
@@ -168,21 +191,15 @@ void Archive::parse_header() {
   }
   // The checksum does not cover the header's length, and a shorter one would shift every array.
   if (covered != std::ssize(data)) throw damaged("it holds bytes that belong to no array");
+  if (has_metadata("checksum"))
+    file_.mapping().is_intact = [expected = metadata("checksum")](const Mapping& file) {
+      return checksum_of(file, {}) == expected;
+    };
 }
 
 void Archive::verify_checksum(const std::stop_token& stop) const {
-  constexpr std::size_t kPiece = 4 << 20;
-  const std::size_t start = kChecksumOffset + kChecksumDigits;
-  std::span<const std::byte> rest = file_.bytes().subspan(std::min(start, file_.bytes().size()));
-  Checksum checksum;
-  while (!rest.empty()) {
-    if (stop.stop_requested()) return;
-    const std::span<const std::byte> piece = rest.first(std::min(kPiece, rest.size()));
-    checksum.add(piece);
-    file_.release(piece);
-    rest = rest.subspan(piece.size());
-  }
-  if (hexadecimal(checksum) != metadata("checksum")) throw damaged("its checksum does not match");
+  if (const auto found = checksum_of(file_.mapping(), stop); found && found != metadata("checksum"))
+    throw damaged("its checksum does not match");
 }
 
 const std::string& Archive::metadata(const std::string& key) const {

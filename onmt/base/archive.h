@@ -50,6 +50,9 @@ inline constexpr ElementType kElementType<std::int64_t> = {"I64", 8};
 template <>
 inline constexpr ElementType kElementType<float> = {"F32", 4};
 
+// Ours or another program's, from the start of a file.
+bool starts_like_safetensors(std::string_view start);
+
 class ArchiveWriter {
  public:
   using Sink = std::function<void(std::span<const std::byte>)>;
@@ -105,6 +108,8 @@ class Archive {
   const std::string& path() const { return path_; }
   Index bytes() const { return std::ssize(file_.bytes()); }
   void verify_checksum(const std::stop_token& stop = {}) const;
+  // Throws if another program has written into the file since it was opened.
+  void check_unchanged() const { file_.mapping().check_unchanged(); }
   Index version() const { return number("version"); }
 
   bool has_metadata(const std::string& key) const { return metadata_.contains(key); }

@@ -26,13 +26,21 @@ void throw_if_stopped(const CallerStop* stop) {
   if (stop != nullptr && stop->is_requested()) throw Interrupted(SIGINT, "Stopped on request.");
 }
 
-void run_unless_stopped(const CallerStop* stop, std::function<void()> job) {
-  if (stop == nullptr) return job();
+void run_unless_stopped(const CallerStop* stop, std::function<void()> job,
+                        const std::function<void()>& meanwhile) {
   std::packaged_task<void()> task(std::move(job));
   std::future<void> done = task.get_future();
-  std::thread(std::move(task)).detach();
-  while (done.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
-    throw_if_stopped(stop);
+  std::thread worker(std::move(task));
+  try {
+    while (done.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+      throw_if_stopped(stop);
+      meanwhile();
+    }
+  } catch (...) {
+    worker.detach();
+    throw;
+  }
+  worker.join();
   done.get();
 }
 

@@ -28,7 +28,8 @@ class CallerStop {
 void throw_if_stopped(const CallerStop* stop = CallerStop::current());
 
 // For another library's long call, which nothing can end: on a stop, it is left to finish alone. So
-// `job` must own all that it uses.
-void run_unless_stopped(const CallerStop* stop, std::function<void()> job);
+// `job` must own all that it uses. `meanwhile` is called many times a second, on this thread.
+void run_unless_stopped(const CallerStop* stop, std::function<void()> job,
+                        const std::function<void()>& meanwhile);
 
 }  // namespace onmt

@@ -1,19 +1,21 @@
 #include "onmt/base/log.h"
 
 #include <spdlog/logger.h>
-#include <spdlog/sinks/basic_file_sink.h>
+#include <spdlog/sinks/base_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <mutex>
 #include <optional>
 #include <vector>
 
 #include "onmt/base/error.h"
 #include "onmt/base/options.h"
+#include "onmt/base/output_file.h"
 #include "onmt/base/warning_listener.h"
 
 namespace onmt::log {
@@ -26,6 +28,25 @@ spdlog::logger make_logger(spdlog::sink_ptr sink, bool is_json = false) {
   logger.set_pattern(is_json ? R"({"time": "%Y-%m-%dT%H:%M:%S%z", %v})" : "[%m/%d/%C %H:%M:%S %v");
   logger.flush_on(spdlog::level::info);
   return logger;
+}
+
+class FileSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+ public:
+  explicit FileSink(const std::string& path) : file_(path, "log_file") {}
+
+ private:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    spdlog::memory_buf_t line;
+    formatter_->format(message, line);
+    file_.write_line({line.data(), line.size() - 1});
+  }
+  void flush_() override {}
+
+  AppendFile file_;
+};
+
+bool is_json_log(const std::string& path) {
+  return path.ends_with(".json") || path.ends_with(".json.gz") || path.ends_with(".json.zst");
 }
 
 struct State {
@@ -94,13 +115,23 @@ void configure(const Options& options) {
   state().options = options;
   state().file.reset();
   if (options.log_file.empty()) return;
-  try {
-    state().file =
-        make_logger(std::make_shared<spdlog::sinks::basic_file_sink_st>(options.log_file),
-                    options.log_file.ends_with(".json"));
-  } catch (const spdlog::spdlog_ex& error) {
-    throw InputError("-log_file: {}. Name a file that you may write.", error.what());
-  }
+  AppendFile::announce(options.log_file);
+  std::error_code ignored;
+  std::filesystem::create_directories(std::filesystem::path(options.log_file).parent_path(),
+                                      ignored);
+  state().file =
+      make_logger(std::make_shared<FileSink>(options.log_file), is_json_log(options.log_file));
+}
+
+void abandon_file() {
+  const std::lock_guard lock(state().mutex);
+  if (!state().file) return;
+  state().file.reset();
+  std::error_code ignored;
+  const std::string& path = state().options.log_file;
+  if (std::filesystem::is_regular_file(std::filesystem::symlink_status(path, ignored)) &&
+      std::filesystem::is_empty(path, ignored))
+    std::filesystem::remove(path, ignored);
 }
 
 void set_voice(const Voice& voice) { own_voice = voice; }
@@ -131,7 +162,7 @@ void write(Level level, std::string_view message, Audience audience) {
       (is_named ? fmt::format("Rank {}: ", own_voice.rank) : "") + printable(message);
   const std::string line = fmt::format("{}] {}", kNames.at(int(level)), text);
   if (log.file)
-    log.file->log(spdlog::level::info, log.options.log_file.ends_with(".json")
+    log.file->log(spdlog::level::info, is_json_log(log.options.log_file)
                                            ? json_fields(kNames.at(int(level)), text)
                                            : line);
   if (audience == Audience::file_only || (log.options.disable_logs && !is_error)) return;

@@ -24,6 +24,8 @@ struct Options {
 };
 
 void configure(const Options& options);
+// Closes the log file, and removes it if it is empty.
+void abandon_file();
 
 // How the calling thread speaks when it is one of several workers.
 struct Voice {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "onmt/base/error.h"
+#include "onmt/base/option_conflict.h"
 
 namespace onmt {
 namespace {
@@ -102,8 +103,9 @@ void OptionSet::refuse_idle(const Settings& given) const {
   for (const Option& option : options_)
     if (option.is_need_met && given.contains(option.name) && option.get() != option.default_value &&
         !option.is_need_met())
-      throw InputError("-{} has no effect without {}. Add that, or leave -{} at its default.",
-                       option.name, option.need, option.name);
+      throw OptionConflict({{option.name}},
+                           "-{} has no effect without {}. Add that, or leave -{} at its default.",
+                           option.name, option.need, option.name);
 }
 
 Settings OptionSet::current() const {

@@ -8,7 +8,8 @@
 
 namespace onmt {
 
-// The data sets of a run. All have the same codecs, and the first one's validation pairs count.
+// The data sets of a run. All give their pairs in the same codecs, and the first one's validation
+// pairs count.
 class Corpora {
  public:
   explicit Corpora(const std::vector<std::string>& names, Index small_bytes = Dataset::kSmallBytes);
@@ -19,6 +20,13 @@ class Corpora {
   // Equal for the same data sets in the same order.
   std::string fingerprint() const;
   void check_integrity(bool waits) const;
+
+  // As in Dataset.
+  bool can_recode(const BySide<Codec>& codecs) const;
+  void recode(const BySide<Codec>& codecs);
+
+  // Pairs from all over the data, about that many.
+  std::vector<TokenPair> sample(Index count) const;
 
  private:
   std::deque<Dataset> datasets_;

@@ -65,6 +65,9 @@ class Corpus {
   // In the user's files, from 1.
   Index line(Index pair) const { return lines_[pair]; }
 
+  void set_source(Ragged<TokenId> source) { source_ = source; }
+  void set_target(Ragged<TokenId> target) { target_ = target; }
+
   bool has_spellings() const { return !extras_.spellings.offsets.empty(); }
   std::string_view spelling(Index pair) const {
     if (!has_spellings()) return {};

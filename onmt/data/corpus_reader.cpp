@@ -25,30 +25,31 @@ void CorpusReader::Part::warn_of_drift() const {
         description(), found->line, found->shift);
 }
 
-CorpusReader::CorpusReader(const CorpusFiles& files, const CorpusOptions& options)
-    : is_bitext_(options.data_type == DataType::bitext) {
-  const ReadOptions& reading = options.reading;
-  for (std::size_t i = 0; i < files.sides[kSource].size(); ++i) {
-    const BySide<std::string> paths = {files.sides[kSource][i], files.sides[kTarget].at(i)};
-    add_part(paths,
-             is_bitext_ ? (options.idx_files ? open_keyed : open_aligned)(paths, reading)
-                        : open_frame_pairs(paths, options.idx_files, reading),
-             reading);
-  }
-  for (const std::string& path : files.whole)
-    add_part({path, path},
-             is_bitext_ ? open_corpus_file(path, options.format, reading)
-                        : open_monolingual(path, reading),
-             reading);
-  if (!parts_.empty()) form_.columns = parts_[0].pairs->column_layout();
+CorpusReader::CorpusReader(const CorpusFiles& files, const CorpusOptions& options,
+                           CorpusLanguages& languages)
+    : options_(options), languages_(languages), is_bitext_(options.data_type == DataType::bitext) {
+  for (std::size_t i = 0; i < files.sides[kSource].size(); ++i)
+    parts_.push_back({{files.sides[kSource][i], files.sides[kTarget].at(i)}, false});
+  for (const std::string& path : files.whole) parts_.push_back({{path, path}, true});
+  if (parts_.empty()) return;
+
+  open(parts_.front());
+  form_.columns = parts_.front().pairs->column_layout();
+  for (const Part& part : parts_)
+    if (!part.pairs) std::ranges::for_each(part.paths, announce_input);
 }
 
-void CorpusReader::add_part(const BySide<std::string>& paths, std::unique_ptr<PairStream> pairs,
-                            const ReadOptions& reading) {
-  Part& part = parts_.emplace_back();
-  part.pairs = std::move(pairs);
+void CorpusReader::open(Part& part) const {
+  const ReadOptions& reading = options_.reading;
+  if (part.is_one_file)
+    part.pairs = is_bitext_ ? open_corpus_file(part.paths[0], options_.format, reading)
+                            : open_monolingual(part.paths[0], reading);
+  else if (is_bitext_)
+    part.pairs = (options_.idx_files ? open_keyed : open_aligned)(part.paths, reading);
+  else
+    part.pairs = open_frame_pairs(part.paths, options_.idx_files, reading);
   for (const Side side : kSides) {
-    part.names[side] = input_name(paths[side]);
+    part.names[side] = input_name(part.paths[side]);
     part.bad_lines[side] = std::make_unique<BadLines>(part.names[side], reading);
   }
 }
@@ -67,6 +68,7 @@ bool CorpusReader::next(SentencePair& pair) {
   }
   for (; !parts_.empty(); parts_.pop_front()) {
     Part& part = parts_.front();
+    if (!part.pairs) open(part);
     try {
       if (next_with_text(part, pair)) {
         pair.line += lines_before_;
@@ -99,22 +101,12 @@ bool CorpusReader::next_with_text(Part& part, SentencePair& pair) {
     if (is_bitext_) part.drift.add(pair);
     empty_ += std::exchange(part.blank_run, 0) + blank_sides;
     if (blank_sides > 0 || !has_its_features(part, pair)) continue;
-    if (part.kept++ == 0) check_direction(part);
+    if (part.kept == 0 && is_bitext_)
+      languages_.add({part.description(), part.paths, *part.pairs, pair.text[kSource]});
+    ++part.kept;
     return true;
   }
   return false;
-}
-
-void CorpusReader::check_direction(const Part& part) {
-  BySide<std::string> own = part.pairs->languages();
-  for (std::string& name : own) name = to_lower(name.substr(0, name.find('-')));
-  if (languages_[kSource].empty()) languages_ = own;
-  if (own[kSource] != own[kTarget] &&
-      own == BySide<std::string>{languages_[kTarget], languages_[kSource]})
-    throw InputError(
-        "{} goes from {} to {}, and the first file the other way. Choose one direction, with "
-        "-columns or with -src_lang and -tgt_lang.",
-        part.description(), own[kSource], own[kTarget]);
 }
 
 bool CorpusReader::has_its_features(Part& part, const SentencePair& pair) const {

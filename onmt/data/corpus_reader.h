@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "onmt/data/corpus_languages.h"
 #include "onmt/data/drift_detector.h"
 #include "onmt/data/formats/corpus_format.h"
 #include "onmt/text/codec.h"
@@ -38,8 +39,9 @@ struct CorpusOptions {
 // to file. It refuses a file with no pair, and warns of one whose sides drift apart.
 class CorpusReader : public PairStream {
  public:
-  // Opens all files. `options` must outlive it.
-  CorpusReader(const CorpusFiles& files, const CorpusOptions& options);
+  // Checks that all files can be read, but opens each only in its turn, since there may be
+  // hundreds. `options` and `languages` must outlive it. It adds each file to `languages`.
+  CorpusReader(const CorpusFiles& files, const CorpusOptions& options, CorpusLanguages& languages);
 
   // On each word of the first pair.
   BySide<Index> find_features();
@@ -48,11 +50,8 @@ class CorpusReader : public PairStream {
 
   // Of the first file; complete after find_features().
   const InputForm& form() const { return form_; }
-  // Its files must then go in the same direction, and have frames of the same size.
-  void follow(const CorpusReader& first) {
-    form_.frame_size = first.form_.frame_size;
-    languages_ = first.languages_;
-  }
+  // Its files must then have frames of the same size.
+  void follow(const CorpusReader& first) { form_.frame_size = first.form_.frame_size; }
 
   bool next(SentencePair& pair) override;
 
@@ -61,6 +60,8 @@ class CorpusReader : public PairStream {
 
  private:
   struct Part {
+    BySide<std::string> paths;
+    bool is_one_file;
     BySide<std::string> names;
     std::unique_ptr<PairStream> pairs;
     BySide<std::unique_ptr<BadLines>> bad_lines;
@@ -73,15 +74,14 @@ class CorpusReader : public PairStream {
     void warn_of_drift() const;
   };
 
-  void add_part(const BySide<std::string>& paths, std::unique_ptr<PairStream> pairs,
-                const ReadOptions& reading);
+  void open(Part& part) const;
   bool next_with_text(Part& part, SentencePair& pair);
-  void check_direction(const Part& part);
   bool has_its_features(Part& part, const SentencePair& pair) const;
 
+  const CorpusOptions& options_;
+  CorpusLanguages& languages_;
   bool is_bitext_;
   InputForm form_;
-  BySide<std::string> languages_;
   std::deque<Part> parts_;
   std::optional<SentencePair> peeked_;
   BySide<Index> features_{};

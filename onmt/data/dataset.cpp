@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <functional>
 
+#include "onmt/data/recoder.h"
+
 namespace onmt {
 namespace {
 
@@ -72,8 +74,8 @@ void check_ids(const Archive& archive, const std::string& name, Index first, Ind
 
 Dataset::Dataset(const std::string& name, Index small_bytes)
     : archive_(file_named_by(name), kDatasetFormat, small_bytes),
-      source_codec_(Codec::load(archive_, "source")),
-      target_codec_(Codec::load(archive_, "target")),
+      stored_{Codec::load(archive_, "source"), Codec::load(archive_, "target")},
+      codecs_(stored_),
       train_(open_corpus("train")),
       valid_(open_corpus("valid")),
       references_(open_sequences<char>(archive_, "valid.references", valid_.size())) {
@@ -92,7 +94,51 @@ Dataset::Dataset(const std::string& name, Index small_bytes)
 
 std::vector<TokenPair> Dataset::train_pairs(Index first, Index count) const {
   check_pairs("train", first, count);
-  return train_.pairs(first, count);
+  std::vector<TokenPair> pairs = train_.pairs(first, count);
+  if (is_recoded_[kSource] || is_recoded_[kTarget])
+    for (TokenPair& pair : pairs) recode_pair(pair);
+  return pairs;
+}
+
+bool Dataset::can_recode(const BySide<Codec>& codecs) const {
+  return (is_monolingual() || onmt::can_recode(stored_[kSource], codecs[kSource])) &&
+         onmt::can_recode(stored_[kTarget], codecs[kTarget]);
+}
+
+void Dataset::recode(const BySide<Codec>& codecs) {
+  require(can_recode(codecs), "'{}' cannot take those codecs", path());
+  valid_ = open_corpus("valid");
+  for (const Side side : kSides) {
+    codecs_[side] = codecs[is_monolingual() ? kTarget : side].with_form(stored_[side].form());
+    is_recoded_[side] = !codecs_[side].extends(stored_[side]);
+    if (is_recoded_[side]) recode_valid(side);
+  }
+}
+
+void Dataset::recode_valid(Side side) {
+  std::vector<TokenId>& ids = recoded_valid_[side];
+  std::vector<Index>& offsets = recoded_valid_offsets_[side];
+  ids.clear();
+  offsets = {0};
+  for (Index i = 0; i < valid_.size(); ++i) {
+    onmt::recode(side == kSource ? valid_.source(i) : valid_.target(i), stored_[side],
+                 codecs_[side], ids);
+    offsets.push_back(std::ssize(ids));
+  }
+  if (side == kSource)
+    valid_.set_source({ids, offsets});
+  else
+    valid_.set_target({ids, offsets});
+}
+
+void Dataset::recode_pair(TokenPair& pair) const {
+  const auto ids = std::make_shared<std::vector<TokenId>>();
+  if (is_recoded_[kSource]) onmt::recode(pair.source, stored_[kSource], codecs_[kSource], *ids);
+  const std::size_t source_length = ids->size();
+  if (is_recoded_[kTarget]) onmt::recode(pair.target, stored_[kTarget], codecs_[kTarget], *ids);
+  if (is_recoded_[kSource]) pair.source = std::span(*ids).first(source_length);
+  if (is_recoded_[kTarget]) pair.target = std::span(*ids).subspan(source_length);
+  pair.own_ids = ids;
 }
 
 void Dataset::release_train() const {
@@ -109,6 +155,7 @@ std::optional<std::string> Dataset::first_unequal_pair() const {
 }
 
 void Dataset::check_integrity(bool waits) const {
+  archive_.check_unchanged();
   if (verified_.valid() &&
       (waits || verified_.wait_for(std::chrono::seconds(0)) == std::future_status::ready))
     verified_.get();
@@ -122,12 +169,14 @@ Corpus Dataset::open_corpus(const std::string& name) const {
   const std::span<const Index> lines = archive_.array<Index>(name + ".lines");
   if (lines.empty()) throw archive_.damaged(fmt::format("'{}' holds no pairs", name));
   const Index count = std::ssize(lines);
-  const Ragged<TokenId> target = open_sentences(archive_, name + ".target", count, target_codec_);
+  const Ragged<TokenId> target =
+      open_sentences(archive_, name + ".target", count, stored_[kTarget]);
   if (is_monolingual()) return {target, target, lines};
 
-  const Ragged<TokenId> source = open_sentences(archive_, name + ".source", count, source_codec_);
+  const Ragged<TokenId> source =
+      open_sentences(archive_, name + ".source", count, stored_[kSource]);
   Corpus::Extras extras;
-  if (const Index size = source_codec_.form().frame_size; size > 0) {
+  if (const Index size = stored_[kSource].form().frame_size; size > 0) {
     extras.frames = archive_.array<float>(name + ".frames");
     if (extras.frames.size() != source.values.size() * size)
       throw archive_.damaged(fmt::format("the frames of '{}' do not fit it", name));
@@ -138,8 +187,8 @@ Corpus Dataset::open_corpus(const std::string& name) const {
 }
 
 void Dataset::check_pairs(const std::string& name, Index first, Index count) const {
-  if (!is_monolingual()) check_ids(archive_, name + ".source", first, count, source_codec_);
-  check_ids(archive_, name + ".target", first, count, target_codec_);
+  if (!is_monolingual()) check_ids(archive_, name + ".source", first, count, stored_[kSource]);
+  check_ids(archive_, name + ".target", first, count, stored_[kTarget]);
   if (valid_.has_spellings()) checked_values<char>(archive_, name + ".spellings", first, count);
 }
 

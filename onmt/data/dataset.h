@@ -8,6 +8,7 @@
 
 #include "onmt/base/archive.h"
 #include "onmt/data/corpus.h"
+#include "onmt/data/pair_stream.h"
 #include "onmt/text/codec.h"
 
 namespace onmt {
@@ -28,7 +29,7 @@ class Dataset {
   std::vector<TokenPair> train_pairs(Index first, Index count) const;
   // Takes the pairs that have been read out of resident memory. They stay readable.
   void release_train() const;
-  // Throws if the checksum has turned out wrong.
+  // Throws if the checksum has turned out wrong, or the file has been overwritten.
   void check_integrity(bool waits) const;
 
   // A language model's: each pair's source is its target.
@@ -40,22 +41,34 @@ class Dataset {
   // The target line as the user wrote it, for scoring.
   std::string_view valid_reference(Index pair) const;
 
-  const Codec& source_codec() const { return source_codec_; }
-  const Codec& target_codec() const { return target_codec_; }
+  // Those that the pairs' ids belong to.
+  const BySide<Codec>& codecs() const { return codecs_; }
+  const Codec& source_codec() const { return codecs_[kSource]; }
+  const Codec& target_codec() const { return codecs_[kTarget]; }
   // Whether an id means the same on both sides.
-  bool shares_vocabulary() const { return source_codec_ == target_codec_; }
+  bool shares_vocabulary() const { return source_codec() == target_codec(); }
+
+  // From then on it gives its pairs in those codecs' ids. Subwords that differ are split again as
+  // they are read.
+  bool can_recode(const BySide<Codec>& codecs) const;
+  void recode(const BySide<Codec>& codecs);
 
   // Equal for data sets of equal contents.
   std::string fingerprint() const { return archive_.metadata("checksum"); }
   const std::string& path() const { return archive_.path(); }
 
  private:
+  void recode_valid(Side side);
+  void recode_pair(TokenPair& pair) const;
   Corpus open_corpus(const std::string& name) const;
   void check_pairs(const std::string& name, Index first, Index count) const;
 
   Archive archive_;
-  Codec source_codec_;
-  Codec target_codec_;
+  BySide<Codec> stored_;
+  BySide<Codec> codecs_;
+  BySide<bool> is_recoded_{};
+  BySide<std::vector<TokenId>> recoded_valid_;
+  BySide<std::vector<Index>> recoded_valid_offsets_;
   Corpus train_;
   Corpus valid_;
   Ragged<char> references_;

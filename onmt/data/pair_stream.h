@@ -37,7 +37,9 @@ class PairStream {
   virtual bool next(SentencePair& pair) = 0;
 
   // What the file calls its sides, if anything. Known once a pair has been read.
-  virtual BySide<std::string> languages() const { return {}; }
+  virtual BySide<std::string> side_names() const { return {}; }
+  // True where the format says so. A column's name may or may not be a language.
+  virtual bool names_are_languages() const { return false; }
   // As in InputForm. The size is known once a frame has been read.
   virtual std::string column_layout() const { return ""; }
   virtual Index frame_size() const { return 0; }

@@ -14,21 +14,24 @@
 #include "onmt/data/pair_spool.h"
 #include "onmt/text/dict_file.h"
 #include "onmt/text/features.h"
+#include "onmt/text/language.h"
+#include "onmt/text/language_tag.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {
 
-// Constructing it opens every file, so that a wrong path shows before any work is done.
+// Constructing it checks every file, so that a wrong path shows before any work is done.
 class Preprocessor {
  public:
-  explicit Preprocessor(const PreprocessOptions& options)
+  Preprocessor(const PreprocessOptions& options, const Settings& given)
       : pool_(options.threads),
-        options_(options.checked()),
-        data_file_(options_.save_data + kDatasetSuffix),
-        train_(options_.train, options_.corpus),
-        valid_(options_.valid, options_.corpus),
-        test_(options_.test, options_.corpus),
+        options_(options.checked(given)),
+        data_file_(options_.save_data + kDatasetSuffix, OutputFile::Use::archive),
+        languages_(options_.corpus.format.languages),
+        train_(options_.train, options_.corpus, languages_),
+        valid_(options_.valid, options_.corpus, languages_),
+        test_(options_.test, options_.corpus, languages_),
         builder_(options_, train_.find_features(), pool_),
         valid_text_(options_.save_data),
         writer_(options_.save_data) {
@@ -46,17 +49,22 @@ class Preprocessor {
   }
 
   void run() {
-    const bool learns_subwords = options_.subword != SubwordKind::none;
-    if (options_.seed && !learns_subwords)
-      log::info("-seed has no effect without -subword: training does the shuffling.");
-
     // The small files first, so that a fault in them does not wait for the large ones.
     read_valid();
     PairSpool train = read_train();
     if (!options_.valid.is_given()) train = hold_out(train);
-    if (learns_subwords) learn_subwords(train);
-    train = tokenize(train);
-    const BySide<Codec> codecs = builder_.finish(train_.form());
+    builder_.add_tags(survey_);
+    if (chooses_subwords()) {
+      builder_.learn_subwords(train, survey_);
+      train.rewind();
+    } else if (options_.seed) {
+      log::info("-seed has no effect without subwords: training does the shuffling.");
+    }
+    LengthFilter lengths({length_limit(kSource), length_limit(kTarget)}, options_.filters,
+                         train_report_);
+    train = tokenize(train, lengths);
+    const BySide<Codec> codecs = builder_.finish(train_.form(), languages());
+    log_languages(codecs);
     for (const Side side : kSides)
       if (const Vocabulary& all = codecs[side].vocabulary();
           has_columns() && all.size() == kEnd + 2 && all.id("_") != kUnknown)
@@ -65,7 +73,7 @@ class Preprocessor {
     valid_text_.rewind();
     check_columns(valid_text_, options_.valid, codecs);
     check_columns(test_, options_.test, codecs);
-    encode_train(train, codecs);
+    encode_train(train, lengths, codecs);
     encode_valid(codecs);
     overlap_.log();
     save(codecs);
@@ -79,9 +87,8 @@ class Preprocessor {
   void check_columns_options() const {
     if (options_.test.is_given() && !has_columns())
       throw InputError("-test checks CoNLL files, and -train is none. Remove it.");
-    if (has_columns() &&
-        (options_.subword != SubwordKind::none || builder_.tokenizer(kSource).splits_words() ||
-         builder_.tokenizer(kTarget).splits_words()))
+    if (has_columns() && (options_.names_subwords() || builder_.tokenizer(kSource).splits_words() ||
+                          builder_.tokenizer(kTarget).splits_words()))
       throw InputError("In CoNLL files, words are already split. Remove subwords and -tok_ modes.");
     const auto layout = ColumnLayout::stored_as(train_.form().columns);
     const Index known = builder_.tokenizer(kSource).parts().given_features;
@@ -103,10 +110,42 @@ class Preprocessor {
     check.refuse_if_shifted();
   }
 
-  Index length_limit(Side side) const {
-    const bool is_open = has_columns() || train_.form().frame_size > 0;
-    return options_.language(side).seq_length.value_or(is_open ? INT64_MAX
-                                                               : PreprocessOptions::kSeqLength);
+  bool chooses_subwords() const {
+    if (options_.subword != SubwordKind::automatic) return options_.names_subwords();
+    std::string reason;
+    if (const std::string_view mark = survey_.subword_mark(); !mark.empty())
+      reason = fmt::format("the text is already split into subwords, with {}", mark);
+    if (builder_.tokenizer(kSource).features() + builder_.tokenizer(kTarget).features() > 0)
+      reason = "the words have features";
+    if (has_columns()) reason = "the files are tagged columns";
+    if (!reason.empty()) log::info("No subwords are learned, because {}.", reason);
+    return reason.empty();
+  }
+
+  BySide<std::string> languages() const {
+    BySide<std::string> found = languages_.found();
+    // The tags of a corpus in one file name its target languages better than its suffix does.
+    const auto names_another = [&](const std::string& tag) {
+      return languages_differ(language_of_tag(tag), found[kTarget]);
+    };
+    if (options_.corpus.format.languages[kTarget].empty() &&
+        std::ranges::any_of(survey_.tags(), names_another))
+      found[kTarget] = kMultipleLanguages;
+    return found;
+  }
+
+  void log_languages(const BySide<Codec>& codecs) const {
+    if (options_.corpus.data_type != DataType::bitext || has_columns()) return;
+    if (codecs[kSource].language().empty() || codecs[kTarget].language().empty())
+      log::info("The languages are not known. -src_lang and -tgt_lang store them in the model.");
+    else
+      log::info("The data goes from {} to {}.", codecs[kSource].language(),
+                codecs[kTarget].language());
+  }
+
+  std::optional<Index> length_limit(Side side) const {
+    const std::optional<Index> given = options_.language(side).seq_length;
+    return !given && (has_columns() || train_.form().frame_size > 0) ? INT64_MAX : given;
   }
 
   void split(SentencePair& pair) const {
@@ -158,6 +197,7 @@ class Preprocessor {
           if (++pairs % options_.report_progress_every == 0) log::info("... {} pairs read", pairs);
           if (!filter.accepts(pair)) return false;
           overlap_.add_train(pair);
+          survey_.add(pair);
           if (!options_.valid.is_given()) held_out_.consider(pair);
           return true;
         });
@@ -175,34 +215,38 @@ class Preprocessor {
         });
   }
 
-  void learn_subwords(PairSpool& text) {
-    for (SentencePair pair; text.next(pair); throw_if_stopped()) builder_.sample(pair);
-    text.rewind();
-    builder_.learn_subwords();
-  }
-
-  // Keeps the pairs whose lengths are in order, and counts their tokens.
-  PairSpool tokenize(PairStream& text) {
-    LengthFilter filter({length_limit(kSource), length_limit(kTarget)}, options_.filters,
-                        train_report_);
+  // Drops the pairs that are surely out of order, and counts the tokens of those that stay.
+  PairSpool tokenize(PairStream& text, LengthFilter& lengths) {
+    using Verdict = LengthFilter::Verdict;
     PairSpool spool(options_.save_data);
+    PairSpool waiting(options_.save_data);
     const auto prepare = [&](SentencePair& pair) { split(pair); };
     for_each_block(text, pool_, prepare, [&](const PairBlock& block) {
       std::vector<const SentencePair*> kept;
-      for (const SentencePair& pair : block)
-        if (filter.accepts(pair)) kept.push_back(&pair);
-      for (const SentencePair* pair : kept) spool.add(*pair);
+      for (const SentencePair& pair : block) {
+        const Verdict verdict = lengths.judge(pair);
+        if (verdict != Verdict::drop) spool.add(pair);
+        if (verdict == Verdict::keep) kept.push_back(&pair);
+        if (verdict == Verdict::wait) waiting.add(pair);
+      }
       builder_.count(kept);
     });
-    filter.check_losses();
+
+    lengths.choose_limits();
+    waiting.rewind();
+    for (SentencePair pair; waiting.next(pair);)
+      if (lengths.accepts_waiting(pair)) builder_.count({&pair});
+    lengths.check_losses();
     spool.rewind();
     return spool;
   }
 
-  void encode_train(PairStream& tokenized, const BySide<Codec>& codecs) {
+  void encode_train(PairStream& tokenized, const LengthFilter& lengths,
+                    const BySide<Codec>& codecs) {
     const auto encode = [&](SentencePair& pair) { look_up(pair, codecs); };
     for_each_block(tokenized, pool_, encode, [&](const PairBlock& block) {
       for (const SentencePair& pair : block) {
+        if (!lengths.fits(pair)) continue;
         writer_.add_train(pair);
         train_report_.add(pair);
       }
@@ -241,17 +285,15 @@ class Preprocessor {
     valid_report_.log("Validation", sides());
   }
 
-  // Every file is on the disk before the first one gets its name.
   void save(const BySide<Codec>& codecs) {
     writer_.write(codecs, data_file_);
-    data_file_.sync();
     auto file = dict_files_.begin();
     for (const Side side : sides()) write_dict(codecs[side].vocabulary(), *file++);
     for (const Side side : sides())
       for (const Vocabulary& values : codecs[side].features()) write_dict(values, *file++);
-    for (OutputFile& dict : dict_files_) dict.sync();
-    for (OutputFile& dict : dict_files_) dict.commit();
-    data_file_.commit();
+    std::vector<OutputFile*> files = {&data_file_};
+    for (OutputFile& dict : dict_files_) files.push_back(&dict);
+    OutputFile::commit_together(files);
     log::info("Saved '{}'{} and '{}'.", data_file_.path(),
               sides().size() > 1 ? fmt::format(", '{}'", dict_files_[0].path()) : "",
               dict_files_[sides().size() - 1].path());
@@ -261,6 +303,7 @@ class Preprocessor {
   const PreprocessOptions options_;
   OutputFile data_file_;
   std::deque<OutputFile> dict_files_;
+  CorpusLanguages languages_;
   CorpusReader train_;
   CorpusReader valid_;
   CorpusReader test_;
@@ -268,6 +311,7 @@ class Preprocessor {
   PairSpool valid_text_;
   HoldOut held_out_{options_.valid_size};
   OverlapCheck overlap_;
+  TextSurvey survey_;
   CorpusReport train_report_;
   CorpusReport valid_report_;
   DatasetWriter writer_;
@@ -275,6 +319,8 @@ class Preprocessor {
 
 }  // namespace
 
-void preprocess(const PreprocessOptions& options) { Preprocessor(options).run(); }
+void preprocess(const PreprocessOptions& options, const Settings& given) {
+  Preprocessor(options, given).run();
+}
 
 }  // namespace onmt

@@ -4,6 +4,9 @@
 #include <array>
 
 #include "onmt/base/error.h"
+#include "onmt/base/log.h"
+#include "onmt/data/length_filter.h"
+#include "onmt/text/language.h"
 
 namespace onmt {
 namespace {
@@ -62,7 +65,7 @@ void check_corpus(const CorpusFiles& files, std::string_view name) {
 void check_tokenizers(const PreprocessOptions& options) {
   const bool has_own =
       options.src.tokenizer != TokenizerOptions{} || options.tgt.tokenizer != TokenizerOptions{};
-  if (has_own && (options.subword != SubwordKind::none || !options.vocab_from.empty()))
+  if (has_own && (options.names_subwords() || !options.vocab_from.empty()))
     throw InputError("-{} brings its own tokenizers. Remove the -tok_ options.",
                      options.vocab_from.empty() ? "subword" : "vocab_from");
   if (!options.vocab_from.empty() &&
@@ -111,6 +114,46 @@ void check_files(const PreprocessOptions& options) {
   if (options.save_data.empty() || options.save_data == "-" || options.save_data.ends_with('/'))
     throw InputError("-save_data needs the start of a file name, such as data/demo, not '{}'.",
                      options.save_data);
+}
+
+// The option by which tokens are words, as in OpenNMT, or nothing.
+std::string option_that_implies_words(const PreprocessOptions& options, const Settings& values,
+                                      const Settings& typed) {
+  if (options.corpus.data_type != DataType::bitext) return "data_type";
+  if (options.filters.check_plength) return "check_plength";
+  for (const std::string side : {"src", "tgt"}) {
+    for (const char* ending : {"_vocab", "_vocab_size", "_words_min_frequency"})
+      if (values.contains(side + ending)) return side + ending;
+    if ((side == "src" ? options.src : options.tgt).tokenizer != TokenizerOptions{})
+      return "tok_" + side + "_*";
+  }
+  for (const auto& [name, setting] : typed)
+    if (name.starts_with("tok_")) return name;
+  return "";
+}
+
+void choose_tokens(PreprocessOptions& options, const Settings& values, const Settings& typed) {
+  options.chooses_sharing = !options.share_vocab && !typed.contains("share_vocab");
+  if (!options.vocab_from.empty()) options.subword = SubwordKind::none;
+  const std::string implying = options.subword == SubwordKind::automatic
+                                   ? option_that_implies_words(options, values, typed)
+                                   : "";
+  if (!implying.empty()) options.subword = SubwordKind::none;
+  for (const char* name : {"subword_size", "subword_sample_mib"}) {
+    if (!values.contains(name)) continue;
+    if (options.subword == SubwordKind::none)
+      throw InputError("-{} needs subwords{}. Add -subword bpe, unigram or char.", name,
+                       implying.empty() ? "" : fmt::format(", and -{} implies words", implying));
+    if (options.subword == SubwordKind::automatic) options.subword = SubwordKind::bpe;
+  }
+  if (!implying.empty()) log::info("No subwords are learned, because of -{}.", implying);
+}
+
+void check_languages(const BySide<std::string>& languages) {
+  for (const Side side : kSides)
+    if (!languages[side].empty() && canonical_language(languages[side]).empty())
+      throw InputError("-{}_lang needs a language code, such as de or pt-BR, not '{}'.",
+                       side == kSource ? "src" : "tgt", languages[side]);
 }
 
 // Gives both sides the value that either of them has.
@@ -183,24 +226,32 @@ void PreprocessOptions::describe(OptionSet& v) {
 
   v.group("Lengths");
   v("seq_length", seq_length,
-    fmt::format("Drop training pairs with more tokens on a side. {} unless given; for vectors and "
-                "CoNLL files, no limit.",
-                kSeqLength),
+    fmt::format("Drop training pairs with more tokens on a side. By default {}, or up to {} where "
+                "that keeps 99% of the pairs; for vectors and CoNLL files, no limit.",
+                LengthFilter::kUsualLimit, LengthFilter::kHighestLimit),
     at_least(1))
       .common();
   v("src_seq_length", src.seq_length, "The same for the source alone.", at_least(1));
   v("tgt_seq_length", tgt.seq_length, "The same for the target alone.", at_least(1));
 
   v.group("Subwords");
-  v("subword", subword, "Learn subwords of this kind, instead of splitting text at spaces.",
+  v("subword", subword,
+    "The kind of subwords to learn; none splits text at spaces. By default bpe, unless another "
+    "option or the text implies words.",
     Choices<SubwordKind>{{"bpe", SubwordKind::bpe},
                          {"unigram", SubwordKind::unigram},
-                         {"char", SubwordKind::character}})
+                         {"char", SubwordKind::character},
+                         {"none", SubwordKind::none}})
       .common();
   v("subword_size", subword_size,
-    fmt::format("Subwords to learn, special tokens included. {} unless given.", kSubwordSize),
+    "Subwords to learn, with the special tokens and without the 256 byte pieces. By default it "
+    "follows from the size of the text.",
     between(1, 10'000'000))
       .common();
+  v("byte_fallback", byte_fallback,
+    "Add 256 byte pieces for unseen characters: to learned subwords, and where -vocab_from needs "
+    "them.")
+      .needs("subwords", [this] { return subword != SubwordKind::none; });
   v("subword_sample_mib", subword_sample_mib,
     fmt::format("Learn from a sample of at most this many MiB. {} unless given.",
                 kSubwordSampleMib),
@@ -208,7 +259,10 @@ void PreprocessOptions::describe(OptionSet& v) {
   v("seed", seed, fmt::format("Chooses that sample. {} unless given.", kSeed));
 
   v.group("Vocabularies");
-  v("share_vocab", share_vocab, "Make one vocabulary for both languages.").common();
+  v("share_vocab", share_vocab,
+    "Make one vocabulary for both languages. Learned subwords are shared by default if the "
+    "languages have one script.")
+      .common();
   v("vocab_from", vocab_from,
     "Use the vocabularies and subwords of this model or data set, to fine-tune.");
   describe_vocabulary(v, src, "src", "source");
@@ -230,30 +284,31 @@ void PreprocessOptions::describe(OptionSet& v) {
       .alias("preprocess_pthreads");
 }
 
-PreprocessOptions PreprocessOptions::checked() const {
-  const Settings given = to_settings(*this);
+PreprocessOptions PreprocessOptions::checked(const Settings& typed) const {
+  Settings given = to_settings(*this);
+  if (!names_subwords()) given.erase("subword");
+  check_languages(corpus.format.languages);
   check_data_type(*this, given);
   check_files(*this);
   check_tokenizers(*this);
   refuse_idle_options(*this, given);
   if (train.whole.empty() && valid.whole.empty() &&
-      to_yaml(to_settings(corpus.format)) != to_yaml(to_settings(FormatOptions{})))
+      to_yaml(to_settings(corpus.format)) !=
+          to_yaml(to_settings(FormatOptions{.languages = corpus.format.languages})))
     throw InputError(
         "-format, -columns and their like have no effect without -train. Remove them.");
   if (filters.max_length_ratio > 0 && filters.max_length_ratio < 1)
     throw InputError("-max_length_ratio must be at least 1, or 0.");
   check_vocabulary(given, "src");
   check_vocabulary(given, "tgt");
-  if (!vocab_from.empty() && (share_vocab || subword != SubwordKind::none))
+  if (!vocab_from.empty() && (share_vocab || names_subwords()))
     throw InputError("-vocab_from brings its own subwords and vocabularies. Remove -{}.",
                      share_vocab ? "share_vocab" : "subword");
-  for (const char* name : {"subword_size", "subword_sample_mib"})
-    if (given.contains(name) && subword == SubwordKind::none)
-      throw InputError("-{} needs subwords. Add -subword bpe, unigram or char.", name);
   if (seq_length && src.seq_length && tgt.seq_length)
     throw InputError("-src_seq_length and -tgt_seq_length leave -seq_length no side. Remove it.");
 
   PreprocessOptions result = *this;
+  choose_tokens(result, given, typed);
   for (Language* language : {&result.src, &result.tgt})
     if (!language->seq_length) language->seq_length = seq_length;
   if (corpus.data_type == DataType::monotext) result.src.seq_length = result.tgt.seq_length;

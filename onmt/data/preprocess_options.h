@@ -27,8 +27,6 @@ struct PreprocessOptions {
   };
 
   static constexpr Index kVocabSize = 50'000;
-  static constexpr Index kSeqLength = 50;
-  static constexpr Index kSubwordSize = 8'000;
   static constexpr Index kSubwordSampleMib = 16;
   static constexpr Index kSeed = 3425;
 
@@ -48,7 +46,9 @@ struct PreprocessOptions {
   std::optional<Index> seq_length;
   std::string vocab_from;
   bool share_vocab = false;
-  SubwordKind subword = SubwordKind::none;
+  bool chooses_sharing = false;  // No option: checked() sets it if -share_vocab is not given.
+  SubwordKind subword = SubwordKind::automatic;
+  bool byte_fallback = true;
   std::optional<Index> subword_size;
   std::optional<Index> subword_sample_mib;
   std::optional<Index> seed;
@@ -56,11 +56,13 @@ struct PreprocessOptions {
 
   const Language& language(Side side) const { return side == kSource ? src : tgt; }
 
+  bool names_subwords() const { return subword > SubwordKind::none; }
+
   void describe(OptionSet& v);
 
   // Refuses options that cannot apply together. In the result, what holds for both languages is
-  // set in each of them.
-  PreprocessOptions checked() const;
+  // set in each of them, and `subword` is none if another option implies words.
+  PreprocessOptions checked(const Settings& typed) const;
 };
 
 }  // namespace onmt

@@ -56,7 +56,8 @@ void DeviceOptions::describe(OptionSet& v) {
                        {"int16", Precision::int16},
                        {"auto", Precision::automatic}})
       .needs(kNeedsGpu, [this] {
-        return wants_gpu() || precision == Precision::int16 || precision == Precision::automatic;
+        return wants_gpu() || precision == Precision::fp32 || precision == Precision::int16 ||
+               precision == Precision::automatic;
       });
   v("fp16", fp16, "The same as -precision fp16.").needs(kNeedsGpu, on_gpu);
   v("persistent_rnn", persistent_rnn,

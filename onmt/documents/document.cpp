@@ -49,6 +49,13 @@ std::string source_language_of(DocumentFormat format, std::string_view start) {
   return language.empty() ? language_after("source-language", start) : language;
 }
 
+std::string target_language_of(DocumentFormat format, std::string_view start) {
+  if (format == DocumentFormat::po) return language_after("\"Language:", start);
+  if (format == DocumentFormat::text) return "";
+  const std::string language = language_after("trgLang", start.substr(0, start.find("<file")));
+  return language.empty() ? language_after("target-language", start) : language;
+}
+
 }  // namespace
 
 Document open_document(const std::string& path, DocumentFormat format, const ReadOptions& reading) {
@@ -79,6 +86,7 @@ Document open_document(const std::string& path, DocumentFormat format, const Rea
         document.name);
   document.format = format == DocumentFormat::automatic ? format_by_content(lines) : format;
   document.source_language = source_language_of(document.format, lines);
+  document.target_language = target_language_of(document.format, lines);
   document.text = put_back(std::move(start), std::move(text));
   return document;
 }

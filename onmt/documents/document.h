@@ -19,7 +19,8 @@ struct Document {
   std::string name;
   DocumentFormat format = DocumentFormat::text;  // Never automatic.
   std::string source_language;                   // If the file names one.
-  std::unique_ptr<ByteSource> text;              // All of it, in UTF-8.
+  std::string target_language;
+  std::unique_ptr<ByteSource> text;  // All of it, in UTF-8.
   ReadOptions reading;
 
   // For plain text.

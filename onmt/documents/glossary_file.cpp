@@ -1,9 +1,8 @@
 #include "onmt/documents/glossary_file.h"
 
-#include <unicode/locid.h>
-
 #include "onmt/base/log.h"
 #include "onmt/documents/characters.h"
+#include "onmt/text/language.h"
 #include "onmt/text/line_reader.h"
 #include "onmt/text/unicode.h"
 
@@ -35,21 +34,6 @@ std::vector<std::string> cells_of(std::string_view line) {
   return cells;
 }
 
-// The code of the language that `name` is the code, the English name or the own name of.
-std::string language_named(const std::string& name) {
-  const auto text = icu::UnicodeString::fromUTF8(name);
-  const bool has_region = name.size() == 5 && (name[2] == '-' || name[2] == '_');
-  for (const char* const* code = icu::Locale::getISOLanguages(); *code != nullptr; ++code) {
-    if (std::string_view(*code).size() > 2) continue;
-    if (name.substr(0, has_region ? 2 : name.size()) == *code) return *code;
-    const icu::Locale language(*code);
-    icu::UnicodeString shown;
-    for (const icu::Locale* reader : {&icu::Locale::getEnglish(), &language})
-      if (language.getDisplayLanguage(*reader, shown).caseCompare(text, 0) == 0) return *code;
-  }
-  return "";
-}
-
 bool are_side_titles(const std::string& source, const std::string& target) {
   const auto title = [](const std::string& cell) {
     return to_lower(cell.substr(0, cell.find_first_of(" _(")));
@@ -60,9 +44,10 @@ bool are_side_titles(const std::string& source, const std::string& target) {
 
 bool is_glossary_header(const std::vector<std::string>& cells) {
   if (are_side_titles(cells[0], cells[1])) return true;
-  const std::string source = language_named(to_lower(cells[0]));
-  const std::string target = source.empty() ? "" : language_named(to_lower(cells[1]));
-  return !target.empty() && source != target;
+  const std::string source = language_named(cells[0]);
+  const std::string target = source.empty() ? "" : language_named(cells[1]);
+  // Codes of three letters, such as "cat" and "run", are too often terms.
+  return languages_differ(source, target) && cells[0].size() != 3 && cells[1].size() != 3;
 }
 
 std::string problem_in_cells(std::string_view line, const std::vector<std::string>& cells) {

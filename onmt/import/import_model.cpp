@@ -45,11 +45,10 @@ void import_model(const ImportOptions& options) {
   const std::string path = output_path(options, is_folder);
   if (!options.output.force && std::filesystem::exists(path, ignored))
     throw InputError("'{}' exists. Name another -output_model, or add -force.", path);
-  OutputFile file(path);
+  OutputFile file(path, OutputFile::Use::archive);
 
   ImportedModel imported = is_folder ? read_marian(options.model, options.text.src_prefix)
                                      : read_opennmt_py(options.model, options.text);
-  refuse_replacing(imported.weight_files, path);
   const std::unique_ptr<Backend> host = open_cpu(1);
   const auto model =
       declare_model(*host, imported.architecture, *imported.source, *imported.target);

@@ -44,7 +44,6 @@ struct ImportedModel {
   std::optional<Codec> source;
   std::optional<Codec> target;
   Settings decoding;
-  std::vector<std::string> weight_files;
   Weights weights;  // A bias may be a column.
 
   // Takes the vocabularies and their tables. Tables that are equal become one.

@@ -8,6 +8,7 @@
 #include "onmt/base/log.h"
 #include "onmt/import/torch_file.h"
 #include "onmt/import/transformer_weights.h"
+#include "onmt/text/language.h"
 #include "onmt/text/language_tag.h"
 
 namespace onmt {
@@ -143,6 +144,13 @@ Tokenizer marian_tokenizer(const std::string& path, bool is_source) {
                     .habits = {.keeps_unknown_pieces = true, .reads_language_tag = is_source}});
 }
 
+// Empty for a group of languages, such as "ROMANCE".
+std::string marian_language(const Json& tokenizer, const char* key) {
+  const auto found = tokenizer.find(key);
+  return found != tokenizer.end() && found->is_string() ? iso_language(found->get<std::string>())
+                                                        : "";
+}
+
 Settings marian_decoding(const Json& config) {
   const Json usual = {{"bad_words_ids", Json::array({Json::array({config.at("pad_token_id")})})},
                       {"suppress_tokens", Json::array()},
@@ -189,7 +197,6 @@ ImportedModel marian_model(const std::string& folder, const Json& config) {
                       marian_positions(tensors, "decoder", a));
   WordTables tables = marian_tables(tensors, config, a.rnn_size);
   tensors.refuse_leftovers();
-  model.weight_files = tensors.files();
 
   const std::string source = folder + "/vocab.json", target = folder + "/target_vocab.json";
   const bool has_two = read_json(folder + "/tokenizer_config.json", false)
@@ -229,6 +236,9 @@ ImportedModel read_marian(const std::string& folder, const std::string& language
   config.update(read_json(folder + "/generation_config.json", false));
   ImportedModel model = marian_model(folder, config);
   if (!language_tag.empty()) model.source = with_usual_tag(*model.source, language_tag);
+  const Json tokenizer = read_json(folder + "/tokenizer_config.json", false);
+  model.source = model.source->with_language(marian_language(tokenizer, "source_lang"));
+  model.target = model.target->with_language(marian_language(tokenizer, "target_lang"));
   return model;
 } catch (const Json::exception& error) {
   throw damaged_checkpoint(

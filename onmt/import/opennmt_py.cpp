@@ -167,7 +167,6 @@ ImportedModel read_opennmt_py(const std::string& path, const ImportedTextOptions
   take_checkpoint_words(file, options, text, tensors, model);
   (is_recurrent ? take_opennmt_py_rnn : take_checkpoint_transformer)(tensors, options, model);
   tensors.refuse_leftovers();
-  model.weight_files = tensors.files();
   // A checkpoint holds no decoding options. Version 3 alone divides scores by the length.
   if (file.root()["vocab"]["src"].kind == PickleValue::Kind::list)
     model.decoding["length_penalty"].values = {"average"};

@@ -48,7 +48,6 @@ Index element_bytes(const StoredTensor& tensor) {
 
 void StoredTensors::add_safetensors(const std::string& path) {
   const auto archive = std::make_shared<const Archive>(path);
-  add_file(path);
   for (const std::string& name : archive->names()) {
     const std::span<const std::byte> bytes = archive->raw(name);
     const std::vector<Index>& shape = archive->shape(name);

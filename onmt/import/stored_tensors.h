@@ -26,8 +26,6 @@ class StoredTensors {
   explicit StoredTensors(std::string path) : path_(std::move(path)) {}
 
   const std::string& path() const { return path_; }
-  const std::vector<std::string>& files() const { return files_; }
-  void add_file(const std::string& path) { files_.push_back(path); }
   void add(const std::string& name, StoredTensor tensor) { tensors_[name] = std::move(tensor); }
   void add_safetensors(const std::string& path);
 
@@ -47,7 +45,6 @@ class StoredTensors {
   const StoredTensor& find(const std::string& name) const;
 
   std::string path_;
-  std::vector<std::string> files_;
   std::map<std::string, StoredTensor> tensors_;
 };
 

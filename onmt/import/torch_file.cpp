@@ -153,7 +153,6 @@ StoredTensor TorchFile::tensor_of(const PickleValue& value, const std::string& n
 
 void TorchFile::add_tensors(const PickleValue& dictionary, const std::string& prefix,
                             StoredTensors& tensors) const {
-  tensors.add_file(path_);
   for (std::size_t i = 0; i + 1 < dictionary.items.size(); i += 2) {
     const std::string name = prefix + dictionary.items[i]->spelled();
     tensors.add(name, tensor_of(*dictionary.items[i + 1], name));

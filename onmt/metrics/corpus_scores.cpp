@@ -11,8 +11,8 @@ namespace onmt {
 namespace {
 
 double score_with(const metrics::Scorer& scorer, metrics::Lines hypotheses,
-                  metrics::Lines references) {
-  const std::unique_ptr<metrics::Metric> metric = scorer.make({});
+                  metrics::Lines references, const metrics::MetricOptions& options = {}) {
+  const std::unique_ptr<metrics::Metric> metric = scorer.make(options);
   ThreadPool pool(1);
   const auto sentences = metrics::count_sentences(*metric, hypotheses, {&references, 1}, pool);
   return sentences.empty() ? 0 : metric->score(metrics::sum(sentences));
@@ -39,8 +39,14 @@ Index edits_between(const std::u32string& a, const std::u32string& b) {
 
 }  // namespace
 
-double corpus_bleu(metrics::Lines hypotheses, metrics::Lines references) {
-  return score_with(metrics::kBleu, hypotheses, references);
+double corpus_bleu(metrics::Lines hypotheses, metrics::Lines references,
+                   std::string_view language) {
+  return score_with(metrics::kBleu, hypotheses, references,
+                    {.tokenizer = metrics::tokenization_for(language)});
+}
+
+double corpus_chrf(metrics::Lines hypotheses, metrics::Lines references) {
+  return score_with(metrics::kChrf, hypotheses, references);
 }
 
 double corpus_ter(metrics::Lines hypotheses, metrics::Lines references) {

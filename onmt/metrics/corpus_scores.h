@@ -3,11 +3,14 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace onmt {
 
-// With sacreBLEU's defaults, in percent.
-double corpus_bleu(std::span<const std::string> hypotheses,
+// With sacreBLEU's defaults, in percent. `language` is the references', and chooses the tokenizer.
+double corpus_bleu(std::span<const std::string> hypotheses, std::span<const std::string> references,
+                   std::string_view language = "");
+double corpus_chrf(std::span<const std::string> hypotheses,
                    std::span<const std::string> references);
 double corpus_ter(std::span<const std::string> hypotheses, std::span<const std::string> references);
 

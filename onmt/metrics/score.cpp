@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "onmt/base/archive.h"
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/base/version.h"
+#include "onmt/text/codec.h"
+#include "onmt/text/language.h"
 #include "onmt/text/line_reader.h"
 #include "onmt/text/unicode.h"
 
@@ -74,6 +77,40 @@ void warn_if_tokenized(const TextFile& file) {
         count, file.name);
 }
 
+std::string target_language(const ScoreOptions& options) {
+  if (!options.tgt_lang.empty()) {
+    std::string code = language_named(options.tgt_lang);
+    if (code.empty()) code = canonical_language(options.tgt_lang);
+    if (code.empty())
+      throw InputError("-tgt_lang needs a language code, such as zh, not '{}'.", options.tgt_lang);
+    return code;
+  }
+  if (options.model.empty())
+    return options.references.empty() ? "" : language_of_file(options.references[0]);
+  std::string code = Codec::stored_language(Archive::of_any_format(options.model), "target");
+  if (code.empty())
+    log::warning("'{}' does not know its target language. -tgt_lang names one.", options.model);
+  return code;
+}
+
+// Unless it is given, BLEU's tokenizer follows from the language.
+std::unique_ptr<Metric> make_chosen_metric(const ScoreOptions& options, const Settings& given) {
+  if (kScorers[options.scorer] != &kBleu) {
+    for (const char* name : {"tgt_lang", "model"})
+      if (given.contains(name))
+        log::info("-{} is not used: only BLEU depends on the language.", name);
+    return kScorers[options.scorer]->make(options.metric);
+  }
+  MetricOptions chosen = options.metric;
+  const std::string language = target_language(options);
+  if (!given.contains("tokenizer") && chosen.tokenizer == MetricOptions{}.tokenizer) {
+    chosen.tokenizer = tokenization_for(language);
+    if (chosen.tokenizer != options.metric.tokenizer)
+      log::info("The language is {}, which BLEU does not split at spaces alone.", language);
+  }
+  return kScorers[options.scorer]->make(chosen);
+}
+
 SystemScore score_of(const Metric& metric, std::span<const Counts> sentences) {
   const Counts sums = sum(sentences);
   return {metric.score(sums), metric.details(sums)};
@@ -102,6 +139,10 @@ void ScoreOptions::describe(OptionSet& v) {
   v("json", json, "Print one JSON object.").common();
   v("threads", threads, "Threads to use; 0 means all usable cores.", between(0, 1024));
   metric.describe(v);
+  v("tgt_lang", tgt_lang,
+    "BLEU: the references' language, which chooses the tokenizer. By default, their file's "
+    "suffix.");
+  v("model", model, "BLEU: or take that language from this model.");
   v.group("Significance");
   v("compare", compare, "Another system's translations, to test by paired bootstrap.").common();
   bootstrap.describe(v);
@@ -111,7 +152,7 @@ void ScoreOptions::describe(OptionSet& v) {
 Report score_files(const ScoreOptions& options, const Settings& given) {
   check_options(options, given);
   const Scorer* scorer = kScorers[options.scorer];
-  const std::unique_ptr<Metric> metric = scorer->make(options.metric);
+  const std::unique_ptr<Metric> metric = make_chosen_metric(options, given);
   const std::vector<TextFile> files = read_references(options.references, options.reading);
   std::vector<Lines> references(files.size());
   std::ranges::transform(files, references.begin(), &TextFile::lines);
@@ -137,7 +178,7 @@ Report score_files(const ScoreOptions& options, const Settings& given) {
 Report score_lines(const ScoreOptions& options, const Settings& given, Lines hypotheses,
                    std::span<const Lines> references) {
   check_options_apply(*kScorers[options.scorer], given);
-  const std::unique_ptr<Metric> metric = kScorers[options.scorer]->make(options.metric);
+  const std::unique_ptr<Metric> metric = make_chosen_metric(options, given);
   ThreadPool pool(options.threads);
   return {metric->name(), signature_of(*metric, options, references.size()),
           score_of(*metric, count_sentences(*metric, hypotheses, references, pool))};

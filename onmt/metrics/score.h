@@ -18,6 +18,8 @@ struct ScoreOptions {
   bool json = false;
   Index threads = 0;
   MetricOptions metric;
+  std::string tgt_lang;
+  std::string model;
   std::string compare;
   BootstrapOptions bootstrap;
   ReadOptions reading;

@@ -6,6 +6,8 @@
 #include <functional>
 #include <utility>
 
+#include "onmt/text/language.h"
+
 namespace onmt::metrics {
 namespace {
 
@@ -93,6 +95,14 @@ Text without_markup(TextView text) {
 }
 
 }  // namespace
+
+Tokenization tokenization_for(std::string_view language) {
+  const std::string base = base_language(language);
+  if (base == "zh" || base == "yue" || base == "cmn") return Tokenization::chinese;
+  for (const char* unspaced : {"ja", "th", "lo", "km", "my"})
+    if (base == unspaced) return Tokenization::characters;
+  return Tokenization::v13a;
+}
 
 Text tokenize(TextView text, Tokenization tokenization) {
   text = trim_end(text);

@@ -13,6 +13,10 @@ enum class Tokenization {
   spaces,
 };
 
+// sacreBLEU's choice for that language, except that Japanese, for which it needs MeCab, and other
+// languages without spaces between words are scored by characters.
+Tokenization tokenization_for(std::string_view language);
+
 // Returns the text with white space between its tokens.
 Text tokenize(TextView text, Tokenization tokenization);
 

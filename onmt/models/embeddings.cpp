@@ -39,12 +39,18 @@ void load_pretrained(Backend& backend, const std::string& path, const ReadOption
   const auto takers = takers_by_word(codec);
   std::vector matches(table.rows(), Match::none);
   Index dimension = 0;
+  bool has_pieces = false;
+  const auto too_wide = [&] {
+    return InputError("'{0}' has vectors of {1}, and {2} only {3} columns. Set -word_vec_size {1}.",
+                      path, dimension, table.name(), table.cols());
+  };
   read_word_vectors(path, reading, [&](std::string_view word, std::span<const float> vector) {
     dimension = std::ssize(vector);
-    if (dimension > table.cols())
-      throw InputError(
-          "'{0}' has vectors of {1}, and {2} only {3} columns. Set -word_vec_size {1}.", path,
-          dimension, table.name(), table.cols());
+    has_pieces = has_pieces || word.starts_with(kWordMark);
+    if (dimension > table.cols()) {
+      if (!codec.tokenizer().has_subwords() || has_pieces) throw too_wide();
+      return;
+    }
     const auto [first, end] = takers.equal_range(std::string(word));
     for (const auto& [spelling, taker] : std::ranges::subrange(first, end)) {
       if (matches[taker.id] <= taker.match) continue;
@@ -52,6 +58,12 @@ void load_pretrained(Backend& backend, const std::string& path, const ReadOption
       upload(backend, table.value().slice(taker.id, 1).columns(0, dimension), vector);
     }
   });
+
+  if (codec.tokenizer().has_subwords() && !has_pieces)
+    throw InputError(
+        "'{}' has vectors of words, and the data is split into subwords. Prepare the data with "
+        "-subword none.",
+        path);
 
   const auto of_words = std::span(matches).subspan(kSpecialTokens.size());
   const Index found = std::ssize(of_words) - std::ranges::count(of_words, Match::none);

@@ -21,7 +21,6 @@ void ExportOptions::describe(OptionSet& v) {
 void export_embeddings(const ExportOptions& options) {
   const ModelFile file(options.model);
   const Archive& archive = file.archive();
-  refuse_replacing({archive.path()}, options.output);
   refuse_int8(archive);
 
   const Architecture a = file.architecture();

@@ -52,8 +52,7 @@ void quantize_model(const QuantizeOptions& options) {
   file.expect_type(ModelType::seq2seq);
   if (file.is_int8())
     throw InputError("'{}' is quantised already. Use it as it is.", file.archive().path());
-  const ModelOutput output = options.output.or_beside(file.archive().path(), "_int8");
-  output.check(file.archive().path());
+  OutputFile output = options.output.or_beside(file.archive().path(), "_int8").open();
 
   const std::unique_ptr<Backend> host = open_cpu(1);
   const std::unique_ptr<Model> model = file.declare(*host);
@@ -67,7 +66,7 @@ void quantize_model(const QuantizeOptions& options) {
   archive.set_metadata("quantization", "int8");
   for (const Parameter& p : model->parameters().parameters())
     if (is_quantizable(p)) add_quantized(archive, file.archive(), p);
-  output.save(archive);
+  save_model(archive, output);
 }
 
 void ShortlistOptions::describe(OptionSet& v) {
@@ -87,17 +86,18 @@ void add_shortlist(const ShortlistOptions& options) {
   const ModelFile file(options.model);
   file.expect_type(ModelType::seq2seq);
   file.check();
-  const Dataset data(options.data);
-  const ModelOutput output = options.output.or_beside(file.archive().path(), "_shortlist");
-  for (const std::string& input : {data.path(), file.archive().path()}) output.check(input);
+  Dataset data(options.data);
+  OutputFile output = options.output.or_beside(file.archive().path(), "_shortlist").open();
 
   const Codec source = Codec::load(file.archive(), "source");
   const Codec target = Codec::load(file.archive(), "target");
   if (source.form().frame_size > 0)
     throw InputError("'{}' reads vectors, and a shortlist follows from source words.",
                      file.archive().path());
-  if (!(source.vocabulary() == data.source_codec().vocabulary()) ||
-      !(target.vocabulary() == data.target_codec().vocabulary()))
+  if (data.can_recode({source, target}))
+    data.recode({source, target});
+  else if (!(source.vocabulary() == data.source_codec().vocabulary()) ||
+           !(target.vocabulary() == data.target_codec().vocabulary()))
     throw InputError(
         "'{}' has other vocabularies than '{}'. Prepare it with 'onmt-preprocess -vocab_from "
         "MODEL'.",
@@ -110,7 +110,7 @@ void add_shortlist(const ShortlistOptions& options) {
   ArchiveWriter archive = copy_of_model(
       file, [](const std::string& name) { return name.starts_with(Shortlist::kArrayPrefix); });
   list.store(archive);
-  output.save(archive);
+  save_model(archive, output);
 }
 
 }  // namespace onmt

@@ -41,6 +41,8 @@ std::string model_info(const InfoOptions& options) {
                        : Settings{};
     own["vocabulary"].values = {std::to_string(codec.vocabulary().size())};
     own["features"].values = {std::to_string(codec.features().size())};
+    if (!codec.language().empty()) own["language"].values = {codec.language()};
+    if (codec.has_byte_fallback()) own["byte_fallback"].values = {"true"};
     for (const char* key : {"tokenizer", "normalization"})
       own[key].values = {archive.metadata(side + "." + key)};
     text += section(side, own);

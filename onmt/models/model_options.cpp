@@ -1,8 +1,10 @@
 #include "onmt/models/model_options.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "onmt/base/error.h"
+#include "onmt/base/option_conflict.h"
 
 namespace onmt {
 namespace {
@@ -210,29 +212,42 @@ Architecture Architecture::spelled_out() const {
 
 void Architecture::check() const {
   if (encoder_units() != rnn_size && rnn_size % 2 != 0)
-    throw InputError("-brnn_merge concat halves -rnn_size, which is {}. Make it even.", rnn_size);
+    throw OptionConflict({{"brnn_merge"}},
+                         "-brnn_merge concat halves -rnn_size, which is {}. Make it even.",
+                         rnn_size);
   if (char_size % 2 != 0)
-    throw InputError("Two directions share -char_size, which is {}. Make it even.", char_size);
+    throw OptionConflict({{"char_size"}},
+                         "Two directions share -char_size, which is {}. Make it even.", char_size);
   const Index unit = (position_encoding == Positions::Kind::rotary ? 2 : 1) * heads;
+  const Index fitting_heads = std::gcd(heads, unit > heads ? rnn_size / 2 : rnn_size);
   if (has_transformer() && rnn_size % unit != 0)
-    throw InputError("-heads {} cannot share -rnn_size {}{}. Set -rnn_size {}.", heads, rnn_size,
-                     unit > heads ? " in the pairs that rotary positions turn" : "",
-                     round_up(rnn_size, unit));
+    throw OptionConflict({{"heads", std::to_string(fitting_heads)},
+                          {"position_encoding"},
+                          {"rnn_size", std::to_string(round_up(rnn_size, unit))}},
+                         "-heads {} cannot share -rnn_size {}{}. Set -rnn_size {}.", heads,
+                         rnn_size, unit > heads ? " in the pairs that rotary positions turn" : "",
+                         round_up(rnn_size, unit));
   const bool has_bridge = translates() && has_rnn_decoder();
   if (has_bridge && bridge_in_use() == Bridge::Kind::copy && encoder_layers() != decoder_layers())
-    throw InputError(
+    throw OptionConflict(
+        {{"dec_layers", std::to_string(encoder_layers())},
+         {"enc_layers", std::to_string(decoder_layers())},
+         {"layers", std::to_string(std::max(enc_layers, dec_layers))}},
         "-bridge copy cannot join {} encoder layers to {} decoder layers. Use -bridge dense.",
         encoder_layers(), decoder_layers());
   if (has_bridge && bridge_in_use() == Bridge::Kind::none && attention == AttentionType::none)
-    throw InputError(
+    throw OptionConflict(
+        {{"bridge"}, {"attention"}},
         "With -bridge none and -attention none the decoder never sees the source. Keep one of "
         "them.");
   if (share_embeddings && source_vector_size() != target_vector_size())
-    throw InputError(
+    throw OptionConflict(
+        {{"share_embeddings"}},
         "-share_embeddings needs one embedding size, not {} and {}. Set -word_vec_size.",
         source_vector_size(), target_vector_size());
   if (share_decoder_embeddings && target_vector_size() != rnn_size)
-    throw InputError(
+    throw OptionConflict(
+        {{"word_vec_size", std::to_string(rnn_size)}, {"share_decoder_embeddings"}},
         "-share_decoder_embeddings needs target embeddings as wide as -rnn_size. Set "
         "-word_vec_size {}.",
         rnn_size);

@@ -14,17 +14,16 @@ ModelOutput ModelOutput::or_beside(std::filesystem::path input, std::string_view
   return {output_model.empty() ? input.string() : output_model, force};
 }
 
-void ModelOutput::check(const std::string& input) const {
-  refuse_replacing({input}, output_model);
+OutputFile ModelOutput::open() const {
   if (!force && std::filesystem::exists(output_model))
     throw InputError("'{}' exists. Name another -output_model, or add -force.", output_model);
+  return OutputFile(output_model, OutputFile::Use::archive);
 }
 
-void ModelOutput::save(const ArchiveWriter& archive) const {
-  OutputFile file(output_model);
+void save_model(const ArchiveWriter& archive, OutputFile& file) {
   archive.write(file);
   file.commit();
-  log::info("Saved '{}'.", output_model);
+  log::info("Saved '{}'.", file.path());
 }
 
 }  // namespace onmt

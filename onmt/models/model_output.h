@@ -16,9 +16,10 @@ struct ModelOutput {
   void describe(OptionSet& v, std::string_view help);
   // If no file is named: the input's name, with a suffix.
   ModelOutput or_beside(std::filesystem::path input, std::string_view suffix) const;
-  // Refuses to replace the input, or any file unless forced.
-  void check(const std::string& input) const;
-  void save(const ArchiveWriter& archive) const;
+  // Refuses to replace a file unless forced.
+  OutputFile open() const;
 };
+
+void save_model(const ArchiveWriter& archive, OutputFile& file);
 
 }  // namespace onmt

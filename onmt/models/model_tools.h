@@ -25,6 +25,8 @@ std::string model_info(const InfoOptions& options);
 
 struct AverageModelsOptions {
   std::vector<std::string> models;
+  std::vector<double> weights;
+  bool allow_unrelated = false;
   ModelOutput output{"final_averaged.safetensors"};
 
   void describe(OptionSet& v);

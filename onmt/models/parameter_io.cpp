@@ -40,7 +40,7 @@ void store_parameters(ArchiveWriter& archive, const std::string& prefix,
 void refuse_int8(const Archive& archive) {
   if (archive.has_metadata("quantization"))
     throw InputError(
-        "'{}' is quantised, and so can only translate. Name the model that it was made from.",
+        "'{}' is quantised, and this needs fp32 weights. Name the model that it was made from.",
         archive.path());
 }
 

@@ -1,6 +1,7 @@
 #include "onmt/models/quantization.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace onmt {
 namespace {
@@ -9,6 +10,12 @@ constexpr Index kRowsAtOnce = 256 * Int8Weight::kBlockRows;
 
 std::vector<Index> stored_shape(Int8Weight weight) {
   return {weight.blocks(), weight.lines(), Int8Weight::kLine};
+}
+
+Int8Weight stored_matrix(const Archive& archive, const std::string& name, Index rows, Index cols) {
+  if (archive.shape(name) != stored_shape({nullptr, rows, cols}))
+    throw archive.damaged(fmt::format("'{}' is not {} by {}", name, rows, cols));
+  return {const_cast<std::int8_t*>(archive.array<std::int8_t>(name).data()), rows, cols};
 }
 
 }  // namespace
@@ -40,10 +47,17 @@ void add_quantized(ArchiveWriter& archive, const Archive& from, const Parameter&
 }
 
 Int8Weight stored_int8(const Archive& archive, const Parameter& p) {
-  if (archive.shape(p.name()) != stored_shape(p.int8()))
-    throw archive.damaged(fmt::format("'{}' is not {} by {}", p.name(), p.rows(), p.cols()));
-  return {const_cast<std::int8_t*>(archive.array<std::int8_t>(p.name()).data()), p.rows(),
-          p.cols()};
+  return stored_matrix(archive, p.name(), p.rows(), p.cols());
+}
+
+std::vector<float> dequantized(const Archive& archive, const std::string& name, Index rows,
+                               Index cols) {
+  std::vector<std::int32_t> all(rows);
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<float> values(rows * cols);
+  gather_rows(stored_matrix(archive, name, rows, cols), Ids{all.data(), rows, 1},
+              Tensor{values.data(), rows, cols});
+  return values;
 }
 
 }  // namespace onmt

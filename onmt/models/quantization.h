@@ -18,4 +18,8 @@ void add_quantized(ArchiveWriter& archive, const Archive& from, const Parameter&
 // Refuses an array of another shape.
 Int8Weight stored_int8(const Archive& archive, const Parameter& p);
 
+// The stored int8 matrix of that name and shape, as floats.
+std::vector<float> dequantized(const Archive& archive, const std::string& name, Index rows,
+                               Index cols);
+
 }  // namespace onmt

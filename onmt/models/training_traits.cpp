@@ -1,6 +1,6 @@
 #include "onmt/models/training_traits.h"
 
-#include "onmt/base/error.h"
+#include "onmt/base/option_conflict.h"
 
 namespace onmt {
 
@@ -55,8 +55,10 @@ void TrainingTraits::describe(OptionSet& v) {
 }
 
 void TrainingTraits::check(const Architecture& a) const {
-  const auto needs = [](bool is_given, const char* option, bool is_met, const char* what) {
-    if (is_given && !is_met) throw InputError("-{} needs {}. Leave it out.", option, what);
+  const auto needs = [](bool is_given, const std::string& option, bool is_met, const char* what) {
+    if (is_given && !is_met)
+      throw OptionConflict({{option.substr(0, option.find(' '))}}, "-{} needs {}. Leave it out.",
+                           option, what);
   };
   constexpr const char* kRnn = "a recurrent encoder or decoder";
   needs(is_variational(), "dropout_type variational", a.has_rnn(), kRnn);
@@ -73,11 +75,12 @@ void TrainingTraits::check(const Architecture& a) const {
         "a recurrent language model, or a tagger with -encoder_type rnn and no CRF");
   needs(recompute, "recompute", bptt == 0, "-bptt 0");
   if (a.share_embeddings && fix_word_vecs_enc != fix_word_vecs_dec)
-    throw InputError(
-        "-share_embeddings makes one table, so give both -fix_word_vecs_enc and "
-        "-fix_word_vecs_dec, or neither.");
+    throw OptionConflict({{"share_embeddings"}},
+                         "-share_embeddings makes one table, so give both -fix_word_vecs_enc and "
+                         "-fix_word_vecs_dec, or neither.");
   if (a.share_decoder_embeddings && fix_word_vecs_dec != Fix::none)
-    throw InputError(
+    throw OptionConflict(
+        {{"share_decoder_embeddings"}},
         "-fix_word_vecs_dec would freeze the output layer too. Add -share_decoder_embeddings "
         "false.");
 }

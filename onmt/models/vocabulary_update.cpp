@@ -5,49 +5,56 @@
 #include "onmt/base/log.h"
 #include "onmt/base/random.h"
 #include "onmt/models/parameter_io.h"
+#include "onmt/models/quantization.h"
 
 namespace onmt {
 namespace {
 
 constexpr TokenId kFirstWord = kSpecialTokens.size();
 
-// For each token of `now`, its id in `before`, or kNoRow.
-std::vector<TokenId> earlier_ids(const Vocabulary& now, const Vocabulary& before) {
-  std::vector<TokenId> ids(now.size());
+// For each token of `now`: its id in `before`, or the ids of its pieces there, or none.
+std::vector<std::vector<TokenId>> earlier_ids(const Vocabulary& now, const Codec& before) {
+  std::vector<std::vector<TokenId>> ids(now.size());
   for (TokenId id = 0; id < now.size(); ++id) {
-    const TokenId found = before.id(now.token(id));
-    ids[id] = id < kFirstWord ? id : found == kUnknown ? kNoRow : found;
+    const std::string_view token = now.token(id);
+    const TokenId found = id < kFirstWord ? id : before.vocabulary().id(token);
+    if (id < kFirstWord || found != kUnknown) {
+      ids[id] = {found};
+    } else if (before.tokenizer().has_subwords() && before.features().empty()) {
+      ids[id] = before.look_up(token);
+      if (std::ranges::any_of(ids[id], [&](TokenId part) { return before.is_fallback(part); }))
+        ids[id].clear();
+    }
   }
   return ids;
 }
 
-void adopt_rows(Backend& backend, Tensor to, std::span<const float> from,
-                const std::vector<TokenId>& earlier, Random random) {
+void adopt_rows(Backend& backend, Tensor to, std::span<const float> from, const Codec& before,
+                const std::vector<std::vector<TokenId>>& earlier, Random random) {
   constexpr float kNoise = 0.01;
   const Index cols = to.cols;
+  // Without the byte pieces, which training has pushed far from all others.
   std::vector<double> sums(cols);
-  for (Index i = 0; i < std::ssize(from); ++i) sums[i % cols] += from[i];
+  Index counted = 0;
+  for (TokenId id = 0; id < before.vocabulary().size(); ++id) {
+    if (id != kUnknown && before.is_fallback(id)) continue;
+    ++counted;
+    for (Index col = 0; col < cols; ++col) sums[col] += from[id * cols + col];
+  }
 
   std::vector<float> values(to.size());
   for (Index id = 0; id < to.rows; ++id)
-    for (Index col = 0; col < cols; ++col)
-      values[id * cols + col] = earlier[id] != kNoRow
-                                    ? from[earlier[id] * cols + col]
-                                    : float(sums[col] * double(cols) / double(from.size())) +
-                                          random.uniform(-kNoise, kNoise);
+    for (Index col = 0; col < cols; ++col) {
+      float& value = values[id * cols + col];
+      for (const TokenId part : earlier[id])
+        value += from[part * cols + col] / float(earlier[id].size());
+      if (earlier[id].empty())
+        value = float(sums[col] / double(counted)) + random.uniform(-kNoise, kNoise);
+    }
   upload(backend, to, values);
 }
 
 }  // namespace
-
-bool extends(const Codec& larger, const Codec& smaller) {
-  const Vocabulary& words = smaller.vocabulary();
-  if (!(larger.tokenizer() == smaller.tokenizer()) || larger.vocabulary().size() < words.size())
-    return false;
-  for (TokenId id = kFirstWord; id < words.size(); ++id)
-    if (larger.vocabulary().token(id) != words.token(id)) return false;
-  return true;
-}
 
 Codec merged(const Codec& codec, const Vocabulary& more) {
   const Vocabulary& own = codec.vocabulary();
@@ -67,18 +74,24 @@ void adopt_weights(Model& model, const Archive& origin, Index seed) {
     if (before.vocabulary() == codec.vocabulary()) return;
     if (model.architecture().has_crf() && &codec == &model.target_codec())
       throw InputError("A CRF's tags cannot change. Prepare the data with the model's -tgt_vocab.");
-    const std::vector<TokenId> earlier = earlier_ids(codec.vocabulary(), before.vocabulary());
-    const Index added = std::ranges::count(earlier, kNoRow);
-    const Index kept = std::ssize(earlier) - added;
+    const auto earlier = earlier_ids(codec.vocabulary(), before);
+    Index kept = kFirstWord;
+    for (TokenId id = kFirstWord; id < codec.vocabulary().size(); ++id)
+      if (before.vocabulary().id(codec.vocabulary().token(id)) != kUnknown) ++kept;
+    const Index added = codec.vocabulary().size() - kept;
     log::info("The {} vocabulary keeps {} tokens, gains {} and loses {}", side, kept, added,
               before.vocabulary().size() - kept);
     for (const Parameter* p : parameters) {
       if (p == nullptr) continue;
       const Tensor rows = p->kind() == Parameter::Kind::bias ? p->value().as_column() : p->value();
-      const std::span<const float> stored = origin.array<float>(p->name());
+      const bool is_int8 = origin.holds<std::int8_t>(p->name());
+      const std::vector<float> widened =
+          is_int8 ? dequantized(origin, p->name(), before.vocabulary().size(), rows.cols)
+                  : std::vector<float>();
+      const std::span<const float> stored = is_int8 ? widened : origin.array<float>(p->name());
       if (std::ssize(stored) != before.vocabulary().size() * rows.cols)
         throw origin.damaged(fmt::format("'{}' does not fit its vocabulary", p->name()));
-      adopt_rows(store.backend(), rows, stored, earlier, Random(seed, adopted.size()));
+      adopt_rows(store.backend(), rows, stored, before, earlier, Random(seed, adopted.size()));
       origin.release(p->name());
       adopted.push_back(p);
     }
@@ -89,9 +102,14 @@ void adopt_weights(Model& model, const Archive& origin, Index seed) {
     adopt_side("source", model.source_codec(), {model.source_embedding()});
   adopt_side("target", model.target_codec(),
              {model.target_embedding(), &model.generator().weight(), &model.generator().bias()});
-  for (const Parameter& p : store.parameters())
-    if (std::ranges::count(adopted, &p) == 0)
+  for (const Parameter& p : store.parameters()) {
+    if (std::ranges::count(adopted, &p) > 0) continue;
+    if (origin.holds<std::int8_t>(p.name()))
+      upload(store.backend(), p.value(), dequantized(origin, p.name(), p.rows(), p.cols()));
+    else
       load_parameter(origin, p.name(), store.backend(), p.value());
+  }
+  origin.check_unchanged();
 }
 
 }  // namespace onmt

@@ -23,12 +23,12 @@ Index from_environment(std::initializer_list<const char*> names) {
   return 0;
 }
 
+}  // namespace
+
 // A Slurm job script has SLURM_NTASKS too. Only srun's own steps have the variable below.
 Index launched_ranks() {
   return from_environment({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
 }
-
-}  // namespace
 
 void speak_as_launched_rank() {
   const Index rank = from_environment({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"});

@@ -4,6 +4,9 @@
 
 namespace onmt {
 
+// The processes that mpirun or srun started together, or 0.
+Index launched_ranks();
+
 // Under a launcher, leaves the talking to rank 0 even before MPI has started.
 void speak_as_launched_rank();
 

@@ -50,14 +50,14 @@ void compare_runs(const ComparisonOptions& options) {
   std::vector<RunRecord> runs;
   for (const std::string& given : options.runs) {
     const std::string path = report_of(given);
-    refuse_replacing({path}, options.output);
     std::vector<RunRecord> found = read_report(path);
     // Runs in different folders are often all called "model".
     if (found.size() == 1 && path.ends_with(kReportSuffix))
       found[0].setup.name = path.substr(0, path.rfind(kReportSuffix));
     for (RunRecord& run : found) add_run(runs, std::move(run));
   }
-  write_report(runs, options.output, /*is_live=*/false);
+  OutputFile output(options.output);
+  write_report(runs, output, /*is_live=*/false);
 }
 
 }  // namespace onmt

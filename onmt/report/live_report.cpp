@@ -89,6 +89,12 @@ void LiveReport::set_best(BestModel best) {
   change([&] { record_.best = std::move(best); });
 }
 
+void LiveReport::set_final_scores(const std::map<std::string, double>& scores) {
+  change([&] {
+    if (record_.best) record_.best->final_scores = scores;
+  });
+}
+
 void LiveReport::write() {
   const std::lock_guard one_at_a_time(writing_);
   try {
@@ -102,7 +108,8 @@ void LiveReport::write() {
 
     // Opening a pipe would wait for its reader.
     if (std::filesystem::is_other(path_)) throw Error("'{}' is not a file. Remove it.", path_);
-    write_report({&run, 1}, path_, /*is_live=*/run.status == "running");
+    OutputFile file(path_, OutputFile::Use::run_file);
+    write_report({&run, 1}, file, /*is_live=*/run.status == "running");
   } catch (const std::exception& error) {
     if (!std::exchange(has_warned_, true))
       log::warning("Training goes on without a current report. {}", error.what());

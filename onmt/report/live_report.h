@@ -26,6 +26,7 @@ class LiveReport {
   void add(std::string_view kind, Index epoch, Index update,
            const std::vector<Measurement>& measurements);
   void set_best(BestModel best);
+  void set_final_scores(const std::map<std::string, double>& scores);
 
   // Now, on the caller's thread, if anything has changed.
   void write();

@@ -17,7 +17,8 @@ namespace onmt {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Curve::Point, update, value, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Curve, points, width)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, source, reference, output)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BestModel, file, score, update, epoch, samples)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BestModel, file, score, update, epoch, samples,
+                                                final_scores)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunWarning, time, text, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSetup, name, model_type, parameters, device, workers, data,
                                    validation_metric, last_update, options, chosen)

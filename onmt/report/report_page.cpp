@@ -24,10 +24,9 @@ constexpr std::string_view kSilenceScriptHash = "66iD0mIQ5/pLOYA7b+KIJv0g7WNi07p
 
 }  // namespace
 
-void write_report(Runs runs, const std::string& path, bool is_live) {
+void write_report(Runs runs, OutputFile& file, bool is_live) {
   const std::string title =
       runs.size() == 1 ? runs[0].setup.name : fmt::format("{} runs compared", runs.size());
-  OutputFile file(path);
   file.write(fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>

@@ -3,12 +3,13 @@
 #include <span>
 #include <string>
 
+#include "onmt/base/output_file.h"
 #include "onmt/report/run_record.h"
 
 namespace onmt {
 
 // One self-contained HTML file, for one run or to compare several. It appears whole or not at all.
 // A live page has the browser load it again now and then.
-void write_report(std::span<const RunRecord> runs, const std::string& path, bool is_live);
+void write_report(std::span<const RunRecord> runs, OutputFile& file, bool is_live);
 
 }  // namespace onmt

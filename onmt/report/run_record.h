@@ -46,6 +46,7 @@ struct BestModel {
   Index update = 0;  // 0 if it is not known.
   Index epoch = 0;
   std::vector<Sample> samples;
+  std::map<std::string, double> final_scores;  // On the validation set, once the run has finished.
 };
 
 struct RunWarning {

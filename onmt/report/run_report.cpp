@@ -1,6 +1,5 @@
 #include "onmt/report/run_report.h"
 
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "onmt/base/error.h"
@@ -12,12 +11,6 @@ namespace onmt {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-// A run that was killed, or met a full disk, may have left half a line.
-bool ends_within_a_line(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  return file.seekg(-1, std::ios::end) && file.get() != '\n';
-}
 
 }  // namespace
 
@@ -32,15 +25,7 @@ void ReportOptions::describe(OptionSet& v) {
 
 MetricsLog::MetricsLog(const ReportOptions& options, Index first_update, LiveReport* report)
     : report_(report) {
-  if (!options.metrics_file.empty()) {
-    lines_.open(options.metrics_file, std::ios::app);
-    if (!lines_)
-      throw InputError("Cannot write '{}': {}. Give -metrics_file a writable file.",
-                       options.metrics_file, system_reason());
-    if (std::filesystem::is_regular_file(options.metrics_file) &&
-        ends_within_a_line(options.metrics_file))
-      lines_ << '\n';
-  }
+  if (!options.metrics_file.empty()) lines_.emplace(options.metrics_file, "metrics_file");
   if (!options.tensorboard_log_dir.empty())
     events_.emplace(options.tensorboard_log_dir, first_update);
 }
@@ -53,8 +38,9 @@ void MetricsLog::add(std::string_view kind, Index epoch, Index update,
     line[name] = value;
     if (events_) events_->add_scalar(fmt::format("{}/{}", kind, name), update, value);
   }
-  if (lines_.is_open()) lines_ << line.dump() + "\n" << std::flush;
-  if ((lines_.fail() || (events_ && !events_->is_good())) && !std::exchange(has_warned_, true))
+  const bool has_failed =
+      (lines_ && !lines_->write_line(line.dump())) || (events_ && !events_->is_good());
+  if (has_failed && !std::exchange(has_warned_, true))
     log::warning("Metrics can no longer be written: {}. Training goes on.", system_reason());
 }
 
@@ -71,10 +57,11 @@ void write_summary(const RunSummary& s, const std::string& path) {
                      {"validation_metric", s.validation_metric},
                      {"best_score", s.best_score ? Json(*s.best_score) : Json()},
                      {"best_model", s.best_score ? Json(s.best_model) : Json()},
+                     {"final_scores", s.final_scores},
                      {"seconds", s.seconds},
                      {"planned_memory_mib", s.planned_bytes >> 20},
                      {"peak_host_memory_mib", s.peak_host_bytes >> 20}};
-  OutputFile file(path);
+  OutputFile file(path, OutputFile::Use::run_file);
   file.write(json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
   file.commit();
 }

@@ -1,12 +1,13 @@
 // What a run tells scripts and dashboards. docs/long-runs.md lists the fields.
 #pragma once
 
-#include <fstream>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "onmt/base/options.h"
+#include "onmt/base/output_file.h"
 #include "onmt/report/tensorboard.h"
 
 namespace onmt {
@@ -38,7 +39,7 @@ class MetricsLog {
 
  private:
   LiveReport* report_;
-  std::ofstream lines_;
+  std::optional<AppendFile> lines_;
   std::optional<TensorBoardWriter> events_;
   bool has_warned_ = false;
 };
@@ -54,6 +55,7 @@ struct RunSummary {
   std::string validation_metric;
   std::optional<double> best_score;
   std::string best_model;
+  std::map<std::string, double> final_scores;
   double seconds = 0;
   Index planned_bytes = 0;
   Index peak_host_bytes = 0;

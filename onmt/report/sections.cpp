@@ -44,10 +44,18 @@ std::string best_fact(const RunRecord& run) {
           as_isolated_html(best.file));
 }
 
+std::string final_facts(const RunRecord& run) {
+  std::string html;
+  if (run.best)
+    for (const auto& [name, score] : run.best->final_scores)
+      html += fact("Final " + as_html(name), fmt::format("{:.2f}", score), "On the validation set");
+  return html;
+}
+
 std::string facts_of(const RunRecord& run) {
   const RunSetup& setup = run.setup;
   const std::string end = setup.last_update > 0 ? "Of " + as_count(setup.last_update) + "; " : "";
-  return "<dl class=\"facts\">" + best_fact(run) +
+  return "<dl class=\"facts\">" + best_fact(run) + final_facts(run) +
          fact("Updates", as_count(run.updates),
               fmt::format("{}{} {}", end, end.empty() ? "Epoch" : "epoch", run.epoch)) +
          fact("Time", as_duration(run.seconds),

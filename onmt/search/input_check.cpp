@@ -22,7 +22,15 @@ void InputCheck::add(std::string_view line, const EncodedText& encoded) {
   check_language_tag(line);
   lines_ += encoded.ids.empty() ? 0 : 1;
   tokens_ += std::ssize(encoded.ids);
-  unknown_ += std::ranges::count(encoded.ids, kUnknown);
+  for (std::size_t i = 0; i < encoded.ids.size(); ++i) {
+    // A character that is written in bytes counts once.
+    const bool goes_on = encoded.ids[i] != kUnknown && codec_.is_fallback(encoded.ids[i]) &&
+                         encoded.tokens[i] >= "<0x80>" && encoded.tokens[i] < "<0xC0>";
+    if (goes_on)
+      --tokens_;
+    else if (codec_.is_fallback(encoded.ids[i]))
+      ++unknown_;
+  }
   for (const std::string_view mark : kMarks) {
     if (line.find(mark) == std::string_view::npos ||
         (mark == kFeatureSeparator && codec_.tokenizer().parts().given_features > 0))
@@ -34,7 +42,9 @@ void InputCheck::add(std::string_view line, const EncodedText& encoded) {
 }
 
 void InputCheck::check_language_tag(std::string_view line) {
-  const std::string_view tag = language_tag_in(line, codec_.tokenizer());
+  const bool has_own_tags = !codec_.tokenizer().tags().empty();
+  const std::string_view tag =
+      has_own_tags ? leading_tag(line) : language_tag_in(line, codec_.tokenizer());
   if (has_warned_of_tag_ || tag.empty() || codec_.vocabulary().id(tag) != kUnknown) return;
   has_warned_of_tag_ = true;
   log::warning("{}", unknown_language_tag(tag, codec_));

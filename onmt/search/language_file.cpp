@@ -99,7 +99,6 @@ void LanguageOptions::describe(OptionSet& v) {
 void run_language_model(const LanguageOptions& options, const Settings& given) {
   refuse_idle_options(options, given);
   const ModelFile file(options.model);
-  refuse_replacing({options.input.src, file.archive().path()}, options.output);
   OutputFile output(options.output);
   const LoadedModel<LanguageModel> model(file, options.device);
   const Codec& codec = model->target_codec();

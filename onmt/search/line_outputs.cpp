@@ -83,8 +83,9 @@ void LineOutputs::write_score(const Line& line) {
 }
 
 void LineOutputs::commit() {
-  if (attention_) attention_->commit();
-  text_.commit();
+  std::vector<OutputFile*> files = {&text_};
+  if (attention_) files.push_back(&*attention_);
+  OutputFile::commit_together(files);
 }
 
 }  // namespace onmt

@@ -169,7 +169,6 @@ void tag_file(const TagOptions& options, const Settings& given) {
   if (options.input.src == "-" && options.input.tgt == "-")
     throw InputError("-src and -tgt cannot both be standard input. Name a file for one of them.");
   const ModelFile file(options.model);
-  refuse_replacing({options.input.src, options.input.tgt, file.archive().path()}, options.output);
   const LoadedModel<Tagger> tagger(file, options.device);
   const std::optional<ColumnLayout> layout = layout_for(options, given, *tagger);
   TagJob job(options, *tagger);

@@ -5,6 +5,7 @@
 #include "onmt/base/error.h"
 #include "onmt/base/function_ref.h"
 #include "onmt/documents/characters.h"
+#include "onmt/text/language.h"
 #include "onmt/text/language_tag.h"
 
 namespace onmt {
@@ -26,7 +27,7 @@ std::vector<std::string> stand_ins_for(const Codec& source, const Codec& target)
     const std::string text = std::to_string(number);
     Index cost = 0;
     for (const Codec* codec : {&source, &target})
-      for (const TokenId id : codec->encode(text).ids) cost += id == kUnknown ? 10 : 1;
+      for (const TokenId id : codec->encode(text).ids) cost += codec->is_fallback(id) ? 10 : 1;
     by_cost.emplace_back(cost, text);
   }
   std::ranges::sort(by_cost);
@@ -131,7 +132,10 @@ PassageOptions fitted_to(const Codec& source, const Codec& target, Index most_to
         "vectors or word features. Give it a sentence a line, without those options.");
   if (options.protect.placeholders || options.protect.urls || options.protect.tags)
     options.stand_ins = stand_ins_for(source, target);
-  if (source.tokenizer().parts().habits.reads_language_tag) --most_tokens;  // Room for the tag.
+  if (options.language.empty() && source.language() != kMultipleLanguages)
+    options.language = source.language();
+  const Tokenizer::Habits& habits = source.tokenizer().parts().habits;
+  if (habits.reads_language_tag || !habits.tags.empty()) --most_tokens;  // Room for the tag.
   options.fits = [source, most_tokens](std::string_view text) {
     return std::ssize(text) < most_tokens || std::ssize(source.encode(text).ids) <= most_tokens;
   };

@@ -3,33 +3,17 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "onmt/base/log.h"
 #include "onmt/base/stopwatch.h"
 #include "onmt/search/input_check.h"
 #include "onmt/search/line_outputs.h"
 #include "onmt/search/translation_log.h"
+#include "onmt/text/language.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {
-
-void refuse_clashing_files(const TranslateOptions& options, std::vector<std::string> inputs) {
-  if (options.input.src == "-" && options.input.tgt == "-")
-    throw InputError("-src and -tgt cannot both be standard input. Name a file for one of them.");
-  const auto resolved = [](const std::string& path) {
-    std::error_code ignored;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-  };
-  if (!options.save_attention.empty() &&
-      resolved(options.save_attention) == resolved(options.output))
-    throw InputError("-save_attention and -output are both '{}'. Name two files.", options.output);
-  inputs.insert(inputs.end(), {options.input.src, options.input.tgt, options.phrase_table,
-                               options.text.glossary});
-  for (const std::string& output : {options.output, options.save_attention})
-    refuse_replacing(inputs, output);
-}
 
 template <class Options>
 std::string names_of(Options options) {
@@ -49,6 +33,13 @@ void refuse_given(const TranslateOptions& options, std::string_view names, std::
   });
 }
 
+void warn_of_other_language(std::string_view side, const std::string& language,
+                            const Codec& codec) {
+  if (languages_differ(language, codec.language()) && codec.language() != kMultipleLanguages)
+    log::warning("The {} language is {}, and the model's is {}. Check -model.", side, language,
+                 codec.language());
+}
+
 class FileTranslation {
  public:
   FileTranslation(const TranslateOptions& options, const EnsembleFiles& files,
@@ -62,6 +53,7 @@ class FileTranslation {
         log_(options.verbose || (!options.input.tgt.empty() && !options.tgt_prefix)) {
     log::info("Loaded '{}' on {}; {} {}", fmt::join(files.paths(), "' and '"), pool_.description(),
               decoding_.sampling ? "samples" : "beam size", decoding_.beam_size);
+    warn_of_other_language("source", options.text.src_lang, source_);
     stopwatch_ = {};
   }
 
@@ -81,6 +73,8 @@ class FileTranslation {
     passage_.splits_sentences = true;
     passage_.protect = {.tags = true, .placeholders = true, .urls = true};
     if (passage_.language.empty()) passage_.language = document.source_language;
+    warn_of_other_language("source", document.source_language, source_);
+    warn_of_other_language("target", document.target_language, pool_.model().target_codec());
     const TextJob::Options job_options = options_for_jobs(true);
     const DocumentCounts counts =
         translate_document(std::move(document), output, [&](std::span<const std::string> texts) {
@@ -187,8 +181,9 @@ void translate_file(const TranslateOptions& options, const Settings& given) {
     refuse_given(options, names_of(DecodingOptions{}) + names_of(SamplingChoice{}),
                  "with -score_only");
   }
+  if (options.input.src == "-" && options.input.tgt == "-")
+    throw InputError("-src and -tgt cannot both be standard input. Name a file for one of them.");
   const EnsembleFiles files(options.ensemble);
-  refuse_clashing_files(options, files.paths());
 
   std::optional<Document> document;
   if (!files.models[0].archive().has_metadata("source.frame_size"))

@@ -12,7 +12,8 @@ void TextOptions::describe(OptionSet& v) {
   v("protect", protect, "What comes through unchanged: any of tags, placeholders and urls.")
       .common();
   v("split_sentences", split_sentences, "Translate each sentence of a line on its own.").common();
-  v("src_lang", src_lang, "The source's language, such as de, for the abbreviations that it has.");
+  v("src_lang", src_lang,
+    "The source's language, such as de, for splitting sentences. By default, the model's.");
 }
 
 PassageOptions TextOptions::open(const ReadOptions& reading) const {

@@ -85,6 +85,11 @@ EnsembleFiles::EnsembleFiles(const EnsembleOptions& options)
                      models[0].archive().path());
 }
 
+void EnsembleFiles::check_unchanged() const {
+  for (const ModelFile& file : models) file.archive().check_unchanged();
+  if (language_model) language_model->archive().check_unchanged();
+}
+
 std::vector<std::string> EnsembleFiles::paths() const {
   std::vector<std::string> list;
   list.reserve(models.size() + 1);

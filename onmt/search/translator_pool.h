@@ -28,6 +28,8 @@ struct EnsembleFiles {
   explicit EnsembleFiles(const EnsembleOptions& options);
 
   std::vector<std::string> paths() const;
+  // Throws if another program has written into one of them.
+  void check_unchanged() const;
 
   EnsembleOptions options;
   std::vector<ModelFile> models;

@@ -3,10 +3,12 @@
 #include <unicode/locid.h>
 #include <unicode/unistr.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
 #include "onmt/serve/fields.h"
+#include "onmt/text/language.h"
 
 namespace onmt::serve {
 namespace {
@@ -27,20 +29,26 @@ std::string required_text(const Json& fields, const char* name) {
 // Nothing here detects languages, so "auto" works only where the target leaves no choice.
 ServedModel& model_between(const ModelSet::Models& models, const std::string& source,
                            const std::string& target) {
-  if (models[0]->label().source.empty())
+  if (std::ranges::all_of(models, [](const auto& model) { return model->label().source.empty(); }))
     throw InputError("This route needs languages. Start the server with -languages SOURCE:TARGET.");
-  ServedModel* found = nullptr;
-  for (const auto& model : models) {
-    const ModelLabel& label = model->label();
-    if (label.target != target || (source != "auto" && label.source != source)) continue;
-    if (found == nullptr) found = model.get();
-    if (found->label().source != label.source)
-      throw InputError("This server does not detect languages. Name the 'source'.");
+  // A model for de-DE also serves de, unless another model is for just that.
+  for (const bool is_exact : {true, false}) {
+    const auto matches = [&](const std::string& own, const std::string& asked) {
+      return !own.empty() && (own == asked || (!is_exact && base_language(own) == asked));
+    };
+    ServedModel* found = nullptr;
+    for (const auto& model : models) {
+      const ModelLabel& label = model->label();
+      if (!matches(label.target, target) || (source != "auto" && !matches(label.source, source)))
+        continue;
+      if (found == nullptr) found = model.get();
+      if (source == "auto" && found->label().source != label.source)
+        throw InputError("This server does not detect languages. Name the 'source'.");
+    }
+    if (found != nullptr) return *found;
   }
-  if (found == nullptr)
-    throw InputError("No model translates from '{:.20}' to '{:.20}'. /languages lists the pairs.",
-                     source, target);
-  return *found;
+  throw InputError("No model translates from '{:.20}' to '{:.20}'. /languages lists the pairs.",
+                   source, target);
 }
 
 Json alternatives_of(const TextJob& job, Index n_best) {

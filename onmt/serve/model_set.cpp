@@ -79,8 +79,8 @@ void ModelSet::watch() {
 void ModelSet::reload(std::size_t number) {
   std::shared_ptr<ServedModel> model;
   try {
-    model =
-        std::make_shared<ServedModel>(models_[number]->label(), files_[number].path, surroundings_);
+    model = std::make_shared<ServedModel>(models_[number]->given_label(), files_[number].path,
+                                          surroundings_);
   } catch (const std::exception& error) {
     log::warning("{} The earlier version stays in service.", error.what());
     ++surroundings_.metrics.failed_reloads;

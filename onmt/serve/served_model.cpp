@@ -10,6 +10,7 @@
 #include "onmt/base/log.h"
 #include "onmt/search/translate_options.h"
 #include "onmt/text/features.h"
+#include "onmt/text/language.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt::serve {
@@ -55,7 +56,8 @@ class TrialFeed final : public RequestFeed {
 
 ServedModel::ServedModel(ModelLabel label, const std::string& path,
                          const Surroundings& surroundings)
-    : label_(std::move(label)),
+    : given_label_(std::move(label)),
+      label_(given_label_),
       file_name_(std::filesystem::path(path).filename()),
       surroundings_(surroundings) {
   const FileDescriptor copy = copy_in_memory(path);
@@ -91,6 +93,13 @@ void ServedModel::load(const std::string& path) {
   if (source.form().frame_size > 0)
     throw InputError("'{}' takes vectors, and requests hold text. Use onmt-translate.", path);
   for (Index worker = 0; worker < pool_->size(); ++worker) try_a_word(worker);
+  const auto is_one_language = [](const Codec& codec) {
+    return !codec.language().empty() && codec.language() != kMultipleLanguages;
+  };
+  if (label_.source.empty() && is_one_language(source) && is_one_language(target)) {
+    label_.source = source.language();
+    label_.target = target.language();
+  }
 
   if (!label_.glossary.empty())
     glossary_ = std::make_shared<Glossary>(label_.glossary, options.reading);

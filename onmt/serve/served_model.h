@@ -33,7 +33,9 @@ class ServedModel {
  public:
   ServedModel(ModelLabel label, const std::string& path, const Surroundings& surroundings);
 
+  // With the model's own languages, unless -languages names others.
   const ModelLabel& label() const { return label_; }
+  const ModelLabel& given_label() const { return given_label_; }
   const std::string& file_name() const { return file_name_; }
   const DecodingOptions& decoding() const { return decoding_; }
 
@@ -48,6 +50,7 @@ class ServedModel {
   TextJob job_for(const TextQuery& query) const;
   Index tokens_in(const Request& request) const;
 
+  ModelLabel given_label_;
   ModelLabel label_;
   std::string file_name_;
   const Surroundings& surroundings_;

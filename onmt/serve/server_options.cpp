@@ -30,7 +30,8 @@ void ServerOptions::describe(OptionSet& v) {
   v.group("Models");
   v("model", ensemble.models, "Model files or training runs' prefixes. Each is served on its own.")
       .required();
-  v("languages", languages, "For each model, SOURCE:TARGET, as in de:en. /translate needs them.")
+  v("languages", languages,
+    "For each model, SOURCE:TARGET, as in de:en. By default, those that it stores.")
       .common();
   v("glossary", glossaries,
     "For each model, a file of source, tab, target; or ''. A request's own glossary replaces it.")

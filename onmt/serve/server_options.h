@@ -36,7 +36,7 @@ struct ServerOptions {
 struct ModelLabel {
   std::string name;  // As -model gave it.
   Index id = 0;
-  std::string source;  // Language codes; empty without -languages.
+  std::string source;  // Language codes; empty if they are not known.
   std::string target;
   std::string glossary;  // A path, or empty.
 };

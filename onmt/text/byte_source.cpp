@@ -5,11 +5,13 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <filesystem>
 #include <utility>
 
 #include "onmt/base/error.h"
 #include "onmt/base/file_descriptor.h"
 #include "onmt/base/file_error.h"
+#include "onmt/base/file_guard.h"
 
 namespace onmt {
 namespace {
@@ -24,6 +26,7 @@ class FileSource : public ByteSource {
     if (!file_.is_open() || fstat(file_.get(), &status) != 0)
       throw FileError("Cannot open '{}': {}. Check the path.", path_, system_reason());
     if (S_ISDIR(status.st_mode)) throw InputError("'{}' is a folder. Name a text file.", path_);
+    FileGuard::add_input(path_);
   }
 
   bool pull(std::string& output) override {
@@ -116,6 +119,12 @@ class DecodedSource : public ByteSource {
 
 std::unique_ptr<ByteSource> open_bytes(std::string path) {
   return std::make_unique<FileSource>(std::move(path));
+}
+
+void announce_input(const std::string& path) {
+  std::error_code ignored;
+  // Opening a named pipe and closing it again would end its writer.
+  if (path == "-" || !std::filesystem::is_other(path, ignored)) open_bytes(path);
 }
 
 std::string pull_start(ByteSource& source, std::size_t bytes) {

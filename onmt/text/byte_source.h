@@ -20,6 +20,8 @@ class ByteSource {
 
 // "-" is standard input.
 std::unique_ptr<ByteSource> open_bytes(std::string path);
+// For a file that is opened later: refuses it now if it is unreadable or is also an output.
+void announce_input(const std::string& path);
 
 // Pulls until it has that many bytes, or all.
 std::string pull_start(ByteSource& source, std::size_t bytes);

@@ -9,7 +9,9 @@ namespace {
 
 // The longest start of `piece` that is in the vocabulary, or else its first character.
 std::string_view longest_known_start(std::string_view piece, const Vocabulary& vocabulary) {
+  constexpr std::size_t kMaxPieceBytes = 256;
   const std::string_view shortest = first_character(piece);
+  piece = piece.substr(0, kMaxPieceBytes);
   while (piece.size() > shortest.size() && vocabulary.id(piece) == kUnknown) piece.remove_suffix(1);
   return piece;
 }
@@ -25,6 +27,44 @@ Codec::Codec(Vocabulary vocabulary, Tokenizer tokenizer, FeatureVocabularies fea
   require(std::ssize(features_->list) == tokenizer_.features(), "each feature needs a vocabulary");
 }
 
+Codec Codec::with_vocabulary(Vocabulary vocabulary) const {
+  Codec copy = *this;
+  copy.vocabulary_ = std::make_shared<const Vocabulary>(std::move(vocabulary));
+  return copy;
+}
+
+Codec Codec::with_tokenizer(Tokenizer tokenizer) const {
+  Codec copy = *this;
+  copy.tokenizer_ = std::move(tokenizer);
+  return copy;
+}
+
+Codec Codec::with_form(InputForm form) const {
+  Codec copy = *this;
+  copy.form_ = std::move(form);
+  return copy;
+}
+
+Codec Codec::with_language(std::string language) const {
+  Codec copy = *this;
+  copy.language_ = std::move(language);
+  return copy;
+}
+
+Codec Codec::with_byte_fallback() const {
+  require(tokenizer_.has_subwords(), "only subwords fall back on bytes");
+  std::vector<std::string> bytes(256);
+  for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = SubwordModel::byte_piece(char(i));
+  Codec copy = with_vocabulary(vocabulary().followed_by(bytes));
+  copy.has_byte_fallback_ = true;
+  return copy;
+}
+
+bool Codec::extends(const Codec& smaller) const {
+  return tokenizer_ == smaller.tokenizer_ && vocabulary().starts_with(smaller.vocabulary()) &&
+         (!smaller.has_byte_fallback_ || vocabulary().size() == smaller.vocabulary().size());
+}
+
 std::string Codec::listed_form(std::string_view token) {
   const std::size_t colon = token.find("：", token.find(kSpanStart));
   const std::size_t end = token.find(kSpanEnd, colon);
@@ -37,8 +77,8 @@ void Codec::for_each_position(std::string_view tokenized, std::vector<TokenId>* 
                               const Visit& visit) const {
   const Index count = std::ssize(features());
   const bool has_spans = tokenizer_.has_rules();
-  const bool respells =
-      tokenizer_.has_subwords() && !tokenizer_.parts().habits.keeps_unknown_pieces;
+  const bool respells = has_byte_fallback_ || (tokenizer_.has_subwords() &&
+                                               !tokenizer_.parts().habits.keeps_unknown_pieces);
   std::vector<std::string_view> parts;
   const auto add = [&](std::string_view token, TokenId id) {
     visit(token, id);
@@ -51,8 +91,15 @@ void Codec::for_each_position(std::string_view tokenized, std::vector<TokenId>* 
     if (id != kUnknown || !respells || SubwordModel::is_byte(token)) return add(token, id);
     while (!token.empty()) {
       const std::string_view part = longest_known_start(token, *vocabulary_);
-      add(part, vocabulary_->id(part));
       token.remove_prefix(part.size());
+      if (const TokenId known = vocabulary_->id(part); known != kUnknown || !has_byte_fallback_) {
+        add(part, known);
+        continue;
+      }
+      for (const char byte : part) {
+        const std::string piece = SubwordModel::byte_piece(byte);
+        add(piece, vocabulary_->id(piece));
+      }
     }
   });
 }
@@ -88,6 +135,8 @@ void Codec::store(ArchiveWriter& archive, const std::string& prefix) const {
   if (form_.frame_size > 0)
     archive.set_metadata(prefix + ".frame_size", std::to_string(form_.frame_size));
   if (!form_.columns.empty()) archive.set_metadata(prefix + ".columns", form_.columns);
+  if (!language_.empty()) archive.set_metadata(prefix + ".language", language_);
+  if (has_byte_fallback_) archive.set_metadata(prefix + ".byte_fallback", "1");
 }
 
 Codec Codec::load(const Archive& archive, const std::string& prefix) {
@@ -103,13 +152,22 @@ Codec Codec::load(const Archive& archive, const std::string& prefix) {
     throw archive.damaged("its vectors have an impossible size");
   if (archive.has_metadata(prefix + ".columns"))
     form.columns = archive.metadata(prefix + ".columns");
-  return Codec(Vocabulary::load(archive, prefix + ".vocabulary"), std::move(tokenizer),
-               std::move(features), std::move(form));
+  Codec codec(Vocabulary::load(archive, prefix + ".vocabulary"), std::move(tokenizer),
+              std::move(features), std::move(form));
+  codec.language_ = stored_language(archive, prefix);
+  codec.has_byte_fallback_ = archive.has_metadata(prefix + ".byte_fallback");
+  return codec;
+}
+
+std::string Codec::stored_language(const Archive& archive, const std::string& prefix) {
+  const std::string key = prefix + ".language";
+  return archive.has_metadata(key) ? archive.metadata(key) : "";
 }
 
 bool Codec::operator==(const Codec& other) const {
   return vocabulary() == other.vocabulary() && tokenizer_ == other.tokenizer_ &&
-         *features_ == *other.features_ && form_.frame_size == other.form_.frame_size;
+         has_byte_fallback_ == other.has_byte_fallback_ && *features_ == *other.features_ &&
+         form_.frame_size == other.form_.frame_size;
 }
 
 }  // namespace onmt

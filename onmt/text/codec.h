@@ -46,10 +46,28 @@ class Codec {
   const Tokenizer& tokenizer() const { return tokenizer_; }
   const std::vector<Vocabulary>& features() const { return features_->list; }
   bool features_lag() const { return features_->lag; }
-  Codec with_vocabulary(Vocabulary vocabulary) const {
-    return Codec(std::move(vocabulary), tokenizer_, *features_, form_);
-  }
   const InputForm& form() const { return form_; }
+  // Empty if it is not known. Equality ignores it.
+  const std::string& language() const { return language_; }
+  // Whether a character that the vocabulary lacks becomes its bytes, and not <unk>.
+  bool has_byte_fallback() const { return has_byte_fallback_; }
+
+  // Whether it is <unk> or one of those bytes.
+  bool is_fallback(TokenId id) const {
+    return id == kUnknown || (has_byte_fallback_ && SubwordModel::is_byte(vocabulary().token(id)));
+  }
+
+  // Copies with one thing changed.
+  Codec with_vocabulary(Vocabulary vocabulary) const;
+  Codec with_tokenizer(Tokenizer tokenizer) const;
+  Codec with_form(InputForm form) const;
+  Codec with_language(std::string language) const;
+  // Appends the byte pieces that the vocabulary lacks. The tokenizer must have subwords.
+  Codec with_byte_fallback() const;
+
+  // Whether `smaller`'s ids serve it as they are: it splits text alike, gives the same tokens the
+  // same ids, and has no token for what `smaller` writes in bytes.
+  bool extends(const Codec& smaller) const;
 
   // A token as vocabularies list it: OpenNMT's span "｟name：value｠" is "｟name｠".
   static std::string listed_form(std::string_view token);
@@ -65,6 +83,7 @@ class Codec {
   // The names in the archive start with `prefix` and a dot.
   void store(ArchiveWriter& archive, const std::string& prefix) const;
   static Codec load(const Archive& archive, const std::string& prefix);
+  static std::string stored_language(const Archive& archive, const std::string& prefix);
 
   bool operator==(const Codec& other) const;
 
@@ -77,6 +96,8 @@ class Codec {
   Tokenizer tokenizer_;
   std::shared_ptr<const FeatureVocabularies> features_;
   InputForm form_;
+  std::string language_;
+  bool has_byte_fallback_ = false;
 };
 
 }  // namespace onmt

@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 #include <sentencepiece_processor.h>
-#include <sentencepiece_trainer.h>
 
 #include <charconv>
 #include <mutex>
+#include <protozero/pbf_writer.hpp>
 
 #include "onmt/base/error.h"
-#include "onmt/base/mapped_file.h"
-#include "onmt/text/token_table.h"
+#include "onmt/text/decoders.h"
 #include "onmt/text/unicode.h"
 #include "onmt/text/vocabulary.h"
 
@@ -19,53 +18,36 @@ namespace {
 // A word mark in the text itself would come back as a space, so it travels as this non-character.
 constexpr std::string_view kLiteralWordMark = "\uFDD0";
 
-// SentencePiece learns nothing from lines above 4,192 bytes, so longer ones are cut up.
-constexpr std::size_t kMaxLearnedBytes = 4000;
+// Field numbers and values from sentencepiece_model.proto.
+namespace proto {
+enum Model { kPieces = 1, kTrainerSpec = 2, kNormalizerSpec = 3 };
+enum Piece { kText = 1, kScore = 2, kType = 3 };
+enum PieceType { kNormal = 1, kUnknownPiece = 2, kControl = 3 };
+enum TrainerSpec { kModelType = 3, kSize = 4, kUnkId = 40, kBosId = 41, kEosId = 42, kPadId = 43 };
+constexpr int kBpeType = 2;
+constexpr int kNormalizerName = 1;
+}  // namespace proto
 
-std::string escaped(std::string_view text) { return replaced(text, kWordMark, kLiteralWordMark); }
-
-std::string_view learnable_start(std::string_view text) {
-  if (text.size() <= kMaxLearnedBytes) return text;
-  const std::size_t space = text.rfind(' ', kMaxLearnedBytes);
-  std::size_t length = space == std::string_view::npos ? kMaxLearnedBytes : space + 1;
-  while (length > 1 && length < text.size() && !starts_a_character(text[length])) --length;
-  return text.substr(0, length);
+void write_piece(protozero::pbf_writer& model, const SubwordModel::Piece& piece,
+                 proto::PieceType type = proto::kNormal) {
+  protozero::pbf_writer entry(model, proto::kPieces);
+  entry.add_string(proto::kText, piece.text);
+  entry.add_float(proto::kScore, piece.score);
+  entry.add_enum(proto::kType, type);
 }
 
-class Sentences : public sentencepiece::SentenceIterator {
- public:
-  explicit Sentences(std::span<const std::string> lines) : lines_(lines) { advance(); }
-
-  bool done() const override { return sentence_.empty(); }
-  void Next() override { advance(); }
-  const std::string& value() const override { return sentence_; }
-  sentencepiece::util::Status status() const override { return {}; }
-
- private:
-  void advance() {
-    for (; rest_.empty() && !lines_.empty(); lines_ = lines_.subspan(1)) rest_ = lines_.front();
-    const std::string_view start = learnable_start(rest_);
-    sentence_ = escaped(start);
-    rest_.remove_prefix(start.size());
+void write_bpe_specs(protozero::pbf_writer& model, Index size) {
+  {
+    protozero::pbf_writer trainer(model, proto::kTrainerSpec);
+    trainer.add_enum(proto::kModelType, proto::kBpeType);
+    trainer.add_int32(proto::kSize, std::int32_t(size));
+    trainer.add_int32(proto::kUnkId, kUnknown);
+    trainer.add_int32(proto::kBosId, kBegin);
+    trainer.add_int32(proto::kEosId, kEnd);
+    trainer.add_int32(proto::kPadId, kPad);
   }
-
-  std::span<const std::string> lines_;
-  std::string_view rest_;
-  std::string sentence_;
-};
-
-// The special tokens and every character.
-Index smallest_size(const std::vector<std::string>& lines) {
-  TokenTable characters;
-  characters.insert(" ");
-  for (const std::string& line : lines)
-    for_each_character(line, [&](std::string_view one) { characters.insert(one); });
-  return std::ssize(kSpecialTokens) + characters.size();
-}
-
-const char* model_type(SubwordKind kind) {
-  require(kind != SubwordKind::none, "no kind of subwords to learn");
-  return kind == SubwordKind::bpe ? "bpe" : kind == SubwordKind::unigram ? "unigram" : "char";
+  protozero::pbf_writer(model, proto::kNormalizerSpec)
+      .add_string(proto::kNormalizerName, "identity");
 }
 
 }  // namespace
@@ -95,33 +77,32 @@ class SubwordModel::State {
 SubwordModel::SubwordModel(std::string serialized)
     : state_(std::make_shared<const State>(std::move(serialized))) {}
 
-SubwordModel SubwordModel::learn(const std::vector<std::string>& lines, SubwordKind kind,
-                                 Index size) {
-  if (const Index smallest = smallest_size(lines); size < smallest)
-    throw InputError(
-        "-subword_size {} is too small: the characters of the text and the special tokens alone "
-        "take {}. Raise it to at least that.",
-        size, smallest);
-
-  const std::unordered_map<std::string, std::string> settings = {
-      {"model_type", model_type(kind)},
-      {"vocab_size", std::to_string(size)},
-      {"hard_vocab_limit", "false"},
-      {"character_coverage", "1"},
-      {"normalization_rule_name", "identity"},
-      {"pad_id", std::to_string(kPad)},
-      {"unk_id", std::to_string(kUnknown)},
-      {"bos_id", std::to_string(kBegin)},
-      {"eos_id", std::to_string(kEnd)},
-      {"num_threads", "1"},  // Unigram scores depend on the order of their sums.
-      {"minloglevel", "3"}};
-  Sentences sentences(lines);
+SubwordModel SubwordModel::of_bpe_pieces(std::span<const Piece> pieces) {
   std::string serialized;
-  const auto status = sentencepiece::SentencePieceTrainer::Train(settings, &sentences, &serialized);
-  if (!status.ok())
-    throw InputError("Cannot learn subwords from this text: {}. Give more text, or omit -subword.",
-                     status.message());
-  return SubwordModel(std::move(serialized));
+  protozero::pbf_writer model(serialized);
+  write_piece(model, {"<pad>", 0}, proto::kControl);
+  write_piece(model, {"<unk>", 0}, proto::kUnknownPiece);
+  write_piece(model, {"<s>", 0}, proto::kControl);
+  write_piece(model, {"</s>", 0}, proto::kControl);
+  for (const Piece& piece : pieces) write_piece(model, piece);
+  write_bpe_specs(model, std::ssize(kSpecialTokens) + std::ssize(pieces));
+  return SubwordModel(serialized);
+}
+
+// Entries of a repeated field may stand anywhere in a protocol buffer, so they can be appended.
+SubwordModel SubwordModel::with_pieces(std::span<const Piece> added) const {
+  std::string extended = serialized();
+  protozero::pbf_writer model(extended);
+  for (const Piece& piece : added) write_piece(model, piece);
+  return SubwordModel(extended);
+}
+
+std::string SubwordModel::escaped(std::string_view text) {
+  return replaced(text, kWordMark, kLiteralWordMark);
+}
+
+std::string SubwordModel::byte_piece(char byte) {
+  return fmt::format("<0x{:02X}>", std::uint8_t(byte));
 }
 
 Index SubwordModel::size() const { return state_->processor().GetPieceSize(); }
@@ -170,8 +151,8 @@ std::string SubwordModel::split_verbatim(std::string_view text) const {
 }
 
 SubwordModel SubwordModel::read(const std::string& path) {
-  const MappedFile file(path);
-  SubwordModel model({reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()});
+  constexpr std::size_t kMaxModelBytes = 256 << 20;
+  SubwordModel model(pull_start(*unpacked(open_bytes(path), path), kMaxModelBytes));
   try {
     model.size();
   } catch (const InputError&) {

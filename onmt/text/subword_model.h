@@ -12,7 +12,7 @@
 
 namespace onmt {
 
-enum class SubwordKind { none, bpe, unigram, character };
+enum class SubwordKind { automatic, none, bpe, unigram, character };
 
 // Starts a piece that starts a word.
 inline constexpr std::string_view kWordMark = "▁";
@@ -23,14 +23,23 @@ class SubwordModel {
   // Takes the contents of a .model file.
   explicit SubwordModel(std::string serialized);
 
-  // `size` counts the special tokens. A small text yields fewer pieces. The same arguments give
-  // the same bytes.
-  static SubwordModel learn(const std::vector<std::string>& lines, SubwordKind kind, Index size);
+  struct Piece {
+    std::string text;
+    float score;  // A log-probability; in BPE, the earlier merge has the higher one.
+  };
+  // It adds the special tokens.
+  static SubwordModel of_bpe_pieces(std::span<const Piece> pieces);
+  // They must be new to it.
+  SubwordModel with_pieces(std::span<const Piece> added) const;
 
   // Somebody's own model, with whatever normalisation it has.
   static SubwordModel read(const std::string& path);
 
-  // Such a model may spell rare characters in bytes: "<0xE2>".
+  // Text as the library gets it, with any literal word mark hidden.
+  static std::string escaped(std::string_view text);
+
+  // A character that has no piece can be written as its bytes, each like "<0xE2>".
+  static std::string byte_piece(char byte);
   static bool is_byte(std::string_view piece) {
     return piece.size() == 6 && piece.starts_with("<0x") && piece.ends_with('>');
   }
@@ -38,10 +47,6 @@ class SubwordModel {
   Index size() const;
   const std::string& serialized() const;
 
-  struct Piece {
-    std::string text;
-    float score;  // A log-probability; in BPE, the earlier merge has the higher one.
-  };
   // Without the special tokens.
   std::vector<Piece> pieces() const;
   bool is_unigram() const;

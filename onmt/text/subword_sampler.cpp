@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "onmt/text/language_tag.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
@@ -113,7 +114,8 @@ void SubwordSampler::sample(std::span<const TokenId> ids, Random& random,
   };
   for (const TokenId id : ids) {
     const std::string_view token = codec_.vocabulary().token(id);
-    const bool is_tag = is_imported(codec_) && !pieces_.find(token);
+    const bool is_tag = is_imported(codec_) ? !pieces_.find(token)
+                                            : !language_tag_in(token, codec_.tokenizer()).empty();
     const bool is_text = id != kUnknown && !SubwordModel::is_byte(token) && !is_tag;
     if (!is_text || token.starts_with(kWordMark)) end_word();
     if (!is_text)

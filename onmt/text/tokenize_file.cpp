@@ -11,6 +11,7 @@
 #include "onmt/text/letter_case.h"
 #include "onmt/text/line_reader.h"
 #include "onmt/text/line_sample.h"
+#include "onmt/text/subword_learner.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
@@ -78,7 +79,7 @@ std::string learned_model(const TokenizeOptions& options, const Tokenizer& token
   LineSample sample(kSampleBytes, Random(1));
   for (std::string line; input.next(line);) sample.add(tokenizer.normalize(line));
   const std::vector<std::string> lines = sample.take();
-  const SubwordModel model = SubwordModel::learn(lines, options.subword, options.size);
+  const SubwordModel model = learn_subwords(lines, options.subword, options.size);
   log::info("Learned {} pieces from {} of {} lines.", model.size(), lines.size(),
             sample.lines_seen());
   return model.serialized();
@@ -134,9 +135,7 @@ void tokenize_file(TokenizeOptions options, const Settings& given) {
       (learns ? TokenizerOptions{options.tokenizer.rules} : options.tokenizer)
           .open(options.normalization, options.reading);
   LineReader input(options.input, options.reading);
-  const std::string path = learns ? options.save_bpe + options.save_sp : options.output;
-  refuse_replacing({options.input, options.tokenizer.bpe_model, options.tokenizer.sp_model}, path);
-  OutputFile output(path);
+  OutputFile output(learns ? options.save_bpe + options.save_sp : options.output);
   if (!learns)
     transform(options, parts, input, output);
   else

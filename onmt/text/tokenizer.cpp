@@ -34,6 +34,7 @@ void Tokenizer::Habits::describe(OptionSet& v) {
   v("reads_language_tag", reads_language_tag, "A leading >>fr<< is one token.");
   v("prefix", prefix, "Tokens before each line.");
   v("suffix", suffix, "Tokens after each line.");
+  v("tags", tags, "At the start of a line, each of these is one token.");
 }
 
 std::string Tokenizer::normalize(std::string_view line) const {
@@ -61,10 +62,17 @@ std::string Tokenizer::tokenize(std::string_view line) const {
   std::string text = normalize(line);
   if (habits == Habits{} || text.empty()) return tokens_of(std::move(text));
 
+  std::string tags;
+  std::string_view rest = text;
+  for (std::string_view tag; !(tag = language_tag_in(rest, *this)).empty();) {
+    tags.append(tag) += ' ';
+    rest.remove_prefix(tag.size());
+    if (habits.reads_language_tag) break;  // MarianMT reads only one.
+    if (rest.starts_with(' ')) rest.remove_prefix(1);
+  }
   // The prefix of a model that reads tags is its usual tag, which gives way to the text's.
-  const std::string_view tag = language_tag_in(text, *this);
-  return with_single_spaces(fmt::format("{} {} {}", tag.empty() ? habits.prefix : tag,
-                                        tokens_of(text.substr(tag.size())), habits.suffix));
+  return with_single_spaces(fmt::format("{} {} {}", tags.empty() ? habits.prefix : tags,
+                                        tokens_of(std::string(rest)), habits.suffix));
 }
 
 std::string Tokenizer::tokens_of(std::string text) const {

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "onmt/text/bpe_codes.h"
 #include "onmt/text/subword_model.h"
@@ -20,12 +21,13 @@ std::string normalized(std::string_view line);
 // Raw text to tokens and back. Cheap to copy, and thread-safe.
 class Tokenizer {
  public:
-  // How an imported model was shown its text.
+  // What is particular to a model's text. All but `tags` come from imported models.
   struct Habits {
     bool keeps_unknown_pieces = false;  // As one <unk> each, not spelled with smaller pieces.
     bool reads_language_tag = false;    // A leading ">>fr<<" is one token.
     std::string prefix;                 // Tokens around each line that is not empty.
     std::string suffix;
+    std::vector<std::string> tags;  // At the start of a line, each of these is one token.
 
     void describe(OptionSet& v);
     bool operator==(const Habits&) const = default;
@@ -48,6 +50,7 @@ class Tokenizer {
   const Parts& parts() const { return parts_; }
   bool has_subwords() const { return parts_.subwords.has_value(); }
   const SubwordModel& subwords() const { return parts_.subwords.value(); }
+  const std::vector<std::string>& tags() const { return parts_.habits.tags; }
   bool has_rules() const { return parts_.codes || parts_.words.rules() != WordRules{}; }
   // Whether it may split text anywhere but at white space.
   bool splits_words() const {

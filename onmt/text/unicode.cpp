@@ -3,6 +3,7 @@
 #include <unicode/bytestream.h>
 #include <unicode/casemap.h>
 #include <unicode/normalizer2.h>
+#include <unicode/uscript.h>
 #include <unicode/utf8.h>
 
 #include <array>
@@ -67,6 +68,17 @@ std::string_view first_character(std::string_view text) {
   std::size_t length = 0;
   next_character(text, length);
   return text.substr(0, length);
+}
+
+Script script_of(std::string_view text) {
+  static_assert(kCommonScript == USCRIPT_COMMON && kAnyScript == USCRIPT_INHERITED);
+  constexpr char32_t kLongVowelMark = U'ー';
+  const char32_t character = code_points(first_character(text)).front();
+  UErrorCode status = U_ZERO_ERROR;
+  const UScriptCode script = uscript_getScript(UChar32(character), &status);
+  const bool is_kana =
+      script == USCRIPT_HIRAGANA || script == USCRIPT_KATAKANA || character == kLongVowelMark;
+  return is_kana ? USCRIPT_HAN : script;
 }
 
 std::string to_nfc(std::string_view text) {

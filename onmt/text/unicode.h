@@ -27,6 +27,12 @@ void for_each_character(std::string_view text, const Visit& visit) {
   }
 }
 
+// A number for the Unicode script of the text's first character. Kana count as Han, since Japanese
+// words mix them. A combining mark has kAnyScript, and digits and punctuation have kCommonScript.
+using Script = int;
+inline constexpr Script kCommonScript = 0, kAnyScript = 1;
+Script script_of(std::string_view text);
+
 std::string to_nfc(std::string_view text);
 // In no particular language.
 std::string to_lower(std::string_view text);

@@ -25,6 +25,19 @@ std::string_view Vocabulary::token(TokenId id) const {
   return tokens_[id];
 }
 
+Vocabulary Vocabulary::followed_by(const std::vector<std::string>& words) const {
+  Vocabulary longer = *this;
+  for (const std::string& word : words) longer.add(word);
+  return longer;
+}
+
+bool Vocabulary::starts_with(const Vocabulary& other) const {
+  if (other.size() > size()) return false;
+  for (Index id = 0; id < other.size(); ++id)
+    if (tokens_[id] != other.tokens_[id]) return false;
+  return true;
+}
+
 void Vocabulary::store(ArchiveWriter& archive, const std::string& name) const {
   std::string lines;
   for (Index id = kSpecialTokens.size(); id < size(); ++id) lines.append(tokens_[id]) += '\n';

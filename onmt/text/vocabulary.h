@@ -32,6 +32,10 @@ class Vocabulary {
   TokenId id(std::string_view token) const;
   std::string_view token(TokenId id) const;
 
+  // A copy, with those of `words` that it lacks at its end.
+  Vocabulary followed_by(const std::vector<std::string>& words) const;
+  bool starts_with(const Vocabulary& other) const;
+
   void store(ArchiveWriter& archive, const std::string& name) const;
   static Vocabulary load(const Archive& archive, const std::string& name);
 

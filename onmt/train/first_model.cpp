@@ -17,6 +17,19 @@ Index frozen_columns(TrainingTraits::Fix fix, const std::string& vectors,
   return pretrained_size(vectors, reading);
 }
 
+// Training never asks for a byte piece. Without label smoothing it would drive all 256 down for
+// ever, which stalls a small model, so they start out unlikely.
+void make_byte_pieces_unlikely(Model& model) {
+  constexpr float kBias = -12;
+  const Codec& target = model.target_codec();
+  if (!target.has_byte_fallback()) return;
+  const Tensor biases = model.generator().bias().value();
+  std::vector<float> values = download(model.backend(), biases);
+  for (TokenId id = 0; id < target.vocabulary().size(); ++id)
+    if (id != kUnknown && target.is_fallback(id)) values[id] = kBias;
+  upload(model.backend(), biases, values);
+}
+
 }  // namespace
 
 std::unique_ptr<Model> make_model(Backend& backend, Communicator& communicator,
@@ -35,6 +48,7 @@ std::unique_ptr<Model> make_model(Backend& backend, Communicator& communicator,
   }
 
   model->parameters().initialize(options.recipe.param_init, options.recipe.seed);
+  if (traits.label_smoothing == 0) make_byte_pieces_unlikely(*model);
   if (!options.pre_word_vecs_enc.empty())
     load_pretrained(backend, options.pre_word_vecs_enc, options.reading, source,
                     *model->source_embedding());

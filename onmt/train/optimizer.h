@@ -20,6 +20,7 @@ struct OptimizerOptions {
 
   std::string_view name() const;
   double default_rate() const;
+  bool has_rates_like_adam() const { return default_rate() < 0.01; }
   // Buffers as large as the weights.
   Index moments() const;
 };

@@ -2,10 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <filesystem>
 
 #include "onmt/base/log.h"
-#include "onmt/models/parameter_io.h"
+#include "onmt/base/option_conflict.h"
+#include "onmt/report/formatting.h"
+#include "onmt/train/fine_tuning.h"
+#include "onmt/train/inherited_codecs.h"
+#include "onmt/train/option_resolution.h"
+#include "onmt/train/start_check.h"
 
 namespace onmt {
 namespace {
@@ -92,61 +98,46 @@ TrainingState inherit_state(const ModelFile& checkpoint, const Recipe& before, c
   return state;
 }
 
-void carry_on(Start& start, const Settings& given, const Corpora& data) {
-  const ModelFile& checkpoint = *start.origin;
-  const std::string& path = checkpoint.archive().path();
+void require_training_state(const ModelFile& checkpoint) {
   if (!checkpoint.archive().has_metadata("recipe"))
     throw InputError(
         "'{}' holds weights but no training state. To carry on, name the run's _checkpoint or "
         "_epoch file; to start afresh from these weights, leave out -continue.",
-        path);
+        checkpoint.archive().path());
+}
+
+// Unless another is named, a run keeps its precision, as far as the device has it.
+void inherit_precision(DeviceOptions& device, const Archive& checkpoint) {
+  const std::string stored =
+      checkpoint.has_metadata("precision") ? checkpoint.metadata("precision") : "fp32";
+  if (device.fp16 || device.precision != Precision::automatic) {
+    if (const std::string now = name_of(device.fp16 ? Precision::fp16 : device.precision);
+        now != stored)
+      log::info("-precision changes from {} to {}", stored, now);
+    return;
+  }
+  const Precision own = with_settings(DeviceOptions{}, {{"precision", {{stored}}}}).precision;
+  if (own == Precision::fp32 || (own == Precision::int16) != device.wants_gpu())
+    device.precision = own;
+  else
+    log::info("-precision changes from {} to auto, on another kind of device", stored);
+}
+
+void carry_on(Start& start, const Settings& given, const Corpora& data) {
+  const ModelFile& checkpoint = *start.origin;
+  const std::string& path = checkpoint.archive().path();
   if (to_yaml(to_settings(start.options.decoding)) != to_yaml(checkpoint.decoding()))
     log::warning(
         "The new decoding options reach the best model only when a better one is saved. Until "
         "then, give them to onmt-translate.");
 
-  const Archive& archive = checkpoint.archive();
-  const std::string precision =
-      name_of(start.options.device.fp16 ? Precision::fp16 : start.options.device.precision);
-  if (archive.has_metadata("precision") && archive.metadata("precision") != precision)
-    log::info("-precision changes from {} to {}", archive.metadata("precision"), precision);
+  inherit_precision(start.options.device, checkpoint.archive());
   const Recipe before = with_settings(Recipe{}, checkpoint.settings("recipe"));
   start.options.recipe = inherit_recipe(before, given, path);
   start.state = inherit_state(checkpoint, before, start.options.recipe, data);
+  start.has_new_data = checkpoint.archive().metadata("data") != data.fingerprint();
   log::info("Continuing '{}' in epoch {}, after {} updates", path, start.state.position.epoch,
             start.state.updates);
-}
-
-Codec inherit_codec(const Start& start, const Dataset& data, Side side) {
-  const Archive& origin = start.origin->archive();
-  Codec known = Codec::load(origin, kSideNames[side]);
-  const Codec& wanted = start.codecs[side];
-  const VocabularyUpdate update =
-      start.options.continues ? VocabularyUpdate::none : start.options.update_vocab;
-  if (known.form().frame_size != wanted.form().frame_size)
-    throw InputError(
-        "'{}' reads frames of {} numbers, and '{}' has {}; 0 means words. Start a new run.",
-        origin.path(), known.form().frame_size, data.path(), wanted.form().frame_size);
-  if (known.features() != wanted.features() || known.features_lag() != wanted.features_lag())
-    throw InputError(
-        "'{0}' and '{1}' have different {2} features. Prepare the data with 'onmt-preprocess "
-        "-vocab_from {0}'.",
-        origin.path(), data.path(), kSideNames[side]);
-  if (update != VocabularyUpdate::replace && extends(known, wanted))
-    return Codec(known.vocabulary(), known.tokenizer(), {known.features(), known.features_lag()},
-                 wanted.form().columns.empty() ? known.form() : wanted.form());
-  if (update == VocabularyUpdate::none)
-    throw InputError(
-        "'{0}' and '{1}' have different {2} vocabularies, so their ids mean different words. "
-        "Prepare the data with 'onmt-preprocess -vocab_from {0}', or start a new run from the "
-        "model, with -update_vocab and without -continue.",
-        origin.path(), data.path(), kSideNames[side]);
-  if (!(known.tokenizer() == wanted.tokenizer()))
-    log::warning(
-        "The data's {} text is split otherwise than the model's was. Only tokens that are spelled "
-        "alike carry over.",
-        kSideNames[side]);
-  return update == VocabularyUpdate::merge ? merged(wanted, known.vocabulary()) : wanted;
 }
 
 // -start_epoch and -start_iteration. A run that resumes by itself is past them.
@@ -165,50 +156,142 @@ std::optional<ModelFile> open_named_origin(const TrainOptions& options) {
   std::error_code ignored;
   if (options.continues && !std::filesystem::is_regular_file(options.train_from, ignored))
     if (auto checkpoint = RunNames(options.train_from, "").open_checkpoint()) return checkpoint;
-  ModelFile file(options.train_from, options.continues ? "checkpoint" : "best");
-  refuse_int8(file.archive());
-  return file;
+  return ModelFile(options.train_from, options.continues ? "checkpoint" : "best");
+}
+
+// Further data sets may come and go. The first holds the validation pairs, and so defines the run.
+void refuse_other_data(const ModelFile& checkpoint, const Corpora& data, const RunNames& names) {
+  if (!checkpoint.archive().metadata("data").starts_with(data.first().fingerprint()))
+    throw InputError(
+        "'{0}' was trained on other data, or '{1}' has been prepared again since. To carry that "
+        "run "
+        "on with this data, add '-train_from {2} -continue'. To fine-tune it, give '-train_from "
+        "{2}' "
+        "and another -save_model.",
+        checkpoint.archive().path(), data.first().path(), names.prefix());
+}
+
+// The origin's options, or the defaults. What was given is applied to these.
+TrainOptions options_before_given(const Start& start) {
+  TrainOptions base = start.options;
+  const std::optional<ModelFile>& origin = start.origin;
+  base.architecture = origin ? origin->architecture() : Architecture{};
+  base.decoding = origin ? with_settings(DecodingOptions{}, origin->decoding()) : DecodingOptions{};
+  base.recipe = origin && start.options.continues
+                    ? with_settings(Recipe{}, origin->settings("recipe"))
+                    : Recipe{};
+  return base;
+}
+
+void apply_given(Start& start, Settings& given) {
+  try {
+    start.options = resolve_options(options_before_given(start), given, start.codecs);
+  } catch (const OptionConflict&) {
+    // A change to the origin's architecture is the cause, if there is one.
+    if (start.origin) inherit_architecture(given, *start.origin);
+    throw;
+  }
+  if (start.origin) start.options.architecture = inherit_architecture(given, *start.origin);
+}
+
+void take_codecs_of_origin(Start& start, const Settings& given, Corpora& data) {
+  const bool is_new_run = !start.options.continues;
+  start.codecs = inherit_codecs(*start.origin, data,
+                                is_new_run ? start.options.update_vocab : VocabularyUpdate::none,
+                                /*may_grow=*/is_new_run && !given.contains("update_vocab"));
+  if (!data.can_recode(start.codecs))
+    throw InputError("The data sets do not all fit '{0}'. Prepare them with '-vocab_from {0}'.",
+                     start.origin->archive().path());
+  if (!start.codecs[kTarget].extends(data.first().target_codec()))
+    log::info("The data is split again, as the model splits text");
+  data.recode(start.codecs);
+}
+
+void log_choice(const ChosenValues& chosen, const Start& start, const CorpusSize& size,
+                const Hardware& hardware, std::optional<double> time_limit) {
+  log::info("Recipe: {}, because {}", chosen.name, chosen.reason);
+
+  const Recipe& recipe = start.options.recipe;
+  double epochs = recipe.last_epoch() > 0 ? double(recipe.last_epoch()) : INFINITY;
+  if (recipe.train_steps > 0)
+    epochs = std::min(
+        epochs, double(recipe.train_steps) / size.updates_per_epoch(recipe, hardware.workers));
+  if (!std::isfinite(epochs)) return;
+  const double seconds = epochs * seconds_per_epoch(start.options, start.codecs, size, hardware);
+  if (start.fits_time_limit && seconds > *time_limit)
+    log::info("Estimated time: {}, all of -time_limit, for about {:.2g} epochs",
+              as_duration(*time_limit), epochs * *time_limit / seconds);
+  else
+    log::info("Estimated time: about {}, for {:.3g} epochs", as_duration(seconds), epochs);
+}
+
+// With a recipe that is chosen here, unless the options bring their own.
+void start_new_run(Start& start, Settings& given, const Corpora& data,
+                   std::optional<double> time_limit) {
+  if (start.options.auto_resume) time_limit.reset();
+  const CorpusSize size(data);
+  const Hardware hardware(start.options.device);
+  const ChosenValues chosen = start.origin
+                                  ? choose_fine_tuning(given, *start.origin, size, hardware.workers)
+                                  : choose_recipe(given, data, size, hardware, time_limit);
+  const auto is_chosen = [&](const char* name) {
+    return chosen.values.contains(name) && !given.contains(name);
+  };
+  start.scales_rate = start.origin && is_chosen("learning_rate");
+  start.fits_time_limit = time_limit && is_chosen("end_epoch") && is_chosen("decay_method");
+  given.insert(chosen.values.begin(), chosen.values.end());
+  apply_given(start, given);
+  check_start(start, data);
+  log_choice(chosen, start, size, hardware, time_limit);
 }
 
 }  // namespace
 
-Start find_start(const TrainOptions& options, const Settings& given, const Corpora& data,
-                 const RunNames& names) {
-  Start start{.options = options,
-              .codecs = {data.first().source_codec(), data.first().target_codec()}};
+Start find_start(const TrainOptions& options, Settings given, Corpora& data, const RunNames& names,
+                 std::optional<double> time_limit) {
+  Start start{.options = options, .codecs = data.first().codecs()};
   if (options.replay_update > 0)
     start.origin = names.open_checkpoint(options.replay_update - 1);
   else if (options.auto_resume)
     start.origin = names.open_checkpoint();
   const bool resumes = start.origin.has_value();
+  if (resumes && !options.continues) refuse_other_data(*start.origin, data, names);
   if (resumes)
     start.options.continues = true;
   else
     start.origin = open_named_origin(options);
-  if (!start.origin) {
-    move_start(start, given);
-    return start;
-  }
 
-  const ModelFile& origin = *start.origin;
-  start.options.train_from = origin.archive().path();
-  origin.check();
-  start.options.architecture = inherit_architecture(given, origin);
-  for (const Side side : kSides)
-    if (side == kTarget || start.options.architecture.has_encoder())
-      start.codecs[side] = inherit_codec(start, data.first(), side);
-  start.options.decoding =
-      with_settings(with_settings(DecodingOptions{}, origin.decoding()), given);
-  if (start.options.continues)
+  if (start.origin) {
+    start.options.train_from = start.origin->archive().path();
+    start.origin->check();
+    if (start.options.continues) require_training_state(*start.origin);
+    take_codecs_of_origin(start, given, data);
+  }
+  if (start.origin && start.options.continues) {
+    apply_given(start, given);
     carry_on(start, given, data);
-  else if (given.contains("param_init"))
-    log::warning("-param_init is not used: the weights come from '{}'.", origin.archive().path());
-  if (!start.options.continues && !given.contains("optim") && !given.contains("learning_rate"))
-    log::warning(
-        "The default optimiser, SGD at a rate of 1, may undo what '{}' has learned. To fine-tune, "
-        "add -optim adam -learning_rate 0.0001.",
-        origin.archive().path());
+    check_start(start, data);
+  } else {
+    if (start.origin && given.contains("param_init"))
+      log::warning("-param_init is not used: the weights come from '{}'.",
+                   start.options.train_from);
+    start_new_run(start, given, data, time_limit);
+  }
   if (!resumes) move_start(start, given);
+  return start;
+}
+
+Start at_latest_checkpoint(const Start& first, const Corpora& data, const RunNames& names) {
+  Start start = first;
+  std::optional<ModelFile> checkpoint = names.open_checkpoint();
+  if (!checkpoint) return start;
+  start.origin = std::move(checkpoint);
+  start.options.continues = true;
+  start.options.train_from = start.origin->archive().path();
+  const Recipe before = with_settings(Recipe{}, start.origin->settings("recipe"));
+  start.state = inherit_state(*start.origin, before, start.options.recipe, data);
+  log::info("Continuing '{}' in epoch {}, after {} updates", start.options.train_from,
+            start.state.position.epoch, start.state.updates);
   return start;
 }
 

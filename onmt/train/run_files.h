@@ -6,9 +6,8 @@
 #include <optional>
 
 #include "onmt/report/live_report.h"
+#include "onmt/train/resume.h"
 #include "onmt/train/run_lock.h"
-#include "onmt/train/run_names.h"
-#include "onmt/train/train_options.h"
 
 namespace onmt {
 
@@ -21,12 +20,16 @@ class RunFiles {
  public:
   // All workers have one and follow the best score, but only one writes. That one fails at once if
   // it cannot, or if it would replace another run's files.
-  RunFiles(const RunNames& names, const TrainOptions& options, std::string data_fingerprint,
-           bool is_writer, LiveReport& report);
+  RunFiles(const RunNames& names, const Start& start, std::string data_fingerprint, bool is_writer,
+           LiveReport& report);
 
   const RunNames& names() const { return names_; }
   bool is_writer() const { return lock_.has_value(); }
   std::optional<double> best_score() const { return best_score_; }
+  // The best model on disk, if it was chosen by another metric or on other data. It must be
+  // validated again, and its score given to set_best_score(), before any other can replace it.
+  const std::optional<ModelFile>& unscored_best() const { return unscored_best_; }
+  void set_best_score(double score);
   // Null unless this worker writes one.
   LiveReport* report() const { return report_; }
   bool would_be_best(double score) const;
@@ -46,11 +49,16 @@ class RunFiles {
   void wait();
 
  private:
-  void save(const ArchiveWriter& archive, const std::string& path, std::string_view what,
-            std::function<void(OutputFile&)> commit);
+  using Commit = std::function<void(OutputFile&)>;
+
+  std::unique_ptr<OutputFile> write(const ArchiveWriter& archive, const std::string& path,
+                                    std::string_view what);
+  void commit_later(std::unique_ptr<OutputFile> file, Commit commit);
+  void save_state(const ArchiveWriter& checkpoint, const std::string& path, Commit commit);
+  void remove_earlier_run(OutputFile* new_best) const;
   void keep_previous_checkpoint() const;
   void prune() const;
-  std::optional<double> read_best_score() const;
+  void adopt_best(const Start& start, bool has_checkpoint);
 
   RunNames names_;
   std::string data_fingerprint_;
@@ -60,6 +68,9 @@ class RunFiles {
   std::optional<RunLock> lock_;
   LiveReport* report_ = nullptr;
   std::optional<double> best_score_;  // Of the file on disk.
+  std::optional<ModelFile> unscored_best_;
+  std::string name_for_displaced_best_;    // If the best model was chosen on other data.
+  std::shared_ptr<OutputFile> held_best_;  // With -overwrite, until there is a checkpoint too.
   std::deque<std::shared_future<void>> pending_;
 };
 

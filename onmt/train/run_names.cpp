@@ -64,6 +64,13 @@ std::vector<std::string> RunNames::leftovers() const {
   return files;
 }
 
+void RunNames::reserve() const {
+  std::vector<std::string> all = checkpoints();
+  all.insert(all.end(),
+             {best(), checkpoint(), previous_checkpoint(), summary(), report(), prefix_ + ".lock"});
+  for (const std::string& file : all) FileGuard::add_output(file, FileGuard::Use::run_file);
+}
+
 bool RunNames::is_checkpoint(const std::string& file) const {
   std::error_code ignored;
   return std::ranges::any_of(

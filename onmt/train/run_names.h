@@ -33,6 +33,10 @@ class RunNames {
   std::string epoch(Index epoch, double score) const {
     return path(fmt::format("epoch{}_{:.2f}", epoch, score));
   }
+  // For a best model that a run on other data replaces.
+  std::string displaced_best(const std::string& checksum) const {
+    return path("best." + checksum.substr(0, 8));
+  }
   std::string summary() const { return prefix_ + "_summary.json"; }
   std::string report() const { return prefix_ + kReportSuffix; }
 
@@ -41,6 +45,8 @@ class RunNames {
   std::vector<std::string> checkpoints() const;
   // Temporary files that a killed run left.
   std::vector<std::string> leftovers() const;
+  // Refuses any other output of the command that has one of the run's names.
+  void reserve() const;
   bool is_checkpoint(const std::string& file) const;
 
   // The newest that is whole and has had at most `updates` updates. Damaged ones are named in the

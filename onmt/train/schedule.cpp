@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "onmt/base/error.h"
+#include "onmt/base/option_conflict.h"
 #include "onmt/train/optimizer.h"
 
 namespace onmt {
@@ -54,22 +54,28 @@ void Schedule::State::describe(OptionSet& v) {
   v("is_decaying", is_decaying, "");
 }
 
+void ScheduleOptions::check(double default_rate, bool has_end) const {
+  if ((decay_method == Method::linear || decay_method == Method::cosine) && !has_end)
+    throw OptionConflict(
+        {{"decay_method", "inverse_sqrt"}},
+        "This -decay_method reaches zero at the run's end, and the run has none. Set -end_epoch or "
+        "-train_steps.");
+  if (decay_method == Method::inverse_sqrt && warmup_steps == 0)
+    throw OptionConflict(
+        {{"decay_method", "none"}},
+        "-decay_method inverse_sqrt falls from the end of the warm-up. Set -warmup_steps, say to "
+        "4000.");
+  if (const double peak = learning_rate.value_or(default_rate); min_learning_rate > peak)
+    throw OptionConflict({{"min_learning_rate"}},
+                         "-min_learning_rate {} is above the learning rate, {}. Lower it.",
+                         min_learning_rate, peak);
+}
+
 Schedule::Schedule(const ScheduleOptions& options, double default_rate, Index last_update)
     : options_(options),
       peak_(options.learning_rate.value_or(default_rate)),
       last_update_(last_update) {
-  const Method method = options.decay_method;
-  if ((method == Method::linear || method == Method::cosine) && last_update == 0)
-    throw InputError(
-        "This -decay_method reaches zero at the run's end, and the run has none. Set -end_epoch or "
-        "-train_steps.");
-  if (method == Method::inverse_sqrt && options.warmup_steps == 0)
-    throw InputError(
-        "-decay_method inverse_sqrt falls from the end of the warm-up. Set -warmup_steps, say to "
-        "4000.");
-  if (options.min_learning_rate > peak_)
-    throw InputError("-min_learning_rate {} is above the learning rate, {}. Lower it.",
-                     options.min_learning_rate, peak_);
+  options.check(default_rate, last_update != 0);
 }
 
 double Schedule::rate(Index update, const State& state) const {

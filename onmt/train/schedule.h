@@ -20,6 +20,7 @@ struct ScheduleOptions {
   double min_learning_rate = 0;
 
   void describe(OptionSet& v);
+  void check(double default_rate, bool has_end) const;
 };
 
 // The learning rate of each update: a linear warm-up, times one kind of decay.

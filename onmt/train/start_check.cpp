@@ -28,6 +28,12 @@ void check_data(const Architecture& a, const Dataset& data) {
   if (a.translates() && !data.source_codec().form().columns.empty())
     throw InputError("'{}' is tagged columns. Add -model_type seqtagger.", data.path());
   if (a.has_decoder()) return;
+  if (data.source_codec().has_byte_fallback() && data.first_unequal_pair())
+    throw InputError(
+        "A tagger needs one tag for each word, and '{}' is split into subwords. Prepare the data "
+        "with "
+        "-check_plength, or with -subword none.",
+        data.path());
   if (const auto place = data.first_unequal_pair())
     throw InputError(
         "A tagger needs one tag for each token, and in '{}', {} has another number. Mend it, or "
@@ -53,24 +59,10 @@ void warn_of_idle_sizes(const Architecture& a, const Codec& source, const Codec&
 
 }  // namespace
 
-void check_start(const Start& start, const Corpora& data, Settings given) {
+void check_start(const Start& start, const Corpora& data) {
   const TrainOptions& options = start.options;
-  // OpenNMT's scripts often have these where they do nothing, and must still run.
-  for (const char* name : {"src_word_vec_size", "tgt_word_vec_size", "brnn_merge", "residual",
-                           "global_attention", "start_decay_at", "start_decay_score_delta"})
-    try {
-      if (auto own = given.extract(name)) refuse_idle_options(options, {{name, own.mapped()}});
-    } catch (const InputError& idle) {
-      log::warning("{}", idle.what());
-    }
-  refuse_idle_options(options, given);
   const Architecture& a = options.architecture;
   for (const Dataset& one : data.all()) check_data(a, one);
-  options.recipe.validation.check(a, start.codecs[kTarget]);
-  if (!a.translates() &&
-      to_yaml(to_settings(options.decoding)) != to_yaml(to_settings(DecodingOptions{})))
-    throw InputError(
-        "-beam_size and the other decoding options are for translation. Leave them out.");
   const bool has_words = a.has_encoder() && start.codecs[kSource].form().frame_size == 0;
   if (!options.pre_word_vecs_enc.empty() && !has_words)
     throw InputError(

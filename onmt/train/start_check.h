@@ -6,7 +6,7 @@
 namespace onmt {
 
 // Refuses data and options that are not for this type of model.
-void check_start(const Start& start, const Corpora& data, Settings given);
+void check_start(const Start& start, const Corpora& data);
 
 // Logs the sizes, and warns of options that make little sense with this data.
 void describe_start(const Start& start, const Corpora& data);

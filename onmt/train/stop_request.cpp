@@ -10,7 +10,8 @@
 namespace onmt {
 namespace {
 
-constexpr std::array kSignals = {SIGTERM, SIGINT, SIGUSR1};  // In the order of StopCause.
+// In the order of StopCause.
+constexpr std::array kSignals = {SIGTERM, SIGINT, SIGUSR1, SIGHUP, SIGUSR2, SIGXCPU};
 
 std::atomic<int> received;
 
@@ -45,7 +46,9 @@ StopRequest::StopRequest(const std::string& time_limit) : caller_(CallerStop::cu
     struct sigaction action{};
     action.sa_handler = [](int signal) { received = signal; };
     action.sa_flags = int(SA_RESTART | (kSignals[i] == SIGINT ? SA_RESETHAND : 0));
-    sigaction(kSignals[i], &action, &saved_[i]);
+    sigaction(kSignals[i], nullptr, &saved_[i]);
+    if (kSignals[i] != SIGHUP || saved_[i].sa_handler != SIG_IGN)
+      sigaction(kSignals[i], &action, nullptr);
   }
 }
 
@@ -67,7 +70,8 @@ std::optional<StopCause> StopRequest::cause(std::optional<double> seconds_to_fin
 int signal_of(StopCause cause) { return kSignals.at(int(cause)); }
 
 std::string_view name_of(StopCause cause) {
-  return std::array{"SIGTERM", "SIGINT", "SIGUSR1", "-time_limit"}.at(int(cause));
+  return std::array{"SIGTERM", "SIGINT", "SIGUSR1", "SIGHUP", "SIGUSR2", "SIGXCPU", "-time_limit"}
+      .at(int(cause));
 }
 
 }  // namespace onmt

@@ -12,11 +12,12 @@ namespace onmt {
 class CallerStop;
 
 // Why a run should stop although it is not done.
-enum class StopCause { sigterm, sigint, sigusr1, time_limit };
-inline constexpr int kStopCauses = 4;
+enum class StopCause { sigterm, sigint, sigusr1, sighup, sigusr2, sigxcpu, time_limit };
+inline constexpr int kStopCauses = int(StopCause::time_limit) + 1;
 
-// While it exists, SIGTERM, SIGINT and SIGUSR1 are noted instead of ending the process. A second
-// SIGINT still ends it. In the library, signals are left alone, and a CallerStop counts as SIGINT.
+// While it exists, those signals are noted instead of ending the process. A second SIGINT still
+// ends it, and under nohup SIGHUP stays ignored. In the library, signals are left alone, and a
+// CallerStop counts as SIGINT.
 class StopRequest {
  public:
   // `time_limit` is seconds or [D-]HH:MM:SS, counted from now; or empty.
@@ -28,12 +29,13 @@ class StopRequest {
   // `seconds_to_finish` is how long stopping is known to take; until then a guess is used.
   std::optional<StopCause> cause(std::optional<double> seconds_to_finish) const;
   double seconds() const { return stopwatch_.seconds(); }
+  std::optional<double> time_limit() const { return limit_; }
 
  private:
   const CallerStop* caller_;
   std::optional<double> limit_;
   Stopwatch stopwatch_;
-  std::array<struct sigaction, 3> saved_{};
+  std::array<struct sigaction, kStopCauses - 1> saved_{};
 };
 
 int signal_of(StopCause cause);

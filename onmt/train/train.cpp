@@ -8,6 +8,7 @@
 #include "onmt/parallel/launcher.h"
 #include "onmt/parallel/workers.h"
 #include "onmt/train/agreement.h"
+#include "onmt/train/final_scores.h"
 #include "onmt/train/first_model.h"
 #include "onmt/train/start_check.h"
 #include "onmt/train/trainer.h"
@@ -18,12 +19,20 @@ namespace {
 // What all of a process's workers share.
 struct Job {
   const TrainOptions& options;
-  const Settings& given;
   const StopRequest& stop_request;
   const Corpora& data;
   const RunNames& names;
   const Start& start;
   LiveReport& report;
+};
+
+using Scores = std::map<std::string, double>;
+
+struct Ending {
+  std::optional<StopCause> stop;  // Nothing if the run is done.
+  std::string reason;
+  TrainingState state;
+  Index skipped_updates = 0;
 };
 
 // One worker's run, from the plan to the summary, through any rollbacks.
@@ -34,7 +43,7 @@ class Run {
         backend_(backend),
         communicator_(communicator),
         start_(job.start),
-        files_(job.names, start_.options, job.data.first().fingerprint(),
+        files_(job.names, start_, job.data.first().fingerprint(),
                communicator.is_leader() && !job.options.dry_run && job.options.replay_update == 0,
                job.report) {}
 
@@ -66,9 +75,17 @@ class Run {
 
   std::optional<StopCause> attempt() {
     const std::unique_ptr<Model> model = make_model(backend_, communicator_, start_);
-    Trainer trainer({job_.data, communicator_, files_, job_.stop_request}, start_, *model,
+    const std::optional<Ending> ending = train(*model);
+    if (!ending) return std::nullopt;
+    conclude(*ending, ending->stop ? Scores{} : score_best(*model));
+    return ending->stop;
+  }
+
+  // Nothing for a replay. The trainer's memory is free again when it returns.
+  std::optional<Ending> train(Model& model) {
+    Trainer trainer({job_.data, communicator_, files_, job_.stop_request}, start_, model,
                     plan_.limits);
-    log::info("Training {} parameters on {}{}", model->parameters().weight_count(),
+    log::info("Training {} parameters on {}{}", model.parameters().weight_count(),
               backend_.description(),
               communicator_.size() > 1 ? fmt::format(", as one of {} workers", communicator_.size())
                                        : "");
@@ -76,55 +93,71 @@ class Run {
       trainer.replay(job_.options.replay_update);
       return std::nullopt;
     }
-    if (const auto reason = trainer.reason_to_end())
+    if (const auto reason = trainer.reason_to_end()) {
+      if (start_.has_new_data)
+        throw InputError("The data has changed, but {}. Change that option to train on it.",
+                         *reason);
       log::info("There is nothing left to train: {}. Change that option to train on.", *reason);
+    }
 
     try {
       const std::optional<StopCause> stop = trainer.run();
-      conclude(trainer, stop);
-      return stop;
+      const std::string reason =
+          stop ? fmt::format("{} stops it, and -auto_resume carries it on", name_of(*stop))
+               : *trainer.reason_to_end();
+      return Ending{stop, reason, trainer.state(), trainer.skipped_updates()};
     } catch (const std::exception& error) {
-      summarize_failure(trainer, error);
+      summarize_failure({std::nullopt, error.what(), trainer.state(), trainer.skipped_updates()});
       throw;
     }
   }
 
-  void conclude(const Trainer& trainer, std::optional<StopCause> stop) const {
-    const std::string reason =
-        stop ? fmt::format("{} stops it, and -auto_resume carries it on", name_of(*stop))
-             : *trainer.reason_to_end();
-    const std::string status = !stop                           ? "finished"
-                               : stop == StopCause::time_limit ? "time_limit"
-                                                               : "interrupted";
-    summarize(trainer, status, reason);
-    if (files_.report() != nullptr) files_.report()->end(status, reason, trainer.state().updates);
-    log::info("Training ends after {} updates: {}", trainer.state().updates, reason);
+  Scores score_best(Model& model) const {
+    auto* translation_model = dynamic_cast<TranslationModel*>(&model);
+    if (translation_model == nullptr || !start_.options.report.html_report) return {};
+    return final_scores(*translation_model, job_.names.best(), job_.data.first(),
+                        start_.options.decoding, communicator_, job_.stop_request);
+  }
+
+  void conclude(const Ending& ending, const Scores& scores) const {
+    const std::string status = !ending.stop                           ? "finished"
+                               : ending.stop == StopCause::time_limit ? "time_limit"
+                                                                      : "interrupted";
+    summarize(ending, status, scores);
+    if (LiveReport* report = files_.report()) {
+      if (!scores.empty()) report->set_final_scores(scores);
+      report->end(status, ending.reason, ending.state.updates);
+    }
+    if (!scores.empty())
+      log::info("On the validation set, the best model scores BLEU {:.2f} and chrF {:.2f}",
+                scores.at("BLEU"), scores.at("chrF"));
+    log::info("Training ends after {} updates: {}", ending.state.updates, ending.reason);
     if (files_.best_score())
       log::info("The best model is '{}', with validation {} {:.2f}", job_.names.best(),
                 start_.options.recipe.validation.metric_name(), *files_.best_score());
   }
 
-  void summarize(const Trainer& trainer, const std::string& status,
-                 const std::string& reason) const {
+  void summarize(const Ending& ending, const std::string& status, const Scores& scores) const {
     if (!files_.is_writer() || !files_.are_own()) return;
     write_summary({.status = status,
-                   .reason = reason,
-                   .updates = trainer.state().updates,
-                   .epochs = trainer.state().position.epoch - 1,
-                   .skipped_updates = trainer.skipped_updates(),
+                   .reason = ending.reason,
+                   .updates = ending.state.updates,
+                   .epochs = ending.state.position.epoch - 1,
+                   .skipped_updates = ending.skipped_updates,
                    .workers = communicator_.size(),
                    .device = backend_.description(),
                    .validation_metric = std::string(start_.options.recipe.validation.metric_name()),
                    .best_score = files_.best_score(),
                    .best_model = job_.names.best(),
+                   .final_scores = scores,
                    .seconds = job_.stop_request.seconds(),
                    .planned_bytes = plan_.total(),
                    .peak_host_bytes = peak_resident_memory()},
                   job_.names.summary());
   }
 
-  void summarize_failure(const Trainer& trainer, const std::exception& failure) const try {
-    summarize(trainer, "failed", failure.what());
+  void summarize_failure(const Ending& ending) const try {
+    summarize(ending, "failed", {});
   } catch (const Error& error) {
     log::warning("{}", error.what());
   }
@@ -141,9 +174,8 @@ class Run {
                  rollbacks, job_.options.max_rollbacks);
     communicator_.barrier();  // The leader's last save is on the disk.
 
-    TrainOptions options = job_.options;
-    options.auto_resume = files_.are_own();
-    start_ = find_start(options, job_.given, job_.data, job_.names);
+    start_ =
+        files_.are_own() ? at_latest_checkpoint(job_.start, job_.data, job_.names) : job_.start;
     for (; start_.state.rollbacks < rollbacks; ++start_.state.rollbacks)
       start_.state.schedule.factor /= 2;
     check_agreement(communicator_, start_, job_.data, backend_);
@@ -157,6 +189,13 @@ class Run {
   MemoryPlan plan_;
 };
 
+// Workers open these on their own threads, which the FileGuard does not cover.
+void guard_files_of_workers(const TrainOptions& options) {
+  for (const std::string& vectors : {options.pre_word_vecs_enc, options.pre_word_vecs_dec})
+    FileGuard::add_input(vectors);
+  if (!options.report.metrics_file.empty()) AppendFile::announce(options.report.metrics_file);
+}
+
 }  // namespace
 
 void train(const TrainOptions& options, const Settings& given) {
@@ -165,17 +204,18 @@ void train(const TrainOptions& options, const Settings& given) {
         "-auto_resume carries an earlier run on, and -overwrite replaces it. Keep one of them.");
   speak_as_launched_rank();
   const StopRequest stop_request(options.time_limit);
-  const Corpora data(options.data);
+  Corpora data(options.data);
   const RunNames names(options.save_model, options.data.front());
+  names.reserve();
   LiveReport report(names.report());
-  const Start start = find_start(options, given, data, names);
-  check_start(start, data, given);
+  const Start start = find_start(options, given, data, names, stop_request.time_limit());
+  guard_files_of_workers(options);
 
-  const Job job{options, given, stop_request, data, names, start, report};
+  const Job job{options, stop_request, data, names, start, report};
   std::mutex mutex;
   std::optional<StopCause> stop;  // The same for all workers.
   run_workers(
-      {options.device, least_device_bytes(start), options.worker_timeout},
+      {start.options.device, least_device_bytes(start), options.worker_timeout},
       [&](Backend& backend) { checks::verify_fast_paths(backend, start.options.architecture); },
       [&](Backend& backend, Communicator& communicator) {
         const std::optional<StopCause> own = Run(job, backend, communicator)();

@@ -4,7 +4,8 @@ namespace onmt {
 
 void Recipe::describe(OptionSet& v) {
   v.group("Training");
-  v("end_epoch", end_epoch, "The last epoch: 13, unless -train_steps is given. 0 sets no limit.",
+  v("end_epoch", end_epoch,
+    "The last epoch: the recipe's, or else 13, unless -train_steps is given. 0 sets no limit.",
     between(0, 1e9))
       .alias("epochs")
       .common();
@@ -33,12 +34,12 @@ void TrainOptions::describe(OptionSet& v) {
   v("data", data, "What onmt-preprocess wrote: X-train.onmt, or just X. Several are mixed.")
       .required();
   v("save_model", save_model, "The prefix of the model files.").required();
-  v("train_from", train_from, "Start from this model's architecture and weights.");
+  v("train_from", train_from, "Fine-tune: start from this model's architecture and weights.");
   v("continue", continues, "Also restore its options, optimiser and place in the data.")
       .needs("-train_from", [this] { return !train_from.empty(); });
   v("update_vocab", update_vocab,
-    "Let the data have other words than that model: add them to its vocabularies, or replace "
-    "those.",
+    "Add the data's new words or subwords to that model's vocabularies, or replace those. Unless "
+    "it is given, a subword model gains only new characters and tags.",
     Choices<VocabularyUpdate>{{"none", VocabularyUpdate::none},
                               {"merge", VocabularyUpdate::merge},
                               {"replace", VocabularyUpdate::replace}})
@@ -64,7 +65,9 @@ void TrainOptions::describe(OptionSet& v) {
     "run again and again.")
       .common();
   v("time_limit", time_limit,
-    "Validate, save and exit within this time: seconds, or [D-]HH:MM:SS.");
+    "Validate, save and exit within this time: seconds, or [D-]HH:MM:SS. Without -auto_resume, a "
+    "recipe that onmt chooses is fitted to it.")
+      .common();
   v("max_memory", max_memory, "Most memory for each worker on its device, such as 800M or 5.5G.");
   v("dry_run", dry_run, "Print the memory plan, and stop.");
   v("max_rollbacks", max_rollbacks,

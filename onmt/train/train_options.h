@@ -66,7 +66,7 @@ struct TrainOptions {
   Architecture architecture;
   Recipe recipe;
   DecodingOptions decoding;
-  DeviceOptions device;
+  DeviceOptions device{.precision = Precision::automatic};
 
   void describe(OptionSet& v);
 };

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "onmt/base/log.h"
+#include "onmt/models/parameter_io.h"
+#include "onmt/report/formatting.h"
 #include "onmt/train/fault_search.h"
+#include "onmt/train/fine_tuning.h"
 #include "onmt/train/report_content.h"
 
 namespace onmt {
@@ -12,6 +15,7 @@ Trainer::Trainer(const Surroundings& surroundings, const Start& start, Model& mo
                  const StepLimits& limits)
     : around_(surroundings),
       options_(start.options),
+      start_(start),
       recipe_(options_.recipe),
       model_(model),
       state_(start.state),
@@ -28,7 +32,10 @@ Trainer::Trainer(const Surroundings& surroundings, const Start& start, Model& mo
       saved_update_(options_.continues && around_.files.names().is_checkpoint(options_.train_from)
                         ? state_.updates
                         : -1) {
-  if (options_.continues) learner_.load(start.origin->archive());
+  if (options_.continues) {
+    learner_.load(start.origin->archive());
+    start.origin->archive().check_unchanged();
+  }
   if (const auto& quotas = cursor_.windows().quotas(); quotas.size() > 1)
     for (std::size_t i = 0; i < quotas.size(); ++i)
       log::info("An epoch takes {} pairs from '{}', which has {}", quotas[i],
@@ -45,8 +52,14 @@ TrainingState Trainer::state() const {
 }
 
 std::optional<StopCause> Trainer::run() {
+  score_earlier_best();
   begin_report();
   if (!reason_to_end()) check_disk();
+  if (start_.fine_tunes()) validate_start();
+  if (start_.fits_time_limit)
+    time_fit_.emplace(around_.stop_request, around_.data.first(),
+                      options_.report.html_report && options_.architecture.translates());
+  since_first_update_ = {};
   while (!reason_to_end() && !stop_) advance();
   if (reason_to_end()) stop_.reset();
   // After a signal there may be only seconds left.
@@ -56,6 +69,7 @@ std::optional<StopCause> Trainer::run() {
 }
 
 void Trainer::replay(Index update) {
+  if (start_.fine_tunes()) validate_start();
   while (state_.updates + 1 < update && !reason_to_end() && !stop_) advance();
   collect();
   if (state_.updates + 1 != update)
@@ -81,7 +95,8 @@ std::optional<std::string> Trainer::reason_to_end() const {
   if (recipe_.last_epoch() > 0 && cursor_.position().epoch > recipe_.last_epoch())
     return fmt::format("-end_epoch {} is reached", recipe_.last_epoch());
   if (recipe_.train_steps > 0 && state_.updates >= recipe_.train_steps)
-    return fmt::format("-train_steps {} is reached", recipe_.train_steps);
+    return time_fit_ ? "the run has filled its -time_limit"
+                     : fmt::format("-train_steps {} is reached", recipe_.train_steps);
   if (patience > 0 && state_.validations_since_best >= patience)
     return fmt::format("-early_stopping {} validations brought no new best", patience);
   if (schedule_.is_below_minimum(state_.updates + 1, state_.schedule))
@@ -118,14 +133,87 @@ void Trainer::check_disk() {
                             recipe_.save_every_epochs > 0 ? epochs / recipe_.save_every_epochs : 0);
 }
 
+double Trainer::validate_parent(const ParentModel& parent) {
+  return parent.validate(around_.data.first(), options_, learner_.context(),
+                         learner_.limits().part_tokens, around_.communicator);
+}
+
+// A best model that was chosen by another metric, or on other data, gets a score to be beaten.
+void Trainer::score_earlier_best() {
+  const std::optional<ModelFile>& best = around_.files.unscored_best();
+  if (!best) return;
+  double score = 0;
+  if (const auto parent = ParentModel::load(*best, around_.data.first(), model_.backend())) {
+    score = validate_parent(*parent);
+  } else {
+    ParameterStore& store = model_.parameters();
+    Buffer weights = store.zeros_like_values();
+    load_parameters(best->archive(), "", store, weights);
+    store.swap_values(weights);
+    score = validator_(learner_.context(), learner_.limits().part_tokens).score();
+    store.swap_values(weights);
+  }
+  log::info("'{}' was chosen by another metric or on other data. Its validation {} is now {:.2f}",
+            best->archive().path(), recipe_.validation.metric_name(), score);
+  around_.files.set_best_score(score);
+}
+
+// The starting weights are the first best model, so fine-tuning cannot end with a worse one.
+void Trainer::validate_start() {
+  log::info("Validating the starting weights");
+  if (const auto parent =
+          ParentModel::load(*start_.origin, around_.data.first(), model_.backend())) {
+    const double score = validate_parent(*parent);
+    log::info("With its own subwords, '{}' has validation {} {:.2f}", options_.train_from,
+              recipe_.validation.metric_name(), score);
+    around_.files.save_if_best(
+        onmt::model_archive(*parent->model, parent->model->parameters().values(),
+                            to_settings(options_.decoding)),
+        score);
+    if (LiveReport* report = around_.files.report();
+        report != nullptr && around_.files.best_score() == score)
+      report->set_best({around_.files.names().best(), score});
+  }
+  const Validation found = validate();
+  track_patience(found.score());
+  if (!start_.scales_rate) return;
+  const double share =
+      share_of_fine_tuning_rate(found.perplexity, model_.target_codec().vocabulary().size());
+  state_.schedule.factor *= share;
+  log::info("For data at this perplexity, the learning rate is {:.2g}",
+            *recipe_.schedule.learning_rate * state_.schedule.factor);
+}
+
+void Trainer::fit_time_limit() {
+  collect();
+  recipe_.train_steps = 0;
+  const Index fitting = state_.updates + time_fit_->updates_left(around_.communicator);
+  if (fitting < last_update()) recipe_.train_steps = fitting;
+  schedule_ = Schedule(recipe_.schedule, recipe_.optimizer.default_rate(), last_update());
+}
+
+// Once, when the speed is known. On a terminal the progress bar shows it all the time.
+void Trainer::log_time_left() {
+  constexpr double kSecondsToMeasure = 10;
+  const double seconds = since_first_update_.seconds();
+  if (has_logged_time_left_ || seconds < kSecondsToMeasure || last_update() == 0) return;
+  has_logged_time_left_ = true;
+  const Index left = last_update() - state_.updates;
+  log::info("At the speed so far, the remaining {} updates take {}", left,
+            as_duration(seconds / double(state_.updates - start_.state.updates) * double(left)));
+}
+
 void Trainer::advance() {
+  around_.data.check_integrity(/*waits=*/false);
   update();
   around_.files.poll();
   around_.data.check_integrity(/*waits=*/false);
+  if (time_fit_ && time_fit_->is_due()) fit_time_limit();
+  if (queued_.empty()) log_time_left();
   if (cursor_.rounds_left() == 0) return end_epoch();
 
   const auto is_due = [&](Index every) { return every > 0 && state_.updates % every == 0; };
-  if (is_due(recipe_.validation.valid_steps)) track_patience(validate());
+  if (is_due(recipe_.validation.valid_steps)) track_patience(validate().score());
   if (!is_due(recipe_.save_every)) return;
   collect();
   if (!guard_.is_calm()) return;  // Weights that may be diverging must not replace good ones.
@@ -136,9 +224,17 @@ void Trainer::advance() {
 void Trainer::update() {
   if (queued_.empty()) since_queueing_ = {};
   const double rate = schedule_.rate(++state_.updates, state_.schedule);
-  const auto seconds_to_finish =
+  auto seconds_to_finish =
       longest_pause_ ? std::optional(*longest_pause_ + longest_wait_) : std::nullopt;
   Round round = cursor_.next();
+  if (time_fit_) {
+    // Its own end comes first. The limit only catches a run whose first updates are too slow.
+    seconds_to_finish = longest_wait_;
+    Index tokens = 0;
+    for (const Batch& batch : round)
+      for (const TokenPair& pair : batch) tokens += model_.predictions(pair);
+    time_fit_->add_update(tokens);
+  }
   learner_.update(round, state_.updates, rate, around_.stop_request.cause(seconds_to_finish));
   queued_.push_back({{.epoch = cursor_.position().epoch,
                       .iteration = cursor_.rounds_per_epoch() - cursor_.rounds_left(),
@@ -165,7 +261,7 @@ void Trainer::collect() {
 
 void Trainer::end_epoch() {
   const Index epoch = cursor_.position().epoch;
-  const double score = validate();
+  const double score = validate().score();
   track_patience(score);
   std::optional<double> gain;
   if (state_.last_epoch_score) gain = recipe_.validation.gain(score, *state_.last_epoch_score);
@@ -180,12 +276,13 @@ void Trainer::end_epoch() {
   saved_update_ = state_.updates;
 }
 
-double Trainer::validate() {
+Validation Trainer::validate() {
   collect();
   const Stopwatch pause;
   Validation found;
   learner_.average().with_averaged_weights(
       [&] { found = validator_(learner_.context(), learner_.limits().part_tokens); });
+  around_.data.check_integrity(/*waits=*/false);
   guard_.inspect_validation(found.perplexity, !state_.best_score);
   found.report(metrics_, cursor_.position().epoch, state_.updates);
 
@@ -195,7 +292,7 @@ double Trainer::validate() {
   around_.files.save_if_best(model_archive(), found.score());
   state_.validated_update = state_.updates;
   longest_pause_ = std::max(longest_pause_.value_or(0), pause.seconds());
-  return found.score();
+  return found;
 }
 
 void Trainer::track_patience(double score) {

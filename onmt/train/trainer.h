@@ -5,9 +5,11 @@
 
 #include "onmt/train/memory_plan.h"
 #include "onmt/train/nan_guard.h"
+#include "onmt/train/parent_model.h"
 #include "onmt/train/progress.h"
 #include "onmt/train/resume.h"
 #include "onmt/train/run_files.h"
+#include "onmt/train/time_fit.h"
 
 namespace onmt {
 
@@ -45,11 +47,16 @@ class Trainer {
   void begin_report();
   void report_if_best(double score);
   void check_disk();
+  double validate_parent(const ParentModel& parent);
+  void score_earlier_best();
+  void validate_start();
   void advance();
+  void fit_time_limit();
+  void log_time_left();
   void update();
   void collect();
   void end_epoch();
-  double validate();
+  Validation validate();
   void track_patience(double score);
   void close(bool validates);
 
@@ -58,7 +65,8 @@ class Trainer {
 
   Surroundings around_;
   const TrainOptions& options_;
-  const Recipe& recipe_;
+  const Start& start_;
+  Recipe recipe_;  // A run that is fitted to its time limit changes -train_steps.
   Model& model_;
   TrainingState state_;  // Its position is the cursor's.
   RoundCursor cursor_;
@@ -75,6 +83,9 @@ class Trainer {
   double longest_wait_ = 0;              // For queued updates.
   std::optional<double> longest_pause_;  // For a validation and its saves.
   std::optional<StopCause> stop_;
+  std::optional<TimeFit> time_fit_;
+  Stopwatch since_first_update_;
+  bool has_logged_time_left_ = false;
 };
 
 }  // namespace onmt

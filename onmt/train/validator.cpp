@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "onmt/base/log.h"
+#include "onmt/base/option_conflict.h"
 #include "onmt/metrics/corpus_scores.h"
 #include "onmt/metrics/tag_scores.h"
 #include "onmt/search/tagging.h"
@@ -30,10 +31,12 @@ void ValidationOptions::describe(OptionSet& v) {
 
 void ValidationOptions::check(const Architecture& a, const Codec& target) const {
   if (translates() && !a.translates())
-    throw InputError("-validation_metric {} is for translation. Use perplexity or accuracy.",
-                     metric_name());
+    throw OptionConflict({{"validation_metric"}},
+                         "-validation_metric {} is for translation. Use perplexity or accuracy.",
+                         metric_name());
   if (validation_metric == Metric::f1 && (a.has_decoder() || !marks_spans(target.vocabulary())))
-    throw InputError(
+    throw OptionConflict(
+        {{"validation_metric"}},
         "-validation_metric f1 needs a tagger whose tags are O, B-X and so on. Use accuracy.");
 }
 
@@ -60,6 +63,29 @@ EncodedText valid_source(const Dataset& data, Index pair) {
   for (const TokenId id : source.ids)
     source.tokens.emplace_back(data.source_codec().vocabulary().token(id));
   return source;
+}
+
+std::vector<std::string> valid_references(const Dataset& data) {
+  std::vector<std::string> references(data.valid().size());
+  for (Index i = 0; i < std::ssize(references); ++i) references[i] = data.valid_reference(i);
+  return references;
+}
+
+std::vector<std::string> translate_validation(Translator& translator, const Dataset& data,
+                                              Index first, Index count,
+                                              Communicator& communicator) {
+  std::vector<EncodedText> sources;
+  for (Index i = communicator.rank(); i < count; i += communicator.size())
+    sources.push_back(valid_source(data, first + i));
+  std::string own;
+  for (const auto& n_best : translator.translate(sources, Validator::kTranslationBatch))
+    own += n_best[0].text + "\n";
+
+  std::vector<std::istringstream> by_rank;
+  for (const std::string& text : communicator.gather(own)) by_rank.emplace_back(text);
+  std::vector<std::string> lines(count);
+  for (Index i = 0; i < count; ++i) std::getline(by_rank[i % communicator.size()], lines[i]);
+  return lines;
 }
 
 Validator::Validator(const Model& model, const Dataset& data, const ValidationOptions& options,
@@ -120,27 +146,14 @@ void Validator::score_tags(Context& ctx, Validation& found) {
 }
 
 double Validator::score_translations() {
-  const Corpus& corpus = data_.valid();
-  std::vector<EncodedText> sources;
-  for (Index i = communicator_.rank(); i < corpus.size(); i += communicator_.size())
-    sources.push_back(valid_source(data_, i));
-  std::string own;
-  for (const auto& n_best : translator_->translate(sources, kTranslationBatch))
-    own += n_best[0].text + "\n";
-
-  std::vector<std::istringstream> by_rank;
-  for (const std::string& text : communicator_.gather(own)) by_rank.emplace_back(text);
-  std::vector<std::string> hypotheses(corpus.size());
-  std::vector<std::string> references(corpus.size());
-  for (Index i = 0; i < corpus.size(); ++i) {
-    std::getline(by_rank[i % communicator_.size()], hypotheses[i]);
-    references[i] = data_.valid_reference(i);
-  }
+  const std::vector<std::string> hypotheses =
+      translate_validation(*translator_, data_, 0, data_.valid().size(), communicator_);
+  const std::vector<std::string> references = valid_references(data_);
   using Metric = ValidationOptions::Metric;
   const Metric metric = options_.validation_metric;
-  return (metric == Metric::bleu  ? corpus_bleu
-          : metric == Metric::ter ? corpus_ter
-                                  : corpus_edit_ratio)(hypotheses, references);
+  if (metric == Metric::bleu)
+    return corpus_bleu(hypotheses, references, model_.target_codec().language());
+  return (metric == Metric::ter ? corpus_ter : corpus_edit_ratio)(hypotheses, references);
 }
 
 }  // namespace onmt

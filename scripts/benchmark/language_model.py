@@ -13,7 +13,7 @@ from benchmark.kernels import recording
 from benchmark.prepared_data import sentences
 from benchmark.process import Command
 from benchmark.race import Lap, Race
-from benchmark.workspace import CONFIG, Workspace, read_lines
+from benchmark.workspace import CONFIG, FP32, Workspace, read_lines
 
 UNKNOWN = 1
 MOST_DIFFERENCE = 0.03
@@ -44,7 +44,7 @@ class LanguageModel(Race):
         files: Command = ["-data", self.prefix, "-save_model", self.prefix, "-overwrite"]
         recipe: Command = ["-config", CONFIG / "language-model.yml", "-metrics_file", metrics]
         flags = f"-report_every 1 -log_level DEBUG -threads {threads}".split()
-        run = self.workspace.run_ours("onmt-train", [*recipe, *files, *flags], threads)
+        run = self.workspace.run_ours("onmt-train", [*recipe, *files, *flags, *FP32], threads)
         rates = map(float, run.find_all(r" LR ([\d.]+)"))
         batches = (list(map(int, text.split())) for text in run.find_all(r"of lines ([\d ]+)"))
         self.updates = list(zip(rates, batches, strict=True))

@@ -34,11 +34,11 @@ SMALL = ReferenceModel(
     directions=2,
 )
 
-# The defaults of both sides: two layers of 500, dropout 0.3, SGD at rate 1.
+# OpenNMT's defaults: two layers of 500, dropout 0.3, SGD at rate 1.
 DEFAULT = ReferenceModel(
     name="default",
     split=lambda line: " ".join(re.findall(r"\w+|[^\w\s]", line)),
-    preprocess_flags="",
+    preprocess_flags="-subword none -seq_length 50",
     our_flags=_SAME_BATCHES_AND_DROPOUT,
     peer_flags="",
     size=500,

@@ -8,7 +8,7 @@ from benchmark.models import SMALL
 from benchmark.prepared_data import prepare
 from benchmark.process import Command, run
 from benchmark.race import Lap, Race, positive
-from benchmark.workspace import Workspace
+from benchmark.workspace import FP32, Workspace
 
 WARM_UP_STEPS = 2
 MPIRUN = (
@@ -50,6 +50,6 @@ class Scaling(Race):
         steps = WARM_UP_STEPS + self.arguments.steps
         settings = f"{SMALL.our_flags} -train_steps {steps} -threads {threads} -report_every 1"
         command: Command = [*launcher, self.workspace.programs / "onmt-train", *files, "-overwrite"]
-        command = [*command, *settings.split(), "-metrics_file", metrics, *flags]
+        command = [*command, *settings.split(), *FP32, "-metrics_file", metrics, *flags]
         finished = run(command, cores, folder / "scaling.log", {})
         return Lap.of_updates(metrics, WARM_UP_STEPS, finished.peak_mib)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmark.process import Command
 from benchmark.race import Lap, Race, positive
-from benchmark.workspace import CONFIG, Workspace
+from benchmark.workspace import CONFIG, FP32, Workspace
 
 WARM_UP_STEPS = 1
 SEQUENCES = 168  # Whole batches of 24, and nearly the job's 180.
@@ -41,7 +41,7 @@ class DenseTagger(Race):
         steps = WARM_UP_STEPS + self.arguments.steps
         flags = f"-overwrite -train_steps {steps} -report_every 1 -threads {threads}".split()
         recipe: Command = ["-config", CONFIG / "dense-tagger.yml", "-metrics_file", metrics]
-        run = self.workspace.run_ours("onmt-train", [*recipe, *files, *flags], threads)
+        run = self.workspace.run_ours("onmt-train", [*recipe, *files, *flags, *FP32], threads)
         return Lap.of_updates(metrics, WARM_UP_STEPS, run.peak_mib)
 
     def run_peer(self, threads: int) -> Lap:

@@ -9,7 +9,7 @@ from benchmark.models import DEFAULT, LARGE, SMALL, TRANSFORMER, TRANSFORMER_BAS
 from benchmark.prepared_data import Pair, prepare
 from benchmark.process import Command, Finished
 from benchmark.race import Lap, Race, positive
-from benchmark.workspace import Workspace
+from benchmark.workspace import FP32, Workspace
 
 WARM_UP_STEPS = 2
 VALIDATION_LINES = 16  # Every run of ours ends with a validation, which is not timed.
@@ -49,7 +49,7 @@ class TrainingRace(Race):
     def run_ours(self, threads: int) -> Lap:
         steps = WARM_UP_STEPS + self.arguments.steps
         flags: Command = ["-train_steps", steps, "-report_every", 1, "-log_level", "DEBUG"]
-        precision = [] if self.is_exact else ["-precision", self.arguments.precision]
+        precision = ["-precision", "fp32" if self.is_exact else self.arguments.precision]
         run = self.data.train([*flags, *self.flags.split(), *precision], threads)
         self.batches = [
             [self.pairs[int(line)] for line in lines.split()]
@@ -102,12 +102,13 @@ class TrainSmall(TrainingRace):
     def finish(self) -> None:
         if self.arguments.skip_epoch:
             return
-        run = self.data.train(["-end_epoch", 1, *self.flags.split()], max(self.arguments.threads))
+        flags: Command = ["-end_epoch", 1, *FP32, *self.flags.split()]
+        run = self.data.train(flags, max(self.arguments.threads))
         print(f"onmt, a whole epoch: {run.seconds:.1f} s, peak RSS {run.peak_mib:,.0f} MiB")
 
 
 class TrainDefault(TrainingRace):
-    summary = "train the default model, two layers of 500 on words, with SGD"
+    summary = "train OpenNMT's default model, two layers of 500 on words, with SGD"
     target = 1.4
     model = DEFAULT
     default_steps = 8
@@ -123,7 +124,7 @@ class TrainSmallSampled(TrainingRace):
 
 
 class LargeVocabExact(TrainingRace):
-    summary = "train the default model with vocabularies of 300,000 and 120,000"
+    summary = "train OpenNMT's default model with vocabularies of 300,000 and 120,000"
     target = 1.4
     model = LARGE
     default_steps = 3

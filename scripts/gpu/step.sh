@@ -49,7 +49,7 @@ parity() {
 train_and_translate_tiny_model() {
   for side in en de; do head -n 12 $samples/train.$side >"$work/tiny.$side"; done
   logged onmt-preprocess -train_src "$work/tiny.en" -train_tgt "$work/tiny.de" \
-    -valid_src "$work/tiny.en" -valid_tgt "$work/tiny.de" -save_data "$work/data"
+    -valid_src "$work/tiny.en" -valid_tgt "$work/tiny.de" -subword none -save_data "$work/data"
   local train=(onmt-train -gpuid 1 -data "$work/data" -save_model "$work/model" -overwrite
     -encoder_type brnn -rnn_size 8 -word_vec_size 8 -optim adam -end_epoch 3)
   local translate=(onmt-translate -gpuid 1 -model "$work/model" -src "$work/tiny.en"
@@ -107,7 +107,7 @@ bleu_of() { onmt-score $samples/test.de -hyp "$1" | grep -oP 'BLEU = \K[\d.]+'; 
 
 quickstart() {
   local status=0 variant flags
-  for variant in "" "-cuda_graphs -persistent_rnn" "-precision "{tf32,bf16,fp16}; do
+  for variant in "-precision fp32" "-cuda_graphs -persistent_rnn" "-precision "{tf32,bf16,fp16}; do
     read -ra flags <<<"-gpuid 1 $variant"
     if ! quickstart_with "${flags[@]}"; then
       echo "${flags[*]}: FAILED"

@@ -49,7 +49,7 @@ TEST_F(CorpusCheck, SkippedLinesAreListedAndTakeTheirPartners) {
   folder.write("t", "x\ny\nz\n");
   const std::string command =
       "onmt-preprocess -train_src s -train_tgt t -valid_src valid.en -valid_tgt valid.de "
-      "-save_data f ";
+      "-subword none -save_data f ";
   expect_refusal(command, "-on_bad_line skip");
   EXPECT_THAT(succeed(command + "-on_bad_line skip").err,
               AllOf(HasSubstr("Skipping s:2:"), HasSubstr("Skipped 1 bad line of 's'")));
@@ -60,7 +60,8 @@ TEST_F(CorpusCheck, SkippedLinesAreListedAndTakeTheirPartners) {
 
 TEST_F(CorpusCheck, NormalizationHasASwitch) {
   folder.write("f.tsv", "e\u0301\tx\n");
-  const std::string command = "onmt-preprocess -train f.tsv -valid f.tsv -save_data f ";
+  const std::string command =
+      "onmt-preprocess -train f.tsv -valid f.tsv -subword none -save_data f ";
   EXPECT_THAT(succeed(command + "&& cat f.src.dict").out, HasSubstr("\né 5"));
   EXPECT_THAT(succeed(command + "-normalization none && cat f.src.dict").out,
               HasSubstr("\ne\u0301 5"));

@@ -26,7 +26,7 @@ class Decoding : public TinyRun {
   const std::string translate = "onmt-translate -model m -src valid.en ";
 };
 
-TEST_F(Decoding, AQuantisedFileEqualsQuantisingAtLoadAndCanOnlyTranslate) {
+TEST_F(Decoding, AQuantisedFileEqualsQuantisingAtLoadAndIsRefusedWhereFp32IsNeeded) {
   succeed("onmt-model quantize -model m -output_model q");
   const std::string scored = translated("-model q -with_score");
   EXPECT_EQ(translated("-model m -quantize int8 -with_score"), scored);
@@ -34,8 +34,8 @@ TEST_F(Decoding, AQuantisedFileEqualsQuantisingAtLoadAndCanOnlyTranslate) {
   EXPECT_THAT(succeed("onmt-translate -model q -src valid.en -output - -gpuid 1").err,
               HasSubstr("int8 runs on the CPU"));
   for (const char* command :
-       {"onmt-train -data data -train_from q -save_model more", "onmt-model average q q",
-        "onmt-model embeddings -model q -output vectors", "onmt-model quantize q"})
+       {"onmt-model average q q", "onmt-model embeddings -model q -output vectors",
+        "onmt-model quantize q"})
     expect_refusal(command, "is quantised");
 }
 
@@ -52,7 +52,7 @@ TEST_F(Decoding, NeitherThreadsNorBatchesChangeAnAnswerWithEverythingOn) {
   EXPECT_EQ(translated("-model s -shortlist false -with_score"),
             translated("-model m -with_score"));
 
-  succeed(preprocess + " -save_data other -tgt_vocab_size 20");
+  succeed(preprocess + " -save_data other -tgt_vocab data.src.dict");
   expect_refusal("onmt-model shortlist m -data other", "-vocab_from");
 }
 

@@ -55,7 +55,7 @@ class EveryModel : public TinyRun, public ::testing::WithParamInterface<Kind> {
 
   const std::string recipe = fmt::format(
       "onmt-train -data data -rnn_size 8 -word_vec_size 8 -learning_rate 0.3 -threads 1 "
-      "-max_batch_size 4 {} ",
+      "-precision fp32 -max_batch_size 4 {} ",
       GetParam().flags);
 };
 

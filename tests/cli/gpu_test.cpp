@@ -79,7 +79,7 @@ INSTANTIATE_TEST_SUITE_P(cuda, LowPrecision, ::testing::Values("tf32", "bf16", "
                          [](const auto& test) { return test.param; });
 
 TEST_P(LowPrecision, TrainsNearlyButNotExactlyAsFp32) {
-  succeed(recipe + "-train_steps 5 -save_model exact -gpuid 1 -cuda_graphs");
+  succeed(recipe + "-train_steps 5 -save_model exact -gpuid 1 -cuda_graphs -precision fp32");
   const Outcome outcome =
       run(folder,
           recipe + "-train_steps 5 -save_model low -gpuid 1 -cuda_graphs -precision " + GetParam());

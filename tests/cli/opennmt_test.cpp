@@ -218,7 +218,7 @@ TEST_F(OpenNmt, ADataBlockMayStandBesideOurOwnOptions) {
       "save_data: run/data\nsave_model: run/model\nsubword: char\nrnn_size: 4\nword_vec_size: 4\n"
       "data:\n  corpus:\n    path_src: train.en\n    path_tgt: train.de\n");
   EXPECT_THAT(succeed("onmt-preprocess -config run.yml && onmt-train -config run.yml -dry_run").err,
-              HasSubstr("Learning the source subwords"));
+              HasSubstr("Learning the shared subwords"));
 }
 
 }  // namespace

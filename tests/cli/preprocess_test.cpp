@@ -33,7 +33,7 @@ class PreprocessProgram : public ::testing::Test {
 };
 
 TEST_F(PreprocessProgram, WritesThreeFilesAndReportsOnStandardError) {
-  const Outcome outcome = run(folder, kCommand + "-save_data x -seq_length 4");
+  const Outcome outcome = run(folder, kCommand + "-subword none -save_data x -seq_length 4");
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(folder.names(), ElementsAre("de", "en", "x-train.onmt", "x.src.dict", "x.tgt.dict"));
   EXPECT_EQ(outcome.out, "");
@@ -55,7 +55,8 @@ TEST_F(PreprocessProgram, ReadsPipesAndCompressedFilesLikePlainOnes) {
 }
 
 TEST_F(PreprocessProgram, NotesAShrunkVocabularyAndKeepsSentencePieceQuiet) {
-  const Outcome outcome = run(folder, kCommand + "-save_data x -subword unigram -share_vocab");
+  const Outcome outcome =
+      run(folder, kCommand + "-save_data x -subword unigram -subword_size 8000");
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.err, ContainsRegex("only [0-9]+ shared subwords, not 8000"));
   EXPECT_THAT(lines_of(outcome.err), ::testing::Each(ContainsRegex(" (INFO|WARNING)] ")));
@@ -63,8 +64,9 @@ TEST_F(PreprocessProgram, NotesAShrunkVocabularyAndKeepsSentencePieceQuiet) {
 }
 
 TEST_F(PreprocessProgram, LearnsSubwordsFromASampleOfALargeCorpus) {
-  const Outcome outcome = run(folder, "seq -f '%040.0f' 30000 | tee de > en && " + kCommand +
-                                          "-save_data x -subword char -subword_sample_mib 1");
+  const Outcome outcome =
+      run(folder, "seq -f '%040.0f' 30000 | tee de > en && " + kCommand +
+                      "-save_data x -subword char -subword_sample_mib 1 -share_vocab false");
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.err, HasSubstr("a sample of 26214 out of 30000 lines"));
 }
@@ -80,7 +82,7 @@ TEST_F(PreprocessProgram, RefusesFlagsThatCannotApplyTogether) {
   expect_refusal(command + "-subword bpe -src_vocab_size 9", "-subword and -src_vocab_size");
   expect_refusal(command + "-subword bpe -tgt_vocab d", "-subword and -tgt_vocab");
   expect_refusal(command + "-src_vocab d -src_words_min_frequency 2", "used whole");
-  expect_refusal(command + "-subword_size 9", "Add -subword");
+  expect_refusal(command + "-subword_size 9 -src_vocab_size 9", "Add -subword");
   expect_refusal(command + "-share_vocab -src_vocab_size 8 -tgt_vocab_size 9", "differ");
   expect_refusal(command + "-share_vocab -src_vocab d -tgt_vocab_size 9", "serves both sides");
   expect_refusal(command + "-seq_length 7 -src_seq_length 8 -tgt_seq_length 9", "-seq_length");

@@ -7,6 +7,11 @@
 namespace onmt::testing {
 namespace {
 
+void write_page(const std::vector<RunRecord>& runs, const std::string& path, bool is_live) {
+  OutputFile file(path);
+  write_report(runs, file, is_live);
+}
+
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
@@ -90,7 +95,8 @@ TEST_F(TrainingReport, TaggersShowTagsAndLanguageModelsContinueAPrompt) {
   const std::string learn = " && onmt-train -config tiny.yml -train_steps 1 -model_type ";
   succeed(
       "onmt-preprocess -train_src words -train_tgt tags -valid_src words -valid_tgt tags "
-      "-save_data t && onmt-preprocess -data_type monotext -train words -valid words -save_data l");
+      "-check_plength -save_data t && onmt-preprocess -data_type monotext -train words -valid "
+      "words -save_data l");
   succeed("sed -i /max_sent_length/d tiny.yml" + learn + "seqtagger -data t -save_model t" + learn +
           "lm -data l -save_model l");
   const Sample tagged = record("t").best.value().samples.at(0);
@@ -129,10 +135,10 @@ TEST(ReportInChromium, ShowsMarkupAsTextAndFitsAPhone) {
 
 TEST(RunRecord, OnlyARunningPageHasAScriptAndItsPolicyAllowsThatOne) {
   const ScratchFolder folder;
-  write_report(std::vector{RunRecord{.status = "finished"}}, folder.path("page"), false);
+  write_page(std::vector{RunRecord{.status = "finished"}}, folder.path("page"), false);
   EXPECT_THAT(folder.read("page"), AllOf(Not(HasSubstr("<script>")), Not(HasSubstr(" hidden>"))));
 
-  write_report(std::vector{RunRecord{.time = 1000}}, folder.path("page"), true);
+  write_page(std::vector{RunRecord{.time = 1000}}, folder.path("page"), true);
   const std::string page = folder.read("page");
   EXPECT_THAT(page,
               ::testing::ContainsRegex(
@@ -168,7 +174,7 @@ TEST(RunRecord, MarkupInAnyFieldStaysText) {
   tagger.setup.model_type = "seqtagger";
   const ScratchFolder folder;
   for (const auto& runs : {std::vector{run}, std::vector{run, tagger}}) {
-    write_report(runs, folder.path("page"), false);
+    write_page(runs, folder.path("page"), false);
     EXPECT_THAT(folder.read("page"), AllOf(Not(HasSubstr("<xmp")), Not(HasSubstr("\xff")),
                                            HasSubstr("&#60;xmp&#62;&#38;lt;")));
     EXPECT_THAT(read_report(folder.path("page")).at(0).reason, HasSubstr("</script></title>"));

@@ -31,6 +31,16 @@ TEST_F(StoredFiles, AVersion2ModelInInt8WithAShortlistTranslatesAsItDid) {
       read_file(stored + "output.txt"));
 }
 
+TEST_F(StoredFiles, AModelWithBytePiecesTagsAndLanguagesScoresAsItDid) {
+  const std::string model = "'" + source_path("tests/fixtures/model-with-bytes/model.safetensors'");
+  folder.write("source", ">>de<< The 😀 is 5 €.\n");
+  folder.write("target", "Das 😀 kostet 5 €.\n");
+  const Outcome scored =
+      run(folder, "onmt-translate -src source -tgt target -score_only -output - -model " + model);
+  EXPECT_NEAR(std::stod(scored.out), -214.68, 0.01) << scored;
+  EXPECT_THAT(run(folder, "onmt-model info " + model).out, ::testing::HasSubstr("language: de"));
+}
+
 TEST_F(StoredFiles, AVersion1CheckpointContinuesAsItDid) {
   const Outcome outcome =
       run(folder, "onmt-train -data run -save_model run -train_from run -continue -train_steps 64");

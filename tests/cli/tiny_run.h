@@ -25,7 +25,7 @@ class TinyRun : public ::testing::Test {
       folder.write("train." + language, train);
       folder.write("valid." + language, valid);
     }
-    succeed(preprocess + " -save_data data");
+    succeed(preprocess + " -subword none -save_data data");
   }
 
   Outcome succeed(const std::string& command, std::string_view input = "") const {

@@ -126,7 +126,7 @@ TEST_F(Train, FineTuningNeedsTheModelsVocabularyAndSaysHowToGetIt) {
       "onmt-preprocess -train_src valid.en -train_tgt valid.de -valid_src valid.en -valid_tgt "
       "valid.de -save_data new ";
   const std::string tune = "onmt-train -data new -train_from m -save_model tuned -train_steps 1";
-  succeed(prepare);
+  succeed(prepare + "-subword none");
   expect_refusal(tune, "-vocab_from m_best.safetensors");
   succeed(prepare + "-vocab_from m_best.safetensors && " + tune);
   const std::string again = "mv new-train.onmt old && " + prepare;
@@ -179,7 +179,7 @@ TEST_F(Train, RefusesWrongOptionsAndFiles) {
               ::testing::AllOf(HasSubstr("-brnn_merge has no effect"),
                                HasSubstr("-residual has no effect")));
   expect_refusal(command + "-share_embeddings", "-share_vocab");
-  expect_refusal(command + "-enc_layers 2", "-bridge dense");
+  expect_refusal(command + "-enc_layers 2 -dec_layers 1", "-bridge dense");
   expect_refusal(command + "-precision bf16", "no effect without a GPU");
   expect_refusal(command + "-log_file tiny.yml", "-log_file and -config");
   expect_refusal("onmt-train -config . -data data -save_model m", "folder");

@@ -77,7 +77,7 @@ TEST_F(Vocabularies, ValidationStaysExactWithASampledSoftmax) {
 }
 
 TEST_F(Vocabularies, WhatCannotBeMixedOrSampledIsRefused) {
-  succeed(preprocess + " -save_data other -src_vocab_size 20");
+  succeed(preprocess + " -save_data other -src_vocab data.tgt.dict");
   expect_refusal("onmt-train -data data other -save_model m", "-vocab_from data-train.onmt");
   expect_refusal(train + "-save_model m -data_weights 1 2", "one weight for each");
   expect_refusal(train + "-save_model m -subword_sampling", "-subword bpe");
@@ -117,7 +117,7 @@ TEST_F(Vocabularies, FineTuningWithNewWordsKeepsWhatWasLearned) {
   folder.write("new.de", "das Zebra\n");
   succeed(
       "onmt-preprocess -train_src new.en -train_tgt new.de -valid_src new.en -valid_tgt new.de "
-      "-save_data new");
+      "-subword none -save_data new");
   const std::string tune = "onmt-train -data new -train_from m -learning_rate 1e-20 -auto_resume ";
   expect_refusal(tune + "-save_model n", "-update_vocab");
 

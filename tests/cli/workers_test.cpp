@@ -49,7 +49,7 @@ class Workers : public TinyRun {
   // Open MPI leaks by design, and stays on this host.
   const std::string recipe =
       train +
-      "-optim sgd -learning_rate 0.5 -global_attention concat -dropout_input "
+      "-precision fp32 -optim sgd -learning_rate 0.5 -global_attention concat -dropout_input "
       "-end_epoch 2 -validation_metric bleu -beam_size 2 ";
 };
 

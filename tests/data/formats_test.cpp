@@ -12,7 +12,8 @@ Texts texts_at(const std::string& path, const std::string& yaml = "") {
   const Settings settings = parse_yaml(yaml, "options");
   const CorpusOptions options{with_settings(FormatOptions{}, settings),
                               with_settings(ReadOptions{}, settings)};
-  CorpusReader reader({.whole = {path}}, options);
+  CorpusLanguages languages(options.format.languages);
+  CorpusReader reader({.whole = {path}}, options, languages);
   Texts texts;
   for (SentencePair pair; reader.next(pair);) texts.push_back(pair.text);
   return texts;
@@ -180,9 +181,10 @@ TEST(Tables, SkipNoLinesThatTheyCannotCount) {
 TEST(CorpusFormats, RefuseFilesThatGoInOppositeDirections) {
   const ScratchFolder folder;
   const CorpusOptions options;
+  CorpusLanguages languages({});
   CorpusReader reader(
       {.whole = {folder.write("a", "en,de\nhouse,Haus\n"), folder.write("b", "de,en\nHund,dog\n")}},
-      options);
+      options, languages);
   SentencePair pair;
   EXPECT_TRUE(reader.next(pair));
   EXPECT_THROW(reader.next(pair), InputError);

@@ -37,7 +37,7 @@ class Preprocess : public ::testing::Test {
   }
 
   ScratchFolder folder;
-  PreprocessOptions options;
+  PreprocessOptions options{.subword = SubwordKind::none};
 };
 
 TEST_F(Preprocess, DropsEmptyAndLongPairsAndRemembersTheLinesOfTheRest) {

@@ -82,7 +82,8 @@ void read_corpus(std::string_view bytes, std::initializer_list<const char*> form
   for (const char* format : formats)
     refusals_allowed([&] {
       const CorpusOptions options{{.format = format}, reading_for(bytes)};
-      CorpusReader reader({.whole = {file.path()}}, options);
+      CorpusLanguages languages({});
+      CorpusReader reader({.whole = {file.path()}}, options, languages);
       reader.expect_features(reader.find_features());
       for (SentencePair pair; reader.next(pair);)
         expect_text(pair.text[kSource] + " " + pair.text[kTarget]);

@@ -96,15 +96,16 @@ TEST_F(Import, WhatIsNotYetImportedIsRefusedWithTheCommand) {
     EXPECT_THAT([&] { return ModelFile(folder.path(name)); }, IsRefusedWith("onmt-model import"));
 }
 
-TEST_F(Import, FineTuningAtTheRateForNewModelsGetsAWarning) {
+TEST_F(Import, FineTuningFollowsItsRuleAndTakesNewSubwords) {
   importing("marian")();
   const Outcome prepared = run(folder,
                                "onmt-preprocess -vocab_from m -train_src test.src -train_tgt "
                                "test.tgt -valid_src test.src -valid_tgt test.tgt -save_data d");
   ASSERT_EQ(prepared.status, 0) << prepared;
   const std::string tune = "onmt-train -data d -train_from m -train_steps 1 -save_model ";
-  EXPECT_THAT(run(folder, tune + "a").err, HasSubstr("may undo"));
-  EXPECT_THAT(run(folder, tune + "b -optim adam").err, ::testing::Not(HasSubstr("may undo")));
+  EXPECT_THAT(run(folder, tune + "a").err, HasSubstr("Optim Adam"));
+  const Outcome merged = run(folder, tune + "b -update_vocab merge && onmt-model average m b");
+  EXPECT_EQ(merged.status, 0) << merged;
   EXPECT_THAT(run(folder, tune + "c -config quickstart").err, HasSubstr("Leave out -config"));
 }
 

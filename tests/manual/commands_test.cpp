@@ -112,12 +112,5 @@ TEST_F(ManualCommands, TheTutorialTakesACorpusToAServedGlossary) {
   }
 }
 
-TEST_F(ManualCommands, BothPrepareTheDataAsTheirRecipeAsks) {
-  for (const char* page : {"README.md", "docs/tutorial.md"})
-    EXPECT_THAT(read_file(source_path("config/quick.yml")),
-                HasSubstr(enclosed(commands_of(page), "-subword ", " -save_data").at(0)))
-        << page;
-}
-
 }  // namespace
 }  // namespace onmt::testing

@@ -53,7 +53,7 @@ def setUpModule() -> None:
     os.chdir(folder.name)
     write("en", ENGLISH)
     write("de", GERMAN)
-    prepare("data", train_src="en", train_tgt=Path("de"), subword="bpe", subword_size=300)
+    prepare("data", train_src="en", train_tgt=Path("de"), subword_size=300)
     onmt.train(config="quickstart", data="data", save_model="model", end_epoch=3, **TINY)
 
 
@@ -73,6 +73,10 @@ class TranslatorTest(unittest.TestCase):
                 self.assertAlmostEqual(own.score, other["score"], 3)
                 self.assertAlmostEqual(sum(own.confidences), sum(other["confidences"]), 2)
         self.assertEqual(pickle.loads(pickle.dumps(results)), results)
+
+    def test_the_languages_are_the_models(self) -> None:
+        translator = onmt.Translator("model")
+        self.assertEqual((translator.source_language, translator.target_language), ("en", "de"))
 
     def test_options_of_a_call_hold_for_that_call(self) -> None:
         translator = onmt.Translator(["model"], config=write("few.yml", ["n_best: 2"]))

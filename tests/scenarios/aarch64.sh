@@ -36,7 +36,7 @@ rm -rf "$run"
 mkdir "$run"
 for language in en de; do head -n 40 "data/samples/train.$language" >"$run/$language"; done
 emulated bin/onmt-preprocess -train_src "$run/en" -train_tgt "$run/de" -valid_src "$run/en" \
-  -valid_tgt "$run/de" -save_data "$run/data" -disable_logs
+  -valid_tgt "$run/de" -subword none -save_data "$run/data" -disable_logs
 emulated bin/onmt-train -data "$run/data" -save_model "$run/model" -layers 1 -rnn_size 32 \
   -word_vec_size 16 -optim adam -learning_rate 0.02 -decay_method linear -dropout 0 -end_epoch 100 \
   -max_batch_size 8 -save_every_epochs 0 -precision auto -disable_logs

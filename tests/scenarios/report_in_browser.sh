@@ -16,7 +16,7 @@ for _ in {1..8}; do
   printf '%s\n' "שלום עולם !" "صباح الخير $markup" "شكرا </script> جزيلا ." >&4
 done 3>text.en 4>text.rtl
 onmt-preprocess -train_src text.en -train_tgt text.rtl -valid_src text.en -valid_tgt text.rtl \
-  -save_data data -log_level ERROR
+  -subword none -save_data data -log_level ERROR
 train=(onmt-train -data data -layers 1 -rnn_size 16 -word_vec_size 16 -optim adam -threads 1
   -max_batch_size 4 -report_every 2 -end_epoch 8 -save_every_epochs 0 -overwrite -log_level ERROR)
 "${train[@]}" -save_model "run$markup" -learning_rate 0.1 -warmup_steps 50

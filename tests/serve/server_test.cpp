@@ -118,6 +118,13 @@ TEST_F(Server, AModelsGlossaryServesRequestsWithoutOneAndIsReloaded) {
   expect_refusal("onmt-server -port 0 -model m m -glossary terms", "one for each model");
 }
 
+TEST_F(Server, TakesItsLanguagesFromTheModel) {
+  RunningServer server(folder, "-model m");
+  EXPECT_EQ(server.ask(post_of("/translate", "q=Who&source=en&target=de")).json()["translatedText"],
+            by_command("", "Who").at(0));
+  expect_error(server.ask(post_of("/translate", "q=Wer&source=de&target=en")), 400, "/languages");
+}
+
 TEST_F(Server, SpeaksLibreTranslateInJsonAndBothKindsOfForm) {
   RunningServer server(folder, "-model m m -languages en:de fr:de");
   EXPECT_EQ(server.get("/languages").json()[1],

@@ -1,6 +1,7 @@
 #include "onmt/text/codec.h"
 
 #include "onmt/base/archive.h"
+#include "onmt/text/subword_learner.h"
 #include "onmt/text/token_counts.h"
 #include "tests/base/refusal.h"
 #include "tests/support/files.h"
@@ -23,7 +24,7 @@ const Words kText = {"the cat sees the dog.", "the dogs see the cats.", "a quiet
                      "the quiet dog sleeps", "x² is (not) <s>, ™ …"};
 
 Codec learned_codec(SubwordKind kind, Index size = 60) {
-  const Tokenizer tokenizer(SubwordModel::learn(kText, kind, size));
+  const Tokenizer tokenizer(learn_subwords(kText, kind, size));
   ThreadPool pool(1);
   TokenCounts counts(pool);
   for (const std::string& line : kText) counts.add({{tokenizer.tokenize(line)}});
@@ -107,13 +108,13 @@ TEST_P(SubwordCodec, IsLearnedAlikeEachTimeAndSurvivesStorage) {
 }
 
 TEST_P(SubwordCodec, ShrinksToWhatATinyTextYields) {
-  EXPECT_LT(SubwordModel::learn({"a"}, GetParam(), 8000).size(), 10);
+  EXPECT_LT(learn_subwords({"a"}, GetParam(), 8000).size(), 10);
 }
 
 TEST_P(SubwordCodec, NamesTheSmallestSizeThatWorks) {
-  EXPECT_THAT([] { SubwordModel::learn({"ab cab"}, GetParam(), 7); },
+  EXPECT_THAT([] { learn_subwords({"ab cab"}, GetParam(), 7); },
               IsRefusedWith("-subword_size 7", "take 8"));
-  EXPECT_EQ(SubwordModel::learn({"ab cab"}, GetParam(), 8).size(), 8);
+  EXPECT_EQ(learn_subwords({"ab cab"}, GetParam(), 8).size(), 8);
 }
 
 INSTANTIATE_TEST_SUITE_P(EveryKind, SubwordCodec,
@@ -121,7 +122,7 @@ INSTANTIATE_TEST_SUITE_P(EveryKind, SubwordCodec,
                                            SubwordKind::character));
 
 TEST(Subwords, FallBackOnSmallerPiecesOfTheVocabulary) {
-  const Tokenizer tokenizer(SubwordModel::learn(kText, SubwordKind::bpe, 200));
+  const Tokenizer tokenizer(learn_subwords(kText, SubwordKind::bpe, 200));
   ASSERT_EQ(tokenizer.tokenize("quiet"), "▁quiet");
   const Codec codec(Vocabulary({"▁", "▁qu", "i", "e", "et"}), tokenizer);
   EXPECT_THAT(codec.encode("quiet").tokens, ElementsAre("▁qu", "i", "et"));
@@ -134,7 +135,7 @@ TEST(Subwords, RefuseBytesThatAreNoModel) {
 TEST(Subwords, AreLearnedFromLongLinesToo) {
   std::string line;
   for (int i = 0; i < 2000; ++i) line += "日本";
-  const SubwordModel model = SubwordModel::learn({line}, SubwordKind::bpe, 8);
+  const SubwordModel model = learn_subwords({line}, SubwordKind::bpe, 8);
   EXPECT_EQ(model.split("日本日本"), "▁ 日本 日本");
 }
 

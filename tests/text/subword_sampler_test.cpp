@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "onmt/text/subword_learner.h"
 #include "tests/support/files.h"
 
 namespace onmt::testing {
@@ -17,7 +18,7 @@ std::vector<std::string> sample_lines() {
 }
 
 Codec learned(SubwordKind kind) {
-  const SubwordModel model = SubwordModel::learn(sample_lines(), kind, 200);
+  const SubwordModel model = learn_subwords(sample_lines(), kind, 200);
   std::vector<std::string> pieces;
   for (const SubwordModel::Piece& piece : model.pieces()) pieces.push_back(piece.text);
   return Codec(Vocabulary(pieces), Tokenizer(model));

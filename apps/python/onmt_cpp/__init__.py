@@ -39,6 +39,16 @@ class Translator:
     def __init__(self, model: Path | Sequence[Path], **options: Value) -> None:
         self._model = _native.Translator(words("model", model), settings(options))
 
+    @property
+    def source_language(self) -> str | None:
+        """A code such as "de", if the model knows it."""
+        return self._model.source_language() or None
+
+    @property
+    def target_language(self) -> str | None:
+        """A code such as "en", if the model knows it."""
+        return self._model.target_language() or None
+
     def translate(
         self, texts: Iterable[str], *, prefixes: Iterable[str] = (), **options: Value
     ) -> list[Translation]:

@@ -65,7 +65,10 @@ void FormatOptions::describe(OptionSet& v) {
       .as_switch("true", "false");
   v("quotes", quotes, "Whether quotation marks around a field are CSV's, or its text.", choices)
       .as_switch("true", "false");
-  v("src_lang", languages[kSource], "The source language in a TMX file, such as en or en-GB.");
+  v.group("Languages");
+  v("src_lang", languages[kSource],
+    "The source language, such as en or en-GB, if the files or their suffixes do not say. In a TMX "
+    "file, it chooses among the languages.");
   v("tgt_lang", languages[kTarget], "The target language.");
 }
 
@@ -83,7 +86,8 @@ std::unique_ptr<PairStream> open_corpus_file(const std::string& path, const Form
   const CorpusFormat& format = format_of(file);
   const Settings defaults = to_settings(FormatOptions{});
   for (const auto& [option, setting] : to_settings(options))
-    if (option != "format" && std::ranges::count(format.options, option) == 0 &&
+    if (option != "format" && !option.ends_with("_lang") &&
+        std::ranges::count(format.options, option) == 0 &&
         (!defaults.contains(option) || defaults.at(option).values != setting.values))
       log::warning("-{} has no effect on '{}', which is {}.", option, name, format.name);
   return format.open(std::move(file));

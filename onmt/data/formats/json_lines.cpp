@@ -81,7 +81,7 @@ class JsonLinesReader : public PairStream {
     return false;
   }
 
-  BySide<std::string> languages() const override { return keys_.value_or(BySide<std::string>{}); }
+  BySide<std::string> side_names() const override { return keys_.value_or(BySide<std::string>{}); }
 
  private:
   std::string read(const std::string& line, SentencePair& pair) {

@@ -49,7 +49,7 @@ class TableReader : public PairStream {
     return false;
   }
 
-  BySide<std::string> languages() const override {
+  BySide<std::string> side_names() const override {
     if (header_.empty()) return {};
     return {header_[(*columns_)[kSource]], header_[(*columns_)[kTarget]]};
   }

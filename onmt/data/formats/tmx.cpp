@@ -6,6 +6,7 @@
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/data/formats/xml_pairs.h"
+#include "onmt/text/language.h"
 #include "onmt/text/unicode.h"
 
 namespace onmt {
@@ -13,6 +14,11 @@ namespace {
 
 std::string language_code(std::string_view code) {
   return replaced(to_lower(code.substr(0, 40)), "_", "-");
+}
+
+// An option that allows several languages chooses none.
+std::string chosen_code(std::string_view option) {
+  return language_code(option) == kMultipleLanguages ? "" : language_code(option);
 }
 
 // 2 for the same code; 1 where one is a variety of the other, as en-gb is of en.
@@ -24,7 +30,8 @@ class TmxReader : public XmlPairs {
  public:
   explicit TmxReader(CorpusFile file) : TmxReader(file.options.languages, std::move(file)) {}
 
-  BySide<std::string> languages() const override { return languages_; }
+  BySide<std::string> side_names() const override { return languages_; }
+  bool names_are_languages() const override { return true; }
 
  private:
   struct Variant {
@@ -34,8 +41,8 @@ class TmxReader : public XmlPairs {
 
   TmxReader(const BySide<std::string>& languages, CorpusFile&& file)
       : XmlPairs(std::move(file)),
-        languages_{language_code(languages[kSource]), language_code(languages[kTarget])},
-        is_target_given_(!languages[kTarget].empty()) {}
+        languages_{chosen_code(languages[kSource]), chosen_code(languages[kTarget])},
+        is_target_given_(!languages_[kTarget].empty()) {}
 
   void on_start(const Element& element) override {
     constexpr std::size_t kMostVariants = 1000;
@@ -105,9 +112,7 @@ class TmxReader : public XmlPairs {
 
 }  // namespace
 
-const CorpusFormat kTmx = {"tmx",
-                           {"src_lang", "tgt_lang"},
-                           [](std::string_view start) { return has_root(start, "tmx"); },
-                           open_as<TmxReader>};
+const CorpusFormat kTmx = {
+    "tmx", {}, [](std::string_view start) { return has_root(start, "tmx"); }, open_as<TmxReader>};
 
 }  // namespace onmt

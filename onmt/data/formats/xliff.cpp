@@ -10,7 +10,8 @@ class XliffReader : public XmlPairs {
  public:
   using XmlPairs::XmlPairs;
 
-  BySide<std::string> languages() const override { return languages_; }
+  BySide<std::string> side_names() const override { return languages_; }
+  bool names_are_languages() const override { return true; }
 
  private:
   static bool passes_on_translate(std::string_view name) {

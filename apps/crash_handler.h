@@ -1,0 +1,17 @@
+#pragma once
+
+#include "onmt/base/file_guard.h"
+
+namespace onmt {
+
+// Reading a mapped file that another program has cut short or rewritten can raise SIGBUS or
+// SIGSEGV. While this exists, the program then names the file and exits with status 1.
+class CrashHandler {
+ public:
+  explicit CrashHandler(const FileGuard& guard);
+  CrashHandler(const CrashHandler&) = delete;
+  CrashHandler& operator=(const CrashHandler&) = delete;
+  ~CrashHandler();
+};
+
+}  // namespace onmt

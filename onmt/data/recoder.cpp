@@ -1,0 +1,44 @@
+#include "onmt/data/recoder.h"
+
+#include "onmt/text/unicode.h"
+
+namespace onmt {
+namespace {
+
+std::size_t count_words(std::string_view text) {
+  std::size_t count = 0;
+  for_each_part(text, ' ', [&](std::string_view) { ++count; });
+  return count;
+}
+
+}  // namespace
+
+bool keeps_text(const Codec& codec) {
+  return codec.tokenizer().has_subwords() && codec.features().empty();
+}
+
+std::string text_of(std::span<const TokenId> ids, const Codec& codec) {
+  const Tokenizer::Habits& habits = codec.tokenizer().parts().habits;
+  // A language tag stays, since it may be the line's own.
+  const std::size_t prefix = habits.reads_language_tag ? 0 : count_words(habits.prefix);
+  const std::size_t suffix = count_words(habits.suffix);
+  std::vector<std::string> tokens;
+  for (std::size_t i = prefix; i + suffix < ids.size(); ++i)
+    if (ids[i] != kUnknown) tokens.emplace_back(codec.vocabulary().token(ids[i]));
+  return codec.decode(tokens);
+}
+
+bool can_recode(const Codec& from, const Codec& to) {
+  if (from.features() != to.features() || from.form().frame_size != to.form().frame_size)
+    return false;
+  return to.extends(from) || keeps_text(from);
+}
+
+void recode(std::span<const TokenId> ids, const Codec& from, const Codec& to,
+            std::vector<TokenId>& out) {
+  const std::vector<TokenId> found = to.look_up(to.tokenizer().tokenize(text_of(ids, from)));
+  out.insert(out.end(), found.begin(), found.end());
+  if (found.empty()) out.push_back(kUnknown);
+}
+
+}  // namespace onmt

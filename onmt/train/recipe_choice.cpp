@@ -1,0 +1,228 @@
+#include "onmt/train/recipe_choice.h"
+
+#include <embedded/recipe_multi30k_transformer.h>
+#include <embedded/recipe_quick.h>
+#include <embedded/recipe_transformer_medium.h>
+#include <embedded/recipe_transformer_small.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "onmt/report/formatting.h"
+
+namespace onmt {
+namespace {
+
+using OptionNames = std::initializer_list<const char*>;
+
+// In target tokens. docs/training.md has the table that they make.
+constexpr double kLargeCorpus = 2e6;
+constexpr double kLeastCorpusForTransformer = 3e5;
+constexpr double kLeastTrainingOfSmall = 5e7;
+constexpr double kLeastTrainingOfMedium = 3e8;
+
+// The first of them that is given, or null.
+const char* first_given(const Settings& given, OptionNames names) {
+  const auto* found =
+      std::ranges::find_if(names, [&](const char* name) { return given.contains(name); });
+  return found == names.end() ? nullptr : *found;
+}
+
+// Where no recipe is picked: the one that holds instead, and why.
+std::optional<ChosenValues> settled_recipe(const Settings& given, const Dataset& data) {
+  const OptionNames of_layers = {
+      "encoder_type",      "decoder_type",      "rnn_type", "layers",
+      "enc_layers",        "dec_layers",        "rnn_size", "word_vec_size",
+      "src_word_vec_size", "tgt_word_vec_size", "heads",    "transformer_ff",
+      "brnn_merge",        "residual"};
+  for (const char* name : of_layers)
+    if (given.contains(name) && !given.at(name).origin.empty()) {
+      const std::string& origin = given.at(name).origin;
+      return ChosenValues{std::filesystem::path(origin.substr(0, origin.rfind(':'))).stem(),
+                          "-config names it"};
+    }
+  if (const char* name = first_given(given, of_layers))
+    return ChosenValues{"opennmt", fmt::format("-{} is given", name)};
+  if (!with_settings(Architecture{}, given).translates())
+    return ChosenValues{"opennmt", "the model does not translate"};
+  for (const Codec& codec : data.codecs())
+    if (!codec.tokenizer().has_subwords() || !codec.features().empty())
+      return ChosenValues{"opennmt", "the data is words, or has features"};
+  return std::nullopt;
+}
+
+class RecipeChooser {
+ public:
+  RecipeChooser(const Settings& given, const Corpora& data, const CorpusSize& size,
+                const Hardware& hardware, std::optional<double> time_limit)
+      : given_(given), data_(data), size_(size), hardware_(hardware), time_limit_(time_limit) {}
+
+  ChosenValues choose() const {
+    if (const char* name = first_given(given_, {"bridge", "attention", "global_attention",
+                                                "input_feed", "dropout_type", "rnn_grad_clip"}))
+      return finished(quick(), fmt::format("-{} is for recurrent layers", name));
+
+    const std::string corpus = fmt::format("{} pairs", as_count(size_.pairs));
+    if (size_.target_tokens < kLargeCorpus) {
+      const ChosenValues transformer =
+          read("multi30k-transformer", embedded::recipe_multi30k_transformer);
+      if (needs_transformer())
+        return finished(transformer,
+                        corpus + " are a small corpus, and an option is for Transformers");
+      if (time_limit_ && size_.target_tokens >= kLeastCorpusForTransformer &&
+          affordable_epochs(transformer) >= double(options_of(transformer).recipe.last_epoch()))
+        return finished(
+            transformer,
+            corpus + " are a small corpus, and -time_limit leaves time for a Transformer");
+      return finished(quick(), corpus + " are a small corpus");
+    }
+
+    const auto affords = [&](const ChosenValues& recipe, double tokens) {
+      return affordable_epochs(recipe) * size_.target_tokens >= tokens;
+    };
+    const std::string large = corpus + " are a large corpus";
+    if (!time_limit_)
+      return hardware_.is_gpu ? finished(medium(), large + ", on a GPU")
+                              : finished(small(), large + ", on a CPU");
+    if (affords(medium(), kLeastTrainingOfMedium))
+      return finished(medium(), large + ", and -time_limit leaves time for a larger model");
+    if (affords(small(), kLeastTrainingOfSmall) || needs_transformer())
+      return finished(small(), large + ", and -time_limit is too short for a larger model");
+    return finished(quick(), large + ", but -time_limit is too short for a Transformer");
+  }
+
+ private:
+  ChosenValues read(const std::string& name, std::string_view yaml) const {
+    ChosenValues recipe{.name = name, .values = parse_yaml(std::string(yaml), name)};
+    for (auto& [option, setting] : recipe.values) setting.origin = kChosenByOnmt;
+    if (!data_.first().shares_vocabulary()) recipe.values.erase("share_embeddings");
+    return recipe;
+  }
+
+  bool needs_transformer() const {
+    const TrainOptions asked = with_settings(TrainOptions{}, given_);
+    const Architecture& a = asked.architecture;
+    const Architecture usual;
+    return asked.recipe.traits.attention_dropout + asked.recipe.traits.activation_dropout > 0 ||
+           a.activation != usual.activation || a.norm_position != usual.norm_position ||
+           (a.position_encoding != usual.position_encoding &&
+            a.position_encoding != Positions::Kind::none);
+  }
+
+  TrainOptions options_of(const ChosenValues& recipe) const {
+    return with_settings(TrainOptions{}, recipe.values);
+  }
+
+  double affordable_epochs(const ChosenValues& recipe) const {
+    if (!time_limit_) return INFINITY;
+    return *time_limit_ /
+           seconds_per_epoch(options_of(recipe), data_.first().codecs(), size_, hardware_);
+  }
+
+  // On a CPU, a large output layer would be most of a small model's work.
+  void sample_large_vocabulary(ChosenValues& recipe) const {
+    constexpr Index kCandidates = 2048;
+    if (!hardware_.is_gpu && data_.first().target_codec().vocabulary().size() > 3 * kCandidates)
+      recipe.set("sample_vocab", kCandidates);
+  }
+
+  void set_epochs(ChosenValues& recipe, double tokens, Index least, Index most) const {
+    recipe.set("end_epoch",
+               std::clamp<Index>(std::llround(tokens / size_.target_tokens), least, most));
+  }
+
+  // A smaller corpus gets more epochs of smaller batches, so that there are still enough updates.
+  ChosenValues quick() const {
+    ChosenValues recipe = read("quick", embedded::recipe_quick);
+    if (size_.pairs < 10'000) recipe.set("max_batch_size", 32);
+    if (size_.longer_side_tokens > 20.0 * double(size_.pairs)) recipe.set("max_tokens", 1500);
+    set_epochs(recipe, 3.3e6, 6, 20);
+    sample_large_vocabulary(recipe);
+    return recipe;
+  }
+
+  ChosenValues small() const {
+    ChosenValues recipe = read("transformer-small", embedded::recipe_transformer_small);
+    set_epochs(recipe, 1.5e8, 1, 20);
+    sample_large_vocabulary(recipe);
+    return recipe;
+  }
+
+  ChosenValues medium() const {
+    ChosenValues recipe = read("transformer-medium", embedded::recipe_transformer_medium);
+    set_epochs(recipe, 1e9, 2, 30);
+    if (size_.target_tokens < 2e7) recipe.set("dropout", 0.2);
+    return recipe;
+  }
+
+  // A run that sees each pair hardly more than once cannot overfit, and needs all the updates that
+  // it can get.
+  void adapt_to_short_run(ChosenValues& recipe, double epochs) const {
+    if (epochs < 2 && !first_given(given_, {"dropout_input", "dropout_type"})) {
+      recipe.set("dropout", 0);
+      recipe.values.erase("dropout_input");
+    }
+    if (!time_limit_ || epochs >= 2) return;
+
+    constexpr double kWantedUpdates = 10'000;
+    constexpr Index kLeastTokens = 1000;
+    const TrainOptions usual = options_of(recipe);
+    const auto tokens =
+        Index(epochs * size_.longer_side_tokens / kWantedUpdates / double(hardware_.workers));
+    const Index most_tokens = std::max(usual.recipe.feed.batching.max_tokens, kLeastTokens);
+    recipe.set("max_tokens", std::clamp(round_up(tokens, 100), kLeastTokens, most_tokens));
+    if (size_.target_tokens < kLargeCorpus) return;
+    recipe.set("max_batch_size", 256);
+    recipe.set("learning_rate", std::min(*usual.recipe.schedule.learning_rate, 0.005));
+    recipe.set("block_ngram_repeat", 4);  // Such a model often repeats itself.
+  }
+
+  ChosenValues finished(ChosenValues recipe, std::string reason) const {
+    recipe.reason = std::move(reason);
+    const auto planned = double(options_of(recipe).recipe.last_epoch());
+    const double epochs = std::min(planned, affordable_epochs(recipe));
+    if (!first_given(given_, {"end_epoch", "train_steps"})) adapt_to_short_run(recipe, epochs);
+    if (size_.longest_target > DecodingOptions{}.max_sent_length)
+      recipe.set("max_sent_length", 2 * size_.longest_target);
+    recipe.yield_to(given_);
+
+    const Recipe run = with_settings(options_of(recipe), given_).recipe;
+    const double by_epochs = std::min(double(run.last_epoch()), affordable_epochs(recipe)) *
+                             size_.updates_per_epoch(run, hardware_.workers);
+    const double updates = run.train_steps > 0 ? double(run.train_steps) : by_epochs;
+    if (updates > 0 && updates < 5.0 * double(run.schedule.warmup_steps))
+      recipe.set("warmup_steps", Index(updates / 5));
+    return recipe;
+  }
+
+  const Settings& given_;
+  const Corpora& data_;
+  const CorpusSize& size_;
+  const Hardware& hardware_;
+  std::optional<double> time_limit_;
+};
+
+}  // namespace
+
+void ChosenValues::yield_to(const Settings& given) {
+  const auto drop = [this](OptionNames names) {
+    for (const char* name : names) values.erase(name);
+  };
+  if (given.contains("train_steps")) drop({"end_epoch"});
+  if (first_given(given,
+                  {"decay", "learning_rate_decay", "start_decay_at", "start_decay_score_delta"}))
+    drop({"decay_method"});
+  if (given.contains("optim") && !with_settings(OptimizerOptions{}, given).has_rates_like_adam())
+    drop({"learning_rate"});
+  if (given.contains("length_norm")) drop({"length_penalty"});
+}
+
+ChosenValues choose_recipe(const Settings& given, const Corpora& data, const CorpusSize& size,
+                           const Hardware& hardware, std::optional<double> time_limit) {
+  if (const std::optional<ChosenValues> settled = settled_recipe(given, data.first()))
+    return *settled;
+  return RecipeChooser(given, data, size, hardware, time_limit).choose();
+}
+
+}  // namespace onmt

@@ -1,0 +1,46 @@
+#include "onmt/train/time_fit.h"
+
+#include <algorithm>
+#include <array>
+
+namespace onmt {
+namespace {
+
+// For each target token, in times the cost of training on one.
+constexpr double kValidationCost = 0.6;
+constexpr double kTranslationCost = 3;
+
+}  // namespace
+
+TimeFit::TimeFit(const StopRequest& clock, const Dataset& data, bool translates)
+    : clock_(clock), translates_(translates) {
+  for (Index i = 0; i < data.valid().size(); ++i)
+    valid_tokens_ += double(data.valid().target(i).size() + 1);
+}
+
+void TimeFit::add_update(Index target_tokens) {
+  ++updates_;
+  tokens_ += target_tokens;
+}
+
+double TimeFit::validation_seconds() const {
+  return kValidationCost * valid_tokens_ * training_.seconds() /
+         double(std::max<Index>(tokens_, 1));
+}
+
+Index TimeFit::updates_left(Communicator& communicator) const {
+  const double limit = clock_.time_limit().value();
+  const double validation = validation_seconds();
+  // The translation is left out rather than take more than a tenth of the time.
+  const double translation = translates_ ? validation * kTranslationCost / kValidationCost : 0;
+  const double reserved = validation +
+                          std::max(translation < 0.1 * limit ? translation : 0, 0.01 * limit) +
+                          0.01 * limit;
+  const double seconds_left = std::max(limit - reserved - clock_.seconds(), 0.0);
+  std::array left = {
+      communicator.is_leader() ? seconds_left / training_.seconds() * double(updates_) : 0.0};
+  communicator.sum(left);
+  return Index(std::min(left[0], 1e15));
+}
+
+}  // namespace onmt
