@@ -1,4 +1,4 @@
-add_library(onmt_program STATIC program.cpp respeller.cpp spellings.cpp data_block.cpp
+add_library(onmt_program STATIC program.cpp flag_translator.cpp opennmt_flags.cpp data_block.cpp
             help_forms.cpp recipes.cpp crash_handler.cpp)
 target_link_libraries(onmt_program PUBLIC onmt_base PRIVATE onmt_cpu onmt_device onmt_text)
 onmt_join_sources(onmt_program)

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 #include "onmt/base/error.h"
 #include "onmt/text/unicode.h"
 
@@ -44,13 +44,13 @@ bool concerns_data(std::string_view name) {
          (has_side && std::ranges::count(kOfASide, name.substr(4)) > 0);
 }
 
-bool has_block(const Respeller& r) {
+bool has_block(const FlagTranslator& r) {
   return std::ranges::any_of(r.settings,
                              [](const auto& entry) { return entry.first.starts_with("data."); });
 }
 
 // In the file's order.
-std::vector<std::string> corpora_in(const Respeller& r) {
+std::vector<std::string> corpora_in(const FlagTranslator& r) {
   std::map<int, std::string> by_line;
   for (const auto& [name, setting] : r.settings)
     if (name.starts_with("data.") && name.ends_with(".path_src"))
@@ -62,7 +62,7 @@ std::vector<std::string> corpora_in(const Respeller& r) {
   return corpora;
 }
 
-void apply_transforms(Respeller& r, const std::set<std::string>& transforms) {
+void apply_transforms(FlagTranslator& r, const std::set<std::string>& transforms) {
   for (const std::string& transform : transforms)
     if (transform != "sentencepiece" && transform != "bpe" && transform != "filtertoolong")
       throw InputError(
@@ -95,7 +95,7 @@ void apply_transforms(Respeller& r, const std::set<std::string>& transforms) {
 
 }  // namespace
 
-void take_preprocess_part(Respeller& r) {
+void take_preprocess_part(FlagTranslator& r) {
   if (!has_block(r)) return;
   const auto removed = std::erase_if(r.settings, [](const auto& entry) {
     const bool is_for_both = entry.first == "encoding" || entry.first == "on_bad_line";
@@ -143,7 +143,7 @@ void take_preprocess_part(Respeller& r) {
                                       ignored);
 }
 
-void take_train_part(Respeller& r) {
+void take_train_part(FlagTranslator& r) {
   if (!has_block(r)) return;
   if (!r.has("data")) r.rename("save_data", "data");
   std::erase_if(r.settings, [](const auto& entry) {

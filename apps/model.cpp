@@ -1,5 +1,5 @@
 #include "apps/program.h"
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 #include "onmt/base/output_file.h"
 #include "onmt/import/import_model.h"
 #include "onmt/models/faster_models.h"
@@ -30,7 +30,7 @@ void print_info(const InfoOptions& options) {
 // The command's name takes the place of the program's.
 template <class Options>
 int run_command(Program program, int argc, char** argv, void (*job)(const Options&)) {
-  program.respell = respell_model;
+  program.translate_flags = translate_model_flags;
   return run_program<Options>(program, argc - 1, argv + 1,
                               [&](const Options& options, const Settings&) { job(options); });
 }

@@ -1,7 +1,7 @@
 #include "onmt/data/preprocess.h"
 
 #include "apps/program.h"
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 
 int main(int argc, char** argv) {
   using namespace onmt;
@@ -12,6 +12,6 @@ int main(int argc, char** argv) {
       .example =
           "onmt-preprocess -train_src train.de -train_tgt train.en -valid_src valid.de "
           "-valid_tgt valid.en -save_data demo",
-      .respell = respell_preprocess};
+      .translate_flags = translate_preprocess_flags};
   return run_program<PreprocessOptions>(program, argc, argv, preprocess);
 }

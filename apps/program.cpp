@@ -10,7 +10,7 @@
 #include "apps/crash_handler.h"
 #include "apps/help_forms.h"
 #include "apps/recipes.h"
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 #include "onmt/base/error.h"
 #include "onmt/base/file_guard.h"
 #include "onmt/base/installation.h"
@@ -137,11 +137,11 @@ void run(const Program& program, std::span<const std::string> arguments,
   }
 
   const Settings configured = configured_by(typed);
-  Respeller respeller(typed);
-  respeller.settings.insert(configured.begin(), configured.end());
-  respell_general(respeller);
-  if (program.respell != nullptr) program.respell(respeller);
-  const Settings given = set.canonical(respeller.settings);
+  FlagTranslator translator(typed);
+  translator.settings.insert(configured.begin(), configured.end());
+  translate_general_flags(translator);
+  if (program.translate_flags != nullptr) program.translate_flags(translator);
+  const Settings given = set.canonical(translator.settings);
   set.apply(given);
 
   refuse_writing_into_input("log_file", general.logging.log_file, given);
@@ -149,7 +149,7 @@ void run(const Program& program, std::span<const std::string> arguments,
   FileGuard::add_input("-");
   log::configure(general.logging);
   warn_where_opennmt_differs(set, typed, configured);
-  for (const std::string& note : respeller.notes) log::info("{}", note);
+  for (const std::string& note : translator.notes) log::info("{}", note);
 
   for (const Option& option : set.options())
     if (option.is_required && option.get().empty())
@@ -175,7 +175,7 @@ Settings configured_by(const Settings& typed) {
                                                  found->second.values.size() == 1 &&
                                                  !found->second.values[0].starts_with("UTF-"))
     reading.encoding = found->second.values[0];
-  Respeller file(read_config(path, reading));
+  FlagTranslator file(read_config(path, reading));
   file.take("save_config");
   for (const char* name : {"config", "h", "md", "version"}) {
     // OpenNMT saves these too, switched off.

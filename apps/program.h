@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "apps/respeller.h"
+#include "apps/flag_translator.h"
 #include "onmt/base/function_ref.h"
 #include "onmt/base/options.h"
 
@@ -13,7 +13,7 @@ struct Program {
   std::string_view name;
   std::string_view summary;
   std::string_view example;
-  void (*respell)(Respeller&) = nullptr;
+  void (*translate_flags)(FlagTranslator&) = nullptr;
 };
 
 // What the file or recipe that `typed` names as "config" holds, if it names one.

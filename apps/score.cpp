@@ -1,7 +1,7 @@
 #include "onmt/metrics/score.h"
 
 #include "apps/program.h"
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 #include "onmt/base/output_file.h"
 
 int main(int argc, char** argv) {
@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
       .summary =
           "Scores translations against references with BLEU, chrF or TER, as sacreBLEU does.",
       .example = "onmt-score test.de -scorer chrf < pred.txt",
-      .respell = respell_score};
+      .translate_flags = translate_score_flags};
 
   return run_program<metrics::ScoreOptions>(
       program, argc, argv, [](const metrics::ScoreOptions& options, const Settings& given) {

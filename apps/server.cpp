@@ -1,17 +1,17 @@
 #include "onmt/serve/server.h"
 
 #include "apps/program.h"
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 
 namespace {
 
-void respell_server(onmt::Respeller& r) {
+void translate_server_flags(onmt::FlagTranslator& r) {
   r.refuse({{"model_config"}}, "Give -model and -model_ids; a -config file can hold them.");
   r.refuse({{"url_root", "/translator"}}, "A reverse proxy can move the routes.");
   r.refuse({{"unload_time"}}, "Models stay loaded.");
   r.refuse({{"mode"}, {"bpe_model"}, {"joiner_annotate", "false"}, {"case_feature", "false"}},
            "The model keeps its tokenizers, which onmt-preprocess sets.");
-  onmt::respell_translate(r);
+  onmt::translate_translate_flags(r);
 }
 
 }  // namespace
@@ -21,6 +21,6 @@ int main(int argc, char** argv) {
       {.name = "onmt-server",
        .summary = "Translates over HTTP: a page, and OpenNMT's and LibreTranslate's routes.",
        .example = "onmt-server -model model -languages de:en -port 7784",
-       .respell = respell_server},
+       .translate_flags = translate_server_flags},
       argc, argv, onmt::serve::run_server);
 }

@@ -1,5 +1,5 @@
 #include "apps/program.h"
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 #include "onmt/text/tokenize_file.h"
 
 int main(int argc, char** argv) {
@@ -7,6 +7,6 @@ int main(int argc, char** argv) {
       {.name = "onmt-tokenize",
        .summary = "Splits text as OpenNMT does, undoes that, or learns subwords.",
        .example = "onmt-tokenize -mode aggressive -joiner_annotate < train.de > train.tok.de",
-       .respell = onmt::respell_tokenize},
+       .translate_flags = onmt::translate_tokenize_flags},
       argc, argv, onmt::tokenize_file);
 }

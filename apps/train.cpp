@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "apps/program.h"
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 
 int main(int argc, char** argv) {
   // A run should outlive whatever was reading its log.
@@ -13,6 +13,6 @@ int main(int argc, char** argv) {
        .summary =
            "Trains a translation model, a tagger or a language model on a prepared data set.",
        .example = "onmt-train -data demo -save_model model",
-       .respell = onmt::respell_train},
+       .translate_flags = onmt::translate_train_flags},
       argc, argv, onmt::train);
 }

@@ -1,5 +1,5 @@
 #include "apps/program.h"
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 #include "onmt/search/translate_file.h"
 
 int main(int argc, char** argv) {
@@ -7,6 +7,6 @@ int main(int argc, char** argv) {
       {.name = "onmt-translate",
        .summary = "Translates text with a trained model. Output line i answers input line i.",
        .example = "onmt-translate -model model -src test.de -output test.en",
-       .respell = onmt::respell_translate},
+       .translate_flags = onmt::translate_translate_flags},
       argc, argv, onmt::translate_file);
 }

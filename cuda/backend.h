@@ -52,8 +52,8 @@ class CudaBackend final : public Backend {
   void layer_norm(const LayerNorm& args) override;
   void layer_norm_backward(const LayerNorm& args) override;
   void rotate(const Rotation& args) override;
-  void head_attention(const HeadAttention& args) override;
-  void head_attention_backward(const HeadAttention& args) override;
+  void head_attention(const MultiHeadAttention& args) override;
+  void head_attention_backward(const MultiHeadAttention& args) override;
 
   void crf_loss(const CrfLoss& args) override;
   void softmax_loss(const SoftmaxLoss& args) override;

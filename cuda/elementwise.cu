@@ -67,7 +67,7 @@ struct ActivateBackwardElement : Activation {
 
 struct RotatePair : Rotation {
   __device__ void operator()(Index row, Index pair) const {
-    turn(&values(row, 2 * pair), &waves(steps[row], 2 * pair % waves.cols), direction());
+    rotate(&values(row, 2 * pair), &sin_cos(steps[row], 2 * pair % sin_cos.cols), direction());
   }
 };
 

@@ -16,7 +16,7 @@ struct Place {
   Index query_count;
   Index key_count;
 
-  __device__ Place(const HeadAttention& a, Ids table, Index block)
+  __device__ Place(const MultiHeadAttention& a, Ids table, Index block)
       : head(block % a.heads),
         entry(block / a.heads % table.cols),
         group(block / a.heads / table.cols),
@@ -24,13 +24,13 @@ struct Place {
         key_count(listed_in(a.key_rows, group)) {}
 };
 
-__device__ float head_dot(const HeadAttention& a, Index head, Tensor left, Index left_row,
+__device__ float head_dot(const MultiHeadAttention& a, Index head, Tensor left, Index left_row,
                           Tensor right, Index right_row) {
   return thread_dot(a.part(left, head).row(left_row), a.part(right, head).row(right_row),
                     a.head_size());
 }
 
-__device__ float score_of(const HeadAttention& a, Index head, Index row, Index key_row) {
+__device__ float score_of(const MultiHeadAttention& a, Index head, Index row, Index key_row) {
   return a.scale() * head_dot(a, head, a.queries, row, a.keys, key_row);
 }
 
@@ -50,14 +50,14 @@ __device__ void add_tile(const float* tile, Index count, Tensor from, const std:
   __syncthreads();
 }
 
-struct AttendWithHead : HeadAttention {
+struct AttendWithHead : MultiHeadAttention {
   __device__ void operator()(Index block) const {
     __shared__ float weights[kMaxRowThreads];
     const Place at(*this, query_rows, block);
     if (at.entry >= at.query_count) return;
     const Index row = query_rows(at.group, at.entry);
     const Index end = visible(at.entry, at.query_count, at.key_count);
-    float* out = part(summary, at.head).row(row);
+    float* out = part(output, at.head).row(row);
 
     float largest = -INFINITY;
     float total = 0;
@@ -67,20 +67,20 @@ struct AttendWithHead : HeadAttention {
           key < end ? score_of(*this, at.head, row, key_rows(at.group, key)) : -INFINITY;
       const float before = largest;
       largest = fmaxf(before, block_reduce(score, Max()));
-      const float fading = expf(before - largest);
+      const float rescale = expf(before - largest);
       const float weight = expf(score - largest);
-      total = total * fading + block_reduce(weight, Sum());
+      total = total * rescale + block_reduce(weight, Sum());
       weights[threadIdx.x] = weight * kept(row, at.head, key);
-      Block().each(head_size(), [&](Index col) { out[col] = first > 0 ? out[col] * fading : 0.F; });
+      Block().each(head_size(), [&](Index col) { out[col] = first > 0 ? out[col] * rescale : 0.F; });
       add_tile(weights, tile_size(first, end), part(values, at.head), &key_rows(at.group, first),
                out);
     }
     Block().each(head_size(), [&](Index col) { out[col] /= total; });
-    if (threadIdx.x == 0) log_totals(row, at.head) = largest + logf(total);
+    if (threadIdx.x == 0) log_sum_exp(row, at.head) = largest + logf(total);
   }
 };
 
-struct MeanWeight : HeadAttention {
+struct MeanWeight : MultiHeadAttention {
   __device__ void operator()(Index query, Index key) const {
     const Place at(*this, query_rows, query * heads);
     if (at.entry >= at.query_count) return;
@@ -88,7 +88,7 @@ struct MeanWeight : HeadAttention {
     float sum = 0;
     if (key < visible(at.entry, at.query_count, at.key_count))
       for (Index head = 0; head < heads; ++head)
-        sum += expf(score_of(*this, head, row, key_rows(at.group, key)) - log_totals(row, head));
+        sum += expf(score_of(*this, head, row, key_rows(at.group, key)) - log_sum_exp(row, head));
     mean_weights(row, key) = sum / float(heads);
   }
 };
@@ -98,18 +98,18 @@ struct Link {
   float weight;  // After dropout.
   float score_grad;
 
-  __device__ Link(const HeadAttention& a, const Place& at, Index query, Index key) {
+  __device__ Link(const MultiHeadAttention& a, const Place& at, Index query, Index key) {
     const Index row = a.query_rows(at.group, query);
     const Index key_row = a.key_rows(at.group, key);
-    const float chance = expf(score_of(a, at.head, row, key_row) - a.log_totals(row, at.head));
-    weight = chance * a.kept(row, at.head, key);
+    const float probability = expf(score_of(a, at.head, row, key_row) - a.log_sum_exp(row, at.head));
+    weight = probability * a.kept(row, at.head, key);
     score_grad =
-        a.scale() * (weight * head_dot(a, at.head, a.summary_grad, row, a.values, key_row) -
-                     chance * head_dot(a, at.head, a.summary_grad, row, a.summary, row));
+        a.scale() * (weight * head_dot(a, at.head, a.output_grad, row, a.values, key_row) -
+                     probability * head_dot(a, at.head, a.output_grad, row, a.output, row));
   }
 };
 
-struct QueryGrad : HeadAttention {
+struct QueryGrad : MultiHeadAttention {
   __device__ void operator()(Index block) const {
     __shared__ float score_grads[kMaxRowThreads];
     const Place at(*this, query_rows, block);
@@ -124,7 +124,7 @@ struct QueryGrad : HeadAttention {
   }
 };
 
-struct KeyAndValueGrad : HeadAttention {
+struct KeyAndValueGrad : MultiHeadAttention {
   __device__ void operator()(Index block) const {
     __shared__ float weights[kMaxRowThreads];
     __shared__ float score_grads[kMaxRowThreads];
@@ -141,7 +141,7 @@ struct KeyAndValueGrad : HeadAttention {
       const Index count = tile_size(first, at.query_count);
       const std::int32_t* rows = &query_rows(at.group, first);
       add_tile(score_grads, count, part(queries, at.head), rows, part(keys_grad, at.head).row(row));
-      add_tile(weights, count, part(summary_grad, at.head), rows,
+      add_tile(weights, count, part(output_grad, at.head), rows,
                part(values_grad, at.head).row(row));
     }
   }
@@ -149,14 +149,14 @@ struct KeyAndValueGrad : HeadAttention {
 
 }  // namespace
 
-void CudaBackend::head_attention(const HeadAttention& args) {
+void CudaBackend::head_attention(const MultiHeadAttention& args) {
   const Index queries = args.query_rows.size();
   for_rows(queue_, "attending", queries * args.heads, args.head_size(), AttendWithHead{args});
   if (args.mean_weights)
     for_elements(queue_, "attending", queries, args.mean_weights.cols, MeanWeight{args});
 }
 
-void CudaBackend::head_attention_backward(const HeadAttention& args) {
+void CudaBackend::head_attention_backward(const MultiHeadAttention& args) {
   constexpr const char* kDoing = "computing attention's gradient";
   const Index heads = args.query_rows.rows * args.heads;
   for_rows(queue_, kDoing, heads * args.query_rows.cols, args.head_size(), QueryGrad{args});

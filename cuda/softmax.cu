@@ -52,7 +52,7 @@ struct BestOfRow : TopK {
   __device__ void operator()(Index row) const {
     float* x = logits.row(row);
     const Softmax softmax(x, logits.cols);
-    if (log_totals && threadIdx.x == 0) log_totals[row] = -softmax.log_probability(0);
+    if (log_sum_exp && threadIdx.x == 0) log_sum_exp[row] = -softmax.log_probability(0);
     for (Index i = 0; i < banned.rows; ++i)
       if (banned[i] % blockDim.x == threadIdx.x) x[banned[i]] = -INFINITY;
 

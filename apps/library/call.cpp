@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "apps/program.h"
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 #include "onmt/base/file_error.h"
 #include "onmt/base/log.h"
 #include "onmt/text/features.h"
@@ -45,14 +45,14 @@ Settings Call::read(const v1::Options& options, const Rules& rules,
   describe(set);
   logging.describe(set);
 
-  Respeller respeller(with_config(options, set));
-  respell_general(respeller);
-  if (rules.respell != nullptr) rules.respell(respeller);
-  Settings given = set.canonical(respeller.settings);
+  FlagTranslator translator(with_config(options, set));
+  translate_general_flags(translator);
+  if (rules.translate_flags != nullptr) rules.translate_flags(translator);
+  Settings given = set.canonical(translator.settings);
   for (const std::string_view name : rules.of_the_program_only)
     if (const auto found = given.find(name); found != given.end())
       throw InputError("{} belongs to the program, and has no meaning here. Leave it out.",
-                       spelled(name, found->second));
+                       display_name(name, found->second));
   set.apply(given);
 
   if (given.contains("log_file") || given.contains("log_level") || given.contains("disable_logs")) {
@@ -60,7 +60,7 @@ Settings Call::read(const v1::Options& options, const Rules& rules,
     has_changed_log_ = true;
     log::configure(logging);
   }
-  for (const std::string& note : respeller.notes) log::info("{}", note);
+  for (const std::string& note : translator.notes) log::info("{}", note);
 
   for (const Option& option : set.options())
     if (option.is_required && option.get().empty() &&

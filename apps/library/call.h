@@ -5,7 +5,7 @@
 #include <span>
 
 #include "apps/library/onmt.h"
-#include "apps/respeller.h"
+#include "apps/flag_translator.h"
 #include "onmt/base/caller_stop.h"
 #include "onmt/base/file_guard.h"
 #include "onmt/base/function_ref.h"
@@ -23,7 +23,7 @@ class Call {
   ~Call();
 
   struct Rules {
-    void (*respell)(Respeller&) = nullptr;
+    void (*translate_flags)(FlagTranslator&) = nullptr;
     std::span<const std::string_view> of_the_program_only = {};
   };
 

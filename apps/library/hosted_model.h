@@ -40,12 +40,12 @@ struct HostedModel {
   // In order, and few enough at a time that a stop is seen soon. The caller holds the mutex.
   void for_each_batch(const v1::Texts& texts, const Codec& codec,
                       FunctionRef<void(std::span<const EncodedText>)> visit) {
-    constexpr std::size_t kMostTokens = 1 << 13;  // Long texts get smaller batches.
+    constexpr std::size_t kMaxTokens = 1 << 13;  // Long texts get smaller batches.
     check_texts(texts, "texts");
     for (std::size_t next = 0; next < texts.size(); throw_if_stopped()) {
       std::vector<EncodedText> batch;
       for (std::size_t longest = 0; next < texts.size() && std::ssize(batch) < batch_size &&
-                                    longest * batch.size() < kMostTokens;) {
+                                    longest * batch.size() < kMaxTokens;) {
         batch.push_back(encode_text(texts, next++, codec));
         longest = std::max(longest, batch.back().ids.size());
       }

@@ -1,6 +1,6 @@
 // The library's free functions.
 #include "apps/library/call.h"
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/base/version.h"
@@ -14,7 +14,7 @@ void preprocess(const Options& options, const std::stop_token& stop) {
   library::guarded(stop, [&](library::Call& call) {
     PreprocessOptions chosen;
     const Settings given =
-        call.read(options, {respell_preprocess}, [&](OptionSet& v) { chosen.describe(v); });
+        call.read(options, {translate_preprocess_flags}, [&](OptionSet& v) { chosen.describe(v); });
     onmt::preprocess(chosen, given);
   });
 }
@@ -23,7 +23,7 @@ void train(const Options& options, const std::stop_token& stop) {
   library::guarded(stop, [&](library::Call& call) {
     TrainOptions chosen;
     const Settings given =
-        call.read(options, {respell_train}, [&](OptionSet& v) { chosen.describe(v); });
+        call.read(options, {translate_train_flags}, [&](OptionSet& v) { chosen.describe(v); });
     try {
       onmt::train(chosen, given);
     } catch (const Interrupted& saved) {
@@ -39,7 +39,7 @@ Score score(const Texts& hypotheses, const std::vector<Texts>& references, const
         {"ref", "hyp", "json", "compare", "samples", "seed", "encoding"});
     metrics::ScoreOptions chosen;
     const Settings given =
-        call.read(options, {respell_score, kOfFiles}, [&](OptionSet& v) { chosen.describe(v); });
+        call.read(options, {translate_score_flags, kOfFiles}, [&](OptionSet& v) { chosen.describe(v); });
 
     if (hypotheses.empty() || references.empty())
       throw onmt::InputError("There is nothing to score. Give hypotheses and their references.");

@@ -24,12 +24,12 @@ std::vector<Texts> Tagger::tag(const Texts& texts, const std::stop_token& stop) 
     const auto turn = library::take_turn(state_->mutex);
     std::vector<Texts> tags;
     state_->for_each_batch(texts, model.source_codec(), [&](std::span<const EncodedText> batch) {
-      Texts spellings(batch.size());
+      Texts surface_forms(batch.size());
       std::vector<TokenPair> pairs;
       for (std::size_t i = 0; i < batch.size(); ++i) {
         if (model.architecture().char_size > 0)
-          spellings[i] = fmt::to_string(fmt::join(batch[i].tokens, " "));
-        pairs.emplace_back(as_pair(batch[i], {})).spelling = spellings[i];
+          surface_forms[i] = fmt::to_string(fmt::join(batch[i].tokens, " "));
+        pairs.emplace_back(as_pair(batch[i], {})).surface_form = surface_forms[i];
       }
       for (const std::string& line : onmt::tag(state_->ctx, model, pairs, state_->batch_size)) {
         Texts& own = tags.emplace_back();

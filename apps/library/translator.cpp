@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "apps/library/call.h"
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 #include "onmt/base/log.h"
 #include "onmt/search/input_check.h"
 #include "onmt/search/translate_options.h"
@@ -21,7 +21,7 @@ struct Order {
     static constexpr auto kOfFiles = std::to_array<std::string_view>(
         {"src", "tgt", "output", "input_format", "output_format", "score_only", "tgt_prefix",
          "with_score", "verbose", "idx_files", "save_attention", "time"});
-    given = call.read(options, {respell_translate, kOfFiles}, [&](OptionSet& v) {
+    given = call.read(options, {translate_translate_flags, kOfFiles}, [&](OptionSet& v) {
       program.describe(v);
       v("terms", terms, "A glossary, as a list of source, tab, target.");
       v("prefixes", prefixes, "For each text, how its translation starts.");
@@ -85,10 +85,10 @@ struct Engine {
     if (decoding.sampling && (passage.glossary || !order.program.text.protect.empty()))
       throw InputError("Glossaries and -protect belong to search, which sampling replaces.");
     // A sentence's translation must have room within the length limit.
-    const Index most_tokens = std::min(
+    const Index max_tokens = std::min(
         order.program.input.max_source_length,
         passage.splits_sentences ? std::max<Index>(decoding.max_sent_length / 2, 16) : INT64_MAX);
-    job.passage = fitted_to(source, pool.model().target_codec(), most_tokens, passage);
+    job.passage = fitted_to(source, pool.model().target_codec(), max_tokens, passage);
     return job;
   }
 

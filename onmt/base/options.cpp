@@ -82,7 +82,7 @@ Settings OptionSet::canonical(const Settings& settings) const {
     if (option == nullptr && name == kPositional)
       throw InputError("'{}' follows no option. -h lists the options.", setting.values.at(0));
     if (option == nullptr)
-      throw InputError("{} is not an option. {}", spelled(name, setting),
+      throw InputError("{} is not an option. {}", display_name(name, setting),
                        advice_for_unknown(name, options_));
     add_setting(renamed, option->name, setting);
   }
@@ -94,7 +94,7 @@ void OptionSet::apply(const Settings& settings) const {
     try {
       if (const Option* option = find(name)) option->set(setting.values);
     } catch (const InputError& cause) {
-      throw InputError("{} {}.", spelled(name, setting), cause.what());
+      throw InputError("{} {}.", display_name(name, setting), cause.what());
     }
   }
 }

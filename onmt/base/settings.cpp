@@ -50,11 +50,11 @@ std::vector<std::string> values_of(const YAML::Node& node, const std::string& na
 // Only OpenNMT-py's block of corpora nests. Its names are joined by dots.
 void add_entries(const YAML::Node& map, const std::string& prefix, std::string_view source,
                  Settings& settings) {
-  constexpr std::size_t kMostValues = 10'000;  // Aliases could multiply them.
+  constexpr std::size_t kMaxValues = 10'000;  // Aliases could multiply them.
   for (const auto& entry : map) {
     const std::string name = prefix + entry.first.Scalar();
     const std::string origin = fmt::format("{}:{}", source, entry.first.Mark().line + 1);
-    if (name.size() > 200 || (settings.size() + 1) * (entry.second.size() + 1) > kMostValues)
+    if (name.size() > 200 || (settings.size() + 1) * (entry.second.size() + 1) > kMaxValues)
       throw InputError(
           "{}: the name is too long, or there are too many values. Name a config file.", origin);
     if (entry.second.IsMap() &&
@@ -87,7 +87,7 @@ struct NoHandler : YAML::EventHandler {
 };
 
 std::vector<YAML::Node> load_documents(const std::string& text, std::string_view source) {
-  constexpr int kMostDocuments = 10;
+  constexpr int kMaxDocuments = 10;
   if (std::ssize(text) > kMaxConfigBytes)
     throw InputError("{} is larger than {} KiB. Name a config file.", source,
                      kMaxConfigBytes >> 10);
@@ -97,7 +97,7 @@ std::vector<YAML::Node> load_documents(const std::string& text, std::string_view
     YAML::Parser parser(stream);
     NoHandler handler;
     for (int count = 0; parser.HandleNextDocument(handler); ++count)
-      if (count == kMostDocuments) throw YAML::ParserException(YAML::Mark(), "it makes no sense");
+      if (count == kMaxDocuments) throw YAML::ParserException(YAML::Mark(), "it makes no sense");
 
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
@@ -110,7 +110,7 @@ std::vector<YAML::Node> load_documents(const std::string& text, std::string_view
 
 }  // namespace
 
-std::string spelled(std::string_view name, const Setting& setting) {
+std::string display_name(std::string_view name, const Setting& setting) {
   return setting.origin.empty() ? fmt::format("-{}", name)
                                 : fmt::format("{}: '{}'", setting.origin, name);
 }
@@ -119,7 +119,7 @@ void add_setting(Settings& settings, const std::string& name, const Setting& set
   const auto [known, is_new] = settings.emplace(name, setting);
   if (!is_new && known->second.origin.empty() == setting.origin.empty())
     throw InputError("{} is given twice, in two spellings. Keep one of them.",
-                     spelled(name, setting));
+                     display_name(name, setting));
   if (setting.origin.empty()) known->second = setting;
 }
 

@@ -17,7 +17,7 @@ struct Setting {
 using Settings = std::map<std::string, Setting, std::less<>>;
 
 // A setting as its author wrote it: "-layers", or "recipe.yml:3: 'layers'".
-std::string spelled(std::string_view name, const Setting& setting);
+std::string display_name(std::string_view name, const Setting& setting);
 
 // For a name that may be there already, from another spelling. The command line wins over a file.
 void add_setting(Settings& settings, const std::string& name, const Setting& setting);

@@ -210,7 +210,7 @@ void top_k(Workbench& bench, Size size) {
                            .banned = bench.random_ids(k == 1 ? 0 : 2, 0, cols),
                            .log_probs = bench.output(rows, k),
                            .ids = bench.ids(List(rows * k, 7), k),
-                           .log_totals = bench.output(rows, 1)});
+                           .log_sum_exp = bench.output(rows, 1)});
     bench.ignore(logits);
   }
 }
@@ -222,7 +222,7 @@ void update(Workbench& bench, Size size) {
   std::ranges::sort(selected);
   const auto run = [&](UpdateRule rule, float squared_norm, bool is_sparse, bool is_lazy) {
     const optimizers::Traits& traits = optimizers::traits_of(rule);
-    const float least_mean = rule == optimizers::kAdadelta ? 0 : -1;
+    const float min_mean = rule == optimizers::kAdadelta ? 0 : -1;
     bench.backend().update(
         {.settings = {rule, 0.1, 0.5, 5, 0.9, 0.98, 1e-8, 1.5, 3, 0.2, is_lazy},
          .squared_norm = bench.tensor(1, 1, {&squared_norm, 1}),
@@ -230,7 +230,7 @@ void update(Workbench& bench, Size size) {
          .values = bench.uniform(rows, cols),
          .gradient = bench.uniform(is_sparse ? std::ssize(selected) : rows, cols),
          .gradient_rows = is_sparse ? bench.ids(selected) : Ids{},
-         .mean = traits.keeps_mean ? bench.uniform(rows, cols, least_mean) : Tensor{},
+         .mean = traits.keeps_mean ? bench.uniform(rows, cols, min_mean) : Tensor{},
          .variance = traits.keeps_variance ? bench.uniform(rows, cols, 0.1, 1) : Tensor{}});
   };
   for (int rule = 0; rule < optimizers::kCount; ++rule) {

@@ -36,10 +36,10 @@ TinyBatch::TinyBatch(Model& model) {
   for (const Index length : {4, 2, 1, 5, 6, 1, 3, 2}) {
     const bool is_tags = !model.architecture().has_decoder() && sentences_.size() % 2 == 1;
     std::vector<TokenId> sentence(is_tags ? sentences_.back().size() : length);
-    std::string& spelling = spellings_.emplace_back();
+    std::string& surface_form = surface_forms_.emplace_back();
     for (TokenId& id : sentence) {
       id = TokenId(kEnd + 1 + random.below(vocabulary - kEnd - 1));
-      spelling += fmt::format("w{} ", id);
+      surface_form += fmt::format("w{} ", id);
     }
     sentences_.push_back(std::move(sentence));
   }
@@ -47,7 +47,7 @@ TinyBatch::TinyBatch(Model& model) {
     pairs_.push_back({.source = sentences_[i],
                       .target = sentences_[i + 1],
                       .noise_seed = random.next(),
-                      .spelling = spellings_[i]});
+                      .surface_form = surface_forms_[i]});
 
   model.parameters().initialize(0.6, 7);
   model.parameters().allocate_gradients(vocabulary);

@@ -25,7 +25,7 @@ class TinyBatch {
 
  private:
   std::vector<std::vector<TokenId>> sentences_;
-  std::vector<std::string> spellings_;
+  std::vector<std::string> surface_forms_;
   std::vector<TokenPair> pairs_;
 };
 

@@ -62,9 +62,9 @@ void CpuBackend::parallel(Index tasks, ThreadPool::Body body) {
 }
 
 void CpuBackend::for_rows(Index rows, Index cost, ThreadPool::Body body) {
-  constexpr Index kLeastTaskCost = 8192;
+  constexpr Index kMinTaskCost = 8192;
   const Index tasks =
-      std::min({rows, std::max<Index>(rows * cost / kLeastTaskCost, 1), 8 * pool_.size()});
+      std::min({rows, std::max<Index>(rows * cost / kMinTaskCost, 1), 8 * pool_.size()});
   parallel(tasks, [&](Index task) {
     for (Index row = rows * task / tasks; row < rows * (task + 1) / tasks; ++row) body(row);
   });
@@ -169,21 +169,21 @@ void CpuBackend::rotate(const Rotation& args) {
   for_rows(args.values.rows, args.values.cols, kernels_.rotate, args);
 }
 
-void CpuBackend::for_heads(const HeadAttention& args,
-                           void (*kernel)(const HeadAttention&, Index, Index)) {
+void CpuBackend::for_heads(const MultiHeadAttention& args,
+                           void (*kernel)(const MultiHeadAttention&, Index, Index)) {
   for_rows(args.query_rows.rows * args.heads,
            args.query_rows.cols * args.key_rows.cols * args.head_size(),
            [&](Index i) { kernel(args, i / args.heads, i % args.heads); });
 }
 
-void CpuBackend::head_attention(const HeadAttention& args) {
+void CpuBackend::head_attention(const MultiHeadAttention& args) {
   if (args.summary_grad) return for_heads(args, kernels_.head_attention);
   const Index most = args.query_rows.cols;
   for_rows(args.query_rows.size(), args.key_rows.cols * args.keys.cols,
            [&](Index i) { kernels_.query_attention(args, i / most, i % most); });
 }
 
-void CpuBackend::head_attention_backward(const HeadAttention& args) {
+void CpuBackend::head_attention_backward(const MultiHeadAttention& args) {
   for_heads(args, kernels_.head_attention_backward);
 }
 

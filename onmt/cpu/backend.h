@@ -51,8 +51,8 @@ class CpuBackend : public Backend {
   void layer_norm(const LayerNorm& args) override;
   void layer_norm_backward(const LayerNorm& args) override;
   void rotate(const Rotation& args) override;
-  void head_attention(const HeadAttention& args) override;
-  void head_attention_backward(const HeadAttention& args) override;
+  void head_attention(const MultiHeadAttention& args) override;
+  void head_attention_backward(const MultiHeadAttention& args) override;
 
   void crf_loss(const CrfLoss& args) override;
   void softmax_loss(const SoftmaxLoss& args) override;
@@ -75,7 +75,7 @@ class CpuBackend : public Backend {
   // For sums down columns.
   void for_strips(Tensor shape, FunctionRef<void(Index first_col, Index count)> body);
 
-  void for_heads(const HeadAttention& args, void (*kernel)(const HeadAttention&, Index, Index));
+  void for_heads(const MultiHeadAttention& args, void (*kernel)(const MultiHeadAttention&, Index, Index));
   void for_cells(const RnnCell& args, void (*kernel)(const RnnCell&));
   bool for_slots(const RnnSequence& args, FunctionRef<void(Index first, Index end)> body);
 

@@ -30,8 +30,8 @@ class Cut {
 
 // Several tasks a thread, so that they finish together. `work` is in multiply-adds.
 inline Index task_count(Index threads, Index work) {
-  constexpr Index kLeastTaskWork = 1 << 16;  // Less does not repay handing it to another thread.
-  return threads == 1 ? 1 : std::clamp<Index>(work / kLeastTaskWork, 1, 4 * threads);
+  constexpr Index kMinTaskWork = 1 << 16;  // Less does not repay handing it to another thread.
+  return threads == 1 ? 1 : std::clamp<Index>(work / kMinTaskWork, 1, 4 * threads);
 }
 
 }  // namespace onmt::cpu

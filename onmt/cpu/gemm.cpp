@@ -11,8 +11,8 @@ constexpr Index kMaxBlockRows = 32 * kTileRows;
 // A small weight never leaves the first-level cache. Its product waits for rows instead, and mostly
 // for those of the wider side.
 Upcoming after_block(const Gemm& block) {
-  constexpr Index kMostSmallFloats = 1 << 12;
-  if (block.a.cols * block.out.cols > kMostSmallFloats) return {};
+  constexpr Index kMaxSmallFloats = 1 << 12;
+  if (block.a.cols * block.out.cols > kMaxSmallFloats) return {};
   return Upcoming::rows_after(block.a.cols > block.out.cols ? block.a : block.out);
 }
 
@@ -78,9 +78,9 @@ void CpuBackend::gemm(const Gemm& args) {
 
   // Rows that are enough to go round are each read and written by one core. That takes fewer of
   // them if every core can keep the whole weight in its cache.
-  constexpr Index kMostCachedFloats = 1 << 17;
-  const Index least_rows = cols * depth <= kMostCachedFloats ? 2 * kTileRows : 4 * kMaxBlockRows;
-  if (tasks == 1 || rows >= tasks * least_rows) {
+  constexpr Index kMaxCachedFloats = 1 << 17;
+  const Index min_rows = cols * depth <= kMaxCachedFloats ? 2 * kTileRows : 4 * kMaxBlockRows;
+  if (tasks == 1 || rows >= tasks * min_rows) {
     const Cut blocks(rows, std::min(ceil_div(rows, tasks), kMaxBlockRows), kTileRows);
     return parallel(blocks.count(), [&](Index block) {
       Gemm part = args;

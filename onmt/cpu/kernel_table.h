@@ -193,9 +193,9 @@ struct KernelTable {
   RowKernel<LayerNorm> layer_norm_backward;
   void (*layer_norm_weights)(const LayerNorm&, Index first_col, Index count);
   RowKernel<Rotation> rotate;
-  void (*head_attention)(const HeadAttention&, Index group, Index head);
-  void (*head_attention_backward)(const HeadAttention&, Index group, Index head);
-  void (*query_attention)(const HeadAttention&, Index group, Index query);
+  void (*head_attention)(const MultiHeadAttention&, Index group, Index head);
+  void (*head_attention_backward)(const MultiHeadAttention&, Index group, Index head);
+  void (*query_attention)(const MultiHeadAttention&, Index group, Index query);
   RowKernel<CrfLoss> crf_sentence;
   RowKernel<CrfLoss> crf_transitions;
   RowKernel<SoftmaxLoss> softmax_loss;

@@ -31,11 +31,11 @@ void CpuBackend::rnn_cell_backward(const RnnCell& args) {
 }
 
 bool CpuBackend::for_slots(const RnnSequence& args, FunctionRef<void(Index, Index)> body) {
-  constexpr Index kMostWeights = 1 << 16;
-  constexpr Index kMostSlots = 8 * kTileRows;
-  if (args.hidden_weight.source.size() > kMostWeights) return false;
+  constexpr Index kMaxWeights = 1 << 16;
+  constexpr Index kMaxSlots = 8 * kTileRows;
+  if (args.hidden_weight.source.size() > kMaxWeights) return false;
   const Index slots = args.layout->slots();
-  const Index share = std::min(round_up(ceil_div(slots, pool_.size()), kTileRows), kMostSlots);
+  const Index share = std::min(round_up(ceil_div(slots, pool_.size()), kTileRows), kMaxSlots);
   parallel(ceil_div(slots, share), [&](Index i) { body(i * share, (i + 1) * share); });
   return true;
 }

@@ -23,7 +23,7 @@ void normalize(const TopK& args, Index row, std::span<const SoftmaxPart> parts) 
   for (const SoftmaxPart& part : parts) total += part.total * std::exp(part.largest - largest);
   const float log_total = largest + std::log(total);
   for (Index rank = 0; rank < args.ids.cols; ++rank) args.log_probs(row, rank) -= log_total;
-  if (args.log_totals) args.log_totals[row] = log_total;
+  if (args.log_sum_exp) args.log_sum_exp[row] = log_total;
 }
 
 }  // namespace

@@ -56,11 +56,11 @@ inline Work work_of(const AttentionBackward& b) {
   const Work forward = work_of(b.forward);
   return {2 * forward.operations, 2 * forward.bytes};
 }
-inline Work work_of(const HeadAttention& a, bool is_backward) {
+inline Work work_of(const MultiHeadAttention& a, bool is_backward) {
   const Index key_rows = std::min(a.keys.rows, a.query_rows.rows * a.key_rows.cols);
   const double times = is_backward ? 2 : 1;
   return {times * 4 * double(a.queries.size() * a.key_rows.cols),
-          times * (bytes_of(a.queries, a.summary) + 8.0 * double(key_rows * a.keys.cols))};
+          times * (bytes_of(a.queries, a.output) + 8.0 * double(key_rows * a.keys.cols))};
 }
 
 inline Work work_of(const LayerNorm& n, bool is_backward) {

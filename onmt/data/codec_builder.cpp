@@ -166,7 +166,7 @@ void CodecBuilder::learn_subwords(PairStream& text, const TextSurvey& survey) {
     log::info("{} tags, such as {}, stay whole.", tags.size(), tags[0]);
     for (const Side side : sides())
       if (words_of(side) == 0)
-        change_tokenizer(side, [&](auto& parts) { parts.habits.tags = tags; });
+        change_tokenizer(side, [&](auto& parts) { parts.imported_rules.tags = tags; });
   }
 
   std::vector<LineSample> samples = sample(text);

@@ -43,7 +43,7 @@ struct TokenPair {
   std::span<const TokenId> source_features;             // [tokens, features]
   std::span<const TokenId> target_features;
   std::span<const float> frames;  // [source tokens, frame size], where the source is vectors.
-  std::string_view spelling;  // The source's words with a space between them, if they were kept.
+  std::string_view surface_form;  // The source's words with a space between them, if they were kept.
 };
 
 // A view of sentence pairs as ids, without <s> or </s>. No sentence is empty.
@@ -52,7 +52,7 @@ class Corpus {
   // Each is empty if the data has none.
   struct Extras {
     std::span<const float> frames;  // As many for each source token.
-    Ragged<char> spellings;
+    Ragged<char> surface_forms;
   };
 
   Corpus(Ragged<TokenId> source, Ragged<TokenId> target, std::span<const Index> lines,
@@ -68,10 +68,10 @@ class Corpus {
   void set_source(Ragged<TokenId> source) { source_ = source; }
   void set_target(Ragged<TokenId> target) { target_ = target; }
 
-  bool has_spellings() const { return !extras_.spellings.offsets.empty(); }
-  std::string_view spelling(Index pair) const {
-    if (!has_spellings()) return {};
-    return {extras_.spellings[pair].data(), extras_.spellings[pair].size()};
+  bool has_surface_forms() const { return !extras_.surface_forms.offsets.empty(); }
+  std::string_view surface_form(Index pair) const {
+    if (!has_surface_forms()) return {};
+    return {extras_.surface_forms[pair].data(), extras_.surface_forms[pair].size()};
   }
   // Of a pair whose sides differ in length, if there is one.
   std::optional<Index> first_unequal_line() const {
@@ -89,7 +89,7 @@ class Corpus {
                  .source_features = source_.features_of(first + i),
                  .target_features = target_.features_of(first + i),
                  .frames = source_.share_of(extras_.frames, first + i),
-                 .spelling = spelling(first + i)};
+                 .surface_form = surface_form(first + i)};
     return list;
   }
 

@@ -182,14 +182,14 @@ Corpus Dataset::open_corpus(const std::string& name) const {
       throw archive_.damaged(fmt::format("the frames of '{}' do not fit it", name));
   }
   if (archive_.contains("valid.spellings"))
-    extras.spellings = open_sequences<char>(archive_, name + ".spellings", count);
+    extras.surface_forms = open_sequences<char>(archive_, name + ".spellings", count);
   return {source, target, lines, extras};
 }
 
 void Dataset::check_pairs(const std::string& name, Index first, Index count) const {
   if (!is_monolingual()) check_ids(archive_, name + ".source", first, count, stored_[kSource]);
   check_ids(archive_, name + ".target", first, count, stored_[kTarget]);
-  if (valid_.has_spellings()) checked_values<char>(archive_, name + ".spellings", first, count);
+  if (valid_.has_surface_forms()) checked_values<char>(archive_, name + ".spellings", first, count);
 }
 
 }  // namespace onmt

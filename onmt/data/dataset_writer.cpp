@@ -48,7 +48,7 @@ DatasetWriter::Pairs::Pairs(const std::string& output_prefix)
       features{ScratchFile(output_prefix), ScratchFile(output_prefix)},
       lines(output_prefix),
       frames(output_prefix),
-      spellings(output_prefix) {}
+      surface_forms(output_prefix) {}
 
 void DatasetWriter::Pairs::add(const SentencePair& pair) {
   for (const Side side : kSides) {
@@ -57,7 +57,7 @@ void DatasetWriter::Pairs::add(const SentencePair& pair) {
   }
   lines.write(std::span(&pair.line, 1));
   if (!pair.frames.empty()) frames.write(std::span(pair.frames));
-  if (!pair.spelling.empty()) spellings.add(pair.spelling);
+  if (!pair.surface_form.empty()) surface_forms.add(pair.surface_form);
 }
 
 void DatasetWriter::Pairs::store(ArchiveWriter& archive, const std::string& name) {
@@ -69,7 +69,7 @@ void DatasetWriter::Pairs::store(ArchiveWriter& archive, const std::string& name
   }
   store_array<Index>(archive, name + ".lines", lines);
   if (frames.size() > 0) store_array<float>(archive, name + ".frames", frames);
-  if (!spellings.is_empty()) spellings.store(archive, name + ".spellings");
+  if (!surface_forms.is_empty()) surface_forms.store(archive, name + ".spellings");
 }
 
 DatasetWriter::DatasetWriter(const std::string& output_prefix)

@@ -48,7 +48,7 @@ class DatasetWriter {
     BySide<ScratchFile> features;
     ScratchFile lines;
     ScratchFile frames;
-    Sequences<char> spellings;
+    Sequences<char> surface_forms;
   };
 
   Pairs train_;

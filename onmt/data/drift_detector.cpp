@@ -9,7 +9,7 @@ namespace {
 constexpr double kTypicalMismatch =
     0.08;  // Of log lengths. It keeps one lucky line from counting much.
 constexpr double kToll = 0.2;
-constexpr double kMostGain = 1;
+constexpr double kMaxGain = 1;
 constexpr double kCertain = 25;
 constexpr double kCertainAtEnd = 12;
 constexpr Index kRatioMemory = 300;  // Lines. Joined corpora may differ in their ratio.
@@ -32,15 +32,15 @@ void DriftDetector::add(const SentencePair& pair) {
   };
 
   const double unshifted = cost(now, now);
-  for (Index shift = -kMostShift; shift <= kMostShift; ++shift) {
+  for (Index shift = -kMaxShift; shift <= kMaxShift; ++shift) {
     if (shift == 0 || std::abs(shift) >= lines_) continue;
     const Line& earlier = recent_[std::abs(shift)];
     const double gain = unshifted - (shift > 0 ? cost(earlier, now) : cost(now, earlier));
-    Evidence& evidence = by_shift_[shift + kMostShift];
+    Evidence& evidence = by_shift_[shift + kMaxShift];
     if (evidence.sum == 0) evidence.start = earlier.number;
     evidence.sum = std::max(evidence.sum + gain, 0.0);
     evidence.certainty =
-        std::max(evidence.certainty + std::clamp(gain, -kMostGain, kMostGain) - kToll, 0.0);
+        std::max(evidence.certainty + std::clamp(gain, -kMaxGain, kMaxGain) - kToll, 0.0);
     if (evidence.certainty > kCertain) first_ = {evidence.start, shift};
   }
 }
@@ -48,7 +48,7 @@ void DriftDetector::add(const SentencePair& pair) {
 std::optional<DriftDetector::Drift> DriftDetector::found() const {
   const auto strongest = std::ranges::max_element(by_shift_, {}, &Evidence::certainty);
   if (first_ || strongest->certainty < kCertainAtEnd) return first_;
-  return Drift{strongest->start, strongest - by_shift_.begin() - kMostShift};
+  return Drift{strongest->start, strongest - by_shift_.begin() - kMaxShift};
 }
 
 }  // namespace onmt

@@ -24,7 +24,7 @@ class DriftDetector {
   std::optional<Drift> found() const;
 
  private:
-  static constexpr Index kMostShift = 4;
+  static constexpr Index kMaxShift = 4;
 
   struct Line {
     Index number = 0;
@@ -37,8 +37,8 @@ class DriftDetector {
     double certainty = 0;  // The same sum with a toll on each line, which chance cannot pay.
   };
 
-  std::array<Line, kMostShift + 1> recent_;  // Newest first.
-  std::array<Evidence, 2 * kMostShift + 1> by_shift_;
+  std::array<Line, kMaxShift + 1> recent_;  // Newest first.
+  std::array<Evidence, 2 * kMaxShift + 1> by_shift_;
   Index lines_ = 0;
   double mean_ratio_ = 0;
   std::optional<Drift> first_;

@@ -24,7 +24,7 @@ struct SentencePair {
   BySide<std::vector<TokenId>> ids;  // Empty until the vocabularies are known.
   BySide<std::vector<TokenId>> features;
   std::vector<float> frames;  // If the source is vectors.
-  std::string spelling;       // See TokenPair.
+  std::string surface_form;       // See TokenPair.
   BySide<std::uint64_t> hashes{};
   bool is_bad = false;  // A line that is being skipped.
 };

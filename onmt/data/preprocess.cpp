@@ -162,8 +162,8 @@ class Preprocessor {
       pair.ids[kSource].assign(pair.frames.size() / size, kUnknown);
     else if (has_columns() || options_.filters.check_plength)
       for_each_part(pair.text[kSource], ' ', [&](std::string_view token) {
-        if (!pair.spelling.empty()) pair.spelling += ' ';
-        pair.spelling += split_features(token, codecs[kSource].tokenizer().features())[0];
+        if (!pair.surface_form.empty()) pair.surface_form += ' ';
+        pair.surface_form += split_features(token, codecs[kSource].tokenizer().features())[0];
       });
   }
 

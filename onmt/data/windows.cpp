@@ -50,7 +50,7 @@ Windows::Windows(const Corpora& corpora, const MixOptions& options, Index seed)
   are_alike_ = per_epoch_ == 1 && quotas_ == quotas_of(corpora, {});
 }
 
-Index Windows::least_pairs() const {
+Index Windows::min_pairs() const {
   Index pairs = 0;
   for (const Index quota : quotas_) pairs += quota / per_epoch_;
   return pairs;

@@ -27,7 +27,7 @@ class Windows {
   Index per_epoch() const { return per_epoch_; }
   // Whether every window holds the same pairs: all of them.
   bool are_alike() const { return are_alike_; }
-  Index least_pairs() const;
+  Index min_pairs() const;
   // The pairs that an epoch takes from each corpus.
   const std::vector<Index>& quotas() const { return quotas_; }
 

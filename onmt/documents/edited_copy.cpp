@@ -8,7 +8,7 @@ namespace onmt {
 namespace {
 
 constexpr std::size_t kTextsInABatch = 2000;
-constexpr std::size_t kMostBytesHeld = 8 << 20;
+constexpr std::size_t kMaxBytesHeld = 8 << 20;
 
 class WatchedSource : public ByteSource {
  public:
@@ -45,7 +45,7 @@ void EditedCopy::replace(TextSpan span, std::vector<std::string> texts, Render r
 }
 
 void EditedCopy::settle(std::size_t position) {
-  if (texts_.size() >= kTextsInABatch || position - written_ >= kMostBytesHeld)
+  if (texts_.size() >= kTextsInABatch || position - written_ >= kMaxBytesHeld)
     write_up_to(position);
 }
 

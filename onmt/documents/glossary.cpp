@@ -59,13 +59,13 @@ Glossary::Glossary(const std::string& path, const ReadOptions& options) {
   if (entries_.empty())
     throw InputError("'{}' holds no terms. Write a source, a tab and a target on each line.",
                      input_name(path));
-  constexpr std::size_t kMostListed = 10;
+  constexpr std::size_t kMaxListed = 10;
   const auto conflicts = sort();
   for (const auto& [line, earlier] :
-       std::span(conflicts).first(std::min(kMostListed, conflicts.size())))
+       std::span(conflicts).first(std::min(kMaxListed, conflicts.size())))
     log::warning("{}:{}: line {} has another target for this source, and counts. Remove one.",
                  input_name(path), line, earlier);
-  if (conflicts.size() > kMostListed)
+  if (conflicts.size() > kMaxListed)
     log::warning("'{}' has {} such lines in all.", input_name(path), conflicts.size());
 }
 

@@ -9,7 +9,7 @@
 namespace onmt {
 namespace {
 
-constexpr std::size_t kMostTermBytes = 1000;
+constexpr std::size_t kMaxTermBytes = 1000;
 
 // Spreadsheets put quotes around a cell, and double those inside it.
 std::string cell_text(std::string_view cell) {
@@ -22,10 +22,10 @@ std::string cell_text(std::string_view cell) {
 
 // Up to the last that is not empty.
 std::vector<std::string> cells_of(std::string_view line) {
-  constexpr std::size_t kMostCells = 3;
+  constexpr std::size_t kMaxCells = 3;
   std::vector<std::string> cells;
   for (std::size_t start = 0; start <= line.size();) {
-    const std::size_t tab = cells.size() + 1 == kMostCells ? line.size() : line.find('\t', start);
+    const std::size_t tab = cells.size() + 1 == kMaxCells ? line.size() : line.find('\t', start);
     const TextSpan cell{start, std::min(tab, line.size())};
     cells.push_back(cell_text(cell.of(line)));
     start = cell.end + 1;
@@ -60,8 +60,8 @@ std::string problem_in_cells(std::string_view line, const std::vector<std::strin
         "column {} is empty. Put the source in the first, and the target in the "
         "second, with one tab between them.",
         cells[0].empty() ? 1 : 2);
-  if (std::max(cells[0].size(), cells[1].size()) > kMostTermBytes)
-    return fmt::format("a term is longer than {} bytes. Shorten it.", kMostTermBytes);
+  if (std::max(cells[0].size(), cells[1].size()) > kMaxTermBytes)
+    return fmt::format("a term is longer than {} bytes. Shorten it.", kMaxTermBytes);
   return "";
 }
 

@@ -80,9 +80,9 @@ class PoFiller {
     const std::string text = replaced(header.fields["msgstr"], " ", "");
     singular_form_ = counts_from_one(text) ? 0 : 1;
     if (const std::size_t at = text.find("nplurals="); at != std::string::npos) {
-      constexpr int kMostForms = 100;
+      constexpr int kMaxForms = 100;
       std::from_chars(&text[text.find('=', at) + 1], text.data() + text.size(), plural_forms_);
-      if (plural_forms_ < 0 || plural_forms_ > kMostForms)
+      if (plural_forms_ < 0 || plural_forms_ > kMaxForms)
         throw InputError("{}:{}: no language has {} plural forms. Correct nplurals in the header.",
                          name_, header.line, plural_forms_);
     }

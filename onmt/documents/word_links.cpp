@@ -28,9 +28,9 @@ Spellings spellings_of(std::string_view text, const std::vector<TextSpan>& words
 }
 
 // For each target word, the source word that it is a copy of, or nothing.
-std::vector<TextSpan> twins_of(const Sentence& source, const AlignedText& target) {
+std::vector<TextSpan> unique_rows_of(const Sentence& source, const AlignedText& target) {
   const Spellings in_source = spellings_of(source.text, target.source_words);
-  std::vector<TextSpan> twins(target.target_words.size());
+  std::vector<TextSpan> unique_rows(target.target_words.size());
   for (const auto& [spelling, places] : spellings_of(target.text, target.target_words)) {
     const auto found = in_source.find(spelling);
     if (found == in_source.end() || found->second.size() < places.size()) continue;
@@ -42,10 +42,10 @@ std::vector<TextSpan> twins_of(const Sentence& source, const AlignedText& target
       // Short words, such as "an" and "die", are alike by chance.
       const bool may_be_chance = spelling.size() < 4 && has_letter(spelling) &&
                                  spelling == target.target_words[places[k]].of(target.text);
-      if (!may_be_chance || row[best] > 0.1F) twins[places[k]] = target.source_words[best];
+      if (!may_be_chance || row[best] > 0.1F) unique_rows[places[k]] = target.source_words[best];
     }
   }
-  return twins;
+  return unique_rows;
 }
 
 bool is_punctuation_mark(std::string_view word) {
@@ -81,19 +81,19 @@ WordLinks::WordLinks(const Sentence& source, const AlignedText& target,
   is_mark.reserve(source_words_.size());
   for (const TextSpan word : source_words_)
     is_mark.push_back(is_punctuation_mark(word.of(source.text)));
-  const std::vector<TextSpan> twins = twins_of(source, target);
-  for (std::size_t t = 0; t < twins.size(); ++t) {
+  const std::vector<TextSpan> unique_rows = unique_rows_of(source, target);
+  for (std::size_t t = 0; t < unique_rows.size(); ++t) {
     const TextSpan span = target.target_words[t];
     if (span.size() == 0 || !overlapping(taken, span).empty()) continue;
-    if (twins[t].size() == 0)
+    if (unique_rows[t].size() == 0)
       words_.push_back({span,
                         {},
                         running_totals(target.weights.data() + t * is_mark.size(), is_mark,
                                        is_punctuation_mark(span.of(target.text)))});
-    else if (twins[t].of(source.text) == span.of(target.text))
-      add_copy(span, twins[t], cuts);
+    else if (unique_rows[t].of(source.text) == span.of(target.text))
+      add_copy(span, unique_rows[t], cuts);
     else
-      words_.push_back({span, twins[t]});
+      words_.push_back({span, unique_rows[t]});
   }
   std::ranges::sort(words_, {}, [](const Word& word) { return word.span.begin; });
 }

@@ -17,17 +17,17 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr double kMarianEpsilon = 1e-5;
-constexpr Index kMostPositions = 1 << 16;
+constexpr Index kMaxPositions = 1 << 16;
 
 // Settings that are null are left out. An absent file has none.
 Json read_json(const std::string& path, bool is_required = true) {
-  constexpr int kMostDepth = 16;
+  constexpr int kMaxDepth = 16;
   if (!is_required && !std::filesystem::exists(path)) return Json::object();
   const MappedFile file(path);
   const std::string_view text(reinterpret_cast<const char*>(file.bytes().data()),
                               file.bytes().size());
   const auto keep = [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (depth > kMostDepth) throw damaged_checkpoint(path, "it is nested too deeply");
+    if (depth > kMaxDepth) throw damaged_checkpoint(path, "it is nested too deeply");
     return event != Json::parse_event_t::value || !value.is_null();
   };
   Json json = Json::parse(text, keep, /*allow_exceptions=*/false);
@@ -72,7 +72,7 @@ Architecture marian_architecture(const std::string& folder, const Json& config) 
   const auto function = functions.find(config.value("activation_function", "gelu"));
   if (function == functions.end()) throw refuse("activation_function");
   const Index positions = config.value("max_position_embeddings", Index(1024));
-  if (positions < 1 || positions > kMostPositions) throw refuse("max_position_embeddings");
+  if (positions < 1 || positions > kMaxPositions) throw refuse("max_position_embeddings");
   return {.src_eos = true,
           .heads = config.at("encoder_attention_heads"),
           .activation = function->second,
@@ -141,7 +141,7 @@ Tokenizer marian_tokenizer(const std::string& path, bool is_source) {
   return Tokenizer({.uses_nfc = false,
                     .words = WordSplitter(),
                     .subwords = SubwordModel::read(path),
-                    .habits = {.keeps_unknown_pieces = true, .reads_language_tag = is_source}});
+                    .imported_rules = {.keeps_unknown_pieces = true, .reads_language_tag = is_source}});
 }
 
 // Empty for a group of languages, such as "ROMANCE".
@@ -220,7 +220,7 @@ Codec with_usual_tag(const Codec& source, const std::string& tag) {
   if (language_tag_in(tag, source.tokenizer()).empty() || source.vocabulary().id(tag) == kUnknown)
     throw InputError("-src_prefix: {}", unknown_language_tag(tag, source));
   Tokenizer::Parts parts = source.tokenizer().parts();
-  parts.habits.prefix = tag;
+  parts.imported_rules.prefix = tag;
   return Codec(source.vocabulary(), Tokenizer(std::move(parts)));
 }
 

@@ -12,7 +12,7 @@
 namespace onmt {
 namespace {
 
-constexpr std::size_t kMostVocabularyBytes = 256 << 20;
+constexpr std::size_t kMaxVocabularyBytes = 256 << 20;
 
 std::string embedding_part(std::string_view stack, std::string_view part) {
   return fmt::format("{}.embeddings.make_embedding.{}", stack, part);
@@ -52,14 +52,14 @@ ForeignVocabulary checkpoint_vocabulary(const TorchFile& file, const std::string
   std::size_t bytes = 0;  // A pickle can repeat a long text at no cost.
   for (const PickleValue* token : list.items) {
     bytes += token->text.size();
-    if (bytes > kMostVocabularyBytes)
+    if (bytes > kMaxVocabularyBytes)
       throw damaged_checkpoint(file.path(), "its vocabulary is too large");
     tokens.emplace_back(token->text);
   }
   const PickleValue& start = all["decoder_start_token"];
   if (!start.is_none() && start.text.empty())
     throw unrepresentable(file.path(), "an empty -decoder_start_token");
-  return {tokens, {"<blank>", "<unk>", start.is_none() ? "<s>" : start.spelled(), "</s>"}};
+  return {tokens, {"<blank>", "<unk>", start.is_none() ? "<s>" : start.to_string(), "</s>"}};
 }
 
 void take_checkpoint_words(const TorchFile& file, const CheckpointOptions& options,

@@ -102,7 +102,7 @@ WordRules rules_of(const CheckpointOptions& options, const std::string& side, bo
         options.path(), side);
   for (std::size_t i = 0; i + 1 < arguments.items.size(); i += 2) {
     const std::string key(arguments.items[i]->text);
-    const std::string value = arguments.items[i + 1]->spelled();
+    const std::string value = arguments.items[i + 1]->to_string();
     const bool is_plain_pieces = (key == "mode" && value == "none") || key == "spacer_annotate";
     if (value == "False" || value == "None" || (has_pieces && is_plain_pieces)) continue;
     const bool is_shared =
@@ -175,7 +175,7 @@ Tokenizer::Parts open_side(const CheckpointOptions& options, const std::string& 
     throw InputError("An imported model has no word features. Leave out -tok_{}_case_feature.",
                      side);
   Tokenizer::Parts parts = tokenizer.open(Normalization::none, {});
-  parts.habits.keeps_unknown_pieces = parts.subwords.has_value();
+  parts.imported_rules.keeps_unknown_pieces = parts.subwords.has_value();
   if (parts.subwords) check_pieces(*parts.subwords, words, tokenizer.sp_model);
   const std::string file = tokenizer.sp_model + tokenizer.bpe_model;
   log::info("The {} text is split {}.", side == "src" ? "source" : "target",
@@ -224,8 +224,8 @@ CheckpointText opennmt_py_text(const CheckpointOptions& options, const ImportedT
     return tokens;
   };
   const std::string prefix = tokens_of(pipeline.prefix, pipeline.splits_prefix, "src_prefix");
-  source.habits.suffix = tokens_of(suffix, pipeline.splits_suffix, "src_suffix");
-  source.habits.prefix = prefix;
+  source.imported_rules.suffix = tokens_of(suffix, pipeline.splits_suffix, "src_suffix");
+  source.imported_rules.prefix = prefix;
   return {Tokenizer(std::move(source)), std::move(target), has_end};
 }
 

@@ -9,7 +9,7 @@ namespace {
 using Kind = PickleValue::Kind;
 
 // Some 1.3 GB. The word counts in an old checkpoint take a few million.
-constexpr std::size_t kMostValues = 1 << 24;
+constexpr std::size_t kMaxValues = 1 << 24;
 
 const PickleValue& python_none() {
   static const PickleValue none;
@@ -169,15 +169,15 @@ class PickleMachine {
         take(8);
         return true;
       case Code::mark:
-        check(marks_.size() < kMostValues, "is too large");
+        check(marks_.size() < kMaxValues, "is too large");
         marks_.push_back(stack_.size());
         return true;
       case Code::memoize:
-        return remember(memo_.size());
+        return project_memory(memo_.size());
       case Code::binput:
-        return remember(number(1));
+        return project_memory(number(1));
       case Code::long_binput:
-        return remember(number(4));
+        return project_memory(number(4));
       case Code::binget:
         return recall(number(1));
       case Code::long_binget:
@@ -218,7 +218,7 @@ class PickleMachine {
   }
 
   bool push(PickleValue value) {
-    check(values_.size() < kMostValues, "is too large");
+    check(values_.size() < kMaxValues, "is too large");
     stack_.push_back(&values_.emplace_back(std::move(value)));
     return true;
   }
@@ -250,7 +250,7 @@ class PickleMachine {
   }
 
   // Python numbers these in order, from 0 or 1.
-  bool remember(std::size_t place) {
+  bool project_memory(std::size_t place) {
     check(place <= values_.size(), "numbers its values out of order");
     if (place >= memo_.size()) memo_.resize(place + 1);
     memo_[place] = &top();
@@ -259,7 +259,7 @@ class PickleMachine {
 
   bool recall(std::size_t place) {
     check(place < memo_.size() && memo_[place] != nullptr, "uses a value that is not there");
-    check(++recalls_ < kMostValues, "is too large");
+    check(++recalls_ < kMaxValues, "is too large");
     stack_.push_back(memo_[place]);
     return true;
   }
@@ -291,7 +291,7 @@ std::int64_t PickleValue::count() const {
   return kind == Kind::integer && number >= 0 && number < 0x1p53 ? std::int64_t(number) : -1;
 }
 
-std::string PickleValue::spelled() const {
+std::string PickleValue::to_string() const {
   if (is_none()) return "None";
   if (kind == Kind::boolean) return number != 0 ? "True" : "False";
   if (kind == Kind::integer || kind == Kind::real) return fmt::format("{}", number);

@@ -32,7 +32,7 @@ struct PickleValue {
   // -1 unless it is an integer that could be a size.
   std::int64_t count() const;
   // Text as it is, and the rest roughly as Python prints it.
-  std::string spelled() const;
+  std::string to_string() const;
 };
 
 // Owns the values. Their text lies in the bytes that were read.

@@ -35,15 +35,15 @@ const StorageType& storage_type(const PickleValue& reference, const std::string&
   const auto type =
       std::ranges::find(kStorageTypes, reference.at(1).text, &StorageType::torch_name);
   if (type == kStorageTypes.end())
-    throw unrepresentable(path, fmt::format("a tensor in a {}", reference.at(1).spelled()));
+    throw unrepresentable(path, fmt::format("a tensor in a {}", reference.at(1).to_string()));
   return *type;
 }
 
 std::vector<Index> counts_in(const PickleValue& tuple) {
-  constexpr std::size_t kMostDimensions = 8;
-  std::vector<Index> counts(std::min(tuple.items.size(), kMostDimensions));
+  constexpr std::size_t kMaxDimensions = 8;
+  std::vector<Index> counts(std::min(tuple.items.size(), kMaxDimensions));
   for (std::size_t d = 0; d < counts.size(); ++d)
-    counts[d] = tuple.items.size() > kMostDimensions ? -1 : tuple.items[d]->count();
+    counts[d] = tuple.items.size() > kMaxDimensions ? -1 : tuple.items[d]->count();
   return counts;
 }
 
@@ -115,7 +115,7 @@ void TorchFile::read_zip(std::string_view bytes) {
 void TorchFile::read_legacy(std::string_view bytes) {
   pickles_.read(bytes);
   pickles_.read(bytes);
-  if (pickles_.read(bytes)["little_endian"].spelled() == "False")
+  if (pickles_.read(bytes)["little_endian"].to_string() == "False")
     throw unrepresentable(path_, "big-endian numbers");
   root_ = &pickles_.read(bytes);
   std::map<std::string_view, std::size_t> element_sizes;
@@ -141,7 +141,7 @@ StoredTensor TorchFile::tensor_of(const PickleValue& value, const std::string& n
   const PickleValue& call = value.text == "_rebuild_parameter" ? value.at(0) : value;
   if (call.text != "_rebuild_tensor_v2" && call.text != "_rebuild_tensor")
     throw unrepresentable(path_,
-                          fmt::format("'{}' as {}, not as a plain tensor", name, call.spelled()));
+                          fmt::format("'{}' as {}, not as a plain tensor", name, call.to_string()));
   const StorageType& type = storage_type(call.at(0), path_);
   const auto storage = storages_.find(call.at(0).at(2).text);
   const Index first = call.at(1).count();
@@ -154,7 +154,7 @@ StoredTensor TorchFile::tensor_of(const PickleValue& value, const std::string& n
 void TorchFile::add_tensors(const PickleValue& dictionary, const std::string& prefix,
                             StoredTensors& tensors) const {
   for (std::size_t i = 0; i + 1 < dictionary.items.size(); i += 2) {
-    const std::string name = prefix + dictionary.items[i]->spelled();
+    const std::string name = prefix + dictionary.items[i]->to_string();
     tensors.add(name, tensor_of(*dictionary.items[i + 1], name));
   }
 }

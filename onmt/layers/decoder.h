@@ -3,10 +3,10 @@
 #include <span>
 #include <vector>
 
-#include "onmt/layers/attention_cache.h"
+#include "onmt/layers/kv_cache.h"
 #include "onmt/layers/encoder.h"
 #include "onmt/ops/attend.h"
-#include "onmt/ops/twins.h"
+#include "onmt/ops/unique_rows.h"
 
 namespace onmt {
 
@@ -32,11 +32,11 @@ struct DecoderState {
   // Per row: a sentence in training, a beam in search.
   std::vector<RnnState> layers;
   Var feed;
-  AttentionCache cache;
+  KvCache cache;
 
   std::vector<std::int32_t> positions;  // In search: the steps that it has taken.
-  Twins same_parent;                    // Search may say which rows of a step are equal.
-  Twins same_word;
+  UniqueRows same_parent;                    // Search may say which rows of a step are equal.
+  UniqueRows same_word;
 
   // If wanted, the last step's weights: [rows, longest source]. A Transformer's attention is its
   // top layer's. Its alignment is that of the layer below, which follows the words better (Garg et

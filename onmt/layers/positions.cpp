@@ -11,15 +11,15 @@ namespace onmt {
 namespace {
 
 // Sines are slow beside a small model's step, so each thread keeps those that it has made.
-Tensor upload_waves(Context& ctx, Index first_position, Index count, Index size) {
-  thread_local std::map<Index, std::vector<float>> waves_by_size;
-  std::vector<float>& waves = waves_by_size[size];
-  for (Index t = std::ssize(waves) / size; t < first_position + count; ++t)
+Tensor upload_sin_cos(Context& ctx, Index first_position, Index count, Index size) {
+  thread_local std::map<Index, std::vector<float>> sin_cos_by_size;
+  std::vector<float>& sin_cos = sin_cos_by_size[size];
+  for (Index t = std::ssize(sin_cos) / size; t < first_position + count; ++t)
     for (Index col = 0; col < size; ++col) {
       const double angle = double(t) * std::pow(10000, -double(col - col % 2) / double(size));
-      waves.push_back(float(col % 2 == 0 ? std::sin(angle) : std::cos(angle)));
+      sin_cos.push_back(float(col % 2 == 0 ? std::sin(angle) : std::cos(angle)));
     }
-  return {ctx.upload_row(std::span(waves).subspan(first_position * size, count * size)).data, count,
+  return {ctx.upload_row(std::span(sin_cos).subspan(first_position * size, count * size)).data, count,
           size};
 }
 
@@ -47,18 +47,18 @@ PositionInput Positions::prepare(Context& ctx, std::vector<std::int32_t> positio
     position =
         table_ != nullptr ? std::min(position, std::int32_t(table_->rows() - 1)) : position - first;
   if (table_ != nullptr) return {.learned = prepare_lookup(ctx, *table_, positions)};
-  return {ctx.upload(positions), upload_waves(ctx, first, last - first + 1, wave_size_)};
+  return {ctx.upload(positions), upload_sin_cos(ctx, first, last - first + 1, wave_size_)};
 }
 
 void Positions::add_to(Context& ctx, Var x, const PositionInput& input) const {
   if (kind_ == Kind::learned) add_into(ctx, x, embed(ctx, input.learned));
   if (kind_ == Kind::sinusoidal)
     ctx.backend().move_rows(
-        {.from = input.waves, .from_rows = input.steps, .to = x.value, .accumulate = true});
+        {.from = input.sin_cos, .from_rows = input.steps, .to = x.value, .accumulate = true});
 }
 
-void Positions::turn(Context& ctx, Var queries_and_keys, const PositionInput& input) const {
-  if (kind_ == Kind::rotary) rotate(ctx, queries_and_keys, input.waves, input.steps);
+void Positions::apply_rotary(Context& ctx, Var queries_and_keys, const PositionInput& input) const {
+  if (kind_ == Kind::rotary) rotate(ctx, queries_and_keys, input.sin_cos, input.steps);
 }
 
 }  // namespace onmt

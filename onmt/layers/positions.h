@@ -9,7 +9,7 @@ namespace onmt {
 
 struct PositionInput {
   Ids steps;     // For each row, its row of waves.
-  Tensor waves;  // Sines and cosines in turn, of position / 10000^(2i / size).
+  Tensor sin_cos;  // Sines and cosines in turn, of position / 10000^(2i / size).
   Lookup learned{};
 };
 
@@ -29,7 +29,7 @@ class Positions {
 
   // Each changes its Var in place, if this kind asks for that.
   void add_to(Context& ctx, Var x, const PositionInput& input) const;
-  void turn(Context& ctx, Var queries_and_keys, const PositionInput& input) const;
+  void apply_rotary(Context& ctx, Var queries_and_keys, const PositionInput& input) const;
 
  private:
   Kind kind_;

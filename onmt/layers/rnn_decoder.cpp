@@ -36,7 +36,7 @@ DecoderState RnnDecoder::start(Context& ctx, const Encoded& encoded,
 Var RnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target,
                            DecoderState& state) const {
   const Layout& layout = target.sequences.layout;
-  const Twins& words = state.same_word;
+  const UniqueRows& words = state.same_word;
   const Var word_gates =
       words.for_all_rows(ctx, stack_.first_gates(ctx, words.one_of_each(ctx, embedded)));
   const Var outputs = ctx.make(layout.rows(), stack_.shape().hidden_size);

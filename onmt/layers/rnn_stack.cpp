@@ -71,7 +71,7 @@ Encoded RnnStack::run(Context& ctx, Var x, const Pass& pass) const {
 }
 
 Var RnnStack::step(Context& ctx, Var x, Var gates, std::vector<RnnState>& states, Ids noise_keys,
-                   const Twins& equal_states) const {
+                   const UniqueRows& equal_states) const {
   for (Index i = 0; i < shape_.layers; ++i) {
     const Layer& l = layers_[i];
     x = l.dropout(ctx, x, noise_keys);

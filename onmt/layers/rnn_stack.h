@@ -50,7 +50,7 @@ class RnnStack {
   // One step of every layer, given that step's rows of x and of first_gates(x). It advances
   // `states`, which narrow to those rows, and returns the top output.
   Var step(Context& ctx, Var x, Var gates, std::vector<RnnState>& states, Ids noise_keys,
-           const Twins& equal_states) const;
+           const UniqueRows& equal_states) const;
 
  private:
   struct Layer {

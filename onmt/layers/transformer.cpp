@@ -11,7 +11,7 @@ namespace onmt {
 TransformerStack::TransformerStack(ParameterStore& store, const std::string& name,
                                    const TransformerShape& shape, bool has_source)
     : shape_(shape),
-      positions_(store, name, shape.positions, shape.size, shape.heads, shape.most_positions) {
+      positions_(store, name, shape.positions, shape.size, shape.heads, shape.max_positions) {
   if (shape.input_size != shape.size)
     projection_.emplace(store, name + ".projection", shape.size, shape.input_size);
   for (Index i = 0; i < shape.layers; ++i) layers_.emplace_back(store, name, i, shape, has_source);
@@ -63,9 +63,9 @@ DecoderState TransformerDecoder::start(Context& ctx, const Encoded& encoded,
                                        const Sequences& source) const {
   DecoderState state{.memory_table = source.table,
                      .host_rows = source.rows_in_table(),
-                     .cache = AttentionCache(stack_.shape().layers, 2 * stack_.shape().size)};
+                     .cache = KvCache(stack_.shape().layers, 2 * stack_.shape().size)};
   for (const TransformerLayer& layer : stack_.layers())
-    if (encoded.outputs) state.layer_memories.push_back(layer.remember(ctx, encoded.outputs));
+    if (encoded.outputs) state.layer_memories.push_back(layer.project_memory(ctx, encoded.outputs));
   return state;
 }
 

@@ -24,7 +24,7 @@ class TransformerStack {
 
  private:
   TransformerShape shape_;
-  std::optional<Affine> projection_;
+  std::optional<Linear> projection_;
   Positions positions_;
   std::vector<TransformerLayer> layers_;
   std::optional<Norm> norm_;

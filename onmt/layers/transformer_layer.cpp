@@ -5,12 +5,12 @@
 
 namespace onmt {
 
-Var Affine::into(Context& ctx, Var out, Var x) const {
+Var Linear::into(Context& ctx, Var out, Var x) const {
   linear_into(ctx, out, x, weight_, &bias_);
   return out;
 }
 
-Var Affine::rectified(Context& ctx, Var x) const {
+Var Linear::rectified(Context& ctx, Var x) const {
   const Var out = ctx.make(x.rows(), weight_.rows());
   ctx.backend().gemm({.a = x.value,
                       .weight = weight_.packed(ctx.backend()),
@@ -20,7 +20,7 @@ Var Affine::rectified(Context& ctx, Var x) const {
   return out;
 }
 
-void Affine::add_to(Context& ctx, Var sum, Var x) const {
+void Linear::add_to(Context& ctx, Var sum, Var x) const {
   ctx.backend().gemm({.a = x.value,
                       .weight = weight_.packed(ctx.backend()),
                       .bias = bias_.value(),
@@ -51,7 +51,7 @@ TransformerLayer::TransformerLayer(ParameterStore& store, const std::string& sta
   memory_.emplace(store, name + ".memory", 2 * shape.size, shape.size);
 }
 
-Var TransformerLayer::through(Context& ctx, const Sublayer& sublayer, Var x, Ids noise_keys,
+Var TransformerLayer::residual(Context& ctx, const Sublayer& sublayer, Var x, Ids noise_keys,
                               FunctionRef<Var(Var)> body) const {
   const Var inner = body(shape_.is_pre_norm ? sublayer.norm(ctx, x) : x);
   if (ctx.is_training()) {
@@ -68,9 +68,9 @@ Var TransformerLayer::operator()(Context& ctx, Var x, const Positions& positions
   const Index size = shape_.size;
   const Ids noise = view.noise_keys;
 
-  x = through(ctx, self_, x, noise, [&](Var input) {
+  x = residual(ctx, self_, x, noise, [&](Var input) {
     const Var projected = self_.input(ctx, input);  // [tokens, queries + keys + values]
-    positions.turn(ctx, projected.columns(0, 2 * size), view.positions);
+    positions.apply_rotary(ctx, projected.columns(0, 2 * size), view.positions);
     Var memory = projected.columns(size, 2 * size);
     if (view.cache != nullptr) memory = view.cache->append(ctx, number_, memory);
     return attend_with_heads(
@@ -79,13 +79,13 @@ Var TransformerLayer::operator()(Context& ctx, Var x, const Positions& positions
   });
 
   if (source_)
-    x = through(ctx, *source_, x, noise, [&](Var input) {
+    x = residual(ctx, *source_, x, noise, [&](Var input) {
       return attend_with_heads(ctx, source_->input(ctx, input), view.memory,
                                {shape_.heads, view.rows_by_source, view.memory_table, false,
                                 source_->inner_dropout, noise, view.memory_weights});
     });
 
-  return through(ctx, feed_forward_, x, noise, [&](Var input) {
+  return residual(ctx, feed_forward_, x, noise, [&](Var input) {
     if (!ctx.is_training() && shape_.activation == Activation::Function::relu)
       return feed_forward_.input.rectified(ctx, input);
     const Var hidden = feed_forward_.input(ctx, input);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "onmt/layers/attention_cache.h"
+#include "onmt/layers/kv_cache.h"
 #include "onmt/layers/positions.h"
 #include "onmt/ops/transformer.h"
 
@@ -20,16 +20,16 @@ struct TransformerShape {
   Activation::Function activation;
   bool is_pre_norm;
   Positions::Kind positions;
-  Index most_positions;
+  Index max_positions;
   double dropout;
   double attention_dropout;
   double activation_dropout;
   bool recomputes;
 };
 
-class Affine {
+class Linear {
  public:
-  Affine(ParameterStore& store, const std::string& name, Index outputs, Index inputs)
+  Linear(ParameterStore& store, const std::string& name, Index outputs, Index inputs)
       : weight_(store.weight(name + ".weight", outputs, inputs)),
         bias_(store.bias(name + ".bias", outputs)) {}
 
@@ -62,14 +62,14 @@ class Norm {
 
 class TransformerLayer {
  public:
-  // What a layer sees besides its input. The tables are those of HeadAttention.
+  // What a layer sees besides its input. The tables are those of MultiHeadAttention.
   struct View {
     Ids noise_keys;
     PositionInput positions;
     Ids query_rows;
     Ids key_rows;
     bool is_causal = false;
-    AttentionCache* cache = nullptr;  // In search; key_rows are then its rows.
+    KvCache* cache = nullptr;  // In search; key_rows are then its rows.
 
     Var memory;  // From remember().
     Ids rows_by_source;
@@ -83,7 +83,7 @@ class TransformerLayer {
   const Parameter& first_parameter() const { return self_.input.weight(); }
 
   // The keys and values of the encoder's outputs.
-  Var remember(Context& ctx, Var encoded) const { return (*memory_)(ctx, encoded); }
+  Var project_memory(Context& ctx, Var encoded) const { return (*memory_)(ctx, encoded); }
 
   // In inference, x is overwritten.
   Var operator()(Context& ctx, Var x, const Positions& positions, const View& view) const;
@@ -91,8 +91,8 @@ class TransformerLayer {
  private:
   // x + dropout(output(f(input(x)))), normalised before or after.
   struct Sublayer {
-    Affine input;
-    Affine output;
+    Linear input;
+    Linear output;
     Norm norm;
     DropoutSite inner_dropout;
     DropoutSite dropout;
@@ -102,14 +102,14 @@ class TransformerLayer {
   };
 
   // `body` takes what the sublayer's input projection should.
-  Var through(Context& ctx, const Sublayer& sublayer, Var x, Ids noise_keys,
+  Var residual(Context& ctx, const Sublayer& sublayer, Var x, Ids noise_keys,
               FunctionRef<Var(Var)> body) const;
 
   Index number_;
   TransformerShape shape_;
   Sublayer self_;
   std::optional<Sublayer> source_;
-  std::optional<Affine> memory_;
+  std::optional<Linear> memory_;
   Sublayer feed_forward_;
 };
 

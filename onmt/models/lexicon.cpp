@@ -7,7 +7,7 @@ namespace onmt {
 namespace {
 
 constexpr int kLexiconRounds = 4;
-constexpr std::size_t kMostEntries = 1000;  // Of one source word.
+constexpr std::size_t kMaxEntries = 1000;  // Of one source word.
 constexpr TokenId kEmptyWord = kPad;        // In every source: it explains what no word does.
 
 // A round of expectation and maximisation takes one source word at a time, through all pairs that
@@ -72,7 +72,7 @@ class LexiconLearner {
     for (LexiconEntry& entry : entries)
       entry.probability = float(std::exchange(counts_[entry.word], 0) / sum);
     std::ranges::stable_sort(entries, std::greater(), &LexiconEntry::probability);
-    return {entries.begin(), entries.begin() + Index(std::min(entries.size(), kMostEntries))};
+    return {entries.begin(), entries.begin() + Index(std::min(entries.size(), kMaxEntries))};
   }
 
   std::span<const TokenPair> pairs_;

@@ -12,7 +12,7 @@ namespace onmt {
 std::vector<Index> PairBatch::shape() const {
   std::vector<Index> sizes = {layout().slots(), layout().steps(),
                               expected[0].candidates.shares.cols};
-  for (const Levels* levels : {&source.levels, &source.spelling.words})
+  for (const Levels* levels : {&source.levels, &source.characters.words})
     for (const Sequences& level : *levels)
       sizes.insert(sizes.end(), {level.layout.slots(), level.layout.steps()});
   return sizes;

@@ -10,7 +10,7 @@ namespace onmt {
 namespace {
 
 // The first and last epochs of a run have about 0.65, and runs with different seeds have 0.
-constexpr double kLeastCosine = 0.5;
+constexpr double kMinCosine = 0.5;
 
 // Fine-tuning may have added tokens, so a vocabulary may be the start of another.
 const ModelFile& with_largest_vocabularies(std::span<const ModelFile> files) {
@@ -24,7 +24,7 @@ void check_alike(const ModelFile& largest, const ModelFile& other) {
         "were fine-tuned from it.",
         largest.archive().path(), other.archive().path(), what);
   };
-  if (largest.architecture().spelled_out() != other.architecture().spelled_out())
+  if (largest.architecture().canonical() != other.architecture().canonical())
     refuse("architectures");
   for (const char* side : {"source", "target"}) {
     const Codec own = Codec::load(largest.archive(), side);
@@ -41,7 +41,7 @@ void check_related(std::span<const ModelFile> files) {
   for (std::size_t done = 0; done < related.size(); ++done)
     for (std::size_t i = 0; i < samples.size(); ++i)
       if (std::ranges::count(related, i) == 0 &&
-          samples[related[done]].cosine(samples[i]) >= kLeastCosine)
+          samples[related[done]].cosine(samples[i]) >= kMinCosine)
         related.push_back(i);
   for (std::size_t i = 0; i < samples.size(); ++i)
     if (std::ranges::count(related, i) == 0)

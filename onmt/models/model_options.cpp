@@ -200,7 +200,7 @@ Index Architecture::source_reduction() const {
   return tokens;
 }
 
-Architecture Architecture::spelled_out() const {
+Architecture Architecture::canonical() const {
   Architecture a = *this;
   a.enc_layers = encoder_layers();
   a.dec_layers = decoder_layers();

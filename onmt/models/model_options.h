@@ -86,7 +86,7 @@ struct Architecture {
   Bridge::Kind bridge_in_use() const { return has_rnn_encoder() ? bridge : Bridge::Kind::none; }
 
   // With each size in one option, so that two spellings of a model compare equal.
-  Architecture spelled_out() const;
+  Architecture canonical() const;
   bool operator==(const Architecture&) const = default;
 
   void describe(OptionSet& v);

@@ -28,7 +28,7 @@ TransformerShape transformer_shape(const Architecture& a, const TrainingTraits& 
           .activation = a.activation,
           .is_pre_norm = a.norm_position == Architecture::NormPosition::pre,
           .positions = a.position_encoding,
-          .most_positions = a.max_pos,
+          .max_positions = a.max_pos,
           .dropout = traits.dropout,
           .attention_dropout = traits.attention_dropout,
           .activation_dropout = traits.activation_dropout,

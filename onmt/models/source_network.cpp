@@ -25,12 +25,12 @@ std::unique_ptr<Encoder> declare_encoder(ParameterStore& store, const Architectu
                           a.pdbrnn_merge, /*is_per_token=*/!a.has_decoder()});
 }
 
-std::vector<std::string_view> spellings_by_row(std::span<const TokenPair> pairs,
+std::vector<std::string_view> surface_forms_by_row(std::span<const TokenPair> pairs,
                                                const Sequences& places) {
   std::vector<std::string_view> rows(places.layout.rows());
   for (Index s = 0; s < std::ssize(pairs); ++s) {
     std::vector<std::string_view> words;
-    for_each_part(pairs[s].spelling, ' ', [&](std::string_view word) { words.push_back(word); });
+    for_each_part(pairs[s].surface_form, ' ', [&](std::string_view word) { words.push_back(word); });
     require(words.size() == pairs[s].source.size(), "the words lack their spelling");
     for (Index t = 0; t < std::ssize(words); ++t) rows[places.row(s, t)] = words[t];
   }
@@ -61,7 +61,7 @@ SourceNetwork::SourceNetwork(ParameterStore& store, const Architecture& a,
     embedding_.emplace(store, "source", words, feature_shapes(codec, a, a.src_feat_vec_sizes),
                        a.feat_merge);
   }
-  if (a.char_size > 0) spelling_.emplace(store, a.char_size);
+  if (a.char_size > 0) char_encoder_.emplace(store, a.char_size);
   encoder_ = declare_encoder(store, a, traits,
                              embedding_ ? embedding_->size() + a.char_size : frame_size_);
 }
@@ -88,7 +88,7 @@ SourceInput SourceNetwork::prepare(Context& ctx, std::span<const TokenPair> pair
     source.words = prepare_words(ctx, pairs, places);
   else
     source.frames = prepare_frames(ctx, pairs, places);
-  if (spelling_) source.spelling = spelling_->prepare(ctx, spellings_by_row(pairs, places));
+  if (char_encoder_) source.characters = char_encoder_->prepare(ctx, surface_forms_by_row(pairs, places));
   return source;
 }
 
@@ -129,7 +129,7 @@ Tensor SourceNetwork::prepare_frames(Context& ctx, std::span<const TokenPair> pa
 
 Var SourceNetwork::embed(Context& ctx, const SourceInput& source) const {
   Var x = embedding_ ? (*embedding_)(ctx, source.words) : Var{source.frames};
-  if (spelling_) x = concatenate(ctx, std::array{x, (*spelling_)(ctx, source.spelling)});
+  if (char_encoder_) x = concatenate(ctx, std::array{x, (*char_encoder_)(ctx, source.characters)});
   return dropout_(ctx, x, source.levels[0].noise_keys);
 }
 

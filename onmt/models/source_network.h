@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "onmt/data/corpus.h"
-#include "onmt/layers/spelling.h"
+#include "onmt/layers/char_encoder.h"
 #include "onmt/models/training_traits.h"
 #include "onmt/text/codec.h"
 
@@ -14,7 +14,7 @@ struct SourceInput {
   Levels levels;
   std::vector<Lookup> words;
   Tensor frames;
-  SpellingInput spelling;
+  CharEncoderInput characters;
 };
 
 // The source's side of a translation model or a tagger: each token's vector, and an encoder. The
@@ -50,7 +50,7 @@ class SourceNetwork {
   bool appends_end_;
   float word_dropout_;
   std::optional<Embedding> embedding_;
-  std::optional<Spelling> spelling_;
+  std::optional<CharEncoder> char_encoder_;
   DropoutSite dropout_;
   std::unique_ptr<Encoder> encoder_;
 };

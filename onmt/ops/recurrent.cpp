@@ -88,16 +88,16 @@ struct Sequence {
 };
 
 void add_recurrence(Context& ctx, const Recurrence& recurrence, Var gates, Var hidden, Ids keys,
-                    const Twins& twins = {}) {
+                    const UniqueRows& unique_rows = {}) {
   if (hidden)
     add_linear(ctx, gates.columns(0, recurrence.weight->rows()),
-               recurrence.dropout(ctx, hidden, keys), *recurrence.weight, twins);
+               recurrence.dropout(ctx, hidden, keys), *recurrence.weight, unique_rows);
 }
 
 }  // namespace
 
 RnnState rnn_cell(Context& ctx, const Recurrence& recurrence, Var gates, const RnnState& before,
-                  Ids noise_keys, const Twins& equal_states) {
+                  Ids noise_keys, const UniqueRows& equal_states) {
   add_recurrence(ctx, recurrence, gates, before.hidden, noise_keys, equal_states);
   const RnnCell cells = make_cells(ctx, recurrence, gates, before, gates.rows());
   ctx.backend().rnn_cell(cells);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "onmt/ops/dropout.h"
-#include "onmt/ops/twins.h"
+#include "onmt/ops/unique_rows.h"
 
 namespace onmt {
 
@@ -25,7 +25,7 @@ struct Recurrence {
 };
 
 RnnState rnn_cell(Context& ctx, const Recurrence& recurrence, Var gates, const RnnState& before,
-                  Ids noise_keys, const Twins& equal_states = {});
+                  Ids noise_keys, const UniqueRows& equal_states = {});
 
 struct SequenceOptions {
   Ids noise_keys;

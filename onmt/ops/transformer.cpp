@@ -19,10 +19,10 @@ Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter& bias
   return out;
 }
 
-void rotate(Context& ctx, Var x, Tensor waves, Ids steps) {
-  ctx.backend().rotate({x.value, waves, steps});
+void rotate(Context& ctx, Var x, Tensor sin_cos, Ids steps) {
+  ctx.backend().rotate({x.value, sin_cos, steps});
   ctx.on_backward(
-      [=](Backend& backend) { backend.rotate({x.grad, waves, steps, /*is_inverse=*/true}); });
+      [=](Backend& backend) { backend.rotate({x.grad, sin_cos, steps, /*is_inverse=*/true}); });
 }
 
 Var attend_with_heads(Context& ctx, Var queries, Var keys_and_values, const HeadOptions& options) {
@@ -31,29 +31,29 @@ Var attend_with_heads(Context& ctx, Var queries, Var keys_and_values, const Head
           "queries of {} do not fit their keys or heads", size);
   const Var keys = keys_and_values.columns(0, size);
   const Var values = keys_and_values.columns(size, size);
-  const Var summary = ctx.make(queries.rows(), size);
-  if (ctx.backend().mode().wants_padding()) clear(ctx.backend(), summary.value);
-  const HeadAttention args{.queries = queries.value,
+  const Var output = ctx.make(queries.rows(), size);
+  if (ctx.backend().mode().wants_padding()) clear(ctx.backend(), output.value);
+  const MultiHeadAttention args{.queries = queries.value,
                            .keys = keys.value,
                            .values = values.value,
                            .query_rows = options.query_rows,
                            .key_rows = options.key_rows,
                            .heads = options.heads,
                            .is_causal = options.is_causal,
-                           .summary = summary.value,
-                           .log_totals = ctx.scratch(queries.rows(), options.heads),
+                           .output = output.value,
+                           .log_sum_exp = ctx.scratch(queries.rows(), options.heads),
                            .mean_weights = options.mean_weights,
                            .noise_keys = options.noise_keys,
                            .site = options.dropout.site(),
                            .rate = options.dropout.rate(ctx),
-                           .summary_grad = summary.grad,
+                           .output_grad = output.grad,
                            .queries_grad = queries.grad,
                            .keys_grad = keys.grad,
                            .values_grad = values.grad};
   ctx.backend().head_attention(args);
-  ctx.show("attention", summary.value);
+  ctx.show("attention", output.value);
   ctx.on_backward([args](Backend& backend) { backend.head_attention_backward(args); });
-  return summary;
+  return output;
 }
 
 }  // namespace onmt

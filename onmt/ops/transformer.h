@@ -8,11 +8,11 @@ namespace onmt {
 Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter& bias);
 
 // In place, before anything has read x. See Rotation.
-void rotate(Context& ctx, Var x, Tensor waves, Ids steps);
+void rotate(Context& ctx, Var x, Tensor sin_cos, Ids steps);
 
 struct HeadOptions {
   Index heads;
-  Ids query_rows;  // Tables, as in HeadAttention. Queries that are not listed give zeros.
+  Ids query_rows;  // Tables, as in MultiHeadAttention. Queries that are not listed give zeros.
   Ids key_rows;
   bool is_causal = false;
   DropoutSite dropout;

@@ -7,13 +7,13 @@
 namespace onmt {
 
 void Communicator::note_progress() {
-  if (team_ != nullptr) ++team_->progress();
+  if (group_ != nullptr) ++group_->progress();
 }
 
 std::vector<std::string> Communicator::gather(std::string_view own) {
   if (size() == 1) return {std::string(own)};
   note_progress();
-  return team_->gather(own);
+  return group_->gather(own);
 }
 
 void Communicator::sum(std::span<double> values) {

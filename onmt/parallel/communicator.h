@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "onmt/parallel/team.h"
+#include "onmt/parallel/process_group.h"
 #include "onmt/tensor/reducer.h"
 
 namespace onmt {
@@ -15,10 +15,10 @@ namespace onmt {
 class Communicator {
  public:
   Communicator() = default;
-  Communicator(Team& team, std::unique_ptr<Reducer> reducer)
-      : team_(&team), reducer_(std::move(reducer)), place_(team.place()) {}
+  Communicator(ProcessGroup& group, std::unique_ptr<Reducer> reducer)
+      : group_(&group), reducer_(std::move(reducer)), place_(group.place()) {}
 
-  const Team::Place& place() const { return place_; }
+  const ProcessGroup::Place& place() const { return place_; }
   Index rank() const { return place_.rank; }
   Index size() const { return place_.size; }
   // The one that writes files.
@@ -43,9 +43,9 @@ class Communicator {
  private:
   void note_progress();
 
-  Team* team_ = nullptr;
+  ProcessGroup* group_ = nullptr;
   std::unique_ptr<Reducer> reducer_;
-  Team::Place place_;
+  ProcessGroup::Place place_;
 };
 
 }  // namespace onmt

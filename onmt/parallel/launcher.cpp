@@ -36,7 +36,7 @@ void speak_as_launched_rank() {
     log::set_voice({.rank = rank, .is_quiet = rank > 0, .names_errors_only = true});
 }
 
-ProcessTeam* join_launched_team() {
+LaunchedGroup* join_launched_group() {
   const Index ranks = launched_ranks();
   if (ranks <= 1) return nullptr;
 
@@ -47,16 +47,16 @@ ProcessTeam* join_launched_team() {
         "{} ranks were launched, but MPI cannot be loaded: {}. Install libopenmpi-dev, and build "
         "onmt again.",
         ranks, dlerror());
-  const auto join = reinterpret_cast<ProcessTeam* (*)(int)>(dlsym(library, "onmt_join_mpi"));
-  ProcessTeam* team = join != nullptr ? join(ProcessTeam::kInterfaceVersion) : nullptr;
-  if (team == nullptr)
+  const auto join = reinterpret_cast<LaunchedGroup* (*)(int)>(dlsym(library, "onmt_join_mpi"));
+  LaunchedGroup* group = join != nullptr ? join(LaunchedGroup::kInterfaceVersion) : nullptr;
+  if (group == nullptr)
     throw Error("libonmt_mpi.so is not this build's. Build or install all of onmt again.");
-  if (team->place().size != ranks)
+  if (group->place().size != ranks)
     throw InputError(
         "{} ranks were launched, but MPI sees {}, so they would train apart. Use the launcher of "
         "the MPI that onmt was built with; with srun, add --mpi=pmix.",
-        ranks, team->place().size);
-  return team;
+        ranks, group->place().size);
+  return group;
 }
 
 void give_mpirun_a_deadline(int seconds) {

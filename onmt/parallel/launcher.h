@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onmt/parallel/team.h"
+#include "onmt/parallel/process_group.h"
 
 namespace onmt {
 
@@ -12,7 +12,7 @@ void speak_as_launched_rank();
 
 // If mpirun or srun started this process as one of several, loads the MPI module and joins them.
 // Otherwise null: starting MPI takes half a second, and a lone process needs none installed.
-ProcessTeam* join_launched_team();
+LaunchedGroup* join_launched_group();
 
 // For a job that is about to fail. Open MPI's mpirun waits to hear from every host, even one that
 // is cut off. If it is this process's parent, and still runs after that time, it is killed.

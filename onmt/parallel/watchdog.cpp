@@ -25,13 +25,13 @@ std::string blame(const std::vector<std::optional<Index>>& roll) {
   return fmt::to_string(fmt::join(findings, ", "));
 }
 
-void watch(const std::stop_token& stop, Team& team, double seconds) {
-  log::set_voice({.rank = team.place().rank});
+void watch(const std::stop_token& stop, ProcessGroup& group, double seconds) {
+  log::set_voice({.rank = group.place().rank});
   Index seen = -1;
   for (Stopwatch idle; !stop.stop_requested();) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    team.answer_roll_calls();
-    if (const Index now = team.progress(); now != seen) {
+    group.answer_roll_calls();
+    if (const Index now = group.progress(); now != seen) {
       seen = now;
       idle = {};
     }
@@ -42,15 +42,15 @@ void watch(const std::stop_token& stop, Team& team, double seconds) {
         fmt::format(
             "Nothing has moved for {} s: {}. The saved files are whole, and -auto_resume carries "
             "on from them. If steps or saves really take so long, raise -worker_timeout.",
-            seconds, blame(team.call_roll())));
+            seconds, blame(group.call_roll())));
     std::_Exit(1);
   }
 }
 
 }  // namespace
 
-Watchdog::Watchdog(Team& team, double seconds) {
-  if (team.place().size > 1) thread_ = std::jthread(watch, std::ref(team), seconds);
+Watchdog::Watchdog(ProcessGroup& group, double seconds) {
+  if (group.place().size > 1) thread_ = std::jthread(watch, std::ref(group), seconds);
 }
 
 }  // namespace onmt

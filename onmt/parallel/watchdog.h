@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "onmt/parallel/team.h"
+#include "onmt/parallel/process_group.h"
 
 namespace onmt {
 
@@ -11,7 +11,7 @@ namespace onmt {
 // files are written atomically, so nothing is lost but the work since the last checkpoint.
 class Watchdog {
  public:
-  Watchdog(Team& team, double seconds);
+  Watchdog(ProcessGroup& group, double seconds);
 
  private:
   std::jthread thread_;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr Index kColours = 6;  // As in report.css.
 constexpr Index kDashes = 3;
-constexpr std::size_t kMostDots = 30;
+constexpr std::size_t kMaxDots = 30;
 constexpr double kLargestDrawn = 1e30;
 
 std::string classes_of(Index style) {
@@ -22,12 +22,12 @@ std::string classes_of(Index style) {
 // Its ends are ticks, at round numbers.
 class Axis {
  public:
-  Axis(double low, double high, bool is_logarithmic, double least_step = 1 / kLargestDrawn)
+  Axis(double low, double high, bool is_logarithmic, double min_step = 1 / kLargestDrawn)
       : is_logarithmic_(is_logarithmic) {
     low = position(low);
     high = position(high);
     const double extent = std::max(high - low, high == 0 && low == 0 ? 1 : std::abs(high) / 100);
-    const double wanted = std::max(extent / 5, is_logarithmic ? 1 : least_step);
+    const double wanted = std::max(extent / 5, is_logarithmic ? 1 : min_step);
     const double decade = std::pow(10, std::floor(std::log10(wanted)));
     for (const double factor : {10, 5, 2, 1})
       if (decade * factor >= wanted) step_ = decade * factor;
@@ -78,7 +78,7 @@ std::string drawn(const Chart::Line& line, const Axis& x, const Axis& y) {
   std::string dots;
   for (const Curve::Point& p : line.points) {
     corners += fmt::format("{:.2f},{:.2f} ", x.percent(double(p.update)), 100 - y.percent(p.value));
-    if (line.points.size() <= kMostDots) dots += circle(p, false);
+    if (line.points.size() <= kMaxDots) dots += circle(p, false);
   }
   if (line.best) dots += circle(*line.best, true);
   return fmt::format(R"(<g class="{}"><svg viewBox="0 0 100 100" preserveAspectRatio="none">)"
@@ -109,7 +109,7 @@ std::string Chart::html() const {
     if (line.best) include(*line.best);
   }
   const bool is_logarithmic = scale == Scale::logarithmic_if_wide && low > 0 && high > 30 * low;
-  const Axis x(0, double(right), false, /*least_step=*/1);
+  const Axis x(0, double(right), false, /*min_step=*/1);
   const Axis y(low, high, is_logarithmic);
 
   std::string svg = grid(x, y);

@@ -22,10 +22,10 @@ std::string as_html(std::string_view text) {
 std::string as_isolated_html(std::string_view text) { return "<bdi>" + as_html(text) + "</bdi>"; }
 
 std::string shortened(std::string_view text) {
-  constexpr std::size_t kMostBytes = 1000;
+  constexpr std::size_t kMaxBytes = 1000;
   constexpr std::string_view kEllipsis = "…";
-  if (text.size() <= kMostBytes) return std::string(text);
-  std::size_t end = kMostBytes - kEllipsis.size();
+  if (text.size() <= kMaxBytes) return std::string(text);
+  std::size_t end = kMaxBytes - kEllipsis.size();
   while (end > 0 && (text[end] & 0xC0) == 0x80) --end;
   return std::string(text.substr(0, end)).append(kEllipsis);
 }

@@ -25,7 +25,7 @@ void Curve::add(Index update, double value) {
   if (!std::isfinite(value)) return;
   forget_after(update - 1);
   join_or_append(*this, {update, value});
-  while (std::ssize(points) > kMostPoints) {
+  while (std::ssize(points) > kMaxPoints) {
     width *= 2;
     for (const Point& point : std::exchange(points, {})) join_or_append(*this, point);
   }
@@ -43,8 +43,8 @@ void RunRecord::add_warning(const RunWarning& warning) {
     same->count += warning.count;
     return;
   }
-  if (std::ssize(warnings) >= kMostWarnings) {
-    const auto middle = warnings.begin() + kMostWarnings / 2;
+  if (std::ssize(warnings) >= kMaxWarnings) {
+    const auto middle = warnings.begin() + kMaxWarnings / 2;
     omitted_warnings += middle->count;
     warnings.erase(middle);
   }

@@ -16,9 +16,9 @@ namespace onmt {
 // After a run's prefix.
 inline constexpr const char* kReportSuffix = "_report.html";
 
-// Values by update. Past kMostPoints, neighbours are averaged, over spans of equal width.
+// Values by update. Past kMaxPoints, neighbours are averaged, over spans of equal width.
 struct Curve {
-  static constexpr Index kMostPoints = 400;
+  static constexpr Index kMaxPoints = 400;
 
   struct Point {
     Index update = 0;  // The last of those that it stands for.
@@ -70,7 +70,7 @@ struct RunSetup {
 };
 
 struct RunRecord {
-  static constexpr Index kMostWarnings = 50;
+  static constexpr Index kMaxWarnings = 50;
 
   RunSetup setup;
   std::string status = "running";  // Or a RunSummary's.

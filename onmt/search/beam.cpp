@@ -11,7 +11,7 @@ namespace {
 
 constexpr float kInitialCoverage = 1e-4F;  // Keeps the logarithm finite.
 constexpr Index kSpareWords = 8;           // For those that a constraint rules out.
-constexpr Index kMostTermCounts = 32;
+constexpr Index kMaxTermCounts = 32;
 
 }  // namespace
 
@@ -91,7 +91,7 @@ void Beam::keep_best(std::vector<Candidate>& candidates) const {
     Peers& peers = by_tokens[tokens_after(c)];
     if (peers.kept == 0) peers.best_log_prob = c.log_prob + c.bonus;
     const bool is_leader =
-        peers.kept == 0 && (counts++ < kMostTermCounts || tokens_after(c) == furthest);
+        peers.kept == 0 && (counts++ < kMaxTermCounts || tokens_after(c) == furthest);
     const bool has_room =
         (tokens_after(c) == term_tokens_ ? peers.kept : kept) < options_.beam_size;
     const bool is_far_behind = prunes && peers.kept >= request_.n_best &&

@@ -8,7 +8,7 @@ namespace onmt {
 namespace {
 
 // Chosen on Multi30k's validation set, with an LSTM and a Transformer.
-constexpr double kLeastAttention = 0.01;   // On a term's source, for a word to be its place.
+constexpr double kMinAttention = 0.01;   // On a term's source, for a word to be its place.
 constexpr double kAttentionWeight = 1.5;   // Of that attention's logarithm, in the score.
 constexpr double kHoldingAttention = 0.6;  // For the next word to belong to the place too.
 
@@ -84,7 +84,7 @@ void Beam::Extender::add_own_word(TokenId word, double log_prob) {
   add(word, log_prob);
   for (const Index term : open_terms_)
     if (const double attention = attention_on(term);
-        attention > kLeastAttention && constraints_.is_wordlike(word) && !are_glued(word))
+        attention > kMinAttention && constraints_.is_wordlike(word) && !are_glued(word))
       add(word, log_prob, {term}, kAttentionWeight * std::log(attention));
 }
 

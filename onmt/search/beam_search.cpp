@@ -31,7 +31,7 @@ void check_alike(const Ensemble& ensemble) {
 BeamSearch::BeamSearch(Backend& backend, const Ensemble& ensemble, DecodingOptions options)
     : target_(ensemble.first().target_codec()),
       options_(std::move(options)),
-      predictor_(backend, ensemble, options_) {
+      scorer_(backend, ensemble, options_) {
   options_.check(ensemble.first().architecture().has_attention());
   check_alike(ensemble);
 }
@@ -66,7 +66,7 @@ void BeamSearch::add(std::vector<Query> group) {
     tokens_ += length;
     ++waiting_;
   }
-  predictor_.admit(kept, pairs, std::move(needed));
+  scorer_.admit(kept, pairs, std::move(needed));
 }
 
 void BeamSearch::end(Sentence& sentence) {
@@ -81,7 +81,7 @@ void BeamSearch::cancel(Index ticket) {
 }
 
 void BeamSearch::add_rows(Sentence& sentence, std::int32_t number, SearchRows& rows,
-                          Predictor::Question& question) const {
+                          EnsembleScorer::Question& question) const {
   const Beam& beam = *sentence.beam;
   const Index earlier_row = std::exchange(sentence.first_row, rows.size());
   const bool has_features = sentence.steps > (target_.features_lag() ? 1 : 0);
@@ -99,14 +99,14 @@ void BeamSearch::add_rows(Sentence& sentence, std::int32_t number, SearchRows& r
 
 std::vector<BeamSearch::Result> BeamSearch::step() {
   SearchRows rows;
-  Predictor::Question question;
+  EnsembleScorer::Question question;
   for (std::int32_t number = 0; number < std::ssize(sentences_); ++number) {
     Sentence& sentence = sentences_[number];
     if (!sentence.beam || (!sentence.is_running && running_ == batch_size_)) continue;
     if (!std::exchange(sentence.is_running, true)) --waiting_, ++running_;
     add_rows(sentence, number, rows, question);
   }
-  const Prediction& prediction = predictor_(rows, question);
+  const Prediction& prediction = scorer_(rows, question);
 
   std::vector<Result> results;
   for (Sentence& sentence : sentences_) {

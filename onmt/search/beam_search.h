@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "onmt/search/beam.h"
-#include "onmt/search/predictor.h"
+#include "onmt/search/ensemble_scorer.h"
 
 namespace onmt {
 
@@ -50,11 +50,11 @@ class BeamSearch {
 
   void end(Sentence& sentence);
   void add_rows(Sentence& sentence, std::int32_t number, SearchRows& rows,
-                Predictor::Question& question) const;
+                EnsembleScorer::Question& question) const;
 
   const Codec& target_;
   DecodingOptions options_;
-  Predictor predictor_;
+  EnsembleScorer scorer_;
 
   Index batch_size_ = 1;
   std::vector<Sentence> sentences_;  // As the predictor numbers them.

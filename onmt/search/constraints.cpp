@@ -37,9 +37,9 @@ Index TermProgress::tokens_after(const Constraints& constraints, Move move) cons
 }
 
 std::vector<Index> TermProgress::open_terms() const {
-  constexpr std::size_t kMost = 16;
+  constexpr std::size_t kMax = 16;
   std::vector<Index> terms;
-  for (Index term = 0; term < std::ssize(places_) && terms.size() < kMost; ++term)
+  for (Index term = 0; term < std::ssize(places_) && terms.size() < kMax; ++term)
     if (is_open(term)) terms.push_back(term);
   return terms;
 }

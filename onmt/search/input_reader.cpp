@@ -10,7 +10,7 @@ namespace {
 
 // Batches run empty at a window's end. After this many, that costs little.
 constexpr Index kBatchesPerWindow = 100;
-constexpr std::size_t kMostWindowBytes = 16 << 20;
+constexpr std::size_t kMaxWindowBytes = 16 << 20;
 
 }  // namespace
 
@@ -45,7 +45,7 @@ InputReader::InputReader(InputOptions options, Codec source, Codec target,
 InputWindow InputReader::next_window() {
   InputWindow window;
   for (std::size_t bytes = 0; std::ssize(window.lines) < kBatchesPerWindow * options_.batch_size &&
-                              bytes < kMostWindowBytes &&
+                              bytes < kMaxWindowBytes &&
                               (window.lines.empty() || frames_ || lines_->is_ready());) {
     if (!(frames_ ? add_frames(window) : add_line(window))) {
       for (std::string line; reference_ && reference_->next(line);)

@@ -11,7 +11,7 @@
 namespace onmt {
 namespace {
 
-constexpr Index kMostScoredTokens = 1 << 13;  // Long lines get smaller batches.
+constexpr Index kMaxScoredTokens = 1 << 13;  // Long lines get smaller batches.
 
 class LineScorer {
  public:
@@ -23,7 +23,7 @@ class LineScorer {
     std::vector<TokenPair> pairs;
     for (Index i = 0; i < std::ssize(texts); ++i)
       pairs.emplace_back(as_pair({}, texts[i])).line = i;
-    const auto batches = BatchPlan::in_order(std::move(pairs), {batch_size_, kMostScoredTokens});
+    const auto batches = BatchPlan::in_order(std::move(pairs), {batch_size_, kMaxScoredTokens});
     std::vector<std::string> answers(texts.size());
     for (Index b = batches.size() - 1; b >= 0; --b) {
       const std::vector<PairScore> scores = score_pairs(ctx_, model_, batches[b]);

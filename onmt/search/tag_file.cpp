@@ -124,13 +124,13 @@ class TagJob {
   }
 
   std::vector<std::string> tags_for(std::span<const EncodedText> sources) {
-    std::vector<std::string> spellings(sources.size());
+    std::vector<std::string> surface_forms(sources.size());
     std::vector<TokenPair> pairs(sources.size());
     for (std::size_t i = 0; i < sources.size(); ++i) {
       if (tagger_.architecture().char_size > 0)
-        spellings[i] = fmt::to_string(fmt::join(sources[i].tokens, " "));
+        surface_forms[i] = fmt::to_string(fmt::join(sources[i].tokens, " "));
       pairs[i] = as_pair(sources[i], {});
-      pairs[i].spelling = spellings[i];
+      pairs[i].surface_form = surface_forms[i];
       tokens_ += std::ssize(sources[i].ids);
     }
     sequences_ += std::ssize(sources);

@@ -7,7 +7,7 @@
 namespace onmt {
 namespace {
 
-constexpr Index kMostTokensAtOnce = 1 << 15;  // Long sequences get smaller batches.
+constexpr Index kMaxTokensAtOnce = 1 << 15;  // Long sequences get smaller batches.
 
 }  // namespace
 
@@ -28,7 +28,7 @@ std::vector<std::string> tag(Context& ctx, const Tagger& tagger, std::span<const
   std::vector<TokenPair> numbered;
   for (Index i = 0; i < std::ssize(sources); ++i)
     if (!sources[i].source.empty()) numbered.emplace_back(sources[i]).line = i;
-  const auto batches = BatchPlan::in_order(std::move(numbered), {batch_size, kMostTokensAtOnce});
+  const auto batches = BatchPlan::in_order(std::move(numbered), {batch_size, kMaxTokensAtOnce});
 
   std::vector<std::string> lines(sources.size());
   for (Index b = batches.size() - 1; b >= 0; --b) {

@@ -123,7 +123,7 @@ std::vector<std::string> TextJob::source_words() const {
   return words;
 }
 
-PassageOptions fitted_to(const Codec& source, const Codec& target, Index most_tokens,
+PassageOptions fitted_to(const Codec& source, const Codec& target, Index max_tokens,
                          PassageOptions options) {
   if (source.form().frame_size > 0 || source.tokenizer().parts().given_features > 0 ||
       target.tokenizer().parts().given_features > 0)
@@ -134,10 +134,10 @@ PassageOptions fitted_to(const Codec& source, const Codec& target, Index most_to
     options.stand_ins = stand_ins_for(source, target);
   if (options.language.empty() && source.language() != kMultipleLanguages)
     options.language = source.language();
-  const Tokenizer::Habits& habits = source.tokenizer().parts().habits;
-  if (habits.reads_language_tag || !habits.tags.empty()) --most_tokens;  // Room for the tag.
-  options.fits = [source, most_tokens](std::string_view text) {
-    return std::ssize(text) < most_tokens || std::ssize(source.encode(text).ids) <= most_tokens;
+  const Tokenizer::ImportedRules& imported_rules = source.tokenizer().parts().imported_rules;
+  if (imported_rules.reads_language_tag || !imported_rules.tags.empty()) --max_tokens;  // Room for the tag.
+  options.fits = [source, max_tokens](std::string_view text) {
+    return std::ssize(text) < max_tokens || std::ssize(source.encode(text).ids) <= max_tokens;
   };
   return options;
 }

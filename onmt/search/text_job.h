@@ -59,7 +59,7 @@ class TextJob {
 };
 
 // Fits the options to a model: what stands in for protected spans, and how long a sentence may be.
-PassageOptions fitted_to(const Codec& source, const Codec& target, Index most_tokens,
+PassageOptions fitted_to(const Codec& source, const Codec& target, Index max_tokens,
                          PassageOptions options);
 
 }  // namespace onmt

@@ -100,10 +100,10 @@ class FileTranslation {
       log::warning("The model has -attention none, so its word alignments are mere guesses.");
     if (!uses_passages) return job;
     // A sentence's translation must have room within the length limit.
-    const Index most_tokens = std::min(
+    const Index max_tokens = std::min(
         options_.input.max_source_length,
         passage_.splits_sentences ? std::max<Index>(decoding_.max_sent_length / 2, 16) : INT64_MAX);
-    job.passage = fitted_to(source_, pool_.model().target_codec(), most_tokens, passage_);
+    job.passage = fitted_to(source_, pool_.model().target_codec(), max_tokens, passage_);
     return job;
   }
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "onmt/search/input_reader.h"
-#include "onmt/search/speller.h"
+#include "onmt/search/request_codec.h"
 
 namespace onmt {
 namespace {
@@ -61,7 +61,7 @@ Translator::Translator(Backend& backend, const Ensemble& ensemble, const Decodin
       scoring_(backend, Context::Mode::inference) {}
 
 void Translator::run(RequestFeed& feed, Index batch_size) {
-  std::map<Index, Speller> spellers;  // By ticket.
+  std::map<Index, RequestCodec> spellers;  // By ticket.
   Index tickets = 0;
   const auto n_best_of = [&](const Request& request) {
     return request.n_best > 0 ? request.n_best : options_.n_best;
@@ -94,13 +94,13 @@ void Translator::run(RequestFeed& feed, Index batch_size) {
     if (search_.is_idle()) return;
 
     for (const auto& [ticket, found] : search_.step()) {
-      const Speller speller = std::move(spellers.extract(ticket).mapped());
+      const RequestCodec codec = std::move(spellers.extract(ticket).mapped());
       std::vector<Translation> n_best;
       n_best.reserve(options_.n_best);
-      for (const Hypothesis& hypothesis : found) n_best.push_back(speller.spell_out(hypothesis));
+      for (const Hypothesis& hypothesis : found) n_best.push_back(codec.decode(hypothesis));
       // A tiny vocabulary or length limit may not allow n_best hypotheses. The last one repeats.
-      n_best.resize(n_best_of(speller.request()), Translation(n_best.back()));
-      feed.answer(speller.request(), std::move(n_best));
+      n_best.resize(n_best_of(codec.request()), Translation(n_best.back()));
+      feed.answer(codec.request(), std::move(n_best));
     }
   }
 }

@@ -53,13 +53,13 @@ std::vector<TextSpan> words_in(std::string_view text) {
 // many characters as it has, and a later one finds the place again.
 std::vector<TextSpan> find_tokens(std::span<const std::string> tokens, std::string_view text,
                                   const Tokenizer& tokenizer) {
-  constexpr std::size_t kMostSkipped = 12;
+  constexpr std::size_t kMaxSkipped = 12;
   std::vector<TextSpan> spans;
   std::size_t position = 0;
   // An imported model's prefix is not in the text, nor is the language tag of a whole passage.
   const std::string_view tag = tokens.empty() ? "" : language_tag_in(tokens[0], tokenizer);
   if (tag.empty())
-    for_each_part(tokenizer.parts().habits.prefix, ' ',
+    for_each_part(tokenizer.parts().imported_rules.prefix, ' ',
                   [&](std::string_view) { spans.emplace_back(); });
   else if (!text.starts_with(tag))
     spans.emplace_back();
@@ -68,7 +68,7 @@ std::vector<TextSpan> find_tokens(std::span<const std::string> tokens, std::stri
     const std::string word = token == kWordMark ? "" : tokenizer.word_in(token);
     position = std::min(text.find_first_not_of(' ', position), text.size());
     const std::size_t begin = position;
-    const std::size_t skipped = text.substr(position, word.size() + kMostSkipped).find(word);
+    const std::size_t skipped = text.substr(position, word.size() + kMaxSkipped).find(word);
     if (skipped == 0 || (skipped != std::string_view::npos && word.size() > 2)) {
       position += skipped + word.size();
     } else if (tokenizer.has_subwords() && SubwordModel::is_byte(token)) {

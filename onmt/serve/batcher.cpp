@@ -79,8 +79,8 @@ class Batcher::Feed final : public RequestFeed {
   // Encoding one sentence reads all of the encoder's weights, as encoding several does. So a busy
   // worker, which asks once a step, lets newcomers gather for a few steps.
   bool is_worth_a_group(Index room) {
-    constexpr Index kHeldPerNewcomer = 3, kMostStepsWaited = 6;
-    return room * kHeldPerNewcomer >= std::ssize(held_) || ++steps_waited_ > kMostStepsWaited;
+    constexpr Index kHeldPerNewcomer = 3, kMaxStepsWaited = 6;
+    return room * kHeldPerNewcomer >= std::ssize(held_) || ++steps_waited_ > kMaxStepsWaited;
   }
 
   Batcher& batcher_;

@@ -9,7 +9,7 @@ namespace onmt::serve {
 namespace {
 
 // A term is copied for each match, so a long one could take far more memory than its request.
-constexpr std::size_t kMostTermBytes = 200;
+constexpr std::size_t kMaxTermBytes = 200;
 
 // A name that comes again makes a list.
 void add_form(const Form& form, Json& fields) {
@@ -32,8 +32,8 @@ std::shared_ptr<const Glossary> glossary_from(const Json& terms) {
   std::vector<Glossary::Pair> pairs;
   for (const auto& term : terms.items()) {
     const auto& [source, target] = pairs.emplace_back(term.key(), term.value().get<std::string>());
-    if (std::max(source.size(), target.size()) > kMostTermBytes)
-      throw HttpError(413, "A term of 'glossary' has more than {} bytes.", kMostTermBytes);
+    if (std::max(source.size(), target.size()) > kMaxTermBytes)
+      throw HttpError(413, "A term of 'glossary' has more than {} bytes.", kMaxTermBytes);
   }
   return pairs.empty() ? nullptr : std::make_shared<Glossary>(pairs);
 }

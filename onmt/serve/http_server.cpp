@@ -32,10 +32,10 @@ using Clock = std::chrono::steady_clock;
 using ErrorCode = boost::system::error_code;
 using Tcp = asio::ip::tcp;
 
-constexpr std::size_t kMostHeaderBytes = 16 << 10;
+constexpr std::size_t kMaxHeaderBytes = 16 << 10;
 // Tokenizing more than this would hold up the other connections.
 constexpr std::size_t kLargeRequestBytes = 4 << 10;
-constexpr Index kMostLargeRequests = 64;
+constexpr Index kMaxLargeRequests = 64;
 // Beyond -max_connections, so that these many can be told to come back later.
 constexpr Index kSpareConnections = 64;
 // When the server is full, a client that has kept it waiting this long gives up its place.
@@ -108,7 +108,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
   void start_request() {
     parser_.emplace();
-    parser_->header_limit(kMostHeaderBytes);
+    parser_->header_limit(kMaxHeaderBytes);
     parser_->body_limit(listener_.options.max_body_bytes);
     is_head_ = false;
     enter(State::reading);
@@ -178,7 +178,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     if (error && error != asio::error::would_block) return close();
     if (state_ != State::lingering) input_.append(listener_.received.data(), size);
     if (state_ == State::reading) return parse();
-    if (state_ == State::lingering || input_.size() < kMostHeaderBytes) await_input();
+    if (state_ == State::lingering || input_.size() < kMaxHeaderBytes) await_input();
   }
 
   void parse() {
@@ -192,7 +192,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
       return refuse(413, fmt::format("The body has more than -max_body_bytes {}. Send it in parts.",
                                      listener_.options.max_body_bytes));
     const bool is_short = error == http::error::need_more;
-    if (error == http::error::header_limit || (is_short && input_.size() > kMostHeaderBytes))
+    if (error == http::error::header_limit || (is_short && input_.size() > kMaxHeaderBytes))
       return refuse(431, "The headers are too long.");
     if (error && !is_short) return refuse(400, "This is not valid HTTP: " + error.message() + ".");
     if (parser_->is_done()) return work();
@@ -297,7 +297,7 @@ void HttpServer::Listener::admit(Tcp::socket socket) {
 void HttpServer::Listener::dispatch(HttpRequest request, const std::shared_ptr<Caller>& caller) {
   if (request.body.size() + request.query.size() < kLargeRequestBytes)
     return handler(request, caller);
-  if (large_requests >= kMostLargeRequests)
+  if (large_requests >= kMaxLargeRequests)
     return caller->reply(error_reply(503, "Too many large requests wait. Try again shortly."));
   ++large_requests;
   asio::post(large_lane, [this, request = std::move(request), caller] {

@@ -17,9 +17,9 @@ namespace onmt::serve {
 namespace {
 
 // An attention map grows with the square of its text.
-constexpr Index kMostAttentionCells = 500'000;
+constexpr Index kMaxAttentionCells = 500'000;
 // Tokenizing takes time and memory too, so text that can hardly fit is refused before that.
-constexpr Index kMostBytesPerToken = 16;
+constexpr Index kMaxBytesPerToken = 16;
 
 // Weights are read where they lie, and `cp` over a mapped file would pull them from under a search.
 FileDescriptor copy_in_memory(const std::string& path) {
@@ -171,11 +171,11 @@ Order ServedModel::prepare(std::span<const TextQuery> queries) const {
   Index bytes = 0, attention_cells = 0;
   for (const TextQuery& query : queries) {
     bytes += std::ssize(query.text);
-    if (bytes > most * kMostBytesPerToken)
+    if (bytes > most * kMaxBytesPerToken)
       throw HttpError(413,
                       "The text has more than {} bytes for each of -max_request_tokens {}. Send it "
                       "in parts.",
-                      kMostBytesPerToken, most);
+                      kMaxBytesPerToken, most);
     Index tokens = 0;
     for (const Request& request : order.jobs.emplace_back(job_for(query)).requests())
       if (tokens <= most) tokens += tokens_in(request);
@@ -184,7 +184,7 @@ Order ServedModel::prepare(std::span<const TextQuery> queries) const {
       throw HttpError(413, "The request has more than -max_request_tokens {}. Send it in parts.",
                       most);
     if (query.wants_words) attention_cells += tokens * tokens * query.n_best;
-    if (attention_cells > kMostAttentionCells)
+    if (attention_cells > kMaxAttentionCells)
       throw HttpError(413, "The attention maps would be too large. Send less, or leave them out.");
   }
   return order;

@@ -96,8 +96,8 @@ class Backend {
   virtual void layer_norm(const LayerNorm& args) = 0;
   virtual void layer_norm_backward(const LayerNorm& args) = 0;
   virtual void rotate(const Rotation& args) = 0;
-  virtual void head_attention(const HeadAttention& args) = 0;
-  virtual void head_attention_backward(const HeadAttention& args) = 0;
+  virtual void head_attention(const MultiHeadAttention& args) = 0;
+  virtual void head_attention_backward(const MultiHeadAttention& args) = 0;
 
   virtual void crf_loss(const CrfLoss& args) = 0;
   virtual void softmax_loss(const SoftmaxLoss& args) = 0;

@@ -65,8 +65,8 @@ class CountingBackend final : public Backend {
   void layer_norm(const LayerNorm&) override {}
   void layer_norm_backward(const LayerNorm&) override {}
   void rotate(const Rotation&) override {}
-  void head_attention(const HeadAttention&) override {}
-  void head_attention_backward(const HeadAttention&) override {}
+  void head_attention(const MultiHeadAttention&) override {}
+  void head_attention_backward(const MultiHeadAttention&) override {}
   void crf_loss(const CrfLoss&) override {}
   void attention(const Attention&) override {}
   void attention_backward(const AttentionBackward&) override {}

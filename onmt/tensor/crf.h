@@ -38,28 +38,28 @@ struct CrfLoss {
         expf(row <= end() ? transitions(row, col) : transitions(col, row - end() - 1));
   }
 
-  template <class Team>
-  ONMT_IN_KERNELS void run_sentence(const Team& team, Index sentence) const {
+  template <class ProcessGroup>
+  ONMT_IN_KERNELS void run_sentence(const ProcessGroup& group, Index sentence) const {
     const Index length = listed_in(sentences, sentence);
     for (Index t = 0; t < length; ++t)
-      step_forward(team, sentences(sentence, t), t > 0 ? sentences(sentence, t - 1) : kNoRow,
+      step_forward(group, sentences(sentence, t), t > 0 ? sentences(sentence, t - 1) : kNoRow,
                    t + 1 == length);
     for (Index t = length - 1; t >= 0 && scores_grad; --t)
-      step_backward(team, sentences(sentence, t),
+      step_backward(group, sentences(sentence, t),
                     t + 1 < length ? sentences(sentence, t + 1) : kNoRow);
   }
 
-  template <class Team>
-  ONMT_IN_KERNELS void add_transitions_grad(const Team& team, Index from) const {
+  template <class ProcessGroup>
+  ONMT_IN_KERNELS void add_transitions_grad(const ProcessGroup& group, Index from) const {
     const float scale = loss_scale ? loss_scale[0] : 1.F;
     float* grads = transitions_grad.row(from);
     const float* own_factors = factors.row(from);
-    const auto add = [&](Index row, float chance, bool is_gold) {
+    const auto add = [&](Index row, float probability, bool is_gold) {
       const float* weights = from == end() ? forward.row(row) : backward.row(row);
       const int gold = is_gold ? targets[row] : kNoRow;
       const bool is_end = from == end();
-      team.each(tags(), [&](int to) {
-        const float expected = chance * weights[to] * (is_end ? 1.F : own_factors[to]);
+      group.each(tags(), [&](int to) {
+        const float expected = probability * weights[to] * (is_end ? 1.F : own_factors[to]);
         grads[to] += scale * (expected - (to == gold ? 1.F : 0.F));
       });
     };
@@ -72,43 +72,43 @@ struct CrfLoss {
     }
   }
 
-  template <class Team>
-  ONMT_IN_KERNELS void step_forward(const Team& team, Index row, Index before, bool is_last) const {
+  template <class ProcessGroup>
+  ONMT_IN_KERNELS void step_forward(const ProcessGroup& group, Index row, Index before, bool is_last) const {
     const auto score = [&](Index tag) {
       return scores(row, tag) + (is_last ? transitions(end(), tag) : 0.F);
     };
-    const float largest = team.max(tags(), score);
-    const float total = team.sum(tags(), [&](Index tag) {
+    const float largest = group.max(tags(), score);
+    const float total = group.sum(tags(), [&](Index tag) {
       backward(row, tag) = expf(score(tag) - largest);
       const float arriving =
           before == kNoRow ? factors(start(), tag)
-                           : team.dot(forward.row(before), factors.row(end() + 1 + tag), tags());
+                           : group.dot(forward.row(before), factors.row(end() + 1 + tag), tags());
       return forward(row, tag) = arriving * backward(row, tag);
     });
-    team.each(tags(), [&](int tag) {
+    group.each(tags(), [&](int tag) {
       forward(row, tag) /= total;
       backward(row, tag) /= total;
     });
     const Index gold = targets[row];
     const float surprise = logf(total) + largest - score(gold) -
                            transitions(before == kNoRow ? start() : targets[before], gold);
-    team.each(SoftmaxLoss::kColumns, [&](int col) {
+    group.each(SoftmaxLoss::kColumns, [&](int col) {
       results(row, col) = col == SoftmaxLoss::kIsCorrect ? 0.F : surprise;
     });
-    team.wait();
+    group.wait();
   }
 
-  template <class Team>
-  ONMT_IN_KERNELS void step_backward(const Team& team, Index row, Index after) const {
+  template <class ProcessGroup>
+  ONMT_IN_KERNELS void step_backward(const ProcessGroup& group, Index row, Index after) const {
     const float scale = loss_scale ? loss_scale[0] : 1.F;
-    team.each(tags(), [&](int tag) {
+    group.each(tags(), [&](int tag) {
       const float leaving =
-          after == kNoRow ? 1.F : team.dot(factors.row(tag), backward.row(after), tags());
+          after == kNoRow ? 1.F : group.dot(factors.row(tag), backward.row(after), tags());
       backward(row, tag) *= leaving;
       scores_grad(row, tag) +=
           scale * (forward(row, tag) * leaving - (tag == targets[row] ? 1.F : 0.F));
     });
-    team.wait();
+    group.wait();
   }
 };
 

@@ -66,14 +66,14 @@ ONMT_SHARED inline float gradient_factor(const Update& u) {
 }
 
 ONMT_SHARED inline void adapt_loss_scale(const AdaptLossScale& a) {
-  constexpr float kLeast = 1.F / 1024;
-  constexpr float kMost = 32768;  // A logit's gradient reaches 1, and fp16 ends at 65504.
+  constexpr float kMin = 1.F / 1024;
+  constexpr float kMax = 32768;  // A logit's gradient reaches 1, and fp16 ends at 65504.
   constexpr float kPatience = 1000;
   float& scale = a.state(0, 0);
   float& calm_updates = a.state(0, 1);
   const bool has_overflowed = !is_finite(a.squared_norm[0]);
   if (!has_overflowed && ++calm_updates < kPatience) return;
-  scale = has_overflowed ? fmaxf(scale / 2, kLeast) : fminf(scale * 2, kMost);
+  scale = has_overflowed ? fmaxf(scale / 2, kMin) : fminf(scale * 2, kMax);
   calm_updates = 0;
 }
 

@@ -16,7 +16,7 @@ struct Int8Weight {
   static constexpr Index kBlockRows = 16;
   static constexpr Index kQuad = 4;
   static constexpr Index kLine = kBlockRows * kQuad;
-  static constexpr Index kMostCols = 1 << 16;  // Sums of products then fit 32 bits.
+  static constexpr Index kMaxCols = 1 << 16;  // Sums of products then fit 32 bits.
 
   std::int8_t* data = nullptr;
   Index rows = 0;

@@ -161,7 +161,7 @@ struct TopK {
   Ids banned;
   Tensor log_probs;   // [rows, k]
   Ids ids;            // [rows, k]
-  Tensor log_totals;  // Optional: [rows, 1], what the softmax takes off each logit.
+  Tensor log_sum_exp;  // Optional: [rows, 1], what the softmax takes off each logit.
 };
 
 // An optimiser's number. Each file in optimizers/ names one.

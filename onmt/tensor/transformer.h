@@ -24,13 +24,13 @@ struct LayerNorm {
 // Rotary positions (Su et al., 2021), in place. Each head's pairs of columns turn by their angles.
 struct Rotation {
   Tensor values;
-  Tensor waves;  // [steps, head size]: each angle's sine and cosine.
+  Tensor sin_cos;  // [steps, head size]: each angle's sine and cosine.
   Ids steps;     // [rows]
   bool is_inverse = false;
 
   ONMT_SHARED float direction() const { return is_inverse ? -1.F : 1.F; }
-  ONMT_SHARED static void turn(float* pair, const float* wave, float direction) {
-    const float x = pair[0], y = pair[1], sine = direction * wave[0], cosine = wave[1];
+  ONMT_SHARED static void rotate(float* pair, const float* sin_cos, float direction) {
+    const float x = pair[0], y = pair[1], sine = direction * sin_cos[0], cosine = sin_cos[1];
     pair[0] = x * cosine - y * sine;
     pair[1] = x * sine + y * cosine;
   }
@@ -39,7 +39,7 @@ struct Rotation {
 // Scaled dot-product attention, each head on its own columns. Within a group, the queries that one
 // table lists attend to the keys that the other does. The weights are never held: backward computes
 // them again, and there no key may be in two groups. Rows that are in none are left alone.
-struct HeadAttention {
+struct MultiHeadAttention {
   Tensor queries;
   Tensor keys;
   Tensor values;
@@ -47,15 +47,15 @@ struct HeadAttention {
   Ids key_rows;  // [at least as many groups, most keys]; never fewer than a causal group's queries.
   Index heads = 1;
   bool is_causal = false;  // The last query sees all keys, and each earlier one a key fewer.
-  Tensor summary;          // Shaped like the queries.
-  Tensor log_totals;       // [query rows, heads]: of each softmax. In inference, only scratch.
+  Tensor output;          // Shaped like the queries.
+  Tensor log_sum_exp;       // [query rows, heads]: of each softmax. In inference, only scratch.
   Tensor mean_weights;     // Optional, in inference: [query rows, most keys]; then zeros.
 
   Ids noise_keys;  // These three are for dropping weights, as in Dropout.
   std::uint32_t site = 0;
   float rate = 0;
 
-  Tensor summary_grad;
+  Tensor output_grad;
   Tensor queries_grad;
   Tensor keys_grad;
   Tensor values_grad;

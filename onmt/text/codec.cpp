@@ -77,8 +77,8 @@ void Codec::for_each_position(std::string_view tokenized, std::vector<TokenId>* 
                               const Visit& visit) const {
   const Index count = std::ssize(features());
   const bool has_spans = tokenizer_.has_rules();
-  const bool respells = has_byte_fallback_ || (tokenizer_.has_subwords() &&
-                                               !tokenizer_.parts().habits.keeps_unknown_pieces);
+  const bool translates_flags = has_byte_fallback_ || (tokenizer_.has_subwords() &&
+                                               !tokenizer_.parts().imported_rules.keeps_unknown_pieces);
   std::vector<std::string_view> parts;
   const auto add = [&](std::string_view token, TokenId id) {
     visit(token, id);
@@ -88,7 +88,7 @@ void Codec::for_each_position(std::string_view tokenized, std::vector<TokenId>* 
   for_each_part(tokenized, ' ', [&](std::string_view token) {
     if (count > 0) token = (parts = split_features(token, count))[0];
     const TokenId id = has_spans ? vocabulary_->id(listed_form(token)) : vocabulary_->id(token);
-    if (id != kUnknown || !respells || SubwordModel::is_byte(token)) return add(token, id);
+    if (id != kUnknown || !translates_flags || SubwordModel::is_byte(token)) return add(token, id);
     while (!token.empty()) {
       const std::string_view part = longest_known_start(token, *vocabulary_);
       token.remove_prefix(part.size());

@@ -33,21 +33,21 @@ std::string language_of_tag(std::string_view tag) {
 }
 
 std::string_view language_tag_in(std::string_view text, const Tokenizer& tokenizer) {
-  const Tokenizer::Habits& habits = tokenizer.parts().habits;
-  if (!habits.tags.empty()) {
+  const Tokenizer::ImportedRules& imported_rules = tokenizer.parts().imported_rules;
+  if (!imported_rules.tags.empty()) {
     const std::string_view tag = leading_tag(text);
-    return tag.empty() || std::ranges::count(habits.tags, tag) > 0 ? tag : "";
+    return tag.empty() || std::ranges::count(imported_rules.tags, tag) > 0 ? tag : "";
   }
-  if (!habits.reads_language_tag || !text.starts_with(">>")) return {};
+  if (!imported_rules.reads_language_tag || !text.starts_with(">>")) return {};
   const std::size_t closing = text.find("<<");
   return text.substr(0, closing == std::string_view::npos ? 0 : closing + 2);
 }
 
 Codec with_tags(const Codec& codec, const std::vector<std::string>& tags) {
   Tokenizer::Parts parts = codec.tokenizer().parts();
-  if (tags.empty() || parts.habits.reads_language_tag) return codec;
+  if (tags.empty() || parts.imported_rules.reads_language_tag) return codec;
   for (const std::string& tag : tags)
-    if (std::ranges::count(parts.habits.tags, tag) == 0) parts.habits.tags.push_back(tag);
+    if (std::ranges::count(parts.imported_rules.tags, tag) == 0) parts.imported_rules.tags.push_back(tag);
   return codec.with_tokenizer(Tokenizer(std::move(parts)))
       .with_vocabulary(codec.vocabulary().followed_by(tags));
 }

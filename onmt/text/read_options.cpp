@@ -6,7 +6,7 @@
 namespace onmt {
 namespace {
 
-constexpr Index kMostListed = 100;
+constexpr Index kMaxListed = 100;
 
 }  // namespace
 
@@ -27,14 +27,14 @@ void BadLines::report(Index line, std::string_view problem) {
   if (options_.on_bad_line == ReadOptions::OnBadLine::stop)
     throw InputError("{}:{}: {}{}", file_, line, problem,
                      options_.offers_skipping ? " -on_bad_line skip leaves such lines out." : "");
-  log::write(++count_ <= kMostListed ? log::Level::warning : log::Level::debug,
+  log::write(++count_ <= kMaxListed ? log::Level::warning : log::Level::debug,
              fmt::format("Skipping {}:{}: {}", file_, line, problem));
 }
 
 BadLines::~BadLines() {
   if (count_ > 0)
     log::warning("Skipped {} bad line{} of '{}'.{}", count_, count_ > 1 ? "s" : "", file_,
-                 count_ > kMostListed ? " -log_level DEBUG lists them all." : "");
+                 count_ > kMaxListed ? " -log_level DEBUG lists them all." : "");
 }
 
 }  // namespace onmt

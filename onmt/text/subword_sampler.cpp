@@ -15,7 +15,7 @@ constexpr float kUnseenCharacter = -30;
 
 // Its vocabulary may lack some pieces, and have tags that no pieces spell.
 bool is_imported(const Codec& codec) {
-  return codec.tokenizer().parts().habits.keeps_unknown_pieces;
+  return codec.tokenizer().parts().imported_rules.keeps_unknown_pieces;
 }
 
 }  // namespace
@@ -61,12 +61,12 @@ SubwordSampler::Cuts SubwordSampler::merge_with_dropout(std::string_view word, C
 SubwordSampler::Cuts SubwordSampler::draw_from_lattice(std::string_view word,
                                                        const Cuts& characters,
                                                        Random& random) const {
-  std::vector<double> log_totals(characters.size());
+  std::vector<double> log_sum_exp(characters.size());
   // Of all splits up to `end` whose last piece starts at `start`.
   const auto log_weight = [&](Index start, Index end) {
     const float score = score_of(word, characters[start], characters[end]);
     if (score == kImpossible && end - start > 1) return double(kImpossible);
-    return log_totals[start] + strength_ * (score == kImpossible ? kUnseenCharacter : score);
+    return log_sum_exp[start] + strength_ * (score == kImpossible ? kUnseenCharacter : score);
   };
   const auto earliest = [&](Index end) { return std::max<Index>(end - longest_piece_, 0); };
 
@@ -75,14 +75,14 @@ SubwordSampler::Cuts SubwordSampler::draw_from_lattice(std::string_view word,
     double sum = 1;
     for (Index start = earliest(end); start < end - 1; ++start)
       sum += std::exp(log_weight(start, end) - single);
-    log_totals[end] = single + std::log(sum);
+    log_sum_exp[end] = single + std::log(sum);
   }
 
   Cuts cuts = {word.size()};
   for (Index end = std::ssize(characters) - 1; end > 0; cuts.push_back(characters[end])) {
     double lot = random.uniform(0, 1);
     Index start = earliest(end);
-    while (start < end - 1 && (lot -= std::exp(log_weight(start, end) - log_totals[end])) >= 0)
+    while (start < end - 1 && (lot -= std::exp(log_weight(start, end) - log_sum_exp[end])) >= 0)
       ++start;
     end = start;
   }

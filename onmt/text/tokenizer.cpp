@@ -29,7 +29,7 @@ std::string joined_features(std::span<const std::string_view> features) {
 
 std::string normalized(std::string_view line) { return with_single_spaces(to_nfc(line)); }
 
-void Tokenizer::Habits::describe(OptionSet& v) {
+void Tokenizer::ImportedRules::describe(OptionSet& v) {
   v("keeps_unknown_pieces", keeps_unknown_pieces, "A piece outside the vocabulary is one <unk>.");
   v("reads_language_tag", reads_language_tag, "A leading >>fr<< is one token.");
   v("prefix", prefix, "Tokens before each line.");
@@ -50,7 +50,7 @@ std::string Tokenizer::split(std::string_view text, std::string_view features) c
     return tokens;
   }
   const std::string pieces = !has_subwords()                      ? std::string(text)
-                             : parts_.habits.keeps_unknown_pieces ? subwords().split_verbatim(text)
+                             : parts_.imported_rules.keeps_unknown_pieces ? subwords().split_verbatim(text)
                                                                   : subwords().split(text);
   for_each_part(pieces, ' ',
                 [&](std::string_view token) { tokens.append(token).append(features) += ' '; });
@@ -58,21 +58,21 @@ std::string Tokenizer::split(std::string_view text, std::string_view features) c
 }
 
 std::string Tokenizer::tokenize(std::string_view line) const {
-  const Habits& habits = parts_.habits;
+  const ImportedRules& imported_rules = parts_.imported_rules;
   std::string text = normalize(line);
-  if (habits == Habits{} || text.empty()) return tokens_of(std::move(text));
+  if (imported_rules == ImportedRules{} || text.empty()) return tokens_of(std::move(text));
 
   std::string tags;
   std::string_view rest = text;
   for (std::string_view tag; !(tag = language_tag_in(rest, *this)).empty();) {
     tags.append(tag) += ' ';
     rest.remove_prefix(tag.size());
-    if (habits.reads_language_tag) break;  // MarianMT reads only one.
+    if (imported_rules.reads_language_tag) break;  // MarianMT reads only one.
     if (rest.starts_with(' ')) rest.remove_prefix(1);
   }
   // The prefix of a model that reads tags is its usual tag, which gives way to the text's.
-  return with_single_spaces(fmt::format("{} {} {}", tags.empty() ? habits.prefix : tags,
-                                        tokens_of(std::string(rest)), habits.suffix));
+  return with_single_spaces(fmt::format("{} {} {}", tags.empty() ? imported_rules.prefix : tags,
+                                        tokens_of(std::string(rest)), imported_rules.suffix));
 }
 
 std::string Tokenizer::tokens_of(std::string text) const {
@@ -132,8 +132,8 @@ void Tokenizer::store(ArchiveWriter& archive, const std::string& prefix) const {
   if (has_subwords()) archive.add_text(prefix + ".sentencepiece", subwords().serialized());
   if (has_rules())
     archive.set_metadata(prefix + ".rules", to_yaml(to_settings(parts_.words.rules())));
-  if (parts_.habits != Habits{})
-    archive.set_metadata(prefix + ".habits", to_yaml(to_settings(parts_.habits)));
+  if (parts_.imported_rules != ImportedRules{})
+    archive.set_metadata(prefix + ".habits", to_yaml(to_settings(parts_.imported_rules)));
   if (parts_.codes) archive.add_text(prefix + ".bpe", parts_.codes->text());
 }
 
@@ -159,8 +159,8 @@ Tokenizer Tokenizer::load(const Archive& archive, const std::string& prefix) {
     parts.codes = std::make_shared<BpeCodes>(lines, archive.path());
   }
   if (archive.has_metadata(prefix + ".habits"))
-    parts.habits =
-        with_settings(Habits{}, parse_yaml(archive.metadata(prefix + ".habits"), archive.path()));
+    parts.imported_rules =
+        with_settings(ImportedRules{}, parse_yaml(archive.metadata(prefix + ".habits"), archive.path()));
   return Tokenizer(std::move(parts));
 }
 
@@ -168,7 +168,7 @@ bool Tokenizer::operator==(const Tokenizer& other) const {
   const Parts& a = parts_;
   const Parts& b = other.parts_;
   return a.uses_nfc == b.uses_nfc && a.given_features == b.given_features &&
-         a.words.rules() == b.words.rules() && a.subwords == b.subwords && a.habits == b.habits &&
+         a.words.rules() == b.words.rules() && a.subwords == b.subwords && a.imported_rules == b.imported_rules &&
          (a.codes && b.codes ? *a.codes == *b.codes : a.codes == b.codes);
 }
 

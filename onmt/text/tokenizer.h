@@ -22,7 +22,7 @@ std::string normalized(std::string_view line);
 class Tokenizer {
  public:
   // What is particular to a model's text. All but `tags` come from imported models.
-  struct Habits {
+  struct ImportedRules {
     bool keeps_unknown_pieces = false;  // As one <unk> each, not spelled with smaller pieces.
     bool reads_language_tag = false;    // A leading ">>fr<<" is one token.
     std::string prefix;                 // Tokens around each line that is not empty.
@@ -30,7 +30,7 @@ class Tokenizer {
     std::vector<std::string> tags;  // At the start of a line, each of these is one token.
 
     void describe(OptionSet& v);
-    bool operator==(const Habits&) const = default;
+    bool operator==(const ImportedRules&) const = default;
   };
 
   // By default it splits at white space. SentencePiece excludes rules and codes.
@@ -40,7 +40,7 @@ class Tokenizer {
     WordSplitter words;
     std::shared_ptr<const BpeCodes> codes;
     std::optional<SubwordModel> subwords;
-    Habits habits;
+    ImportedRules imported_rules;
   };
 
   Tokenizer() = default;
@@ -50,7 +50,7 @@ class Tokenizer {
   const Parts& parts() const { return parts_; }
   bool has_subwords() const { return parts_.subwords.has_value(); }
   const SubwordModel& subwords() const { return parts_.subwords.value(); }
-  const std::vector<std::string>& tags() const { return parts_.habits.tags; }
+  const std::vector<std::string>& tags() const { return parts_.imported_rules.tags; }
   bool has_rules() const { return parts_.codes || parts_.words.rules() != WordRules{}; }
   // Whether it may split text anywhere but at white space.
   bool splits_words() const {

@@ -68,9 +68,9 @@ std::string verdict_on(const std::optional<Fault>& fault) {
                : "everything is finite";
 }
 
-void replay_on_cpu(const Model& model, const TrainingTraits& traits, Learner& learner,
+void replay_on_cpu(const Model& model, const TrainingTraits& traits, TrainStep& train_step,
                    const Round& round) {
-  const StepLimits& limits = learner.limits();
+  const StepLimits& limits = train_step.limits();
   const std::unique_ptr<Backend> cpu = open_cpu(0);
   const auto copy =
       declare_model(*cpu, model.architecture(), model.source_codec(), model.target_codec(), traits);
@@ -81,7 +81,7 @@ void replay_on_cpu(const Model& model, const TrainingTraits& traits, Learner& le
                            store.values().bytes());
 
   Context ctx(*cpu, Context::Mode::training);
-  const auto on_device = find_fault(model, learner.context(), round, limits.part_tokens);
+  const auto on_device = find_fault(model, train_step.context(), round, limits.part_tokens);
   const auto on_cpu = find_fault(*copy, ctx, round, limits.part_tokens);
   log::info("On {}: {}", model.backend().description(), verdict_on(on_device));
   log::info("On the CPU, in fp32: {}", verdict_on(on_cpu));

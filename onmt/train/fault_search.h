@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "onmt/train/learner.h"
+#include "onmt/train/train_step.h"
 
 namespace onmt {
 
@@ -21,7 +21,7 @@ std::optional<Fault> find_fault(const Model& model, Context& ctx, const Round& r
 std::string verdict_on(const std::optional<Fault>& fault);
 
 // Logs whether the round fails on the model's device and on the CPU, and what follows from that.
-void replay_on_cpu(const Model& model, const TrainingTraits& traits, Learner& learner,
+void replay_on_cpu(const Model& model, const TrainingTraits& traits, TrainStep& train_step,
                    const Round& round);
 
 }  // namespace onmt

@@ -53,9 +53,9 @@ ChosenValues choose_fine_tuning(const Settings& given, const ModelFile& origin,
 
 double share_of_fine_tuning_rate(double perplexity, Index vocabulary_size) {
   constexpr double kUnknownData = 0.8;  // The loss there, as a share of that of guessing.
-  constexpr double kLeastShare = 0.03;
+  constexpr double kMinShare = 0.03;
   const double distance = std::log(perplexity) / std::log(double(vocabulary_size)) / kUnknownData;
-  return std::clamp(distance * distance, kLeastShare, 1.0);
+  return std::clamp(distance * distance, kMinShare, 1.0);
 }
 
 }  // namespace onmt

@@ -170,7 +170,7 @@ void MemoryPlan::log(std::string_view device) const {
 }
 
 MemoryPlan plan_memory(const Backend& backend, const Start& start, const Corpora& data,
-                       const Team::Place& place) {
+                       const ProcessGroup::Place& place) {
   const TrainOptions& options = start.options;
   Planner planner(backend, start, data, place.size);
   const bool is_host = !backend.mode().is_asynchronous;
@@ -190,7 +190,7 @@ MemoryPlan plan_memory(const Backend& backend, const Start& start, const Corpora
   }
 }
 
-Index least_device_bytes(const Start& start) {
+Index min_device_bytes(const Start& start) {
   const TrainOptions& options = start.options;
   const std::unique_ptr<Backend> host = open_cpu(1);
   const auto unallocated =

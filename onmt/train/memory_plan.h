@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "onmt/train/learner.h"
+#include "onmt/train/train_step.h"
 #include "onmt/train/resume.h"
 
 namespace onmt {
@@ -24,9 +24,9 @@ struct MemoryPlan {
 // Splits batches as far as it must. If even one pair does not fit, refuses with settings that
 // would.
 MemoryPlan plan_memory(const Backend& backend, const Start& start, const Corpora& data,
-                       const Team::Place& place);
+                       const ProcessGroup::Place& place);
 
 // The weights and the buffers like them, which no splitting makes smaller.
-Index least_device_bytes(const Start& start);
+Index min_device_bytes(const Start& start);
 
 }  // namespace onmt

@@ -8,9 +8,9 @@
 namespace onmt {
 namespace {
 
-constexpr Index kMostSkipsInARow = 10;
-constexpr Index kMostScaledSkipsInARow = 30;  // Lets the loss scale fall from highest to lowest.
-constexpr Index kMostWildInARow = 50;         // SGD at rate 1 starts with some wild updates.
+constexpr Index kMaxSkipsInARow = 10;
+constexpr Index kMaxScaledSkipsInARow = 30;  // Lets the loss scale fall from highest to lowest.
+constexpr Index kMaxWildInARow = 50;         // SGD at rate 1 starts with some wild updates.
 constexpr double kHopelessPerplexity = 1e15;
 
 }  // namespace
@@ -25,10 +25,10 @@ void NanGuard::inspect(const UpdateResult& result, Index update, const Round& ro
   if (result.was_applied) {
     skipped_in_a_row_ = 0;
     wild_in_a_row_ = loss > wild_loss() ? wild_in_a_row_ + 1 : 0;
-    if (wild_in_a_row_ < kMostWildInARow) return;
+    if (wild_in_a_row_ < kMaxWildInARow) return;
     throw Diverged(
         "Training has diverged: for {} updates, the loss has been far worse than guessing.",
-        kMostWildInARow);
+        kMaxWildInARow);
   }
 
   ++skipped_;
@@ -37,14 +37,14 @@ void NanGuard::inspect(const UpdateResult& result, Index update, const Round& ro
     log::info("Update {} overflowed fp16 and was skipped; the loss scale is halved", update);
   else if (explains_)
     explain(update, round);
-  if (++skipped_in_a_row_ == (is_scaled ? kMostScaledSkipsInARow : kMostSkipsInARow))
+  if (++skipped_in_a_row_ == (is_scaled ? kMaxScaledSkipsInARow : kMaxSkipsInARow))
     throw Diverged(
         "Training has diverged: {} gradients in a row were not finite{}.", skipped_in_a_row_,
         is_scaled ? ", even at the lowest loss scale; -precision bf16 has more range" : "");
 }
 
 void NanGuard::explain(Index update, const Round& round) const {
-  const auto fault = find_fault(model_, learner_.context(), round, learner_.limits().part_tokens);
+  const auto fault = find_fault(model_, train_step_.context(), round, train_step_.limits().part_tokens);
   log::warning(
       "Update {0} was not finite and was skipped. Run again, {1}. Adding -replay_update {0} to "
       "this command tries it on the CPU.",

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onmt/train/learner.h"
+#include "onmt/train/train_step.h"
 
 namespace onmt {
 
@@ -14,8 +14,8 @@ class Diverged : public Error {
 // stops a run that keeps skipping or whose loss has run away.
 class NanGuard {
  public:
-  NanGuard(const Model& model, Learner& learner, bool explains)
-      : model_(model), learner_(learner), explains_(explains) {}
+  NanGuard(const Model& model, TrainStep& train_step, bool explains)
+      : model_(model), train_step_(train_step), explains_(explains) {}
 
   void inspect(const UpdateResult& result, Index update, const Round& round);
   void inspect_validation(double perplexity, bool is_first) const;
@@ -29,7 +29,7 @@ class NanGuard {
   void explain(Index update, const Round& round) const;
 
   const Model& model_;
-  Learner& learner_;
+  TrainStep& train_step_;
   bool explains_;
   Index skipped_ = 0;
   Index skipped_in_a_row_ = 0;

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "onmt/base/stopwatch.h"
-#include "onmt/train/learner.h"
+#include "onmt/train/train_step.h"
 
 namespace onmt {
 

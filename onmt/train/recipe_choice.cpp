@@ -18,9 +18,9 @@ using OptionNames = std::initializer_list<const char*>;
 
 // In target tokens. docs/training.md has the table that they make.
 constexpr double kLargeCorpus = 2e6;
-constexpr double kLeastCorpusForTransformer = 3e5;
-constexpr double kLeastTrainingOfSmall = 5e7;
-constexpr double kLeastTrainingOfMedium = 3e8;
+constexpr double kMinCorpusForTransformer = 3e5;
+constexpr double kMinTrainingOfSmall = 5e7;
+constexpr double kMinTrainingOfMedium = 3e8;
 
 // The first of them that is given, or null.
 const char* first_given(const Settings& given, OptionNames names) {
@@ -70,7 +70,7 @@ class RecipeChooser {
       if (needs_transformer())
         return finished(transformer,
                         corpus + " are a small corpus, and an option is for Transformers");
-      if (time_limit_ && size_.target_tokens >= kLeastCorpusForTransformer &&
+      if (time_limit_ && size_.target_tokens >= kMinCorpusForTransformer &&
           affordable_epochs(transformer) >= double(options_of(transformer).recipe.last_epoch()))
         return finished(
             transformer,
@@ -85,9 +85,9 @@ class RecipeChooser {
     if (!time_limit_)
       return hardware_.is_gpu ? finished(medium(), large + ", on a GPU")
                               : finished(small(), large + ", on a CPU");
-    if (affords(medium(), kLeastTrainingOfMedium))
+    if (affords(medium(), kMinTrainingOfMedium))
       return finished(medium(), large + ", and -time_limit leaves time for a larger model");
-    if (affords(small(), kLeastTrainingOfSmall) || needs_transformer())
+    if (affords(small(), kMinTrainingOfSmall) || needs_transformer())
       return finished(small(), large + ", and -time_limit is too short for a larger model");
     return finished(quick(), large + ", but -time_limit is too short for a Transformer");
   }
@@ -166,12 +166,12 @@ class RecipeChooser {
     if (!time_limit_ || epochs >= 2) return;
 
     constexpr double kWantedUpdates = 10'000;
-    constexpr Index kLeastTokens = 1000;
+    constexpr Index kMinTokens = 1000;
     const TrainOptions usual = options_of(recipe);
     const auto tokens =
         Index(epochs * size_.longer_side_tokens / kWantedUpdates / double(hardware_.workers));
-    const Index most_tokens = std::max(usual.recipe.feed.batching.max_tokens, kLeastTokens);
-    recipe.set("max_tokens", std::clamp(round_up(tokens, 100), kLeastTokens, most_tokens));
+    const Index max_tokens = std::max(usual.recipe.feed.batching.max_tokens, kMinTokens);
+    recipe.set("max_tokens", std::clamp(round_up(tokens, 100), kMinTokens, max_tokens));
     if (size_.target_tokens < kLargeCorpus) return;
     recipe.set("max_batch_size", 256);
     recipe.set("learning_rate", std::min(*usual.recipe.schedule.learning_rate, 0.005));

@@ -15,9 +15,9 @@ namespace onmt {
 namespace {
 
 constexpr Index kSamples = 5;
-constexpr Index kMostPromptTokens = 8;
-constexpr Index kMostContinuedTokens = 30;
-constexpr Index kMostShownTags = 40;
+constexpr Index kMaxPromptTokens = 8;
+constexpr Index kMaxContinuedTokens = 30;
+constexpr Index kMaxShownTags = 40;
 
 // With its features, since one of them may be the case.
 std::string raw_text(const Codec& codec, std::span<const TokenId> ids,
@@ -35,7 +35,7 @@ std::string raw_text(const Codec& codec, std::span<const TokenId> ids,
 std::string first_words(std::string_view text) {
   std::vector<std::string_view> words;
   for_each_part(text, ' ', [&](std::string_view word) {
-    if (std::ssize(words) < kMostShownTags) words.push_back(word);
+    if (std::ssize(words) < kMaxShownTags) words.push_back(word);
   });
   return fmt::to_string(fmt::join(words, " "));
 }
@@ -60,7 +60,7 @@ std::vector<Sample> translated_samples(const TranslationModel& model, const Data
 // One at a time, which the memory planned for validation can hold.
 Sample tagged_sample(Context& ctx, const Tagger& tagger, const Dataset& data, Index i) {
   const std::vector<TokenPair> pair = data.valid().pairs(i, 1);
-  std::string words(pair[0].spelling);
+  std::string words(pair[0].surface_form);
   if (words.empty())
     for (Index t = 0; t < std::ssize(pair[0].source); ++t)
       words.append(pair[0].frames.empty()
@@ -79,9 +79,9 @@ std::vector<Sample> continued_samples(const LanguageModel& model, const Dataset&
   for (const Index i : chosen) {
     const std::span<const TokenId> line = data.valid().target(i);
     prompts.emplace_back().ids.assign(
-        line.begin(), line.begin() + std::min(ceil_div(std::ssize(line), 2), kMostPromptTokens));
+        line.begin(), line.begin() + std::min(ceil_div(std::ssize(line), 2), kMaxPromptTokens));
   }
-  const auto continuations = Sampler(model, {.max_length = kMostContinuedTokens})(prompts);
+  const auto continuations = Sampler(model, {.max_length = kMaxContinuedTokens})(prompts);
   std::vector<Sample> samples;
   for (std::size_t s = 0; s < chosen.size(); ++s) {
     std::vector<TokenId> whole = prompts[s].ids;

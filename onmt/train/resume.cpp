@@ -43,7 +43,7 @@ std::vector<Change> changes_between(const Options& old_options, const Options& n
 Architecture inherit_architecture(const Settings& given, const ModelFile& origin) {
   const Architecture stored = origin.architecture();
   const Architecture asked = with_settings(stored, given);
-  if (asked.spelled_out() == stored.spelled_out()) return stored;
+  if (asked.canonical() == stored.canonical()) return stored;
   const Change change = changes_between(stored, asked).at(0);
   const bool is_configured = given.contains(change.name) && !given.at(change.name).origin.empty();
   throw InputError(

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostPendingSaves = 2;
+constexpr std::size_t kMaxPendingSaves = 2;
 
 // Gives `existing` a second name, replacing any file of that name. A copy where there are no links.
 void duplicate(const std::string& existing, const std::string& name) {
@@ -42,7 +42,7 @@ void remove_all(const std::vector<std::string>& files) {
 // The run's own model, or the parent whose tokenizers it has changed.
 bool is_same_model(const ModelFile& file, const Start& start) {
   const Architecture a = file.architecture();
-  if (a.spelled_out() != start.options.architecture.spelled_out() || file.is_int8()) return false;
+  if (a.canonical() != start.options.architecture.canonical() || file.is_int8()) return false;
   bool has_same_codecs = true;
   for (const Side side : std::span(kSides).subspan(a.has_encoder() ? 0 : 1)) {
     const Codec stored = Codec::load(file.archive(), kSideNames[side]);
@@ -246,7 +246,7 @@ void RunFiles::save_state(const ArchiveWriter& checkpoint, const std::string& pa
 
 std::unique_ptr<OutputFile> RunFiles::write(const ArchiveWriter& archive, const std::string& path,
                                             std::string_view what) {
-  for (; pending_.size() >= kMostPendingSaves; pending_.pop_front()) pending_.front().get();
+  for (; pending_.size() >= kMaxPendingSaves; pending_.pop_front()) pending_.front().get();
   log::info("Saving {} to '{}'...", what, path);
   auto file = std::make_unique<OutputFile>(path, OutputFile::Use::run_file);
   archive.write(*file);

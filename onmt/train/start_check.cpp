@@ -39,7 +39,7 @@ void check_data(const Architecture& a, const Dataset& data) {
         "A tagger needs one tag for each token, and in '{}', {} has another number. Mend it, or "
         "prepare the data with -check_plength, which drops such pairs.",
         data.path(), *place);
-  if (a.char_size > 0 && !data.valid().has_spellings() &&
+  if (a.char_size > 0 && !data.valid().has_surface_forms() &&
       data.source_codec().form().frame_size == 0)
     throw InputError("-char_size needs the words' spellings. Prepare '{}' with -check_plength.",
                      data.path());

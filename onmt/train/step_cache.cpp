@@ -3,7 +3,7 @@
 namespace onmt {
 
 void StepCache::run(const PairBatch& batch, FunctionRef<void()> step) {
-  constexpr Index kMostRecordings = 512;  // Each holds some of the device's memory.
+  constexpr Index kMaxRecordings = 512;  // Each holds some of the device's memory.
   if (!backend_.mode().uses_graphs) return step();
 
   Index room = 0;  // Once a table's gradient has moved, no earlier recording may be replayed.
@@ -11,7 +11,7 @@ void StepCache::run(const PairBatch& batch, FunctionRef<void()> step) {
   const auto [entry, is_new] = recordings_.try_emplace({batch.shape(), room});
   std::unique_ptr<Recording>& recording = entry->second;
   // A shape's first step runs plainly. It allocates what the shape needs, which no recording may.
-  if (!is_new && !recording && recorded_ < kMostRecordings) {
+  if (!is_new && !recording && recorded_ < kMaxRecordings) {
     recording = backend_.record(step);
     ++recorded_;
   }

@@ -215,7 +215,7 @@ void train(const TrainOptions& options, const Settings& given) {
   std::mutex mutex;
   std::optional<StopCause> stop;  // The same for all workers.
   run_workers(
-      {start.options.device, least_device_bytes(start), options.worker_timeout},
+      {start.options.device, min_device_bytes(start), options.worker_timeout},
       [&](Backend& backend) { checks::verify_fast_paths(backend, start.options.architecture); },
       [&](Backend& backend, Communicator& communicator) {
         const std::optional<StopCause> own = Run(job, backend, communicator)();

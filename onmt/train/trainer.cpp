@@ -22,8 +22,8 @@ Trainer::Trainer(const Surroundings& surroundings, const Start& start, Model& mo
       cursor_(around_.data, recipe_.feed, recipe_.seed,
               recipe_.accum_count * around_.communicator.size(), state_.position),
       schedule_(recipe_.schedule, recipe_.optimizer.default_rate(), last_update()),
-      learner_(model, recipe_, limits, around_.communicator),
-      guard_(model, learner_, around_.communicator.is_leader()),
+      train_step_(model, recipe_, limits, around_.communicator),
+      guard_(model, train_step_, around_.communicator.is_leader()),
       validator_(model, around_.data.first(), recipe_.validation, recipe_.feed.batching,
                  options_.decoding, around_.communicator),
       metrics_(around_.files.is_writer() ? options_.report : ReportOptions{}, state_.updates + 1,
@@ -33,7 +33,7 @@ Trainer::Trainer(const Surroundings& surroundings, const Start& start, Model& mo
                         ? state_.updates
                         : -1) {
   if (options_.continues) {
-    learner_.load(start.origin->archive());
+    train_step_.load(start.origin->archive());
     start.origin->archive().check_unchanged();
   }
   if (const auto& quotas = cursor_.windows().quotas(); quotas.size() > 1)
@@ -78,7 +78,7 @@ void Trainer::replay(Index update) {
         "failed.",
         state_.updates, update);
   if (around_.communicator.is_leader())
-    replay_on_cpu(model_, recipe_.traits, learner_, cursor_.next());
+    replay_on_cpu(model_, recipe_.traits, train_step_, cursor_.next());
 }
 
 // The update that -end_epoch or -train_steps makes the last, or 0.
@@ -119,9 +119,9 @@ void Trainer::report_if_best(double score) {
   const RunFiles& files = around_.files;
   if (files.report() == nullptr || !files.would_be_best(score)) return;
   BestModel best{files.names().best(), score, state_.updates, cursor_.position().epoch};
-  learner_.average().with_averaged_weights([&] {
+  train_step_.average().with_averaged_weights([&] {
     best.samples =
-        take_samples(learner_.context(), model_, around_.data.first(), options_.decoding);
+        take_samples(train_step_.context(), model_, around_.data.first(), options_.decoding);
   });
   files.report()->set_best(std::move(best));
 }
@@ -134,8 +134,8 @@ void Trainer::check_disk() {
 }
 
 double Trainer::validate_parent(const ParentModel& parent) {
-  return parent.validate(around_.data.first(), options_, learner_.context(),
-                         learner_.limits().part_tokens, around_.communicator);
+  return parent.validate(around_.data.first(), options_, train_step_.context(),
+                         train_step_.limits().part_tokens, around_.communicator);
 }
 
 // A best model that was chosen by another metric, or on other data, gets a score to be beaten.
@@ -150,7 +150,7 @@ void Trainer::score_earlier_best() {
     Buffer weights = store.zeros_like_values();
     load_parameters(best->archive(), "", store, weights);
     store.swap_values(weights);
-    score = validator_(learner_.context(), learner_.limits().part_tokens).score();
+    score = validator_(train_step_.context(), train_step_.limits().part_tokens).score();
     store.swap_values(weights);
   }
   log::info("'{}' was chosen by another metric or on other data. Its validation {} is now {:.2f}",
@@ -235,7 +235,7 @@ void Trainer::update() {
       for (const TokenPair& pair : batch) tokens += model_.predictions(pair);
     time_fit_->add_update(tokens);
   }
-  learner_.update(round, state_.updates, rate, around_.stop_request.cause(seconds_to_finish));
+  train_step_.update(round, state_.updates, rate, around_.stop_request.cause(seconds_to_finish));
   queued_.push_back({{.epoch = cursor_.position().epoch,
                       .iteration = cursor_.rounds_per_epoch() - cursor_.rounds_left(),
                       .iterations = cursor_.rounds_per_epoch(),
@@ -243,12 +243,12 @@ void Trainer::update() {
                       .last_update = last_update(),
                       .rate = rate},
                      std::move(round)});
-  if (learner_.is_full() || progress_.is_line_due(queued_.back().position)) collect();
+  if (train_step_.is_full() || progress_.is_line_due(queued_.back().position)) collect();
 }
 
 void Trainer::collect() {
   if (queued_.empty()) return;
-  const std::vector<UpdateResult> results = learner_.collect();
+  const std::vector<UpdateResult> results = train_step_.collect();
   const std::vector<Queued> queued = std::exchange(queued_, {});
   const double seconds = since_queueing_.seconds();
   longest_wait_ = std::max(longest_wait_, seconds);
@@ -280,8 +280,8 @@ Validation Trainer::validate() {
   collect();
   const Stopwatch pause;
   Validation found;
-  learner_.average().with_averaged_weights(
-      [&] { found = validator_(learner_.context(), learner_.limits().part_tokens); });
+  train_step_.average().with_averaged_weights(
+      [&] { found = validator_(train_step_.context(), train_step_.limits().part_tokens); });
   around_.data.check_integrity(/*waits=*/false);
   guard_.inspect_validation(found.perplexity, !state_.best_score);
   found.report(metrics_, cursor_.position().epoch, state_.updates);
@@ -317,7 +317,7 @@ void Trainer::close(bool validates) {
 }
 
 ArchiveWriter Trainer::model_archive() {
-  return onmt::model_archive(model_, learner_.average().values(), to_settings(options_.decoding));
+  return onmt::model_archive(model_, train_step_.average().values(), to_settings(options_.decoding));
 }
 
 ArchiveWriter Trainer::checkpoint_archive() {
@@ -326,7 +326,7 @@ ArchiveWriter Trainer::checkpoint_archive() {
   archive.set_metadata("state", to_yaml(to_settings(state())));
   archive.set_metadata("precision", name_of(model_.backend().mode().precision));
   archive.set_metadata("data", around_.data.fingerprint());
-  learner_.store(archive);
+  train_step_.store(archive);
   return archive;
 }
 

@@ -71,7 +71,7 @@ class Trainer {
   TrainingState state_;  // Its position is the cursor's.
   RoundCursor cursor_;
   Schedule schedule_;
-  Learner learner_;
+  TrainStep train_step_;
   NanGuard guard_;
   Validator validator_;
   MetricsLog metrics_;

@@ -154,8 +154,8 @@ TEST(RunRecord, StaysSmallOverMillionsOfUpdates) {
   RunRecord run;
   Curve& loss = run.curves["train/loss"];
   for (Index update = 50; update <= 5'000'000; update += 50) loss.add(update, double(update));
-  EXPECT_LE(loss.points.size(), Curve::kMostPoints);
-  EXPECT_GT(loss.points.size(), Curve::kMostPoints / 2);
+  EXPECT_LE(loss.points.size(), Curve::kMaxPoints);
+  EXPECT_GT(loss.points.size(), Curve::kMaxPoints / 2);
   for (const Curve::Point& p : loss.points)
     EXPECT_NEAR(p.value, double(p.update - 25 * (p.count - 1)), 1e-3);
 

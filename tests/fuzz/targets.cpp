@@ -206,7 +206,7 @@ void archive(std::string_view bytes) {
 void torch(std::string_view bytes) {
   const MemoryFile file(bytes);
   refusals_allowed([&] { read_opennmt_py(file.path(), {.pretokenized = true}); });
-  refusals_allowed([&] { Pickles("pickle").read(bytes)["opt"].spelled(); });
+  refusals_allowed([&] { Pickles("pickle").read(bytes)["opt"].to_string(); });
 }
 
 }  // namespace

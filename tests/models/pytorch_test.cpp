@@ -41,10 +41,10 @@ void expect_agreement(Backend& backend, const Archive& fixture) {
   store.allocate_gradients(100);
 
   std::vector<TokenPair> pairs = pairs_in(fixture);
-  std::vector<std::string> spellings(pairs.size());
+  std::vector<std::string> surface_forms(pairs.size());
   for (std::size_t i = 0; i < pairs.size(); ++i) {
-    for (const TokenId id : pairs[i].source) spellings[i] += fmt::format("w{} ", id);
-    pairs[i].spelling = spellings[i];
+    for (const TokenId id : pairs[i].source) surface_forms[i] += fmt::format("w{} ", id);
+    pairs[i].surface_form = surface_forms[i];
   }
   model.expect(pairs);
   const auto loss = [&](Context& ctx) { return model.loss(ctx, model.prepare(ctx, pairs)); };

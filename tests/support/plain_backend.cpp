@@ -114,8 +114,8 @@ class PlainBackend final : public Backend {
   void layer_norm(const LayerNorm& n) override { plain::layer_norm(n); }
   void layer_norm_backward(const LayerNorm& n) override { plain::layer_norm_backward(n); }
   void rotate(const Rotation& r) override { plain::rotate(r); }
-  void head_attention(const HeadAttention& a) override { plain::head_attention(a, false); }
-  void head_attention_backward(const HeadAttention& a) override { plain::head_attention(a, true); }
+  void head_attention(const MultiHeadAttention& a) override { plain::head_attention(a, false); }
+  void head_attention_backward(const MultiHeadAttention& a) override { plain::head_attention(a, true); }
   void crf_loss(const CrfLoss& c) override { plain::crf_loss(c); }
 
   void attention(const Attention& a) override {
@@ -196,7 +196,7 @@ class PlainBackend final : public Backend {
   void top_k(const TopK& t) override {
     for (Index r = 0; r < t.logits.rows; ++r) {
       const std::vector<double> log_probs = log_softmax(row_of(t.logits, r));
-      if (t.log_totals) t.log_totals[r] = t.logits(r, 0) - log_probs[0];
+      if (t.log_sum_exp) t.log_sum_exp[r] = t.logits(r, 0) - log_probs[0];
       std::vector<std::int32_t> ids(t.logits.cols);
       std::iota(ids.begin(), ids.end(), 0);
       for (Index i = 0; i < t.banned.rows; ++i) std::erase(ids, t.banned[i]);

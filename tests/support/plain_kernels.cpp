@@ -28,7 +28,7 @@ double log_sum_exp(Index count, Term term) {
   return terms[0] - log_softmax(terms)[0];
 }
 
-void attend_with_head(const HeadAttention& a, Index head, Index row, const std::vector<Index>& keys,
+void attend_with_head(const MultiHeadAttention& a, Index head, Index row, const std::vector<Index>& keys,
                       bool is_backward) {
   const Index size = a.queries.cols / a.heads, first = head * size, count = std::ssize(keys);
   const auto dot = [&](Tensor left, Tensor right, Index key) {
@@ -37,30 +37,30 @@ void attend_with_head(const HeadAttention& a, Index head, Index row, const std::
   };
   const auto score = [&](Index key) { return dot(a.queries, a.keys, key) / std::sqrt(size); };
   const double log_total = log_sum_exp(count, score);
-  std::vector<double> chances(count), weights(count);
+  std::vector<double> probabilities(count), weights(count);
   for (Index k = 0; k < count; ++k) {
-    chances[k] = std::exp(score(k) - log_total);
-    weights[k] = chances[k] * a.kept(row, head, k);
+    probabilities[k] = std::exp(score(k) - log_total);
+    weights[k] = probabilities[k] * a.kept(row, head, k);
   }
 
   if (!is_backward) {
-    a.log_totals(row, head) = log_total;
+    a.log_sum_exp(row, head) = log_total;
     for (Index c = first; c < first + size; ++c)
-      a.summary(row, c) =
+      a.output(row, c) =
           sum_over(count, [&](Index k) { return weights[k] * a.values(keys[k], c); });
     for (Index k = 0; k < a.mean_weights.cols; ++k)
       a.mean_weights(row, k) =
-          (head > 0 ? a.mean_weights(row, k) : 0) + (k < count ? chances[k] / a.heads : 0);
+          (head > 0 ? a.mean_weights(row, k) : 0) + (k < count ? probabilities[k] / a.heads : 0);
     return;
   }
-  const auto share = [&](Index k) { return weights[k] * dot(a.summary_grad, a.values, k); };
+  const auto share = [&](Index k) { return weights[k] * dot(a.output_grad, a.values, k); };
   const double mean = sum_over(count, share);
   for (Index k = 0; k < count; ++k) {
-    const double score_grad = (share(k) - chances[k] * mean) / std::sqrt(size);
+    const double score_grad = (share(k) - probabilities[k] * mean) / std::sqrt(size);
     for (Index c = first; c < first + size; ++c) {
       a.queries_grad(row, c) += score_grad * a.keys(keys[k], c);
       a.keys_grad(keys[k], c) += score_grad * a.queries(row, c);
-      a.values_grad(keys[k], c) += weights[k] * a.summary_grad(row, c);
+      a.values_grad(keys[k], c) += weights[k] * a.output_grad(row, c);
     }
   }
 }
@@ -207,7 +207,7 @@ void layer_norm_backward(const LayerNorm& n) {
 void rotate(const Rotation& r) {
   for_elements(r.values.rows, r.values.cols / 2, [&](Index row, Index pair) {
     float* x = &r.values(row, 2 * pair);
-    const float* wave = &r.waves(r.steps[row], 2 * pair % r.waves.cols);
+    const float* wave = &r.sin_cos(r.steps[row], 2 * pair % r.sin_cos.cols);
     const std::complex<double> turn(wave[1], wave[0]);
     const auto turned = std::complex<double>(x[0], x[1]) * (r.is_inverse ? std::conj(turn) : turn);
     x[0] = turned.real();
@@ -215,7 +215,7 @@ void rotate(const Rotation& r) {
   });
 }
 
-void head_attention(const HeadAttention& a, bool is_backward) {
+void head_attention(const MultiHeadAttention& a, bool is_backward) {
   for_elements(a.query_rows.rows, a.heads, [&](Index group, Index head) {
     std::vector<Index> keys = rows_of(a.key_rows, group);
     for (std::vector queries = rows_of(a.query_rows, group); !queries.empty(); queries.pop_back()) {

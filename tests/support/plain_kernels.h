@@ -41,7 +41,7 @@ void rnn_cell_backward(const RnnCell& l);
 void layer_norm(const LayerNorm& n);
 void layer_norm_backward(const LayerNorm& n);
 void rotate(const Rotation& r);
-void head_attention(const HeadAttention& a, bool is_backward);
+void head_attention(const MultiHeadAttention& a, bool is_backward);
 void crf_loss(const CrfLoss& c);
 
 }  // namespace onmt::testing::plain

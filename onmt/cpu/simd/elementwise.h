@@ -96,19 +96,19 @@ void activate_backward(const Activation& a, Index row) {
 }
 
 void rotate(const Rotation& r, Index row) {
-  const float* waves = r.waves.row(r.steps[row]);
-  const Index size = r.waves.cols;
+  const float* sin_cos = r.sin_cos.row(r.steps[row]);
+  const Index size = r.sin_cos.cols;
   const float direction = r.direction();
   for (Index first = 0; first < r.values.cols; first += size) {
     float* head = r.values.row(row) + first;
 #if HWY_TARGET == HWY_SCALAR
-    for (Index i = 0; i < size; i += 2) Rotation::turn(head + i, waves + i, direction);
+    for (Index i = 0; i < size; i += 2) Rotation::rotate(head + i, sin_cos + i, direction);
 #else
     const Vec signs = hn::OddEven(splat(direction), splat(-direction));
     for_vectors(size, [&](auto at) ONMT_BODY {
-      const Vec pairs = at.load(head), wave = at.load(waves);
-      const Vec across = hn::Reverse2(kFloats, pairs) * signs * hn::DupEven(wave);
-      at.store(hn::MulAdd(pairs, hn::DupOdd(wave), across), head);
+      const Vec pairs = at.load(head), sin_cos = at.load(sin_cos);
+      const Vec across = hn::Reverse2(kFloats, pairs) * signs * hn::DupEven(sin_cos);
+      at.store(hn::MulAdd(pairs, hn::DupOdd(sin_cos), across), head);
     });
 #endif
   }

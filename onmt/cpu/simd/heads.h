@@ -44,12 +44,12 @@ HWY_INLINE Tensor into_lanes(Tensor rows, Tensor to) {
 }
 
 // The processor does not foresee such rows, and would wait for them one by one.
-HWY_INLINE void prefetch_head(const HeadAttention& a, Ids table, Index group, Index head,
+HWY_INLINE void prefetch_head(const MultiHeadAttention& a, Ids table, Index group, Index head,
                               std::initializer_list<Tensor> tensors) {
-  constexpr Index kMostRows = 64;
+  constexpr Index kMaxRows = 64;
   for (const Tensor& tensor : tensors) {
     const Tensor part = a.part(tensor, head);
-    for (Index i = 0; i < std::min(table.cols, kMostRows) && table(group, i) != kNoRow; ++i)
+    for (Index i = 0; i < std::min(table.cols, kMaxRows) && table(group, i) != kNoRow; ++i)
       for (Index col = 0; col < part.cols; col += 16)
         __builtin_prefetch(&part(table(group, i), col), 0, 2);
   }
@@ -114,7 +114,7 @@ struct HeadMemory {
   Tensor lanes;
   Tensor queries;
 
-  HWY_INLINE HeadMemory(const HeadAttention& a, Index group, Index head)
+  HWY_INLINE HeadMemory(const MultiHeadAttention& a, Index group, Index head)
       : query_count(listed_in(a.query_rows, group)),
         key_count(listed_in(a.key_rows, group)),
         width(round_up(a.head_size(), kLanes)),
@@ -137,7 +137,7 @@ class QueryBlock {
   Index key_count;  // That the last of them sees.
   Tensor queries;
 
-  HWY_INLINE QueryBlock(const HeadAttention& a, const HeadMemory& m, Index group, Index head,
+  HWY_INLINE QueryBlock(const MultiHeadAttention& a, const HeadMemory& m, Index group, Index head,
                         Index first)
       : rows(a.query_rows.row(group) + first),
         count(std::min(kLanes, m.query_count - first)),
@@ -157,7 +157,7 @@ class QueryBlock {
                           splat(-kInfinity));
   }
 
-  // HeadAttention::kept.
+  // MultiHeadAttention::kept.
   HWY_INLINE Vec kept(Index key) const {
     if (rate_ == 0) return splat(1);
     const auto is_dropped = random_24_bits(seeds_ + column_steps(key)) <
@@ -171,10 +171,10 @@ class QueryBlock {
   Words seeds_;
 };
 
-void head_attention(const HeadAttention& a, Index group, Index head) {
+void head_attention(const MultiHeadAttention& a, Index group, Index head) {
   if (a.query_rows(group, 0) == kNoRow) return;
   prefetch_head(a, a.key_rows, group, head, {a.keys, a.values});
-  prefetch_head(a, a.query_rows, group, head, {a.queries, a.summary});
+  prefetch_head(a, a.query_rows, group, head, {a.queries, a.output});
   const HeadMemory m(a, group, head);
   const Whole all{0};
   const Vec scale = splat(a.scale());
@@ -192,20 +192,20 @@ void head_attention(const HeadAttention& a, Index group, Index head) {
     for (Index key = 0; key < block.key_count; ++key)
       all.store(all.load(m.weights.row(key)) * share * block.kept(key), m.weights.row(key));
     mix_into_rows(transposed(m.weights, block.count), m.values.slice(0, block.key_count),
-                  a.part(a.summary, head), block.rows, false);
+                  a.part(a.output, head), block.rows, false);
 
-    HWY_ALIGN float log_totals[kLanes];
-    all.store(hn::MulAdd(largest, scale, hn::Log(kFloats, total)), log_totals);
+    HWY_ALIGN float log_sum_exp[kLanes];
+    all.store(hn::MulAdd(largest, scale, hn::Log(kFloats, total)), log_sum_exp);
     for (Index i = 0; i < block.count; ++i)
-      a.log_totals(block.rows[i], head) = block.key_count > 0 ? log_totals[i] : 0;
+      a.log_sum_exp(block.rows[i], head) = block.key_count > 0 ? log_sum_exp[i] : 0;
   }
 }
 
-// With g[j] = kept[j] * summary_grad . value[j]: score_grad[j] = weight[j] * (g[j] - weight . g)
-void head_attention_backward(const HeadAttention& a, Index group, Index head) {
+// With g[j] = kept[j] * output_grad . value[j]: score_grad[j] = weight[j] * (g[j] - weight . g)
+void head_attention_backward(const MultiHeadAttention& a, Index group, Index head) {
   if (a.query_rows(group, 0) == kNoRow) return;
   prefetch_head(a, a.key_rows, group, head, {a.keys, a.values, a.keys_grad, a.values_grad});
-  prefetch_head(a, a.query_rows, group, head, {a.queries, a.summary_grad, a.queries_grad});
+  prefetch_head(a, a.query_rows, group, head, {a.queries, a.output_grad, a.queries_grad});
   HeadMemory m(a, group, head);
   const Tensor grad_rows = m.scratch.take(kLanes, m.width);
   const Tensor score_grads = m.scratch.take(m.key_room, kLanes);
@@ -215,14 +215,14 @@ void head_attention_backward(const HeadAttention& a, Index group, Index head) {
   for (Index first = 0; first < m.query_count; first += kLanes) {
     const QueryBlock block(a, m, group, head, first);
     const Index keys = block.key_count;
-    const Tensor grads = gathered(a.part(a.summary_grad, head), block.rows, block.count, grad_rows);
+    const Tensor grads = gathered(a.part(a.output_grad, head), block.rows, block.count, grad_rows);
     mix_into_lanes(m.values.slice(0, keys), into_lanes(grads, m.lanes), score_grads);
 
-    HWY_ALIGN float log_totals[kLanes] = {};
-    for (Index i = 0; i < block.count; ++i) log_totals[i] = a.log_totals(block.rows[i], head);
+    HWY_ALIGN float log_sum_exp[kLanes] = {};
+    for (Index i = 0; i < block.count; ++i) log_sum_exp[i] = a.log_sum_exp(block.rows[i], head);
     Vec expected = splat(0);
     for (Index key = 0; key < keys; ++key) {
-      const Vec weight = exp(hn::MulSub(block.score(m, key), scale, all.load(log_totals)));
+      const Vec weight = exp(hn::MulSub(block.score(m, key), scale, all.load(log_sum_exp)));
       const Vec g = block.kept(key) * all.load(score_grads.row(key));
       expected = hn::MulAdd(weight, g, expected);
       all.store(weight, m.weights.row(key));

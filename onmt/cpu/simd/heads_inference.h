@@ -4,7 +4,7 @@
 // `Size` is the head's if that is a usual one, so that its loops unroll, and otherwise 0.
 template <Index Size>
 struct QueryAttention {
-  const HeadAttention& a;
+  const MultiHeadAttention& a;
   const std::int32_t* key_rows;
   Index count;      // Of keys.
   Tensor weights;   // [heads, count in whole vectors]
@@ -48,7 +48,7 @@ struct QueryAttention {
 
   // `Heads` at once, so that enough sums are under way.
   template <Index Heads>
-  HWY_INLINE void mix(Index first_head, float* summary) const {
+  HWY_INLINE void mix(Index first_head, float* output) const {
     constexpr Index kVectors = Size / kLanes;
     Vec sums[Heads * kVectors];
     ONMT_UNROLL
@@ -62,14 +62,14 @@ struct QueryAttention {
     }
     ONMT_UNROLL
     for (Index i = 0; i < Heads * kVectors; ++i)
-      Whole{first_head * Size + i * kLanes}.store(sums[i], summary);
+      Whole{first_head * Size + i * kLanes}.store(sums[i], output);
   }
 
-  HWY_INLINE void summarize(float* summary) const {
+  HWY_INLINE void summarize(float* output) const {
     Index head = 0;
     if constexpr (Size > 0) {
       constexpr Index kHeads = std::max<Index>(8 * kLanes / Size, 1);
-      for (; head + kHeads <= a.heads; head += kHeads) mix<kHeads>(head, summary);
+      for (; head + kHeads <= a.heads; head += kHeads) mix<kHeads>(head, output);
     }
     for (; head < a.heads; ++head)
       for_vectors(size(), [&](auto at) ONMT_BODY {
@@ -77,13 +77,13 @@ struct QueryAttention {
         for (Index j = 0; j < count; ++j)
           sum = hn::MulAdd(splat(weights(head, j)),
                            at.load(a.values.row(key_rows[j]) + head * size()), sum);
-        at.store(sum, summary + head * size());
+        at.store(sum, output + head * size());
       });
   }
 };
 
 template <Index Size>
-HWY_NOINLINE void attend_with_query(const HeadAttention& a, Index row, const std::int32_t* key_rows,
+HWY_NOINLINE void attend_with_query(const MultiHeadAttention& a, Index row, const std::int32_t* key_rows,
                                     Index count) {
   HeadScratch scratch(a.heads * (kLanes * kLanes + round_up(count, kLanes)));
   float* products = scratch.take(a.heads, kLanes * kLanes).data;
@@ -92,14 +92,14 @@ HWY_NOINLINE void attend_with_query(const HeadAttention& a, Index row, const std
   query.score(a.queries.row(row));
   const Vec scale = splat(a.scale());
   for (Index head = 0; head < a.heads; ++head) query.normalize(head, scale);
-  query.summarize(a.summary.row(row));
+  query.summarize(a.output.row(row));
   if (!a.mean_weights) return;
   std::fill_n(a.mean_weights.row(row), a.mean_weights.cols, 0.F);
   for (Index head = 0; head < a.heads; ++head)
     add_scaled(1 / float(a.heads), query.weights.row(head), a.mean_weights.row(row), count);
 }
 
-void query_attention(const HeadAttention& a, Index group, Index query) {
+void query_attention(const MultiHeadAttention& a, Index group, Index query) {
   const Index row = a.query_rows(group, query);
   if (row == kNoRow) return;
   const Index count =

@@ -14,7 +14,7 @@ namespace {
 
 using Cells = std::vector<ColumnSentence::Cell>;
 
-constexpr std::size_t kMostSentenceLines = 1'000'000;
+constexpr std::size_t kMaxSentenceLines = 1'000'000;
 constexpr Index kFarthestFromPredicate = 8;
 
 Cells cells_between_spaces(std::string_view line) {
@@ -80,9 +80,9 @@ bool ColumnReader::next(ColumnSentence& sentence) {
   sentence = {.first_line = lines_.line_number() + 1};
   bool is_bad = false;
   for (std::string line; lines_.next(line);) {
-    if (sentence.lines.size() == kMostSentenceLines)
+    if (sentence.lines.size() == kMaxSentenceLines)
       throw InputError("{}:{}: a sentence has over {} lines. End each with a blank line.", name(),
-                       sentence.first_line, kMostSentenceLines);
+                       sentence.first_line, kMaxSentenceLines);
     sentence.lines.push_back(line);
     is_bad = is_bad || lines_.was_skipped();
     if (lines_.was_skipped()) continue;

@@ -42,13 +42,13 @@ class TextFields : public Json::json_sax_t {
   }
 
  private:
-  static constexpr std::size_t kMostDepth = 32;
-  static constexpr std::size_t kMostTexts = 1000;
+  static constexpr std::size_t kMaxDepth = 32;
+  static constexpr std::size_t kMaxTexts = 1000;
   static constexpr std::size_t kLongestKey = 200;
 
   bool descend(std::string name) {
     path_.push_back(std::move(name));
-    return path_.size() <= kMostDepth;
+    return path_.size() <= kMaxDepth;
   }
   bool ascend() {
     path_.pop_back();
@@ -58,7 +58,7 @@ class TextFields : public Json::json_sax_t {
     if (std::ranges::count(path_, "[]") > 0) return true;
     names.push_back(fmt::to_string(fmt::join(path_, ".")));
     texts.push_back(std::move(text));
-    return !path_.empty() && names.size() <= kMostTexts;
+    return !path_.empty() && names.size() <= kMaxTexts;
   }
 
   Record path_;

@@ -12,9 +12,9 @@ constexpr std::string_view kEscapes = "ntrabfv\"\\'?";
 constexpr std::string_view kMeanings = "\n\t\r\a\b\f\v\"\\'?";
 
 // Takes the digits of an octal or hexadecimal escape off `text`.
-char escaped_byte(std::string_view& text, int base, std::size_t most_digits) {
+char escaped_byte(std::string_view& text, int base, std::size_t max_digits) {
   int value = 0;
-  for (; most_digits > 0 && !text.empty(); --most_digits, text.remove_prefix(1)) {
+  for (; max_digits > 0 && !text.empty(); --max_digits, text.remove_prefix(1)) {
     const std::size_t digit = std::string_view("0123456789abcdef")
                                   .substr(0, base)
                                   .find(char(std::tolower(std::uint8_t(text[0]))));

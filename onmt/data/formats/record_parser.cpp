@@ -5,14 +5,14 @@
 namespace onmt {
 
 RecordParser::Result RecordParser::take(std::string_view line) {
-  constexpr std::size_t kMostFields = 10'000;
+  constexpr std::size_t kMaxFields = 10'000;
   constexpr std::size_t kNone = std::string_view::npos;
   if (is_in_quotes_)
     fields_.back() += '\n';
   else
     fields_.assign(1, "");
 
-  while (fields_.size() <= kMostFields) {
+  while (fields_.size() <= kMaxFields) {
     const std::size_t stop = line.find(is_in_quotes_ ? '"' : delimiter_);
     const std::string_view text = line.substr(0, stop);
     if (is_in_quotes_) {

@@ -101,12 +101,12 @@ bool tsv_has_quotes(std::string_view start) {
 }
 
 Index title_lines(std::string_view start, char delimiter) {
-  constexpr Index kMostTitleLines = 8;
+  constexpr Index kMaxTitleLines = 8;
   RecordParser parser(delimiter, true);
   std::optional<Index> found;
   Index lines = 0;
   for_each_part(start, '\n', [&](std::string_view line) {
-    if (found || lines > kMostTitleLines || is_blank(line)) return;
+    if (found || lines > kMaxTitleLines || is_blank(line)) return;
     // Two letters could be a word of the text.
     const auto is_name = [&](const std::string& field) {
       return (lines == 0 || field.size() > 2) && is_column_name(field);

@@ -45,7 +45,7 @@ class TmxReader : public XmlPairs {
         is_target_given_(!languages_[kTarget].empty()) {}
 
   void on_start(const Element& element) override {
-    constexpr std::size_t kMostVariants = 1000;
+    constexpr std::size_t kMaxVariants = 1000;
     const std::string header_source =
         element.name == "header" ? language_code(element.attribute("srclang")) : "";
     if (languages_[kSource].empty() && header_source != "*all*" &&
@@ -55,7 +55,7 @@ class TmxReader : public XmlPairs {
       variants_.clear();
       line_ = line();
     }
-    if (element.name == "tuv" && variants_.size() < kMostVariants)
+    if (element.name == "tuv" && variants_.size() < kMaxVariants)
       variants_.push_back({language_code(element.attribute("lang"))});
     if (element.name == "seg" && !variants_.empty()) capture(variants_.back().text);
   }

@@ -12,7 +12,7 @@
 namespace onmt {
 namespace {
 
-constexpr std::size_t kMostNesting = 256;
+constexpr std::size_t kMaxNesting = 256;
 constexpr std::size_t kFedAtOnce = 1 << 20;  // Expat rescans an unfinished tag at each feeding.
 
 std::string_view local_name(std::string_view name) { return name.substr(name.find(':') + 1); }
@@ -81,9 +81,9 @@ std::size_t XmlStream::token_end() const {
 }
 
 void XmlStream::start(const char* name, const char** attributes) {
-  if (path_.size() == kMostNesting)
+  if (path_.size() == kMaxNesting)
     throw InputError("{}:{}: elements nest more than {} deep. Check the file.", name_, line(),
-                     kMostNesting);
+                     kMaxNesting);
   bytes_since_tag_ = 0;
   path_.emplace_back(local_name(name));
   const Element element{

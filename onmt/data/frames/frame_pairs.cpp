@@ -71,8 +71,8 @@ class FramePairs : public PairStream {
 
   void warn_of_lone_key(const std::string& file, Index line, const std::string& other,
                         const std::string& key) {
-    constexpr Index kMostListed = 20;
-    log::write(++lone_keys_ <= kMostListed ? log::Level::warning : log::Level::debug,
+    constexpr Index kMaxListed = 20;
+    log::write(++lone_keys_ <= kMaxListed ? log::Level::warning : log::Level::debug,
                fmt::format("{}:{}: '{}' has no line with the key '{}', so it is left out.", file,
                            line, other, key));
   }

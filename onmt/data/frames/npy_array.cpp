@@ -13,7 +13,7 @@
 namespace onmt {
 namespace {
 
-constexpr std::uint64_t kMostHeaderBytes = 1 << 20;
+constexpr std::uint64_t kMaxHeaderBytes = 1 << 20;
 
 std::uint64_t integer_in(std::string_view bytes, bool is_big_endian) {
   std::uint64_t value = 0;
@@ -63,7 +63,7 @@ void NpyArrays::read_header() {
   const std::string start = take(8);
   if (!start.starts_with("\x93NUMPY")) refuse("holds something that is no NumPy array");
   const std::uint64_t length = integer_in(take(start[6] == 1 ? 2 : 4), false);
-  if (length > kMostHeaderBytes) refuse("has a damaged header");
+  if (length > kMaxHeaderBytes) refuse("has a damaged header");
   const std::string header = replaced(replaced(take(length), " ", ""), "\"", "'");
 
   const std::string_view type = after_key(header, "descr").substr(0, 5);

@@ -7,7 +7,7 @@
 
 namespace onmt {
 
-struct SpellingInput {
+struct CharEncoderInput {
   Levels words;
   Lookup bytes{};
   Ids word_of_row;
@@ -15,14 +15,14 @@ struct SpellingInput {
 
 // A word's vector from its characters: the final states of an LSTM that reads it in both
 // directions (Ling et al., 2015). It reads UTF-8 bytes, so no character is unknown.
-class Spelling {
+class CharEncoder {
  public:
   // `size` is even.
-  Spelling(ParameterStore& store, Index size);
+  CharEncoder(ParameterStore& store, Index size);
 
   // The word in each row of a batch; empty for padding.
-  SpellingInput prepare(Context& ctx, std::span<const std::string_view> rows) const;
-  Var operator()(Context& ctx, const SpellingInput& input) const;
+  CharEncoderInput prepare(Context& ctx, std::span<const std::string_view> rows) const;
+  Var operator()(Context& ctx, const CharEncoderInput& input) const;
 
  private:
   const Parameter& bytes_;

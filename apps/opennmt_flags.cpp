@@ -1,4 +1,4 @@
-#include "apps/spellings.h"
+#include "apps/opennmt_flags.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -15,7 +15,7 @@ constexpr std::string_view kEncoders =
 constexpr std::string_view kLeaveOut = "Leave it out.";
 
 // Lets the option take the prefixes that onmt-translate's -model and onmt-train's -data take.
-void complete_prefix(Respeller& r, const char* option) {
+void complete_prefix(FlagTranslator& r, const char* option) {
   const std::string name = r.value_of(option);
   std::error_code ignored;
   if (name.empty() || std::filesystem::is_regular_file(name, ignored)) return;
@@ -27,7 +27,7 @@ void complete_prefix(Respeller& r, const char* option) {
 }
 
 // OpenNMT-py counts GPUs from 0, and -1 is the CPU.
-void respell_gpus(Respeller& r, std::string_view name) {
+void translate_gpus_flags(FlagTranslator& r, std::string_view name) {
   if (r.has(name) && r.settings.find(name)->second.values.empty()) r.take(name);
   std::vector<std::string> ids;
   for_each_part(replaced(r.value_of(name), ",", " "), ' ', [&](std::string_view id) {
@@ -42,7 +42,7 @@ void respell_gpus(Respeller& r, std::string_view name) {
   r.rename(name, "gpuid", ids);
 }
 
-void respell_decoding(Respeller& r) {
+void translate_decoding_flags(FlagTranslator& r) {
   r.rename("max_length", "max_sent_length");
   if (r.value_of("length_penalty") == "wu" && !r.has("alpha") && !r.has("length_norm"))
     r.settings["length_norm"].values = {"1"};
@@ -65,7 +65,7 @@ void respell_decoding(Respeller& r) {
            "-n_best, -save_attention and -output_format jsonl show what it found.");
 }
 
-void respell_architecture(Respeller& r) {
+void translate_architecture_flags(FlagTranslator& r) {
   for (const char* name :
        {"hidden_size", "enc_hid_size", "dec_hid_size", "enc_rnn_size", "dec_rnn_size"})
     r.rename(name, "rnn_size");
@@ -94,7 +94,7 @@ void respell_architecture(Respeller& r) {
   r.refuse({{"copy_attn", "false"}}, "-replace_unk copies unknown words.");
 }
 
-void respell_schedule(Respeller& r) {
+void translate_schedule_flags(FlagTranslator& r) {
   r.rename("start_decay_ppl_delta", "start_decay_score_delta");
   r.rename_value("decay", "perplexity_only", "score_only");
   r.rename_value("optim", "sparseadam", "adam");
@@ -118,7 +118,7 @@ void respell_schedule(Respeller& r) {
            kLeaveOut);
 }
 
-void respell_batches(Respeller& r) {
+void translate_batches_flags(FlagTranslator& r) {
   if (r.value_of("batch_type") == "tokens") {
     r.rename("batch_size", "max_tokens");
     r.rename("batch_type", "max_batch_size", {"1000000"});
@@ -141,7 +141,7 @@ void respell_batches(Respeller& r) {
 
 }  // namespace
 
-void respell_general(Respeller& r) {
+void translate_general_flags(FlagTranslator& r) {
   r.rename("log_file_level", "log_level");
   r.refuse({{"hook_file"}}, "It runs no Lua, and results would differ without the hook.");
   r.refuse({{"log_tag"}}, "Give each run its own -log_file.");
@@ -151,7 +151,7 @@ void respell_general(Respeller& r) {
            kTorchOnly);
 }
 
-void respell_preprocess(Respeller& r) {
+void translate_preprocess_flags(FlagTranslator& r) {
   take_preprocess_part(r);
   complete_prefix(r, "vocab_from");
   r.rename("report_every", "report_progress_every");
@@ -185,13 +185,13 @@ void respell_preprocess(Respeller& r) {
            kLeaveOut);
 }
 
-void respell_train(Respeller& r) {
+void translate_train_flags(FlagTranslator& r) {
   take_train_part(r);
-  respell_gpus(r, "gpu_ranks");
-  respell_architecture(r);
-  respell_schedule(r);
-  respell_batches(r);
-  respell_decoding(r);
+  translate_gpus_flags(r, "gpu_ranks");
+  translate_architecture_flags(r);
+  translate_schedule_flags(r);
+  translate_batches_flags(r);
+  translate_decoding_flags(r);
   r.refuse({{"lm_model"},
             {"lm_weight", "0.1"},
             {"random_sampling_topk", "0"},
@@ -212,9 +212,9 @@ void respell_train(Respeller& r) {
   r.refuse({{"profiler", "false"}}, kLeaveOut);
 }
 
-void respell_translate(Respeller& r) {
-  respell_gpus(r, "gpu");
-  respell_decoding(r);
+void translate_translate_flags(FlagTranslator& r) {
+  translate_gpus_flags(r, "gpu");
+  translate_decoding_flags(r);
   r.ignore({"detokenize_output"}, "the model's tokenizer is always undone");
   // Even at 1, which as OpenNMT-py's default asks for nothing.
   if (r.has("temperature") && !r.has("top_k") && !r.has("random_sampling_topk"))
@@ -233,12 +233,12 @@ void respell_translate(Respeller& r) {
     if (name.starts_with("tok_") || name == "transforms" || name.ends_with("_subword_model"))
       throw InputError(
           "{} belongs to onmt-preprocess: the model keeps its tokenizers, and takes raw text.",
-          spelled(name, setting));
+          display_name(name, setting));
 }
 
-void respell_score(Respeller& r) { complete_prefix(r, "model"); }
+void translate_score_flags(FlagTranslator& r) { complete_prefix(r, "model"); }
 
-void respell_tokenize(Respeller& r) {
+void translate_tokenize_flags(FlagTranslator& r) {
   r.rename("sep_annotate", "joiner_annotate");
   r.ignore({"batchsize"}, "lines are grouped by their size");
   // OpenNMT's learn_bpe starts the tokenizer's flags with this.
@@ -246,7 +246,7 @@ void respell_tokenize(Respeller& r) {
     if (name.starts_with("tok_")) r.rename(name, name.substr(4));
 }
 
-void respell_model(Respeller& r) {
+void translate_model_flags(FlagTranslator& r) {
   r.ignore({"gpuid", "fallback_to_cpu"}, "no model file needs a GPU to be read");
   const std::string list = r.value_of("models");
   std::error_code ignored;

@@ -1,21 +1,21 @@
-#include "onmt/search/predictor.h"
+#include "onmt/search/ensemble_scorer.h"
 
 #include <algorithm>
 #include <numeric>
 
 namespace onmt {
 
-Predictor::Predictor(Backend& backend, const Ensemble& ensemble, const DecodingOptions& options)
+EnsembleScorer::EnsembleScorer(Backend& backend, const Ensemble& ensemble, const DecodingOptions& options)
     : backend_(backend), ensemble_(ensemble), options_(options) {
   for (const TranslationModel* model : ensemble.models)
-    steppers_.emplace_back(backend, model->target(), model, ensemble.shortlist,
+    scorers_.emplace_back(backend, model->target(), model, ensemble.shortlist,
                            1 / float(ensemble.models.size()), options.beam_size);
   if (ensemble.fused != nullptr)
-    steppers_.emplace_back(backend, ensemble.fused->target(), nullptr, ensemble.shortlist,
+    scorers_.emplace_back(backend, ensemble.fused->target(), nullptr, ensemble.shortlist,
                            float(options.lm_weight), options.beam_size);
 }
 
-void Predictor::admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
+void EnsembleScorer::admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
                       std::vector<std::vector<TokenId>> needed) {
   if (kept.empty()) longest_source_ = 0;
   for (const TokenPair& pair : added)
@@ -28,11 +28,11 @@ void Predictor::admit(std::span<const std::int32_t> kept, std::span<const TokenP
       own_words.push_back(ensemble_.shortlist->more_for(added[i].source, std::move(needed[i])));
   }
   own_words_ = std::move(own_words);
-  for (Stepper& stepper : steppers_)
-    stepper.admit(kept, added, std::span(own_words_).last(own_words_.empty() ? 0 : added.size()));
+  for (ModelScorer& scorer : scorers_)
+    scorer.admit(kept, added, std::span(own_words_).last(own_words_.empty() ? 0 : added.size()));
 }
 
-Index Predictor::column_of_word(Index sentence, TokenId word) const {
+Index EnsembleScorer::column_of_word(Index sentence, TokenId word) const {
   if (ensemble_.shortlist == nullptr) return word;
   const std::vector<TokenId>& frequent = ensemble_.shortlist->frequent();
   const auto found = std::ranges::lower_bound(frequent, word);
@@ -41,7 +41,7 @@ Index Predictor::column_of_word(Index sentence, TokenId word) const {
   return std::ssize(frequent) + (std::ranges::lower_bound(own, word) - own.begin());
 }
 
-TokenId Predictor::word_in_column(Index sentence, Index column) const {
+TokenId EnsembleScorer::word_in_column(Index sentence, Index column) const {
   if (ensemble_.shortlist == nullptr || column == kNoRow) return TokenId(column);
   const std::vector<TokenId>& frequent = ensemble_.shortlist->frequent();
   if (column < std::ssize(frequent)) return frequent[column];
@@ -49,35 +49,35 @@ TokenId Predictor::word_in_column(Index sentence, Index column) const {
   return column < std::ssize(own_words_[sentence]) ? own_words_[sentence][column] : kNoRow;
 }
 
-TopK Predictor::ranking(Context& ctx, Tensor logits, Index k, bool bans_end) const {
+TopK EnsembleScorer::ranking(Context& ctx, Tensor logits, Index k, bool bans_end) const {
   return {.logits = logits,
           .banned = ctx.upload(std::array{kPad, kBegin, options_.ban_unk_token ? kUnknown : kPad,
                                           bans_end ? kEnd : kPad}),
           .log_probs = ctx.scratch(logits.rows, k),
           .ids = ctx.scratch<TokenId>(logits.rows, k),
-          .log_totals = ctx.scratch(logits.rows, 1)};
+          .log_sum_exp = ctx.scratch(logits.rows, 1)};
 }
 
-Tensor Predictor::joint_logits(Context& ctx, const SearchRows& rows,
-                               std::vector<float>& log_totals) {
-  if (steppers_.size() == 1) return steppers_[0].logits(ctx, rows);
+Tensor EnsembleScorer::joint_logits(Context& ctx, const SearchRows& rows,
+                               std::vector<float>& log_sum_exp) {
+  if (scorers_.size() == 1) return scorers_[0].logits(ctx, rows);
   Tensor sum;
-  log_totals.assign(rows.size(), 0);
-  for (const Stepper& stepper : steppers_) {
-    const Tensor logits = stepper.logits(ctx, rows);
+  log_sum_exp.assign(rows.size(), 0);
+  for (const ModelScorer& scorer : scorers_) {
+    const Tensor logits = scorer.logits(ctx, rows);
     const bool is_first = !sum;
     if (is_first) sum = ctx.scratch(logits.rows, logits.cols);
     backend_.move_rows(
-        {.from = logits, .to = sum, .accumulate = !is_first, .scale = stepper.weight()});
+        {.from = logits, .to = sum, .accumulate = !is_first, .scale = scorer.weight()});
     const TopK own = ranking(ctx, logits, 1);
     backend_.top_k(own);
-    const HostCopy totals(backend_, own.log_totals);
-    for (Index row = 0; row < totals.rows; ++row) log_totals[row] += stepper.weight() * totals[row];
+    const HostCopy totals(backend_, own.log_sum_exp);
+    for (Index row = 0; row < totals.rows; ++row) log_sum_exp[row] += scorer.weight() * totals[row];
   }
   return sum;
 }
 
-void Predictor::fetch_wanted(Context& ctx, const SearchRows& rows, const Question& question,
+void EnsembleScorer::fetch_wanted(Context& ctx, const SearchRows& rows, const Question& question,
                              Tensor logits) {
   const Index most = std::ssize(std::ranges::max(question.wanted, {}, std::ranges::size));
   require(logits.size() <= INT32_MAX, "the beams have too many logits; lower -batch_size");
@@ -95,7 +95,7 @@ void Predictor::fetch_wanted(Context& ctx, const SearchRows& rows, const Questio
   prediction_.wanted_log_probs = {wanted_log_probs_.data(), rows.size(), most};
 }
 
-void Predictor::fetch_all_words(Tensor logits) {
+void EnsembleScorer::fetch_all_words(Tensor logits) {
   log_probs_ = download(backend_, logits);
   words_.resize(log_probs_.size());
   for (auto row = words_.begin(); row != words_.end(); row += logits.cols) {
@@ -104,8 +104,8 @@ void Predictor::fetch_all_words(Tensor logits) {
   }
 }
 
-void Predictor::predict_words(Context& ctx, const SearchRows& rows, const Question& question) {
-  const Generator& generator = steppers_[0].network().generators()[0];
+void EnsembleScorer::predict_words(Context& ctx, const SearchRows& rows, const Question& question) {
+  const Generator& generator = scorers_[0].network().generators()[0];
   const Index words = generator.weight().rows();
   const bool wants_all = question.best_words == 0;
   const bool wants_some = !std::ranges::all_of(question.wanted, &std::vector<TokenId>::empty);
@@ -113,8 +113,8 @@ void Predictor::predict_words(Context& ctx, const SearchRows& rows, const Questi
       ranking(ctx, {nullptr, rows.size(), words}, std::clamp<Index>(question.best_words, 1, words));
 
   std::vector<float> joint_totals;
-  if (steppers_.size() > 1 || ensemble_.shortlist != nullptr || wants_all || wants_some ||
-      !backend_.top_k_of_product({steppers_[0].decoded().value, generator.weight().packed(backend_),
+  if (scorers_.size() > 1 || ensemble_.shortlist != nullptr || wants_all || wants_some ||
+      !backend_.top_k_of_product({scorers_[0].decoded().value, generator.weight().packed(backend_),
                                   generator.bias().value(), best.logits},
                                  best)) {
     best.logits = joint_logits(ctx, rows, joint_totals);
@@ -130,7 +130,7 @@ void Predictor::predict_words(Context& ctx, const SearchRows& rows, const Questi
   prediction_.log_probs = {log_probs_.data(), rows.size(), cols};
   prediction_.words = {words_.data(), rows.size(), cols};
 
-  const HostCopy totals(backend_, best.log_totals);
+  const HostCopy totals(backend_, best.log_sum_exp);
   for (Index row = 0; row < rows.size(); ++row) {
     const float total = joint_totals.empty() ? totals[row] : joint_totals[row];
     const float shift = (wants_all ? 0 : totals[row]) - total;
@@ -144,9 +144,9 @@ void Predictor::predict_words(Context& ctx, const SearchRows& rows, const Questi
 }
 
 // The likeliest value of each.
-void Predictor::predict_features(Context& ctx) {
-  const Var decoded = steppers_[0].decoded();
-  const auto generators = std::span(steppers_[0].network().generators()).subspan(1);
+void EnsembleScorer::predict_features(Context& ctx) {
+  const Var decoded = scorers_[0].decoded();
+  const auto generators = std::span(scorers_[0].network().generators()).subspan(1);
   features_.resize(decoded.rows() * generators.size());
   prediction_.features = {features_.data(), decoded.rows(), std::ssize(generators)};
   for (Index f = 0; f < std::ssize(generators); ++f) {
@@ -159,7 +159,7 @@ void Predictor::predict_features(Context& ctx) {
 }
 
 // A pyramid's position shares its weight among the tokens that it stands for.
-Tensor Predictor::fetch_by_token(Tensor weights, std::vector<float>& memory) const {
+Tensor EnsembleScorer::fetch_by_token(Tensor weights, std::vector<float>& memory) const {
   if (!weights) return {};
   const HostCopy by_position(backend_, weights);
   const Index reduction = ensemble_.first().architecture().source_reduction();
@@ -171,12 +171,12 @@ Tensor Predictor::fetch_by_token(Tensor weights, std::vector<float>& memory) con
   return {memory.data(), weights.rows, cols};
 }
 
-const Prediction& Predictor::operator()(const SearchRows& rows, const Question& question) {
-  DecoderState& state = steppers_[0].state();
+const Prediction& EnsembleScorer::operator()(const SearchRows& rows, const Question& question) {
+  DecoderState& state = scorers_[0].state();
   state.wants_attention = options_.uses_attention();
   state.wants_alignment = question.wants_alignment;
-  Context& ctx = steppers_[0].step(rows);
-  for (std::size_t i = 1; i < steppers_.size(); ++i) steppers_[i].step(rows);
+  Context& ctx = scorers_[0].step(rows);
+  for (std::size_t i = 1; i < scorers_.size(); ++i) scorers_[i].step(rows);
 
   prediction_ = {};
   predict_words(ctx, rows, question);

@@ -1,4 +1,4 @@
-#include "onmt/parallel/thread_team.h"
+#include "onmt/parallel/thread_group.h"
 
 #include <chrono>
 #include <condition_variable>
@@ -30,7 +30,7 @@ struct Meeting {
   std::vector<std::atomic<Index>> progress;
 };
 
-class Member final : public Team {
+class Member final : public ProcessGroup {
  public:
   Member(Meeting& meeting, Index rank) : meeting_(meeting), rank_(rank) {}
 
@@ -69,7 +69,7 @@ class Member final : public Team {
   Index rank_;
 };
 
-void take_part(Meeting& m, Index rank, FunctionRef<void(Team&)> work) {
+void take_part(Meeting& m, Index rank, FunctionRef<void(ProcessGroup&)> work) {
   std::optional<std::string> own_failure;
   try {
     Member member(m, rank);
@@ -94,7 +94,7 @@ void take_part(Meeting& m, Index rank, FunctionRef<void(Team&)> work) {
 
 }  // namespace
 
-void run_thread_team(Index size, FunctionRef<void(Team&)> work) {
+void run_thread_group(Index size, FunctionRef<void(ProcessGroup&)> work) {
   Meeting meeting(size);
   {
     std::vector<std::jthread> threads;

@@ -20,10 +20,10 @@ struct SearchRows {
 };
 
 // One model's part in search: its state on the device, while sentences come and go.
-class Stepper {
+class ModelScorer {
  public:
   // Without `encoder`, it is a language model's.
-  Stepper(Backend& backend, const TargetNetwork& network, const TranslationModel* encoder,
+  ModelScorer(Backend& backend, const TargetNetwork& network, const TranslationModel* encoder,
           const Shortlist* shortlist, float weight, Index beam_size);
 
   float weight() const { return weight_; }
@@ -49,7 +49,7 @@ class Stepper {
   const TranslationModel* encoder_;
   const Shortlist* shortlist_;
   float weight_;
-  bool finds_twins_;  // On a GPU, that would add launches to save arithmetic.
+  bool finds_unique_rows_;  // On a GPU, that would add launches to save arithmetic.
 
   DecoderState state_;
   Var decoded_;

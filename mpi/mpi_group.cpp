@@ -9,7 +9,7 @@
 
 #include "mpi/shared_memory_sum.h"
 #include "onmt/base/stopwatch.h"
-#include "onmt/parallel/team.h"
+#include "onmt/parallel/process_group.h"
 
 namespace onmt {
 namespace {
@@ -18,11 +18,11 @@ constexpr int kQuestion = 1;
 constexpr int kAnswer = 2;
 constexpr double kRollCallSeconds = 2;
 // Counts are 32-bit, and pieces of this size overlap their copying and adding.
-constexpr std::size_t kMostAtOnce = 1 << 20;
+constexpr std::size_t kMaxAtOnce = 1 << 20;
 
-class MpiTeam final : public ProcessTeam {
+class MpiGroup final : public LaunchedGroup {
  public:
-  MpiTeam() {
+  MpiGroup() {
     int granted = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &granted);
     if (granted != MPI_THREAD_MULTIPLE)
@@ -60,9 +60,9 @@ class MpiTeam final : public ProcessTeam {
   void start_sum(std::span<float> values) override {
     // Cores that are all busy have nothing to gain from an early start.
     if (on_one_host_) return waiting_.push_back(values);
-    for (std::size_t first = 0; first < values.size(); first += kMostAtOnce)
+    for (std::size_t first = 0; first < values.size(); first += kMaxAtOnce)
       MPI_Iallreduce(MPI_IN_PLACE, &values[first],
-                     int(std::min(kMostAtOnce, values.size() - first)), MPI_FLOAT, MPI_SUM,
+                     int(std::min(kMaxAtOnce, values.size() - first)), MPI_FLOAT, MPI_SUM,
                      MPI_COMM_WORLD, &sums_.emplace_back());
   }
 
@@ -134,9 +134,9 @@ class MpiTeam final : public ProcessTeam {
 }  // namespace
 }  // namespace onmt
 
-extern "C" __attribute__((visibility("default"))) onmt::ProcessTeam* onmt_join_mpi(
+extern "C" __attribute__((visibility("default"))) onmt::LaunchedGroup* onmt_join_mpi(
     int interface_version) {
-  if (interface_version != onmt::ProcessTeam::kInterfaceVersion) return nullptr;
-  static onmt::MpiTeam team;
-  return &team;
+  if (interface_version != onmt::LaunchedGroup::kInterfaceVersion) return nullptr;
+  static onmt::MpiGroup group;
+  return &group;
 }

@@ -1,4 +1,4 @@
-#include "onmt/search/speller.h"
+#include "onmt/search/request_codec.h"
 
 #include <fmt/ranges.h>
 
@@ -24,7 +24,7 @@ bool would_be_one_word(const Codec& codec, TokenId left, TokenId right) {
 
 }  // namespace
 
-Speller::Speller(const Request& request, const Model& model, const DecodingOptions& options)
+RequestCodec::RequestCodec(const Request& request, const Model& model, const DecodingOptions& options)
     : request_(request),
       source_(model.source_codec()),
       target_(model.target_codec()),
@@ -35,7 +35,7 @@ Speller::Speller(const Request& request, const Model& model, const DecodingOptio
     source_tokens_ = find_tokens(request.source.tokens, request.sentence.text, source_.tokenizer());
 }
 
-EncodedText Speller::encode_term(const std::string& text) const {
+EncodedText RequestCodec::encode_term(const std::string& text) const {
   EncodedText term = target_.encode(text);
   if (term.ids.empty()) return {{kUnknown}, {std::string(kSpecialTokens[kUnknown])}};
   // In a script without spaces, a term inside a sentence has no word mark.
@@ -51,7 +51,7 @@ EncodedText Speller::encode_term(const std::string& text) const {
   return term;
 }
 
-BeamSearch::Query Speller::query(Index ticket) const {
+BeamSearch::Query RequestCodec::query(Index ticket) const {
   Constraints constraints{.prefix = prefix_.ids};
   for (std::size_t i = 0; i < terms_.size(); ++i) {
     const TextSpan& source = request_.sentence.terms[i].source;
@@ -74,7 +74,7 @@ BeamSearch::Query Speller::query(Index ticket) const {
       ticket};
 }
 
-std::string Speller::replacement_for(const std::string& source_token) const {
+std::string RequestCodec::replacement_for(const std::string& source_token) const {
   // The table lists words, so the token's joiners stay around the entry.
   const std::string word = source_.tokenizer().word_in(source_token);
   if (options_.phrase_table)
@@ -83,7 +83,7 @@ std::string Speller::replacement_for(const std::string& source_token) const {
   return options_.replace_unk_tagged ? fmt::format("｟unk:{}｠", word) : source_token;
 }
 
-std::vector<std::string> Speller::tokens_of(const Hypothesis& hypothesis) const {
+std::vector<std::string> RequestCodec::tokens_of(const Hypothesis& hypothesis) const {
   std::vector<std::string> tokens;
   for (std::size_t t = 0; t < hypothesis.words.size(); ++t) {
     const TokenId word = hypothesis.words[t];
@@ -112,7 +112,7 @@ std::vector<std::string> Speller::tokens_of(const Hypothesis& hypothesis) const 
 }
 
 // A token ends where the text up to it does. It starts where the one before ends.
-std::vector<TextSpan> Speller::places_of(std::span<const std::string> tokens,
+std::vector<TextSpan> RequestCodec::places_of(std::span<const std::string> tokens,
                                          std::size_t length) const {
   std::vector<TextSpan> places(tokens.size());
   for (std::size_t t = tokens.size(); t-- > 0; length = places[t].begin)
@@ -122,7 +122,7 @@ std::vector<TextSpan> Speller::places_of(std::span<const std::string> tokens,
 
 // Each term takes its place as it was given: a tokenizer may have changed even one that was
 // spelled.
-void Speller::place_terms(const Hypothesis& hypothesis, std::vector<TextSpan>& places,
+void RequestCodec::place_terms(const Hypothesis& hypothesis, std::vector<TextSpan>& places,
                           Translation& translation) const {
   std::vector<std::size_t> order(terms_.size());
   std::iota(order.begin(), order.end(), 0);
@@ -147,7 +147,7 @@ void Speller::place_terms(const Hypothesis& hypothesis, std::vector<TextSpan>& p
   }
 }
 
-std::string Speller::attention_record(const Hypothesis& hypothesis,
+std::string RequestCodec::attention_record(const Hypothesis& hypothesis,
                                       std::span<const std::string> tokens) const {
   const EncodedText& source = request_.source;
   std::string record =
@@ -159,7 +159,7 @@ std::string Speller::attention_record(const Hypothesis& hypothesis,
   return record;
 }
 
-Translation Speller::spell_out(const Hypothesis& hypothesis) const {
+Translation RequestCodec::decode(const Hypothesis& hypothesis) const {
   const std::vector<std::string> tokens = tokens_of(hypothesis);
   Translation translation{{target_.decode(tokens)},
                           hypothesis.score,

@@ -1,4 +1,4 @@
-#include "apps/respeller.h"
+#include "apps/flag_translator.h"
 
 #include <fmt/format.h>
 
@@ -18,28 +18,28 @@ std::string plainly(std::string_view value) {
 
 }  // namespace
 
-std::string Respeller::value_of(std::string_view name) const {
+std::string FlagTranslator::value_of(std::string_view name) const {
   const auto found = settings.find(name);
   if (found == settings.end()) return "";
   return found->second.values.empty() ? "true"
                                       : fmt::to_string(fmt::join(found->second.values, " "));
 }
 
-bool Respeller::is_on(std::string_view name) const {
+bool FlagTranslator::is_on(std::string_view name) const {
   const std::string value = plainly(value_of(name));
   if (value.empty() || value == "false" || value == "no") return false;
   if (value == "true" || value == "yes") return true;
-  throw InputError("{} needs true or false, not '{}'.", spelled(name, settings.find(name)->second),
+  throw InputError("{} needs true or false, not '{}'.", display_name(name, settings.find(name)->second),
                    value);
 }
 
-std::optional<Setting> Respeller::take(std::string_view name) {
+std::optional<Setting> FlagTranslator::take(std::string_view name) {
   const auto found = settings.find(name);
   if (found == settings.end()) return std::nullopt;
   return std::move(settings.extract(found).mapped());
 }
 
-void Respeller::rename(std::string_view from, const std::string& to,
+void FlagTranslator::rename(std::string_view from, const std::string& to,
                        std::vector<std::string> values) {
   std::optional<Setting> setting = take(from);
   if (!setting) return;
@@ -48,17 +48,17 @@ void Respeller::rename(std::string_view from, const std::string& to,
     add_setting(settings, to, *setting);
 }
 
-void Respeller::rename_value(std::string_view name, std::string_view from, const std::string& to) {
+void FlagTranslator::rename_value(std::string_view name, std::string_view from, const std::string& to) {
   if (to_lower(value_of(name)) == from) settings.find(name)->second.values = {to};
 }
 
-void Respeller::rename_switch(std::string_view from, const std::string& to,
+void FlagTranslator::rename_switch(std::string_view from, const std::string& to,
                               const std::string& value) {
   if (is_on(from)) rename(from, to, {value});
   take(from);
 }
 
-void Respeller::split_list(const std::string& name, const std::string& for_features) {
+void FlagTranslator::split_list(const std::string& name, const std::string& for_features) {
   std::vector<std::string> numbers;
   for_each_part(replaced(value_of(name), ",", " "), ' ',
                 [&](std::string_view number) { numbers.emplace_back(number); });
@@ -68,23 +68,23 @@ void Respeller::split_list(const std::string& name, const std::string& for_featu
   add_setting(settings, for_features, {{numbers.begin() + 1, numbers.end()}, setting.origin});
 }
 
-void Respeller::ignore(Names names, std::string_view why) {
+void FlagTranslator::ignore(Names names, std::string_view why) {
   for (const std::string_view name : names)
     if (const auto setting = take(name))
-      notes.push_back(fmt::format("{} is ignored: {}.", spelled(name, *setting), why));
+      notes.push_back(fmt::format("{} is ignored: {}.", display_name(name, *setting), why));
 }
 
-void Respeller::refuse(std::initializer_list<Absent> options, std::string_view advice) {
+void FlagTranslator::refuse(std::initializer_list<Absent> options, std::string_view advice) {
   for (const auto& [name, usual] : options) {
     const bool is_usual = plainly(value_of(name)) == plainly(usual);
     if (const auto setting = take(name); setting && !is_usual)
-      throw InputError("{} is not in onmt. {}", spelled(name, *setting), advice);
+      throw InputError("{} is not in onmt. {}", display_name(name, *setting), advice);
   }
 }
 
-void Respeller::refuse_values(std::string_view name, Names values, std::string_view advice) const {
+void FlagTranslator::refuse_values(std::string_view name, Names values, std::string_view advice) const {
   if (std::ranges::count(values, to_lower(value_of(name))) > 0)
-    throw InputError("{} cannot be {} in onmt. {}", spelled(name, settings.find(name)->second),
+    throw InputError("{} cannot be {} in onmt. {}", display_name(name, settings.find(name)->second),
                      value_of(name), advice);
 }
 

@@ -10,7 +10,7 @@
 namespace onmt {
 
 // Rewrites settings from other toolkits' spellings into ours, before they are checked.
-class Respeller {
+class FlagTranslator {
  public:
   using Names = std::initializer_list<std::string_view>;
 
@@ -20,7 +20,7 @@ class Respeller {
     std::string_view usual;
   };
 
-  explicit Respeller(Settings given) : settings(std::move(given)) {}
+  explicit FlagTranslator(Settings given) : settings(std::move(given)) {}
 
   bool has(std::string_view name) const { return settings.contains(name); }
   // Its values, with spaces between them; a bare flag is "true". Empty if it is not given.

@@ -1,11 +1,11 @@
-#include "onmt/layers/attention_cache.h"
+#include "onmt/layers/kv_cache.h"
 
 #include <algorithm>
 
 namespace onmt {
 
 // The new table has a column to spare, for the step that follows.
-void AttentionCache::reorder(std::span<const std::int32_t> parents) {
+void KvCache::reorder(std::span<const std::int32_t> parents) {
   if (!has_layers()) return;
   std::vector<Index> lengths;
   Index longest = 1;
@@ -21,7 +21,7 @@ void AttentionCache::reorder(std::span<const std::int32_t> parents) {
   longest_ = longest;
 }
 
-void AttentionCache::make_room(Context& ctx, Index rows) {
+void KvCache::make_room(Context& ctx, Index rows) {
   std::vector<bool> is_listed(capacity_);
   for (const std::int32_t row : table_)
     if (row != kNoRow) is_listed[row] = true;
@@ -49,7 +49,7 @@ void AttentionCache::make_room(Context& ctx, Index rows) {
     if (!is_listed[row]) free_rows_.push_back(row);
 }
 
-Ids AttentionCache::extend(Context& ctx, Index rows) {
+Ids KvCache::extend(Context& ctx, Index rows) {
   if (std::ssize(lengths_) != rows || std::ranges::count(lengths_, longest_) > 0) {
     std::vector<std::int32_t> in_place(rows, kNoRow);
     for (std::int32_t row = 0; row < std::min(rows, std::ssize(lengths_)); ++row)
@@ -65,7 +65,7 @@ Ids AttentionCache::extend(Context& ctx, Index rows) {
   return ctx.upload(table_, longest_);
 }
 
-Var AttentionCache::append(Context& ctx, Index layer, Var keys_and_values) {
+Var KvCache::append(Context& ctx, Index layer, Var keys_and_values) {
   const Tensor all = rows_of(layers_[layer]);
   ctx.backend().move_rows({.from = keys_and_values.value, .to = all, .to_rows = step_rows_});
   return {all};

@@ -1,4 +1,4 @@
-#include "onmt/train/learner.h"
+#include "onmt/train/train_step.h"
 
 #include <array>
 #include <cmath>
@@ -9,7 +9,7 @@ namespace onmt {
 namespace {
 
 constexpr const char* kWeightsPrefix = "training.weights.";
-constexpr Index kMostQueued = 16;
+constexpr Index kMaxQueued = 16;
 
 // An update's totals: the columns of the loss, the gradient's squared norm, and the workers that
 // want to stop for each cause. Those travel with the gradients, so agreeing costs no extra wait.
@@ -19,7 +19,7 @@ constexpr Index kTotals = kStops + kStopCauses;
 
 }  // namespace
 
-Learner::Learner(Model& model, const Recipe& recipe, const StepLimits& limits,
+TrainStep::TrainStep(Model& model, const Recipe& recipe, const StepLimits& limits,
                  Communicator& communicator)
     : model_(model),
       limits_(limits),
@@ -30,19 +30,19 @@ Learner::Learner(Model& model, const Recipe& recipe, const StepLimits& limits,
       loss_scale_(model.backend()),
       optimizer_(model.parameters(), recipe.optimizer),
       average_(model.parameters(), recipe.average),
-      totals_(Buffer::of_zeros(model.backend(), (kMostQueued + 1) * kTotals)) {
+      totals_(Buffer::of_zeros(model.backend(), (kMaxQueued + 1) * kTotals)) {
   model.parameters().allocate_gradients(limits.table_rows);
   ctx_.reserve(limits.footprint);
 }
 
 // A row for each queued update. The last is for the current one, since recorded steps need a
 // fixed place.
-Tensor Learner::totals() const { return {totals_.data<float>(), kMostQueued + 1, kTotals}; }
+Tensor TrainStep::totals() const { return {totals_.data<float>(), kMaxQueued + 1, kTotals}; }
 
-void Learner::update(const Round& round, Index number, double rate, std::optional<StopCause> stop) {
-  require(std::ssize(queued_) < kMostQueued, "too many updates are queued");
+void TrainStep::update(const Round& round, Index number, double rate, std::optional<StopCause> stop) {
+  require(std::ssize(queued_) < kMaxQueued, "too many updates are queued");
   Backend& backend = model_.backend();
-  const Tensor current = totals().slice(kMostQueued, 1);
+  const Tensor current = totals().slice(kMaxQueued, 1);
   const Tensor squared_norm = current.columns(kSquaredNorm, 1);
   std::array<float, kTotals> initial{};
   if (stop) initial.at(kStops + int(*stop)) = 1;
@@ -70,7 +70,7 @@ void Learner::update(const Round& round, Index number, double rate, std::optiona
   }
 }
 
-void Learner::add_gradients(const Round& round, Tensor loss_totals) {
+void TrainStep::add_gradients(const Round& round, Tensor loss_totals) {
   std::vector<std::span<const TokenPair>> parts;
   for (Index b = 0; b < std::ssize(round); ++b)
     if (communicator_.owns(b))
@@ -94,11 +94,11 @@ void Learner::add_gradients(const Round& round, Tensor loss_totals) {
   ctx_.loss_scale = {};
 }
 
-bool Learner::is_full() const {
-  return std::ssize(queued_) >= (model_.backend().mode().is_asynchronous ? kMostQueued : 1);
+bool TrainStep::is_full() const {
+  return std::ssize(queued_) >= (model_.backend().mode().is_asynchronous ? kMaxQueued : 1);
 }
 
-std::vector<UpdateResult> Learner::collect() {
+std::vector<UpdateResult> TrainStep::collect() {
   const HostCopy found(model_.backend(), totals().slice(0, std::ssize(queued_)));
   for (Index i = 0; i < found.rows; ++i) {
     queued_[i].negative_log_likelihood = found(i, SoftmaxLoss::kNegativeLogLikelihood);
@@ -109,14 +109,14 @@ std::vector<UpdateResult> Learner::collect() {
   return std::exchange(queued_, {});
 }
 
-void Learner::store(ArchiveWriter& archive) const {
+void TrainStep::store(ArchiveWriter& archive) const {
   const ParameterStore& store = model_.parameters();
   optimizer_.store(archive);
   loss_scale_.store(archive);
   if (average_.is_on()) store_parameters(archive, kWeightsPrefix, store, store.values());
 }
 
-void Learner::load(const Archive& archive) {
+void TrainStep::load(const Archive& archive) {
   ParameterStore& store = model_.parameters();
   optimizer_.load(archive);
   loss_scale_.load(archive);

@@ -14,7 +14,7 @@ namespace onmt {
 
 // One worker's way to reach the others from the host. All must make the same calls in the same
 // order.
-class Team {
+class ProcessGroup {
  public:
   struct Place {
     Index rank = 0;
@@ -23,7 +23,7 @@ class Team {
     Index local_size = 1;
   };
 
-  virtual ~Team() = default;
+  virtual ~ProcessGroup() = default;
 
   virtual Place place() const = 0;
   // What each worker passed, by rank.
@@ -37,7 +37,7 @@ class Team {
 };
 
 // What the MPI module provides: a team of processes, which can also sum host memory in place.
-class ProcessTeam : public Team {
+class LaunchedGroup : public ProcessGroup {
  public:
   // Raise it with any change to this file.
   static constexpr int kInterfaceVersion = 1;

@@ -1,4 +1,4 @@
-#include "onmt/train/learner.h"
+#include "onmt/train/train_step.h"
 
 #include <gmock/gmock.h>
 
@@ -31,7 +31,7 @@ std::vector<float> weights_of(const TinyModel& model) {
   return weights_in(model, model.parameters().values());
 }
 
-class LearnerTest : public DeviceTest {
+class TrainStepTest : public DeviceTest {
  protected:
   // Of the mean loss per sentence, at the initial weights.
   std::vector<float> gradient() {
@@ -49,10 +49,10 @@ class LearnerTest : public DeviceTest {
   std::vector<float> initial = weights_of(model);
   std::vector<Batch> one_batch = {model.pairs()};
 };
-ONMT_ON_EVERY_DEVICE(LearnerTest);
+ONMT_ON_EVERY_DEVICE(TrainStepTest);
 
-TEST_P(LearnerTest, SgdFollowsTheGradientClippedToItsGlobalNorm) {
-  Learner(model, {.optimizer = {.max_grad_norm = 0.1}}, kLimits, alone).update(one_batch, 1, 0.5);
+TEST_P(TrainStepTest, SgdFollowsTheGradientClippedToItsGlobalNorm) {
+  TrainStep(model, {.optimizer = {.max_grad_norm = 0.1}}, kLimits, alone).update(one_batch, 1, 0.5);
   const std::vector<float> g = gradient();
   double norm = 0;
   for (const float value : g) norm = std::hypot(norm, value);
@@ -61,20 +61,20 @@ TEST_P(LearnerTest, SgdFollowsTheGradientClippedToItsGlobalNorm) {
   EXPECT_THAT(weights_of(model), Pointwise(FloatNear(1e-6), initial));
 }
 
-TEST_P(LearnerTest, AdamsFirstStepIsItsRate) {
-  Learner(model, {.optimizer = {.optim = optimizers::kAdam}}, kLimits, alone)
+TEST_P(TrainStepTest, AdamsFirstStepIsItsRate) {
+  TrainStep(model, {.optimizer = {.optim = optimizers::kAdam}}, kLimits, alone)
       .update(one_batch, 1, 0.01);
   const std::vector<float> g = gradient();
   for (std::size_t i = 0; i < g.size(); ++i) initial[i] -= 0.01 * g[i] / (std::abs(g[i]) + 1e-8);
   EXPECT_THAT(weights_of(model), Pointwise(FloatNear(1e-5), initial));
 }
 
-TEST_P(LearnerTest, AccumulatedBatchesEqualOneLargeBatch) {
+TEST_P(TrainStepTest, AccumulatedBatchesEqualOneLargeBatch) {
   TinyModel other(backend(), "dropout: 0.2", kVocabulary);
   const Batch& pairs = model.pairs();
   const std::vector<Batch> split = {{pairs[0]}, {pairs[1], pairs[2], pairs[3]}};
-  Learner whole(model, {}, kLimits, alone);
-  Learner parts(other, {}, kLimits, alone);
+  TrainStep whole(model, {}, kLimits, alone);
+  TrainStep parts(other, {}, kLimits, alone);
   for (const Index update : {1, 2}) {
     whole.update(one_batch, update, 1);
     parts.update(split, update, 1);
@@ -83,36 +83,36 @@ TEST_P(LearnerTest, AccumulatedBatchesEqualOneLargeBatch) {
   EXPECT_NE(weights_of(model), initial);
 }
 
-TEST_P(LearnerTest, TheAverageTrailsTheWeightsAndIsOnlyLent) {
-  Learner learner(model, {.average = {.average_decay = 0.25}}, kLimits, alone);
-  learner.update(one_batch, 1000, 1);
+TEST_P(TrainStepTest, TheAverageTrailsTheWeightsAndIsOnlyLent) {
+  TrainStep train_step(model, {.average = {.average_decay = 0.25}}, kLimits, alone);
+  train_step.update(one_batch, 1000, 1);
   const std::vector<float> trained = weights_of(model);
   for (std::size_t i = 0; i < initial.size(); ++i)
     initial[i] = 0.75F * initial[i] + 0.25F * trained[i];
-  learner.average().with_averaged_weights(
+  train_step.average().with_averaged_weights(
       [&] { EXPECT_THAT(weights_of(model), Pointwise(FloatNear(1e-6), initial)); });
   EXPECT_EQ(weights_of(model), trained);
 }
 
-TEST_P(LearnerTest, AGradientThatIsNotFiniteChangesNothing) {
-  Learner learner(model, {.optimizer = {.optim = optimizers::kAdam}}, kLimits, alone);
+TEST_P(TrainStepTest, AGradientThatIsNotFiniteChangesNothing) {
+  TrainStep train_step(model, {.optimizer = {.optim = optimizers::kAdam}}, kLimits, alone);
   const Tensor bias = model.parameters().parameters().back().value().columns(0, 1);
   const std::vector<float> good = download(backend(), bias);
   upload(backend(), bias, std::vector{NAN});
-  learner.update(one_batch, 1, 0.1);
-  EXPECT_FALSE(learner.collect().at(0).was_applied);
+  train_step.update(one_batch, 1, 0.1);
+  EXPECT_FALSE(train_step.collect().at(0).was_applied);
   upload(backend(), bias, good);
   EXPECT_EQ(weights_of(model), initial);
-  learner.update(one_batch, 2, 0.1);
-  EXPECT_TRUE(learner.collect().at(0).was_applied);
+  train_step.update(one_batch, 2, 0.1);
+  EXPECT_TRUE(train_step.collect().at(0).was_applied);
 }
 
-TEST_P(LearnerTest, ALossThatIsNotFiniteChangesNothingThoughItsGradientIs) {
+TEST_P(TrainStepTest, ALossThatIsNotFiniteChangesNothingThoughItsGradientIs) {
   const Tensor bias = model.generator().bias().value().columns(kEnd, 1);
   upload(backend(), bias, std::vector{-3e38F});
-  Learner learner(model, {}, kLimits, alone);
-  learner.update(one_batch, 1, 0.1);
-  EXPECT_FALSE(learner.collect().at(0).was_applied);
+  TrainStep train_step(model, {}, kLimits, alone);
+  train_step.update(one_batch, 1, 0.1);
+  EXPECT_FALSE(train_step.collect().at(0).was_applied);
 }
 
 }  // namespace

@@ -5,13 +5,13 @@
 
 #include "onmt/search/decoding_options.h"
 #include "onmt/search/prediction.h"
-#include "onmt/search/stepper.h"
+#include "onmt/search/model_scorer.h"
 
 namespace onmt {
 
 // Steps an ensemble's models together. Their states and logits stay on the device; what search asks
 // for comes back. A row's answer depends on no other row.
-class Predictor {
+class EnsembleScorer {
  public:
   struct Question {
     Index best_words = 0;                      // 0: all of them.
@@ -19,9 +19,9 @@ class Predictor {
     bool wants_alignment = false;
   };
 
-  Predictor(Backend& backend, const Ensemble& ensemble, const DecodingOptions& options);
+  EnsembleScorer(Backend& backend, const Ensemble& ensemble, const DecodingOptions& options);
 
-  // As Stepper::admit. Of each added sentence, the words in `needed` may be asked about.
+  // As ModelScorer::admit. Of each added sentence, the words in `needed` may be asked about.
   void admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
              std::vector<std::vector<TokenId>> needed);
 
@@ -29,9 +29,9 @@ class Predictor {
   const Prediction& operator()(const SearchRows& rows, const Question& question);
 
  private:
-  // The weighted sum of the models' logits. With several, `log_totals` gets what makes it the sum
+  // The weighted sum of the models' logits. With several, `log_sum_exp` gets what makes it the sum
   // of their log-probabilities.
-  Tensor joint_logits(Context& ctx, const SearchRows& rows, std::vector<float>& log_totals);
+  Tensor joint_logits(Context& ctx, const SearchRows& rows, std::vector<float>& log_sum_exp);
   void predict_words(Context& ctx, const SearchRows& rows, const Question& question);
   void predict_features(Context& ctx);
   void fetch_wanted(Context& ctx, const SearchRows& rows, const Question& question, Tensor logits);
@@ -45,7 +45,7 @@ class Predictor {
   Backend& backend_;
   Ensemble ensemble_;
   const DecodingOptions& options_;
-  std::deque<Stepper> steppers_;
+  std::deque<ModelScorer> scorers_;
   Index longest_source_ = 0;
   std::vector<std::vector<TokenId>> own_words_;  // With a shortlist: by sentence.
 

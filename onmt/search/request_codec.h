@@ -7,13 +7,13 @@ namespace onmt {
 
 // Between one request's text and the ids that search works with, in both directions. It refers to
 // its arguments.
-class Speller {
+class RequestCodec {
  public:
-  Speller(const Request& request, const Model& model, const DecodingOptions& options);
+  RequestCodec(const Request& request, const Model& model, const DecodingOptions& options);
 
   const Request& request() const { return request_; }
   BeamSearch::Query query(Index ticket) const;
-  Translation spell_out(const Hypothesis& hypothesis) const;
+  Translation decode(const Hypothesis& hypothesis) const;
 
  private:
   EncodedText encode_term(const std::string& text) const;

@@ -1,4 +1,4 @@
-#include "onmt/search/stepper.h"
+#include "onmt/search/model_scorer.h"
 
 #include <algorithm>
 
@@ -11,19 +11,19 @@ std::array<Context, 2> two_contexts(Backend& backend) {
 
 }  // namespace
 
-Stepper::Stepper(Backend& backend, const TargetNetwork& network, const TranslationModel* encoder,
+ModelScorer::ModelScorer(Backend& backend, const TargetNetwork& network, const TranslationModel* encoder,
                  const Shortlist* shortlist, float weight, Index beam_size)
     : network_(network),
       encoder_(encoder),
       shortlist_(shortlist),
       weight_(weight),
-      finds_twins_(beam_size > 1 && !backend.mode().is_asynchronous),
+      finds_unique_rows_(beam_size > 1 && !backend.mode().is_asynchronous),
       homes_(two_contexts(backend)),
       steps_(two_contexts(backend)) {
   if (encoder == nullptr) state_ = network.decoder().start(homes_[0], {}, {});
 }
 
-void Stepper::admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
+void ModelScorer::admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
                     std::span<const std::vector<TokenId>> own_words) {
   Context& scratch = steps_[steps_taken_ % 2];  // The next step's, and free until then.
   scratch.reset();
@@ -35,7 +35,7 @@ void Stepper::admit(std::span<const std::int32_t> kept, std::span<const TokenPai
                std::ssize(added));
 }
 
-void Stepper::select_words(Context& ctx, std::span<const std::int32_t> kept,
+void ModelScorer::select_words(Context& ctx, std::span<const std::int32_t> kept,
                            std::span<const std::vector<TokenId>> own_words) {
   const Generator& generator = network_.generators()[0];
   if (frequent_words_.size() == 0) frequent_words_.select(ctx, generator, shortlist_->frequent());
@@ -46,13 +46,13 @@ void Stepper::select_words(Context& ctx, std::span<const std::int32_t> kept,
     own_words_[kept.size() + i].select(ctx, generator, own_words[i]);
 }
 
-Context& Stepper::step(const SearchRows& rows) {
+Context& ModelScorer::step(const SearchRows& rows) {
   Context& ctx = steps_[steps_taken_++ % 2];
   ctx.reset();
   state_.reorder(ctx, rows.parents, rows.sentences);
-  if (finds_twins_ && !state_.layers.empty()) {
-    state_.same_parent = Twins::by_key(ctx, rows.parents);
-    if (rows.features.empty()) state_.same_word = Twins::by_key(ctx, rows.words);
+  if (finds_unique_rows_ && !state_.layers.empty()) {
+    state_.same_parent = UniqueRows::by_key(ctx, rows.parents);
+    if (rows.features.empty()) state_.same_word = UniqueRows::by_key(ctx, rows.words);
   }
   decoded_ =
       network_.step(ctx, rows.words, rows.sentences,
@@ -60,7 +60,7 @@ Context& Stepper::step(const SearchRows& rows) {
   return ctx;
 }
 
-Tensor Stepper::logits(Context& ctx, const SearchRows& rows) const {
+Tensor ModelScorer::logits(Context& ctx, const SearchRows& rows) const {
   if (shortlist_ == nullptr) return network_.logits(ctx, decoded_);
   constexpr float kPadding = -1e30F;  // It adds exactly nothing to a softmax.
   Backend& backend = ctx.backend();

@@ -1,4 +1,4 @@
-#include "onmt/layers/spelling.h"
+#include "onmt/layers/char_encoder.h"
 
 #include <algorithm>
 
@@ -8,23 +8,23 @@ namespace onmt {
 namespace {
 
 constexpr Index kByteVectorSize = 32;
-constexpr Index kMostBytes = 32;  // Of a longer word, both ends are read.
+constexpr Index kMaxBytes = 32;  // Of a longer word, both ends are read.
 
 }  // namespace
 
-Spelling::Spelling(ParameterStore& store, Index size)
+CharEncoder::CharEncoder(ParameterStore& store, Index size)
     : bytes_(store.weight("spelling.bytes", 256, kByteVectorSize)),
       reader_(store, "spelling", {.input_size = kByteVectorSize, .hidden_size = size},
               {RnnEncoder::Kind::both, RnnEncoder::Merge::concat}) {
   bytes_.suggest_range(1);
 }
 
-SpellingInput Spelling::prepare(Context& ctx, std::span<const std::string_view> rows) const {
+CharEncoderInput CharEncoder::prepare(Context& ctx, std::span<const std::string_view> rows) const {
   std::vector<Extent> words;
   std::vector<std::int32_t> word_of_row;
   for (const std::string_view word : rows) {
     word_of_row.push_back(word.empty() ? kNoRow : std::int32_t(words.size()));
-    if (!word.empty()) words.push_back({std::min(std::ssize(word), kMostBytes), 0});
+    if (!word.empty()) words.push_back({std::min(std::ssize(word), kMaxBytes), 0});
   }
   Levels levels = reader_.prepare(ctx, words);
 
@@ -32,14 +32,14 @@ SpellingInput Spelling::prepare(Context& ctx, std::span<const std::string_view> 
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const Index word = word_of_row[row];
     for (Index t = 0; word != kNoRow && t < words[word].length; ++t) {
-      const Index skipped = t < kMostBytes / 2 ? 0 : std::ssize(rows[row]) - words[word].length;
+      const Index skipped = t < kMaxBytes / 2 ? 0 : std::ssize(rows[row]) - words[word].length;
       bytes[levels[0].row(word, t)] = std::uint8_t(rows[row][t + skipped]);
     }
   }
   return {std::move(levels), prepare_lookup(ctx, bytes_, bytes), ctx.upload(word_of_row)};
 }
 
-Var Spelling::operator()(Context& ctx, const SpellingInput& input) const {
+Var CharEncoder::operator()(Context& ctx, const CharEncoderInput& input) const {
   const Encoded read = reader_(ctx, embed(ctx, input.bytes), input.words);
   return gather(ctx, read.final_states[0].hidden, input.word_of_row);
 }

@@ -10,10 +10,10 @@ namespace onmt {
 // The keys and values of all that search has written. Each step adds its rows, and none ever moves:
 // a beam is a list of them, so reordering beams copies only those lists. Rows that no beam lists
 // any more are used again.
-class AttentionCache {
+class KvCache {
  public:
-  AttentionCache() = default;
-  AttentionCache(Index layers, Index width) : width_(width), layers_(layers) {}
+  KvCache() = default;
+  KvCache(Index layers, Index width) : width_(width), layers_(layers) {}
 
   bool has_layers() const { return !layers_.empty(); }
 
