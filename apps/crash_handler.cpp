@@ -6,7 +6,7 @@
 #include <csignal>
 #include <string_view>
 
-#include "onmt/base/mapped_file.h"
+#include "onmt/io/mapped_file.h"
 
 namespace onmt {
 namespace {

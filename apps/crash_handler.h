@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onmt/base/file_guard.h"
+#include "onmt/io/file_guard.h"
 
 namespace onmt {
 

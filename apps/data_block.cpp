@@ -7,7 +7,7 @@
 
 #include "apps/opennmt_flags.h"
 #include "onmt/base/error.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "onmt/base/error.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 namespace {
@@ -29,8 +29,8 @@ bool FlagTranslator::is_on(std::string_view name) const {
   const std::string value = plainly(value_of(name));
   if (value.empty() || value == "false" || value == "no") return false;
   if (value == "true" || value == "yes") return true;
-  throw InputError("{} needs true or false, not '{}'.", display_name(name, settings.find(name)->second),
-                   value);
+  throw InputError("{} needs true or false, not '{}'.",
+                   display_name(name, settings.find(name)->second), value);
 }
 
 std::optional<Setting> FlagTranslator::take(std::string_view name) {
@@ -40,7 +40,7 @@ std::optional<Setting> FlagTranslator::take(std::string_view name) {
 }
 
 void FlagTranslator::rename(std::string_view from, const std::string& to,
-                       std::vector<std::string> values) {
+                            std::vector<std::string> values) {
   std::optional<Setting> setting = take(from);
   if (!setting) return;
   if (!values.empty()) setting->values = std::move(values);
@@ -48,12 +48,13 @@ void FlagTranslator::rename(std::string_view from, const std::string& to,
     add_setting(settings, to, *setting);
 }
 
-void FlagTranslator::rename_value(std::string_view name, std::string_view from, const std::string& to) {
+void FlagTranslator::rename_value(std::string_view name, std::string_view from,
+                                  const std::string& to) {
   if (to_lower(value_of(name)) == from) settings.find(name)->second.values = {to};
 }
 
 void FlagTranslator::rename_switch(std::string_view from, const std::string& to,
-                              const std::string& value) {
+                                   const std::string& value) {
   if (is_on(from)) rename(from, to, {value});
   take(from);
 }
@@ -82,7 +83,8 @@ void FlagTranslator::refuse(std::initializer_list<Absent> options, std::string_v
   }
 }
 
-void FlagTranslator::refuse_values(std::string_view name, Names values, std::string_view advice) const {
+void FlagTranslator::refuse_values(std::string_view name, Names values,
+                                   std::string_view advice) const {
   if (std::ranges::count(values, to_lower(value_of(name))) > 0)
     throw InputError("{} cannot be {} in onmt. {}", display_name(name, settings.find(name)->second),
                      value_of(name), advice);

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "apps/recipes.h"
+#include "onmt/base/unicode.h"
 #include "onmt/base/version.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

@@ -1,7 +1,7 @@
-#include "onmt/data/preprocess.h"
+#include "onmt/preprocess/preprocess.h"
 
-#include "apps/program.h"
 #include "apps/opennmt_flags.h"
+#include "apps/program.h"
 
 int main(int argc, char** argv) {
   using namespace onmt;

@@ -9,18 +9,19 @@
 
 #include "apps/crash_handler.h"
 #include "apps/help_forms.h"
-#include "apps/recipes.h"
 #include "apps/opennmt_flags.h"
+#include "apps/recipes.h"
 #include "onmt/base/error.h"
-#include "onmt/base/file_guard.h"
 #include "onmt/base/installation.h"
 #include "onmt/base/log.h"
 #include "onmt/base/option_help.h"
-#include "onmt/base/output_file.h"
 #include "onmt/base/version.h"
 #include "onmt/cpu/instruction_set.h"
 #include "onmt/device/gpu.h"
-#include "onmt/text/config_file.h"
+#include "onmt/io/config_file.h"
+#include "onmt/io/file_guard.h"
+#include "onmt/io/log_file.h"
+#include "onmt/io/output_file.h"
 
 namespace onmt {
 namespace {
@@ -147,7 +148,7 @@ void run(const Program& program, std::span<const std::string> arguments,
   refuse_writing_into_input("log_file", general.logging.log_file, given);
   refuse_writing_into_input("save_config", general.save_config, given);
   FileGuard::add_input("-");
-  log::configure(general.logging);
+  start_log(general.logging);
   warn_where_opennmt_differs(set, typed, configured);
   for (const std::string& note : translator.notes) log::info("{}", note);
 
@@ -209,7 +210,7 @@ int run_program(const Program& program, int argc, char** argv,
     log::warning("{}", stop.what());
     return 128 + stop.signal();
   } catch (const FileClash& clash) {
-    log::abandon_file();  // It may be the one that must not be written.
+    abandon_log_file();  // It may be the one that must not be written.
     return fail(clash.what(), 2);
   } catch (const InputError& error) {
     return fail(error.what(), 2);

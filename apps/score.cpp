@@ -1,8 +1,8 @@
-#include "onmt/metrics/score.h"
+#include "onmt/commands/score.h"
 
-#include "apps/program.h"
 #include "apps/opennmt_flags.h"
-#include "onmt/base/output_file.h"
+#include "apps/program.h"
+#include "onmt/io/output_file.h"
 
 int main(int argc, char** argv) {
   using namespace onmt;

@@ -1,7 +1,7 @@
 #include "onmt/serve/server.h"
 
-#include "apps/program.h"
 #include "apps/opennmt_flags.h"
+#include "apps/program.h"
 
 namespace {
 

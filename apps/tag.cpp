@@ -1,5 +1,5 @@
 #include "apps/program.h"
-#include "onmt/search/tag_file.h"
+#include "onmt/commands/tag_file.h"
 
 int main(int argc, char** argv) {
   return onmt::run_program<onmt::TagOptions>(

@@ -1,6 +1,6 @@
-#include "apps/program.h"
 #include "apps/opennmt_flags.h"
-#include "onmt/text/tokenize_file.h"
+#include "apps/program.h"
+#include "onmt/commands/tokenize_file.h"
 
 int main(int argc, char** argv) {
   return onmt::run_program<onmt::TokenizeOptions>(

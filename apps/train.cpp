@@ -2,8 +2,8 @@
 
 #include <csignal>
 
-#include "apps/program.h"
 #include "apps/opennmt_flags.h"
+#include "apps/program.h"
 
 int main(int argc, char** argv) {
   // A run should outlive whatever was reading its log.

@@ -1,6 +1,6 @@
-#include "apps/program.h"
 #include "apps/opennmt_flags.h"
-#include "onmt/search/translate_file.h"
+#include "apps/program.h"
+#include "onmt/commands/translate_file.h"
 
 int main(int argc, char** argv) {
   return onmt::run_program<onmt::TranslateOptions>(

@@ -71,7 +71,8 @@ struct AttendWithHead : MultiHeadAttention {
       const float weight = expf(score - largest);
       total = total * rescale + block_reduce(weight, Sum());
       weights[threadIdx.x] = weight * kept(row, at.head, key);
-      Block().each(head_size(), [&](Index col) { out[col] = first > 0 ? out[col] * rescale : 0.F; });
+      Block().each(head_size(),
+                   [&](Index col) { out[col] = first > 0 ? out[col] * rescale : 0.F; });
       add_tile(weights, tile_size(first, end), part(values, at.head), &key_rows(at.group, first),
                out);
     }
@@ -101,7 +102,8 @@ struct Link {
   __device__ Link(const MultiHeadAttention& a, const Place& at, Index query, Index key) {
     const Index row = a.query_rows(at.group, query);
     const Index key_row = a.key_rows(at.group, key);
-    const float probability = expf(score_of(a, at.head, row, key_row) - a.log_sum_exp(row, at.head));
+    const float probability =
+        expf(score_of(a, at.head, row, key_row) - a.log_sum_exp(row, at.head));
     weight = probability * a.kept(row, at.head, key);
     score_grad =
         a.scale() * (weight * head_dot(a, at.head, a.output_grad, row, a.values, key_row) -

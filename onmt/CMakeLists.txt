@@ -1,6 +1,7 @@
 # One static library per folder. A folder may use only those listed before it.
 function(onmt_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/onmt/parallel/mpi/")  # A module of its own.
   add_library(onmt_${name} STATIC ${sources})
   target_link_libraries(onmt_${name} ${ARGN})
   onmt_join_sources(onmt_${name})
@@ -10,15 +11,17 @@ function(onmt_library name)
 endfunction()
 
 onmt_library(base PUBLIC fmt::fmt Threads::Threads
-             PRIVATE spdlog::spdlog yaml-cpp nlohmann_json::nlohmann_json PkgConfig::xxhash
-                     ZLIB::ZLIB PkgConfig::zstd)
-onmt_library(text PUBLIC onmt_base
-             PRIVATE ICU::uc ZLIB::ZLIB PkgConfig::zstd PkgConfig::sentencepiece)
+             PRIVATE spdlog::spdlog yaml-cpp ICU::uc PkgConfig::xxhash)
+onmt_library(io PUBLIC onmt_base
+             PRIVATE ICU::uc nlohmann_json::nlohmann_json ZLIB::ZLIB PkgConfig::zstd)
+onmt_library(text PUBLIC onmt_io PRIVATE ICU::uc PkgConfig::sentencepiece)
 target_include_directories(onmt_text SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 onmt_library(metrics PUBLIC onmt_text PRIVATE ICU::uc nlohmann_json::nlohmann_json)
-onmt_library(data PUBLIC onmt_text
+onmt_library(data PUBLIC onmt_text)
+onmt_library(formats PUBLIC onmt_data
              PRIVATE EXPAT::EXPAT ICU::uc nlohmann_json::nlohmann_json PkgConfig::minizip)
-onmt_library(documents PUBLIC onmt_data PRIVATE ICU::uc)
+onmt_library(preprocess PUBLIC onmt_formats)
+onmt_library(documents PUBLIC onmt_formats PRIVATE ICU::uc)
 onmt_library(tensor PUBLIC onmt_base)
 onmt_library(cpu PUBLIC onmt_tensor PRIVATE hwy::hwy)
 onmt_library(device PUBLIC onmt_tensor PRIVATE onmt_cpu ${CMAKE_DL_LIBS})
@@ -26,21 +29,23 @@ onmt_library(parallel PUBLIC onmt_device PRIVATE ${CMAKE_DL_LIBS})
 onmt_library(autograd PUBLIC onmt_tensor)
 onmt_library(ops PUBLIC onmt_autograd)
 onmt_library(layers PUBLIC onmt_ops)
-onmt_library(models PUBLIC onmt_layers onmt_data onmt_device)
+onmt_library(models PUBLIC onmt_layers onmt_formats onmt_device)
 onmt_library(import PUBLIC onmt_models
              PRIVATE nlohmann_json::nlohmann_json PkgConfig::minizip ZLIB::ZLIB)
 onmt_library(checks PUBLIC onmt_models)
-onmt_library(search PUBLIC onmt_checks onmt_documents onmt_metrics
+onmt_library(search PUBLIC onmt_models)
+onmt_library(translate PUBLIC onmt_search onmt_checks onmt_documents)
+onmt_library(commands PUBLIC onmt_translate onmt_metrics onmt_preprocess
              PRIVATE nlohmann_json::nlohmann_json)
-onmt_library(report PUBLIC onmt_base PRIVATE nlohmann_json::nlohmann_json)
+onmt_library(report PUBLIC onmt_io PRIVATE nlohmann_json::nlohmann_json)
 onmt_embed(onmt_report report_css report/report.css)
-onmt_library(train PUBLIC onmt_search onmt_metrics onmt_parallel onmt_report PRIVATE onmt_cpu)
+onmt_library(train PUBLIC onmt_translate onmt_metrics onmt_parallel onmt_report PRIVATE onmt_cpu)
 foreach(recipe quick multi30k-transformer transformer-small transformer-medium)
   string(REPLACE "-" "_" name ${recipe})
   onmt_embed(onmt_train recipe_${name} ${PROJECT_SOURCE_DIR}/config/${recipe}.yml)
 endforeach()
 onmt_library(doctor PUBLIC onmt_checks PRIVATE onmt_cpu nlohmann_json::nlohmann_json)
-onmt_library(serve PUBLIC onmt_search PRIVATE Boost::headers ICU::uc nlohmann_json::nlohmann_json)
+onmt_library(serve PUBLIC onmt_translate PRIVATE Boost::headers ICU::uc nlohmann_json::nlohmann_json)
 onmt_embed(onmt_serve server_page serve/page/index.html)
 onmt_embed(onmt_serve server_style serve/page/page.css)
 onmt_embed(onmt_serve server_script serve/page/page.js)
@@ -53,7 +58,7 @@ target_compile_options(onmt_cpu PRIVATE -fopenmp-simd -fno-math-errno)
 target_compile_options(onmt_cpu PRIVATE -ffp-contract=off)
 target_compile_options(onmt_search PRIVATE -fopenmp-simd)
 if(ONMT_SANITIZE AND NOT ONMT_FUZZ)  # Tests spend little time in these, so a short compile counts more.
-  foreach(name data documents device parallel autograd ops layers models import report train doctor serve)
+  foreach(name data formats preprocess commands documents device parallel autograd ops layers models import report train doctor serve)
     target_compile_options(onmt_${name} PRIVATE -Og)
   endforeach()
 endif()
@@ -65,5 +70,5 @@ target_compile_definitions(onmt_device PRIVATE "ONMT_CUDA_ARCHITECTURES=\"${ONMT
 set(version_source ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
 add_custom_target(onmt_version BYPRODUCTS ${version_source}
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
-          -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake)
+          -DOUTPUT=${version_source} -P ${PROJECT_SOURCE_DIR}/scripts/cmake/WriteVersion.cmake)
 target_sources(onmt_base PRIVATE ${version_source})

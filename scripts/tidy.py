@@ -1,6 +1,6 @@
 """Runs clang-tidy on the units of a build: scripts/tidy.py BUILD [FOLDER...].
 
-The units are the compiler's, most of them whole folders: see onmt_join_sources in cmake/.
+The units are the compiler's, most of them whole folders: see onmt_join_sources in scripts/cmake/.
 """
 
 import json

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <chrono>
 
-#include "apps/program.h"
 #include "apps/opennmt_flags.h"
+#include "apps/program.h"
 #include "onmt/base/file_error.h"
 #include "onmt/base/log.h"
+#include "onmt/base/unicode.h"
+#include "onmt/io/line_reader.h"
+#include "onmt/io/log_file.h"
 #include "onmt/text/features.h"
-#include "onmt/text/line_reader.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt::library {
 namespace {
@@ -58,7 +59,7 @@ Settings Call::read(const v1::Options& options, const Rules& rules,
   if (given.contains("log_file") || given.contains("log_level") || given.contains("disable_logs")) {
     refuse_writing_into_input("log_file", logging.log_file, given);
     has_changed_log_ = true;
-    log::configure(logging);
+    start_log(logging);
   }
   for (const std::string& note : translator.notes) log::info("{}", note);
 

@@ -4,12 +4,12 @@
 #include <mutex>
 #include <span>
 
-#include "apps/library/onmt.h"
 #include "apps/flag_translator.h"
+#include "apps/library/onmt.h"
 #include "onmt/base/caller_stop.h"
-#include "onmt/base/file_guard.h"
 #include "onmt/base/function_ref.h"
 #include "onmt/base/options.h"
+#include "onmt/io/file_guard.h"
 #include "onmt/text/codec.h"
 
 namespace onmt::library {

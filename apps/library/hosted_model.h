@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "apps/library/call.h"
-#include "onmt/search/loaded_model.h"
+#include "onmt/translate/loaded_model.h"
 
 namespace onmt::library {
 

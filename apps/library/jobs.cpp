@@ -4,8 +4,8 @@
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/base/version.h"
-#include "onmt/data/preprocess.h"
-#include "onmt/metrics/score.h"
+#include "onmt/commands/score.h"
+#include "onmt/preprocess/preprocess.h"
 #include "onmt/train/train.h"
 
 namespace onmt::v1 {
@@ -38,8 +38,8 @@ Score score(const Texts& hypotheses, const std::vector<Texts>& references, const
     static constexpr auto kOfFiles = std::to_array<std::string_view>(
         {"ref", "hyp", "json", "compare", "samples", "seed", "encoding"});
     metrics::ScoreOptions chosen;
-    const Settings given =
-        call.read(options, {translate_score_flags, kOfFiles}, [&](OptionSet& v) { chosen.describe(v); });
+    const Settings given = call.read(options, {translate_score_flags, kOfFiles},
+                                     [&](OptionSet& v) { chosen.describe(v); });
 
     if (hypotheses.empty() || references.empty())
       throw onmt::InputError("There is nothing to score. Give hypotheses and their references.");

@@ -1,6 +1,6 @@
 #include "apps/library/hosted_model.h"
+#include "onmt/commands/input_reader.h"
 #include "onmt/models/score_pairs.h"
-#include "onmt/search/input_reader.h"
 #include "onmt/search/sampler.h"
 
 namespace onmt::v1 {

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "apps/library/hosted_model.h"
-#include "onmt/search/input_reader.h"
+#include "onmt/base/unicode.h"
+#include "onmt/commands/input_reader.h"
 #include "onmt/search/tagging.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt::v1 {
 

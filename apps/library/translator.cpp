@@ -3,8 +3,8 @@
 #include "apps/library/call.h"
 #include "apps/opennmt_flags.h"
 #include "onmt/base/log.h"
-#include "onmt/search/input_check.h"
-#include "onmt/search/translate_options.h"
+#include "onmt/translate/input_check.h"
+#include "onmt/translate/translate_options.h"
 
 namespace onmt::library {
 namespace {

@@ -8,14 +8,12 @@
 
 #include <array>
 #include <cstdlib>
-#include <filesystem>
 #include <mutex>
 #include <optional>
 #include <vector>
 
 #include "onmt/base/error.h"
 #include "onmt/base/options.h"
-#include "onmt/base/output_file.h"
 #include "onmt/base/warning_listener.h"
 
 namespace onmt::log {
@@ -32,17 +30,17 @@ spdlog::logger make_logger(spdlog::sink_ptr sink, bool is_json = false) {
 
 class FileSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
  public:
-  explicit FileSink(const std::string& path) : file_(path, "log_file") {}
+  explicit FileSink(LineWriter write_line) : write_line_(std::move(write_line)) {}
 
  private:
   void sink_it_(const spdlog::details::log_msg& message) override {
     spdlog::memory_buf_t line;
     formatter_->format(message, line);
-    file_.write_line({line.data(), line.size() - 1});
+    write_line_({line.data(), line.size() - 1});
   }
   void flush_() override {}
 
-  AppendFile file_;
+  LineWriter write_line_;
 };
 
 bool is_json_log(const std::string& path) {
@@ -110,28 +108,20 @@ void Options::describe(OptionSet& v) {
   v("disable_logs", disable_logs, "Show nothing but errors on standard error.");
 }
 
-void configure(const Options& options) {
+void configure(const Options& options, LineWriter file) {
   const std::lock_guard lock(state().mutex);
   state().options = options;
   state().file.reset();
-  if (options.log_file.empty()) return;
-  AppendFile::announce(options.log_file);
-  std::error_code ignored;
-  std::filesystem::create_directories(std::filesystem::path(options.log_file).parent_path(),
-                                      ignored);
-  state().file =
-      make_logger(std::make_shared<FileSink>(options.log_file), is_json_log(options.log_file));
+  if (file)
+    state().file =
+        make_logger(std::make_shared<FileSink>(std::move(file)), is_json_log(options.log_file));
 }
 
-void abandon_file() {
+std::string close_file() {
   const std::lock_guard lock(state().mutex);
-  if (!state().file) return;
+  const bool was_open = state().file.has_value();
   state().file.reset();
-  std::error_code ignored;
-  const std::string& path = state().options.log_file;
-  if (std::filesystem::is_regular_file(std::filesystem::symlink_status(path, ignored)) &&
-      std::filesystem::is_empty(path, ignored))
-    std::filesystem::remove(path, ignored);
+  return was_open ? state().options.log_file : "";
 }
 
 void set_voice(const Voice& voice) { own_voice = voice; }

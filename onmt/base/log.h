@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,9 +24,11 @@ struct Options {
   void describe(OptionSet& v);
 };
 
-void configure(const Options& options);
-// Closes the log file, and removes it if it is empty.
-void abandon_file();
+using LineWriter = std::function<void(std::string_view line)>;
+// `file` gets a copy of every line. start_log in onmt/io/log_file.h makes it from -log_file.
+void configure(const Options& options, LineWriter file = {});
+// Returns the log file's path, or nothing if no file was open.
+std::string close_file();
 
 // How the calling thread speaks when it is one of several workers.
 struct Voice {

@@ -87,21 +87,21 @@ void head_attention(Workbench& bench, Size size) {
     const Index key_rows = std::accumulate(keys.begin(), keys.end(), Index{1});
     const Ids key_table = shuffled_table(bench, keys, key_rows);
     const MultiHeadAttention args{.queries = bench.uniform(rows, cols, -2, 2),
-                             .keys = bench.uniform(key_rows, cols, -2, 2),
-                             .values = bench.uniform(key_rows, cols),
-                             .query_rows = shuffled_table(bench, queries, rows),
-                             .key_rows = key_table,
-                             .heads = kHeads,
-                             .is_causal = is_causal,
-                             .output = bench.output(rows, cols),
-                             .log_sum_exp = bench.output(rows, kHeads),
-                             .noise_keys = bench.random_ids(rows, -(1 << 30), 1 << 30),
-                             .site = 5,
-                             .rate = is_causal ? 0.3F : 0.F,
-                             .output_grad = bench.uniform(rows, cols),
-                             .queries_grad = bench.uniform(rows, cols),
-                             .keys_grad = bench.uniform(key_rows, cols),
-                             .values_grad = bench.uniform(key_rows, cols)};
+                                  .keys = bench.uniform(key_rows, cols, -2, 2),
+                                  .values = bench.uniform(key_rows, cols),
+                                  .query_rows = shuffled_table(bench, queries, rows),
+                                  .key_rows = key_table,
+                                  .heads = kHeads,
+                                  .is_causal = is_causal,
+                                  .output = bench.output(rows, cols),
+                                  .log_sum_exp = bench.output(rows, kHeads),
+                                  .noise_keys = bench.random_ids(rows, -(1 << 30), 1 << 30),
+                                  .site = 5,
+                                  .rate = is_causal ? 0.3F : 0.F,
+                                  .output_grad = bench.uniform(rows, cols),
+                                  .queries_grad = bench.uniform(rows, cols),
+                                  .keys_grad = bench.uniform(key_rows, cols),
+                                  .values_grad = bench.uniform(key_rows, cols)};
     bench.backend().head_attention(args);
     bench.backend().head_attention_backward(args);
     const Tensor scratch = bench.output(rows, kHeads);

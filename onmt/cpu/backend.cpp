@@ -177,7 +177,7 @@ void CpuBackend::for_heads(const MultiHeadAttention& args,
 }
 
 void CpuBackend::head_attention(const MultiHeadAttention& args) {
-  if (args.summary_grad) return for_heads(args, kernels_.head_attention);
+  if (args.output_grad) return for_heads(args, kernels_.head_attention);
   const Index most = args.query_rows.cols;
   for_rows(args.query_rows.size(), args.key_rows.cols * args.keys.cols,
            [&](Index i) { kernels_.query_attention(args, i / most, i % most); });

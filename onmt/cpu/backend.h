@@ -75,7 +75,8 @@ class CpuBackend : public Backend {
   // For sums down columns.
   void for_strips(Tensor shape, FunctionRef<void(Index first_col, Index count)> body);
 
-  void for_heads(const MultiHeadAttention& args, void (*kernel)(const MultiHeadAttention&, Index, Index));
+  void for_heads(const MultiHeadAttention& args,
+                 void (*kernel)(const MultiHeadAttention&, Index, Index));
   void for_cells(const RnnCell& args, void (*kernel)(const RnnCell&));
   bool for_slots(const RnnSequence& args, FunctionRef<void(Index first, Index end)> body);
 

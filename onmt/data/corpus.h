@@ -43,7 +43,8 @@ struct TokenPair {
   std::span<const TokenId> source_features;             // [tokens, features]
   std::span<const TokenId> target_features;
   std::span<const float> frames;  // [source tokens, frame size], where the source is vectors.
-  std::string_view surface_form;  // The source's words with a space between them, if they were kept.
+  std::string_view
+      surface_form;  // The source's words with a space between them, if they were kept.
 };
 
 // A view of sentence pairs as ids, without <s> or </s>. No sentence is empty.

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <thread>
 
-#include "onmt/base/archive.h"
 #include "onmt/data/corpus.h"
-#include "onmt/data/pair_stream.h"
+#include "onmt/data/side.h"
+#include "onmt/io/archive.h"
 #include "onmt/text/codec.h"
 
 namespace onmt {

@@ -1,6 +1,6 @@
 #include "onmt/data/recoder.h"
 
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 namespace {
@@ -20,7 +20,8 @@ bool keeps_text(const Codec& codec) {
 std::string text_of(std::span<const TokenId> ids, const Codec& codec) {
   const Tokenizer::ImportedRules& imported_rules = codec.tokenizer().parts().imported_rules;
   // A language tag stays, since it may be the line's own.
-  const std::size_t prefix = imported_rules.reads_language_tag ? 0 : count_words(imported_rules.prefix);
+  const std::size_t prefix =
+      imported_rules.reads_language_tag ? 0 : count_words(imported_rules.prefix);
   const std::size_t suffix = count_words(imported_rules.suffix);
   std::vector<std::string> tokens;
   for (std::size_t i = prefix; i + suffix < ids.size(); ++i)

@@ -7,12 +7,12 @@
 #include <nlohmann/json.hpp>
 
 #include "onmt/base/log.h"
-#include "onmt/base/output_file.h"
 #include "onmt/base/thread_pool.h"
 #include "onmt/base/version.h"
 #include "onmt/cpu/instruction_set.h"
 #include "onmt/device/gpu.h"
 #include "onmt/doctor/examination.h"
+#include "onmt/io/output_file.h"
 
 namespace onmt {
 namespace {

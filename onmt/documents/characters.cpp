@@ -3,7 +3,7 @@
 #include <unicode/uchar.h>
 #include <unicode/uscript.h>
 
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 namespace {

@@ -1,13 +1,13 @@
 #include "onmt/documents/document.h"
 
 #include "onmt/base/error.h"
-#include "onmt/data/formats/corpus_format.h"
-#include "onmt/data/formats/file_start.h"
-#include "onmt/data/formats/xml_stream.h"
+#include "onmt/base/unicode.h"
 #include "onmt/documents/edited_copy.h"
 #include "onmt/documents/span_syntax.h"
-#include "onmt/text/decoders.h"
-#include "onmt/text/unicode.h"
+#include "onmt/formats/corpus_format.h"
+#include "onmt/formats/file_start.h"
+#include "onmt/formats/xml_stream.h"
+#include "onmt/io/decoders.h"
 
 namespace onmt {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "onmt/base/function_ref.h"
-#include "onmt/base/output_file.h"
-#include "onmt/text/line_reader.h"
+#include "onmt/io/line_reader.h"
+#include "onmt/io/output_file.h"
 
 namespace onmt {
 

@@ -8,10 +8,10 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
+#include "onmt/base/unicode.h"
 #include "onmt/documents/characters.h"
 #include "onmt/documents/glossary_file.h"
-#include "onmt/text/line_reader.h"
-#include "onmt/text/unicode.h"
+#include "onmt/io/line_reader.h"
 
 namespace onmt {
 namespace {

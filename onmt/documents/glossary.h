@@ -8,7 +8,7 @@
 
 #include "onmt/base/index.h"
 #include "onmt/documents/sentence.h"
-#include "onmt/text/read_options.h"
+#include "onmt/io/read_options.h"
 
 namespace onmt {
 

@@ -1,10 +1,10 @@
 #include "onmt/documents/glossary_file.h"
 
 #include "onmt/base/log.h"
+#include "onmt/base/unicode.h"
 #include "onmt/documents/characters.h"
+#include "onmt/io/line_reader.h"
 #include "onmt/text/language.h"
-#include "onmt/text/line_reader.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
+#include "onmt/base/unicode.h"
 #include "onmt/documents/characters.h"
 #include "onmt/documents/span_syntax.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

@@ -2,8 +2,8 @@
 #include <charconv>
 #include <map>
 
+#include "onmt/base/unicode.h"
 #include "onmt/documents/span_syntax.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

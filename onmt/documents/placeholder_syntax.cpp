@@ -1,9 +1,9 @@
 // Placeholders of format strings and templates, and addresses.
 #include <unicode/uchar.h>
 
+#include "onmt/base/unicode.h"
 #include "onmt/documents/characters.h"
 #include "onmt/documents/span_syntax.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

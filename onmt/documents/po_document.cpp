@@ -3,10 +3,10 @@
 #include <charconv>
 
 #include "onmt/base/error.h"
-#include "onmt/data/formats/po_entries.h"
+#include "onmt/base/unicode.h"
 #include "onmt/documents/edited_copy.h"
 #include "onmt/documents/span_syntax.h"
-#include "onmt/text/unicode.h"
+#include "onmt/formats/po_entries.h"
 
 namespace onmt {
 namespace {

@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "onmt/base/error.h"
+#include "onmt/base/unicode.h"
 #include "onmt/documents/characters.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "onmt/base/unicode.h"
 #include "onmt/documents/characters.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

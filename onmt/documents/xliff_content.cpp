@@ -8,7 +8,7 @@
 
 #include "onmt/documents/characters.h"
 
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 namespace {

@@ -1,9 +1,9 @@
 // Streams through an XLIFF file, and hands each unit on to be filled in.
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
-#include "onmt/data/formats/xml_stream.h"
+#include "onmt/base/unicode.h"
 #include "onmt/documents/xliff_unit.h"
-#include "onmt/text/unicode.h"
+#include "onmt/formats/xml_stream.h"
 
 namespace onmt {
 namespace {

@@ -138,10 +138,11 @@ ForeignVocabulary marian_vocabulary(const std::string& path, Index rows, const J
 }
 
 Tokenizer marian_tokenizer(const std::string& path, bool is_source) {
-  return Tokenizer({.uses_nfc = false,
-                    .words = WordSplitter(),
-                    .subwords = SubwordModel::read(path),
-                    .imported_rules = {.keeps_unknown_pieces = true, .reads_language_tag = is_source}});
+  return Tokenizer(
+      {.uses_nfc = false,
+       .words = WordSplitter(),
+       .subwords = SubwordModel::read(path),
+       .imported_rules = {.keeps_unknown_pieces = true, .reads_language_tag = is_source}});
 }
 
 // Empty for a group of languages, such as "ROMANCE".

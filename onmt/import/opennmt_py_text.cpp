@@ -5,8 +5,8 @@
 #include <set>
 
 #include "onmt/base/log.h"
+#include "onmt/base/unicode.h"
 #include "onmt/import/stored_tensors.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "onmt/base/archive.h"
 #include "onmt/import/pickle.h"
+#include "onmt/io/archive.h"
 
 namespace onmt {
 namespace {

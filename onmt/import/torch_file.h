@@ -2,9 +2,9 @@
 // they are the members of a zip archive; before that, they followed each other.
 #pragma once
 
-#include "onmt/base/mapped_file.h"
 #include "onmt/import/pickle.h"
 #include "onmt/import/stored_tensors.h"
+#include "onmt/io/mapped_file.h"
 
 namespace onmt {
 

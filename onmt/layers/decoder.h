@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "onmt/layers/kv_cache.h"
 #include "onmt/layers/encoder.h"
+#include "onmt/layers/kv_cache.h"
 #include "onmt/ops/attend.h"
 #include "onmt/ops/unique_rows.h"
 
@@ -35,7 +35,7 @@ struct DecoderState {
   KvCache cache;
 
   std::vector<std::int32_t> positions;  // In search: the steps that it has taken.
-  UniqueRows same_parent;                    // Search may say which rows of a step are equal.
+  UniqueRows same_parent;               // Search may say which rows of a step are equal.
   UniqueRows same_word;
 
   // If wanted, the last step's weights: [rows, longest source]. A Transformer's attention is its

@@ -19,8 +19,8 @@ Tensor upload_sin_cos(Context& ctx, Index first_position, Index count, Index siz
       const double angle = double(t) * std::pow(10000, -double(col - col % 2) / double(size));
       sin_cos.push_back(float(col % 2 == 0 ? std::sin(angle) : std::cos(angle)));
     }
-  return {ctx.upload_row(std::span(sin_cos).subspan(first_position * size, count * size)).data, count,
-          size};
+  return {ctx.upload_row(std::span(sin_cos).subspan(first_position * size, count * size)).data,
+          count, size};
 }
 
 }  // namespace

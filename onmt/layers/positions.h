@@ -8,7 +8,7 @@
 namespace onmt {
 
 struct PositionInput {
-  Ids steps;     // For each row, its row of waves.
+  Ids steps;       // For each row, its row of waves.
   Tensor sin_cos;  // Sines and cosines in turn, of position / 10000^(2i / size).
   Lookup learned{};
 };

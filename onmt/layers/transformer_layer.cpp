@@ -52,7 +52,7 @@ TransformerLayer::TransformerLayer(ParameterStore& store, const std::string& sta
 }
 
 Var TransformerLayer::residual(Context& ctx, const Sublayer& sublayer, Var x, Ids noise_keys,
-                              FunctionRef<Var(Var)> body) const {
+                               FunctionRef<Var(Var)> body) const {
   const Var inner = body(shape_.is_pre_norm ? sublayer.norm(ctx, x) : x);
   if (ctx.is_training()) {
     const Var branch = sublayer.output.into(ctx, ctx.make_overwritten(x.rows(), x.cols()), inner);

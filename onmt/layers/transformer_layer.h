@@ -103,7 +103,7 @@ class TransformerLayer {
 
   // `body` takes what the sublayer's input projection should.
   Var residual(Context& ctx, const Sublayer& sublayer, Var x, Ids noise_keys,
-              FunctionRef<Var(Var)> body) const;
+               FunctionRef<Var(Var)> body) const;
 
   Index number_;
   TransformerShape shape_;

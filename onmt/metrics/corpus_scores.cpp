@@ -4,8 +4,8 @@
 #include <array>
 #include <numeric>
 
+#include "onmt/base/unicode.h"
 #include "onmt/metrics/scorers.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

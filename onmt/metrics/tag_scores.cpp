@@ -4,7 +4,7 @@
 #include <map>
 
 #include "onmt/base/error.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 namespace {

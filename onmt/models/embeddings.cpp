@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "onmt/base/log.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 namespace {

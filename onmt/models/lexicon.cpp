@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kLexiconRounds = 4;
 constexpr std::size_t kMaxEntries = 1000;  // Of one source word.
-constexpr TokenId kEmptyWord = kPad;        // In every source: it explains what no word does.
+constexpr TokenId kEmptyWord = kPad;       // In every source: it explains what no word does.
 
 // A round of expectation and maximisation takes one source word at a time, through all pairs that
 // hold it. Its row of the table can then be dense, and nothing is hashed.

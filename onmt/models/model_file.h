@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "onmt/base/archive.h"
+#include "onmt/io/archive.h"
 #include "onmt/models/model.h"
 
 namespace onmt {

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <string>
 
-#include "onmt/base/archive.h"
 #include "onmt/base/options.h"
+#include "onmt/io/archive.h"
 
 namespace onmt {
 

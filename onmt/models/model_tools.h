@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "onmt/base/options.h"
-#include "onmt/data/pair_stream.h"
+#include "onmt/data/side.h"
 #include "onmt/models/model_output.h"
 #include "onmt/text/word_vectors.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "onmt/autograd/parameter_store.h"
-#include "onmt/base/archive.h"
+#include "onmt/io/archive.h"
 
 namespace onmt {
 

@@ -20,9 +20,7 @@ Int8Weight stored_matrix(const Archive& archive, const std::string& name, Index 
 
 }  // namespace
 
-bool is_quantizable(const Parameter& p) {
-  return p.rows() > 1 && p.cols() <= Int8Weight::kMaxCols;
-}
+bool is_quantizable(const Parameter& p) { return p.rows() > 1 && p.cols() <= Int8Weight::kMaxCols; }
 
 void quantize_stored(const Archive& archive, const Parameter& p, Index first_row, Int8Weight to) {
   const Tensor all{const_cast<float*>(archive.array<float>(p.name()).data()), p.rows(), p.cols()};

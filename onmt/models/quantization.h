@@ -2,7 +2,7 @@
 #pragma once
 
 #include "onmt/autograd/parameter.h"
-#include "onmt/base/archive.h"
+#include "onmt/io/archive.h"
 
 namespace onmt {
 

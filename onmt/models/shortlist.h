@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "onmt/base/archive.h"
 #include "onmt/data/corpus.h"
+#include "onmt/io/archive.h"
 #include "onmt/text/codec.h"
 
 namespace onmt {

@@ -4,10 +4,10 @@
 #include <array>
 
 #include "onmt/base/random.h"
+#include "onmt/base/unicode.h"
 #include "onmt/layers/transformer.h"
 #include "onmt/models/shapes.h"
 #include "onmt/ops/rows.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {
@@ -26,11 +26,12 @@ std::unique_ptr<Encoder> declare_encoder(ParameterStore& store, const Architectu
 }
 
 std::vector<std::string_view> surface_forms_by_row(std::span<const TokenPair> pairs,
-                                               const Sequences& places) {
+                                                   const Sequences& places) {
   std::vector<std::string_view> rows(places.layout.rows());
   for (Index s = 0; s < std::ssize(pairs); ++s) {
     std::vector<std::string_view> words;
-    for_each_part(pairs[s].surface_form, ' ', [&](std::string_view word) { words.push_back(word); });
+    for_each_part(pairs[s].surface_form, ' ',
+                  [&](std::string_view word) { words.push_back(word); });
     require(words.size() == pairs[s].source.size(), "the words lack their spelling");
     for (Index t = 0; t < std::ssize(words); ++t) rows[places.row(s, t)] = words[t];
   }
@@ -88,7 +89,8 @@ SourceInput SourceNetwork::prepare(Context& ctx, std::span<const TokenPair> pair
     source.words = prepare_words(ctx, pairs, places);
   else
     source.frames = prepare_frames(ctx, pairs, places);
-  if (char_encoder_) source.characters = char_encoder_->prepare(ctx, surface_forms_by_row(pairs, places));
+  if (char_encoder_)
+    source.characters = char_encoder_->prepare(ctx, surface_forms_by_row(pairs, places));
   return source;
 }
 

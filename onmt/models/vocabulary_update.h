@@ -1,7 +1,7 @@
 // Fine-tuning on data whose words are not all the model's.
 #pragma once
 
-#include "onmt/base/archive.h"
+#include "onmt/io/archive.h"
 #include "onmt/models/model.h"
 
 namespace onmt {

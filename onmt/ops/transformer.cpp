@@ -34,22 +34,22 @@ Var attend_with_heads(Context& ctx, Var queries, Var keys_and_values, const Head
   const Var output = ctx.make(queries.rows(), size);
   if (ctx.backend().mode().wants_padding()) clear(ctx.backend(), output.value);
   const MultiHeadAttention args{.queries = queries.value,
-                           .keys = keys.value,
-                           .values = values.value,
-                           .query_rows = options.query_rows,
-                           .key_rows = options.key_rows,
-                           .heads = options.heads,
-                           .is_causal = options.is_causal,
-                           .output = output.value,
-                           .log_sum_exp = ctx.scratch(queries.rows(), options.heads),
-                           .mean_weights = options.mean_weights,
-                           .noise_keys = options.noise_keys,
-                           .site = options.dropout.site(),
-                           .rate = options.dropout.rate(ctx),
-                           .output_grad = output.grad,
-                           .queries_grad = queries.grad,
-                           .keys_grad = keys.grad,
-                           .values_grad = values.grad};
+                                .keys = keys.value,
+                                .values = values.value,
+                                .query_rows = options.query_rows,
+                                .key_rows = options.key_rows,
+                                .heads = options.heads,
+                                .is_causal = options.is_causal,
+                                .output = output.value,
+                                .log_sum_exp = ctx.scratch(queries.rows(), options.heads),
+                                .mean_weights = options.mean_weights,
+                                .noise_keys = options.noise_keys,
+                                .site = options.dropout.site(),
+                                .rate = options.dropout.rate(ctx),
+                                .output_grad = output.grad,
+                                .queries_grad = queries.grad,
+                                .keys_grad = keys.grad,
+                                .values_grad = values.grad};
   ctx.backend().head_attention(args);
   ctx.show("attention", output.value);
   ctx.on_backward([args](Backend& backend) { backend.head_attention_backward(args); });

@@ -29,7 +29,8 @@ Var UniqueRows::for_all_rows(Context& ctx, Var groups) const {
 }
 
 // Groups of one take the same path, or a row's rounding would depend on its neighbours.
-void add_linear(Context& ctx, Var sum, Var x, const Parameter& weight, const UniqueRows& unique_rows) {
+void add_linear(Context& ctx, Var sum, Var x, const Parameter& weight,
+                const UniqueRows& unique_rows) {
   if (!x || !unique_rows.firsts) return add_linear(ctx, sum, x, weight);
   ctx.backend().move_rows({.from = linear(ctx, unique_rows.one_of_each(ctx, x), weight).value,
                            .from_rows = unique_rows.of_rows,

@@ -21,6 +21,7 @@ struct UniqueRows {
 };
 
 // As in linear.h.
-void add_linear(Context& ctx, Var sum, Var x, const Parameter& weight, const UniqueRows& unique_rows);
+void add_linear(Context& ctx, Var sum, Var x, const Parameter& weight,
+                const UniqueRows& unique_rows);
 
 }  // namespace onmt

@@ -66,8 +66,8 @@ DeviceOptions own_device(DeviceOptions device, const ProcessGroup::Place& place)
   return device;
 }
 
-void run_process(LaunchedGroup& group, const WorkerSetup& setup, FunctionRef<void(Backend&)> prepare,
-                 Work work) {
+void run_process(LaunchedGroup& group, const WorkerSetup& setup,
+                 FunctionRef<void(Backend&)> prepare, Work work) {
   log::set_voice({.rank = group.place().rank});
   const Watchdog watchdog(group, setup.timeout_seconds);
   const std::unique_ptr<Backend> backend =
@@ -82,7 +82,8 @@ void run_process(LaunchedGroup& group, const WorkerSetup& setup, FunctionRef<voi
     throw InputError("Rank 0 runs on {} and rank {} on {}. All ranks need one kind of device.",
                      kinds[0], other - kinds.begin(), *other);
   work_in(group, *backend,
-          is_gpu(*backend) ? join_nccl(group, *backend) : std::make_unique<HostReducer>(group), work);
+          is_gpu(*backend) ? join_nccl(group, *backend) : std::make_unique<HostReducer>(group),
+          work);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "onmt/base/error.h"
-#include "onmt/base/output_file.h"
+#include "onmt/io/output_file.h"
 #include "onmt/report/record_format.h"
 #include "onmt/report/report_page.h"
 #include "onmt/report/sections.h"

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "onmt/base/error.h"
-#include "onmt/base/mapped_file.h"
+#include "onmt/io/mapped_file.h"
 
 template <>
 struct nlohmann::adl_serializer<std::optional<onmt::BestModel>> {

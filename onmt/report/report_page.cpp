@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "onmt/base/output_file.h"
+#include "onmt/io/output_file.h"
 #include "onmt/report/formatting.h"
 #include "onmt/report/record_format.h"
 #include "onmt/report/sections.h"

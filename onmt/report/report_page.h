@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "onmt/base/output_file.h"
+#include "onmt/io/output_file.h"
 #include "onmt/report/run_record.h"
 
 namespace onmt {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "onmt/base/options.h"
-#include "onmt/base/output_file.h"
+#include "onmt/io/output_file.h"
 #include "onmt/report/tensorboard.h"
 
 namespace onmt {

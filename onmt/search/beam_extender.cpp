@@ -8,7 +8,7 @@ namespace onmt {
 namespace {
 
 // Chosen on Multi30k's validation set, with an LSTM and a Transformer.
-constexpr double kMinAttention = 0.01;   // On a term's source, for a word to be its place.
+constexpr double kMinAttention = 0.01;     // On a term's source, for a word to be its place.
 constexpr double kAttentionWeight = 1.5;   // Of that attention's logarithm, in the score.
 constexpr double kHoldingAttention = 0.6;  // For the next word to belong to the place too.
 

@@ -5,18 +5,19 @@
 
 namespace onmt {
 
-EnsembleScorer::EnsembleScorer(Backend& backend, const Ensemble& ensemble, const DecodingOptions& options)
+EnsembleScorer::EnsembleScorer(Backend& backend, const Ensemble& ensemble,
+                               const DecodingOptions& options)
     : backend_(backend), ensemble_(ensemble), options_(options) {
   for (const TranslationModel* model : ensemble.models)
     scorers_.emplace_back(backend, model->target(), model, ensemble.shortlist,
-                           1 / float(ensemble.models.size()), options.beam_size);
+                          1 / float(ensemble.models.size()), options.beam_size);
   if (ensemble.fused != nullptr)
     scorers_.emplace_back(backend, ensemble.fused->target(), nullptr, ensemble.shortlist,
-                           float(options.lm_weight), options.beam_size);
+                          float(options.lm_weight), options.beam_size);
 }
 
 void EnsembleScorer::admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
-                      std::vector<std::vector<TokenId>> needed) {
+                           std::vector<std::vector<TokenId>> needed) {
   if (kept.empty()) longest_source_ = 0;
   for (const TokenPair& pair : added)
     longest_source_ = std::max(longest_source_, std::ssize(pair.source));
@@ -59,7 +60,7 @@ TopK EnsembleScorer::ranking(Context& ctx, Tensor logits, Index k, bool bans_end
 }
 
 Tensor EnsembleScorer::joint_logits(Context& ctx, const SearchRows& rows,
-                               std::vector<float>& log_sum_exp) {
+                                    std::vector<float>& log_sum_exp) {
   if (scorers_.size() == 1) return scorers_[0].logits(ctx, rows);
   Tensor sum;
   log_sum_exp.assign(rows.size(), 0);
@@ -78,7 +79,7 @@ Tensor EnsembleScorer::joint_logits(Context& ctx, const SearchRows& rows,
 }
 
 void EnsembleScorer::fetch_wanted(Context& ctx, const SearchRows& rows, const Question& question,
-                             Tensor logits) {
+                                  Tensor logits) {
   const Index most = std::ssize(std::ranges::max(question.wanted, {}, std::ranges::size));
   require(logits.size() <= INT32_MAX, "the beams have too many logits; lower -batch_size");
   wanted_words_.assign(rows.size() * most, kNoRow);

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "onmt/search/decoding_options.h"
-#include "onmt/search/prediction.h"
 #include "onmt/search/model_scorer.h"
+#include "onmt/search/prediction.h"
 
 namespace onmt {
 

@@ -11,8 +11,9 @@ std::array<Context, 2> two_contexts(Backend& backend) {
 
 }  // namespace
 
-ModelScorer::ModelScorer(Backend& backend, const TargetNetwork& network, const TranslationModel* encoder,
-                 const Shortlist* shortlist, float weight, Index beam_size)
+ModelScorer::ModelScorer(Backend& backend, const TargetNetwork& network,
+                         const TranslationModel* encoder, const Shortlist* shortlist, float weight,
+                         Index beam_size)
     : network_(network),
       encoder_(encoder),
       shortlist_(shortlist),
@@ -24,7 +25,7 @@ ModelScorer::ModelScorer(Backend& backend, const TargetNetwork& network, const T
 }
 
 void ModelScorer::admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
-                    std::span<const std::vector<TokenId>> own_words) {
+                        std::span<const std::vector<TokenId>> own_words) {
   Context& scratch = steps_[steps_taken_ % 2];  // The next step's, and free until then.
   scratch.reset();
   if (shortlist_ != nullptr) select_words(scratch, kept, own_words);
@@ -36,7 +37,7 @@ void ModelScorer::admit(std::span<const std::int32_t> kept, std::span<const Toke
 }
 
 void ModelScorer::select_words(Context& ctx, std::span<const std::int32_t> kept,
-                           std::span<const std::vector<TokenId>> own_words) {
+                               std::span<const std::vector<TokenId>> own_words) {
   const Generator& generator = network_.generators()[0];
   if (frequent_words_.size() == 0) frequent_words_.select(ctx, generator, shortlist_->frequent());
   own_words_.resize(std::max(own_words_.size(), kept.size() + own_words.size()));

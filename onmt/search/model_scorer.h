@@ -24,7 +24,7 @@ class ModelScorer {
  public:
   // Without `encoder`, it is a language model's.
   ModelScorer(Backend& backend, const TargetNetwork& network, const TranslationModel* encoder,
-          const Shortlist* shortlist, float weight, Index beam_size);
+              const Shortlist* shortlist, float weight, Index beam_size);
 
   float weight() const { return weight_; }
   const TargetNetwork& network() const { return network_; }

@@ -1,7 +1,7 @@
 #include "onmt/search/tagging.h"
 
 #include "onmt/data/batching.h"
-#include "onmt/data/formats/column_layout.h"
+#include "onmt/formats/column_layout.h"
 #include "onmt/search/viterbi.h"
 
 namespace onmt {

@@ -7,10 +7,10 @@
 #include <thread>
 #include <vector>
 
-#include "onmt/search/text_job.h"
-#include "onmt/search/translator.h"
 #include "onmt/serve/http.h"
 #include "onmt/serve/metrics.h"
+#include "onmt/translate/text_job.h"
+#include "onmt/translate/translator.h"
 
 namespace onmt::serve {
 

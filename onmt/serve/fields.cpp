@@ -2,8 +2,8 @@
 
 #include <charconv>
 
+#include "onmt/base/unicode.h"
 #include "onmt/serve/forms.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt::serve {
 namespace {

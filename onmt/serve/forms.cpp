@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "onmt/base/error.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt::serve {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <cmath>
 
+#include "onmt/base/unicode.h"
 #include "onmt/serve/fields.h"
 #include "onmt/text/features.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt::serve {
 namespace {

@@ -8,10 +8,10 @@
 
 #include "onmt/base/file_descriptor.h"
 #include "onmt/base/log.h"
-#include "onmt/search/translate_options.h"
+#include "onmt/base/unicode.h"
 #include "onmt/text/features.h"
 #include "onmt/text/language.h"
-#include "onmt/text/unicode.h"
+#include "onmt/translate/translate_options.h"
 
 namespace onmt::serve {
 namespace {

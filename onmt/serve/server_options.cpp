@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "onmt/search/translate_options.h"
-#include "onmt/text/line_reader.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
+#include "onmt/io/line_reader.h"
+#include "onmt/translate/translate_options.h"
 
 namespace onmt::serve {
 namespace {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "onmt/search/translator_pool.h"
+#include "onmt/io/read_options.h"
 #include "onmt/serve/http_server.h"
-#include "onmt/text/read_options.h"
+#include "onmt/translate/translator_pool.h"
 
 namespace onmt::serve {
 

@@ -73,7 +73,8 @@ struct CrfLoss {
   }
 
   template <class ProcessGroup>
-  ONMT_IN_KERNELS void step_forward(const ProcessGroup& group, Index row, Index before, bool is_last) const {
+  ONMT_IN_KERNELS void step_forward(const ProcessGroup& group, Index row, Index before,
+                                    bool is_last) const {
     const auto score = [&](Index tag) {
       return scores(row, tag) + (is_last ? transitions(end(), tag) : 0.F);
     };

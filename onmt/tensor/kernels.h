@@ -159,8 +159,8 @@ struct SampledLoss {
 struct TopK {
   Tensor logits;  // [rows, vocabulary]; destroyed.
   Ids banned;
-  Tensor log_probs;   // [rows, k]
-  Ids ids;            // [rows, k]
+  Tensor log_probs;    // [rows, k]
+  Ids ids;             // [rows, k]
   Tensor log_sum_exp;  // Optional: [rows, 1], what the softmax takes off each logit.
 };
 

@@ -25,7 +25,7 @@ struct LayerNorm {
 struct Rotation {
   Tensor values;
   Tensor sin_cos;  // [steps, head size]: each angle's sine and cosine.
-  Ids steps;     // [rows]
+  Ids steps;       // [rows]
   bool is_inverse = false;
 
   ONMT_SHARED float direction() const { return is_inverse ? -1.F : 1.F; }
@@ -47,8 +47,8 @@ struct MultiHeadAttention {
   Ids key_rows;  // [at least as many groups, most keys]; never fewer than a causal group's queries.
   Index heads = 1;
   bool is_causal = false;  // The last query sees all keys, and each earlier one a key fewer.
-  Tensor output;          // Shaped like the queries.
-  Tensor log_sum_exp;       // [query rows, heads]: of each softmax. In inference, only scratch.
+  Tensor output;           // Shaped like the queries.
+  Tensor log_sum_exp;      // [query rows, heads]: of each softmax. In inference, only scratch.
   Tensor mean_weights;     // Optional, in inference: [query rows, most keys]; then zeros.
 
   Ids noise_keys;  // These three are for dropping weights, as in Dropout.

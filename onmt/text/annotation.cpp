@@ -1,8 +1,8 @@
 #include "onmt/text/annotation.h"
 
+#include "onmt/base/unicode.h"
 #include "onmt/text/features.h"
 #include "onmt/text/letter_case.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "onmt/base/error.h"
+#include "onmt/base/unicode.h"
 #include "onmt/text/letter_case.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "onmt/base/options.h"
-#include "onmt/text/read_options.h"
+#include "onmt/io/read_options.h"
 #include "onmt/text/token_table.h"
 
 namespace onmt {

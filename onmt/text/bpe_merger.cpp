@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "onmt/base/error.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 

@@ -1,8 +1,8 @@
 #include "onmt/text/codec.h"
 
-#include "onmt/base/archive.h"
+#include "onmt/base/unicode.h"
+#include "onmt/io/archive.h"
 #include "onmt/text/features.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {
@@ -77,8 +77,9 @@ void Codec::for_each_position(std::string_view tokenized, std::vector<TokenId>* 
                               const Visit& visit) const {
   const Index count = std::ssize(features());
   const bool has_spans = tokenizer_.has_rules();
-  const bool translates_flags = has_byte_fallback_ || (tokenizer_.has_subwords() &&
-                                               !tokenizer_.parts().imported_rules.keeps_unknown_pieces);
+  const bool translates_flags =
+      has_byte_fallback_ ||
+      (tokenizer_.has_subwords() && !tokenizer_.parts().imported_rules.keeps_unknown_pieces);
   std::vector<std::string_view> parts;
   const auto add = [&](std::string_view token, TokenId id) {
     visit(token, id);

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "onmt/base/output_file.h"
-#include "onmt/text/read_options.h"
+#include "onmt/io/output_file.h"
+#include "onmt/io/read_options.h"
 #include "onmt/text/vocabulary.h"
 
 namespace onmt {

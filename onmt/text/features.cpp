@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 namespace {

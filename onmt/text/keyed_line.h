@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 

@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 namespace {

@@ -47,7 +47,8 @@ Codec with_tags(const Codec& codec, const std::vector<std::string>& tags) {
   Tokenizer::Parts parts = codec.tokenizer().parts();
   if (tags.empty() || parts.imported_rules.reads_language_tag) return codec;
   for (const std::string& tag : tags)
-    if (std::ranges::count(parts.imported_rules.tags, tag) == 0) parts.imported_rules.tags.push_back(tag);
+    if (std::ranges::count(parts.imported_rules.tags, tag) == 0)
+      parts.imported_rules.tags.push_back(tag);
   return codec.with_tokenizer(Tokenizer(std::move(parts)))
       .with_vocabulary(codec.vocabulary().followed_by(tags));
 }

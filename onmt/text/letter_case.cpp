@@ -2,7 +2,7 @@
 
 #include <unicode/uchar.h>
 
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 

@@ -1,9 +1,9 @@
 #include "onmt/text/phrase_table.h"
 
 #include "onmt/base/log.h"
-#include "onmt/text/line_reader.h"
+#include "onmt/base/unicode.h"
+#include "onmt/io/line_reader.h"
 #include "onmt/text/tokenizer.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "onmt/text/read_options.h"
+#include "onmt/io/read_options.h"
 
 namespace onmt {
 

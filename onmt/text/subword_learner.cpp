@@ -9,8 +9,8 @@
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/base/stopwatch.h"
+#include "onmt/base/unicode.h"
 #include "onmt/text/bpe_merger.h"
-#include "onmt/text/unicode.h"
 #include "onmt/text/vocabulary.h"
 
 namespace onmt {

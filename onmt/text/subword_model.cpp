@@ -8,8 +8,8 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "onmt/base/error.h"
-#include "onmt/text/decoders.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
+#include "onmt/io/decoders.h"
 #include "onmt/text/vocabulary.h"
 
 namespace onmt {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "onmt/base/unicode.h"
 #include "onmt/text/language_tag.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

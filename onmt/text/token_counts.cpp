@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "onmt/base/archive.h"
+#include "onmt/base/unicode.h"
+#include "onmt/io/archive.h"
 #include "onmt/text/annotation.h"
 #include "onmt/text/features.h"
 #include "onmt/text/language_tag.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {
@@ -49,9 +49,10 @@ std::string Tokenizer::split(std::string_view text, std::string_view features) c
       append_annotated(word, parts_.words.rules(), parts_.codes.get(), features, tokens);
     return tokens;
   }
-  const std::string pieces = !has_subwords()                      ? std::string(text)
-                             : parts_.imported_rules.keeps_unknown_pieces ? subwords().split_verbatim(text)
-                                                                  : subwords().split(text);
+  const std::string pieces = !has_subwords() ? std::string(text)
+                             : parts_.imported_rules.keeps_unknown_pieces
+                                 ? subwords().split_verbatim(text)
+                                 : subwords().split(text);
   for_each_part(pieces, ' ',
                 [&](std::string_view token) { tokens.append(token).append(features) += ' '; });
   return tokens;
@@ -159,8 +160,8 @@ Tokenizer Tokenizer::load(const Archive& archive, const std::string& prefix) {
     parts.codes = std::make_shared<BpeCodes>(lines, archive.path());
   }
   if (archive.has_metadata(prefix + ".habits"))
-    parts.imported_rules =
-        with_settings(ImportedRules{}, parse_yaml(archive.metadata(prefix + ".habits"), archive.path()));
+    parts.imported_rules = with_settings(
+        ImportedRules{}, parse_yaml(archive.metadata(prefix + ".habits"), archive.path()));
   return Tokenizer(std::move(parts));
 }
 
@@ -168,7 +169,8 @@ bool Tokenizer::operator==(const Tokenizer& other) const {
   const Parts& a = parts_;
   const Parts& b = other.parts_;
   return a.uses_nfc == b.uses_nfc && a.given_features == b.given_features &&
-         a.words.rules() == b.words.rules() && a.subwords == b.subwords && a.imported_rules == b.imported_rules &&
+         a.words.rules() == b.words.rules() && a.subwords == b.subwords &&
+         a.imported_rules == b.imported_rules &&
          (a.codes && b.codes ? *a.codes == *b.codes : a.codes == b.codes);
 }
 

@@ -1,7 +1,7 @@
 #include "onmt/text/tokenizer_options.h"
 
 #include "onmt/base/error.h"
-#include "onmt/text/line_reader.h"
+#include "onmt/io/line_reader.h"
 
 namespace onmt {
 

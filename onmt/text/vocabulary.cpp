@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "onmt/base/archive.h"
 #include "onmt/base/error.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
+#include "onmt/io/archive.h"
 
 namespace onmt {
 

@@ -9,9 +9,9 @@
 #include <optional>
 
 #include "onmt/base/error.h"
-#include "onmt/text/decoders.h"
-#include "onmt/text/line_reader.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
+#include "onmt/io/decoders.h"
+#include "onmt/io/line_reader.h"
 
 namespace onmt {
 namespace {

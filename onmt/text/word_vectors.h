@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "onmt/base/function_ref.h"
-#include "onmt/text/read_options.h"
+#include "onmt/io/read_options.h"
 
 namespace onmt {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "onmt/parallel/communicator.h"
-#include "onmt/train/resume.h"
+#include "onmt/train/checkpoint/resume.h"
 
 namespace onmt {
 

@@ -3,12 +3,12 @@
 #include <set>
 
 #include "onmt/base/log.h"
+#include "onmt/base/unicode.h"
 #include "onmt/data/recoder.h"
 #include "onmt/text/language.h"
 #include "onmt/text/language_tag.h"
 #include "onmt/text/subword_learner.h"
 #include "onmt/text/token_counts.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onmt/base/archive.h"
+#include "onmt/io/archive.h"
 #include "onmt/tensor/buffer.h"
 
 namespace onmt {

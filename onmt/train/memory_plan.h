@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "onmt/train/checkpoint/resume.h"
 #include "onmt/train/train_step.h"
-#include "onmt/train/resume.h"
 
 namespace onmt {
 

@@ -44,7 +44,8 @@ void NanGuard::inspect(const UpdateResult& result, Index update, const Round& ro
 }
 
 void NanGuard::explain(Index update, const Round& round) const {
-  const auto fault = find_fault(model_, train_step_.context(), round, train_step_.limits().part_tokens);
+  const auto fault =
+      find_fault(model_, train_step_.context(), round, train_step_.limits().part_tokens);
   log::warning(
       "Update {0} was not finite and was skipped. Run again, {1}. Adding -replay_update {0} to "
       "this command tries it on the CPU.",

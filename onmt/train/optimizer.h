@@ -1,8 +1,8 @@
 #pragma once
 
 #include "onmt/autograd/parameter_store.h"
-#include "onmt/base/archive.h"
 #include "onmt/base/options.h"
+#include "onmt/io/archive.h"
 #include "onmt/tensor/optimizers/sgd.h"
 
 namespace onmt {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "onmt/data/pair_stream.h"
+#include "onmt/data/side.h"
 #include "onmt/train/train_options.h"
 
 namespace onmt {

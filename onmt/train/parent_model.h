@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "onmt/train/resume.h"
+#include "onmt/train/checkpoint/resume.h"
 
 namespace onmt {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "onmt/base/log.h"
+#include "onmt/base/unicode.h"
 #include "onmt/report/formatting.h"
 #include "onmt/search/sampler.h"
 #include "onmt/search/tagging.h"
 #include "onmt/text/features.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 namespace {

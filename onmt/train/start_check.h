@@ -1,7 +1,7 @@
 // Whether a run's data, options and model suit each other.
 #pragma once
 
-#include "onmt/train/resume.h"
+#include "onmt/train/checkpoint/resume.h"
 
 namespace onmt {
 

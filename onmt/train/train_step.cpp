@@ -20,7 +20,7 @@ constexpr Index kTotals = kStops + kStopCauses;
 }  // namespace
 
 TrainStep::TrainStep(Model& model, const Recipe& recipe, const StepLimits& limits,
-                 Communicator& communicator)
+                     Communicator& communicator)
     : model_(model),
       limits_(limits),
       communicator_(communicator),
@@ -39,7 +39,8 @@ TrainStep::TrainStep(Model& model, const Recipe& recipe, const StepLimits& limit
 // fixed place.
 Tensor TrainStep::totals() const { return {totals_.data<float>(), kMaxQueued + 1, kTotals}; }
 
-void TrainStep::update(const Round& round, Index number, double rate, std::optional<StopCause> stop) {
+void TrainStep::update(const Round& round, Index number, double rate,
+                       std::optional<StopCause> stop) {
   require(std::ssize(queued_) < kMaxQueued, "too many updates are queued");
   Backend& backend = model_.backend();
   const Tensor current = totals().slice(kMaxQueued, 1);

@@ -29,7 +29,8 @@ struct UpdateResult {
 // All that learning changes: the weights, the optimiser's moments and the average.
 class TrainStep {
  public:
-  TrainStep(Model& model, const Recipe& recipe, const StepLimits& limits, Communicator& communicator);
+  TrainStep(Model& model, const Recipe& recipe, const StepLimits& limits,
+            Communicator& communicator);
 
   // Queues one update from the round's summed gradients, divided by its sentences. This worker runs
   // its share of the batches. It reads nothing back, so a GPU is kept busy.

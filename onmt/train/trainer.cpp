@@ -317,7 +317,8 @@ void Trainer::close(bool validates) {
 }
 
 ArchiveWriter Trainer::model_archive() {
-  return onmt::model_archive(model_, train_step_.average().values(), to_settings(options_.decoding));
+  return onmt::model_archive(model_, train_step_.average().values(),
+                             to_settings(options_.decoding));
 }
 
 ArchiveWriter Trainer::checkpoint_archive() {

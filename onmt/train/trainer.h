@@ -3,12 +3,12 @@
 #include <optional>
 #include <string>
 
+#include "onmt/train/checkpoint/resume.h"
+#include "onmt/train/checkpoint/run_files.h"
 #include "onmt/train/memory_plan.h"
 #include "onmt/train/nan_guard.h"
 #include "onmt/train/parent_model.h"
 #include "onmt/train/progress.h"
-#include "onmt/train/resume.h"
-#include "onmt/train/run_files.h"
 #include "onmt/train/time_fit.h"
 
 namespace onmt {

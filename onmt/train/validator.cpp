@@ -6,10 +6,10 @@
 
 #include "onmt/base/log.h"
 #include "onmt/base/option_conflict.h"
+#include "onmt/base/unicode.h"
 #include "onmt/metrics/corpus_scores.h"
 #include "onmt/metrics/tag_scores.h"
 #include "onmt/search/tagging.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt {
 

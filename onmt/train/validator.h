@@ -7,8 +7,8 @@
 #include "onmt/data/dataset.h"
 #include "onmt/parallel/communicator.h"
 #include "onmt/report/run_report.h"
-#include "onmt/search/translator.h"
 #include "onmt/train/batches.h"
+#include "onmt/translate/translator.h"
 
 namespace onmt {
 

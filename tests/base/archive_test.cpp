@@ -1,4 +1,4 @@
-#include "onmt/base/archive.h"
+#include "onmt/io/archive.h"
 
 #include "tests/base/refusal.h"
 #include "tests/support/files.h"

@@ -12,9 +12,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr auto kLayers = std::to_array<std::string_view>(
-    {"base",   "text",     "metrics",  "data",  "documents", "tensor", "cpu",
-     "device", "parallel", "autograd", "ops",   "layers",    "models", "import",
-     "checks", "search",   "report",   "train", "doctor",    "serve"});
+    {"base",      "io",     "text",   "metrics", "data",     "formats",   "preprocess",
+     "documents", "tensor", "cpu",    "device",  "parallel", "autograd",  "ops",
+     "layers",    "models", "import", "checks",  "search",   "translate", "commands",
+     "report",    "train",  "doctor", "serve"});
 
 // Of a path such as onmt/text/codec.h. Past the last layer for any other path.
 std::ptrdiff_t layer_of(const std::string& path) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "onmt/io/log_file.h"
 #include "tests/support/files.h"
 
 namespace onmt::testing {
@@ -24,7 +25,7 @@ TEST(Printable, SpellsOutInvalidUtf8) {
 
 TEST(Log, WritesOneStampedLinePerMessageAtOrAboveItsLevel) {
   const ScratchFolder folder;
-  log::configure({.log_file = folder.path("log"), .disable_logs = true});
+  start_log({.log_file = folder.path("log"), .disable_logs = true});
   log::debug("hidden");
   log::warning("two\n{}", "lines");
   log::configure({});

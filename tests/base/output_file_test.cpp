@@ -1,4 +1,4 @@
-#include "onmt/base/output_file.h"
+#include "onmt/io/output_file.h"
 
 #include <filesystem>
 #include <thread>

@@ -1,7 +1,7 @@
 // Each kind of model gets all that training has: exact resume, several workers, and the GPU.
 #include <fmt/core.h>
 
-#include "onmt/base/archive.h"
+#include "onmt/io/archive.h"
 #include "tests/cli/tiny_run.h"
 #include "tests/support/cuda.h"
 

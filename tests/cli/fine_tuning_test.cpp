@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "onmt/base/archive.h"
 #include "onmt/base/random.h"
+#include "onmt/io/archive.h"
 #include "tests/cli/tiny_run.h"
 
 namespace onmt::testing {

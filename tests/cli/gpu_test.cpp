@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "onmt/base/archive.h"
+#include "onmt/io/archive.h"
 #include "tests/cli/tiny_run.h"
 #include "tests/support/cuda.h"
 

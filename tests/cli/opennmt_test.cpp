@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "onmt/base/archive.h"
+#include "onmt/io/archive.h"
 #include "tests/cli/tiny_run.h"
 
 namespace onmt::testing {

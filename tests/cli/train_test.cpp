@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "onmt/base/archive.h"
+#include "onmt/io/archive.h"
 #include "tests/cli/tiny_run.h"
 
 namespace onmt::testing {

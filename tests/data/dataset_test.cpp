@@ -1,6 +1,6 @@
 #include "onmt/data/dataset.h"
 
-#include "onmt/data/dataset_writer.h"
+#include "onmt/preprocess/dataset_writer.h"
 #include "tests/base/refusal.h"
 #include "tests/support/files.h"
 

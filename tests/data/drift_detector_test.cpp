@@ -1,9 +1,9 @@
-#include "onmt/data/drift_detector.h"
+#include "onmt/preprocess/drift_detector.h"
 
 #include <gtest/gtest.h>
 
 #include "onmt/base/random.h"
-#include "onmt/text/line_reader.h"
+#include "onmt/io/line_reader.h"
 #include "tests/support/files.h"
 
 namespace onmt::testing {

@@ -1,4 +1,4 @@
-#include "onmt/data/corpus_reader.h"
+#include "onmt/preprocess/corpus_reader.h"
 #include "tests/base/refusal.h"
 #include "tests/support/files.h"
 #include "tests/support/property.h"

@@ -1,4 +1,4 @@
-#include "onmt/data/preprocess.h"
+#include "onmt/preprocess/preprocess.h"
 
 #include "onmt/base/random.h"
 #include "onmt/data/dataset.h"

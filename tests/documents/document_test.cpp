@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "onmt/base/error.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 #include "tests/support/files.h"
 
 namespace onmt::testing {

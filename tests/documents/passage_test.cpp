@@ -6,7 +6,7 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/random.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 #include "tests/support/files.h"
 
 namespace onmt::testing {

@@ -1,5 +1,5 @@
 add_library(onmt_fuzz_targets STATIC targets.cpp)
-target_link_libraries(onmt_fuzz_targets PUBLIC onmt_import onmt_documents)
+target_link_libraries(onmt_fuzz_targets PUBLIC onmt_import onmt_preprocess onmt_documents)
 
 # Always compiled, so that it is linted too. Only Clang can link it.
 add_library(onmt_fuzz_entry OBJECT libfuzzer.cpp)

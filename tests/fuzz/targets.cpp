@@ -6,20 +6,20 @@
 #include <cstdlib>
 
 #include "onmt/base/checksum.h"
-#include "onmt/data/corpus_reader.h"
+#include "onmt/base/unicode.h"
 #include "onmt/data/dataset.h"
-#include "onmt/data/formats/column_reader.h"
-#include "onmt/data/frames/frame_reader.h"
 #include "onmt/device/device.h"
 #include "onmt/documents/document.h"
 #include "onmt/documents/passage.h"
+#include "onmt/formats/column_reader.h"
+#include "onmt/formats/frames/frame_reader.h"
 #include "onmt/import/opennmt_py.h"
 #include "onmt/import/pickle.h"
+#include "onmt/io/config_file.h"
 #include "onmt/models/model_file.h"
-#include "onmt/text/config_file.h"
+#include "onmt/preprocess/corpus_reader.h"
 #include "onmt/text/dict_file.h"
 #include "onmt/text/phrase_table.h"
-#include "onmt/text/unicode.h"
 #include "onmt/text/word_vectors.h"
 
 namespace onmt::testing {

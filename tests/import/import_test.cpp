@@ -8,9 +8,9 @@
 #include "onmt/import/pickle.h"
 #include "onmt/models/model_file.h"
 #include "onmt/models/score_pairs.h"
-#include "onmt/search/text_job.h"
-#include "onmt/search/word_alignment.h"
 #include "onmt/text/subword_sampler.h"
+#include "onmt/translate/text_job.h"
+#include "onmt/translate/word_alignment.h"
 #include "tests/base/refusal.h"
 #include "tests/support/process.h"
 

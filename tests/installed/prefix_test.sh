@@ -30,7 +30,7 @@ echo "Every program has its manual page and completion."
 for program in "$1"/bin/onmt-*; do
   name=${program##*/}
   grep -q '^\.SH OPTIONS' "$prefix/share/man/man1/$name.1"
-  # shellcheck source=packaging/completion.bash
+  # shellcheck source=apps/completion/completion.bash
   source "$prefix/share/bash-completion/completions/$name"
   complete -p "$name" >/dev/null
 done
@@ -50,7 +50,7 @@ offers() {
 
 echo "The library exports only its interface, and the example translates as the program does."
 [[ $(nm -DC --defined-only "$prefix/lib/libonmt.so" | grep -cv onmt::v1::) == 0 ]]
-cmake -S "$root/packaging/example" -B example -G Ninja -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+cmake -S "$root/docs/examples/library" -B example -G Ninja -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
 cmake --build example
 example/example model <en >from_library
 onmt-translate -model model -beam_size 4 -src en -output from_program

@@ -9,7 +9,7 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/file_descriptor.h"
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 #include "tests/manual/page.h"
 #include "tests/support/process.h"
 

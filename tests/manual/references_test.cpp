@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 #include "tests/manual/page.h"
 
 namespace onmt::testing {

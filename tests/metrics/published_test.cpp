@@ -5,7 +5,7 @@
 #include <map>
 #include <sstream>
 
-#include "onmt/text/line_reader.h"
+#include "onmt/io/line_reader.h"
 #include "tests/metrics/examples.h"
 #include "tests/support/files.h"
 

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "onmt/text/unicode.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt::metrics {
 namespace {

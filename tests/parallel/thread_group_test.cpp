@@ -27,7 +27,8 @@ TEST(ThreadGroup, ReleasesTheOthersWhenOneFails) {
     if (group.place().rank == 2) throw InputError("the cause");
     group.gather("");
   };
-  EXPECT_THAT([&] { run_thread_group(3, work); }, ::testing::ThrowsMessage<InputError>("the cause"));
+  EXPECT_THAT([&] { run_thread_group(3, work); },
+              ::testing::ThrowsMessage<InputError>("the cause"));
 }
 
 TEST(WatchdogDeathTest, NamesTheWorkerThatHoldsUpTheRest) {

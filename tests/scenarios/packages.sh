@@ -49,7 +49,7 @@ use_deb() {
   apt-get install -qq --yes ./onmt_*.deb >/dev/null
   main_job /usr/bin
   dpkg-deb --contents onmt_*.deb | grep -c 'man1/onmt-.*\.1\.gz'
-  cmake -S "$root/packaging/example" -B example >/dev/null
+  cmake -S "$root/docs/examples/library" -B example >/dev/null
   cmake --build example >/dev/null
   /usr/bin/onmt-translate -model model -beam_size 4 -src "$work/samples/test.en" -log_level WARNING
   example/example model <"$work/samples/test.en" | cmp - pred.txt

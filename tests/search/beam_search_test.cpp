@@ -6,7 +6,7 @@
 #include <set>
 
 #include "onmt/checks/tiny_model.h"
-#include "onmt/search/translator.h"
+#include "onmt/translate/translator.h"
 #include "tests/support/devices.h"
 
 namespace onmt::testing {

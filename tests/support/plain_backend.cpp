@@ -115,7 +115,9 @@ class PlainBackend final : public Backend {
   void layer_norm_backward(const LayerNorm& n) override { plain::layer_norm_backward(n); }
   void rotate(const Rotation& r) override { plain::rotate(r); }
   void head_attention(const MultiHeadAttention& a) override { plain::head_attention(a, false); }
-  void head_attention_backward(const MultiHeadAttention& a) override { plain::head_attention(a, true); }
+  void head_attention_backward(const MultiHeadAttention& a) override {
+    plain::head_attention(a, true);
+  }
   void crf_loss(const CrfLoss& c) override { plain::crf_loss(c); }
 
   void attention(const Attention& a) override {

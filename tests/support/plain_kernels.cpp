@@ -28,8 +28,8 @@ double log_sum_exp(Index count, Term term) {
   return terms[0] - log_softmax(terms)[0];
 }
 
-void attend_with_head(const MultiHeadAttention& a, Index head, Index row, const std::vector<Index>& keys,
-                      bool is_backward) {
+void attend_with_head(const MultiHeadAttention& a, Index head, Index row,
+                      const std::vector<Index>& keys, bool is_backward) {
   const Index size = a.queries.cols / a.heads, first = head * size, count = std::ssize(keys);
   const auto dot = [&](Tensor left, Tensor right, Index key) {
     return sum_over(

@@ -1,6 +1,6 @@
 #include "onmt/text/codec.h"
 
-#include "onmt/base/archive.h"
+#include "onmt/io/archive.h"
 #include "onmt/text/subword_learner.h"
 #include "onmt/text/token_counts.h"
 #include "tests/base/refusal.h"

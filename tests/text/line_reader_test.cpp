@@ -1,4 +1,4 @@
-#include "onmt/text/line_reader.h"
+#include "onmt/io/line_reader.h"
 
 #include <unistd.h>
 

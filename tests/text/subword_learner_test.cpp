@@ -5,9 +5,9 @@
 #include <map>
 
 #include "onmt/base/random.h"
+#include "onmt/base/unicode.h"
 #include "onmt/text/bpe_merger.h"
 #include "onmt/text/codec.h"
-#include "onmt/text/unicode.h"
 
 namespace onmt::testing {
 namespace {

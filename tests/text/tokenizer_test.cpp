@@ -1,8 +1,8 @@
 #include "onmt/text/tokenizer.h"
 
+#include "onmt/base/unicode.h"
+#include "onmt/io/line_reader.h"
 #include "onmt/text/bpe_learner.h"
-#include "onmt/text/line_reader.h"
-#include "onmt/text/unicode.h"
 #include "tests/base/refusal.h"
 #include "tests/support/process.h"
 #include "tests/support/property.h"

@@ -83,8 +83,8 @@ struct QueryAttention {
 };
 
 template <Index Size>
-HWY_NOINLINE void attend_with_query(const MultiHeadAttention& a, Index row, const std::int32_t* key_rows,
-                                    Index count) {
+HWY_NOINLINE void attend_with_query(const MultiHeadAttention& a, Index row,
+                                    const std::int32_t* key_rows, Index count) {
   HeadScratch scratch(a.heads * (kLanes * kLanes + round_up(count, kLanes)));
   float* products = scratch.take(a.heads, kLanes * kLanes).data;
   const QueryAttention<Size> query{a, key_rows, count,

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "onmt/data/as_pair.h"
+#include "onmt/formats/frames/frame_reader.h"
+#include "onmt/text/codec.h"
+#include "onmt/translate/input_options.h"
+
+namespace onmt {
+
+// Lines that are answered together.
+struct InputWindow {
+  std::vector<std::string> keys;  // With -idx_files.
+  std::vector<std::string> lines;
+  std::vector<std::string> references;
+  std::vector<EncodedText> sources;
+  std::vector<EncodedText> targets;
+
+  // The key, if there is one, and the text.
+  std::string answer(std::size_t i, const std::string& text) const;
+};
+
+// The source, as lines or as sequences of frames, and with -tgt its references.
+class InputReader {
+ public:
+  // `lines` is the source, if the caller has opened it.
+  InputReader(InputOptions options, Codec source, Codec target,
+              std::optional<LineReader> lines = {});
+
+  const std::string& name() const { return frames_ ? frames_->name() : lines_->name(); }
+
+  // Empty at the end. From a pipe it takes what has arrived, so that a dialogue is possible.
+  InputWindow next_window();
+
+ private:
+  bool add_line(InputWindow& window);
+  bool add_frames(InputWindow& window);
+  std::string reference_for(const InputWindow& window);
+  EncodedText encoded(const std::string& line, const Codec& codec, LineReader& reader) const;
+  void cut(EncodedText& text, const std::string& file) const;
+  [[noreturn]] void refuse_line_counts();
+
+  InputOptions options_;
+  Codec source_;
+  Codec target_;
+  std::optional<LineReader> lines_;
+  std::unique_ptr<FrameReader> frames_;
+  Index count_ = 0;
+  std::optional<LineReader> reference_;
+  std::unordered_map<std::string, std::string> references_by_key_;
+};
+
+}  // namespace onmt

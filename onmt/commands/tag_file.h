@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "onmt/commands/input_reader.h"
+#include "onmt/device/device.h"
+#include "onmt/formats/column_layout.h"
+
+namespace onmt {
+
+struct TagOptions {
+  std::string model;
+  InputOptions input;
+  std::string output = "pred.txt";
+  bool time = false;
+  ColumnLayout layout;
+  DeviceOptions device;
+
+  void describe(OptionSet& v);
+};
+
+// What `given` does not say of the layout is as in the model's training.
+void tag_file(const TagOptions& options, const Settings& given);
+
+}  // namespace onmt

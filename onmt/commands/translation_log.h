@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "onmt/models/score_pairs.h"
+#include "onmt/translate/text_job.h"
+
+namespace onmt {
+
+// What onmt-translate logs, in OpenNMT's words.
+class TranslationLog {
+ public:
+  explicit TranslationLog(bool shows_sentences) : shows_sentences_(shows_sentences) {}
+
+  // For each line, in this order.
+  void add_source(std::string_view line, std::span<const Request> sentences);
+  void add_gold(std::string_view reference, const PairScore& score);
+  void add_translations(std::span<const TextTranslation> n_best);
+  // In place of those three, for a line that is not translated.
+  void add_scored(std::span<const Request> sentences, const std::optional<PairScore>& score);
+
+  void finish(double seconds, bool shows_mean_time, std::string_view verb) const;
+
+ private:
+  struct Total {
+    double score = 0;
+    Index words = 0;
+
+    void add(const PairScore& pair) {
+      score += pair.log_prob;
+      words += pair.tokens - 1;
+    }
+    void log(std::string_view label) const;
+  };
+
+  void count(std::span<const Request> sentences);
+
+  bool shows_sentences_;
+  Index lines_ = 0;
+  Index source_tokens_ = 0;
+  Index unknown_tokens_ = 0;
+  Index truncated_ = 0;
+  Index first_truncated_line_ = 0;
+  Total predicted_;
+  Total gold_;
+};
+
+}  // namespace onmt

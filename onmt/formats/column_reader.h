@@ -1,0 +1,70 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "onmt/formats/column_layout.h"
+#include "onmt/io/line_reader.h"
+
+namespace onmt {
+
+// A sentence of a CoNLL file, with all that is needed to write it back.
+struct ColumnSentence {
+  struct Cell {
+    std::size_t start;
+    std::size_t size;
+  };
+  struct Token {
+    std::size_t line;
+    std::vector<Cell> cells;
+  };
+  // One for a sentence; with roles, one for each predicate.
+  struct Example {
+    std::string source;  // Words with their features, as in a line of text.
+    std::string tags;    // Empty if the file has none.
+  };
+
+  Index first_line = 0;
+  std::vector<std::string> lines;  // With the comments, and the blank line that ends it.
+  std::vector<Token> tokens;
+  std::vector<Example> examples;  // None if it was skipped as bad.
+
+  std::string_view cell(std::size_t token, std::size_t column) const {
+    const auto [start, size] = tokens[token].cells[column];
+    return std::string_view(lines[tokens[token].line]).substr(start, size);
+  }
+  Index line_of(std::size_t token) const { return first_line + Index(tokens[token].line); }
+};
+
+class ColumnReader {
+ public:
+  // `layout` is complete.
+  ColumnReader(LineReader lines, ColumnLayout layout, bool needs_tags);
+
+  const ColumnLayout& layout() const { return layout_; }
+  const std::string& name() const { return lines_.name(); }
+  bool is_ready() { return lines_.is_ready(); }
+
+  bool next(ColumnSentence& sentence);
+  // Its lines, with these tags for each example in place of any that they had.
+  std::string with_tags(const ColumnSentence& sentence, std::span<const std::string> tags) const;
+
+ private:
+  struct Problem {
+    std::size_t token;
+    std::string text;
+  };
+
+  void take_line(ColumnSentence& sentence) const;
+  std::optional<Problem> check_cells(const ColumnSentence& sentence) const;
+  std::optional<Problem> add_examples(ColumnSentence& sentence) const;
+  std::string source_of(const ColumnSentence& sentence, std::optional<std::size_t> predicate) const;
+  std::vector<std::size_t> predicates_of(const ColumnSentence& sentence) const;
+
+  LineReader lines_;
+  ColumnLayout layout_;
+  bool needs_tags_;
+};
+
+}  // namespace onmt

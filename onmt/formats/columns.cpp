@@ -1,0 +1,73 @@
+#include "onmt/formats/columns.h"
+
+#include <unicode/uloc.h>
+
+#include <algorithm>
+#include <set>
+
+#include "onmt/base/error.h"
+#include "onmt/base/unicode.h"
+#include "onmt/text/tokenizer.h"
+
+namespace onmt {
+namespace {
+
+std::set<std::string> column_names() {
+  std::set<std::string> names = {"source",   "target", "src",      "tgt",
+                                 "trg",      "text",   "sentence", "translation",
+                                 "original", "input",  "output",   "reference"};
+  for (const char* const* code = uloc_getISOLanguages(); *code != nullptr; ++code) {
+    if (std::string_view(*code).size() > 2) continue;
+    std::array<UChar, 64> name{};
+    UErrorCode status = U_ZERO_ERROR;
+    const int length = uloc_getDisplayLanguage(*code, "en", name.data(), name.size(), &status);
+    names.insert({*code, to_lower(std::string(
+                             name.begin(), name.begin() + (U_SUCCESS(status) != 0 ? length : 0)))});
+  }
+  return names;
+}
+
+}  // namespace
+
+std::optional<BySide<std::string>> wanted_columns(const std::vector<std::string>& option) {
+  if (option.empty()) return std::nullopt;
+  std::vector<std::string> words;
+  if (option.size() == 1)
+    for_each_part(option[0], option[0].find(',') != std::string::npos ? ',' : ' ',
+                  [&](std::string_view word) { words.emplace_back(word); });
+  else
+    words = option;
+  if (words.size() != 2 || words[0] == words[1])
+    throw InputError("-columns needs two different ones: the source's, then the target's.");
+  return BySide<std::string>{normalized(words[0]), normalized(words[1])};
+}
+
+std::optional<BySide<Index>> usual_columns(const Record& names) {
+  const auto place_of = [&](std::string_view name) {
+    return std::ranges::find(names, name,
+                             [](const std::string& field) { return to_lower(normalized(field)); }) -
+           names.begin();
+  };
+  for (const auto& [source, target] :
+       {std::pair{"source", "target"}, {"src", "tgt"}, {"src", "trg"}})
+    if (std::max(place_of(source), place_of(target)) < std::ssize(names))
+      return BySide<Index>{place_of(source), place_of(target)};
+  return std::nullopt;
+}
+
+bool names_no_text(const std::string& field) {
+  constexpr std::array kNames = {"id", "key", "index", "label", "score", "url"};
+  return std::ranges::count(kNames, to_lower(normalized(field))) > 0;
+}
+
+bool is_column_name(const std::string& field) {
+  static const std::set<std::string> kNames = column_names();
+  std::string name = to_lower(normalized(field));
+  if (name.ends_with(')')) name.resize(std::min(name.find(" ("), name.size()));  // English (US)
+  if (name.ends_with(" text")) name.resize(name.size() - 5);
+  const std::size_t cut = name.find_first_of("_-");  // en-US, source_text
+  return !name.empty() &&
+         kNames.contains(name.find(' ') == std::string::npos ? name.substr(0, cut) : name);
+}
+
+}  // namespace onmt

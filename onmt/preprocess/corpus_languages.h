@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "onmt/formats/pair_stream.h"
+
+namespace onmt {
+
+// Finds the languages of a corpus, file by file, and refuses files of different language pairs
+// unless their source lines start with tags.
+class CorpusLanguages {
+ public:
+  // `given` is -src_lang and -tgt_lang.
+  explicit CorpusLanguages(const BySide<std::string>& given);
+
+  struct File {
+    std::string description;  // For messages.
+    BySide<std::string> paths;
+    const PairStream& pairs;  // Its first pair has been read.
+    std::string_view first_source;
+  };
+  void add(const File& file);
+
+  // Empty where nothing says.
+  BySide<std::string> found() const;
+
+ private:
+  BySide<std::string> languages_of(const File& file) const;
+  void check_direction(const File& file);
+
+  BySide<std::string> given_;
+  BySide<std::string> found_;
+  BySide<std::string> first_names_;
+  bool are_all_tagged_ = true;
+};
+
+}  // namespace onmt

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "onmt/formats/pair_stream.h"
+
+namespace onmt {
+
+enum class Drop { empty, too_long, length_ratio, untranslated, duplicate, held_out };
+
+// What became of a corpus: pairs kept and dropped, lengths and unknown tokens.
+class CorpusReport {
+ public:
+  void add(const SentencePair& pair);
+  Index kept() const { return pairs_; }
+  // Returns false, for a filter to pass on.
+  bool drop(Drop reason, Index pairs = 1);
+  // Also warns of a reason that takes more than a tenth. That of length has a warning of its own.
+  void log(std::string_view title, std::span<const Side> sides) const;
+  // "3 with an empty side and 0 too long"
+  std::string drops() const;
+
+ private:
+  struct Totals {
+    Index tokens = 0;
+    Index unknown = 0;
+    Index longest = 0;
+  };
+
+  Index pairs_ = 0;
+  std::array<Index, 6> dropped_{};
+  BySide<Totals> totals_;
+};
+
+}  // namespace onmt

@@ -1,0 +1,86 @@
+#include "onmt/preprocess/pair_filter.h"
+
+#include "onmt/base/checksum.h"
+#include "onmt/base/error.h"
+#include "onmt/base/log.h"
+#include "onmt/base/random.h"
+#include "onmt/text/tokenizer.h"
+
+namespace onmt {
+namespace {
+
+constexpr Index kUsualHoldOut = 1000;
+constexpr Index kSentencesPerHeldOut = 20;
+
+std::uint64_t hash_of_both(const SentencePair& pair) {
+  return Random(pair.hashes[kSource], pair.hashes[kTarget]).next();
+}
+
+}  // namespace
+
+void FilterOptions::describe(OptionSet& v) {
+  v.group("Filters");
+  v("filter_duplicates", filter_duplicates,
+    "Drop training pairs that came before. It takes 40 bytes of memory a pair.");
+  v("filter_untranslated", filter_untranslated, "Drop those whose target is their source.");
+  v("max_length_ratio", max_length_ratio,
+    "Drop those with more than this many times the other side's tokens, such as 3; 0 does not.",
+    at_least(0));
+  v("check_plength", check_plength, "Drop those whose sides differ in length at all.");
+}
+
+void hash_sides(SentencePair& pair) {
+  for (const Side side : kSides) pair.hashes[side] = Checksum::of(normalized(pair.text[side]));
+  if (!pair.frames.empty())
+    pair.hashes[kSource] = Checksum().add(std::as_bytes(std::span(pair.frames))).value();
+}
+
+bool PairFilter::accepts(const SentencePair& pair) {
+  if (options_.filter_untranslated && pair.hashes[kSource] == pair.hashes[kTarget])
+    return report_.drop(Drop::untranslated);
+  if (options_.filter_duplicates && !seen_.insert(hash_of_both(pair)).second)
+    return report_.drop(Drop::duplicate);
+  return true;
+}
+
+void OverlapCheck::add_valid(const SentencePair& pair) {
+  unmet_.emplace(hash_of_both(pair), pair.line);
+  ++valid_;
+}
+
+void OverlapCheck::add_train(const SentencePair& pair) {
+  while (const auto entry = unmet_.extract(hash_of_both(pair))) met_.insert(entry.mapped());
+}
+
+void OverlapCheck::log() const {
+  if (met_.empty()) return;
+  const bool matters = 100 * std::ssize(met_) >= valid_;
+  log::write(
+      matters ? log::Level::warning : log::Level::info,
+      fmt::format(
+          "{} of {} validation pairs are in the training data too, the first on line {}.{}",
+          met_.size(), valid_, *met_.begin(),
+          matters ? " Validation will flatter the model: remove them from one of the two." : ""));
+}
+
+void HoldOut::consider(const SentencePair& pair) {
+  // Enough to tell whether there are sentences to spare.
+  const Index kept = size_ > 0 ? size_ + 1 : kUsualHoldOut * kSentencesPerHeldOut;
+  if (std::ssize(lowest_) == kept && pair.hashes[kSource] > *lowest_.rbegin()) return;
+  lowest_.insert(pair.hashes[kSource]);
+  if (std::ssize(lowest_) > kept) lowest_.erase(*lowest_.rbegin());
+}
+
+void HoldOut::choose() {
+  const Index size =
+      size_ > 0 ? size_ : std::max<Index>(std::ssize(lowest_) / kSentencesPerHeldOut, 1);
+  if (size >= std::ssize(lowest_))
+    throw InputError(
+        "{} different sentences are too few to hold {} out for validation. Give more text, or "
+        "validation files.",
+        lowest_.size(), size);
+  lowest_.erase(std::next(lowest_.begin(), size), lowest_.end());
+  highest_ = *lowest_.rbegin();
+}
+
+}  // namespace onmt

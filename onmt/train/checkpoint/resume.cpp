@@ -1,0 +1,298 @@
+#include "onmt/train/checkpoint/resume.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <filesystem>
+
+#include "onmt/base/log.h"
+#include "onmt/base/option_conflict.h"
+#include "onmt/report/formatting.h"
+#include "onmt/train/fine_tuning.h"
+#include "onmt/train/inherited_codecs.h"
+#include "onmt/train/option_resolution.h"
+#include "onmt/train/start_check.h"
+
+namespace onmt {
+namespace {
+
+struct Change {
+  std::string name;
+  std::string was;
+  std::string is;
+};
+
+template <class Options>
+std::vector<Change> changes_between(const Options& old_options, const Options& new_options) {
+  const auto value_in = [](const Settings& settings, const std::string& name) {
+    const auto found = settings.find(name);
+    return found == settings.end() ? "its default"
+                                   : fmt::to_string(fmt::join(found->second.values, " "));
+  };
+  const Settings before = to_settings(old_options);
+  const Settings after = to_settings(new_options);
+  Settings either = before;
+  either.insert(after.begin(), after.end());
+  std::vector<Change> changes;
+  for (const auto& [name, setting] : either)
+    if (value_in(before, name) != value_in(after, name))
+      changes.push_back({name, value_in(before, name), value_in(after, name)});
+  return changes;
+}
+
+Architecture inherit_architecture(const Settings& given, const ModelFile& origin) {
+  const Architecture stored = origin.architecture();
+  const Architecture asked = with_settings(stored, given);
+  if (asked.canonical() == stored.canonical()) return stored;
+  const Change change = changes_between(stored, asked).at(0);
+  const bool is_configured = given.contains(change.name) && !given.at(change.name).origin.empty();
+  throw InputError(
+      "'{0}' has -{1} {2}, which cannot change to {3} once there are weights. Leave out {4}, or "
+      "start a new run.",
+      origin.archive().path(), change.name, change.was, change.is,
+      is_configured ? "-config, or its line " + given.at(change.name).origin : "-" + change.name);
+}
+
+Recipe inherit_recipe(const Recipe& stored, const Settings& given, const std::string& path) {
+  Recipe recipe = with_settings(stored, given);
+  // A new limit of one kind replaces the old limit of the other.
+  if (given.contains("end_epoch") && !given.contains("train_steps")) recipe.train_steps = 0;
+  if (given.contains("train_steps") && !given.contains("end_epoch")) recipe.end_epoch.reset();
+
+  if (given.contains("data") && !given.contains("data_weights") &&
+      given.at("data").values.size() != recipe.feed.mixing.data_weights.size())
+    recipe.feed.mixing.data_weights.clear();
+
+  for (const auto& [name, was, is] : changes_between(stored, recipe)) {
+    if (name == "optim" || name == "param_init")
+      throw InputError(
+          "'{}' was trained with -{} {}, which cannot change to {} within a run. To start a new "
+          "one from its weights, use -train_from alone.",
+          path, name, was, is);
+    log::info("-{} changes from {} to {}", name, was, is);
+  }
+  return recipe;
+}
+
+// Forgets what no longer holds under the new recipe or data.
+TrainingState inherit_state(const ModelFile& checkpoint, const Recipe& before, const Recipe& now,
+                            const Corpora& data) {
+  TrainingState state = with_settings(TrainingState{}, checkpoint.settings("state"));
+  const bool has_same_data = checkpoint.archive().metadata("data") == data.fingerprint();
+  const bool has_same_batches = has_same_data && before.seed == now.seed &&
+                                changes_between(before.feed.batching, now.feed.batching).empty() &&
+                                changes_between(before.feed.mixing, now.feed.mixing).empty();
+  if (!has_same_batches && state.position.batches_done > 0)
+    log::warning("The data, the seed or the batch size has changed, so epoch {} starts again.",
+                 state.position.epoch);
+  if (!has_same_batches) state.position = {.epoch = state.position.epoch};
+  // A new rate is meant to be the rate, not to be decayed as far as the old one was.
+  if (before.schedule.learning_rate != now.schedule.learning_rate) state.schedule.factor = 1;
+  const bool has_same_validation =
+      checkpoint.archive().metadata("data").starts_with(data.first().fingerprint());
+  if (!has_same_validation ||
+      before.validation.validation_metric != now.validation.validation_metric) {
+    state.best_score = state.last_epoch_score = std::nullopt;
+    state.validations_since_best = 0;
+  }
+  return state;
+}
+
+void require_training_state(const ModelFile& checkpoint) {
+  if (!checkpoint.archive().has_metadata("recipe"))
+    throw InputError(
+        "'{}' holds weights but no training state. To carry on, name the run's _checkpoint or "
+        "_epoch file; to start afresh from these weights, leave out -continue.",
+        checkpoint.archive().path());
+}
+
+// Unless another is named, a run keeps its precision, as far as the device has it.
+void inherit_precision(DeviceOptions& device, const Archive& checkpoint) {
+  const std::string stored =
+      checkpoint.has_metadata("precision") ? checkpoint.metadata("precision") : "fp32";
+  if (device.fp16 || device.precision != Precision::automatic) {
+    if (const std::string now = name_of(device.fp16 ? Precision::fp16 : device.precision);
+        now != stored)
+      log::info("-precision changes from {} to {}", stored, now);
+    return;
+  }
+  const Precision own = with_settings(DeviceOptions{}, {{"precision", {{stored}}}}).precision;
+  if (own == Precision::fp32 || (own == Precision::int16) != device.wants_gpu())
+    device.precision = own;
+  else
+    log::info("-precision changes from {} to auto, on another kind of device", stored);
+}
+
+void carry_on(Start& start, const Settings& given, const Corpora& data) {
+  const ModelFile& checkpoint = *start.origin;
+  const std::string& path = checkpoint.archive().path();
+  if (to_yaml(to_settings(start.options.decoding)) != to_yaml(checkpoint.decoding()))
+    log::warning(
+        "The new decoding options reach the best model only when a better one is saved. Until "
+        "then, give them to onmt-translate.");
+
+  inherit_precision(start.options.device, checkpoint.archive());
+  const Recipe before = with_settings(Recipe{}, checkpoint.settings("recipe"));
+  start.options.recipe = inherit_recipe(before, given, path);
+  start.state = inherit_state(checkpoint, before, start.options.recipe, data);
+  start.has_new_data = checkpoint.archive().metadata("data") != data.fingerprint();
+  log::info("Continuing '{}' in epoch {}, after {} updates", path, start.state.position.epoch,
+            start.state.updates);
+}
+
+// -start_epoch and -start_iteration. A run that resumes by itself is past them.
+void move_start(Start& start, const Settings& given) {
+  if (!given.contains("start_epoch") && !given.contains("start_iteration")) return;
+  const TrainOptions& options = start.options;
+  if (options.continues && options.start_epoch == 1 && options.start_iteration == 1) return;
+  const Index workers = std::ssize(options.device.gpuid);
+  start.state.position = {
+      .epoch = options.start_epoch,
+      .batches_done = (options.start_iteration - 1) * options.recipe.accum_count * workers};
+}
+
+std::optional<ModelFile> open_named_origin(const TrainOptions& options) {
+  if (options.train_from.empty()) return std::nullopt;
+  std::error_code ignored;
+  if (options.continues && !std::filesystem::is_regular_file(options.train_from, ignored))
+    if (auto checkpoint = RunNames(options.train_from, "").open_checkpoint()) return checkpoint;
+  return ModelFile(options.train_from, options.continues ? "checkpoint" : "best");
+}
+
+// Further data sets may come and go. The first holds the validation pairs, and so defines the run.
+void refuse_other_data(const ModelFile& checkpoint, const Corpora& data, const RunNames& names) {
+  if (!checkpoint.archive().metadata("data").starts_with(data.first().fingerprint()))
+    throw InputError(
+        "'{0}' was trained on other data, or '{1}' has been prepared again since. To carry that "
+        "run "
+        "on with this data, add '-train_from {2} -continue'. To fine-tune it, give '-train_from "
+        "{2}' "
+        "and another -save_model.",
+        checkpoint.archive().path(), data.first().path(), names.prefix());
+}
+
+// The origin's options, or the defaults. What was given is applied to these.
+TrainOptions options_before_given(const Start& start) {
+  TrainOptions base = start.options;
+  const std::optional<ModelFile>& origin = start.origin;
+  base.architecture = origin ? origin->architecture() : Architecture{};
+  base.decoding = origin ? with_settings(DecodingOptions{}, origin->decoding()) : DecodingOptions{};
+  base.recipe = origin && start.options.continues
+                    ? with_settings(Recipe{}, origin->settings("recipe"))
+                    : Recipe{};
+  return base;
+}
+
+void apply_given(Start& start, Settings& given) {
+  try {
+    start.options = resolve_options(options_before_given(start), given, start.codecs);
+  } catch (const OptionConflict&) {
+    // A change to the origin's architecture is the cause, if there is one.
+    if (start.origin) inherit_architecture(given, *start.origin);
+    throw;
+  }
+  if (start.origin) start.options.architecture = inherit_architecture(given, *start.origin);
+}
+
+void take_codecs_of_origin(Start& start, const Settings& given, Corpora& data) {
+  const bool is_new_run = !start.options.continues;
+  start.codecs = inherit_codecs(*start.origin, data,
+                                is_new_run ? start.options.update_vocab : VocabularyUpdate::none,
+                                /*may_grow=*/is_new_run && !given.contains("update_vocab"));
+  if (!data.can_recode(start.codecs))
+    throw InputError("The data sets do not all fit '{0}'. Prepare them with '-vocab_from {0}'.",
+                     start.origin->archive().path());
+  if (!start.codecs[kTarget].extends(data.first().target_codec()))
+    log::info("The data is split again, as the model splits text");
+  data.recode(start.codecs);
+}
+
+void log_choice(const ChosenValues& chosen, const Start& start, const CorpusSize& size,
+                const Hardware& hardware, std::optional<double> time_limit) {
+  log::info("Recipe: {}, because {}", chosen.name, chosen.reason);
+
+  const Recipe& recipe = start.options.recipe;
+  double epochs = recipe.last_epoch() > 0 ? double(recipe.last_epoch()) : INFINITY;
+  if (recipe.train_steps > 0)
+    epochs = std::min(
+        epochs, double(recipe.train_steps) / size.updates_per_epoch(recipe, hardware.workers));
+  if (!std::isfinite(epochs)) return;
+  const double seconds = epochs * seconds_per_epoch(start.options, start.codecs, size, hardware);
+  if (start.fits_time_limit && seconds > *time_limit)
+    log::info("Estimated time: {}, all of -time_limit, for about {:.2g} epochs",
+              as_duration(*time_limit), epochs * *time_limit / seconds);
+  else
+    log::info("Estimated time: about {}, for {:.3g} epochs", as_duration(seconds), epochs);
+}
+
+// With a recipe that is chosen here, unless the options bring their own.
+void start_new_run(Start& start, Settings& given, const Corpora& data,
+                   std::optional<double> time_limit) {
+  if (start.options.auto_resume) time_limit.reset();
+  const CorpusSize size(data);
+  const Hardware hardware(start.options.device);
+  const ChosenValues chosen = start.origin
+                                  ? choose_fine_tuning(given, *start.origin, size, hardware.workers)
+                                  : choose_recipe(given, data, size, hardware, time_limit);
+  const auto is_chosen = [&](const char* name) {
+    return chosen.values.contains(name) && !given.contains(name);
+  };
+  start.scales_rate = start.origin && is_chosen("learning_rate");
+  start.fits_time_limit = time_limit && is_chosen("end_epoch") && is_chosen("decay_method");
+  given.insert(chosen.values.begin(), chosen.values.end());
+  apply_given(start, given);
+  check_start(start, data);
+  log_choice(chosen, start, size, hardware, time_limit);
+}
+
+}  // namespace
+
+Start find_start(const TrainOptions& options, Settings given, Corpora& data, const RunNames& names,
+                 std::optional<double> time_limit) {
+  Start start{.options = options, .codecs = data.first().codecs()};
+  if (options.replay_update > 0)
+    start.origin = names.open_checkpoint(options.replay_update - 1);
+  else if (options.auto_resume)
+    start.origin = names.open_checkpoint();
+  const bool resumes = start.origin.has_value();
+  if (resumes && !options.continues) refuse_other_data(*start.origin, data, names);
+  if (resumes)
+    start.options.continues = true;
+  else
+    start.origin = open_named_origin(options);
+
+  if (start.origin) {
+    start.options.train_from = start.origin->archive().path();
+    start.origin->check();
+    if (start.options.continues) require_training_state(*start.origin);
+    take_codecs_of_origin(start, given, data);
+  }
+  if (start.origin && start.options.continues) {
+    apply_given(start, given);
+    carry_on(start, given, data);
+    check_start(start, data);
+  } else {
+    if (start.origin && given.contains("param_init"))
+      log::warning("-param_init is not used: the weights come from '{}'.",
+                   start.options.train_from);
+    start_new_run(start, given, data, time_limit);
+  }
+  if (!resumes) move_start(start, given);
+  return start;
+}
+
+Start at_latest_checkpoint(const Start& first, const Corpora& data, const RunNames& names) {
+  Start start = first;
+  std::optional<ModelFile> checkpoint = names.open_checkpoint();
+  if (!checkpoint) return start;
+  start.origin = std::move(checkpoint);
+  start.options.continues = true;
+  start.options.train_from = start.origin->archive().path();
+  const Recipe before = with_settings(Recipe{}, start.origin->settings("recipe"));
+  start.state = inherit_state(*start.origin, before, start.options.recipe, data);
+  log::info("Continuing '{}' in epoch {}, after {} updates", start.options.train_from,
+            start.state.position.epoch, start.state.updates);
+  return start;
+}
+
+}  // namespace onmt

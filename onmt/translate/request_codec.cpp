@@ -1,0 +1,180 @@
+#include "onmt/translate/request_codec.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "onmt/base/unicode.h"
+#include "onmt/data/as_pair.h"
+#include "onmt/documents/characters.h"
+#include "onmt/text/features.h"
+#include "onmt/translate/word_alignment.h"
+
+namespace onmt {
+namespace {
+
+bool would_be_one_word(const Codec& codec, TokenId left, TokenId right) {
+  const std::array tokens = {std::string(codec.vocabulary().token(left)),
+                             std::string(codec.vocabulary().token(right))};
+  const std::size_t seam = codec.decode(std::span(tokens).first(1)).size();
+  const std::string both = codec.decode(tokens);
+  return seam < both.size() && is_inside_word(both, seam);
+}
+
+}  // namespace
+
+RequestCodec::RequestCodec(const Request& request, const Model& model,
+                           const DecodingOptions& options)
+    : request_(request),
+      source_(model.source_codec()),
+      target_(model.target_codec()),
+      options_(options) {
+  if (!request.prefix.empty()) prefix_ = target_.encode(request.prefix);
+  for (const Term& term : request.sentence.terms) terms_.push_back(encode_term(term.target));
+  if (!terms_.empty() || request.sentence.needs_alignment)
+    source_tokens_ = find_tokens(request.source.tokens, request.sentence.text, source_.tokenizer());
+}
+
+EncodedText RequestCodec::encode_term(const std::string& text) const {
+  EncodedText term = target_.encode(text);
+  if (term.ids.empty()) return {{kUnknown}, {std::string(kSpecialTokens[kUnknown])}};
+  // In a script without spaces, a term inside a sentence has no word mark.
+  if (!is_cjk(character_at(text, 0)) || !term.tokens[0].starts_with(kWordMark)) return term;
+  std::string rest = term.tokens[0].substr(kWordMark.size());
+  if (rest.empty() && term.ids.size() > 1) {
+    term.ids.erase(term.ids.begin());
+    term.tokens.erase(term.tokens.begin());
+  } else if (const TokenId id = target_.vocabulary().id(rest); id != kUnknown) {
+    term.ids[0] = id;
+    term.tokens[0] = std::move(rest);
+  }
+  return term;
+}
+
+BeamSearch::Query RequestCodec::query(Index ticket) const {
+  Constraints constraints{.prefix = prefix_.ids};
+  for (std::size_t i = 0; i < terms_.size(); ++i) {
+    const TextSpan& source = request_.sentence.terms[i].source;
+    const auto first = std::ranges::upper_bound(source_tokens_, source.begin, {}, &TextSpan::end);
+    const auto end = std::ranges::lower_bound(source_tokens_, source.end, {}, &TextSpan::begin);
+    constraints.terms.push_back(
+        {terms_[i].ids, first - source_tokens_.begin(), end - source_tokens_.begin()});
+  }
+  if (!terms_.empty() && target_.tokenizer().splits_words())
+    constraints.are_glued = [&codec = target_](TokenId left, TokenId right) {
+      return would_be_one_word(codec, left, right);
+    };
+  if (!terms_.empty())
+    constraints.is_wordlike = [&codec = target_](TokenId id) {
+      return has_letter(codec.vocabulary().token(id));
+    };
+  return {
+      as_pair(request_.source, {}),
+      {std::move(constraints), request_.sentence.needs_alignment, request_.random, request_.n_best},
+      ticket};
+}
+
+std::string RequestCodec::replacement_for(const std::string& source_token) const {
+  // The table lists words, so the token's joiners stay around the entry.
+  const std::string word = source_.tokenizer().word_in(source_token);
+  if (options_.phrase_table)
+    if (const auto entry = options_.phrase_table->find(word); entry != options_.phrase_table->end())
+      return replaced(source_token, word, entry->second);
+  return options_.replace_unk_tagged ? fmt::format("｟unk:{}｠", word) : source_token;
+}
+
+std::vector<std::string> RequestCodec::tokens_of(const Hypothesis& hypothesis) const {
+  std::vector<std::string> tokens;
+  for (std::size_t t = 0; t < hypothesis.words.size(); ++t) {
+    const TokenId word = hypothesis.words[t];
+    tokens.emplace_back(word == kUnknown && !hypothesis.alignments.empty()
+                            ? replacement_for(request_.source.tokens[hypothesis.alignments[t]])
+                            : std::string(target_.vocabulary().token(word)));
+  }
+  // What was given is written as it was, also where the vocabulary lacks it.
+  std::ranges::copy(prefix_.tokens, tokens.begin());
+  for (std::size_t i = 0; i < terms_.size(); ++i)
+    if (const TermPlace& place = hypothesis.terms[i]; place.is_spelled)
+      std::ranges::copy(terms_[i].tokens, tokens.begin() + place.first);
+
+  const Index count = std::ssize(target_.features());
+  for (Index t = 0; t < std::ssize(tokens); ++t) {
+    // The last word of a translation that was cut off has no later step.
+    const Index step =
+        std::min(t + (target_.features_lag() ? 1 : 0), std::ssize(hypothesis.features) - 1);
+    for (Index f = 0; f < count; ++f) {
+      const TokenId value = t < std::ssize(prefix_.ids) ? prefix_.features[t * count + f]
+                                                        : hypothesis.features[step][f];
+      tokens[t].append(kFeatureSeparator).append(target_.features()[f].token(value));
+    }
+  }
+  return tokens;
+}
+
+// A token ends where the text up to it does. It starts where the one before ends.
+std::vector<TextSpan> RequestCodec::places_of(std::span<const std::string> tokens,
+                                              std::size_t length) const {
+  std::vector<TextSpan> places(tokens.size());
+  for (std::size_t t = tokens.size(); t-- > 0; length = places[t].begin)
+    places[t] = {std::min(target_.decode(tokens.first(t)).size(), length), length};
+  return places;
+}
+
+// Each term takes its place as it was given: a tokenizer may have changed even one that was
+// spelled.
+void RequestCodec::place_terms(const Hypothesis& hypothesis, std::vector<TextSpan>& places,
+                               Translation& translation) const {
+  std::vector<std::size_t> order(terms_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t i) { return hypothesis.terms[i].first; });
+  translation.terms.resize(terms_.size());
+  for (const std::size_t i : order) {
+    const std::size_t first = hypothesis.terms[i].first, end = first + hypothesis.terms[i].size;
+    TextSpan place{places[first].begin, places[end - 1].end};
+    if (place.of(translation.text).starts_with(' ')) ++place.begin;
+    std::string& text = translation.text;
+    const std::size_t old_size = text.size();
+    const std::string& term = request_.sentence.terms[i].target;
+    text.replace(place.begin, place.size(), term);
+    TextSpan& written = translation.terms[i] = {place.begin, place.begin + term.size()};
+    if (is_inside_word(text, written.end)) text.insert(written.end, " ");
+    if (is_inside_word(text, written.begin)) text.insert(written.begin++, " "), ++written.end;
+    const auto moved = [&](std::size_t position) {
+      return position > place.end ? position + text.size() - old_size : written.end;
+    };
+    for (std::size_t t = first; t < places.size(); ++t)
+      places[t] = {t > first ? moved(places[t].begin) : places[t].begin, moved(places[t].end)};
+  }
+}
+
+std::string RequestCodec::attention_record(const Hypothesis& hypothesis,
+                                           std::span<const std::string> tokens) const {
+  const EncodedText& source = request_.source;
+  std::string record =
+      fmt::format("{} ||| {:.4f} ||| {} ||| {} {}\n", fmt::join(tokens, " "), hypothesis.score,
+                  fmt::join(std::span(source.tokens).first(source.ids.size()), " "),
+                  source.ids.size(), tokens.size());
+  for (std::size_t t = 0; t < tokens.size(); ++t)
+    record += fmt::format("{:.6f}\n", fmt::join(hypothesis.attention[t], " "));
+  return record;
+}
+
+Translation RequestCodec::decode(const Hypothesis& hypothesis) const {
+  const std::vector<std::string> tokens = tokens_of(hypothesis);
+  Translation translation{{target_.decode(tokens)},
+                          hypothesis.score,
+                          hypothesis.log_prob,
+                          std::ssize(tokens),
+                          hypothesis.is_truncated};
+  if (options_.keeps_attention) translation.attention = attention_record(hypothesis, tokens);
+  if (source_tokens_.empty()) return translation;
+
+  std::vector<TextSpan> places = places_of(tokens, translation.text.size());
+  place_terms(hypothesis, places, translation);
+  if (request_.sentence.needs_alignment)
+    align_words(hypothesis, source_tokens_, places, request_.sentence, translation);
+  return translation;
+}
+
+}  // namespace onmt

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "onmt/search/beam_search.h"
+#include "onmt/translate/translation.h"
+
+namespace onmt {
+
+// Between one request's text and the ids that search works with, in both directions. It refers to
+// its arguments.
+class RequestCodec {
+ public:
+  RequestCodec(const Request& request, const Model& model, const DecodingOptions& options);
+
+  const Request& request() const { return request_; }
+  BeamSearch::Query query(Index ticket) const;
+  Translation decode(const Hypothesis& hypothesis) const;
+
+ private:
+  EncodedText encode_term(const std::string& text) const;
+  std::string replacement_for(const std::string& source_token) const;
+  std::vector<std::string> tokens_of(const Hypothesis& hypothesis) const;
+  std::vector<TextSpan> places_of(std::span<const std::string> tokens, std::size_t length) const;
+  void place_terms(const Hypothesis& hypothesis, std::vector<TextSpan>& places,
+                   Translation& translation) const;
+  std::string attention_record(const Hypothesis& hypothesis,
+                               std::span<const std::string> tokens) const;
+
+  const Request& request_;
+  const Codec& source_;
+  const Codec& target_;
+  const DecodingOptions& options_;
+  EncodedText prefix_;
+  std::vector<EncodedText> terms_;
+  std::vector<TextSpan> source_tokens_;  // Only with terms or alignment.
+};
+
+}  // namespace onmt

@@ -1,0 +1,177 @@
+#include "onmt/translate/translator_pool.h"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <unordered_map>
+
+#include "onmt/base/caller_stop.h"
+#include "onmt/base/log.h"
+#include "onmt/checks/fast_paths.h"
+
+namespace onmt {
+namespace {
+
+// Hands out the jobs' requests in order, and reports the jobs in order.
+class JobFeed final : public RequestFeed {
+ public:
+  JobFeed(std::span<TextJob> jobs, FunctionRef<void(Index)> on_ready)
+      : jobs_(jobs), on_ready_(on_ready) {
+    for (TextJob& job : jobs)
+      for (const Request& request : job.requests()) {
+        requests_.push_back(&request);
+        job_of_[&request] = &job;
+      }
+    report();
+  }
+
+  Index size() const { return std::ssize(requests_); }
+  void give_up() { taken_ = size(); }
+
+  const Request* next() override {
+    const Index i = taken_++;
+    return i < size() ? requests_[i] : nullptr;
+  }
+
+  void answer(const Request& request, std::vector<Translation> n_best) override {
+    const std::lock_guard lock(mutex_);
+    job_of_[&request]->answer(request, std::move(n_best));
+    report();
+  }
+
+  bool is_cancelled(const Request& /*request*/) const override {
+    throw_if_stopped(stop_);
+    return false;
+  }
+
+ private:
+  void report() {
+    while (reported_ < std::ssize(jobs_) && jobs_[reported_].is_answered()) on_ready_(reported_++);
+  }
+
+  const CallerStop* stop_ = CallerStop::current();
+  std::span<TextJob> jobs_;
+  FunctionRef<void(Index)> on_ready_;
+  std::vector<const Request*> requests_;
+  std::unordered_map<const Request*, TextJob*> job_of_;
+  std::atomic<Index> taken_ = 0;
+  std::mutex mutex_;
+  Index reported_ = 0;
+};
+
+bool uses_int8(const EnsembleFiles& files) {
+  return files.options.quantize == Quantization::int8 ||
+         std::ranges::any_of(files.models, &ModelFile::is_int8);
+}
+
+DeviceOptions device_for(const EnsembleFiles& files, DeviceOptions device) {
+  if (!uses_int8(files)) return device;
+  if (device.precision == Precision::int16)
+    throw InputError("-precision int16 does nothing for int8 weights. Leave it out.");
+  if (!device.wants_gpu()) return device;
+  log::warning("int8 runs on the CPU, so the GPU is not used. For the GPU, give an fp32 model.");
+  return {.threads = device.threads};
+}
+
+}  // namespace
+
+EnsembleFiles::EnsembleFiles(const EnsembleOptions& options)
+    : options(options), models(options.models.begin(), options.models.end()) {
+  for (const ModelFile& file : models) file.expect_type(ModelType::seq2seq);
+  if (!options.lm_model.empty()) language_model.emplace(options.lm_model);
+  if (options.shortlist == EnsembleOptions::ShortlistUse::yes &&
+      !Shortlist::is_in(models[0].archive()))
+    throw InputError("'{}' has no shortlist. 'onmt-model shortlist' adds one.",
+                     models[0].archive().path());
+}
+
+void EnsembleFiles::check_unchanged() const {
+  for (const ModelFile& file : models) file.archive().check_unchanged();
+  if (language_model) language_model->archive().check_unchanged();
+}
+
+std::vector<std::string> EnsembleFiles::paths() const {
+  std::vector<std::string> list;
+  list.reserve(models.size() + 1);
+  for (const ModelFile& file : models) list.push_back(file.archive().path());
+  if (language_model) list.push_back(language_model->archive().path());
+  return list;
+}
+
+Ensemble TranslatorPool::load(const EnsembleFiles& files, Backend& backend) {
+  Ensemble ensemble;
+  for (const ModelFile& file : files.models) {
+    checks::verify_fast_paths(backend, file.architecture());
+    models_.push_back(file.load_as<TranslationModel>(backend, files.options.quantize));
+    ensemble.models.push_back(models_.back().get());
+  }
+  if (files.language_model) {
+    language_models_.push_back(
+        files.language_model->load_as<LanguageModel>(backend, files.options.quantize));
+    ensemble.fused = language_models_.back().get();
+  }
+  const Archive& first = files.models[0].archive();
+  if (!shortlist_ && Shortlist::is_in(first) &&
+      files.options.shortlist != EnsembleOptions::ShortlistUse::no)
+    shortlist_ = Shortlist::load(first, model().source_codec(), model().target_codec());
+  if (shortlist_) ensemble.shortlist = &*shortlist_;
+  return ensemble;
+}
+
+TranslatorPool::TranslatorPool(const EnsembleFiles& files, DeviceOptions device,
+                               const DecodingOptions& decoding) {
+  Index weights = files.language_model ? files.language_model->weight_count() : 0;
+  for (const ModelFile& file : files.models) weights += file.weight_count();
+  device = device_for(files, std::move(device));
+  backends_ = open_devices(device, weights * Index(sizeof(float)));
+  for (const std::unique_ptr<Backend>& backend : backends_)
+    description_ += (description_.empty() ? "" : " and ") + backend->description();
+
+  Backend& first = *backends_[0];
+  const Index threads = device.threads > 0 ? device.threads : usable_cores();
+  if (first.mode().is_asynchronous || threads == 1) {
+    for (const std::unique_ptr<Backend>& backend : backends_)
+      workers_.emplace_back(*backend, load(files, *backend), decoding);
+  } else {
+    const Ensemble shared = load(files, first);
+    all_threads_.emplace(first, shared, decoding);
+    while (size() < threads)
+      workers_.emplace_back(*backends_.emplace_back(open_cpu(1, first.mode().precision)), shared,
+                            decoding);
+  }
+  threads_ = std::make_unique<ThreadPool>(size());
+  if (uses_int8(files)) description_ += ", in int8";
+  if (shortlist_) description_ += ", with its shortlist";
+}
+
+void TranslatorPool::translate(std::span<TextJob> jobs, Index batch_size,
+                               FunctionRef<void(Index job)> on_ready) {
+  JobFeed feed(jobs, on_ready);
+  if (all_threads_ && (batch_size == 1 || feed.size() < size()))
+    return all_threads_->run(feed, batch_size);
+  const Index share = std::clamp<Index>(ceil_div(feed.size(), size()), 1, batch_size);
+  threads_->for_each(size(), [&](Index worker) {
+    try {
+      workers_[worker].run(feed, share);
+    } catch (...) {
+      feed.give_up();
+      throw;
+    }
+  });
+}
+
+std::vector<std::optional<PairScore>> TranslatorPool::score(std::span<const EncodedText> sources,
+                                                            std::span<const EncodedText> targets,
+                                                            Index batch_size) {
+  std::vector<std::optional<PairScore>> scores(sources.size());
+  threads_->for_each(size(), [&](Index worker) {
+    const Index first = std::ssize(sources) * worker / size();
+    const Index count = std::ssize(sources) * (worker + 1) / size() - first;
+    std::ranges::copy(workers_[worker].score(sources.subspan(first, count),
+                                             targets.subspan(first, count), batch_size),
+                      scores.begin() + first);
+  });
+  return scores;
+}
+
+}  // namespace onmt

@@ -1,0 +1,50 @@
+# What `cmake --install` and pip put where. The folders are fixed, because programs and library look
+# for lib/ and share/ beside their own. The wheel holds two such trees: the environment is the
+# programs' prefix, and the Python package is the library's.
+if(SKBUILD)
+  set(program_prefix ${SKBUILD_DATA_DIR})
+  set(program_folder ${SKBUILD_SCRIPTS_DIR})
+  set(prefixes ${program_prefix} onmt_cpp)
+else()
+  set(program_prefix .)
+  set(program_folder bin)
+  set(prefixes .)
+endif()
+
+add_custom_target(installable ALL)
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/onmt)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/config ${PROJECT_BINARY_DIR}/share/onmt/config SYMBOLIC)
+foreach(prefix IN LISTS prefixes)
+  install(DIRECTORY config DESTINATION ${prefix}/share/onmt)
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/man DESTINATION ${program_prefix}/share)
+if(NOT SKBUILD)
+  install(FILES README.md CHANGELOG.md DESTINATION share/doc/onmt)
+  install(DIRECTORY docs DESTINATION share/doc/onmt)
+endif()
+
+function(onmt_install_program target)
+  install(TARGETS ${target} DESTINATION ${program_folder})
+  set_property(GLOBAL APPEND PROPERTY ONMT_PACKAGED_FILES ${PROJECT_BINARY_DIR}/bin/${target})
+
+  set(page ${PROJECT_BINARY_DIR}/share/man/man1/${target}.1)
+  set(writer ${PROJECT_SOURCE_DIR}/scripts/cmake/WriteManual.cmake)
+  add_custom_command(OUTPUT ${page} DEPENDS ${target} ${writer}
+    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${target}> -DPAGE=${page} -P ${writer})
+  add_custom_target(${target}-manual DEPENDS ${page})
+  add_dependencies(installable ${target}-manual)
+
+  install(FILES ${PROJECT_SOURCE_DIR}/apps/completion/completion.bash RENAME ${target}
+          DESTINATION ${program_prefix}/share/bash-completion/completions)
+  configure_file(${PROJECT_SOURCE_DIR}/apps/completion/completion.zsh.in _${target} @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_${target}
+          DESTINATION ${program_prefix}/share/zsh/vendor-completions)
+endfunction()
+
+function(onmt_install_module target)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  foreach(prefix IN LISTS prefixes)
+    install(TARGETS ${target} DESTINATION ${prefix}/lib)
+  endforeach()
+endfunction()
