@@ -29,7 +29,10 @@ class Graph final : public Recording {
 }  // namespace
 
 CudaBackend::CudaBackend(int device, std::string name, const ExecutionMode& mode)
-    : Backend(mode),
+    : Backend(mode, {.shares_host_memory = false,
+                     .is_asynchronous = true,
+                     .has_cheap_launches = false,
+                     .has_int8 = false}),
       name_(std::move(name)),
       queue_(device),
       uploader_(queue_),

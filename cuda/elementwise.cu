@@ -32,6 +32,12 @@ struct BlendElement : Blend {
   }
 };
 
+struct MultiplyElement : Multiply {
+  __device__ void operator()(Index row, Index col) const {
+    to(row, col) = a(row, col) * b(row, col) + (accumulate ? to(row, col) : 0.F);
+  }
+};
+
 struct DropElement : Dropout {
   __device__ void operator()(Index row, Index col) const {
     const float kept =
@@ -42,13 +48,18 @@ struct DropElement : Dropout {
 
 __device__ float normal_below(float x) { return 0.5F * erfcf(-0.70710678F * x); }
 
+__device__ float gelu_tanh_gate(float x) {
+  return sigmoid(x * (formulas::kGeluLinear + formulas::kGeluCubic * x * x));
+}
+
 struct ActivateElement : Activation {
   __device__ void operator()(Index row, Index col) const {
     const float x = input(row, col);
     output(row, col) = function == Function::tanh   ? tanhf(x)
                        : function == Function::relu ? relu(x)
                        : function == Function::gelu ? x * normal_below(x)
-                                                    : x * sigmoid(x);
+                       : function == Function::silu ? x * sigmoid(x)
+                                                    : x * gelu_tanh_gate(x);
   }
 };
 
@@ -57,7 +68,9 @@ struct ActivateBackwardElement : Activation {
     if (function == Function::tanh) return 1 - y * y;
     if (function == Function::relu) return y > 0 ? 1.F : 0.F;
     if (function == Function::gelu) return normal_below(x) + x * 0.39894228F * expf(-0.5F * x * x);
-    return sigmoid(x) + y * (1 - sigmoid(x));
+    if (function == Function::silu) return sigmoid(x) + y * (1 - sigmoid(x));
+    const float gate = gelu_tanh_gate(x);
+    return gate + y * (1 - gate) * (formulas::kGeluLinear + 3 * formulas::kGeluCubic * x * x);
   }
 
   __device__ void operator()(Index row, Index col) const {
@@ -86,6 +99,10 @@ void CudaBackend::sum_groups(const SumGroups& args) {
 
 void CudaBackend::blend(const Blend& args) {
   for_elements(queue_, "averaging weights", args.to.rows, args.to.cols, BlendElement{args});
+}
+
+void CudaBackend::multiply(const Multiply& args) {
+  for_elements(queue_, "applying a gate", args.to.rows, args.to.cols, MultiplyElement{args});
 }
 
 void CudaBackend::dropout(const Dropout& args) {

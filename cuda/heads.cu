@@ -30,8 +30,14 @@ __device__ float head_dot(const MultiHeadAttention& a, Index head, Tensor left, 
                     a.head_size());
 }
 
-__device__ float score_of(const MultiHeadAttention& a, Index head, Index row, Index key_row) {
-  return a.scale() * head_dot(a, head, a.queries, row, a.keys, key_row);
+// `query` and `key` are entries of the group's tables.
+__device__ float score_of(const MultiHeadAttention& a, const Place& at, Index head, Index query,
+                          Index key) {
+  const float score = a.scale() * head_dot(a, head, a.queries, a.query_rows(at.group, query),
+                                           a.keys, a.key_rows(at.group, key));
+  if (!a.score_bias) return score;
+  const Index position = MultiHeadAttention::position(query, at.query_count, at.key_count);
+  return score + a.score_bias(a.bias_row(position, key), head);
 }
 
 __device__ Index tile_size(Index first, Index end) {
@@ -63,8 +69,7 @@ struct AttendWithHead : MultiHeadAttention {
     float total = 0;
     for (Index first = 0; first < end; first += blockDim.x) {
       const Index key = first + threadIdx.x;
-      const float score =
-          key < end ? score_of(*this, at.head, row, key_rows(at.group, key)) : -INFINITY;
+      const float score = key < end ? score_of(*this, at, at.head, at.entry, key) : -INFINITY;
       const float before = largest;
       largest = fmaxf(before, block_reduce(score, Max()));
       const float rescale = expf(before - largest);
@@ -89,7 +94,7 @@ struct MeanWeight : MultiHeadAttention {
     float sum = 0;
     if (key < visible(at.entry, at.query_count, at.key_count))
       for (Index head = 0; head < heads; ++head)
-        sum += expf(score_of(*this, head, row, key_rows(at.group, key)) - log_sum_exp(row, head));
+        sum += expf(score_of(*this, at, head, at.entry, key) - log_sum_exp(row, head));
     mean_weights(row, key) = sum / float(heads);
   }
 };
@@ -103,7 +108,7 @@ struct Link {
     const Index row = a.query_rows(at.group, query);
     const Index key_row = a.key_rows(at.group, key);
     const float probability =
-        expf(score_of(a, at.head, row, key_row) - a.log_sum_exp(row, at.head));
+        expf(score_of(a, at, at.head, query, key) - a.log_sum_exp(row, at.head));
     weight = probability * a.kept(row, at.head, key);
     score_grad =
         a.scale() * (weight * head_dot(a, at.head, a.output_grad, row, a.values, key_row) -
@@ -149,6 +154,23 @@ struct KeyAndValueGrad : MultiHeadAttention {
   }
 };
 
+// A thread sums one head's gradient for one row of the bias, over one group's queries.
+struct ScoreBiasGrad : MultiHeadAttention {
+  __device__ void operator()(Index group, Index col) const {
+    const Place at(*this, query_rows, group * query_rows.cols * heads + col % heads);
+    const Index row = col / heads;
+    float sum = 0;
+    for (Index query = 0; query < at.query_count; ++query) {
+      const Index key = position(query, at.query_count, at.key_count) + row - score_bias.rows / 2;
+      const Index seen = visible(query, at.query_count, at.key_count);
+      const Index end = row + 1 == score_bias.rows || key >= seen ? seen : key + 1;
+      for (Index k = row == 0 || key < 0 ? 0 : key; k < end; ++k)
+        sum += Link(*this, at, query, k).score_grad;
+    }
+    score_bias_grads(group, col) += sum / scale();
+  }
+};
+
 }  // namespace
 
 void CudaBackend::head_attention(const MultiHeadAttention& args) {
@@ -163,6 +185,8 @@ void CudaBackend::head_attention_backward(const MultiHeadAttention& args) {
   const Index heads = args.query_rows.rows * args.heads;
   for_rows(queue_, kDoing, heads * args.query_rows.cols, args.head_size(), QueryGrad{args});
   for_rows(queue_, kDoing, heads * args.key_rows.cols, args.head_size(), KeyAndValueGrad{args});
+  if (args.score_bias)
+    for_elements(queue_, kDoing, args.query_rows.rows, args.score_bias.size(), ScoreBiasGrad{args});
 }
 
 }  // namespace onmt::cuda

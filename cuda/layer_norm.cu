@@ -16,11 +16,12 @@ struct NormalizeRow : LayerNorm {
     const Block block;
     const float* x = input.row(row);
     const Index size = input.cols;
-    const float mean = block.sum(size, [&](Index i) { return x[i]; }) / float(size);
+    const float mean = is_rms ? 0.F : block.sum(size, [&](Index i) { return x[i]; }) / float(size);
     const float squares = block.sum(size, [&](Index i) { return (x[i] - mean) * (x[i] - mean); });
-    const float scale = 1 / sqrtf(squares / float(size) + kEpsilon);
-    block.each(size,
-               [&](Index i) { output(row, i) = (x[i] - mean) * scale * gain(0, i) + bias(0, i); });
+    const float scale = 1 / sqrtf(squares / float(size) + epsilon);
+    block.each(size, [&](Index i) {
+      output(row, i) = (x[i] - mean) * scale * gain(0, i) + (bias ? bias(0, i) : 0.F);
+    });
     block.each(2, [&](Index i) { statistics(row, i) = i == 0 ? mean : scale; });
   }
 };
@@ -30,7 +31,7 @@ struct NormalizeRowBackward : LayerNorm {
     const Block block;
     const Index size = input.cols;
     const auto grad = [&](Index i) { return gain(0, i) * output_grad(row, i); };
-    const float sum = block.sum(size, grad);
+    const float sum = is_rms ? 0.F : block.sum(size, grad);
     const float products =
         block.sum(size, [&](Index i) { return grad(i) * normalized(*this, row, i); });
     block.each(size, [&](Index i) {
@@ -62,7 +63,7 @@ void CudaBackend::layer_norm_backward(const LayerNorm& args) {
   for_rows(queue_, kDoing, input.rows, input.cols / kColumnsPerThread, NormalizeRowBackward{args});
   for_rows(queue_, kDoing, ceil_div(input.cols, kWarp), kWarp * ceil_div(input.rows, 8),
            GainGradStrip{args});
-  sum_rows({args.output_grad, args.bias_grad});
+  if (args.bias_grad) sum_rows({args.output_grad, args.bias_grad});
 }
 
 }  // namespace onmt::cuda

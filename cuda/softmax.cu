@@ -22,7 +22,7 @@ struct LossOfRow : SoftmaxLoss {
 
     const float gold = x[target];  // Read before the barriers, after which it is overwritten.
     const Softmax softmax(x, size);
-    const float scale = loss_scale ? loss_scale[0] : 1.F;
+    const float scale = gradient_scale();
     float sum = 0;
     for (Index i = threadIdx.x; i < size; i += blockDim.x) {
       const float share = shares ? shares(0, i) : 1 / float(size);
@@ -34,7 +34,8 @@ struct LossOfRow : SoftmaxLoss {
 
     if (threadIdx.x > 0) return;
     const float surprise = -softmax.log_probability(gold);
-    results(row, kLoss) = (1 - smoothing) * surprise - smoothing * softmax.log_probability(mean);
+    results(row, kLoss) =
+        weight * ((1 - smoothing) * surprise - smoothing * softmax.log_probability(mean));
     results(row, kNegativeLogLikelihood) = surprise;
     results(row, kIsCorrect) = gold == softmax.largest ? 1.F : 0.F;
   }

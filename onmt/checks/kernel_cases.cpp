@@ -1,13 +1,14 @@
-#include "onmt/checks/kernel_cases.h"
-
+// The cases of the general kernels. Each calls one kernel, and its backward kernel if it has one,
+// in all the ways that its arguments allow.
 #include <algorithm>
 #include <array>
 #include <limits>
 #include <numeric>
 
+#include "onmt/checks/kernel_checks.h"
 #include "onmt/tensor/update_rules.h"
 
-namespace onmt::checks::cases {
+namespace onmt::checks {
 namespace {
 
 using List = std::vector<std::int32_t>;
@@ -65,8 +66,6 @@ void attention(Workbench& bench, Size size, bool is_additive) {
        .values_grad = values_grad,
        .score_vector_grads = is_additive ? bench.output(rows, cols) : Tensor{}});
 }
-
-}  // namespace
 
 void gemm(Workbench& bench, Size size) {
   const auto [rows, depth] = size;
@@ -135,6 +134,13 @@ void blend(Workbench& bench, Size size) {
       {bench.uniform(size.rows, size.cols), bench.uniform(size.rows, size.cols), 0.25});
 }
 
+void multiply(Workbench& bench, Size size) {
+  const auto [rows, cols] = size;
+  const Tensor a = bench.uniform(rows, cols);
+  bench.backend().multiply({a, bench.uniform(rows, cols), bench.output(rows, cols)});
+  bench.backend().multiply({a, a, bench.uniform(rows, cols), /*accumulate=*/true});
+}
+
 void dropout(Workbench& bench, Size size) {
   const auto [rows, cols] = size;
   const Tensor from = bench.uniform(rows, cols);
@@ -146,7 +152,7 @@ void dropout(Workbench& bench, Size size) {
 void activate(Workbench& bench, Size size) {
   using enum Activation::Function;
   const auto [rows, cols] = size;
-  for (const Activation::Function function : {tanh, relu, gelu, silu}) {
+  for (const Activation::Function function : {tanh, relu, gelu, silu, gelu_tanh}) {
     Activation args{function, bench.uniform(rows, cols, -6, 6), {}, bench.uniform(rows, cols)};
     args.output = args.works_in_place() ? args.input : bench.output(rows, cols);
     bench.backend().activate(args);
@@ -172,7 +178,8 @@ void softmax_loss(Workbench& bench, Size size) {
          .smoothing = 0.1,
          .wants_gradient = wants_gradient,
          .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Tensor{},
-         .shares = cols % 2 == 1 ? rising_shares(bench, cols) : Tensor{}});
+         .shares = cols % 2 == 1 ? rising_shares(bench, cols) : Tensor{},
+         .weight = 0.5});
     if (!wants_gradient) bench.ignore(logits);
   }
 }
@@ -249,4 +256,28 @@ void adapt_loss_scale(Workbench& bench, Size /*size*/) {
                                         bench.tensor(1, 2, std::array{8.F, calm_updates})});
 }
 
-}  // namespace onmt::checks::cases
+}  // namespace
+
+std::vector<KernelCheck> general_checks() {
+  return {
+      {"gemm", gemm, {kLongBatch, {200, 530}}, true},
+      {"weight_gradient", weight_gradient, {{1100, 70}, {9, 530}, {2800, 19}}, true},
+      {"move_rows", move_rows, {kLongBatch}},
+      {"sum_groups", sum_groups, {kLongBatch}},
+      {"sum_rows", sum_rows, {kLongBatch}},
+      {"sum_squares", sum_squares, {kLongBatch}},
+      {"blend", blend, {kLongBatch}},
+      {"multiply", multiply, {kLongBatch}},
+      {"dropout", dropout, {kLongBatch}},
+      {"activate", activate, {kLongBatch}},
+      {"dot_attention", dot_attention, {{3, 1100}}},
+      {"additive_attention", additive_attention, {{3, 1100}}},
+      {"softmax_loss", softmax_loss, {{70'000, 2}, kLargeVocabulary}},
+      {"sampled_loss", sampled_loss, {{2, 70'000}}},
+      {"top_k", top_k, {kLargeVocabulary}},
+      {"update", update, {{70'000, 1}}},
+      {"adapt_loss_scale", adapt_loss_scale},
+  };
+}
+
+}  // namespace onmt::checks

@@ -2,13 +2,8 @@
 
 #include <cmath>
 
-#include "onmt/checks/kernel_cases.h"
-
 namespace onmt::checks {
 namespace {
-
-constexpr Size kLongBatch = {Index{24} * 5000, 3};
-constexpr Size kLargeVocabulary = {2, 300'000};
 
 std::vector<float> results_of(const KernelCheck& check, Backend& backend, Size size) {
   Workbench bench(backend);
@@ -25,29 +20,11 @@ bool agree(float actual, float expected, double tolerance) {
 }  // namespace
 
 const std::vector<KernelCheck>& kernel_checks() {
-  static const std::vector<KernelCheck> checks = {
-      {"gemm", cases::gemm, {kLongBatch, {200, 530}}, true},
-      {"weight_gradient", cases::weight_gradient, {{1100, 70}, {9, 530}, {2800, 19}}, true},
-      {"move_rows", cases::move_rows, {kLongBatch}},
-      {"sum_groups", cases::sum_groups, {kLongBatch}},
-      {"sum_rows", cases::sum_rows, {kLongBatch}},
-      {"sum_squares", cases::sum_squares, {kLongBatch}},
-      {"blend", cases::blend, {kLongBatch}},
-      {"dropout", cases::dropout, {kLongBatch}},
-      {"activate", cases::activate, {kLongBatch}},
-      {"rnn_cell", cases::rnn_cell, {{kLongBatch.rows, 1}}},
-      {"layer_norm", cases::layer_norm, {{3, 2100}}},
-      {"rotate", cases::rotate, {{kLongBatch.rows, 1}}},
-      {"head_attention", cases::head_attention, {{2, 600}}},
-      {"crf_loss", cases::crf_loss, {{600, 3}}},
-      {"dot_attention", cases::dot_attention, {{3, 1100}}},
-      {"additive_attention", cases::additive_attention, {{3, 1100}}},
-      {"softmax_loss", cases::softmax_loss, {{70'000, 2}, kLargeVocabulary}},
-      {"sampled_loss", cases::sampled_loss, {{2, 70'000}}},
-      {"top_k", cases::top_k, {kLargeVocabulary}},
-      {"update", cases::update, {{70'000, 1}}},
-      {"adapt_loss_scale", cases::adapt_loss_scale},
-  };
+  static const std::vector<KernelCheck> checks = [] {
+    std::vector<KernelCheck> all = general_checks();
+    for (const KernelCheck& check : sequence_checks()) all.push_back(check);
+    return all;
+  }();
   return checks;
 }
 

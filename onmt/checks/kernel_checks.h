@@ -15,6 +15,9 @@ struct Size {
   Index cols;
 };
 
+inline constexpr Size kLongBatch = {Index{24} * 5000, 3};
+inline constexpr Size kLargeVocabulary = {2, 300'000};
+
 struct KernelCheck {
   std::string name;
   void (*run)(Workbench&, Size);
@@ -22,6 +25,9 @@ struct KernelCheck {
   bool is_product = false;        // And so subject to the back end's precision.
 };
 
+std::vector<KernelCheck> general_checks();   // In kernel_cases.cpp.
+std::vector<KernelCheck> sequence_checks();  // In sequence_cases.cpp.
+// Both of those lists.
 const std::vector<KernelCheck>& kernel_checks();
 
 // Describes the first disagreement, if there is one. `tolerance` is relative, or absolute below 1.

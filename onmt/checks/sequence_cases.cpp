@@ -3,9 +3,9 @@
 #include <array>
 #include <numeric>
 
-#include "onmt/checks/kernel_cases.h"
+#include "onmt/checks/kernel_checks.h"
 
-namespace onmt::checks::cases {
+namespace onmt::checks {
 namespace {
 
 // Deals `rows` rows out, in a random order, to sequences of those lengths. Some may be left over.
@@ -24,8 +24,6 @@ Ids shuffled_table(Workbench& bench, std::span<const Index> lengths, Index rows)
 std::array<Index, 4> uneven_lengths(Index rows) {
   return {rows / 2, 0, std::min<Index>(rows, 1), rows / 3};
 }
-
-}  // namespace
 
 void rnn_cell(Workbench& bench, Size size) {
   using enum CellType;
@@ -56,17 +54,21 @@ void rnn_cell(Workbench& bench, Size size) {
 void layer_norm(Workbench& bench, Size size) {
   const auto [rows, cols] = size;
   const float scale = cols > 1 ? 1 : 0;  // One column's deviation is all epsilon, which magnifies.
-  const LayerNorm args{.input = bench.uniform(rows, cols, -1, 3),
-                       .gain = bench.uniform(1, cols, -scale, scale),
-                       .bias = bench.uniform(1, cols),
-                       .output = bench.output(rows, cols),
-                       .statistics = bench.output(rows, 2),
-                       .output_grad = bench.uniform(rows, cols),
-                       .input_grad = bench.uniform(rows, cols),
-                       .gain_grad = bench.uniform(1, cols),
-                       .bias_grad = bench.uniform(1, cols)};
-  bench.backend().layer_norm(args);
-  bench.backend().layer_norm_backward(args);
+  for (const bool is_rms : {false, true}) {
+    const LayerNorm args{.input = bench.uniform(rows, cols, is_rms ? 0.5 : -1, 3),
+                         .gain = bench.uniform(1, cols, -scale, scale),
+                         .bias = is_rms ? Tensor{} : bench.uniform(1, cols),
+                         .output = bench.output(rows, cols),
+                         .statistics = bench.output(rows, 2),
+                         .epsilon = is_rms ? 0.1F : 1e-6F,
+                         .is_rms = is_rms,
+                         .output_grad = bench.uniform(rows, cols),
+                         .input_grad = bench.uniform(rows, cols),
+                         .gain_grad = bench.uniform(1, cols),
+                         .bias_grad = is_rms ? Tensor{} : bench.uniform(1, cols)};
+    bench.backend().layer_norm(args);
+    bench.backend().layer_norm_backward(args);
+  }
 }
 
 void rotate(Workbench& bench, Size size) {
@@ -86,29 +88,36 @@ void head_attention(Workbench& bench, Size size) {
     const std::array<Index, 4> keys = {queries[0], 2, 70, is_causal ? queries[3] + 1 : 1};
     const Index key_rows = std::accumulate(keys.begin(), keys.end(), Index{1});
     const Ids key_table = shuffled_table(bench, keys, key_rows);
-    const MultiHeadAttention args{.queries = bench.uniform(rows, cols, -2, 2),
-                                  .keys = bench.uniform(key_rows, cols, -2, 2),
-                                  .values = bench.uniform(key_rows, cols),
-                                  .query_rows = shuffled_table(bench, queries, rows),
-                                  .key_rows = key_table,
-                                  .heads = kHeads,
-                                  .is_causal = is_causal,
-                                  .output = bench.output(rows, cols),
-                                  .log_sum_exp = bench.output(rows, kHeads),
-                                  .noise_keys = bench.random_ids(rows, -(1 << 30), 1 << 30),
-                                  .site = 5,
-                                  .rate = is_causal ? 0.3F : 0.F,
-                                  .output_grad = bench.uniform(rows, cols),
-                                  .queries_grad = bench.uniform(rows, cols),
-                                  .keys_grad = bench.uniform(key_rows, cols),
-                                  .values_grad = bench.uniform(key_rows, cols)};
+    const Tensor bias = size.cols % 2 == 1 ? bench.uniform(7, kHeads) : Tensor{};
+    MultiHeadAttention args{.queries = bench.uniform(rows, cols, -2, 2),
+                            .keys = bench.uniform(key_rows, cols, -2, 2),
+                            .values = bench.uniform(key_rows, cols),
+                            .query_rows = shuffled_table(bench, queries, rows),
+                            .key_rows = key_table,
+                            .heads = kHeads,
+                            .is_causal = is_causal,
+                            .output = bench.output(rows, cols),
+                            .log_sum_exp = bench.output(rows, kHeads),
+                            .noise_keys = bench.random_ids(rows, -(1 << 30), 1 << 30),
+                            .site = 5,
+                            .rate = is_causal ? 0.3F : 0.F,
+                            .output_grad = bench.uniform(rows, cols),
+                            .queries_grad = bench.uniform(rows, cols),
+                            .keys_grad = bench.uniform(key_rows, cols),
+                            .values_grad = bench.uniform(key_rows, cols),
+                            .score_scale = bias ? 0.125F : 0.F,
+                            .score_bias = bias,
+                            .score_bias_grads = bias ? bench.uniform(4, bias.size()) : Tensor{}};
     bench.backend().head_attention(args);
     bench.backend().head_attention_backward(args);
-    const Tensor scratch = bench.output(rows, kHeads);
-    bench.ignore(scratch);
-    bench.backend().head_attention({args.queries, args.keys, args.values, args.query_rows,
-                                    key_table, kHeads, is_causal, bench.output(rows, cols), scratch,
-                                    is_causal ? Tensor{} : bench.output(rows, key_table.cols)});
+    // The same in inference.
+    args.output = bench.output(rows, cols);
+    args.log_sum_exp = bench.output(rows, kHeads);
+    args.mean_weights = is_causal ? Tensor{} : bench.output(rows, key_table.cols);
+    args.rate = 0;
+    args.output_grad = {};
+    bench.ignore(args.log_sum_exp);
+    bench.backend().head_attention(args);
   }
 }
 
@@ -132,4 +141,16 @@ void crf_loss(Workbench& bench, Size size) {
   }
 }
 
-}  // namespace onmt::checks::cases
+}  // namespace
+
+std::vector<KernelCheck> sequence_checks() {
+  return {
+      {"rnn_cell", rnn_cell, {{kLongBatch.rows, 1}}},
+      {"layer_norm", layer_norm, {{3, 2100}}},
+      {"rotate", rotate, {{kLongBatch.rows, 1}}},
+      {"head_attention", head_attention, {{2, 600}}},
+      {"crf_loss", crf_loss, {{600, 3}}},
+  };
+}
+
+}  // namespace onmt::checks

@@ -41,6 +41,10 @@ Precision resolved(Precision wanted, const KernelTable& kernels) {
   return pays ? Precision::int16 : Precision::fp32;
 }
 
+Index cost_per_row(const Work& work, Index rows) {
+  return Index(std::max(work.operations, work.bytes) / 4) / std::max<Index>(rows, 1);
+}
+
 }  // namespace
 
 CpuBackend::CpuBackend(Index threads, const std::string& instruction_set, Precision precision)
@@ -75,6 +79,13 @@ void CpuBackend::for_strips(Tensor shape, FunctionRef<void(Index, Index)> body) 
   for_rows(ceil_div(shape.cols, strip), shape.rows * strip,
            [&](Index i) { body(i * strip, std::min(strip, shape.cols - i * strip)); });
 }
+
+#define ONMT_RUN_BY_ROWS(name, Args)                                                      \
+  void CpuBackend::name(const Args& args) {                                               \
+    for_rows(args.count(), cost_per_row(args.work(), args.count()), kernels_.name, args); \
+  }
+ONMT_ROW_KERNELS(ONMT_RUN_BY_ROWS)
+#undef ONMT_RUN_BY_ROWS
 
 void CpuBackend::move_rows(const MoveRows& args) {
   const Index cols = args.to.cols;
@@ -129,44 +140,10 @@ void CpuBackend::sum_squares(const SumSquares& args) {
   args.total[0] += float(std::accumulate(parts.begin(), parts.end(), 0.0));
 }
 
-void CpuBackend::blend(const Blend& args) {
-  for_rows(args.to.rows, args.to.cols, kernels_.blend, args);
-}
-
-void CpuBackend::dropout(const Dropout& args) {
-  for_rows(args.to.rows, 2 * args.to.cols, kernels_.dropout, args);
-}
-
-void CpuBackend::activate(const Activation& args) {
-  for_rows(args.input.rows, 2 * args.input.cols, kernels_.activate, args);
-}
-
-void CpuBackend::activate_backward(const Activation& args) {
-  for_rows(args.grads.rows, args.grads.cols, kernels_.activate_backward, args);
-}
-
-void CpuBackend::attention(const Attention& args) {
-  for_rows(args.query.rows, args.query.cols * args.weights.cols, kernels_.attention, args);
-}
-
-void CpuBackend::attention_backward(const AttentionBackward& args) {
-  const Attention& forward = args.forward;
-  for_rows(forward.query.rows, forward.query.cols * forward.weights.cols,
-           kernels_.attention_backward, args);
-}
-
-void CpuBackend::layer_norm(const LayerNorm& args) {
-  for_rows(args.input.rows, 2 * args.input.cols, kernels_.layer_norm, args);
-}
-
 void CpuBackend::layer_norm_backward(const LayerNorm& args) {
   for_rows(args.input.rows, 2 * args.input.cols, kernels_.layer_norm_backward, args);
   for_strips(args.input,
              [&](Index first, Index count) { kernels_.layer_norm_weights(args, first, count); });
-}
-
-void CpuBackend::rotate(const Rotation& args) {
-  for_rows(args.values.rows, args.values.cols, kernels_.rotate, args);
 }
 
 void CpuBackend::for_heads(const MultiHeadAttention& args,
@@ -195,14 +172,6 @@ void CpuBackend::crf_loss(const CrfLoss& args) {
   for_rows(args.sentences.rows, args.sentences.cols * tags * tags, kernels_.crf_sentence, args);
   if (args.scores_grad)
     for_rows(args.transitions.rows, args.scores.size(), kernels_.crf_transitions, args);
-}
-
-void CpuBackend::softmax_loss(const SoftmaxLoss& args) {
-  for_rows(args.logits.rows, 2 * args.logits.cols, kernels_.softmax_loss, args);
-}
-
-void CpuBackend::update(const Update& args) {
-  for_rows(args.count(), args.values.cols, kernels_.update, args);
 }
 
 void CpuBackend::adapt_loss_scale(const AdaptLossScale& args) { formulas::adapt_loss_scale(args); }

@@ -181,26 +181,20 @@ struct KernelTable {
 
   void (*sample_gradient)(const SampledLoss&, Index row, std::vector<SparseEntry>& kept);
   void (*add_weighted_rows)(std::span<const SparseEntry>, Tensor from, float* to);
-  RowKernel<Blend> blend;
-  RowKernel<Dropout> dropout;
-  RowKernel<Activation> activate;
-  RowKernel<Activation> activate_backward;
   void (*rnn_cell)(const RnnCell&);
   void (*rnn_cell_backward)(const RnnCell&);
-  RowKernel<Attention> attention;
-  RowKernel<AttentionBackward> attention_backward;
-  RowKernel<LayerNorm> layer_norm;
   RowKernel<LayerNorm> layer_norm_backward;
   void (*layer_norm_weights)(const LayerNorm&, Index first_col, Index count);
-  RowKernel<Rotation> rotate;
   void (*head_attention)(const MultiHeadAttention&, Index group, Index head);
   void (*head_attention_backward)(const MultiHeadAttention&, Index group, Index head);
   void (*query_attention)(const MultiHeadAttention&, Index group, Index query);
   RowKernel<CrfLoss> crf_sentence;
   RowKernel<CrfLoss> crf_transitions;
-  RowKernel<SoftmaxLoss> softmax_loss;
   SoftmaxPart (*scan_logits)(std::span<const float> logits, Index first_id, const Ranking&);
-  RowKernel<Update> update;
+
+#define ONMT_ROW_KERNEL_FIELD(name, Args) RowKernel<Args> name;
+  ONMT_ROW_KERNELS(ONMT_ROW_KERNEL_FIELD)
+#undef ONMT_ROW_KERNEL_FIELD
 
   // The fastest for that precision.
   const ProductKernels& products(Precision precision) const;

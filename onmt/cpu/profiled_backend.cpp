@@ -8,7 +8,6 @@
 #include "onmt/base/error.h"
 #include "onmt/base/stopwatch.h"
 #include "onmt/cpu/backend.h"
-#include "onmt/cpu/work.h"
 
 namespace onmt::cpu {
 namespace {
@@ -74,45 +73,20 @@ class Profile {
   std::map<Key, Total> totals_;
 };
 
-#define ONMT_TIMED_IN(numbers, kernel, Args, work) \
-  void kernel(const Args& args) override {         \
-    profile_.time({#kernel, numbers}, work, [&] {  \
-      CpuBackend::kernel(args);                    \
-      return true;                                 \
-    });                                            \
-  }
-#define ONMT_TIMED(kernel, Args, work) ONMT_TIMED_IN("fp32", kernel, Args, work)
-
 class ProfiledBackend final : public CpuBackend {
  public:
   ProfiledBackend(const std::string& path, Index thread_count, Precision precision)
       : CpuBackend(thread_count, default_instruction_set(), precision), profile_(path, threads()) {}
 
-  ONMT_TIMED_IN(numbers_of(args.weight), gemm, Gemm, work_of(args, mode().precision))
-  ONMT_TIMED_IN(name_of(mode().precision), weight_gradient, WeightGradient, work_of(args))
-  ONMT_TIMED(layer_norm, LayerNorm, work_of(args, false))
-  ONMT_TIMED(layer_norm_backward, LayerNorm, work_of(args, true))
-  ONMT_TIMED(head_attention, MultiHeadAttention, work_of(args, false))
-  ONMT_TIMED(head_attention_backward, MultiHeadAttention, work_of(args, true))
-  ONMT_TIMED(pack, PackedWeight, work_of(args))
-  ONMT_TIMED(move_rows, MoveRows, work_of(args))
-  ONMT_TIMED(sum_groups, SumGroups, work_of(args))
-  ONMT_TIMED(sum_rows, SumRows, work_of(args))
-  ONMT_TIMED(sum_squares, SumSquares, work_of(args))
-  ONMT_TIMED(blend, Blend, work_of(args))
-  ONMT_TIMED(dropout, Dropout, work_of(args))
-  ONMT_TIMED(activate, Activation, work_of(args))
-  ONMT_TIMED(activate_backward, Activation, work_of(args))
-  ONMT_TIMED(rnn_cell, RnnCell, work_of(args))
-  ONMT_TIMED(rnn_cell_backward, RnnCell, work_of(args))
-  ONMT_TIMED(attention, Attention, work_of(args))
-  ONMT_TIMED(attention_backward, AttentionBackward, work_of(args))
-  ONMT_TIMED(rotate, Rotation, work_of(args))
-  ONMT_TIMED(crf_loss, CrfLoss, work_of(args))
-  ONMT_TIMED(softmax_loss, SoftmaxLoss, work_of(args))
-  ONMT_TIMED(sampled_loss, SampledLoss, work_of(args))
-  ONMT_TIMED(top_k, TopK, work_of(args))
-  ONMT_TIMED(update, Update, work_of(args))
+#define ONMT_TIMED_KERNEL(name, Args)                                     \
+  void name(const Args& args) override {                                  \
+    profile_.time({#name, number_type(args)}, work_of(#name, args), [&] { \
+      CpuBackend::name(args);                                             \
+      return true;                                                        \
+    });                                                                   \
+  }
+  ONMT_KERNELS(ONMT_TIMED_KERNEL)
+#undef ONMT_TIMED_KERNEL
 
   void clear(void* memory, Index bytes) override {
     profile_.time({"clear", "fp32"}, {0, double(bytes)}, [&] {
@@ -121,29 +95,44 @@ class ProfiledBackend final : public CpuBackend {
     });
   }
   bool rnn_sequence(const RnnSequence& args) override {
-    return profile_.time({"rnn_sequence", numbers_of(args.hidden_weight)}, work_of(args),
+    return profile_.time({"rnn_sequence", product_type(args.hidden_weight)}, args.work(),
                          [&] { return CpuBackend::rnn_sequence(args); });
   }
   bool rnn_sequence_backward(const RnnSequence& args) override {
-    return profile_.time({"rnn_sequence_backward", numbers_of(args.hidden_weight)}, work_of(args),
+    return profile_.time({"rnn_sequence_backward", product_type(args.hidden_weight)}, args.work(),
                          [&] { return CpuBackend::rnn_sequence_backward(args); });
   }
   bool top_k_of_product(const Gemm& product, const TopK& args) override {
-    return profile_.time({"top_k_of_product", numbers_of(product.weight)},
-                         work_of({product.a, product.weight}, mode().precision),
+    return profile_.time({"top_k_of_product", number_type(product)},
+                         work_of("gemm", Gemm{product.a, product.weight}),
                          [&] { return CpuBackend::top_k_of_product(product, args); });
   }
 
  private:
-  const char* numbers_of(const PackedWeight& weight) const {
+  const char* product_type(const PackedWeight& weight) const {
     return weight.is_int8 ? "int8" : name_of(mode().precision);
+  }
+  const char* number_type(const Gemm& args) const { return product_type(args.weight); }
+  const char* number_type(const WeightGradient& /*args*/) const {
+    return name_of(mode().precision);
+  }
+  template <class Args>
+  const char* number_type(const Args& /*args*/) const {
+    return "fp32";
+  }
+
+  Work work_of(std::string_view /*kernel*/, const Gemm& args) const {
+    return args.work(args.weight.is_int8 ? 1 : mode().precision == Precision::int16 ? 2 : 4);
+  }
+  template <class Args>
+  Work work_of(std::string_view kernel, const Args& args) const {
+    if constexpr (requires { args.backward_work(); })
+      if (kernel.ends_with("_backward")) return args.backward_work();
+    return args.work();
   }
 
   Profile profile_;
 };
-
-#undef ONMT_TIMED
-#undef ONMT_TIMED_IN
 
 }  // namespace
 

@@ -39,6 +39,12 @@ class ByWord {
 
 }  // namespace
 
+// The sampled entries are listed twice, by token and by word.
+Index CpuBackend::sampling_scratch_bytes(const SampledLoss& args) const {
+  const double entries = std::min(double(args.weight.rows), 2.0 / args.threshold);
+  return Index(entries) * args.input.rows * 2 * Index(sizeof(SparseEntry));
+}
+
 void CpuBackend::sampled_loss(const SampledLoss& args) {
   const Index tokens = args.input.rows;
   const Index words = args.weight.rows;

@@ -14,7 +14,7 @@ namespace onmt {
 class CudaModule {
  public:
   // Raise it with any change to this class, to Backend or to the kernels' arguments.
-  static constexpr int kInterfaceVersion = 2;
+  static constexpr int kInterfaceVersion = 3;
 
   struct Gpu {
     std::string name;

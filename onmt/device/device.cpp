@@ -22,8 +22,7 @@ ExecutionMode gpu_mode(const DeviceOptions& options) {
       (options.precision == Precision::tf32 || options.precision == Precision::bf16))
     throw InputError("-fp16 contradicts -precision {}. Keep one of them.",
                      name_of(options.precision));
-  return {.is_asynchronous = true,
-          .precision = options.fp16 ? Precision::fp16 : options.precision,
+  return {.precision = options.fp16 ? Precision::fp16 : options.precision,
           .uses_graphs = options.cuda_graphs,
           .uses_persistent_kernels = options.persistent_rnn};
 }

@@ -89,7 +89,7 @@ void examine_cpu(bool is_thorough, FindingSink report) {
 
 void examine_gpu(Index gpuid, bool is_thorough, FindingSink report) {
   cpu::CpuBackend reference(0);
-  const std::unique_ptr<Backend> gpu = open_gpu(gpuid, {.is_asynchronous = true}, 0);
+  const std::unique_ptr<Backend> gpu = open_gpu(gpuid, {}, 0);
   const Examination examination(*gpu, is_thorough, report);
   examination.kernels(reference);
   examination.gradients();

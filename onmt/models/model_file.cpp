@@ -121,8 +121,8 @@ std::unique_ptr<Model> ModelFile::load(Backend& backend, Quantization quantizati
   auto model = declare(backend);
   ParameterStore& store = model->parameters();
   const bool wants_int8 = is_int8() || quantization == Quantization::int8;
-  if (backend.mode().is_asynchronous) {
-    require(!wants_int8, "int8 weights are for the CPU");
+  require(!wants_int8 || backend.traits().has_int8, "this device has no int8 products");
+  if (!backend.traits().shares_host_memory) {
     store.allocate();
     load_parameters(archive_, "", store, store.values());
     return model;

@@ -28,7 +28,7 @@ class HostReducer final : public Reducer {
   LaunchedGroup& group_;
 };
 
-bool is_gpu(const Backend& backend) { return backend.mode().is_asynchronous; }
+bool is_gpu(const Backend& backend) { return !backend.traits().shares_host_memory; }
 
 std::unique_ptr<Reducer> join_nccl(ProcessGroup& group, Backend& backend) {
   const ProcessGroup::Place place = group.place();

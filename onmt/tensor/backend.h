@@ -6,9 +6,7 @@
 #include <string>
 
 #include "onmt/base/function_ref.h"
-#include "onmt/tensor/crf.h"
-#include "onmt/tensor/recurrent.h"
-#include "onmt/tensor/transformer.h"
+#include "onmt/tensor/kernel_list.h"
 
 namespace onmt {
 
@@ -21,8 +19,16 @@ inline const char* name_of(Precision precision) {
   return kNames[int(precision)];
 }
 
+// What code above a back end may ask about its device. The defaults describe a CPU.
+struct DeviceTraits {
+  bool shares_host_memory = true;  // Kernels can read host memory, such as a mapped file.
+  bool is_asynchronous = false;    // Waiting for a result leaves the device idle.
+  bool has_cheap_launches = true;  // An extra kernel that saves some arithmetic pays off.
+  bool has_int8 = true;
+};
+
+// How the user wants the device to compute.
 struct ExecutionMode {
-  bool is_asynchronous = false;  // Waiting for a result leaves the device idle.
   Precision precision = Precision::fp32;
   bool uses_graphs = false;
   bool uses_persistent_kernels = false;
@@ -41,7 +47,8 @@ class Backend {
  public:
   static constexpr Index kAlignment = 256;
 
-  explicit Backend(const ExecutionMode& mode = {}) : mode_(mode) {}
+  explicit Backend(const ExecutionMode& mode = {}, const DeviceTraits& traits = {})
+      : mode_(mode), traits_(traits) {}
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
@@ -49,6 +56,7 @@ class Backend {
   // For the log: "CPU (avx512, 2 threads)".
   virtual std::string description() const = 0;
 
+  const DeviceTraits& traits() const { return traits_; }
   const ExecutionMode& mode() const { return mode_; }
   void set_fast_paths(bool uses_graphs, bool uses_persistent_kernels) {
     mode_.uses_graphs = uses_graphs;
@@ -68,49 +76,26 @@ class Backend {
   virtual void upload(void* memory, const void* host, Index bytes) = 0;
   virtual void download(void* host, const void* memory, Index bytes) = 0;
 
-  // 0 if the weight is used as it is.
+  // The size of a weight's packed form, or 0 if the weight is used as it is.
   virtual Index packed_bytes(const PackedWeight& weight) const = 0;
-  virtual void pack(const PackedWeight& weight) = 0;
-  virtual void gemm(const Gemm& args) = 0;
-  // What weight_gradient() takes for itself, which is the most that any kernel does.
-  virtual Index scratch_bytes(const WeightGradient& args) const = 0;
-  virtual void weight_gradient(const WeightGradient& args) = 0;
+  // The memory that these calls allocate for themselves. No other kernel takes more.
+  virtual Index scratch_bytes(const WeightGradient& /*args*/) const { return 0; }
+  virtual Index sampling_scratch_bytes(const SampledLoss& /*args*/) const { return 0; }
 
-  virtual void move_rows(const MoveRows& args) = 0;
-  virtual void sum_groups(const SumGroups& args) = 0;
-  virtual void sum_rows(const SumRows& args) = 0;
-  virtual void sum_squares(const SumSquares& args) = 0;
-  virtual void blend(const Blend& args) = 0;
-  virtual void dropout(const Dropout& args) = 0;
-  virtual void activate(const Activation& args) = 0;
-  virtual void activate_backward(const Activation& args) = 0;
+#define ONMT_PURE_KERNEL(name, Args) virtual void name(const Args& args) = 0;
+  ONMT_KERNELS(ONMT_PURE_KERNEL)
+#undef ONMT_PURE_KERNEL
 
-  virtual void rnn_cell(const RnnCell& args) = 0;
-  virtual void rnn_cell_backward(const RnnCell& args) = 0;
-  // False, with nothing done, if the caller should go step by step.
+  // Optional fused kernels. If one returns false it has done nothing, and the caller runs the
+  // kernels that it stands for: rnn_cell for each step, or gemm and then top_k.
   virtual bool rnn_sequence(const RnnSequence& /*args*/) { return false; }
   virtual bool rnn_sequence_backward(const RnnSequence& /*args*/) { return false; }
-  virtual void attention(const Attention& args) = 0;
-  virtual void attention_backward(const AttentionBackward& args) = 0;
-
-  virtual void layer_norm(const LayerNorm& args) = 0;
-  virtual void layer_norm_backward(const LayerNorm& args) = 0;
-  virtual void rotate(const Rotation& args) = 0;
-  virtual void head_attention(const MultiHeadAttention& args) = 0;
-  virtual void head_attention_backward(const MultiHeadAttention& args) = 0;
-
-  virtual void crf_loss(const CrfLoss& args) = 0;
-  virtual void softmax_loss(const SoftmaxLoss& args) = 0;
-  virtual void sampled_loss(const SampledLoss& args) = 0;
-  virtual void top_k(const TopK& args) = 0;
-  // The same, of a product's result, which is never held: `out` and `logits` are only shapes.
-  // False, with nothing done, if the caller should do one after the other.
+  // The logits are never stored, so product.out and args.logits give only shapes.
   virtual bool top_k_of_product(const Gemm& /*product*/, const TopK& /*args*/) { return false; }
-  virtual void update(const Update& args) = 0;
-  virtual void adapt_loss_scale(const AdaptLossScale& args) = 0;
 
  private:
   ExecutionMode mode_;
+  DeviceTraits traits_;
 };
 
 }  // namespace onmt

@@ -1,7 +1,7 @@
 // A linear-chain CRF's loss and gradient, by the scaled forward-backward algorithm (Rabiner, 1989).
 //
-// It is written once, for a team of threads that share out the tags: a block on a GPU, and one
-// thread on the CPU. A team has each(count, body), sum(count, term), max(count, term), dot(a, b,
+// It is written once, for a group of threads that share out the tags: a block on a GPU, and one
+// thread on the CPU. `Threads` has each(count, body), sum(count, term), max(count, term), dot(a, b,
 // count) and the barrier wait(). A thread always gets the same indices of a count.
 #pragma once
 
@@ -38,19 +38,19 @@ struct CrfLoss {
         expf(row <= end() ? transitions(row, col) : transitions(col, row - end() - 1));
   }
 
-  template <class ProcessGroup>
-  ONMT_IN_KERNELS void run_sentence(const ProcessGroup& group, Index sentence) const {
+  template <class Threads>
+  ONMT_IN_KERNELS void run_sentence(const Threads& threads, Index sentence) const {
     const Index length = listed_in(sentences, sentence);
     for (Index t = 0; t < length; ++t)
-      step_forward(group, sentences(sentence, t), t > 0 ? sentences(sentence, t - 1) : kNoRow,
+      step_forward(threads, sentences(sentence, t), t > 0 ? sentences(sentence, t - 1) : kNoRow,
                    t + 1 == length);
     for (Index t = length - 1; t >= 0 && scores_grad; --t)
-      step_backward(group, sentences(sentence, t),
+      step_backward(threads, sentences(sentence, t),
                     t + 1 < length ? sentences(sentence, t + 1) : kNoRow);
   }
 
-  template <class ProcessGroup>
-  ONMT_IN_KERNELS void add_transitions_grad(const ProcessGroup& group, Index from) const {
+  template <class Threads>
+  ONMT_IN_KERNELS void add_transitions_grad(const Threads& threads, Index from) const {
     const float scale = loss_scale ? loss_scale[0] : 1.F;
     float* grads = transitions_grad.row(from);
     const float* own_factors = factors.row(from);
@@ -58,7 +58,7 @@ struct CrfLoss {
       const float* weights = from == end() ? forward.row(row) : backward.row(row);
       const int gold = is_gold ? targets[row] : kNoRow;
       const bool is_end = from == end();
-      group.each(tags(), [&](int to) {
+      threads.each(tags(), [&](int to) {
         const float expected = probability * weights[to] * (is_end ? 1.F : own_factors[to]);
         grads[to] += scale * (expected - (to == gold ? 1.F : 0.F));
       });
@@ -72,44 +72,48 @@ struct CrfLoss {
     }
   }
 
-  template <class ProcessGroup>
-  ONMT_IN_KERNELS void step_forward(const ProcessGroup& group, Index row, Index before,
+  template <class Threads>
+  ONMT_IN_KERNELS void step_forward(const Threads& threads, Index row, Index before,
                                     bool is_last) const {
     const auto score = [&](Index tag) {
       return scores(row, tag) + (is_last ? transitions(end(), tag) : 0.F);
     };
-    const float largest = group.max(tags(), score);
-    const float total = group.sum(tags(), [&](Index tag) {
+    const float largest = threads.max(tags(), score);
+    const float total = threads.sum(tags(), [&](Index tag) {
       backward(row, tag) = expf(score(tag) - largest);
       const float arriving =
           before == kNoRow ? factors(start(), tag)
-                           : group.dot(forward.row(before), factors.row(end() + 1 + tag), tags());
+                           : threads.dot(forward.row(before), factors.row(end() + 1 + tag), tags());
       return forward(row, tag) = arriving * backward(row, tag);
     });
-    group.each(tags(), [&](int tag) {
+    threads.each(tags(), [&](int tag) {
       forward(row, tag) /= total;
       backward(row, tag) /= total;
     });
     const Index gold = targets[row];
     const float surprise = logf(total) + largest - score(gold) -
                            transitions(before == kNoRow ? start() : targets[before], gold);
-    group.each(SoftmaxLoss::kColumns, [&](int col) {
+    threads.each(SoftmaxLoss::kColumns, [&](int col) {
       results(row, col) = col == SoftmaxLoss::kIsCorrect ? 0.F : surprise;
     });
-    group.wait();
+    threads.wait();
   }
 
-  template <class ProcessGroup>
-  ONMT_IN_KERNELS void step_backward(const ProcessGroup& group, Index row, Index after) const {
+  template <class Threads>
+  ONMT_IN_KERNELS void step_backward(const Threads& threads, Index row, Index after) const {
     const float scale = loss_scale ? loss_scale[0] : 1.F;
-    group.each(tags(), [&](int tag) {
+    threads.each(tags(), [&](int tag) {
       const float leaving =
-          after == kNoRow ? 1.F : group.dot(factors.row(tag), backward.row(after), tags());
+          after == kNoRow ? 1.F : threads.dot(factors.row(tag), backward.row(after), tags());
       backward(row, tag) *= leaving;
       scores_grad(row, tag) +=
           scale * (forward(row, tag) * leaving - (tag == targets[row] ? 1.F : 0.F));
     });
-    group.wait();
+    threads.wait();
+  }
+
+  Work work() const {
+    return {(scores_grad ? 6.0 : 2.0) * double(scores.size() * tags()), bytes_of(scores)};
   }
 };
 

@@ -44,7 +44,7 @@ ONMT_SHARED inline std::uint32_t sampling_seed(const SampledLoss& s, Index row) 
 }
 
 ONMT_SHARED inline float sampling_threshold(const SampledLoss& s) {
-  return s.loss.loss_scale ? s.threshold * s.loss.loss_scale[0] : s.threshold;
+  return s.threshold * s.loss.gradient_scale();
 }
 
 // A gradient at or above the threshold stays. A smaller one is raised to it with the chance that
@@ -53,6 +53,10 @@ ONMT_SHARED inline float sampled(float gradient, float threshold, std::int32_t r
   const bool stays = fabsf(gradient) > float(random_bits) * (threshold * 0x1p-24F);
   return stays ? copysignf(fmaxf(fabsf(gradient), threshold), gradient) : 0.F;
 }
+
+// GELU's tanh approximation is x * sigmoid(x * (kGeluLinear + kGeluCubic * x^2)).
+inline constexpr float kGeluLinear = 1.5957691216F;
+inline constexpr float kGeluCubic = 0.044715F * kGeluLinear;
 
 // NaN fails every comparison.
 ONMT_SHARED inline bool is_finite(float x) { return fabsf(x) <= FLT_MAX; }

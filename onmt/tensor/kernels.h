@@ -8,6 +8,18 @@
 
 namespace onmt {
 
+// The least that a kernel must do: the arithmetic of its products, and each operand's bytes once.
+// Each struct of arguments has work(), and backward_work() too if its backward kernel does more.
+struct Work {
+  double operations = 0;
+  double bytes = 0;
+};
+
+template <class... Matrices>
+double bytes_of(Matrices... matrices) {
+  return 4.0 * ((matrices ? matrices.size() : 0) + ...);
+}
+
 // A weight as the right-hand side of a product, in whatever form its back end multiplies fastest.
 struct PackedWeight {
   Tensor source;             // [out, in]
@@ -17,6 +29,7 @@ struct PackedWeight {
 
   Index depth() const { return is_backward ? source.rows : source.cols; }
   Index width() const { return is_backward ? source.cols : source.rows; }
+  Work work() const { return {0, 2 * bytes_of(source)}; }
 };
 
 // out (+)= a * weight + bias. A row's result does not depend on the other rows on the CPU.
@@ -27,6 +40,11 @@ struct Gemm {
   Tensor out;   // [rows, width]
   bool accumulate = false;
   bool is_rectified = false;  // ReLU comes last.
+
+  Work work(double bytes_per_weight = 4) const {
+    const auto weights = double(weight.source.size());
+    return {2 * weights * double(a.rows), weights * bytes_per_weight + bytes_of(a, out)};
+  }
 };
 
 // Over all uses: weight_grad += transpose(output_grad) * input; bias_grad += output_grad's rows.
@@ -38,6 +56,15 @@ struct WeightGradient {
   std::span<const Use> uses;  // In host memory.
   Tensor weight_grad;         // [out, in]
   Tensor bias_grad;           // Optional: [1, out]
+
+  Work work() const {
+    Work total{0, bytes_of(weight_grad)};
+    for (const Use& use : uses) {
+      total.operations += 2.0 * double(weight_grad.size() * use.input.rows);
+      total.bytes += bytes_of(use.input, use.output_grad);
+    }
+    return total;
+  }
 };
 
 // to[to_rows[r]] (+)= scale * from[from_rows[r]]: copy, add, gather or scatter. Without a list, row
@@ -51,6 +78,7 @@ struct MoveRows {
   float scale = 1;
 
   ONMT_SHARED Index count() const { return to_rows ? to_rows.rows : to.rows; }
+  Work work() const { return {0, 8.0 * double(count() * to.cols)}; }
 };
 
 // A scatter whose destinations repeat, ordered so that it needs no atomics. For each group g:
@@ -61,18 +89,24 @@ struct SumGroups {
   Ids starts;   // [groups + 1]
   Ids to_rows;  // [groups]; kNoRow for a group that is only padding.
   Tensor to;
+
+  Work work() const { return {0, 4.0 * double((order.rows + to_rows.rows) * to.cols)}; }
 };
 
 // total += the sum of the rows, in order.
 struct SumRows {
   Tensor from;
   Tensor total;  // [1, cols]
+
+  Work work() const { return {0, bytes_of(from)}; }
 };
 
 // total += the sum of all squares, in a fixed order.
 struct SumSquares {
   Tensor from;
   Tensor total;  // [1, 1]
+
+  Work work() const { return {0, bytes_of(from)}; }
 };
 
 // to = (1 - share) * to + share * from.
@@ -80,6 +114,20 @@ struct Blend {
   Tensor from;
   Tensor to;
   float share = 1;
+
+  Index count() const { return to.rows; }
+  Work work() const { return {0, bytes_of(from, to)}; }
+};
+
+// to (+)= a * b, element by element.
+struct Multiply {
+  Tensor a;
+  Tensor b;
+  Tensor to;
+  bool accumulate = false;
+
+  Index count() const { return to.rows; }
+  Work work() const { return {0, bytes_of(a, b, to)}; }
 };
 
 // to (+)= from / (1 - rate), where formulas.h keeps the element. It is its own backward.
@@ -90,11 +138,14 @@ struct Dropout {
   std::uint32_t site = 0;  // Names the place in the model.
   float rate = 0;
   bool accumulate = false;
+
+  Index count() const { return to.rows; }
+  Work work() const { return {0, bytes_of(from, to)}; }
 };
 
 // Forward: output = function(input). Backward, in place: grads *= the function's slope.
 struct Activation {
-  enum class Function { tanh, relu, gelu, silu };
+  enum class Function { tanh, relu, gelu, silu, gelu_tanh };
 
   Function function = Function::tanh;
   Tensor input;
@@ -103,6 +154,8 @@ struct Activation {
 
   // Their slopes follow from the output, which may therefore be the input itself.
   ONMT_SHARED bool works_in_place() const { return function <= Function::relu; }
+  Index count() const { return input.rows; }
+  Work work() const { return {0, bytes_of(input) * (input.data == output.data ? 1 : 2)}; }
 };
 
 // Row r attends to the rows of keys and values that spans[sentences[r]] names. A score is
@@ -116,6 +169,11 @@ struct Attention {
   Ids spans;            // [sentences, 2]: the first row, and the length, which may be 0.
   Tensor weights;       // [rows, longest source]; zero past a sentence's end.
   Tensor summary;       // [rows, size]
+
+  Index count() const { return query.rows; }
+  Work work() const {
+    return {4.0 * double(weights.size() * query.cols), bytes_of(query, summary, values)};
+  }
 };
 
 // Replaces forward.weights by the scores' gradient. No two rows may share a sentence.
@@ -126,6 +184,9 @@ struct AttentionBackward {
   Tensor keys_grad;   // May be values_grad itself.
   Tensor values_grad;
   Tensor score_vector_grads;  // Optional: [rows, size], each row's share; overwritten.
+
+  Index count() const { return forward.count(); }
+  Work work() const { return {2 * forward.work().operations, 2 * forward.work().bytes}; }
 };
 
 // Cross-entropy against (1 - smoothing) * one_hot(target) + smoothing * shares.
@@ -139,6 +200,11 @@ struct SoftmaxLoss {
   bool wants_gradient = false;
   Tensor loss_scale;  // Optional: [1, 1], multiplies the gradient.
   Tensor shares;      // [1, vocabulary], summing to 1. Optional: all are equal.
+  float weight = 1;   // Multiplies the column kLoss and the gradient.
+
+  ONMT_SHARED float gradient_scale() const { return loss_scale ? weight * loss_scale[0] : weight; }
+  Index count() const { return logits.rows; }
+  Work work() const { return {0, bytes_of(logits)}; }
 };
 
 // SoftmaxLoss, and the backward pass of logits = input * transpose(weight) + bias from an unbiased
@@ -152,6 +218,8 @@ struct SampledLoss {
   Tensor input_grad;
   Tensor weight_grad;
   Tensor bias_grad;  // [1, vocabulary]
+
+  Work work() const { return {0, bytes_of(loss.logits, input, input_grad)}; }
 };
 
 // Each row's largest log-probabilities, best first; of equal ones the lowest id comes first.
@@ -162,6 +230,8 @@ struct TopK {
   Tensor log_probs;    // [rows, k]
   Ids ids;             // [rows, k]
   Tensor log_sum_exp;  // Optional: [rows, 1], what the softmax takes off each logit.
+
+  Work work() const { return {0, bytes_of(logits)}; }
 };
 
 // An optimiser's number. Each file in optimizers/ names one.
@@ -194,12 +264,18 @@ struct Update {
 
   ONMT_SHARED bool visits_every_row() const { return !gradient_rows || !settings.is_lazy; }
   ONMT_SHARED Index count() const { return visits_every_row() ? values.rows : gradient.rows; }
+  Work work() const {
+    const double arrays = 2 + (mean ? 1 : 0) + (variance ? 1 : 0);
+    return {0, 4 * arrays * double(count() * values.cols)};
+  }
 };
 
 // Lowers the scale after an overflow, and raises it after a long time without one.
 struct AdaptLossScale {
   Tensor squared_norm;  // [1, 1]
   Tensor state;         // [1, 2]: the scale, and the updates since it changed.
+
+  Work work() const { return {0, bytes_of(state)}; }
 };
 
 }  // namespace onmt

@@ -65,6 +65,7 @@ struct RnnCell {
   ONMT_SHARED Tensor recurrent_gates() const {
     return gates.columns(0, weight_blocks(type) * hidden.cols);
   }
+  Work work() const { return {0, bytes_of(gates, cell, hidden)}; }
 };
 
 // A whole layer. The gates come with the input's share, and the first step's are complete. Backward
@@ -85,6 +86,10 @@ struct RnnSequence {
     return hidden_weight.is_backward
                ? Gemm{gates, hidden_weight, {}, cells.hidden_grad.slice(before, count), true}
                : Gemm{cells.hidden.slice(before, count), hidden_weight, {}, gates, true};
+  }
+  Work work() const {
+    const Index rows = layout->rows() - layout->slots();
+    return {2.0 * double(rows * hidden_weight.source.size()), cells.work().bytes};
   }
 };
 

@@ -1,24 +1,31 @@
 // The Transformer's kernels. Each takes its gradients only in backward, and accumulates them.
 #pragma once
 
+#include <algorithm>
+
 #include "onmt/tensor/formulas.h"
 
 namespace onmt {
 
-// output = gain * (input - its row's mean) / its row's deviation + bias
+// Layer normalisation of each row: output = gain * (input - mean) / sqrt(variance + epsilon) +
+// bias. RMSNorm (Zhang and Sennrich, 2019) takes the mean to be 0.
 struct LayerNorm {
-  static constexpr float kEpsilon = 1e-6F;  // Added to the variance.
-
   Tensor input;
   Tensor gain;  // [1, cols]
-  Tensor bias;
+  Tensor bias;  // Optional, and then so is its gradient.
   Tensor output;
   Tensor statistics;  // [rows, 2]: the mean, and 1 / the deviation.
+  float epsilon = 0;
+  bool is_rms = false;
 
   Tensor output_grad;
   Tensor input_grad;
   Tensor gain_grad;
   Tensor bias_grad;
+
+  Index count() const { return input.rows; }
+  Work work() const { return {0, 2 * bytes_of(input)}; }
+  Work backward_work() const { return {0, 3 * bytes_of(input)}; }
 };
 
 // Rotary positions (Su et al., 2021), in place. Each head's pairs of columns turn by their angles.
@@ -34,6 +41,8 @@ struct Rotation {
     pair[0] = x * cosine - y * sine;
     pair[1] = x * sine + y * cosine;
   }
+  Index count() const { return values.rows; }
+  Work work() const { return {0, bytes_of(values)}; }
 };
 
 // Scaled dot-product attention, each head on its own columns. Within a group, the queries that one
@@ -60,13 +69,30 @@ struct MultiHeadAttention {
   Tensor keys_grad;
   Tensor values_grad;
 
+  float score_scale = 0;  // Multiplies query . key. 0 stands for 1 / sqrt(head size).
+  // Optional, in self-attention: [2 * reach + 1, heads]. Row reach + d is added to the score of a
+  // key that stands d positions after its query. Farther keys take the first or the last row.
+  Tensor score_bias;
+  Tensor score_bias_grads;  // [groups, score_bias.size()]: each group's share.
+
   ONMT_SHARED Index head_size() const { return queries.cols / heads; }
-  ONMT_SHARED float scale() const { return 1 / sqrtf(float(head_size())); }
+  ONMT_SHARED float scale() const {
+    return score_scale > 0 ? score_scale : 1 / sqrtf(float(head_size()));
+  }
   ONMT_SHARED Tensor part(Tensor all, Index head) const {
     return all.columns(head * head_size(), head_size());
   }
+  // The queries are the last of their sequence, and the keys are all of it.
+  ONMT_SHARED static Index position(Index query, Index query_count, Index key_count) {
+    return key_count - query_count + query;
+  }
+  ONMT_SHARED Index bias_row(Index query_position, Index key) const {
+    const Index row = score_bias.rows / 2 + key - query_position;
+    return row < 0 ? 0 : row < score_bias.rows ? row : score_bias.rows - 1;
+  }
+  // The number of keys that a query attends to.
   ONMT_SHARED Index visible(Index query, Index query_count, Index key_count) const {
-    return is_causal ? key_count - query_count + query + 1 : key_count;
+    return is_causal ? position(query, query_count, key_count) + 1 : key_count;
   }
 
   ONMT_SHARED std::uint32_t dropout_seed(Index row, Index head) const {
@@ -79,6 +105,12 @@ struct MultiHeadAttention {
     const std::int32_t bits = formulas::random_24_bits(dropout_seed(row, head), key);
     return bits >= formulas::dropout_threshold(rate) ? 1 / (1 - rate) : 0.F;
   }
+  Work work() const {
+    const Index keys_read = std::min(keys.rows, query_rows.rows * key_rows.cols);
+    return {4 * double(queries.size() * key_rows.cols),
+            bytes_of(queries, output) + 8.0 * double(keys_read * keys.cols)};
+  }
+  Work backward_work() const { return {2 * work().operations, 2 * work().bytes}; }
 };
 
 }  // namespace onmt

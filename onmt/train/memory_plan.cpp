@@ -173,7 +173,7 @@ MemoryPlan plan_memory(const Backend& backend, const Start& start, const Corpora
                        const ProcessGroup::Place& place) {
   const TrainOptions& options = start.options;
   Planner planner(backend, start, data, place.size);
-  const bool is_host = !backend.mode().is_asynchronous;
+  const bool is_host = backend.traits().shares_host_memory;
   const Index program = is_host ? resident_memory() + kHostOverhead : 0;
   // A GPU keeps a tenth for graphs and for the libraries. Ranks share their host's memory.
   Index allowed =

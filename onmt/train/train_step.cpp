@@ -96,7 +96,7 @@ void TrainStep::add_gradients(const Round& round, Tensor loss_totals) {
 }
 
 bool TrainStep::is_full() const {
-  return std::ssize(queued_) >= (model_.backend().mode().is_asynchronous ? kMaxQueued : 1);
+  return std::ssize(queued_) >= (model_.backend().traits().is_asynchronous ? kMaxQueued : 1);
 }
 
 std::vector<UpdateResult> TrainStep::collect() {

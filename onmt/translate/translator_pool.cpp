@@ -129,7 +129,7 @@ TranslatorPool::TranslatorPool(const EnsembleFiles& files, DeviceOptions device,
 
   Backend& first = *backends_[0];
   const Index threads = device.threads > 0 ? device.threads : usable_cores();
-  if (first.mode().is_asynchronous || threads == 1) {
+  if (!first.traits().shares_host_memory || threads == 1) {
     for (const std::unique_ptr<Backend>& backend : backends_)
       workers_.emplace_back(*backend, load(files, *backend), decoding);
   } else {

@@ -21,6 +21,18 @@ TEST(ProfiledBackend, ComputesTheSameBits) {
     EXPECT_EQ(checks::compare(check, *profiled, plain, false, 0), std::nullopt) << check.name;
 }
 
+TEST(ProfiledBackend, SeesEveryListedKernelInTheSelfTests) {
+  const ScratchFolder folder;
+  {
+    const auto backend = cpu::make_profiled_backend(folder.path("profile"), 1, Precision::fp32);
+    checks::Workbench bench(*backend);
+    for (const checks::KernelCheck& check : checks::kernel_checks()) check.run(bench, {7, 9});
+  }
+#define ONMT_KERNEL_NAME(name, Args) #name,
+  for (const std::string kernel : {ONMT_KERNELS(ONMT_KERNEL_NAME)})
+    EXPECT_THAT(lines_of(folder.read("profile")), Contains(::testing::StartsWith(kernel + "\t")));
+}
+
 TEST(ProfiledBackend, AppendsEachKernelsCallsAndWork) {
   const ScratchFolder folder;
   const std::string path = folder.write("profile", "earlier\n");

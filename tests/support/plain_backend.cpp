@@ -53,7 +53,6 @@ class PlainBackend final : public Backend {
     });
   }
 
-  Index scratch_bytes(const WeightGradient& /*args*/) const override { return 0; }
   void weight_gradient(const WeightGradient& g) override {
     for (const WeightGradient::Use& use : g.uses) {
       for_elements(g.weight_grad.rows, g.weight_grad.cols, [&](Index out, Index in) {
@@ -97,6 +96,12 @@ class PlainBackend final : public Backend {
   void blend(const Blend& b) override {
     for_elements(b.to.rows, b.to.cols, [&](Index r, Index c) {
       b.to(r, c) = std::lerp(b.to(r, c), b.from(r, c), b.share);
+    });
+  }
+
+  void multiply(const Multiply& m) override {
+    for_elements(m.to.rows, m.to.cols, [&](Index r, Index c) {
+      m.to(r, c) = (m.accumulate ? m.to(r, c) : 0) + double(m.a(r, c)) * m.b(r, c);
     });
   }
 
@@ -173,8 +178,9 @@ class PlainBackend final : public Backend {
       l.results(r, SoftmaxLoss::kLoss) = sum_over(l.logits.cols, [&](Index c) {
         const double share = l.shares ? l.shares(0, c) : 1 / double(l.logits.cols);
         const double wanted = (c == target ? 1 - l.smoothing : 0) + l.smoothing * share;
-        l.logits(r, c) = (std::exp(log_probs[c]) - wanted) * (l.loss_scale ? l.loss_scale[0] : 1);
-        return -wanted * log_probs[c];
+        l.logits(r, c) =
+            (std::exp(log_probs[c]) - wanted) * l.weight * (l.loss_scale ? l.loss_scale[0] : 1);
+        return -l.weight * wanted * log_probs[c];
       });
       l.results(r, SoftmaxLoss::kNegativeLogLikelihood) = -log_probs[target];
       l.results(r, SoftmaxLoss::kIsCorrect) = log_probs[target] == std::ranges::max(log_probs);

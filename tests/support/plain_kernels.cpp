@@ -12,6 +12,8 @@ using Function = Activation::Function;
 double value_of(Function function, double x) {
   if (function == Function::tanh) return std::tanh(x);
   if (function == Function::relu) return std::max(x, 0.0);
+  if (function == Function::gelu_tanh)
+    return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
   return x * (function == Function::gelu ? std::erfc(-x / std::numbers::sqrt2) / 2 : sigmoid(x));
 }
 
@@ -28,14 +30,22 @@ double log_sum_exp(Index count, Term term) {
   return terms[0] - log_softmax(terms)[0];
 }
 
-void attend_with_head(const MultiHeadAttention& a, Index head, Index row,
-                      const std::vector<Index>& keys, bool is_backward) {
+void attend_with_head(const MultiHeadAttention& a, Index group, Index head, Index row,
+                      Index position, const std::vector<Index>& keys, bool is_backward) {
   const Index size = a.queries.cols / a.heads, first = head * size, count = std::ssize(keys);
   const auto dot = [&](Tensor left, Tensor right, Index key) {
     return sum_over(
         size, [&](Index c) { return double(left(row, first + c)) * right(keys[key], first + c); });
   };
-  const auto score = [&](Index key) { return dot(a.queries, a.keys, key) / std::sqrt(size); };
+  const double scale = a.score_scale > 0 ? a.score_scale : 1 / std::sqrt(size);
+  const Index reach = a.score_bias.rows / 2;
+  const auto bias_row = [&](Index key) {
+    return reach + std::clamp(key - position, -reach, reach);
+  };
+  const auto score = [&](Index key) {
+    return scale * dot(a.queries, a.keys, key) +
+           (a.score_bias ? a.score_bias(bias_row(key), head) : 0);
+  };
   const double log_total = log_sum_exp(count, score);
   std::vector<double> probabilities(count), weights(count);
   for (Index k = 0; k < count; ++k) {
@@ -56,7 +66,8 @@ void attend_with_head(const MultiHeadAttention& a, Index head, Index row,
   const auto share = [&](Index k) { return weights[k] * dot(a.output_grad, a.values, k); };
   const double mean = sum_over(count, share);
   for (Index k = 0; k < count; ++k) {
-    const double score_grad = (share(k) - probabilities[k] * mean) / std::sqrt(size);
+    const double score_grad = (share(k) - probabilities[k] * mean) * scale;
+    if (a.score_bias) a.score_bias_grads(group, bias_row(k) * a.heads + head) += score_grad / scale;
     for (Index c = first; c < first + size; ++c) {
       a.queries_grad(row, c) += score_grad * a.keys(keys[k], c);
       a.keys_grad(keys[k], c) += score_grad * a.queries(row, c);
@@ -179,13 +190,15 @@ void rnn_cell_backward(const RnnCell& l) {
 void layer_norm(const LayerNorm& n) {
   const Index size = n.input.cols;
   for (Index r = 0; r < n.input.rows; ++r) {
-    const double mean = sum_over(size, [&](Index c) { return n.input(r, c); }) / size;
+    const double mean =
+        n.is_rms ? 0 : sum_over(size, [&](Index c) { return n.input(r, c); }) / size;
     const double variance =
         sum_over(size, [&](Index c) { return std::pow(n.input(r, c) - mean, 2); }) / size;
     n.statistics(r, 0) = mean;
-    n.statistics(r, 1) = 1 / std::sqrt(variance + LayerNorm::kEpsilon);
+    n.statistics(r, 1) = 1 / std::sqrt(variance + n.epsilon);
     for (Index c = 0; c < size; ++c)
-      n.output(r, c) = n.gain(0, c) * (n.input(r, c) - mean) * n.statistics(r, 1) + n.bias(0, c);
+      n.output(r, c) =
+          n.gain(0, c) * (n.input(r, c) - mean) * n.statistics(r, 1) + (n.bias ? n.bias(0, c) : 0);
   }
 }
 
@@ -196,10 +209,10 @@ void layer_norm_backward(const LayerNorm& n) {
       return double(n.input(r, i) - n.statistics(r, 0)) * n.statistics(r, 1);
     };
     n.gain_grad(0, c) += n.output_grad(r, c) * x(c);
-    n.bias_grad(0, c) += n.output_grad(r, c);
+    if (n.bias_grad) n.bias_grad(0, c) += n.output_grad(r, c);
     n.input_grad(r, c) +=
         n.statistics(r, 1) * sum_over(size, [&](Index i) {
-          return n.output_grad(r, i) * n.gain(0, i) * ((i == c) - (1 + x(i) * x(c)) / size);
+          return n.output_grad(r, i) * n.gain(0, i) * ((i == c) - (!n.is_rms + x(i) * x(c)) / size);
         });
   });
 }
@@ -218,8 +231,9 @@ void rotate(const Rotation& r) {
 void head_attention(const MultiHeadAttention& a, bool is_backward) {
   for_elements(a.query_rows.rows, a.heads, [&](Index group, Index head) {
     std::vector<Index> keys = rows_of(a.key_rows, group);
+    Index position = std::ssize(keys);
     for (std::vector queries = rows_of(a.query_rows, group); !queries.empty(); queries.pop_back()) {
-      attend_with_head(a, head, queries.back(), keys, is_backward);
+      attend_with_head(a, group, head, queries.back(), --position, keys, is_backward);
       if (a.is_causal) keys.pop_back();
     }
   });

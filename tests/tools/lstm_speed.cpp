@@ -110,8 +110,7 @@ int main(int argc, char** argv) try {
   if (!is_persistent && path != "plain")
     throw InputError("Usage: lstm_speed UNITS BATCH STEPS PASSES plain|persistent");
 
-  const std::unique_ptr<Backend> gpu =
-      open_gpu(1, {.is_asynchronous = true, .uses_persistent_kernels = is_persistent}, 0);
+  const std::unique_ptr<Backend> gpu = open_gpu(1, {.uses_persistent_kernels = is_persistent}, 0);
   Layer layer(*gpu, positive(argv[1]), positive(argv[2]), positive(argv[3]));
   if (is_persistent && !layer.fits_persistent_kernel())
     throw InputError("The persistent kernel does not take this size. Use fewer units or rows.");

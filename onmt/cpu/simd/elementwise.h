@@ -19,6 +19,16 @@ void blend(const Blend& b, Index row) {
   });
 }
 
+void multiply(const Multiply& m, Index row) {
+  const float* a = m.a.row(row);
+  const float* b = m.b.row(row);
+  float* to = m.to.row(row);
+  const bool accumulate = m.accumulate;
+  for_vectors(m.to.cols, [&](auto at) ONMT_BODY {
+    at.store(hn::MulAdd(at.load(a), at.load(b), accumulate ? at.load(to) : splat(0)), to);
+  });
+}
+
 // formulas::dropout_keeps, a vector at a time.
 void dropout(const Dropout& d, Index row) {
   const float* from = d.from.row(row);
@@ -52,6 +62,10 @@ struct Normal {
   }
 };
 
+HWY_INLINE Vec gelu_tanh_gate(Vec x) {
+  return sigmoid(x * hn::MulAdd(x * x, splat(formulas::kGeluCubic), splat(formulas::kGeluLinear)));
+}
+
 void activate(const Activation& a, Index row) {
   const float* input = a.input.row(row);
   float* output = a.output.row(row);
@@ -62,6 +76,8 @@ void activate(const Activation& a, Index row) {
   using Function = Activation::Function;
   if (a.function == Function::gelu)
     return apply([](Vec x) ONMT_BODY { return x * Normal(x).below; });
+  if (a.function == Function::gelu_tanh)
+    return apply([](Vec x) ONMT_BODY { return x * gelu_tanh_gate(x); });
   if (a.function == Function::silu) return apply([](Vec x) ONMT_BODY { return x * sigmoid(x); });
   if (a.function == Function::relu) return apply([](Vec x) ONMT_BODY { return relu(x); });
   apply([](Vec x) ONMT_BODY { return tanh(x); });
@@ -70,6 +86,13 @@ void activate(const Activation& a, Index row) {
 HWY_INLINE Vec gelu_slope(Vec x) {
   const Normal normal(x);
   return hn::MulAdd(x, normal.density, normal.below);
+}
+
+HWY_INLINE Vec gelu_tanh_slope(Vec x) {
+  const Vec gate = gelu_tanh_gate(x);
+  const Vec inner =
+      hn::MulAdd(x * x, splat(3 * formulas::kGeluCubic), splat(formulas::kGeluLinear));
+  return hn::MulAdd(x * inner, sigmoid_slope(gate), gate);
 }
 
 HWY_INLINE Vec silu_slope(Vec x) {
@@ -88,6 +111,8 @@ void activate_backward(const Activation& a, Index row) {
   using Function = Activation::Function;
   if (a.function == Function::gelu)
     return multiply_by([](Vec x) ONMT_BODY { return gelu_slope(x); });
+  if (a.function == Function::gelu_tanh)
+    return multiply_by([](Vec x) ONMT_BODY { return gelu_tanh_slope(x); });
   if (a.function == Function::silu)
     return multiply_by([](Vec x) ONMT_BODY { return silu_slope(x); });
   if (a.function == Function::relu)
@@ -106,9 +131,9 @@ void rotate(const Rotation& r, Index row) {
 #else
     const Vec signs = hn::OddEven(splat(direction), splat(-direction));
     for_vectors(size, [&](auto at) ONMT_BODY {
-      const Vec pairs = at.load(head), sin_cos = at.load(sin_cos);
-      const Vec across = hn::Reverse2(kFloats, pairs) * signs * hn::DupEven(sin_cos);
-      at.store(hn::MulAdd(pairs, hn::DupOdd(sin_cos), across), head);
+      const Vec pairs = at.load(head), angles = at.load(sin_cos);
+      const Vec across = hn::Reverse2(kFloats, pairs) * signs * hn::DupEven(angles);
+      at.store(hn::MulAdd(pairs, hn::DupOdd(angles), across), head);
     });
 #endif
   }

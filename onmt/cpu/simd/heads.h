@@ -143,13 +143,27 @@ class QueryBlock {
         count(std::min(kLanes, m.query_count - first)),
         key_count(a.visible(first + count - 1, m.query_count, m.key_count)),
         queries(gathered(a.part(a.queries, head), rows, count, m.queries)),
-        rate_(a.rate) {
+        rate_(a.rate),
+        position_(MultiHeadAttention::position(first, m.query_count, m.key_count)) {
     const auto visible = float(a.visible(first, m.query_count, m.key_count));
     visible_ = a.is_causal ? hn::Iota(kFloats, visible) : splat(visible);
     HWY_ALIGN std::uint32_t seeds[kLanes] = {};
     for (Index i = 0; i < count && rate_ > 0; ++i) seeds[i] = a.dropout_seed(rows[i], head);
     seeds_ = hn::Load(kWords, seeds);
     mix_into_lanes(m.keys.slice(0, key_count), into_lanes(queries, m.lanes), m.weights);
+    if (!a.score_bias) return;
+    const float unscale = 1 / a.scale();
+    for_bias_rows(a, [&](Index key, Index lane, Index row) {
+      m.weights(key, lane) += unscale * a.score_bias(row, head);
+    });
+  }
+
+  // Calls visit(key, lane, row of the score bias) for each pair of a key and a query.
+  template <class Visit>
+  HWY_INLINE void for_bias_rows(const MultiHeadAttention& a, Visit visit) const {
+    for (Index key = 0; key < key_count; ++key)
+      for (Index lane = 0; lane < count; ++lane)
+        visit(key, lane, a.bias_row(position_ + lane, key));
   }
 
   HWY_INLINE Vec score(const HeadMemory& m, Index key) const {
@@ -167,6 +181,7 @@ class QueryBlock {
 
  private:
   float rate_;
+  Index position_;  // Of the first query.
   Vec visible_;
   Words seeds_;
 };
@@ -234,6 +249,10 @@ void head_attention_backward(const MultiHeadAttention& a, Index group, Index hea
       all.store(weight * block.kept(key), m.weights.row(key));
     }
 
+    if (a.score_bias)
+      block.for_bias_rows(a, [&, unscale = 1 / a.scale()](Index key, Index lane, Index row) {
+        a.score_bias_grads(group, row * a.heads + head) += unscale * score_grads(key, lane);
+      });
     mix_into_rows(transposed(score_grads, block.count), m.keys.slice(0, keys),
                   a.part(a.queries_grad, head), block.rows, true);
     mix_into_rows(as_it_lies(score_grads.slice(0, keys)), block.queries, a.part(a.keys_grad, head),

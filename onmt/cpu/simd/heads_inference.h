@@ -83,13 +83,16 @@ struct QueryAttention {
 };
 
 template <Index Size>
-HWY_NOINLINE void attend_with_query(const MultiHeadAttention& a, Index row,
+HWY_NOINLINE void attend_with_query(const MultiHeadAttention& a, Index row, Index position,
                                     const std::int32_t* key_rows, Index count) {
   HeadScratch scratch(a.heads * (kLanes * kLanes + round_up(count, kLanes)));
   float* products = scratch.take(a.heads, kLanes * kLanes).data;
   const QueryAttention<Size> query{a, key_rows, count,
                                    scratch.take(a.heads, round_up(count, kLanes)), products};
   query.score(a.queries.row(row));
+  for (Index key = 0; a.score_bias && key < count; ++key)
+    for (Index head = 0; head < a.heads; ++head)
+      query.weights(head, key) += a.score_bias(a.bias_row(position, key), head) / a.scale();
   const Vec scale = splat(a.scale());
   for (Index head = 0; head < a.heads; ++head) query.normalize(head, scale);
   query.summarize(a.output.row(row));
@@ -102,10 +105,12 @@ HWY_NOINLINE void attend_with_query(const MultiHeadAttention& a, Index row,
 void query_attention(const MultiHeadAttention& a, Index group, Index query) {
   const Index row = a.query_rows(group, query);
   if (row == kNoRow) return;
-  const Index count =
-      a.visible(query, listed_in(a.query_rows, group), listed_in(a.key_rows, group));
+  const Index query_count = listed_in(a.query_rows, group);
+  const Index key_count = listed_in(a.key_rows, group);
+  const Index position = MultiHeadAttention::position(query, query_count, key_count);
+  const Index count = a.visible(query, query_count, key_count);
   const Index size = kLanes >= 8 ? a.head_size() : 0;
   (size == 64   ? attend_with_query<64>
    : size == 32 ? attend_with_query<32>
-                : attend_with_query<0>)(a, row, a.key_rows.row(group), count);
+                : attend_with_query<0>)(a, row, position, a.key_rows.row(group), count);
 }

@@ -10,14 +10,14 @@ void layer_norm(const LayerNorm& n, Index row) {
   const float* input = n.input.row(row);
   const Index size = n.input.cols;
   Vec sum = splat(0);
-  for_vectors(size, [&](auto at) ONMT_BODY { sum = sum + at.load(input); });
+  if (!n.is_rms) for_vectors(size, [&](auto at) ONMT_BODY { sum = sum + at.load(input); });
   const float mean = sum_of(sum) / float(size);
   Vec squares = splat(0);
   for_vectors(size, [&](auto at) ONMT_BODY {
     const Vec centred = at.or_else(at.load(input) - splat(mean), 0);
     squares = hn::MulAdd(centred, centred, squares);
   });
-  const float scale = 1 / std::sqrt(sum_of(squares) / float(size) + LayerNorm::kEpsilon);
+  const float scale = 1 / std::sqrt(sum_of(squares) / float(size) + n.epsilon);
   n.statistics(row, 0) = mean;
   n.statistics(row, 1) = scale;
 
@@ -26,7 +26,7 @@ void layer_norm(const LayerNorm& n, Index row) {
   float* output = n.output.row(row);
   for_vectors(size, [&](auto at) ONMT_BODY {
     const Vec x = (at.load(input) - splat(mean)) * splat(scale);
-    at.store(hn::MulAdd(x, at.load(gain), at.load(bias)), output);
+    at.store(hn::MulAdd(x, at.load(gain), bias ? at.load(bias) : splat(0)), output);
   });
 }
 
@@ -43,7 +43,7 @@ void layer_norm_backward(const LayerNorm& args, Index row) {
     sum = sum + grad(at);
     products = hn::MulAdd(grad(at), normalized(n, row, at), products);
   });
-  const Vec mean = splat(sum_of(sum) / float(size));
+  const Vec mean = splat(n.is_rms ? 0 : sum_of(sum) / float(size));
   const Vec mean_product = splat(sum_of(products) / float(size));
   const Vec scale = splat(n.statistics(row, 1));
   float* input_grad = n.input_grad.row(row);
@@ -56,11 +56,11 @@ void layer_norm_backward(const LayerNorm& args, Index row) {
 void layer_norm_weights(const LayerNorm& args, Index first_col, Index count) {
   const LayerNorm n = args;
   float* gain_grad = n.gain_grad.data + first_col;
-  float* bias_grad = n.bias_grad.data + first_col;
+  float* bias_grad = n.bias_grad.columns(first_col, count).data;
   for (Index row = 0; row < n.input.rows; ++row)
     for_vectors(count, [&](auto at) ONMT_BODY {
       const Vec grad = at.load(n.output_grad.row(row) + first_col);
       at.store(hn::MulAdd(grad, normalized(n, row, at, first_col), at.load(gain_grad)), gain_grad);
-      at.store(at.load(bias_grad) + grad, bias_grad);
+      if (bias_grad) at.store(at.load(bias_grad) + grad, bias_grad);
     });
 }

@@ -38,12 +38,13 @@ void softmax_loss(const SoftmaxLoss& l, Index row) {
   const float log_total = std::log(total);
   const float surprise = log_total + (largest - gold);
   const float mean_surprise = log_total + (largest - sum_of(means));
-  results[SoftmaxLoss::kLoss] = (1 - l.smoothing) * surprise + l.smoothing * mean_surprise;
+  results[SoftmaxLoss::kLoss] =
+      l.weight * ((1 - l.smoothing) * surprise + l.smoothing * mean_surprise);
   results[SoftmaxLoss::kNegativeLogLikelihood] = surprise;
   results[SoftmaxLoss::kIsCorrect] = gold == largest ? 1 : 0;
   if (!l.wants_gradient) return;
 
-  const float loss_scale = l.loss_scale ? l.loss_scale[0] : 1;
+  const float loss_scale = l.gradient_scale();
   const Vec scale = splat(loss_scale / total);
   const Vec spread = splat(loss_scale * l.smoothing);
   for_vectors(size, [&](auto at) ONMT_BODY {
