@@ -31,6 +31,10 @@ class Context {
     return is_training() ? gradients_.make(rows, cols) : Tensor{};
   }
 
+  // Where a kernel adds a small parameter's gradient. A frozen parameter's is thrown away.
+  Tensor gradient_of(const Parameter& p) {
+    return p.is_frozen() ? make_gradient(p.rows(), p.cols()) : p.grad();
+  }
   // For a Var with one reader, whose backward writes the gradient over the value.
   Var make_overwritten(Index rows, Index cols) {
     const Tensor value = scratch(rows, cols);

@@ -32,7 +32,8 @@ class Parameter {
   Kind kind() const { return kind_; }
   // Replaces Glorot's range for its initial values.
   void suggest_range(float range) const { suggested_range_ = range; }
-  // Of a table: its first columns, which do not learn.
+  // The first columns do not learn. Only a table can be frozen in part. A parameter that is frozen
+  // whole has no gradient and no moments.
   Index frozen_cols() const { return frozen_cols_; }
   bool is_frozen() const { return frozen_cols_ == cols(); }
   Index rows() const { return value_.rows; }
@@ -42,8 +43,10 @@ class Parameter {
   // In a quantised model, matrices have this in place of a value.
   Int8Weight int8() const { return {int8_, rows(), cols()}; }
   bool is_int8() const { return int8_ != nullptr; }
-  // This parameter's part of a buffer that is laid out like the store's values.
+  // This parameter's part of a buffer that is laid out like the store's values. It is absent if the
+  // parameter is frozen and the buffer is only for those that learn.
   Tensor part_of(const Buffer& flat) const {
+    if (offset_ * Index(sizeof(float)) >= flat.bytes()) return {};
     return {flat.data<float>() + offset_, rows(), cols()};
   }
 
@@ -78,6 +81,7 @@ class Parameter {
   Kind kind_;
   Index frozen_cols_;
   Index offset_ = 0;
+  Index gradient_offset_ = 0;  // Of a frozen parameter: where the next one's gradient starts.
   Tensor value_;
   std::int8_t* int8_ = nullptr;
 

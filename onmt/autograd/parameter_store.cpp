@@ -45,16 +45,33 @@ const Parameter& ParameterStore::declare(std::string name, Index rows, Index col
   return parameters_.emplace_back(std::move(name), rows, cols, kind, frozen_cols);
 }
 
+Index ParameterStore::freeze(std::string_view name) {
+  require(flat_size_ == 0, "{} is frozen after allocation", name);
+  Index matched = 0;
+  for (Parameter& p : parameters_) {
+    if (p.name() != name && !p.name().starts_with(std::string(name) + ".")) continue;
+    p.frozen_cols_ = p.cols();
+    ++matched;
+  }
+  return matched;
+}
+
 void ParameterStore::allocate() {
   require(flat_size_ == 0, "the parameters are allocated twice");
-  const auto place = [&](bool tables) {
-    for (Parameter& p : parameters_)
-      if ((p.kind() == Kind::table) == tables)
-        p.offset_ = std::exchange(flat_size_, flat_size_ + padded_size(p.rows(), p.cols()));
+  const auto place = [&](Parameter& p) {
+    p.offset_ = flat_size_;
+    flat_size_ += padded_size(p.rows(), p.cols());
   };
-  place(false);
+  for (Parameter& p : parameters_) {
+    p.gradient_offset_ = flat_size_;
+    if (!p.is_frozen() && p.kind() != Kind::table) place(p);
+  }
   flat_size_ = dense_size_ = round_up(flat_size_, kDenseCols);
-  place(true);
+  for (Parameter& p : parameters_)
+    if (!p.is_frozen() && p.kind() == Kind::table) place(p);
+  trained_size_ = flat_size_;
+  for (Parameter& p : parameters_)
+    if (p.is_frozen()) place(p);
   values_ = zeros_like_values();
   bind_values();
 }
@@ -119,9 +136,9 @@ Index ParameterStore::weight_count() const {
 }
 
 Tensor ParameterStore::dense_gradients(const Parameter* first, const Parameter* end) const {
-  const Index start = first != nullptr ? first->offset_ : 0;
+  const Index start = first != nullptr ? first->gradient_offset_ : 0;
   return {gradients_.data<float>() + start, 1,
-          (end != nullptr ? end->offset_ : dense_size_) - start};
+          (end != nullptr ? end->gradient_offset_ : dense_size_) - start};
 }
 
 std::vector<ParameterStore::Segment> ParameterStore::segments() const {
@@ -129,7 +146,7 @@ std::vector<ParameterStore::Segment> ParameterStore::segments() const {
   dense.gradient = dense.part_of(gradients_);
   std::vector<Segment> segments = {dense};
   for (const Parameter& p : parameters_)
-    if (p.kind() == Kind::table)
+    if (p.kind() == Kind::table || p.is_frozen())
       segments.push_back(
           {p.offset_, p.rows(), p.cols(), p.grad(), p.selected_ids(), p.frozen_cols()});
   return segments;

@@ -12,7 +12,8 @@ namespace onmt {
 // and updating are single passes. Layers declare what they need; memory comes afterwards.
 class ParameterStore {
  public:
-  // A stretch of the flat buffers that one kernel updates: all dense parameters, or one table.
+  // A stretch of the flat buffers that one kernel updates: all dense parameters that learn, one
+  // table, or one frozen parameter.
   struct Segment {
     Index offset;
     Index rows;
@@ -34,6 +35,10 @@ class ParameterStore {
   const Parameter& bias(std::string name, Index size);
   const Parameter& gain(std::string name, Index size);
   const Parameter& table(std::string name, Index rows, Index cols, Index frozen_cols = 0);
+
+  // Before allocation: freezes the parameter of that name, or all whose names go on from it with a
+  // dot, as "encoder" does for "encoder.0.self.input.weight". Returns how many it matched.
+  Index freeze(std::string_view name);
 
   // All zeros. No parameter may be declared afterwards.
   void allocate();
@@ -58,6 +63,8 @@ class ParameterStore {
 
   const Buffer& values() const { return values_; }
   Buffer zeros_like_values() const { return Buffer::of_zeros(backend_, flat_size_); }
+  // Shorter, since the frozen parameters come last.
+  Buffer zeros_like_trained_values() const { return Buffer::of_zeros(backend_, trained_size_); }
   std::vector<Segment> segments() const;
   // From `first` up to `end`, as one row. Null stands for either end of the dense parameters.
   Tensor dense_gradients(const Parameter* first, const Parameter* end) const;
@@ -69,7 +76,10 @@ class ParameterStore {
 
   Backend& backend_;
   std::deque<Parameter> parameters_;
-  Index dense_size_ = 0;  // In floats. The tables follow the dense parameters.
+  // In floats. The flat buffer holds the dense parameters that learn, the tables that learn, and
+  // then everything that is frozen.
+  Index dense_size_ = 0;
+  Index trained_size_ = 0;
   Index flat_size_ = 0;
   Buffer values_;
   Buffer gradients_;

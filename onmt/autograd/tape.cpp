@@ -7,9 +7,10 @@ void Tape::defer_gradient(const Parameter& weight, const Parameter* bias, Weight
   // The first use going forward is the last going backward.
   if (uses.empty())
     push([&uses, &weight, bias](Backend& backend) {
-      backend.weight_gradient({.uses = uses,
-                               .weight_grad = weight.grad(),
-                               .bias_grad = bias != nullptr ? bias->grad() : Tensor{}});
+      const Tensor bias_grad = bias != nullptr ? bias->grad() : Tensor{};
+      if (!weight.is_frozen()) return backend.weight_gradient({uses, weight.grad(), bias_grad});
+      for (const WeightGradient::Use& use : uses)
+        if (bias_grad) backend.sum_rows({use.output_grad, bias_grad});
     });
   uses.push_back(use);
 }

@@ -20,10 +20,11 @@ Codec numbered_words(Index size) {
 }
 
 Architecture tiny_architecture(const std::string& options, ModelType type) {
-  return parsed(
-      Architecture{
-          .model_type = type, .rnn_size = 6, .word_vec_size = 5, .heads = 3, .transformer_ff = 7},
-      options);
+  return parsed(Architecture{.model_type = type,
+                             .rnn_size = 6,
+                             .word_vec_size = 5,
+                             .transformer = {.heads = 3, .ffn = {.size = 7}}},
+                options);
 }
 
 TrainingTraits tiny_traits(const std::string& options) {

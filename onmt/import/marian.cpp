@@ -17,7 +17,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr double kMarianEpsilon = 1e-5;
-constexpr Index kMaxPositions = 1 << 16;
 
 // Settings that are null are left out. An absent file has none.
 Json read_json(const std::string& path, bool is_required = true) {
@@ -71,28 +70,12 @@ Architecture marian_architecture(const std::string& folder, const Json& config) 
                                                      {"swish", Function::silu}};
   const auto function = functions.find(config.value("activation_function", "gelu"));
   if (function == functions.end()) throw refuse("activation_function");
-  const Index positions = config.value("max_position_embeddings", Index(1024));
-  if (positions < 1 || positions > kMaxPositions) throw refuse("max_position_embeddings");
   return {.src_eos = true,
-          .heads = config.at("encoder_attention_heads"),
-          .activation = function->second,
-          .norm_position = Architecture::NormPosition::post,
-          .max_pos = positions};
-}
-
-// All the sines, then all the cosines.
-Weight marian_positions(StoredTensors& tensors, std::string_view stack, const Architecture& a) {
-  const std::string name = fmt::format("model.{}.embed_positions.weight", stack);
-  if (tensors.has(name)) return tensors.take(name, a.max_pos, a.rnn_size);
-  Weight table = Weight::zeros(a.max_pos, a.rnn_size);
-  const Index sines = ceil_div(a.rnn_size, 2);
-  for (Index col = 0; col < table.cols; ++col) {
-    const double period = std::pow(10000, double(2 * (col % sines)) / double(table.cols));
-    for (Index t = 0; t < table.rows; ++t)
-      table.values[t * table.cols + col] =
-          float(col < sines ? std::sin(double(t) / period) : std::cos(double(t) / period));
-  }
-  return table;
+          .transformer = {.heads = config.at("encoder_attention_heads"),
+                          .norm = {.epsilon = kMarianEpsilon, .position = NormSpec::Position::post},
+                          .ffn = {.activation = function->second},
+                          .positions = {.kind = PositionSpec::Kind::sinusoidal_marian},
+                          .embedding_scale = config.value("scale_embedding", false) ? 0. : 1.}};
 }
 
 // A table that has several names is saved under any of them.
@@ -194,8 +177,8 @@ ImportedModel marian_model(const std::string& folder, const Json& config) {
                    model);
   if (config.at("encoder_layers") != a.enc_layers || config.at("decoder_layers") != a.dec_layers)
     throw damaged_checkpoint(folder, "its weights lack the layers that config.json counts");
-  set_position_tables(model, marian_positions(tensors, "encoder", a),
-                      marian_positions(tensors, "decoder", a));
+  for (const char* stack : {"encoder", "decoder"})  // We compute these sinusoids.
+    tensors.discard(fmt::format("model.{}.embed_positions.weight", stack));
   WordTables tables = marian_tables(tensors, config, a.rnn_size);
   tensors.refuse_leftovers();
 
@@ -210,9 +193,6 @@ ImportedModel marian_model(const std::string& folder, const Json& config) {
   model.set_words(folder, tables, source_words, target_words,
                   marian_tokenizer(folder + "/source.spm", true),
                   marian_tokenizer(folder + "/target.spm", false));
-  rescale_transformer(model,
-                      config.value("scale_embedding", false) ? std::sqrt(double(a.rnn_size)) : 1,
-                      kMarianEpsilon);
   model.decoding = marian_decoding(config);
   return model;
 }

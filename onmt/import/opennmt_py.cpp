@@ -81,23 +81,6 @@ void take_checkpoint_words(const TorchFile& file, const CheckpointOptions& optio
                   std::move(text.target));
 }
 
-// Our computed positions are its usual ones. Others, and those that must be scaled, are its table.
-void take_checkpoint_positions(StoredTensors& tensors, const CheckpointOptions& options,
-                               bool is_scaled, ImportedModel& model) {
-  const std::string encoder = embedding_part("encoder", "pe.pe");
-  const std::string decoder = embedding_part("decoder", "pe.pe");
-  const Index size = model.architecture.rnn_size;
-  if (options.choice("position_encoding_type", {"SinusoidalInterleaved", "SinusoidalConcat"}) ==
-          1 ||
-      is_scaled) {
-    Weight first = tensors.take(encoder, StoredTensors::kAny, size);
-    Weight second = tensors.take(decoder, first.rows, size);
-    set_position_tables(model, std::move(first), std::move(second));
-  }
-  tensors.discard(encoder);
-  tensors.discard(decoder);
-}
-
 void take_checkpoint_transformer(StoredTensors& tensors, const CheckpointOptions& options,
                                  ImportedModel& model) {
   using Function = Activation::Function;
@@ -114,12 +97,20 @@ void take_checkpoint_transformer(StoredTensors& tensors, const CheckpointOptions
     throw unrepresentable(options.path(), fmt::format("-norm_eps {}", epsilon));
 
   Architecture& a = model.architecture;
-  a.heads = options["heads"].count();
+  a.transformer.heads = options["heads"].count();
   // Its silu is a gated one.
-  a.activation = options.choice("pos_ffn_activation_fn", {"relu", "gelu"}) == 0 ? Function::relu
-                                                                                : Function::gelu;
-  if (!adds_positions)
-    a.position_encoding = is_rotary ? Positions::Kind::rotary : Positions::Kind::none;
+  a.transformer.ffn.activation = options.choice("pos_ffn_activation_fn", {"relu", "gelu"}) == 0
+                                     ? Function::relu
+                                     : Function::gelu;
+  a.transformer.norm.epsilon = epsilon;
+  PositionSpec::Kind& positions = a.transformer.positions.kind;
+  if (!adds_positions) {
+    positions = is_rotary ? PositionSpec::Kind::rotary : PositionSpec::Kind::none;
+    a.transformer.embedding_scale = 1;  // OpenNMT-py scales embeddings only when it adds positions.
+  } else if (options.choice("position_encoding_type",
+                            {"SinusoidalInterleaved", "SinusoidalConcat"}) == 1) {
+    positions = PositionSpec::Kind::sinusoidal_fairseq;
+  }
   take_transformer(tensors,
                    {{"encoder.transformer", {"self_attn", "layer_norm"}, {}, "encoder.layer_norm"},
                     {"decoder.transformer_layers",
@@ -136,14 +127,13 @@ void take_checkpoint_transformer(StoredTensors& tensors, const CheckpointOptions
                    model);
   if (a.src_word_vec_size != a.rnn_size || a.tgt_word_vec_size != a.rnn_size)
     throw unrepresentable(options.path(), "a -word_vec_size other than the Transformer's width");
-  if (adds_positions)
-    take_checkpoint_positions(tensors, options, float(epsilon) != LayerNorm::kEpsilon, model);
+  for (const char* stack : {"encoder", "decoder"})
+    tensors.discard(embedding_part(stack, "pe.pe"));  // We compute these sinusoids.
   if (is_rotary) {
     options.choice("rotary_theta", {"10000"});
-    options.choice("rotary_dim", {"0", std::to_string(a.rnn_size / a.heads)});
+    options.choice("rotary_dim", {"0", std::to_string(a.rnn_size / a.transformer.heads)});
     if (options.choice("rotary_interleave", {"True", "False"}) == 1) pair_rotary_columns(model);
   }
-  rescale_transformer(model, adds_positions ? std::sqrt(double(a.rnn_size)) : 1, epsilon);
 }
 
 }  // namespace

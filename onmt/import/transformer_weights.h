@@ -1,5 +1,4 @@
-// Transformers of other toolkits differ from ours in names, in the order of columns and in two
-// constants. All of that is undone here, in the weights.
+// Maps the tensors of another toolkit's Transformer to our names, and to our order of columns.
 #pragma once
 
 #include "onmt/import/imported_model.h"
@@ -30,13 +29,5 @@ void take_transformer(StoredTensors& tensors, const TransformerNames& names, Imp
 
 // For rotary positions that turn column i of a head with column i + half a head, not with i + 1.
 void pair_rotary_columns(ImportedModel& model);
-
-// Makes the model compute with our constants what it did with its own: `embedding_scale` for our
-// square root of the width, and `norm_epsilon` for LayerNorm's. Only learned positions can follow
-// another epsilon.
-void rescale_transformer(ImportedModel& model, double embedding_scale, double norm_epsilon);
-
-// Makes the positions learned ones. Each table is [positions, width].
-void set_position_tables(ImportedModel& model, Weight encoder, Weight decoder);
 
 }  // namespace onmt

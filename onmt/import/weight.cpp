@@ -35,8 +35,4 @@ void Weight::append(const Weight& below) {
   values.insert(values.end(), below.values.begin(), below.values.end());
 }
 
-void Weight::scale(double factor) {
-  for (float& value : values) value = float(value * factor);
-}
-
 }  // namespace onmt

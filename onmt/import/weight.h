@@ -25,7 +25,6 @@ struct Weight {
   Weight reshaped(Index row_count) const;
   // Puts the rows of `below`, which is as wide, under these.
   void append(const Weight& below);
-  void scale(double factor);
 
   bool operator==(const Weight&) const = default;
 };

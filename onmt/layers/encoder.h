@@ -26,6 +26,10 @@ class Encoder {
   // Nothing may read x afterwards.
   virtual Encoded operator()(Context& ctx, Var x, const Levels& levels) const = 0;
 
+  // Sets the range of the embeddings' initial values, if this encoder needs another than Glorot's.
+  virtual void suggest_range(const Parameter& /*embedding*/) const {}
+  // A Transformer's output comes from a norm, and gets no more dropout.
+  virtual bool wants_output_dropout() const { return true; }
   // Its stack, if it is one that reads forward only, and so can take a sequence in pieces.
   virtual const RnnStack* forward_only() const { return nullptr; }
 };

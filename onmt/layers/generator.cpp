@@ -34,15 +34,12 @@ Tensor Generator::loss(Context& ctx, Var x, const Targets& targets, Ids noise_ke
   return softmax_loss(ctx, x, weight_, bias_, targets.words,
                       {.label_smoothing = training_.label_smoothing,
 
-                       .gradient_threshold = training_.gradient_threshold,
+                       .gradient_threshold = weight_.is_frozen() ? 0 : training_.gradient_threshold,
                        .noise_keys = noise_keys,
-                       .candidates = targets.candidates});
+                       .candidates = targets.candidates,
+                       .weight = training_.loss_weight});
 }
 
-Var Generator::logits(Context& ctx, Var x) const {
-  const Var logits = ctx.make(x.rows(), weight_.rows());
-  linear_into(ctx, logits, x, weight_, &bias_);
-  return logits;
-}
+Var Generator::logits(Context& ctx, Var x) const { return linear(ctx, x, weight_, &bias_); }
 
 }  // namespace onmt

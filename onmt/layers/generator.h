@@ -15,6 +15,7 @@ class Generator {
     float label_smoothing = 0;
     float gradient_threshold = 0;  // 0: the gradient is exact.
     Index candidates = 0;          // 0: the softmax is over all words.
+    float loss_weight = 1;
   };
 
   // What loss() needs of a batch, on the device.

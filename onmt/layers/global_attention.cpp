@@ -21,20 +21,14 @@ GlobalAttention::GlobalAttention(ParameterStore& store, const Options& options)
 }
 
 Var GlobalAttention::keys(Context& ctx, Var encoder_outputs) const {
-  return memory_weight_ != nullptr ? linear(ctx, encoder_outputs, *memory_weight_)
-                                   : encoder_outputs;
+  return memory_weight_ != nullptr ? linear(ctx, encoder_outputs, *memory_weight_) : Var{};
 }
 
 Attended GlobalAttention::operator()(Context& ctx, Var h, const Memory& memory,
                                      Ids sentences) const {
-  const auto affine = [&](Var x, const Parameter& weight, const Parameter* bias) {
-    const Var out = ctx.make(x.rows(), weight.rows());
-    linear_into(ctx, out, x, weight, bias);
-    return out;
-  };
-  const Var query = query_weight_ != nullptr ? affine(h, *query_weight_, query_bias_) : h;
+  const Var query = query_weight_ != nullptr ? linear(ctx, h, *query_weight_, query_bias_) : h;
   const auto [summary, weights] = attend(ctx, query, memory, sentences, score_vector_);
-  const Var output = affine(summary, summary_weight_, output_bias_);
+  const Var output = linear(ctx, summary, summary_weight_, output_bias_);
   add_linear(ctx, output, h, state_weight_);
   if (output_bias_ != nullptr) return {output, weights};
   return {activate(ctx, output, Activation::Function::tanh), weights};

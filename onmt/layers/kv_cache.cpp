@@ -6,7 +6,7 @@ namespace onmt {
 
 // The new table has a column to spare, for the step that follows.
 void KvCache::reorder(std::span<const std::int32_t> parents) {
-  if (!has_layers()) return;
+  if (layers_.empty()) return;
   std::vector<Index> lengths;
   Index longest = 1;
   for (const Index parent : parents)
@@ -33,13 +33,13 @@ void KvCache::make_room(Context& ctx, Index rows) {
   if (const Index needed = std::ssize(listed) + rows; needed + needed / 8 > capacity_) {
     const Ids kept = ctx.upload(listed);
     const Index capacity = std::max<Index>(needed + needed / 2, 64);
-    for (Buffer& layer : layers_) {
-      Buffer larger(ctx.backend(), capacity * width_ * Index(sizeof(float)));
+    for (Index layer = 0; layer < std::ssize(layers_); ++layer) {
+      Buffer larger(ctx.backend(), capacity * widths_[layer] * Index(sizeof(float)));
       ctx.backend().move_rows({.from = rows_of(layer),
                                .from_rows = kept,
-                               .to = {larger.data<float>(), capacity, width_},
+                               .to = {larger.data<float>(), capacity, widths_[layer]},
                                .to_rows = kept});
-      layer = std::move(larger);
+      layers_[layer] = std::move(larger);
     }
     capacity_ = capacity;  // Last, since memory may run out and a server goes on.
     is_listed.resize(capacity_);
@@ -66,7 +66,7 @@ Ids KvCache::extend(Context& ctx, Index rows) {
 }
 
 Var KvCache::append(Context& ctx, Index layer, Var keys_and_values) {
-  const Tensor all = rows_of(layers_[layer]);
+  const Tensor all = rows_of(layer);
   ctx.backend().move_rows({.from = keys_and_values.value, .to = all, .to_rows = step_rows_});
   return {all};
 }

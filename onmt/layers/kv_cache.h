@@ -13,9 +13,7 @@ namespace onmt {
 class KvCache {
  public:
   KvCache() = default;
-  KvCache(Index layers, Index width) : width_(width), layers_(layers) {}
-
-  bool has_layers() const { return !layers_.empty(); }
+  explicit KvCache(const std::vector<Index>& widths) : widths_(widths), layers_(widths.size()) {}
 
   // kNoRow starts an empty list.
   void reorder(std::span<const std::int32_t> parents);
@@ -25,10 +23,12 @@ class KvCache {
   Var append(Context& ctx, Index layer, Var keys_and_values);
 
  private:
-  Tensor rows_of(const Buffer& layer) const { return {layer.data<float>(), capacity_, width_}; }
+  Tensor rows_of(Index layer) const {
+    return {layers_[layer].data<float>(), capacity_, widths_[layer]};
+  }
   void make_room(Context& ctx, Index rows);
 
-  Index width_ = 0;
+  std::vector<Index> widths_;
   Index capacity_ = 0;
   std::vector<Buffer> layers_;
   std::vector<std::int32_t> free_rows_;

@@ -1,5 +1,7 @@
 #include "onmt/layers/rnn_decoder.h"
 
+#include <algorithm>
+
 #include "onmt/ops/rows.h"
 
 namespace onmt {
@@ -25,53 +27,59 @@ RnnDecoder::RnnDecoder(ParameterStore& store, const RnnShape& shape, const Optio
 
 DecoderState RnnDecoder::start(Context& ctx, const Encoded& encoded,
                                const Sequences& source) const {
-  DecoderState state{.layers = bridge_(ctx, encoded.final_states)};
+  DecoderState state = empty_state();
+  std::ranges::copy(flattened(bridge_(ctx, encoded.final_states)), &state[layer_states_]);
   if (!attention_) return state;
-  const Var values = gather(ctx, encoded.outputs, source.memory_rows);
-  state.memory = {attention_->keys(ctx, values), values, source.spans, source.layout.steps()};
-  state.host_rows = source.rows_in_spans();
+  state[values_] = gather(ctx, encoded.outputs, source.memory_rows);
+  state[keys_] = attention_->keys(ctx, state[values_]);
+  state.source = {
+      .spans = source.spans, .longest = source.layout.steps(), .on_host = source.rows_in_spans()};
   return state;
 }
 
-Var RnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target,
-                           DecoderState& state) const {
+Decoded RnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target,
+                               DecoderState& state) const {
   const Layout& layout = target.sequences.layout;
-  const UniqueRows& words = state.same_word;
+  const UniqueRows& words = target.step.same_word;
+  const UniqueRows& parents = target.step.same_parent;
+  const Memory memory{state[keys_] ? state[keys_] : state[values_], state[values_],
+                      state.source.spans, state.source.longest};
+  std::vector<RnnState> layers =
+      as_rnn_states({&state[layer_states_], 2 * std::size_t(stack_.shape().layers)});
+
   const Var word_gates =
       words.for_all_rows(ctx, stack_.first_gates(ctx, words.one_of_each(ctx, embedded)));
-  const Var outputs = ctx.make(layout.rows(), stack_.shape().hidden_size);
-
+  Decoded decoded{ctx.make(layout.rows(), stack_.shape().hidden_size)};
   for (Index t = 0; t < layout.steps(); ++t) {
     const Index rows = layout.width(t);
     const Ids noise_keys = layout.at(target.sequences.noise_keys, t);
     const Var gates = layout.at(word_gates, t);
     if (feed_weight_ != nullptr)
-      add_linear(ctx, stack_.input_part(gates), state.feed.slice(0, rows), *feed_weight_,
-                 state.same_parent);
-
-    Var output = stack_.step(ctx, layout.at(embedded, t), gates, state.layers, noise_keys,
-                             state.same_parent);
+      add_linear(ctx, stack_.input_part(gates), state[feed_].slice(0, rows), *feed_weight_,
+                 parents);
+    Var output = stack_.step(ctx, layout.at(embedded, t), gates, layers, noise_keys, parents);
     if (attention_) {
-      const Attended attended =
-          (*attention_)(ctx, output, state.memory, target.sentences.slice(0, rows));
+      const Attended attended = (*attention_)(ctx, output, memory, target.sentences.slice(0, rows));
       output = attended.summary;
-      state.attention = state.alignment = attended.weights;
+      decoded.attention = decoded.alignment = attended.weights;
     }
-    state.feed = dropout_(ctx, output, noise_keys);
-    copy_into(ctx, layout.at(outputs, t), state.feed);
+    output = dropout_(ctx, output, noise_keys);
+    if (feed_weight_ != nullptr) state[feed_] = output;
+    copy_into(ctx, layout.at(decoded.output, t), output);
   }
-  return outputs;
+  std::ranges::copy(flattened(layers), &state[layer_states_]);
+  return decoded;
 }
 
-Var SourcelessRnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target,
-                                     DecoderState& state) const {
+Decoded SourcelessRnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target,
+                                         DecoderState& state) const {
   const Sequences& sequences = target.sequences;
-  const bool is_recomputed = stack_.shape().recomputes && ctx.is_training();
-  const Encoded read = stack_.run(ctx, embedded,
-                                  {.layout = sequences.layout,
-                                   .noise_keys = sequences.noise_keys,
-                                   .states = is_recomputed ? nullptr : &state.layers});
-  return dropout_(ctx, read.outputs, sequences.noise_keys);
+  std::vector<RnnState> layers = as_rnn_states(state.rows);
+  const Encoded read = stack_.run(
+      ctx, embedded,
+      {.layout = sequences.layout, .noise_keys = sequences.noise_keys, .states = &layers});
+  state.rows = flattened(layers);
+  return {dropout_(ctx, read.outputs, sequences.noise_keys)};
 }
 
 }  // namespace onmt

@@ -22,9 +22,11 @@ class RnnDecoder final : public Decoder {
   RnnDecoder(ParameterStore& store, const RnnShape& shape, const Options& options);
 
   const Parameter& first_parameter() const override { return stack_.first_parameter(); }
+  bool has_variational_dropout() const override { return stack_.shape().is_variational; }
+  bool uses_unique_rows() const override { return true; }
   DecoderState start(Context& ctx, const Encoded& encoded, const Sequences& source) const override;
-  Var operator()(Context& ctx, Var embedded, const TargetInput& target,
-                 DecoderState& state) const override;
+  Decoded operator()(Context& ctx, Var embedded, const TargetInput& target,
+                     DecoderState& state) const override;
 
  private:
   Bridge bridge_;
@@ -32,18 +34,25 @@ class RnnDecoder final : public Decoder {
   const Parameter* feed_weight_ = nullptr;
   std::unique_ptr<SourceAttention> attention_;
   DropoutSite dropout_;
+
+  RowSlot layer_states_ = state_layout().per_row(2 * stack_.shape().layers);
+  RowSlot feed_ = state_layout().per_row();
+  SourceSlot keys_ = state_layout().per_source_token();  // Absent if the keys are the values.
+  SourceSlot values_ = state_layout().per_source_token();
 };
 
 // A language model's. No step waits for the layers above it, so it runs a layer at a time.
 class SourcelessRnnDecoder final : public Decoder {
  public:
   SourcelessRnnDecoder(ParameterStore& store, const RnnShape& shape)
-      : stack_(store, "decoder", shape), dropout_("decoder.output", shape.dropout) {}
+      : stack_(store, "decoder", shape), dropout_("decoder.output", shape.dropout) {
+    state_layout().per_row(2 * shape.layers);  // The stack's states are all that it keeps.
+  }
 
   const Parameter& first_parameter() const override { return stack_.first_parameter(); }
-  DecoderState start(Context&, const Encoded&, const Sequences&) const override { return {}; }
-  Var operator()(Context& ctx, Var embedded, const TargetInput& target,
-                 DecoderState& state) const override;
+  bool has_variational_dropout() const override { return stack_.shape().is_variational; }
+  Decoded operator()(Context& ctx, Var embedded, const TargetInput& target,
+                     DecoderState& state) const override;
 
  private:
   RnnStack stack_;

@@ -56,7 +56,9 @@ std::vector<Var> RnnStack::run_layer(Context& ctx, Index layer, Var x, const Pas
           last_of(all.cell)};
 }
 
-Encoded RnnStack::run(Context& ctx, Var x, const Pass& pass) const {
+Encoded RnnStack::run(Context& ctx, Var x, Pass pass) const {
+  // A recomputed layer runs again in backward, when the caller's states are gone.
+  if (shape_.recomputes && ctx.is_training()) pass.states = nullptr;
   if (pass.states != nullptr) pass.states->resize(layers_.size());
   Encoded encoded{x};
   for (Index i = 0; i < shape_.layers; ++i) {

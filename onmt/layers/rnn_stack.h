@@ -40,7 +40,7 @@ class RnnStack {
   const Parameter& first_parameter() const { return layers_[0].input_weight; }
 
   // Whole sequences, a layer at a time. Nothing may read x afterwards.
-  Encoded run(Context& ctx, Var x, const Pass& pass) const;
+  Encoded run(Context& ctx, Var x, Pass pass) const;
 
   // The input's share of the first layer's gates. One product can cover all steps.
   Var first_gates(Context& ctx, Var x) const { return input_gates(ctx, 0, x); }

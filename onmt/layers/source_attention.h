@@ -21,7 +21,8 @@ class SourceAttention {
 
   virtual ~SourceAttention() = default;
 
-  // The part of the scores that does not depend on the decoder, computed once.
+  // The part of the scores that does not depend on the decoder, computed once. It is absent if
+  // the encoder's outputs serve as the keys.
   virtual Var keys(Context& ctx, Var encoder_outputs) const = 0;
 
   // One step, in training or in search. Row r of h, [rows, size], reads sentences[r].

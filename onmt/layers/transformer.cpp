@@ -9,33 +9,41 @@
 namespace onmt {
 
 TransformerStack::TransformerStack(ParameterStore& store, const std::string& name,
-                                   const TransformerShape& shape, bool has_source)
+                                   const TransformerShape& shape, StateLayout* state,
+                                   bool has_source)
     : shape_(shape),
-      positions_(store, name, shape.positions, shape.size, shape.heads, shape.max_positions) {
+      positions_(store, name, shape.positions,
+                 {shape.size, shape.heads, shape.attention_size() / shape.heads},
+                 /*is_causal=*/state != nullptr) {
   if (shape.input_size != shape.size)
-    projection_.emplace(store, name + ".projection", shape.size, shape.input_size);
-  for (Index i = 0; i < shape.layers; ++i) layers_.emplace_back(store, name, i, shape, has_source);
-  if (shape.is_pre_norm) norm_.emplace(store, name + ".norm", shape.size);
+    projection_.emplace(store, name + ".projection", shape.size, shape.input_size, shape.linear);
+  if (shape.norm.on_embeddings)
+    embedding_norm_.emplace(store, name + ".embedding_norm", shape.size, shape.norm);
+  for (Index i = 0; i < shape.layers; ++i)
+    layers_.emplace_back(store, fmt::format("{}.{}", name, i), shape, state, has_source);
+  if (shape.norm.position == NormSpec::Position::pre)
+    norm_.emplace(store, name + ".norm", shape.size, shape.norm);
 }
 
-Var TransformerStack::operator()(Context& ctx, Var x, const View& view,
-                                 const std::vector<Var>& memories,
-                                 const std::vector<Tensor>& memory_weights) const {
-  x = scaled(ctx, x, std::sqrt(float(x.cols())));
+// Once they are scaled, the embeddings should have a variance of 1.
+void TransformerStack::suggest_range(const Parameter& embedding) const {
+  const auto scale = float(shape_.embedding_scale);
+  embedding.suggest_range(std::sqrt(3 / (scale > 0 ? scale * scale : float(embedding.cols()))));
+}
+
+Var TransformerStack::operator()(Context& ctx, Var x, View view,
+                                 FunctionRef<void(Index, View&)> per_layer) const {
+  const auto scale = float(shape_.embedding_scale);
+  x = scaled(ctx, x, scale > 0 ? scale : std::sqrt(float(x.cols())));
   if (projection_) x = (*projection_)(ctx, x);
   positions_.add_to(ctx, x, view.positions);
+  if (embedding_norm_) x = (*embedding_norm_)(ctx, x);
+  view.score_bias = positions_.score_bias(ctx, view.positions);
   for (Index i = 0; i < shape_.layers; ++i) {
-    View own = view;
-    if (!memories.empty()) own.memory = memories[i];
-    own.memory_weights = i < std::ssize(memory_weights) ? memory_weights[i] : Tensor{};
-    if (!ctx.is_training()) {  // All layers use the same memory, which so stays in the cache.
-      const Var output = layers_[i](ctx.inner(), x, positions_, own);
-      if (output.value.data != x.value.data) copy_into(ctx, x, output);
-      continue;
-    }
-    x = recomputed_if(shape_.recomputes, ctx, [this, i, x, own](Context& inner) {
-      return std::vector{layers_[i](inner, x, positions_, own)};
-    })[0];
+    per_layer(i, view);
+    x = run_block(ctx, x, shape_.recomputes, [this, i, x, view](Context& own) {
+      return layers_[i](own, x, positions_, view);
+    });
   }
   return norm_ ? (*norm_)(ctx, x) : x;
 }
@@ -48,7 +56,8 @@ Levels TransformerEncoder::prepare(Context& ctx, std::span<const Extent> sentenc
 
 Encoded TransformerEncoder::operator()(Context& ctx, Var x, const Levels& levels) const {
   const Sequences& source = levels[0];
-  return {stack_(ctx, x, {source.noise_keys, source.positions, source.table, source.table}, {})};
+  return {stack_(ctx, x, {source.noise_keys, source.positions, source.table, source.table},
+                 [](Index, TransformerStack::View&) {})};
 }
 
 void TransformerDecoder::prepare(Context& ctx, Sequences& target,
@@ -61,33 +70,24 @@ void TransformerDecoder::prepare(Context& ctx, Sequences& target,
 
 DecoderState TransformerDecoder::start(Context& ctx, const Encoded& encoded,
                                        const Sequences& source) const {
-  DecoderState state{.memory_table = source.table,
-                     .host_rows = source.rows_in_table(),
-                     .cache = KvCache(stack_.shape().layers, 2 * stack_.shape().size)};
+  DecoderState state = empty_state();
+  if (!encoded.outputs) return state;  // A language model has no source.
+  state.source = {
+      .table = source.table, .longest = source.table.cols, .on_host = source.rows_in_table()};
   for (const TransformerLayer& layer : stack_.layers())
-    if (encoded.outputs) state.layer_memories.push_back(layer.project_memory(ctx, encoded.outputs));
+    state[layer.memory_slot()] = layer.project_memory(ctx, encoded.outputs);
   return state;
 }
 
-Var TransformerDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target,
-                                   DecoderState& state) const {
+Decoded TransformerDecoder::operator()(Context& ctx, Var embedded, const TargetInput& target,
+                                       DecoderState& state) const {
   const Sequences& own = target.sequences;
-  std::vector<Tensor> weights(stack_.shape().layers);
-  const auto weights_of = [&](Index layer) {
-    if (!weights[layer]) weights[layer] = ctx.scratch(embedded.rows(), state.memory_table.cols);
-    return weights[layer];
-  };
-  if (state.wants_attention) state.attention = weights_of(std::ssize(weights) - 1);
-  if (state.wants_alignment)
-    state.alignment = weights_of(std::max<Index>(std::ssize(weights) - 2, 0));
-
   TransformerStack::View view{.noise_keys = own.noise_keys,
                               .positions = own.positions,
                               .query_rows = own.table,
                               .key_rows = own.table,
-                              .is_causal = true,
                               .rows_by_source = target.rows_by_source,
-                              .memory_table = state.memory_table};
+                              .memory_table = state.source.table};
   if (target.is_one_step()) {
     std::vector<std::int32_t> each_alone(embedded.rows());
     std::iota(each_alone.begin(), each_alone.end(), 0);
@@ -95,7 +95,22 @@ Var TransformerDecoder::operator()(Context& ctx, Var embedded, const TargetInput
     view.key_rows = state.cache.extend(ctx, embedded.rows());
     view.cache = &state.cache;
   }
-  return stack_(ctx, embedded, view, state.layer_memories, weights);
+
+  Decoded decoded;
+  const Index top = stack_.shape().layers - 1;
+  decoded.output = stack_(ctx, embedded, view, [&](Index i, TransformerStack::View& layer) {
+    if (!layer.memory_table) return;
+    const bool attends = target.step.wants_attention && i == top;
+    const bool aligns = target.step.wants_alignment && i == std::max<Index>(top - 1, 0);
+    layer.memory = state[stack_.layers()[i].memory_slot()];
+    layer.memory_weights =
+        attends || aligns ? ctx.scratch(embedded.rows(), state.source.longest) : Tensor{};
+    if (attends) decoded.attention = layer.memory_weights;
+    if (aligns) decoded.alignment = layer.memory_weights;
+  });
+  if (const auto scale = float(stack_.shape().output_scale); scale != 1)
+    decoded.output = scaled(ctx, decoded.output, scale);
+  return decoded;
 }
 
 }  // namespace onmt

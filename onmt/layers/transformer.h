@@ -5,27 +5,29 @@
 
 namespace onmt {
 
-// What encoder and decoder share: the input, scaled by the root of its size and projected if that
-// is not the model's; its positions; the layers; and after pre-norm layers, a last normalisation.
+// What a Transformer's encoder and decoder share. The embeddings are scaled, projected if they are
+// not as wide as the model, and given their positions. The layers follow, and a last norm if the
+// layers are pre-norm.
 class TransformerStack {
  public:
   using View = TransformerLayer::View;
 
   TransformerStack(ParameterStore& store, const std::string& name, const TransformerShape& shape,
-                   bool has_source);
+                   StateLayout* state, bool has_source);
 
+  void suggest_range(const Parameter& embedding) const;
   const TransformerShape& shape() const { return shape_; }
   const std::vector<TransformerLayer>& layers() const { return layers_; }
   const Positions& positions() const { return positions_; }
 
-  // `memories` and `memory_weights` are for each layer's view, or empty.
-  Var operator()(Context& ctx, Var x, const View& view, const std::vector<Var>& memories,
-                 const std::vector<Tensor>& memory_weights = {}) const;
+  // `per_layer` completes the view for the layer of that number.
+  Var operator()(Context& ctx, Var x, View view, FunctionRef<void(Index, View&)> per_layer) const;
 
  private:
   TransformerShape shape_;
   std::optional<Linear> projection_;
   Positions positions_;
+  std::optional<Norm> embedding_norm_;
   std::vector<TransformerLayer> layers_;
   std::optional<Norm> norm_;
 };
@@ -33,8 +35,10 @@ class TransformerStack {
 class TransformerEncoder final : public Encoder {
  public:
   TransformerEncoder(ParameterStore& store, const TransformerShape& shape)
-      : stack_(store, "encoder", shape, /*has_source=*/false) {}
+      : stack_(store, "encoder", shape, nullptr, /*has_source=*/false) {}
 
+  void suggest_range(const Parameter& embedding) const override { stack_.suggest_range(embedding); }
+  bool wants_output_dropout() const override { return false; }
   Levels prepare(Context& ctx, std::span<const Extent> sentences) const override;
   Encoded operator()(Context& ctx, Var x, const Levels& levels) const override;
 
@@ -45,14 +49,15 @@ class TransformerEncoder final : public Encoder {
 class TransformerDecoder final : public Decoder {
  public:
   TransformerDecoder(ParameterStore& store, const TransformerShape& shape, bool has_source)
-      : stack_(store, "decoder", shape, has_source) {}
+      : stack_(store, "decoder", shape, &state_layout(), has_source) {}
 
+  void suggest_range(const Parameter& embedding) const override { stack_.suggest_range(embedding); }
   const Parameter& first_parameter() const override { return stack_.layers()[0].first_parameter(); }
   void prepare(Context& ctx, Sequences& target,
                std::span<const std::int32_t> positions) const override;
   DecoderState start(Context& ctx, const Encoded& encoded, const Sequences& source) const override;
-  Var operator()(Context& ctx, Var embedded, const TargetInput& target,
-                 DecoderState& state) const override;
+  Decoded operator()(Context& ctx, Var embedded, const TargetInput& target,
+                     DecoderState& state) const override;
 
  private:
   TransformerStack stack_;

@@ -5,91 +5,77 @@
 #include <optional>
 #include <string>
 
-#include "onmt/layers/kv_cache.h"
-#include "onmt/layers/positions.h"
-#include "onmt/ops/transformer.h"
+#include "onmt/layers/decoder_state.h"
+#include "onmt/layers/linear.h"
+#include "onmt/layers/norm.h"
 
 namespace onmt {
 
-struct TransformerShape {
+struct FeedForwardSpec {
+  Index size = 2048;
+  Activation::Function activation = Activation::Function::relu;
+  bool is_gated = false;
+
+  bool operator==(const FeedForwardSpec&) const = default;
+};
+
+// A Transformer variant. It is stored with the model, and files that lack a field get its default.
+struct TransformerSpec {
+  Index heads = 8;
+  Index head_size = 0;  // 0: the heads share the model's width equally.
+  NormSpec norm;
+  FeedForwardSpec ffn;
+  PositionSpec positions;
+  LinearSpec linear;
+  double embedding_scale = 0;  // 0: the square root of the embeddings' size.
+  double score_scale = 0;      // 0: 1 / sqrt(head size).
+  double output_scale = 1;     // Of a decoder's output, before the output layer.
+
+  bool operator==(const TransformerSpec&) const = default;
+};
+
+// One stack: its variant, its sizes, and how it is trained.
+struct TransformerShape : TransformerSpec {
   Index layers;
   Index input_size;
   Index size;
-  Index heads;
-  Index feed_forward_size;
-  Activation::Function activation;
-  bool is_pre_norm;
-  Positions::Kind positions;
-  Index max_positions;
   double dropout;
   double attention_dropout;
   double activation_dropout;
   bool recomputes;
-};
 
-class Linear {
- public:
-  Linear(ParameterStore& store, const std::string& name, Index outputs, Index inputs)
-      : weight_(store.weight(name + ".weight", outputs, inputs)),
-        bias_(store.bias(name + ".bias", outputs)) {}
-
-  const Parameter& weight() const { return weight_; }
-  Var operator()(Context& ctx, Var x) const {
-    return into(ctx, ctx.make(x.rows(), weight_.rows()), x);
-  }
-  Var into(Context& ctx, Var out, Var x) const;
-
-  // For inference, where what follows the product can be part of it.
-  Var rectified(Context& ctx, Var x) const;
-  void add_to(Context& ctx, Var sum, Var x) const;
-
- private:
-  const Parameter& weight_;
-  const Parameter& bias_;
-};
-
-class Norm {
- public:
-  Norm(ParameterStore& store, const std::string& name, Index size)
-      : gain_(store.gain(name + ".gain", size)), bias_(store.bias(name + ".bias", size)) {}
-
-  Var operator()(Context& ctx, Var x) const { return layer_norm(ctx, x, gain_, bias_); }
-
- private:
-  const Parameter& gain_;
-  const Parameter& bias_;
+  Index attention_size() const { return head_size > 0 ? heads * head_size : size; }
 };
 
 class TransformerLayer {
  public:
-  // What a layer sees besides its input. The tables are those of MultiHeadAttention.
+  // What a layer sees besides its input. The tables of rows are those of MultiHeadAttention.
   struct View {
     Ids noise_keys;
     PositionInput positions;
     Ids query_rows;
     Ids key_rows;
-    bool is_causal = false;
-    KvCache* cache = nullptr;  // In search; key_rows are then its rows.
+    Var score_bias;
+    KvCache* cache = nullptr;  // Only in search. key_rows then lists rows of the cache.
 
-    Var memory;  // From remember().
+    Var memory;  // The source's keys and values, from project_memory().
     Ids rows_by_source;
     Ids memory_table;
-    Tensor memory_weights;  // Optional: filled.
+    Tensor memory_weights;  // Optional: receives the weights of the attention to the source.
   };
 
-  TransformerLayer(ParameterStore& store, const std::string& stack, Index number,
-                   const TransformerShape& shape, bool has_source);
+  // A decoder's layer is causal, and declares its slots in `state`. An encoder's gets null.
+  TransformerLayer(ParameterStore& store, const std::string& name, const TransformerShape& shape,
+                   StateLayout* state, bool has_source);
 
   const Parameter& first_parameter() const { return self_.input.weight(); }
-
-  // The keys and values of the encoder's outputs.
+  SourceSlot memory_slot() const { return memory_slot_; }
   Var project_memory(Context& ctx, Var encoded) const { return (*memory_)(ctx, encoded); }
-
-  // In inference, x is overwritten.
+  // Nothing may read x afterwards.
   Var operator()(Context& ctx, Var x, const Positions& positions, const View& view) const;
 
  private:
-  // x + dropout(output(f(input(x)))), normalised before or after.
+  // The parameters of x + dropout(output(f(input(x)))), and of the norm before or after it.
   struct Sublayer {
     Linear input;
     Linear output;
@@ -101,16 +87,22 @@ class TransformerLayer {
              Index inner_inputs, Index inner_outputs, double inner_rate);
   };
 
-  // `body` takes what the sublayer's input projection should.
+  // `body` computes f(input(x)) from x, which is normalised first in a pre-norm layer.
   Var residual(Context& ctx, const Sublayer& sublayer, Var x, Ids noise_keys,
                FunctionRef<Var(Var)> body) const;
+  Var self_attention(Context& ctx, Var x, const Positions& positions, const View& view) const;
+  Var source_attention(Context& ctx, Var x, const View& view) const;
+  Var feed_forward(Context& ctx, Var x, Ids noise_keys) const;
 
-  Index number_;
   TransformerShape shape_;
+  bool is_causal_;
   Sublayer self_;
+  Sublayer feed_forward_;
+  std::optional<Linear> gate_;
   std::optional<Sublayer> source_;
   std::optional<Linear> memory_;
-  Sublayer feed_forward_;
+  StepSlot cache_slot_{};
+  SourceSlot memory_slot_{};
 };
 
 }  // namespace onmt

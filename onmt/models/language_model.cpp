@@ -11,28 +11,30 @@ LanguageModel::LanguageModel(Backend& backend, const Architecture& a, const Code
       target_(parameters(), a, traits, target,
               TargetNetwork::declare_words(parameters(), a, traits, target)) {}
 
-Tensor LanguageModel::loss(Context& ctx, const PairBatch& batch) const {
+Losses LanguageModel::losses(Context& ctx, const PairBatch& batch) const {
   const Ids noise_keys = batch.target.sequences.noise_keys;
   if (truncation_ == 0) {
     DecoderState state = start(ctx);
-    const Var decoded = target_(ctx, batch.target, state);
+    const Var decoded = target_(ctx, batch.target, state).output;
     ctx.mark_first_use(target_.first_output_parameter());
-    return target_.loss(ctx, decoded, batch.expected, noise_keys);
+    return target_.losses(ctx, decoded, batch.expected, noise_keys);
   }
 
   const Var embedded = target_.embed(ctx, batch.target);
   ctx.mark_first_use(target_.first_output_parameter());
   const auto loss_of_piece = [=, this, all = batch.expected](Context& inner, const Piece& piece,
-                                                             std::vector<RnnState>& states) {
-    DecoderState state{.layers = states};
+                                                             std::vector<Var>& carried) {
+    DecoderState state = start(inner);
+    if (!carried.empty()) state.rows = carried;
     const TargetInput target{{.layout = piece.layout, .noise_keys = piece.of(noise_keys)}};
-    const Var decoded = target_.decoder()(inner, piece.of(embedded), target, state);
-    states = state.layers;
+    const Var decoded = target_.decoder()(inner, piece.of(embedded), target, state).output;
+    carried = state.rows;
     std::vector<Generator::Targets> expected = all;
     for (Generator::Targets& targets : expected) targets = piece.of(targets);
-    return target_.loss(inner, decoded, expected, piece.of(noise_keys));
+    return target_.losses(inner, decoded, expected, piece.of(noise_keys));
   };
-  return truncated_loss(ctx, batch.layout(), truncation_, loss_of_piece);
+  return truncated_loss(ctx, batch.layout(), truncation_, std::ssize(batch.expected),
+                        loss_of_piece);
 }
 
 }  // namespace onmt

@@ -20,7 +20,8 @@ class LanguageModel : public Model {
   void expect(std::span<const TokenPair> pairs) const override {
     target_.expect(backend(), pairs, {});
   }
-  Tensor loss(Context& ctx, const PairBatch& batch) const override;
+  std::vector<std::string> loss_names() const override { return target_.loss_names(); }
+  Losses losses(Context& ctx, const PairBatch& batch) const override;
   std::vector<const Parameter*> marks() const override {
     return {&target_.first_output_parameter()};
   }

@@ -1,13 +1,34 @@
 #include "onmt/models/model.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "onmt/models/language_model.h"
 #include "onmt/models/tagger.h"
 #include "onmt/models/translation_model.h"
 
 namespace onmt {
+namespace {
+
+void freeze_parameters(Model& model, const TrainingTraits& traits) {
+  ParameterStore& store = model.parameters();
+  std::set<std::string> groups;
+  for (const Parameter& p : store.parameters())
+    groups.insert(p.name().substr(0, p.name().find('.')));
+  for (const std::string& name : traits.freeze)
+    if (store.freeze(name) == 0)
+      throw InputError("-freeze: the model has no parameter or group '{}'. Its groups are {}.",
+                       name, fmt::join(groups, ", "));
+  if (std::ranges::all_of(store.parameters(), &Parameter::is_frozen))
+    throw InputError("-freeze leaves nothing to train. Name fewer parameters.");
+  if (model.generator().weight().is_frozen() && traits.sample_vocab > 0)
+    throw InputError("-sample_vocab cannot train with a frozen output layer. Add -sample_vocab 0.");
+}
+
+}  // namespace
 
 std::vector<Index> PairBatch::shape() const {
   std::vector<Index> sizes = {layout().slots(), layout().steps(),
@@ -39,11 +60,29 @@ PairBatch Model::prepare(Context& ctx, std::span<const TokenPair> pairs) const {
   return batch;
 }
 
+Tensor Model::loss(Context& ctx, const PairBatch& batch) const {
+  const auto all = std::make_shared<Losses>();
+  // Recorded first, so that backward runs it last.
+  ctx.on_backward([all](Backend& backend) {
+    const Tensor total = all->front().slice(0, 1).columns(SoftmaxLoss::kLoss, 1);
+    for (const Tensor& other : std::span(*all).subspan(1))
+      backend.sum_rows({other.columns(SoftmaxLoss::kLoss, 1), total});
+  });
+  *all = losses(ctx, batch);
+  return all->front();
+}
+
 std::unique_ptr<Model> declare_model(Backend& backend, const Architecture& a, const Codec& source,
                                      const Codec& target, const TrainingTraits& traits) {
-  if (!a.has_decoder()) return std::make_unique<Tagger>(backend, a, source, target, traits);
-  if (!a.has_encoder()) return std::make_unique<LanguageModel>(backend, a, source, target, traits);
-  return std::make_unique<TranslationModel>(backend, a, source, target, traits);
+  std::unique_ptr<Model> model;
+  if (!a.has_decoder())
+    model = std::make_unique<Tagger>(backend, a, source, target, traits);
+  else if (!a.has_encoder())
+    model = std::make_unique<LanguageModel>(backend, a, source, target, traits);
+  else
+    model = std::make_unique<TranslationModel>(backend, a, source, target, traits);
+  freeze_parameters(*model, traits);
+  return model;
 }
 
 }  // namespace onmt

@@ -52,10 +52,15 @@ class Model {
   // Before training on them: all pairs of the coming update, whose embeddings will get gradients.
   virtual void expect(std::span<const TokenPair> pairs) const = 0;
   PairBatch prepare(Context& ctx, std::span<const TokenPair> pairs) const;
-  // A row of SoftmaxLoss results per prediction. In training, they follow Context::backward().
-  virtual Tensor loss(Context& ctx, const PairBatch& batch) const = 0;
-
-  // What loss() passes to Context::mark_first_use, in the order that backward reaches them.
+  // Training minimises the sum of these losses. Perplexity comes from the first, and the log and
+  // the report show each of the others under its name.
+  virtual std::vector<std::string> loss_names() const = 0;
+  // One for each name; outside training, only the first. In training their values are ready only
+  // after Context::backward().
+  virtual Losses losses(Context& ctx, const PairBatch& batch) const = 0;
+  // The first of losses(). In training, the others' totals are added to its first row's kLoss.
+  Tensor loss(Context& ctx, const PairBatch& batch) const;
+  // What losses() passes to Context::mark_first_use, in the order that backward reaches them.
   virtual std::vector<const Parameter*> marks() const { return {}; }
 
  protected:

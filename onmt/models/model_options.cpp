@@ -150,32 +150,65 @@ void Architecture::describe_recurrent(OptionSet& v) {
 
 void Architecture::describe_transformer(OptionSet& v) {
   using Function = Activation::Function;
-  using Kind = Positions::Kind;
-  constexpr const char* kOne = "-encoder_type or -decoder_type transformer";
-  const auto has_one = [this] { return has_transformer(); };
-
+  using Kind = PositionSpec::Kind;
+  constexpr const char* kTransformer = "-encoder_type or -decoder_type transformer";
+  const auto add = [&](auto&&... arguments) -> Option& {
+    return v(arguments...).needs(kTransformer, [this] { return has_transformer(); });
+  };
+  TransformerSpec& t = transformer;
   v.group("Transformers");
-  v("heads", heads, "Attention heads. They share -rnn_size equally.", between(1, kMaxSize))
-      .needs(kOne, has_one);
-  v("transformer_ff", transformer_ff, "Width of the feed-forward networks.", between(1, kMaxSize))
-      .needs(kOne, has_one);
-  v("activation", activation, "Their function.",
-    Choices<Function>{{"relu", Function::relu}, {"gelu", Function::gelu}, {"silu", Function::silu}})
-      .alias("pos_ffn_activation_fn")
-      .needs(kOne, has_one);
-  v("norm_position", norm_position, "Normalise each sublayer's input, or its sum with that.",
-    Choices<NormPosition>{{"pre", NormPosition::pre}, {"post", NormPosition::post}})
-      .needs(kOne, has_one);
-  v("position_encoding", position_encoding, "How tokens know their place.",
+  add("heads", t.heads, "Attention heads.", between(1, kMaxSize));
+  add("head_size", t.head_size, "Width of a head; with 0 the heads share -rnn_size equally.",
+      between(0, 4096));
+  add("transformer_ff", t.ffn.size, "Width of the feed-forward networks.", between(1, kMaxSize));
+  add("activation", t.ffn.activation, "The feed-forward networks' activation function.",
+      Choices<Function>{{"relu", Function::relu},
+                        {"gelu", Function::gelu},
+                        {"gelu_tanh", Function::gelu_tanh},
+                        {"silu", Function::silu}})
+      .alias("pos_ffn_activation_fn");
+  add("gated_ff", t.ffn.is_gated, "Multiply that activation by a second projection, as in GEGLU.");
+  add("linear_bias", t.linear.has_bias, "Give each projection a bias.");
+  add("layer_norm", t.norm.kind, "Layer normalisation, or RMSNorm.",
+      Choices<NormSpec::Kind>{{"standard", NormSpec::Kind::layer}, {"rms", NormSpec::Kind::rms}});
+  add("norm_eps", t.norm.epsilon, "Added to the variance in a norm.", between(1e-20, 1));
+  add("norm_position", t.norm.position,
+      "Normalise each sublayer's input, or its sum with the residual.",
+      Choices<NormSpec::Position>{{"pre", NormSpec::Position::pre},
+                                  {"post", NormSpec::Position::post}});
+  add("embedding_norm", t.norm.on_embeddings, "Normalise the embeddings too.");
+  add("embedding_scale", t.embedding_scale,
+      "Multiplies the embeddings; 0 takes the square root of their size.", at_least(0));
+  add("score_scale", t.score_scale, "Multiplies attention scores; 0 takes 1 / sqrt(head size).",
+      at_least(0));
+  v("output_scale", t.output_scale, "Multiplies the decoder's output.", between(1e-6, 1e6))
+      .needs("-decoder_type transformer", [this] { return has_decoder() && !has_rnn_decoder(); });
+
+  PositionSpec& p = t.positions;
+  const auto has_bias = [&p] { return p.kind == Kind::score_bias; };
+  v("position_encoding", p.kind, "How tokens know their place.",
     Choices<Kind>{{"sinusoidal", Kind::sinusoidal},
+                  {"sinusoidal_marian", Kind::sinusoidal_marian},
+                  {"sinusoidal_fairseq", Kind::sinusoidal_fairseq},
                   {"learned", Kind::learned},
                   {"rotary", Kind::rotary},
+                  {"score_bias", Kind::score_bias},
                   {"none", Kind::none}})
       .as_switch("sinusoidal", "none")
-      .needs(kOne, [this] { return has_transformer() || position_encoding == Kind::none; });
-  v("max_pos", max_pos, "Positions that are learned. Later ones share the last.",
+      .needs(kTransformer, [this, &p] { return has_transformer() || p.kind == Kind::none; });
+  v("max_pos", p.max_positions, "Positions that are learned. Later ones share the last.",
     between(1, kMaxSize))
-      .needs("-position_encoding learned", [this] { return position_encoding == Kind::learned; });
+      .needs("-position_encoding learned", [&p] { return p.kind == Kind::learned; });
+  v("position_offset", p.offset, "The first token's position.", between(0, 1000))
+      .needs("a Transformer with sinusoidal or learned positions", [=, this, &p] {
+        return has_transformer() && !has_bias() && p.kind != Kind::rotary && p.kind != Kind::none;
+      });
+  v("bias_buckets", p.buckets, "Ranges of distance that have a score bias of their own.",
+    between(4, 128))
+      .needs("-position_encoding score_bias", has_bias);
+  v("bias_distance", p.max_distance, "Keys that are farther away share the last range.",
+    between(65, 4096))
+      .needs("-position_encoding score_bias", has_bias);
 }
 
 void Architecture::describe_tagger(OptionSet& v) {
@@ -218,9 +251,16 @@ void Architecture::check() const {
   if (char_size % 2 != 0)
     throw OptionConflict({{"char_size"}},
                          "Two directions share -char_size, which is {}. Make it even.", char_size);
-  const Index unit = (position_encoding == Positions::Kind::rotary ? 2 : 1) * heads;
+  const Index heads = transformer.heads;
+  const bool is_rotary = transformer.positions.kind == PositionSpec::Kind::rotary;
+  if (is_rotary && transformer.head_size % 2 != 0)
+    throw OptionConflict(
+        {{"position_encoding"}, {"head_size"}},
+        "Rotary positions turn pairs of columns, and -head_size is {}. Make it even.",
+        transformer.head_size);
+  const Index unit = (is_rotary ? 2 : 1) * heads;
   const Index fitting_heads = std::gcd(heads, unit > heads ? rnn_size / 2 : rnn_size);
-  if (has_transformer() && rnn_size % unit != 0)
+  if (has_transformer() && transformer.head_size == 0 && rnn_size % unit != 0)
     throw OptionConflict({{"heads", std::to_string(fitting_heads)},
                           {"position_encoding"},
                           {"rnn_size", std::to_string(round_up(rnn_size, unit))}},

@@ -5,6 +5,7 @@
 #include "onmt/layers/embedding.h"
 #include "onmt/layers/global_attention.h"
 #include "onmt/layers/rnn_encoder.h"
+#include "onmt/layers/transformer_layer.h"
 
 namespace onmt {
 
@@ -16,7 +17,6 @@ struct Architecture {
   enum class EncoderType { rnn, brnn, dbrnn, pdbrnn, transformer };
   enum class DecoderType { rnn, transformer };
   enum class AttentionType { none = -1, global };  // Or a later place in kAttentionVariants.
-  enum class NormPosition { pre, post };
   enum class Likelihood { word, sentence };
 
   ModelType model_type = ModelType::seq2seq;
@@ -48,12 +48,7 @@ struct Architecture {
   bool input_feed = true;
   bool residual = false;
 
-  Index heads = 8;
-  Index transformer_ff = 2048;
-  Activation::Function activation = Activation::Function::relu;
-  NormPosition norm_position = NormPosition::pre;
-  Positions::Kind position_encoding = Positions::Kind::sinusoidal;
-  Index max_pos = 512;
+  TransformerSpec transformer;
 
   Index char_size = 0;
   Likelihood loglikelihood = Likelihood::word;
@@ -66,7 +61,8 @@ struct Architecture {
   bool has_rnn_decoder() const { return has_decoder() && decoder_type == DecoderType::rnn; }
   bool has_rnn() const { return has_rnn_encoder() || has_rnn_decoder(); }
   bool has_transformer() const {
-    return has_encoder() != has_rnn_encoder() || has_decoder() != has_rnn_decoder();
+    return (has_encoder() && encoder_type == EncoderType::transformer) ||
+           (has_decoder() && decoder_type == DecoderType::transformer);
   }
   bool has_attention() const { return !has_rnn_decoder() || attention != AttentionType::none; }
   bool has_crf() const { return loglikelihood == Likelihood::sentence; }

@@ -19,6 +19,7 @@ bool all_finite(std::span<const float> values) {
 void store_parameters(ArchiveWriter& archive, const std::string& prefix,
                       const ParameterStore& store, const Buffer& flat) {
   for (const Parameter& p : store.parameters()) {
+    if (!p.part_of(flat)) continue;
     const auto produce = [&backend = store.backend(), &p,
                           tensor = p.part_of(flat)](const ArchiveWriter::Sink& sink) {
       const Index rows_at_once = ceil_div(1 << 18, tensor.cols);

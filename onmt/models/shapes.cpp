@@ -20,19 +20,14 @@ RnnShape rnn_shape(const Architecture& a, const TrainingTraits& traits, Index la
 
 TransformerShape transformer_shape(const Architecture& a, const TrainingTraits& traits,
                                    Index layers, Index input_size) {
-  return {.layers = layers,
-          .input_size = input_size,
-          .size = a.rnn_size,
-          .heads = a.heads,
-          .feed_forward_size = a.transformer_ff,
-          .activation = a.activation,
-          .is_pre_norm = a.norm_position == Architecture::NormPosition::pre,
-          .positions = a.position_encoding,
-          .max_positions = a.max_pos,
-          .dropout = traits.dropout,
-          .attention_dropout = traits.attention_dropout,
-          .activation_dropout = traits.activation_dropout,
-          .recomputes = traits.recompute};
+  return {a.transformer,
+          layers,
+          input_size,
+          a.rnn_size,
+          traits.dropout,
+          traits.attention_dropout,
+          traits.activation_dropout,
+          traits.recompute};
 }
 
 std::vector<Embedding::Feature> feature_shapes(const Codec& codec, const Architecture& a,
@@ -50,10 +45,6 @@ std::vector<Embedding::Feature> feature_shapes(const Codec& codec, const Archite
     features.push_back({values.size(), size});
   }
   return features;
-}
-
-void suggest_transformer_range(const Parameter& embedding) {
-  embedding.suggest_range(std::sqrt(3 / float(embedding.cols())));
 }
 
 }  // namespace onmt

@@ -16,8 +16,4 @@ TransformerShape transformer_shape(const Architecture& a, const TrainingTraits& 
 std::vector<Embedding::Feature> feature_shapes(const Codec& codec, const Architecture& a,
                                                const std::vector<Index>& sizes);
 
-// A Transformer multiplies embeddings by the root of their size, which should leave a variance
-// of 1.
-void suggest_transformer_range(const Parameter& embedding);
-
 }  // namespace onmt

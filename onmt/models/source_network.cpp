@@ -58,13 +58,13 @@ SourceNetwork::SourceNetwork(ParameterStore& store, const Architecture& a,
         shares_words_ ? *shared_words
                       : store.table("source_embedding", codec.vocabulary().size(),
                                     a.source_vector_size(), traits.frozen_source_columns);
-    if (!a.has_rnn_encoder()) suggest_transformer_range(words);
     embedding_.emplace(store, "source", words, feature_shapes(codec, a, a.src_feat_vec_sizes),
                        a.feat_merge);
   }
   if (a.char_size > 0) char_encoder_.emplace(store, a.char_size);
   encoder_ = declare_encoder(store, a, traits,
                              embedding_ ? embedding_->size() + a.char_size : frame_size_);
+  if (embedding_) encoder_->suggest_range(embedding_->words());
 }
 
 std::vector<TokenId> SourceNetwork::expect(Backend& backend,

@@ -10,7 +10,7 @@ Tagger::Tagger(Backend& backend, const Architecture& a, const Codec& source, con
     : Model(backend, a, source, target, traits),
       truncation_(traits.bptt),
       source_(parameters(), a, traits, source, nullptr),
-      dropout_("encoder.output", a.has_rnn_encoder() ? traits.dropout : 0),
+      dropout_("encoder.output", source_.encoder().wants_output_dropout() ? traits.dropout : 0),
       generator_(parameters(), "generator",
                  parameters().weight("generator.weight", target.vocabulary().size(), a.rnn_size),
                  {.label_smoothing = float(traits.label_smoothing)}) {
@@ -41,23 +41,25 @@ Var Tagger::read(Context& ctx, const SourceInput& source) const {
   return dropout_(ctx, source_(ctx, source).outputs, source.levels[0].noise_keys);
 }
 
-Tensor Tagger::loss(Context& ctx, const PairBatch& batch) const {
+Losses Tagger::losses(Context& ctx, const PairBatch& batch) const {
   const Sequences& places = batch.source.levels[0];
   const Generator::Targets tags = batch.expected[0];
   if (transitions_ != nullptr)
-    return crf_loss(ctx, scores(ctx, batch.source), *transitions_, places.table, tags.words);
-  if (truncation_ == 0) return generator_.loss(ctx, read(ctx, batch.source), tags, {});
+    return {crf_loss(ctx, scores(ctx, batch.source), *transitions_, places.table, tags.words)};
+  if (truncation_ == 0) return {generator_.loss(ctx, read(ctx, batch.source), tags, {})};
 
   const auto loss_of_piece = [=, this, x = source_.embed(ctx, batch.source),
                               keys = places.noise_keys](Context& inner, const Piece& piece,
-                                                        std::vector<RnnState>& states) {
+                                                        std::vector<Var>& carried) {
+    std::vector<RnnState> states = as_rnn_states(carried);
     const Encoded encoded = source_.encoder().forward_only()->run(
         inner, piece.of(x),
         {.layout = piece.layout, .noise_keys = piece.of(keys), .states = &states});
-    return generator_.loss(inner, dropout_(inner, encoded.outputs, piece.of(keys)), piece.of(tags),
-                           {});
+    carried = flattened(states);
+    const Var output = dropout_(inner, encoded.outputs, piece.of(keys));
+    return Losses{generator_.loss(inner, output, piece.of(tags), {})};
   };
-  return truncated_loss(ctx, places.layout, truncation_, loss_of_piece);
+  return truncated_loss(ctx, places.layout, truncation_, 1, loss_of_piece);
 }
 
 }  // namespace onmt

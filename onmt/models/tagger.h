@@ -21,7 +21,8 @@ class Tagger : public Model {
   const Generator& generator() const override { return generator_; }
 
   void expect(std::span<const TokenPair> pairs) const override { source_.expect(backend(), pairs); }
-  Tensor loss(Context& ctx, const PairBatch& batch) const override;
+  std::vector<std::string> loss_names() const override { return {"tags"}; }
+  Losses losses(Context& ctx, const PairBatch& batch) const override;
 
   // [tokens, tags]
   Var scores(Context& ctx, const SourceInput& source) const {

@@ -35,11 +35,15 @@ std::unique_ptr<Decoder> declare_decoder(ParameterStore& store, const Architectu
 Ids upload_rows_by_source(Context& ctx, std::span<const std::int32_t> sentences) {
   std::vector<Index> counts(sentences.back() + 1);
   for (const Index sentence : sentences) ++counts[sentence];
-  const Index most = std::ranges::max(counts);
-  std::vector<std::int32_t> table(counts.size() * most, kNoRow);
-  for (auto row = std::int32_t(sentences.size()); row-- > 0;)
-    table[sentences[row] * most + --counts[sentences[row]]] = row;
-  return ctx.upload(table, most);
+  const Index max_rows = std::ranges::max(counts);
+  std::vector<std::int32_t> table(counts.size() * max_rows, kNoRow);
+  std::vector<Index> filled(counts.size());
+  for (std::int32_t row = 0; row < std::ssize(sentences); ++row) {
+    const Index sentence = sentences[row];
+    table[sentence * max_rows + filled[sentence]] = row;
+    ++filled[sentence];
+  }
+  return ctx.upload(table, max_rows);
 }
 
 }  // namespace
@@ -48,23 +52,20 @@ const Parameter& TargetNetwork::declare_words(ParameterStore& store, const Archi
                                               const TrainingTraits& traits, const Codec& codec) {
   const char* name = a.share_embeddings ? "shared_embedding" : "target_embedding";
   const Index count = codec.vocabulary().size();
-  const Parameter& words =
-      a.share_decoder_embeddings
-          ? declare_output_weight(store, name, count, a.target_vector_size(), traits)
-          : store.table(name, count, a.target_vector_size(), traits.frozen_target_columns);
-  if (!a.has_rnn_decoder()) suggest_transformer_range(words);
-  return words;
+  return a.share_decoder_embeddings
+             ? declare_output_weight(store, name, count, a.target_vector_size(), traits)
+             : store.table(name, count, a.target_vector_size(), traits.frozen_target_columns);
 }
 
 TargetNetwork::TargetNetwork(ParameterStore& store, const Architecture& a,
                              const TrainingTraits& traits, const Codec& codec,
                              const Parameter& words)
     : features_lag_(codec.features_lag()),
-      is_variational_(traits.is_variational() && a.has_rnn_decoder()),
       embedding_(store, "target", words, feature_shapes(codec, a, a.tgt_feat_vec_sizes),
                  a.feat_merge),
       dropout_("target_embedding", traits.dropout_input ? traits.dropout : 0),
       decoder_(declare_decoder(store, a, traits, embedding_.size())) {
+  decoder_->suggest_range(words);
   generators_.emplace_back(
       store, "generator",
       a.share_decoder_embeddings
@@ -110,7 +111,7 @@ void TargetNetwork::prepare(Context& ctx, std::span<const TokenPair> pairs,
   std::vector<Extent> extents;
   for (const TokenPair& pair : pairs)
     extents.push_back({std::ssize(pair.target) + 1, pair.noise_seed});
-  Sequences places = arrange(ctx, extents, is_variational_);
+  Sequences places = arrange(ctx, extents, decoder_->has_variational_dropout());
   decoder_->prepare(ctx, places, {});
 
   const Index count = embedding_.features();
@@ -147,31 +148,29 @@ Var TargetNetwork::embed(Context& ctx, const TargetInput& target) const {
   return dropout_(ctx, embedding_(ctx, target.words), target.sequences.noise_keys);
 }
 
-Tensor TargetNetwork::loss(Context& ctx, Var decoded, std::span<const Generator::Targets> expected,
-                           Ids noise_keys) const {
-  if (!ctx.is_training() || generators_.size() == 1)
-    return generators_[0].loss(ctx, decoded, expected[0], noise_keys);
-
-  // The features' losses are added once backward has found them. They stay out of the likelihood.
-  const auto losses = std::make_shared<std::vector<Tensor>>();
-  ctx.on_backward([losses](Backend& backend) {
-    for (const Tensor& more : std::span(*losses).subspan(1))
-      backend.move_rows({.from = more.columns(SoftmaxLoss::kLoss, 1),
-                         .to = losses->front().columns(SoftmaxLoss::kLoss, 1),
-                         .accumulate = true});
-  });
-  for (std::size_t i = 0; i < generators_.size(); ++i)
-    losses->push_back(generators_[i].loss(ctx, decoded, expected[i], noise_keys));
-  return losses->front();
+std::vector<std::string> TargetNetwork::loss_names() const {
+  std::vector<std::string> names = {"words"};
+  while (names.size() < generators_.size()) names.push_back(fmt::format("feature{}", names.size()));
+  return names;
 }
 
-Var TargetNetwork::step(Context& ctx, std::span<const TokenId> words,
-                        std::span<const std::int32_t> sentences, std::span<const TokenId> features,
-                        DecoderState& state) const {
-  TargetInput target{{Layout::rectangular(std::ssize(words), 1)},
-                     embedding_.prepare(ctx, words, features)};
-  if (state.memory.values) target.sentences = ctx.upload(sentences);
-  if (state.memory_table) target.rows_by_source = upload_rows_by_source(ctx, sentences);
+Losses TargetNetwork::losses(Context& ctx, Var decoded,
+                             std::span<const Generator::Targets> expected, Ids noise_keys) const {
+  Losses losses(ctx.is_training() ? generators_.size() : 1);
+  for (std::size_t i = 0; i < losses.size(); ++i)
+    losses[i] = generators_[i].loss(ctx, decoded, expected[i], noise_keys);
+  return losses;
+}
+
+Decoded TargetNetwork::step(Context& ctx, std::span<const TokenId> words,
+                            std::span<const std::int32_t> sentences,
+                            std::span<const TokenId> features, DecoderState& state,
+                            const StepOptions& options) const {
+  TargetInput target{.sequences = {Layout::rectangular(std::ssize(words), 1)},
+                     .words = embedding_.prepare(ctx, words, features),
+                     .step = options};
+  if (state.source.spans) target.sentences = ctx.upload(sentences);
+  if (state.source.table) target.rows_by_source = upload_rows_by_source(ctx, sentences);
   state.positions.resize(words.size());
   decoder_->prepare(ctx, target.sequences, state.positions);
   for (std::int32_t& position : state.positions) ++position;

@@ -28,22 +28,24 @@ class TargetNetwork {
   void prepare(Context& ctx, std::span<const TokenPair> pairs, PairBatch& batch) const;
 
   Var embed(Context& ctx, const TargetInput& target) const;
-  Var operator()(Context& ctx, const TargetInput& target, DecoderState& state) const {
+  Decoded operator()(Context& ctx, const TargetInput& target, DecoderState& state) const {
     return decoder()(ctx, embed(ctx, target), target, state);
   }
-  Tensor loss(Context& ctx, Var decoded, std::span<const Generator::Targets> expected,
-              Ids noise_keys) const;
+  // The loss of the words, and then that of each feature. See Model::losses.
+  std::vector<std::string> loss_names() const;
+  Losses losses(Context& ctx, Var decoded, std::span<const Generator::Targets> expected,
+                Ids noise_keys) const;
 
   // One step of search: row r reads words[r] and translates sentences[r], which ascend.
-  Var step(Context& ctx, std::span<const TokenId> words, std::span<const std::int32_t> sentences,
-           std::span<const TokenId> features, DecoderState& state) const;
+  Decoded step(Context& ctx, std::span<const TokenId> words,
+               std::span<const std::int32_t> sentences, std::span<const TokenId> features,
+               DecoderState& state, const StepOptions& options = {}) const;
   Tensor logits(Context& ctx, Var decoded) const {
     return generators_[0].logits(ctx, decoded).value;
   }
 
  private:
   bool features_lag_;
-  bool is_variational_;
   Embedding embedding_;
   DropoutSite dropout_;
   std::unique_ptr<Decoder> decoder_;

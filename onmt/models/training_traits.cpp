@@ -52,6 +52,9 @@ void TrainingTraits::describe(OptionSet& v) {
   v("fix_word_vecs_dec", fix_word_vecs_dec, "The same for the target.", fixes)
       .as_switch("true")
       .alias("freeze_word_vecs_dec");
+
+  v.group("Frozen parameters");
+  v("freeze", freeze, "Do not train these parameters or groups, such as encoder or decoder.0.");
 }
 
 void TrainingTraits::check(const Architecture& a) const {

@@ -23,7 +23,9 @@ struct TrainingTraits {
   Index sample_vocab = 0;
   Fix fix_word_vecs_enc = Fix::none;
   Fix fix_word_vecs_dec = Fix::none;
-  // What those come to, once the files of vectors are known. They are no options.
+  std::vector<std::string> freeze;
+  // What the -fix_word_vecs options come to, once the files of vectors are known. They are no
+  // options.
   Index frozen_source_columns = 0;
   Index frozen_target_columns = 0;
 

@@ -30,11 +30,11 @@ DecoderState TranslationModel::encode(Context& ctx, const SourceInput& source) c
   return target_.decoder().start(ctx, encoded, source.levels.back());
 }
 
-Tensor TranslationModel::loss(Context& ctx, const PairBatch& batch) const {
+Losses TranslationModel::losses(Context& ctx, const PairBatch& batch) const {
   DecoderState state = encode(ctx, batch.source);
-  const Var decoded = target_(ctx, batch.target, state);
+  const Var decoded = target_(ctx, batch.target, state).output;
   ctx.mark_first_use(target_.first_output_parameter());
-  return target_.loss(ctx, decoded, batch.expected, batch.target.sequences.noise_keys);
+  return target_.losses(ctx, decoded, batch.expected, batch.target.sequences.noise_keys);
 }
 
 std::vector<const Parameter*> TranslationModel::marks() const {

@@ -20,7 +20,8 @@ class TranslationModel : public Model {
   const Generator& generator() const override { return target_.generators()[0]; }
 
   void expect(std::span<const TokenPair> pairs) const override;
-  Tensor loss(Context& ctx, const PairBatch& batch) const override;
+  std::vector<std::string> loss_names() const override { return target_.loss_names(); }
+  Losses losses(Context& ctx, const PairBatch& batch) const override;
   std::vector<const Parameter*> marks() const override;
 
   DecoderState encode(Context& ctx, const SourceInput& source) const;

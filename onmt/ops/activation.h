@@ -13,4 +13,15 @@ inline Var activate(Context& ctx, Var x, Activation::Function function) {
   return {args.output, x.grad};
 }
 
+// a * b, element by element.
+inline Var multiply(Context& ctx, Var a, Var b) {
+  const Var out = ctx.make(a.rows(), a.cols());
+  ctx.backend().multiply({a.value, b.value, out.value});
+  ctx.on_backward([=](Backend& backend) {
+    backend.multiply({out.grad, b.value, a.grad, /*accumulate=*/true});
+    backend.multiply({out.grad, a.value, b.grad, /*accumulate=*/true});
+  });
+  return out;
+}
+
 }  // namespace onmt

@@ -28,10 +28,10 @@ Attended attend(Context& ctx, Var query, const Memory& memory, Ids sentences,
       .keys_grad = memory.keys.grad,
       .values_grad = memory.values.grad,
       .score_vector_grads = learns_vector ? ctx.scratch(query.rows(), query.cols()) : Tensor{}};
-  ctx.on_backward([backward, score_vector](Backend& backend) {
+  const Tensor vector_grad = learns_vector ? ctx.gradient_of(*score_vector) : Tensor{};
+  ctx.on_backward([backward, vector_grad](Backend& backend) {
     backend.attention_backward(backward);
-    if (score_vector != nullptr)
-      backend.sum_rows({backward.score_vector_grads, score_vector->grad()});
+    if (vector_grad) backend.sum_rows({backward.score_vector_grads, vector_grad});
   });
   return {summary, forward.weights};
 }

@@ -15,7 +15,7 @@ inline Tensor crf_loss(Context& ctx, Var scores, const Parameter& transitions, I
                      .targets = targets,
                      .results = ctx.scratch(scores.rows(), SoftmaxLoss::kColumns),
                      .scores_grad = scores.grad,
-                     .transitions_grad = transitions.grad(),
+                     .transitions_grad = ctx.gradient_of(transitions),
                      .loss_scale = ctx.loss_scale,
                      .factors = ctx.scratch(2 * tags + 2, tags),
                      .forward = ctx.scratch(scores.rows(), tags),

@@ -1,10 +1,12 @@
 #include "onmt/ops/linear.h"
 
+#include "onmt/ops/activation.h"
+
 namespace onmt {
 namespace {
 
-void multiply(Context& ctx, Var out, Var x, const Parameter& weight, const Parameter* bias,
-              bool accumulate) {
+void product_into(Context& ctx, Var out, Var x, const Parameter& weight, const Parameter* bias,
+                  bool accumulate, bool is_rectified = false) {
   require(x.cols() == weight.cols() && out.cols() == weight.rows() && out.rows() == x.rows(),
           "{} cannot take [{}, {}] to [{}, {}]", weight.name(), x.rows(), x.cols(), out.rows(),
           out.cols());
@@ -12,7 +14,8 @@ void multiply(Context& ctx, Var out, Var x, const Parameter& weight, const Param
                       .weight = weight.packed(ctx.backend()),
                       .bias = bias != nullptr ? bias->value() : Tensor{},
                       .out = out.value,
-                      .accumulate = accumulate});
+                      .accumulate = accumulate,
+                      .is_rectified = is_rectified});
   ctx.show(weight.name(), out.value);
 
   ctx.defer_gradient(weight, bias, {.input = x.value, .output_grad = out.grad});
@@ -27,18 +30,28 @@ void multiply(Context& ctx, Var out, Var x, const Parameter& weight, const Param
 
 }  // namespace
 
-Var linear(Context& ctx, Var x, const Parameter& weight) {
-  const Var out = ctx.make(x.rows(), weight.rows());
-  linear_into(ctx, out, x, weight, nullptr);
-  return out;
+Var linear(Context& ctx, Var x, const Parameter& weight, const Parameter* bias,
+           const Epilogue& epilogue) {
+  const auto& [activation, dropout, noise_keys, residual] = epilogue;
+  if (!ctx.is_training() && residual && !activation) {
+    product_into(ctx, residual, x, weight, bias, /*accumulate=*/true);
+    return residual;
+  }
+  const bool is_rectified = !ctx.is_training() && activation == Activation::Function::relu;
+  Var y = residual && !activation ? ctx.make_overwritten(x.rows(), weight.rows())
+                                  : ctx.make(x.rows(), weight.rows());
+  product_into(ctx, y, x, weight, bias, /*accumulate=*/false, is_rectified);
+  if (activation && !is_rectified) y = activate(ctx, y, *activation);
+  return residual ? add_residual(ctx, residual, y, dropout, noise_keys)
+                  : dropout(ctx, y, noise_keys);
 }
 
 void linear_into(Context& ctx, Var out, Var x, const Parameter& weight, const Parameter* bias) {
-  multiply(ctx, out, x, weight, bias, false);
+  product_into(ctx, out, x, weight, bias, false);
 }
 
 void add_linear(Context& ctx, Var sum, Var x, const Parameter& weight) {
-  if (x) multiply(ctx, sum, x, weight, nullptr, true);
+  if (x) product_into(ctx, sum, x, weight, nullptr, true);
 }
 
 }  // namespace onmt

@@ -1,11 +1,22 @@
 #pragma once
 
-#include "onmt/autograd/context.h"
+#include <optional>
+
+#include "onmt/ops/dropout.h"
 
 namespace onmt {
 
-// x * transpose(weight)
-Var linear(Context& ctx, Var x, const Parameter& weight);
+// What follows a product: y = dropout(activation(product)), and then residual + y.
+struct Epilogue {
+  std::optional<Activation::Function> activation;
+  DropoutSite dropout;
+  Ids noise_keys;
+  Var residual;  // Optional. The result takes over its memory, so nothing may read it afterwards.
+};
+
+// x * transpose(weight) + bias, and then the epilogue, which is fused with the product if possible.
+Var linear(Context& ctx, Var x, const Parameter& weight, const Parameter* bias = nullptr,
+           const Epilogue& epilogue = {});
 
 // out = x * transpose(weight) + bias
 void linear_into(Context& ctx, Var out, Var x, const Parameter& weight, const Parameter* bias);

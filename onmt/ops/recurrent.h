@@ -17,6 +17,18 @@ struct RnnState {
   }
 };
 
+// A stack's states as one list: each layer's hidden state, and then its cell.
+inline std::vector<Var> flattened(const std::vector<RnnState>& layers) {
+  std::vector<Var> all;
+  for (const RnnState& layer : layers) all.insert(all.end(), {layer.hidden, layer.cell});
+  return all;
+}
+inline std::vector<RnnState> as_rnn_states(std::span<const Var> all) {
+  std::vector<RnnState> layers;
+  for (std::size_t i = 0; i < all.size(); i += 2) layers.push_back({all[i], all[i + 1]});
+  return layers;
+}
+
 struct Recurrence {
   CellType type;
   const Parameter* weight;  // [weight_blocks * hidden, hidden]

@@ -56,6 +56,7 @@ void add_into(Context& ctx, Var out, Var x, Ids rows) {
 void fill_rows(Context& ctx, Var out, const Parameter& row) {
   ctx.backend().move_rows(
       {.from = {row.value().data, out.rows(), row.cols(), /*stride=*/0}, .to = out.value});
+  if (row.is_frozen()) return;
   ctx.on_backward([out, &row](Backend& backend) { backend.sum_rows({out.grad, row.grad()}); });
 }
 

@@ -6,16 +6,13 @@ namespace onmt {
 namespace {
 
 // `kept` has room for the first piece's, which are the most.
-void keep_states(Context& ctx, const std::vector<RnnState>& states, std::vector<RnnState>& kept) {
-  const auto keep = [&](Var state, Var& copy) {
-    if (!state) return;
-    if (!copy) copy.value = ctx.scratch(state.rows(), state.cols());
-    ctx.backend().move_rows({.from = state.value, .to = copy.value.slice(0, state.rows())});
-  };
+void keep_states(Context& ctx, const std::vector<Var>& states, std::vector<Var>& kept) {
   kept.resize(states.size());
   for (std::size_t i = 0; i < states.size(); ++i) {
-    keep(states[i].hidden, kept[i].hidden);
-    keep(states[i].cell, kept[i].cell);
+    const Var& state = states[i];
+    if (!state) continue;
+    if (!kept[i]) kept[i].value = ctx.scratch(state.rows(), state.cols());
+    ctx.backend().move_rows({.from = state.value, .to = kept[i].value.slice(0, state.rows())});
   }
 }
 
@@ -42,17 +39,30 @@ std::vector<Var> recomputed_if(bool is_wanted, Context& ctx,
   return kept;
 }
 
-Tensor truncated_loss(Context& ctx, const Layout& layout, Index steps, const PieceLoss& loss) {
-  const Tensor results = ctx.scratch(layout.rows(), SoftmaxLoss::kColumns);
+Var run_block(Context& ctx, Var x, bool is_recomputed, const std::function<Var(Context&)>& block) {
+  if (ctx.is_training())
+    return recomputed_if(is_recomputed, ctx,
+                         [block](Context& own) { return std::vector{block(own)}; })[0];
+  const Var output = block(ctx.inner());
+  if (output.value.data != x.value.data)
+    ctx.backend().move_rows({.from = output.value, .to = x.value});
+  return x;
+}
+
+Losses truncated_loss(Context& ctx, const Layout& layout, Index steps, Index loss_count,
+                      const PieceLoss& loss) {
+  Losses results(ctx.is_training() ? loss_count : 1);
+  for (Tensor& rows : results) rows = ctx.scratch(layout.rows(), SoftmaxLoss::kColumns);
   ctx.run_loss([=, &ctx](Backend& backend) {
-    std::vector<RnnState> kept;
+    std::vector<Var> kept;
     for (Index t = 0; t < layout.steps(); t += steps) {
       const Piece piece{layout.piece(t, std::min(steps, layout.steps() - t)), layout.offset(t)};
       Context& inner = ctx.inner();
-      std::vector<RnnState> states = kept;
-      const Tensor own = loss(inner, piece, states);
+      std::vector<Var> states = kept;
+      const Losses own = loss(inner, piece, states);
       inner.backward();
-      backend.move_rows({.from = own, .to = piece.of(results)});
+      for (std::size_t i = 0; i < results.size(); ++i)
+        backend.move_rows({.from = own[i], .to = piece.of(results[i])});
       keep_states(ctx, states, kept);
     }
   });

@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "onmt/ops/recurrent.h"
+#include "onmt/ops/softmax_loss.h"
 
 namespace onmt {
 
@@ -13,6 +13,10 @@ namespace onmt {
 // is the same. `part` may not change what it reads.
 std::vector<Var> recomputed_if(bool is_wanted, Context& ctx,
                                const std::function<std::vector<Var>(Context&)>& part);
+
+// Runs one of a stack's layers, whose result is shaped like x and replaces it. In inference all
+// layers reuse one piece of memory, which therefore stays in the cache.
+Var run_block(Context& ctx, Var x, bool is_recomputed, const std::function<Var(Context&)>& block);
 
 // Some successive steps of a batch.
 struct Piece {
@@ -25,11 +29,13 @@ struct Piece {
   }
 };
 
-// Takes the states that the last piece left, if any, and leaves its own. Returns a loss's results.
-using PieceLoss = std::function<Tensor(Context&, const Piece&, std::vector<RnnState>& states)>;
+// Returns the results of a piece's losses. `carried` holds the recurrent states that the piece
+// before left, or nothing, and receives those of this piece.
+using PieceLoss = std::function<Losses(Context&, const Piece&, std::vector<Var>& carried)>;
 
 // Truncated backpropagation: each piece of `steps` steps goes forward and backward on its own. The
 // loss is the same, and no gradient passes from a piece to the one before.
-Tensor truncated_loss(Context& ctx, const Layout& layout, Index steps, const PieceLoss& loss);
+Losses truncated_loss(Context& ctx, const Layout& layout, Index steps, Index loss_count,
+                      const PieceLoss& loss);
 
 }  // namespace onmt

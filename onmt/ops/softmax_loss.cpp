@@ -21,8 +21,8 @@ OutputLayer whole_layer(Context& ctx, const Parameter& weight, const Parameter& 
   return {weight.packed(ctx.backend()),
           needs_backward_form(ctx, options) ? weight.packed_for_backward(ctx.backend())
                                             : PackedWeight{},
-          weight.grad(),
-          {bias.value(), bias.grad()}};
+          weight.is_frozen() ? Tensor{} : weight.grad(),
+          {bias.value(), ctx.gradient_of(bias)}};
 }
 
 PackedWeight packed_for_this_step(Context& ctx, Tensor source, bool is_backward) {
@@ -44,9 +44,9 @@ OutputLayer candidates_layer(Context& ctx, const Parameter& table, const Paramet
       {.from = bias.value().as_column(), .from_rows = ids, .to = biases.value.as_column()});
   backend.move_rows(
       {.from = options.candidates.log_counts, .to = biases.value, .accumulate = true});
-  ctx.on_backward([=, &bias](Backend& backend) {
+  ctx.on_backward([=, bias_grad = ctx.gradient_of(bias)](Backend& backend) {
     backend.move_rows({.from = biases.grad.as_column(),
-                       .to = bias.grad().as_column(),
+                       .to = bias_grad.as_column(),
                        .to_rows = ids,
                        .accumulate = true});
   });
@@ -77,6 +77,7 @@ void run_chunk(Backend& backend, const OutputLayer& layer, Var x, const SoftmaxL
   backend.softmax_loss(loss);
   if (!loss.wants_gradient) return;
   backend.gemm({.a = loss.logits, .weight = layer.backward, .out = x.grad, .accumulate = true});
+  if (!layer.weight_grad) return backend.sum_rows({loss.logits, layer.bias.grad});
   const WeightGradient::Use use{.input = x.value, .output_grad = loss.logits};
   backend.weight_gradient({{&use, 1}, layer.weight_grad, layer.bias.grad});
 }
@@ -106,7 +107,8 @@ Tensor softmax_loss(Context& ctx, Var x, const Parameter& weight, const Paramete
                              .smoothing = options.label_smoothing,
                              .wants_gradient = learns,
                              .loss_scale = loss_scale,
-                             .shares = options.candidates.shares};
+                             .shares = options.candidates.shares,
+                             .weight = options.weight};
       run_chunk(backend, layer, x.slice(first, rows), loss, options.noise_keys.slice(first, rows),
                 options.gradient_threshold);
     }

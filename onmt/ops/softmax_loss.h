@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "onmt/autograd/context.h"
 
 namespace onmt {
@@ -10,6 +12,9 @@ struct CandidateWeights {
   Tensor shares;      // [1, candidates]: those counts, as shares of the vocabulary.
 };
 
+// For each of a model's losses, a row of SoftmaxLoss results for each prediction.
+using Losses = std::vector<Tensor>;
+
 struct LossOptions {
   float label_smoothing = 0;
   // The logits of this many tokens exist at once. 0 chooses by the vocabulary's size.
@@ -18,6 +23,7 @@ struct LossOptions {
   float gradient_threshold = 0;
   Ids noise_keys;
   CandidateWeights candidates;  // Optional. The targets are then places among the candidates.
+  float weight = 1;             // Of this loss, in the sum of the model's losses.
 };
 
 // The output layer and its loss, fused: [tokens, vocabulary] is never held whole. Returns

@@ -2,17 +2,20 @@
 
 namespace onmt {
 
-Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter& bias) {
+Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter* bias, float epsilon,
+               bool is_rms) {
   const Var out = ctx.make(x.rows(), x.cols());
   const LayerNorm args{.input = x.value,
                        .gain = gain.value(),
-                       .bias = bias.value(),
+                       .bias = bias != nullptr ? bias->value() : Tensor{},
                        .output = out.value,
                        .statistics = ctx.scratch(x.rows(), 2),
+                       .epsilon = epsilon,
+                       .is_rms = is_rms,
                        .output_grad = out.grad,
                        .input_grad = x.grad,
-                       .gain_grad = gain.grad(),
-                       .bias_grad = bias.grad()};
+                       .gain_grad = ctx.gradient_of(gain),
+                       .bias_grad = bias != nullptr ? ctx.gradient_of(*bias) : Tensor{}};
   ctx.backend().layer_norm(args);
   ctx.show(gain.name(), out.value);
   ctx.on_backward([args](Backend& backend) { backend.layer_norm_backward(args); });
@@ -33,26 +36,35 @@ Var attend_with_heads(Context& ctx, Var queries, Var keys_and_values, const Head
   const Var values = keys_and_values.columns(size, size);
   const Var output = ctx.make(queries.rows(), size);
   if (ctx.backend().mode().wants_padding()) clear(ctx.backend(), output.value);
-  const MultiHeadAttention args{.queries = queries.value,
-                                .keys = keys.value,
-                                .values = values.value,
-                                .query_rows = options.query_rows,
-                                .key_rows = options.key_rows,
-                                .heads = options.heads,
-                                .is_causal = options.is_causal,
-                                .output = output.value,
-                                .log_sum_exp = ctx.scratch(queries.rows(), options.heads),
-                                .mean_weights = options.mean_weights,
-                                .noise_keys = options.noise_keys,
-                                .site = options.dropout.site(),
-                                .rate = options.dropout.rate(ctx),
-                                .output_grad = output.grad,
-                                .queries_grad = queries.grad,
-                                .keys_grad = keys.grad,
-                                .values_grad = values.grad};
+  const Var bias = options.score_bias;
+  const MultiHeadAttention args{
+      .queries = queries.value,
+      .keys = keys.value,
+      .values = values.value,
+      .query_rows = options.query_rows,
+      .key_rows = options.key_rows,
+      .heads = options.heads,
+      .is_causal = options.is_causal,
+      .output = output.value,
+      .log_sum_exp = ctx.scratch(queries.rows(), options.heads),
+      .mean_weights = options.mean_weights,
+      .noise_keys = options.noise_keys,
+      .site = options.dropout.site(),
+      .rate = options.dropout.rate(ctx),
+      .output_grad = output.grad,
+      .queries_grad = queries.grad,
+      .keys_grad = keys.grad,
+      .values_grad = values.grad,
+      .score_scale = options.score_scale,
+      .score_bias = bias.value,
+      .score_bias_grads =
+          bias ? ctx.make_gradient(options.query_rows.rows, bias.value.size()) : Tensor{}};
   ctx.backend().head_attention(args);
   ctx.show("attention", output.value);
-  ctx.on_backward([args](Backend& backend) { backend.head_attention_backward(args); });
+  ctx.on_backward([args, bias](Backend& backend) {
+    backend.head_attention_backward(args);
+    if (bias) backend.sum_rows({args.score_bias_grads, {bias.grad.data, 1, bias.grad.size()}});
+  });
   return output;
 }
 

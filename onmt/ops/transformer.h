@@ -5,7 +5,9 @@
 
 namespace onmt {
 
-Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter& bias);
+// See LayerNorm. The bias is optional.
+Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter* bias, float epsilon,
+               bool is_rms = false);
 
 // In place, before anything has read x. See Rotation.
 void rotate(Context& ctx, Var x, Tensor sin_cos, Ids steps);
@@ -17,7 +19,9 @@ struct HeadOptions {
   bool is_causal = false;
   DropoutSite dropout;
   Ids noise_keys;
-  Tensor mean_weights;  // Optional: filled.
+  Tensor mean_weights;  // Optional: receives the mean of the heads' weights.
+  float score_scale = 0;
+  Var score_bias;  // Optional.
 };
 
 // keys_and_values: [rows, 2 * size]

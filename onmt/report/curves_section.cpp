@@ -55,6 +55,12 @@ std::string curves_section(Runs runs) {
     html += chart_of(runs, std::string("validation/") + curve, std::string("Validation ") + name,
                      Scale::fitted)
                 .html();
+  constexpr std::string_view kOtherLoss = "train/loss_";
+  for (const auto& [curve, points] : runs.front().curves)
+    if (curve.starts_with(kOtherLoss))
+      html +=
+          chart_of(runs, curve, "Training loss: " + curve.substr(kOtherLoss.size()), Scale::fitted)
+              .html();
   html += chart_of(runs, "train/learning_rate", "Learning rate", Scale::from_zero).html();
   html +=
       chart_of(runs, "train/target_tokens_per_second", "Target tokens per second", Scale::from_zero)

@@ -79,7 +79,8 @@ void LiveReport::add(std::string_view kind, Index epoch, Index update,
     for (const auto& [name, value] : measurements) {
       if (kind == "train" && name == "perplexity")
         record_.curves["train/loss"].add(update, std::log(value));
-      else if (kind != "train" || name == "learning_rate" || name == "target_tokens_per_second")
+      else if (kind != "train" || name.starts_with("loss_") || name == "learning_rate" ||
+               name == "target_tokens_per_second")
         record_.curves[fmt::format("{}/{}", kind, name)].add(update, value);
     }
   });

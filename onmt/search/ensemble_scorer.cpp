@@ -115,9 +115,10 @@ void EnsembleScorer::predict_words(Context& ctx, const SearchRows& rows, const Q
 
   std::vector<float> joint_totals;
   if (scorers_.size() > 1 || ensemble_.shortlist != nullptr || wants_all || wants_some ||
-      !backend_.top_k_of_product({scorers_[0].decoded().value, generator.weight().packed(backend_),
-                                  generator.bias().value(), best.logits},
-                                 best)) {
+      !backend_.top_k_of_product(
+          {scorers_[0].decoded().output.value, generator.weight().packed(backend_),
+           generator.bias().value(), best.logits},
+          best)) {
     best.logits = joint_logits(ctx, rows, joint_totals);
     if (wants_some) fetch_wanted(ctx, rows, question, best.logits);
     if (wants_all) fetch_all_words(best.logits);
@@ -146,7 +147,7 @@ void EnsembleScorer::predict_words(Context& ctx, const SearchRows& rows, const Q
 
 // The likeliest value of each.
 void EnsembleScorer::predict_features(Context& ctx) {
-  const Var decoded = scorers_[0].decoded();
+  const Var decoded = scorers_[0].decoded().output;
   const auto generators = std::span(scorers_[0].network().generators()).subspan(1);
   features_.resize(decoded.rows() * generators.size());
   prediction_.features = {features_.data(), decoded.rows(), std::ssize(generators)};
@@ -173,17 +174,17 @@ Tensor EnsembleScorer::fetch_by_token(Tensor weights, std::vector<float>& memory
 }
 
 const Prediction& EnsembleScorer::operator()(const SearchRows& rows, const Question& question) {
-  DecoderState& state = scorers_[0].state();
-  state.wants_attention = options_.uses_attention();
-  state.wants_alignment = question.wants_alignment;
-  Context& ctx = scorers_[0].step(rows);
+  const StepOptions step{.wants_attention = options_.uses_attention(),
+                         .wants_alignment = question.wants_alignment};
+  Context& ctx = scorers_[0].step(rows, step);
   for (std::size_t i = 1; i < scorers_.size(); ++i) scorers_[i].step(rows);
 
   prediction_ = {};
   predict_words(ctx, rows, question);
   predict_features(ctx);
-  if (state.wants_attention) prediction_.attention = fetch_by_token(state.attention, attention_);
-  if (state.wants_alignment) prediction_.alignment = fetch_by_token(state.alignment, alignment_);
+  const Decoded& decoded = scorers_[0].decoded();
+  if (step.wants_attention) prediction_.attention = fetch_by_token(decoded.attention, attention_);
+  if (step.wants_alignment) prediction_.alignment = fetch_by_token(decoded.alignment, alignment_);
   return prediction_;
 }
 

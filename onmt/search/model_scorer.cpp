@@ -18,11 +18,11 @@ ModelScorer::ModelScorer(Backend& backend, const TargetNetwork& network,
       encoder_(encoder),
       shortlist_(shortlist),
       weight_(weight),
-      finds_unique_rows_(beam_size > 1 && !backend.mode().is_asynchronous),
+      finds_unique_rows_(beam_size > 1 && backend.traits().has_cheap_launches &&
+                         network.decoder().uses_unique_rows()),
+      state_(network.decoder().empty_state()),
       homes_(two_contexts(backend)),
-      steps_(two_contexts(backend)) {
-  if (encoder == nullptr) state_ = network.decoder().start(homes_[0], {}, {});
-}
+      steps_(two_contexts(backend)) {}
 
 void ModelScorer::admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
                         std::span<const std::vector<TokenId>> own_words) {
@@ -47,22 +47,22 @@ void ModelScorer::select_words(Context& ctx, std::span<const std::int32_t> kept,
     own_words_[kept.size() + i].select(ctx, generator, own_words[i]);
 }
 
-Context& ModelScorer::step(const SearchRows& rows) {
+Context& ModelScorer::step(const SearchRows& rows, StepOptions options) {
   Context& ctx = steps_[steps_taken_++ % 2];
   ctx.reset();
   state_.reorder(ctx, rows.parents, rows.sentences);
-  if (finds_unique_rows_ && !state_.layers.empty()) {
-    state_.same_parent = UniqueRows::by_key(ctx, rows.parents);
-    if (rows.features.empty()) state_.same_word = UniqueRows::by_key(ctx, rows.words);
+  if (finds_unique_rows_) {
+    options.same_parent = UniqueRows::by_key(ctx, rows.parents);
+    if (rows.features.empty()) options.same_word = UniqueRows::by_key(ctx, rows.words);
   }
-  decoded_ =
-      network_.step(ctx, rows.words, rows.sentences,
-                    encoder_ != nullptr ? rows.features : std::span<const TokenId>(), state_);
+  decoded_ = network_.step(ctx, rows.words, rows.sentences,
+                           encoder_ != nullptr ? rows.features : std::span<const TokenId>(), state_,
+                           options);
   return ctx;
 }
 
 Tensor ModelScorer::logits(Context& ctx, const SearchRows& rows) const {
-  if (shortlist_ == nullptr) return network_.logits(ctx, decoded_);
+  if (shortlist_ == nullptr) return network_.logits(ctx, decoded_.output);
   constexpr float kPadding = -1e30F;  // It adds exactly nothing to a softmax.
   Backend& backend = ctx.backend();
   Index widest = 0;
@@ -74,11 +74,11 @@ Tensor ModelScorer::logits(Context& ctx, const SearchRows& rows) const {
   const Tensor padding = ctx.upload_row(std::vector(own.cols, kPadding));
   if (own.cols > 0)
     backend.move_rows({.from = {padding.data, own.rows, own.cols, /*stride=*/0}, .to = own});
-  frequent_words_.logits(backend, decoded_.value, logits);
+  frequent_words_.logits(backend, decoded_.output.value, logits);
   for (Index first = 0, end = 0; first < rows.size(); first = end) {
     while (end < rows.size() && rows.sentences[end] == rows.sentences[first]) ++end;
-    own_words_[rows.sentences[first]].logits(backend, decoded_.value.slice(first, end - first),
-                                             own.slice(first, end - first));
+    own_words_[rows.sentences[first]].logits(
+        backend, decoded_.output.value.slice(first, end - first), own.slice(first, end - first));
   }
   return logits;
 }

@@ -28,7 +28,6 @@ class ModelScorer {
 
   float weight() const { return weight_; }
   const TargetNetwork& network() const { return network_; }
-  DecoderState& state() { return state_; }
 
   // The sentences are now those `kept`, and then those `added`, each with its shortlist's own
   // words.
@@ -36,8 +35,8 @@ class ModelScorer {
              std::span<const std::vector<TokenId>> own_words);
 
   // Returns the context that this step's results are in, until the step after the next.
-  Context& step(const SearchRows& rows);
-  Var decoded() const { return decoded_; }
+  Context& step(const SearchRows& rows, StepOptions options = {});
+  const Decoded& decoded() const { return decoded_; }
   // Over the vocabulary; or the shortlist's frequent words, the sentence's own, and padding.
   Tensor logits(Context& ctx, const SearchRows& rows) const;
 
@@ -49,10 +48,10 @@ class ModelScorer {
   const TranslationModel* encoder_;
   const Shortlist* shortlist_;
   float weight_;
-  bool finds_unique_rows_;  // On a GPU, that would add launches to save arithmetic.
+  bool finds_unique_rows_;
 
   DecoderState state_;
-  Var decoded_;
+  Decoded decoded_;
   // Each pair takes turns, since the new state is made from the old.
   std::array<Context, 2> homes_;
   std::array<Context, 2> steps_;

@@ -41,7 +41,7 @@ std::vector<std::vector<TokenId>> Sampler::operator()(std::span<const EncodedTex
     state.reorder(ctx, parents);
     const TargetNetwork& network = model_.target();
     const HostCopy logits(ctx.backend(),
-                          network.logits(ctx, network.step(ctx, words, {}, {}, state)));
+                          network.logits(ctx, network.step(ctx, words, {}, {}, state).output));
 
     words.clear();
     parents.clear();

@@ -78,7 +78,9 @@ class Planner {
         std::max(largest_batch_ * recipe.accum_count * workers, recipe.traits.sample_vocab);
     model_->parameters().allocate_gradients(base_.limits.table_rows);
     gradients_ = counter_.held_bytes() - values_;
-    base_.optimizer = gradients_ + recipe.extra_copies() * values_;
+    const Index frozen = values_ - model_->parameters().zeros_like_trained_values().bytes();
+    base_.optimizer =
+        gradients_ + recipe.extra_copies() * values_ - recipe.optimizer.moments() * frozen;
   }
 
   Index largest_batch() const { return largest_batch_; }

@@ -79,8 +79,8 @@ std::string default_rates_in_words() {
 
 Optimizer::Optimizer(ParameterStore& store, const OptimizerOptions& options)
     : store_(store), options_(options) {
-  if (traits_of(options.optim).keeps_mean) mean_ = store.zeros_like_values();
-  if (traits_of(options.optim).keeps_variance) variance_ = store.zeros_like_values();
+  if (traits_of(options.optim).keeps_mean) mean_ = store.zeros_like_trained_values();
+  if (traits_of(options.optim).keeps_variance) variance_ = store.zeros_like_trained_values();
 }
 
 void Optimizer::update(const Step& step) {
@@ -117,13 +117,17 @@ void Optimizer::update(const Step& step) {
 }
 
 void Optimizer::store(ArchiveWriter& archive) const {
-  if (mean_.bytes() > 0) store_parameters(archive, kMeanPrefix, store_, mean_);
-  if (variance_.bytes() > 0) store_parameters(archive, kVariancePrefix, store_, variance_);
+  store_parameters(archive, kMeanPrefix, store_, mean_);
+  store_parameters(archive, kVariancePrefix, store_, variance_);
 }
 
+// A parameter that was frozen until now has no stored moments, and starts from zeros.
 void Optimizer::load(const Archive& archive) {
-  if (mean_.bytes() > 0) load_parameters(archive, kMeanPrefix, store_, mean_);
-  if (variance_.bytes() > 0) load_parameters(archive, kVariancePrefix, store_, variance_);
+  for (const auto& [prefix, moments] :
+       {std::pair{kMeanPrefix, &mean_}, {kVariancePrefix, &variance_}})
+    for (const Parameter& p : store_.parameters())
+      if (p.part_of(*moments) && archive.contains(prefix + p.name()))
+        load_parameter(archive, prefix + p.name(), store_.backend(), p.part_of(*moments));
 }
 
 }  // namespace onmt

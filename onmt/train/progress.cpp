@@ -13,6 +13,7 @@ void Progress::Totals::add(const UpdateResult& result, double update_seconds) {
   source_tokens += double(result.source_tokens);
   target_tokens += double(result.target_tokens);
   negative_log_likelihood += result.negative_log_likelihood;
+  for (const auto& [name, loss] : result.other_losses) other_losses[name] += loss;
 }
 
 void Progress::Totals::fade(double factor) {
@@ -44,18 +45,25 @@ void Progress::add(const UpdateResult& result, double seconds, const Position& p
 void Progress::write_line(const Position& p) {
   const Totals t = std::exchange(since_line_, {});
   if (t.seconds == 0) return;
-  metrics_.add("train", p.epoch, p.update,
-               {{"perplexity", t.perplexity()},
-                {"learning_rate", p.rate},
-                {"target_tokens", t.target_tokens},
-                {"source_tokens_per_second", t.source_tokens / t.seconds},
-                {"target_tokens_per_second", t.target_tokens / t.seconds}});
+  std::vector<Measurement> measurements = {
+      {"perplexity", t.perplexity()},
+      {"learning_rate", p.rate},
+      {"target_tokens", t.target_tokens},
+      {"source_tokens_per_second", t.source_tokens / t.seconds},
+      {"target_tokens_per_second", t.target_tokens / t.seconds}};
+  std::string other_losses;
+  for (const auto& [name, total] : t.other_losses) {
+    measurements.push_back({"loss_" + name, total / t.target_tokens});
+    other_losses += fmt::format(" ; Loss {} {:.3f}", name, total / t.target_tokens);
+  }
+  metrics_.add("train", p.epoch, p.update, measurements);
   log::write(
       log::Level::info,
       fmt::format("Epoch {} ; Iteration {}/{} ; Optim {} LR {:.6f} ; Source tokens/s {:.0f} ; "
-                  "Target tokens/s {:.0f} ; Perplexity {:.2f}",
+                  "Target tokens/s {:.0f} ; Perplexity {:.2f}{}",
                   p.epoch, p.iteration, p.iterations, optimizer_, p.rate,
-                  t.source_tokens / t.seconds, t.target_tokens / t.seconds, t.perplexity()),
+                  t.source_tokens / t.seconds, t.target_tokens / t.seconds, t.perplexity(),
+                  other_losses),
       log::has_status_line() ? log::Audience::file_only : log::Audience::everyone);
 }
 

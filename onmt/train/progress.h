@@ -35,6 +35,7 @@ class Progress {
     double source_tokens = 0;
     double target_tokens = 0;
     double negative_log_likelihood = 0;
+    std::map<std::string, double> other_losses;
 
     void add(const UpdateResult& result, double update_seconds);
     void fade(double factor);

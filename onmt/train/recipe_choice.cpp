@@ -102,12 +102,11 @@ class RecipeChooser {
 
   bool needs_transformer() const {
     const TrainOptions asked = with_settings(TrainOptions{}, given_);
-    const Architecture& a = asked.architecture;
-    const Architecture usual;
+    TransformerSpec variant = asked.architecture.transformer;
+    // OpenNMT-py's recurrent configs say position_encoding: false.
+    if (variant.positions.kind == PositionSpec::Kind::none) variant.positions = {};
     return asked.recipe.traits.attention_dropout + asked.recipe.traits.activation_dropout > 0 ||
-           a.activation != usual.activation || a.norm_position != usual.norm_position ||
-           (a.position_encoding != usual.position_encoding &&
-            a.position_encoding != Positions::Kind::none);
+           variant != TransformerSpec{};
   }
 
   TrainOptions options_of(const ChosenValues& recipe) const {

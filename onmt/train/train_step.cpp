@@ -1,6 +1,5 @@
 #include "onmt/train/train_step.h"
 
-#include <array>
 #include <cmath>
 
 #include "onmt/models/parameter_io.h"
@@ -11,17 +10,21 @@ namespace {
 constexpr const char* kWeightsPrefix = "training.weights.";
 constexpr Index kMaxQueued = 16;
 
-// An update's totals: the columns of the loss, the gradient's squared norm, and the workers that
-// want to stop for each cause. Those travel with the gradients, so agreeing costs no extra wait.
-constexpr Index kSquaredNorm = SoftmaxLoss::kColumns;
+// The columns of an update's totals: the gradient's squared norm, the number of workers that want
+// to stop for each cause, and the results of each loss. The totals are summed over the workers
+// along with the gradients, so agreeing to stop costs no extra wait.
+constexpr Index kSquaredNorm = 0;
 constexpr Index kStops = kSquaredNorm + 1;
-constexpr Index kTotals = kStops + kStopCauses;
+constexpr Index column_of_loss(Index loss, Index column = 0) {
+  return kStops + kStopCauses + loss * SoftmaxLoss::kColumns + column;
+}
 
 }  // namespace
 
 TrainStep::TrainStep(Model& model, const Recipe& recipe, const StepLimits& limits,
                      Communicator& communicator)
     : model_(model),
+      loss_names_(model.loss_names()),
       limits_(limits),
       communicator_(communicator),
       exchange_(model, communicator),
@@ -30,14 +33,17 @@ TrainStep::TrainStep(Model& model, const Recipe& recipe, const StepLimits& limit
       loss_scale_(model.backend()),
       optimizer_(model.parameters(), recipe.optimizer),
       average_(model.parameters(), recipe.average),
-      totals_(Buffer::of_zeros(model.backend(), (kMaxQueued + 1) * kTotals)) {
+      totals_(Buffer::of_zeros(model.backend(),
+                               (kMaxQueued + 1) * column_of_loss(std::ssize(loss_names_)))) {
   model.parameters().allocate_gradients(limits.table_rows);
   ctx_.reserve(limits.footprint);
 }
 
 // A row for each queued update. The last is for the current one, since recorded steps need a
 // fixed place.
-Tensor TrainStep::totals() const { return {totals_.data<float>(), kMaxQueued + 1, kTotals}; }
+Tensor TrainStep::totals() const {
+  return {totals_.data<float>(), kMaxQueued + 1, column_of_loss(std::ssize(loss_names_))};
+}
 
 void TrainStep::update(const Round& round, Index number, double rate,
                        std::optional<StopCause> stop) {
@@ -45,16 +51,19 @@ void TrainStep::update(const Round& round, Index number, double rate,
   Backend& backend = model_.backend();
   const Tensor current = totals().slice(kMaxQueued, 1);
   const Tensor squared_norm = current.columns(kSquaredNorm, 1);
-  std::array<float, kTotals> initial{};
+  std::vector<float> initial(current.cols);
   if (stop) initial.at(kStops + int(*stop)) = 1;
   upload(backend, current, initial);
 
   const Batch all = pairs_of(round);
   model_.expect(all);
-  add_gradients(round, current.columns(0, SoftmaxLoss::kColumns));
+  add_gradients(round, current);
   exchange_.finish(current);
-  // Zero times the loss: one that is not finite spoils the norm, and so skips the update too.
-  backend.blend({.from = current.columns(SoftmaxLoss::kLoss, 1), .to = squared_norm, .share = 0});
+  // Adding zero times each loss makes the norm NaN if a loss is not finite, which skips the update.
+  for (Index i = 0; i < std::ssize(loss_names_); ++i)
+    backend.blend({.from = current.columns(column_of_loss(i, SoftmaxLoss::kLoss), 1),
+                   .to = squared_norm,
+                   .share = 0});
   optimizer_.update({.number = number,
                      .rate = rate,
                      .gradient_scale = 1.0 / double(all.size()),
@@ -71,7 +80,7 @@ void TrainStep::update(const Round& round, Index number, double rate,
   }
 }
 
-void TrainStep::add_gradients(const Round& round, Tensor loss_totals) {
+void TrainStep::add_gradients(const Round& round, Tensor current) {
   std::vector<std::span<const TokenPair>> parts;
   for (Index b = 0; b < std::ssize(round); ++b)
     if (communicator_.owns(b))
@@ -86,9 +95,10 @@ void TrainStep::add_gradients(const Round& round, Tensor loss_totals) {
     ctx_.reset(Context::Mode::training);
     const PairBatch batch = model_.prepare(ctx_, part);
     steps_.run(batch, [&] {
-      const Tensor losses = model_.loss(ctx_, batch);
+      const Losses losses = model_.losses(ctx_, batch);
       ctx_.backward();
-      backend.sum_rows({losses, loss_totals});
+      for (Index i = 0; i < std::ssize(losses); ++i)
+        backend.sum_rows({losses[i], current.columns(column_of_loss(i), SoftmaxLoss::kColumns)});
     });
   }
   ctx_.observers.on_final = nullptr;
@@ -102,7 +112,11 @@ bool TrainStep::is_full() const {
 std::vector<UpdateResult> TrainStep::collect() {
   const HostCopy found(model_.backend(), totals().slice(0, std::ssize(queued_)));
   for (Index i = 0; i < found.rows; ++i) {
-    queued_[i].negative_log_likelihood = found(i, SoftmaxLoss::kNegativeLogLikelihood);
+    queued_[i].negative_log_likelihood =
+        found(i, column_of_loss(0, SoftmaxLoss::kNegativeLogLikelihood));
+    for (Index loss = 1; loss < std::ssize(loss_names_); ++loss)
+      queued_[i].other_losses[loss_names_[loss]] =
+          found(i, column_of_loss(loss, SoftmaxLoss::kLoss));
     queued_[i].was_applied = std::isfinite(found(i, kSquaredNorm));
     for (int cause = kStopCauses - 1; cause >= 0; --cause)
       if (found(i, kStops + cause) > 0) queued_[i].stop = StopCause(cause);

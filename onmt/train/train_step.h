@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "onmt/train/gradient_exchange.h"
@@ -22,8 +24,9 @@ struct UpdateResult {
   Index source_tokens = 0;
   Index target_tokens = 0;  // With any </s>.
   double negative_log_likelihood = 0;
-  bool was_applied = true;        // False if the gradient was not finite.
-  std::optional<StopCause> stop;  // If any worker was asked to.
+  std::map<std::string, double> other_losses;  // The totals of all but the model's first loss.
+  bool was_applied = true;                     // False if the gradient was not finite.
+  std::optional<StopCause> stop;               // If any worker was asked to.
 };
 
 // All that learning changes: the weights, the optimiser's moments and the average.
@@ -52,9 +55,10 @@ class TrainStep {
 
  private:
   Tensor totals() const;
-  void add_gradients(const Round& round, Tensor loss_totals);
+  void add_gradients(const Round& round, Tensor current);
 
   Model& model_;
+  std::vector<std::string> loss_names_;
   StepLimits limits_;
   Communicator& communicator_;
   GradientExchange exchange_;

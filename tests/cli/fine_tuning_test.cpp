@@ -4,6 +4,7 @@
 
 #include "onmt/base/random.h"
 #include "onmt/io/archive.h"
+#include "onmt/models/model_file.h"
 #include "tests/cli/tiny_run.h"
 
 namespace onmt::testing {
@@ -161,6 +162,28 @@ TEST_F(FineTuning, UnrelatedRunsAreNotAveraged) {
                  "one weight for each");
   succeed("onmt-model average m_epoch[45]* -output_model mean");
   succeed("onmt-model average m other -allow_unrelated -output_model ruined");
+}
+
+TEST_F(FineTuning, FrozenParametersKeepTheirValuesAndHaveNoMoments) {
+  const std::string command = train + "-average_decay 0.5 -save_model ";
+  succeed(command + "a -end_epoch 1");
+  succeed(command +
+          "b -end_epoch 1 -train_from a -freeze encoder source_embedding generator.weight");
+  const auto values = [&](const std::string& run, const std::string& name) {
+    const Archive archive(folder.path(run + "_checkpoint.safetensors"), kModelFormat);
+    if (!archive.contains(name)) return std::vector<float>();
+    return std::vector(archive.array<float>(name).begin(), archive.array<float>(name).end());
+  };
+  for (const std::string name : {"encoder.0.bias", "source_embedding", "generator.weight"}) {
+    EXPECT_EQ(values("b", name), values("a", name)) << name;
+    EXPECT_THAT(values("b", "training.mean." + name), ::testing::IsEmpty()) << name;
+    EXPECT_THAT(values("a", "training.mean." + name), ::testing::Not(::testing::IsEmpty())) << name;
+  }
+  EXPECT_NE(values("b", "generator.bias"), values("a", "generator.bias"));
+
+  succeed(command + "b -end_epoch 2 -train_from b -continue -freeze source_embedding");
+  EXPECT_NE(values("b", "encoder.0.bias"), values("a", "encoder.0.bias"));
+  expect_refusal(command + "c -freeze encoders", "Its groups are attention, decoder, encoder");
 }
 
 }  // namespace

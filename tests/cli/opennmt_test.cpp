@@ -94,6 +94,13 @@ TEST_F(OpenNmt, FeaturesAreReadAndPredictedWithOrWithoutTheShift) {
   expect_refusal("onmt-preprocess -train_src s -train_tgt t -save_data g", "s:2:");
 }
 
+TEST_F(OpenNmt, EachFeaturesLossIsShownByName) {
+  succeed("sed -i 's/[^ ]\\+/&￨X/g' train.de valid.de; " + preprocess + " -save_data f");
+  EXPECT_THAT(succeed("onmt-train -config tiny.yml -data f -save_model m -end_epoch 1").err,
+              HasSubstr(" ; Loss feature1 "));
+  EXPECT_THAT(folder.read("m_report.html"), HasSubstr("Training loss: feature1"));
+}
+
 TEST_F(OpenNmt, WithoutFeaturesTheSeparatorIsText) {
   EXPECT_EQ(memorized("a\nb￨c\n", "x\ny￨z\n"), "x\ny￨z\n");
 }

@@ -153,7 +153,7 @@ TEST(Manual, NamesOnlyFlagsThatExist) {
 }
 
 TEST(Manual, TroubleshootingQuotesRealMessages) {
-  const std::vector<std::string> source = lines_of(source_text({"apps", "onmt", "cuda", "mpi"}));
+  const std::vector<std::string> source = lines_of(source_text({"apps", "onmt", "cuda"}));
   int quotations = 0;
   for (const std::string& row : lines_of(ManualPage("docs/troubleshooting.md").prose)) {
     if (row.starts_with("| Symptom |")) break;

@@ -107,11 +107,12 @@ TEST_P(Family, ALanguageModelsStepsMatchTheWholeSequence) {
     Context ctx(backend(), Context::Mode::inference);
     const TokenPair& pair = model.pairs()[1];
     DecoderState whole = model.start(ctx), stepped = model.start(ctx);
-    const Var expected = model.target()(ctx, model.prepare(ctx, {&pair, 1}).target, whole);
+    const Var expected = model.target()(ctx, model.prepare(ctx, {&pair, 1}).target, whole).output;
     for (Index t = 0; t <= std::ssize(pair.target); ++t) {
       const TokenId word = t > 0 ? pair.target[t - 1] : kBegin;
-      EXPECT_THAT(download(backend(), model.target().step(ctx, {&word, 1}, {}, {}, stepped).value),
-                  Pointwise(FloatNear(1e-5), download(backend(), expected.value.slice(t, 1))))
+      EXPECT_THAT(
+          download(backend(), model.target().step(ctx, {&word, 1}, {}, {}, stepped).output.value),
+          Pointwise(FloatNear(1e-5), download(backend(), expected.value.slice(t, 1))))
           << options << ", step " << t;
     }
   }

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <array>
+#include <map>
 
 #include "onmt/checks/gradient_check.h"
 #include "onmt/checks/tiny_model.h"
@@ -31,6 +32,16 @@ constexpr std::array kArchitectures = {
     "{enc_layers: 1, encoder_type: brnn, decoder_type: transformer, activation: silu, "
     "norm_position: post, position_encoding: learned, max_pos: 3}",
     "{layers: 1, encoder_type: transformer, activation: silu}",
+    // The shapes of flan-T5, mBART and M2M100.
+    "{encoder_type: transformer, decoder_type: transformer, heads: 2, head_size: 4, layer_norm: "
+    "rms, "
+    "linear_bias: false, gated_ff: true, activation: gelu_tanh, position_encoding: score_bias, "
+    "bias_buckets: 8, embedding_scale: 1, score_scale: 1, output_scale: 0.5, recompute: true}",
+    "{layers: 1, encoder_type: transformer, decoder_type: transformer, activation: gelu, "
+    "embedding_norm: true, norm_eps: 0.01, position_encoding: learned, position_offset: 2, "
+    "max_pos: 9}",
+    "{layers: 1, encoder_type: transformer, decoder_type: transformer, activation: silu, "
+    "position_encoding: sinusoidal_fairseq, position_offset: 2}",
 };
 
 class ModelTest : public DeviceTest {};
@@ -47,6 +58,37 @@ TEST_P(ModelTest, GradientsAgreeWithFiniteDifferences) {
   }
 }
 
+TEST_P(ModelTest, FreezingAParameterLeavesTheOthersGradientsAlone) {
+  for (const char* options : {kArchitectures[1], kArchitectures[6], kArchitectures[11]}) {
+    const auto gradients = [&](const std::vector<std::string>& frozen) {
+      TrainingTraits traits = checks::tiny_traits(options);
+      traits.freeze = frozen;
+      const Codec words = checks::numbered_words(11);
+      const auto model = declare_model(
+          backend(), checks::tiny_architecture(options, ModelType::seq2seq), words, words, traits);
+      const checks::TinyBatch batch(*model);
+      checks::loss_and_gradients(model->parameters(), [&](Context& ctx) {
+        return model->loss(ctx, model->prepare(ctx, batch.pairs()));
+      });
+      std::map<std::string, std::vector<float>> all;
+      for (const Parameter& p : model->parameters().parameters())
+        if (!p.is_frozen()) all[p.name()] = checks::dense_gradient(backend(), p);
+      return all;
+    };
+    const auto expected = gradients({});
+    std::array<std::vector<std::string>, 2> halves;
+    for (std::size_t i = 0; const auto& [name, gradient] : expected)
+      halves.at(i++ % 2).push_back(name);
+    for (const std::vector<std::string>& frozen : halves) {
+      const auto actual = gradients(frozen);
+      EXPECT_EQ(actual.size() + frozen.size(), expected.size());
+      for (const auto& [name, gradient] : actual)
+        EXPECT_THAT(gradient, Pointwise(FloatNear(1e-5), expected.at(name))) << name;
+    }
+    if (GetParam() != "cpu") break;
+  }
+}
+
 TEST_P(ModelTest, SteppingMatchesTheWholeSequence) {
   for (const char* options : kArchitectures) {
     const TinyModel model(backend(), options);
@@ -54,7 +96,7 @@ TEST_P(ModelTest, SteppingMatchesTheWholeSequence) {
     const PairBatch batch = model.prepare(ctx, model.pairs());
     DecoderState whole = model.encode(ctx, batch.source);
     DecoderState stepped = model.encode(ctx, batch.source);
-    const Var expected = model.target()(ctx, batch.target, whole);
+    const Var expected = model.target()(ctx, batch.target, whole).output;
 
     const Layout& layout = batch.layout();
     for (Index t = 0; t < layout.steps(); ++t) {
@@ -63,7 +105,7 @@ TEST_P(ModelTest, SteppingMatchesTheWholeSequence) {
       if (words.empty()) break;
       const Index rows = std::ssize(words);
       const auto sentences = download(backend(), batch.target.sentences.slice(0, rows));
-      const Var actual = model.target().step(ctx, words, sentences, {}, stepped);
+      const Var actual = model.target().step(ctx, words, sentences, {}, stepped).output;
       EXPECT_THAT(download(backend(), actual.value),
                   Pointwise(FloatNear(1e-5),
                             download(backend(), expected.value.slice(layout.offset(t), rows))))

@@ -53,6 +53,11 @@ TEST_P(OpGradient, OfTheSmoothedLossInChunks) {
       std::nullopt);
 }
 
+TEST_P(OpGradient, OfAWeightedLoss) {
+  const Parameter& x = declare(kRows, kCols);
+  EXPECT_EQ(disagreement([&](Context&) { return var(x); }, {.weight = 3}), std::nullopt);
+}
+
 TEST_P(OpGradient, OfAWeightUsedTwiceAndTanh) {
   const Parameter& x = declare(kRows, kCols);
   const Parameter& weight = declare(kCols, kCols);
@@ -142,7 +147,7 @@ TEST_P(OpGradient, OfNormalisationRotationAndHeads) {
   const Parameter& gain = declare(1, 12);
   const Parameter& bias = declare(1, 12);
   const auto op = [&](Context& ctx) {
-    const Var all = layer_norm(ctx, var(x), gain, bias);
+    const Var all = layer_norm(ctx, var(x), gain, &bias, 1e-6F);
     const Tensor sin_cos{ctx.upload_row(std::array{0.6F, 0.8F, -0.8F, 0.6F}).data, 2, 2};
     rotate(ctx, all.columns(0, 8), sin_cos, ctx.upload(std::array{0, 1, 1, 0, 1, 0}));
     const Ids table = ctx.upload(std::array{0, 2, 4, 5, 1, 3, kNoRow, kNoRow}, 4);
