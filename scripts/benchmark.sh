@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Races onmt against OpenNMT-py: scripts/benchmark.sh NAME [OPTIONS]. -h lists the races.
-# The last line is `NAME ratio X`; above 1, onmt is ahead. The name `all` gives a table of them all.
+# Benchmarks onmt against other toolkits, the peers: scripts/benchmark.sh NAME [OPTIONS].
+# -h lists the benchmarks, and the name `all` runs each one and prints a table.
+# The last line of one benchmark is `NAME ratio X`. Above 1, onmt is faster.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -12,7 +13,7 @@ export WIKITEXT=${WIKITEXT:-$root/../shared/data/wikitext-2}
 export ONMT_BENCH_WORK=${ONMT_BENCH_WORK:-$cache/benchmark}
 export PYTHONPATH=$root/scripts
 
-# Help and mistakes are answered before the slow steps. That much needs no package.
+# Print help and reject wrong arguments before the slow build and installation.
 if command -v python3 >/dev/null; then
   help=$(python3 -m benchmark.command_line "$@")
   if [[ -n $help ]]; then

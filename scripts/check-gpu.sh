@@ -17,13 +17,13 @@ steps:
   parity         the tests that run on a GPU
   sanitize       compute-sanitizer: the four steps memcheck, racecheck, initcheck, synccheck
   quickstart     plain, with the fast paths, and in each precision; BLEU must be above 85
-  races          against PyTorch: the four steps train-small, train-default, translate, lstm
+  races          benchmarks against PyTorch: the steps train-small, train-default, translate, lstm
 
 environment:
   OUT             folder for summary.txt, log.txt and doctor.json (default: a temporary one)
-  MULTI30K        the races' corpus (default: shared/data/multi30k, here or one folder up;
+  MULTI30K        the benchmarks' corpus (default: shared/data/multi30k, here or one folder up;
                   failing that, a synthetic corpus of its size)
-  ONMT_PRECISION  of both sides in training and translation races (default: fp32)
+  ONMT_PRECISION  of both sides in training and translation benchmarks (default: fp32)
   ONMT_TORCH      a Python that has PyTorch (default: python3; in a rehearsal, none)
   ONMT_BIN        bin/ of a finished build to pack; without it, scripts/build.sh runs first
 END

@@ -7,7 +7,7 @@ if ! command -v dpkg-query >/dev/null; then
   exit 0
 fi
 
-# One at a time, since apt refuses to run twice and .ci/run has stages side by side.
+# Take a lock: apt refuses to run twice at once, and .ci/run runs stages in parallel.
 exec 9<"${BASH_SOURCE[0]}"
 flock 9
 

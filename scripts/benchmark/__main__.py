@@ -1,9 +1,9 @@
 import sys
 
-from benchmark.command_line import RACES, parse_arguments
-from benchmark.errors import RaceError
-from benchmark.race import hold
-from benchmark.table import hold_all
+from benchmark.benchmark import run_benchmark
+from benchmark.command_line import BENCHMARKS, parse_arguments
+from benchmark.errors import BenchmarkError
+from benchmark.table import run_all
 from benchmark.workspace import Workspace
 
 
@@ -12,10 +12,10 @@ def main() -> None:
     try:
         workspace = Workspace.from_environment()
         if arguments.name == "all":
-            hold_all(workspace, arguments)
+            run_all(workspace, arguments)
             return
-        results = hold(RACES[arguments.name](workspace, arguments))
-    except RaceError as error:
+        results = run_benchmark(BENCHMARKS[arguments.name](workspace, arguments))
+    except BenchmarkError as error:
         sys.exit(f"{arguments.name}: {error}")
     print(f"{arguments.name} ratio {min(result.ratio for result in results):.2f}")
 

@@ -1,19 +1,19 @@
-"""The races by name, and their options. Run alone, it only checks its arguments."""
+"""The benchmarks by name, and their options. As a program, this only checks the arguments."""
 
 import argparse
 
 from benchmark import training
+from benchmark.benchmark import Benchmark, positive
 from benchmark.decoders import MarianTranslate, TransformerTranslate
 from benchmark.growth import Preprocess, SourceVocabulary
 from benchmark.language_model import LanguageModel
-from benchmark.race import Race, positive
 from benchmark.scaling import Scaling
 from benchmark.server import Server, ServerBatching
 from benchmark.tagger import DenseTagger
 from benchmark.time_to_bleu import TimeToBleu
 from benchmark.translation import Startup, Translate, TranslateInt8
 
-RACES: dict[str, type[Race]] = {
+BENCHMARKS: dict[str, type[Benchmark]] = {
     "time-to-bleu": TimeToBleu,
     "train-small": training.TrainSmall,
     "train-small-sampled": training.TrainSmallSampled,
@@ -40,8 +40,8 @@ RACES: dict[str, type[Race]] = {
 ENVIRONMENT = """\
 environment:
   MULTI30K          folder of train, val and test_2016_flickr, .de and .en, plain or .gz
-  KYOTO             folder of train and dev, .ja.gz and .en.gz, for the race preprocess
-  WIKITEXT          folder of valid.txt.gz and test.txt.gz, for the race language-model
+  KYOTO             folder of train and dev, .ja.gz and .en.gz, for the benchmark preprocess
+  WIKITEXT          folder of valid.txt.gz and test.txt.gz, for the benchmark language-model
   ONMT_BIN          folder of built programs; without it, scripts/build.sh runs first
   ONMT_BENCH_MODEL  trained small model for translate and startup; otherwise one is trained once
   ONMT_BENCH_WORK   folder for work files and logs (default: ~/.cache/onmt/benchmark)
@@ -52,25 +52,25 @@ environment:
 def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/benchmark.sh",
-        description="Races onmt against its peers. NAME -h lists a race's options.",
+        description="Benchmarks onmt against its peers. NAME -h lists a benchmark's options.",
         epilog=ENVIRONMENT,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     names = parser.add_subparsers(dest="name", metavar="NAME", required=True)
-    for name, race in RACES.items():
+    for name, benchmark in BENCHMARKS.items():
         options = names.add_parser(
-            name, help=race.summary, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+            name, help=benchmark.summary, formatter_class=argparse.ArgumentDefaultsHelpFormatter
         )
         options.add_argument(
             "--threads",
             type=positive,
             nargs="+",
-            default=list(race.default_threads),
+            default=list(benchmark.default_threads),
             help="the lowest ratio counts",
         )
         options.add_argument("--rounds", type=positive, default=3, help="runs of each side")
-        race.add_options(options)
-    everything = names.add_parser("all", help="every race in turn, and then a table of them")
+        benchmark.add_options(options)
+    everything = names.add_parser("all", help="every benchmark in turn, and then a table of them")
     everything.add_argument(
         "--rounds", type=positive, default=3, help="runs of each side; time-to-bleu keeps its seeds"
     )

@@ -1,4 +1,4 @@
-"""Races against the decoders that are made for speed: CTranslate2, and Marian's."""
+"""Benchmarks against two decoders that are built for speed: CTranslate2 and Marian's."""
 
 import argparse
 import itertools
@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmark.errors import RaceError
+from benchmark.benchmark import Benchmark, Timing
+from benchmark.errors import BenchmarkError
 from benchmark.models import SMALL
 from benchmark.prepared_data import prepare
 from benchmark.process import Command, Finished, available_cores
-from benchmark.race import Lap, Race
-from benchmark.translation import BEAM_SIZE, LEAST_AGREEMENT, QUICKLY
+from benchmark.translation import BEAM_SIZE, FAST_TRAINING, MIN_AGREEMENT
 from benchmark.workspace import CONFIG, Workspace, read_lines, write_lines
 
 
 @dataclass(frozen=True)
 class Size:
     heads: int
-    training: str  # Just enough for translations of a natural length.
+    training: str  # Flags that train just long enough for translations of a natural length.
     batched_lines: int
     single_lines: int
 
@@ -34,7 +34,7 @@ SIZES = {
 }
 
 
-class DecoderRace(Race):
+class DecoderBenchmark(Benchmark):
     """Beam search without a length penalty, on the start of test2016."""
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
@@ -46,7 +46,7 @@ class DecoderRace(Race):
         self.precision = "float32"
         self.batch_size = 32
 
-    def enter_heat(self, model: Path, precision: str, lines: int, batch_size: int) -> str:
+    def prepare_variant(self, model: Path, precision: str, lines: int, batch_size: int) -> str:
         write_lines(self.source, self.workspace.corpus_lines("test_2016_flickr.de")[:lines])
         self.our_model, self.precision, self.batch_size = model, precision, batch_size
         if precision == "int8":
@@ -55,26 +55,26 @@ class DecoderRace(Race):
             self.workspace.run_ours("onmt-model", flags, 1)
         return f"{precision}, {lines} sentences {'singly' if batch_size == 1 else 'in batches'}"
 
-    def run_ours(self, threads: int) -> Lap:
+    def run_ours(self, threads: int) -> Timing:
         flags: Command = [
             *("-model", self.our_model, "-src", self.source, "-output", self.our_output),
             *("-beam_size", BEAM_SIZE, "-length_norm", 0, "-max_sent_length", 50),
             *("-batch_size", self.batch_size, "-threads", threads),
         ]
-        return self.lap_of(self.workspace.run_ours("onmt-translate", flags, threads))
+        return self.timing_of(self.workspace.run_ours("onmt-translate", flags, threads))
 
     @staticmethod
-    def lap_of(run: Finished) -> Lap:
+    def timing_of(run: Finished) -> Timing:
         seconds = run.number(r"tokens\)? in ([\d.]+) s")
-        return Lap(seconds, run.peak_mib, int(run.number(r"(\d+) tokens\)? in")))
+        return Timing(seconds, run.peak_mib, int(run.number(r"(\d+) tokens\)? in")))
 
     def check_agreement(self) -> None:
-        """fp32 shows that the weights are the same. In int8, each side has rounded its own way."""
+        """Equal fp32 output shows that the weights match. In int8, the sides round differently."""
         ours, peer = read_lines(self.our_output), read_lines(self.peer_output)
         agreement = sum(a == b for a, b in zip(ours, peer, strict=True)) / len(ours)
         print(f"  {agreement:.1%} identical lines")
-        if self.precision == "float32" and agreement < LEAST_AGREEMENT:
-            raise RaceError(f"{self.our_output} and {self.peer_output} mostly disagree")
+        if self.precision == "float32" and agreement < MIN_AGREEMENT:
+            raise BenchmarkError(f"{self.our_output} and {self.peer_output} mostly disagree")
 
 
 @dataclass(frozen=True)
@@ -85,14 +85,14 @@ class Ctranslate2Settings:
     packs_weights: bool = True
 
 
-class TransformerTranslate(DecoderRace):
+class TransformerTranslate(DecoderBenchmark):
     summary = "translate with the tiny and the base Transformer, against CTranslate2"
     target = 1.2
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
         self.peer_folder = workspace.folder / "ctranslate2"
-        self.best: dict[int, Ctranslate2Settings] = {}  # By threads.
+        self.best: dict[int, Ctranslate2Settings] = {}  # By thread count.
 
     @classmethod
     def add_options(cls, parser: argparse.ArgumentParser) -> None:
@@ -101,7 +101,7 @@ class TransformerTranslate(DecoderRace):
     def describe_peer(self) -> str:
         return "CTranslate2"
 
-    def heats(self) -> Iterator[str]:
+    def variants(self) -> Iterator[str]:
         for name in self.arguments.sizes:
             size, model = SIZES[name], self._trained(name)
             flags: Command = [model, self.peer_folder, size.heads]
@@ -109,7 +109,7 @@ class TransformerTranslate(DecoderRace):
             modes = [(size.batched_lines, 32), (size.single_lines, 1)]
             for precision, (lines, batch) in itertools.product(["float32", "int8"], modes):
                 self.best = {}
-                yield f"{name}, {self.enter_heat(model, precision, lines, batch)}"
+                yield f"{name}, {self.prepare_variant(model, precision, lines, batch)}"
                 self.check_agreement()
 
     def _trained(self, name: str) -> Path:
@@ -117,12 +117,12 @@ class TransformerTranslate(DecoderRace):
         if not path.exists():
             print(f"Training {path}, this once", flush=True)
             data = prepare(self.workspace, replace(SMALL, our_flags=""), validation_lines=None)
-            flags = ["-config", str(CONFIG / f"transformer-{name}.yml"), *QUICKLY]
+            flags = ["-config", str(CONFIG / f"transformer-{name}.yml"), *FAST_TRAINING]
             data.train([*flags, *SIZES[name].training.split()], len(available_cores()))
             data.best_model.rename(path)
         return path
 
-    def run_peer(self, threads: int) -> Lap:
+    def run_peer(self, threads: int) -> Timing:
         if threads not in self.best:
             self.best[threads] = self._fastest_settings(threads)
             print(f"  the peer is fastest with {self.best[threads]}")
@@ -132,7 +132,7 @@ class TransformerTranslate(DecoderRace):
         """Changes one setting at a time, and keeps each change that helps."""
         is_batched = self.batch_size > 1
         best = Ctranslate2Settings(self.batch_size, threads if is_batched else 1)
-        least = self._run_peer_with(best, threads).seconds
+        min_seconds = self._run_peer_with(best, threads).seconds
         for change in [
             lambda s: replace(s, packs_weights=False),
             lambda s: replace(s, uses_mkl=False),
@@ -140,11 +140,14 @@ class TransformerTranslate(DecoderRace):
             lambda s: replace(s, batch_size=100 if is_batched else 1),
         ]:
             other = change(best)  # type: ignore[no-untyped-call]
-            if other != best and (seconds := self._run_peer_with(other, threads).seconds) < least:
-                best, least = other, seconds
+            if other == best:
+                continue
+            seconds = self._run_peer_with(other, threads).seconds
+            if seconds < min_seconds:
+                best, min_seconds = other, seconds
         return best
 
-    def _run_peer_with(self, settings: Ctranslate2Settings, threads: int) -> Lap:
+    def _run_peer_with(self, settings: Ctranslate2Settings, threads: int) -> Timing:
         arguments: Command = [
             *(self.peer_folder, self.source, self.peer_output, self.precision, BEAM_SIZE),
             *(settings.batch_size, settings.inter_threads, threads // settings.inter_threads),
@@ -154,10 +157,10 @@ class TransformerTranslate(DecoderRace):
             "CT2_PACKED_GEMM": str(int(settings.packs_weights)),
         }
         module = "benchmark.peer.ctranslate2_translate"
-        return self.lap_of(self.workspace.run_peer(module, arguments, threads, environment))
+        return self.timing_of(self.workspace.run_peer(module, arguments, threads, environment))
 
 
-class MarianTranslate(DecoderRace):
+class MarianTranslate(DecoderBenchmark):
     summary = "translate with an imported MarianMT model, against Marian's decoder"
 
     @classmethod
@@ -167,7 +170,7 @@ class MarianTranslate(DecoderRace):
     def describe_peer(self) -> str:
         return "Marian"
 
-    def heats(self) -> Iterator[str]:
+    def variants(self) -> Iterator[str]:
         folder, work = self.arguments.folder, self.workspace.folder
         model = work / "marian.safetensors"
         self.workspace.run_peer("benchmark.peer.to_marian", [folder, work / "marian"], 1)
@@ -176,10 +179,10 @@ class MarianTranslate(DecoderRace):
         flags: Command = ["-model", work / "marian" / "folder", "-output_model", model, "-force"]
         self.workspace.run_ours("onmt-model", ["import", *flags], 1)
         for precision in ["float32", "int8"]:
-            yield self.enter_heat(model, precision, 1000, 32)
+            yield self.prepare_variant(model, precision, 1000, 32)
             self.check_agreement()
 
-    def run_peer(self, threads: int) -> Lap:
+    def run_peer(self, threads: int) -> Timing:
         folder = self.workspace.folder / "marian"
         arguments: Command = [
             *(self.arguments.folder / "source.spm", self.source, self.peer_output),
@@ -189,4 +192,4 @@ class MarianTranslate(DecoderRace):
             *("--mini-batch", self.batch_size, "--maxi-batch", 100, "--maxi-batch-sort", "src"),
         ]
         module = "benchmark.peer.marian_translate"
-        return self.lap_of(self.workspace.run_peer(module, arguments, threads))
+        return self.timing_of(self.workspace.run_peer(module, arguments, threads))

@@ -1,7 +1,7 @@
 """dense_job PREFIX SEQUENCES: made-up data for config/dense-tagger.yml, as PREFIX.npy and .tags.
 
-The rule: a sequence is stretches of 20 to 200 frames, each of one class. A frame is its class's
-pattern of signs plus noise, so one frame tells the class only mostly, and a few together surely.
+A sequence consists of runs of 20 to 200 frames, and each run has one class. A frame is its class's
+pattern of signs plus noise, so a tagger needs several frames to be sure of the class.
 """
 
 import sys

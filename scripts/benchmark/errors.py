@@ -1,2 +1,2 @@
-class RaceError(Exception):
-    """A race cannot be run, or its result would not be fair. The message says why."""
+class BenchmarkError(Exception):
+    """A benchmark cannot be run, or its result would not be fair. The message says why."""

@@ -4,10 +4,10 @@
 set -euo pipefail
 
 folder=${1:?usage: install_peer.sh FOLDER}
-stamp=$folder/.installed-2  # It counts on when packages are added.
+stamp=$folder/.installed-2  # Raise this number when the list of packages changes.
 [[ -e $stamp ]] && exit 0
 
-# The other peers; what OpenNMT-py imports, less PyTorch and fastText; and what the races need.
+# By line: the other peers; OpenNMT-py's imports, except PyTorch and fastText; our scripts' imports.
 packages=(ctranslate2 pymarian sacremoses transformers
   configargparse pyahocorasick pyonmttok pyyaml rapidfuzz sacrebleu six spacy tensorboard
   flask numpy safetensors sentencepiece waitress)
@@ -24,7 +24,7 @@ fi
 
 pip=("$folder/bin/python" -m pip install --quiet --root-user-action ignore)
 "${pip[@]}" "${packages[@]}"
-# Its own requirements would hold PyTorch at 2.2.
+# OpenNMT-py's own requirements would pin PyTorch at 2.2.
 "${pip[@]}" --no-deps OpenNMT-py==3.5.1
 
 "$folder/bin/python" -W ignore -c 'import onmt.bin.train, onmt.bin.translate'

@@ -1,4 +1,4 @@
-"""Where our time goes, by kernel, beside the least that the machine's limits allow."""
+"""A roofline profile: each kernel's time, and the minimum that the machine's limits allow."""
 
 import os
 from collections.abc import Iterator
@@ -6,17 +6,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-Limits = dict[str, float]  # For one core: operations a second by kind of number, and "bytes".
+Limits = dict[str, float]  # One core's operations a second by number type, and "bytes" a second.
 
-LEAST_SHOWN = 0.02
+MIN_SHARE_SHOWN = 0.02
 
 
 @dataclass(frozen=True)
 class Kernel:
     name: str
     seconds: float
-    least_seconds: float
-    bound: str  # Which limit that comes from.
+    min_seconds: float
+    bound: str  # The limit that sets min_seconds.
 
 
 @dataclass(frozen=True)
@@ -29,23 +29,23 @@ class Profile:
 
     @property
     def share_of_limit(self) -> float:
-        return sum(kernel.least_seconds for kernel in self.kernels) / self.seconds
+        return sum(kernel.min_seconds for kernel in self.kernels) / self.seconds
 
     def largest_gap(self) -> str:
-        kernel = max(self.kernels, key=lambda k: k.seconds - k.least_seconds)
-        return f"{kernel.name} {(kernel.seconds - kernel.least_seconds) / self.seconds:.0%}"
+        kernel = max(self.kernels, key=lambda k: k.seconds - k.min_seconds)
+        return f"{kernel.name} {(kernel.seconds - kernel.min_seconds) / self.seconds:.0%}"
 
     def lines(self) -> Iterator[str]:
         for kernel in self.kernels:
-            if (share := kernel.seconds / self.seconds) >= LEAST_SHOWN:
-                limit = f", at {kernel.least_seconds / kernel.seconds:.0%} of {kernel.bound}"
-                yield f"{share:4.0%} {kernel.name}{limit if kernel.least_seconds else ''}"
+            if (share := kernel.seconds / self.seconds) >= MIN_SHARE_SHOWN:
+                limit = f", at {kernel.min_seconds / kernel.seconds:.0%} of {kernel.bound}"
+                yield f"{share:4.0%} {kernel.name}{limit if kernel.min_seconds else ''}"
         yield f"in all, {self.share_of_limit:.0%} of the limit"
 
 
 @contextmanager
 def recording(path: Path | None) -> Iterator[None]:
-    """Our programs append their kernels' times to that file meanwhile, or to none."""
+    """Inside the block, our programs append their kernel times to `path`. None turns that off."""
     before = os.environ.get("ONMT_PROFILE", "")
     os.environ["ONMT_PROFILE"] = str(path or "")
     try:
@@ -55,7 +55,7 @@ def recording(path: Path | None) -> Iterator[None]:
 
 
 def read_profile(path: Path, limits: Limits) -> Profile | None:
-    """A kernel whose data stays in a cache can beat the memory. It counts as at the limit."""
+    """A kernel that works in cache can exceed the memory bandwidth. It counts as at the limit."""
     totals: dict[tuple[str, str], list[float]] = {}
     for line in path.read_text().splitlines() if path.exists() else []:
         name, numbers, _calls, *amounts = line.split("\t")
@@ -64,9 +64,9 @@ def read_profile(path: Path, limits: Limits) -> Profile | None:
 
     kernels = []
     for (name, numbers), (seconds, operations, size) in totals.items():
-        least, bound = max(
+        min_seconds, bound = max(
             (operations / limits[numbers], f"the {numbers} peak"),
             (size / limits["bytes"], "the bandwidth"),
         )
-        kernels.append(Kernel(name, seconds, min(least, seconds), bound))
+        kernels.append(Kernel(name, seconds, min(min_seconds, seconds), bound))
     return Profile(sorted(kernels, key=lambda k: -k.seconds)) if kernels else None

@@ -1,5 +1,5 @@
-"""config/language-model.yml against plain PyTorch: the same batches and rates, and then the test
-text's perplexity on each side."""
+"""Benchmarks config/language-model.yml against plain PyTorch. Both sides train on the same batches
+with the same learning rates, and must reach nearly the same test perplexity."""
 
 import argparse
 import json
@@ -8,18 +8,18 @@ import re
 from pathlib import Path
 
 from benchmark.archive import Archive
-from benchmark.errors import RaceError
+from benchmark.benchmark import Benchmark, Timing
+from benchmark.errors import BenchmarkError
 from benchmark.kernels import recording
 from benchmark.prepared_data import sentences
 from benchmark.process import Command
-from benchmark.race import Lap, Race
 from benchmark.workspace import CONFIG, FP32, Workspace, read_lines
 
 UNKNOWN = 1
-MOST_DIFFERENCE = 0.03
+MAX_DIFFERENCE = 0.03
 
 
-class LanguageModel(Race):
+class LanguageModel(Benchmark):
     summary = "train an LSTM language model on WikiText-2's validation text, against plain PyTorch"
     default_threads = (2,)
 
@@ -27,18 +27,18 @@ class LanguageModel(Race):
         super().__init__(workspace, arguments)
         self.corpus = Path(os.environ["WIKITEXT"])
         if not (self.corpus / "test.txt.gz").is_file():
-            raise RaceError(f"{self.corpus} has no test.txt.gz; set WIKITEXT to its folder")
+            raise BenchmarkError(f"{self.corpus} has no test.txt.gz; set WIKITEXT to its folder")
         self.prefix = workspace.folder / "language"
         files: Command = ["-train", self.corpus / "valid.txt.gz", "-save_data", self.prefix]
         flags = ["-data_type", "monotext", "-seq_length", "1000", "-valid_size", "20"]
         workspace.run_ours("onmt-preprocess", [*files, *flags], 1)
-        self.updates: list[tuple[float, list[int]]] = []  # Each one's rate, and lines.
+        self.updates: list[tuple[float, list[int]]] = []  # Learning rate and corpus lines.
         self.perplexities: dict[str, float] = {}
 
     def describe_peer(self) -> str:
         return re.sub(".*(?=PyTorch)", "", super().describe_peer())
 
-    def run_ours(self, threads: int) -> Lap:
+    def run_ours(self, threads: int) -> Timing:
         metrics = self.prefix.with_suffix(".jsonl")
         metrics.unlink(missing_ok=True)
         files: Command = ["-data", self.prefix, "-save_model", self.prefix, "-overwrite"]
@@ -54,9 +54,9 @@ class LanguageModel(Race):
         with recording(None):
             scored = self.workspace.run_ours("onmt-lm", ["score", "-model", last, *test], threads)
         self.perplexities["onmt"] = scored.number(r"Perplexity: ([\d.]+)")
-        return Lap.of_updates(metrics, 0, run.peak_mib)
+        return Timing.of_updates(metrics, 0, run.peak_mib)
 
-    def run_peer(self, threads: int) -> Lap:
+    def run_peer(self, threads: int) -> Timing:
         archive = Archive(Path(f"{self.prefix}-train.onmt"))
         ids = {word: i for i, word in enumerate(archive.vocabulary("target"))}
         texts = dict(
@@ -72,10 +72,10 @@ class LanguageModel(Race):
         path.write_text(json.dumps(job))
         run = self.workspace.run_peer("benchmark.peer.language_model", [path], threads)
         self.perplexities["peer"] = run.number(r"Perplexity: ([\d.]+)")
-        return Lap(run.number(r"Training took ([\d.]+) s"), run.peak_mib)
+        return Timing(run.number(r"Training took ([\d.]+) s"), run.peak_mib)
 
     def finish(self) -> None:
         ours, peer = self.perplexities["onmt"], self.perplexities["peer"]
         print(f"test perplexity: onmt {ours:.2f}, peer {peer:.2f}")
-        if abs(ours / peer - 1) > MOST_DIFFERENCE:
-            raise RaceError(f"the perplexities differ by more than {MOST_DIFFERENCE:.0%}")
+        if abs(ours / peer - 1) > MAX_DIFFERENCE:
+            raise BenchmarkError(f"the perplexities differ by more than {MAX_DIFFERENCE:.0%}")

@@ -1,6 +1,6 @@
 """Clients that each send one sentence, wait for the reply, and send the next.
 
-They share the server's cores, so one thread plays them all, and JSON stays outside the clock.
+The clients share the server's cores, so one thread runs them all, and JSON handling is not timed.
 """
 
 import json
@@ -9,9 +9,9 @@ import socket
 import time
 from dataclasses import dataclass
 
-from benchmark.errors import RaceError
+from benchmark.errors import BenchmarkError
 
-PATIENCE_SECONDS = 300
+TIMEOUT_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def _request_for(line: str) -> bytes:
     return head.encode() + body
 
 
-def _is_whole(reply: bytes) -> bool:
+def _is_complete(reply: bytes) -> bool:
     head, gap, body = reply.partition(b"\r\n\r\n")
     return bool(gap) and len(body) == int(head.partition(b"Content-Length:")[2].split(None, 1)[0])
 
@@ -36,7 +36,7 @@ def _is_whole(reply: bytes) -> bool:
 def _translation_in(reply: bytes) -> str:
     body = json.loads(reply.partition(b"\r\n\r\n")[2])
     if not isinstance(body, list):
-        raise RaceError(f"the server replied {body}")
+        raise BenchmarkError(f"the server replied {body}")
     return str(body[0][0]["tgt"])
 
 
@@ -59,14 +59,14 @@ def send_lines(port: int, lines: list[str], client_count: int) -> Served:
         poller.register(client, select.EPOLLIN)
         send_next(client)
     while waiting:
-        if not (events := poller.poll(PATIENCE_SECONDS)):
-            raise RaceError("the server stopped answering")
+        if not (events := poller.poll(TIMEOUT_SECONDS)):
+            raise BenchmarkError("the server stopped answering")
         for descriptor, _ in events:
             if descriptor not in waiting or not (data := waiting[descriptor][0].recv(1 << 14)):
-                raise RaceError("the server closed a connection")
+                raise BenchmarkError("the server closed a connection")
             client, number, sent = waiting[descriptor]
             replies[number] += data
-            if _is_whole(replies[number]):
+            if _is_complete(replies[number]):
                 latencies[number] = time.perf_counter() - sent
                 del waiting[descriptor]
                 send_next(client)

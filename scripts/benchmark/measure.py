@@ -1,6 +1,6 @@
-"""measure.py COMMAND...: runs it, then prints its wall and CPU seconds, and its peak RSS in KiB.
+"""measure.py COMMAND...: runs COMMAND, and prints its wall and CPU seconds and peak RSS in KiB.
 
-A process inherits its parent's peak RSS, so the parent has to be as small as this one.
+A process inherits its parent's peak RSS, so a small program such as this must be the parent.
 """
 
 import os

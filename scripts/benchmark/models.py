@@ -1,4 +1,4 @@
-"""The reference models, as each side spells them."""
+"""The reference models, with the flags that build each one in onmt and in OpenNMT-py."""
 
 import re
 from collections.abc import Callable
@@ -12,10 +12,10 @@ class ReferenceModel:
     preprocess_flags: str
     our_flags: str
     peer_flags: str
-    size: int  # Of states and embeddings alike.
-    layers: int  # The encoder's.
+    size: int  # The width of hidden states and of embeddings.
+    layers: int  # The number of encoder layers.
     directions: int = 1
-    padded_to: tuple[int, int] | None = None  # Source and target words, with unused ones.
+    padded_to: tuple[int, int] | None = None  # Unused words fill the vocabularies to these sizes.
 
 
 _SAME_BATCHES_AND_DROPOUT = "-dropout_input -max_batch_size 64 -max_tokens 0"
@@ -51,7 +51,7 @@ LARGE = replace(DEFAULT, name="large", padded_to=(300_000, 120_000))
 def _transformer(
     name: str, layers: tuple[int, int], size: int, heads: int, feed_forward: int, is_rotary: bool
 ) -> ReferenceModel:
-    """Pre-norm and tied, with dropout wherever the peer has it."""
+    """A pre-norm Transformer with tied embeddings, and with dropout wherever the peer has it."""
     shared = (
         f"-encoder_type transformer -decoder_type transformer -enc_layers {layers[0]}"
         f" -dec_layers {layers[1]} -hidden_size {size} -word_vec_size {size} -heads {heads}"

@@ -1,6 +1,7 @@
-"""The peer takes half an hour from raw Multi30k to a model, so each kind of CPU times it once.
+"""Stored timings of the peer, which takes half an hour to train on raw Multi30k.
 
-peer_records.json holds such runs from our machines. New ones go to the work folder, and come first.
+The peer is timed once for each CPU model. peer_records.json holds the timings from our machines.
+New timings go to the work folder, and take precedence.
 """
 
 import json
@@ -11,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmark.process import Command
-from benchmark.workspace import Workspace, emptied, write_lines
+from benchmark.workspace import Workspace, empty_folder, write_lines
 
 FILE_NAME = "peer_records.json"
 SPLITS = ["train", "val", "test_2016_flickr"]
@@ -40,7 +41,7 @@ class PeerRecord:
 
 
 def cpu_model() -> str:
-    """Virtual machines often blur the name, so the numbers go with it."""
+    """The CPU's name and model numbers. Virtual machines often report only a generic name."""
     first = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
     fields = dict(re.findall(r"^(.+?)\s*: (.*)$", first, re.MULTILINE))
     keys = ["model name", "cpu family", "model", "CPU implementer", "CPU part"]
@@ -48,7 +49,7 @@ def cpu_model() -> str:
 
 
 def raw_corpus(workspace: Workspace, name: str) -> Path:
-    folder = emptied(workspace.folder / name)
+    folder = empty_folder(workspace.folder / name)
     for file in (f"{split}.{language}" for split in SPLITS for language in ["de", "en"]):
         write_lines(folder / file, workspace.corpus_lines(file))
     return folder

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmark.archive import Archive
 from benchmark.models import ReferenceModel
 from benchmark.process import Command, Finished, available_cores
-from benchmark.workspace import Workspace, emptied, write_lines
+from benchmark.workspace import Workspace, empty_folder, write_lines
 
 Pair = tuple[list[int], list[int]]  # Source and target ids, without <s> or </s>.
 
@@ -29,7 +29,7 @@ class PreparedData:
 
     @property
     def best_model(self) -> Path:
-        """Of the last call of train()."""
+        """The best model of the last call of train()."""
         return self.path.parent / "run" / "model_best.safetensors"
 
     def train(self, flags: Command, threads: int) -> Finished:
@@ -37,7 +37,7 @@ class PreparedData:
             "-data",
             self.path,
             "-save_model",
-            emptied(self.best_model.parent) / "model",
+            empty_folder(self.best_model.parent) / "model",
         ]
         arguments = [*files, *self.model.our_flags.split(), *flags, "-threads", threads]
         return self.workspace.run_ours("onmt-train", arguments, threads)
@@ -46,8 +46,8 @@ class PreparedData:
 def prepare(
     workspace: Workspace, model: ReferenceModel, validation_lines: int | None
 ) -> PreparedData:
-    """Starts afresh each time, so that no file of an older build is raced."""
-    folder = emptied(workspace.folder / f"data-{model.name}")
+    """Prepares the data again on each call, so that no benchmark uses an older build's file."""
+    folder = empty_folder(workspace.folder / f"data-{model.name}")
     flags: list[str | Path] = ["-save_data", folder / "data", *model.preprocess_flags.split()]
     for flag, name, count in [
         ("-train_src", "train.de", None),

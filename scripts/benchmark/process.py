@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmark.errors import RaceError
+from benchmark.errors import BenchmarkError
 
 Command = Sequence[str | int | Path]
 
@@ -25,10 +25,10 @@ class Finished:
     peak_mib: float
 
     def find_all(self, pattern: str) -> list[str]:
-        """What the pattern's one group matches in the output, which is never nothing."""
+        """Every match of the pattern's group in the output. Raises an error if there is none."""
         found = re.findall(pattern, self.output)
         if not found:
-            raise RaceError(f"no line of {self.log} matches {pattern}")
+            raise BenchmarkError(f"no line of {self.log} matches {pattern}")
         return found
 
     def number(self, pattern: str) -> float:
@@ -36,7 +36,7 @@ class Finished:
 
 
 def available_cores() -> list[int]:
-    """One hardware thread of every core first, so that two threads mean two cores."""
+    """Lists one hardware thread of every core first, so that two threads get two cores."""
 
     def rank_in_core(cpu: int) -> int:
         siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
@@ -49,7 +49,9 @@ def available_cores() -> list[int]:
 def pinned(command: Command, threads: int) -> list[str]:
     cores = available_cores()
     if threads > len(cores):
-        raise RaceError(f"{threads} threads need more than {len(cores)} cores; lower --threads")
+        raise BenchmarkError(
+            f"{threads} threads need more than {len(cores)} cores; lower --threads"
+        )
     return ["taskset", "--cpu-list", ",".join(map(str, cores[:threads])), *map(str, command)]
 
 
@@ -66,6 +68,8 @@ def run(command: Command, threads: int, log: Path, environment: Mapping[str, str
     *lines, measures = log.read_text(encoding="utf-8", errors="replace").splitlines()
     if status != 0:
         tail = "\n".join([*lines, measures][-20:])
-        raise RaceError(f"{shlex.join(words)} failed with status {status}. {log} ends:\n{tail}")
+        raise BenchmarkError(
+            f"{shlex.join(words)} failed with status {status}. {log} ends:\n{tail}"
+        )
     seconds, cpu_seconds, peak_kib = map(float, measures.split())
     return Finished("\n".join(lines), log, seconds, cpu_seconds, peak_kib / 1024)

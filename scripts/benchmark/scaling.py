@@ -1,13 +1,13 @@
-"""Two one-thread ranks against one, on the same batches and with the same result."""
+"""Benchmarks two MPI ranks against one rank, on the same batches and with the same result."""
 
 import argparse
 import shutil
 
-from benchmark.errors import RaceError
+from benchmark.benchmark import Benchmark, Timing, positive
+from benchmark.errors import BenchmarkError
 from benchmark.models import SMALL
 from benchmark.prepared_data import prepare
 from benchmark.process import Command, run
-from benchmark.race import Lap, Race, positive
 from benchmark.workspace import FP32, Workspace
 
 WARM_UP_STEPS = 2
@@ -17,7 +17,7 @@ MPIRUN = (
 )
 
 
-class Scaling(Race):
+class Scaling(Benchmark):
     summary = "train the small model on two MPI ranks, against one rank with -accum_count 2"
     target = 1.8
     cores_per_thread = 2
@@ -26,7 +26,9 @@ class Scaling(Race):
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
         if not shutil.which("mpirun"):
-            raise RaceError("mpirun is missing; install openmpi-bin and libopenmpi-dev, and build")
+            raise BenchmarkError(
+                "mpirun is missing; install openmpi-bin and libopenmpi-dev, and build"
+            )
         self.data = prepare(workspace, SMALL, validation_lines=16)
 
     @classmethod
@@ -36,13 +38,13 @@ class Scaling(Race):
     def describe_peer(self) -> str:
         return "itself on one rank"
 
-    def run_ours(self, threads: int) -> Lap:
+    def run_ours(self, threads: int) -> Timing:
         return self._train(MPIRUN.split(), [], threads, cores=2 * threads)
 
-    def run_peer(self, threads: int) -> Lap:
+    def run_peer(self, threads: int) -> Timing:
         return self._train([], ["-accum_count", 2], threads, cores=threads)
 
-    def _train(self, launcher: Command, flags: Command, threads: int, cores: int) -> Lap:
+    def _train(self, launcher: Command, flags: Command, threads: int, cores: int) -> Timing:
         folder = self.data.path.parent
         metrics = folder / "metrics.jsonl"
         metrics.unlink(missing_ok=True)
@@ -52,4 +54,4 @@ class Scaling(Race):
         command: Command = [*launcher, self.workspace.programs / "onmt-train", *files, "-overwrite"]
         command = [*command, *settings.split(), *FP32, "-metrics_file", metrics, *flags]
         finished = run(command, cores, folder / "scaling.log", {})
-        return Lap.of_updates(metrics, WARM_UP_STEPS, finished.peak_mib)
+        return Timing.of_updates(metrics, WARM_UP_STEPS, finished.peak_mib)

@@ -1,4 +1,4 @@
-"""Serving races: many clients, each with one sentence at a time."""
+"""Serving benchmarks: many clients, each with one sentence at a time."""
 
 import argparse
 import json
@@ -11,11 +11,11 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import quantiles
 
-from benchmark.errors import RaceError
+from benchmark.benchmark import Timing, positive
+from benchmark.errors import BenchmarkError
 from benchmark.load import send_lines
 from benchmark.process import Command, pinned
-from benchmark.race import Lap, positive
-from benchmark.translation import BEAM_SIZE, LEAST_AGREEMENT, SEARCH, TranslateInt8
+from benchmark.translation import BEAM_SIZE, MIN_AGREEMENT, SEARCH, TranslateInt8
 from benchmark.workspace import Workspace, peer_environment, read_lines
 
 
@@ -50,17 +50,17 @@ class Server(TranslateInt8):
     def model_flags(self) -> Command:
         return ["-model", self.fast_model]
 
-    def run_ours(self, threads: int) -> Lap:
+    def run_ours(self, threads: int) -> Timing:
         command: Command = [
             *(self.workspace.programs / "onmt-server", *self.model_flags(), *SEARCH),
             *("-length_penalty", "average", "-reply_format", "py", "-threads", threads),
         ]
-        lap, translations = self._serve("onmt", command, threads, {})
+        timing, translations = self._serve("onmt", command, threads, {})
         if translations != self.expected:
-            raise RaceError(f"the server's answers differ from {self.our_output}")
-        return lap
+            raise BenchmarkError(f"the server's answers differ from {self.our_output}")
+        return timing
 
-    def run_peer(self, threads: int) -> Lap:
+    def run_peer(self, threads: int) -> Timing:
         model = {
             "id": 0,
             "model": self.peer_model.name,
@@ -72,11 +72,11 @@ class Server(TranslateInt8):
         config = self.workspace.folder / "peer-server.json"
         config.write_text(json.dumps({"models_root": str(config.parent), "models": [model]}))
         command: Command = [sys.executable, "-m", "onmt.bin.server", "--model_config", config]
-        lap, translations = self._serve("peer", command, threads, peer_environment(threads))
+        timing, translations = self._serve("peer", command, threads, peer_environment(threads))
         same = sum(peer == ours for peer, ours in zip(translations, self.expected, strict=True))
-        if same < LEAST_AGREEMENT * len(translations):
-            raise RaceError("the servers mostly disagree, so they did not run the same model")
-        return lap
+        if same < MIN_AGREEMENT * len(translations):
+            raise BenchmarkError("the servers mostly disagree, so they did not run the same model")
+        return timing
 
     def finish(self) -> None:
         for (threads, side), latencies in self.latencies.items():
@@ -86,7 +86,7 @@ class Server(TranslateInt8):
 
     def _serve(
         self, side: str, command: Command, threads: int, environment: dict[str, str]
-    ) -> tuple[Lap, list[str]]:
+    ) -> tuple[Timing, list[str]]:
         port, log = _free_port(), self.workspace.folder / f"{side}-server.log"
         with log.open("w") as file:
             server = subprocess.Popen(
@@ -98,13 +98,13 @@ class Server(TranslateInt8):
         try:
             while not _is_listening(port):
                 if server.poll() is not None:
-                    raise RaceError(f"the server did not start; {log} says why")
+                    raise BenchmarkError(f"the server did not start; {log} says why")
                 time.sleep(0.05)
             lines, clients = read_lines(self.source), self.arguments.clients
-            send_lines(port, lines[:clients], clients)  # To warm it up.
+            send_lines(port, lines[:clients], clients)  # Warms up the server.
             served = send_lines(port, lines, clients)
             self.latencies[threads, side] += served.latencies
-            return Lap(served.seconds, _peak_mib(server.pid)), served.translations
+            return Timing(served.seconds, _peak_mib(server.pid)), served.translations
         finally:
             server.terminate()
             server.wait()
@@ -120,6 +120,6 @@ class ServerBatching(Server):
     def describe_peer(self) -> str:
         return "onmt-translate"
 
-    def run_peer(self, threads: int) -> Lap:
+    def run_peer(self, threads: int) -> Timing:
         run = self.translate_with_ours(threads)
-        return Lap(run.number(r"Translated .* in ([\d.]+) s"), run.peak_mib)
+        return Timing(run.number(r"Translated .* in ([\d.]+) s"), run.peak_mib)

@@ -1,31 +1,33 @@
-"""Every race in one run, and the table of docs/performance.md."""
+"""Runs every benchmark, and prints the table of docs/performance.md."""
 
 import argparse
 import sys
 from collections.abc import Callable
 
-from benchmark.command_line import RACES, parse_arguments
-from benchmark.errors import RaceError
+from benchmark.benchmark import Result, run_benchmark
+from benchmark.command_line import BENCHMARKS, parse_arguments
+from benchmark.errors import BenchmarkError
 from benchmark.peer_record import cpu_model
-from benchmark.race import Result, hold
 from benchmark.workspace import Workspace
 
-HEAD = ["Race", "Target", "Ratio", "Share of the limit", "Largest gap", "MiB: ours, peer's"]
+HEAD = ["Benchmark", "Target", "Ratio", "Share of the limit", "Largest gap", "MiB: ours, peer's"]
 
 
-def hold_all(workspace: Workspace, arguments: argparse.Namespace) -> None:
-    """A race that fails does not stop the others."""
+def run_all(workspace: Workspace, arguments: argparse.Namespace) -> None:
+    """A benchmark that fails does not stop the others."""
     rows, failures = [], []
-    for name, race in RACES.items():
+    for name, benchmark in BENCHMARKS.items():
         if name == "marian-translate" and not arguments.marian:
-            print(f"\n{name} is left out, for want of --marian")
+            print(f"\n{name} is left out, because --marian is not given")
             continue
         print(f"\n{name}", flush=True)
         try:
-            results = hold(race(workspace, parse_arguments([name, *_options(name, arguments)])))
-            rows.append(_row(name, race.target, results))
-            _print_row(rows[-1])  # An interrupted run keeps what it has.
-        except RaceError as error:
+            results = run_benchmark(
+                benchmark(workspace, parse_arguments([name, *_options(name, arguments)]))
+            )
+            rows.append(_row(name, benchmark.target, results))
+            _print_row(rows[-1])  # Printed now too, in case the run is interrupted.
+        except BenchmarkError as error:
             print(f"{name}: {error}", file=sys.stderr, flush=True)
             failures.append(name)
 
@@ -38,7 +40,7 @@ def hold_all(workspace: Workspace, arguments: argparse.Namespace) -> None:
     for cells in [HEAD, ["---"] * len(HEAD), *rows]:
         _print_row(cells)
     if failures:
-        raise RaceError(f"{', '.join(failures)} failed")
+        raise BenchmarkError(f"{', '.join(failures)} failed")
 
 
 def _print_row(cells: list[str]) -> None:
@@ -52,7 +54,7 @@ def _options(name: str, arguments: argparse.Namespace) -> list[str]:
 
 
 def _row(name: str, target: float | None, results: list[Result]) -> list[str]:
-    """For each number of threads, of the heat with the lowest ratio."""
+    """A table row. For each thread count, it shows the variant with the lowest ratio."""
     lowest = [
         min((r for r in results if r.threads == threads), key=lambda r: r.ratio)
         for threads in sorted({r.threads for r in results})

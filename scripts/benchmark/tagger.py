@@ -4,15 +4,15 @@ import argparse
 import re
 from pathlib import Path
 
+from benchmark.benchmark import Benchmark, Timing, positive
 from benchmark.process import Command
-from benchmark.race import Lap, Race, positive
 from benchmark.workspace import CONFIG, FP32, Workspace
 
 WARM_UP_STEPS = 1
 SEQUENCES = 168  # Whole batches of 24, and nearly the job's 180.
 
 
-class DenseTagger(Race):
+class DenseTagger(Benchmark):
     summary = "train 7 LSTM layers of 24 on batches of 24 x 5,000 frames, against plain PyTorch"
     target = 2.0
 
@@ -34,7 +34,7 @@ class DenseTagger(Race):
     def describe_peer(self) -> str:
         return re.sub(".*(?=PyTorch)", "", super().describe_peer())
 
-    def run_ours(self, threads: int) -> Lap:
+    def run_ours(self, threads: int) -> Timing:
         metrics = self.folder / "metrics.jsonl"
         metrics.unlink(missing_ok=True)
         files: Command = ["-data", self.folder / "data", "-save_model", self.folder / "model"]
@@ -42,10 +42,10 @@ class DenseTagger(Race):
         flags = f"-overwrite -train_steps {steps} -report_every 1 -threads {threads}".split()
         recipe: Command = ["-config", CONFIG / "dense-tagger.yml", "-metrics_file", metrics]
         run = self.workspace.run_ours("onmt-train", [*recipe, *files, *flags, *FP32], threads)
-        return Lap.of_updates(metrics, WARM_UP_STEPS, run.peak_mib)
+        return Timing.of_updates(metrics, WARM_UP_STEPS, run.peak_mib)
 
-    def run_peer(self, threads: int) -> Lap:
+    def run_peer(self, threads: int) -> Timing:
         arguments: Command = [self.folder / "train", WARM_UP_STEPS, self.arguments.steps]
         run = self.workspace.run_peer("benchmark.peer.tagger", arguments, threads)
         seconds = run.number(r"Timed steps took ([\d.]+) s")
-        return Lap(seconds, run.peak_mib, int(run.number(r"Timed steps had (\d+) frames")))
+        return Timing(seconds, run.peak_mib, int(run.number(r"Timed steps had (\d+) frames")))

@@ -1,14 +1,14 @@
-"""Training races. onmt-train logs its batches, and the peer's trainer replays them."""
+"""Training benchmarks. onmt-train logs its batches, and the peer's trainer replays them."""
 
 import argparse
 import json
 from typing import ClassVar
 
-from benchmark.errors import RaceError
+from benchmark.benchmark import Benchmark, Timing, positive
+from benchmark.errors import BenchmarkError
 from benchmark.models import DEFAULT, LARGE, SMALL, TRANSFORMER, TRANSFORMER_BASE, ReferenceModel
 from benchmark.prepared_data import Pair, prepare
 from benchmark.process import Command, Finished
-from benchmark.race import Lap, Race, positive
 from benchmark.workspace import FP32, Workspace
 
 WARM_UP_STEPS = 2
@@ -23,18 +23,18 @@ def _padded_size(batch: list[Pair]) -> int:
     return len(batch) * max(len(target) for _, target in batch)
 
 
-class TrainingRace(Race):
+class TrainingBenchmark(Benchmark):
     model: ClassVar[ReferenceModel]
     default_steps: ClassVar[int]
     flags: ClassVar[str] = ""
-    is_exact: ClassVar[bool] = True  # Whether we do the peer's arithmetic.
+    is_exact: ClassVar[bool] = True  # Whether onmt does the same arithmetic as the peer.
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
         self.data = prepare(workspace, self.model, VALIDATION_LINES)
         self.pairs = self.data.pairs_by_line()
         self.vocabularies = {side: self.data.vocabulary(side) for side in ["source", "target"]}
-        self.batches: list[list[Pair]] = []  # Of our last run, warm-up included.
+        self.batches: list[list[Pair]] = []  # The batches of our last run, with the warm-up.
 
     @classmethod
     def add_options(cls, parser: argparse.ArgumentParser) -> None:
@@ -46,7 +46,7 @@ class TrainingRace(Race):
                 "--precision", choices=["auto", "fp32", "int16"], default="auto", help="ours"
             )
 
-    def run_ours(self, threads: int) -> Lap:
+    def run_ours(self, threads: int) -> Timing:
         steps = WARM_UP_STEPS + self.arguments.steps
         flags: Command = ["-train_steps", steps, "-report_every", 1, "-log_level", "DEBUG"]
         precision = ["-precision", "fp32" if self.is_exact else self.arguments.precision]
@@ -57,17 +57,19 @@ class TrainingRace(Race):
         ]
         speeds = [float(speed) for speed in run.find_all(r"Target tokens/s ([\d.]+)")]
         if not len(self.batches) == len(speeds) == steps:
-            raise RaceError(f"{run.log} should show a batch and a speed for each of {steps} steps")
+            raise BenchmarkError(
+                f"{run.log} should show a batch and a speed for each of {steps} steps"
+            )
 
         step_seconds = [_target_tokens(b) / v for b, v in zip(self.batches, speeds, strict=True)]
-        return self._lap(sum(step_seconds[WARM_UP_STEPS:]), run)
+        return self._timing(sum(step_seconds[WARM_UP_STEPS:]), run)
 
-    def run_peer(self, threads: int) -> Lap:
+    def run_peer(self, threads: int) -> Timing:
         timed = self.batches[WARM_UP_STEPS:]
         job = {
             "flags": self.model.peer_flags.split(),
             "vocabularies": self.vocabularies,
-            # A long run grows its heap once. The largest batch does so before the clock starts.
+            # The largest batch runs in the warm-up too, so that the heap's growth is not timed.
             "warm_up": [*self.batches[:WARM_UP_STEPS], max(timed, key=_padded_size)],
             "timed": timed,
         }
@@ -75,17 +77,19 @@ class TrainingRace(Race):
         path.write_text(json.dumps(job))
         run = self.workspace.run_peer("benchmark.peer.train", [path], threads)
 
-        lap = self._lap(run.number(r"Timed steps took ([\d.]+) s"), run)
-        if run.number(r"Timed steps had (\d+) target tokens") != lap.tokens:
-            raise RaceError(f"the peer did not train on our {lap.tokens} tokens; see {run.log}")
-        return lap
+        timing = self._timing(run.number(r"Timed steps took ([\d.]+) s"), run)
+        if run.number(r"Timed steps had (\d+) target tokens") != timing.tokens:
+            raise BenchmarkError(
+                f"the peer did not train on our {timing.tokens} tokens; see {run.log}"
+            )
+        return timing
 
-    def _lap(self, seconds: float, run: Finished) -> Lap:
+    def _timing(self, seconds: float, run: Finished) -> Timing:
         timed = [pair for batch in self.batches[WARM_UP_STEPS:] for pair in batch]
-        return Lap(seconds, run.peak_mib, _target_tokens(timed))
+        return Timing(seconds, run.peak_mib, _target_tokens(timed))
 
 
-class TrainSmall(TrainingRace):
+class TrainSmall(TrainingBenchmark):
     summary = "train a one-layer model of 256 on subwords, with Adam"
     target = 1.7
     model = SMALL
@@ -107,14 +111,14 @@ class TrainSmall(TrainingRace):
         print(f"onmt, a whole epoch: {run.seconds:.1f} s, peak RSS {run.peak_mib:,.0f} MiB")
 
 
-class TrainDefault(TrainingRace):
+class TrainDefault(TrainingBenchmark):
     summary = "train OpenNMT's default model, two layers of 500 on words, with SGD"
     target = 1.4
     model = DEFAULT
     default_steps = 8
 
 
-class TrainSmallSampled(TrainingRace):
+class TrainSmallSampled(TrainingBenchmark):
     summary = "train-small, with the sampled gradient and -precision auto on our side"
     target = 2.4
     model = SMALL
@@ -123,7 +127,7 @@ class TrainSmallSampled(TrainingRace):
     is_exact = False
 
 
-class LargeVocabExact(TrainingRace):
+class LargeVocabExact(TrainingBenchmark):
     summary = "train OpenNMT's default model with vocabularies of 300,000 and 120,000"
     target = 1.4
     model = LARGE
@@ -143,14 +147,14 @@ class LargeVocabSampled(LargeVocab):
     flags = "-sampled_gradient -sample_vocab 8192"
 
 
-class TransformerTrain(TrainingRace):
+class TransformerTrain(TrainingBenchmark):
     summary = "train the model of config/multi30k-transformer.yml, with exact gradients"
     target = 1.5
     model = TRANSFORMER
     default_steps = 10
 
 
-class TransformerTrainBase(TrainingRace):
+class TransformerTrainBase(TrainingBenchmark):
     summary = "train a Transformer of the base size"
     target = 1.3
     model = TRANSFORMER_BASE

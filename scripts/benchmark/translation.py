@@ -1,41 +1,41 @@
-"""Decoding races. Both sides load the same trained weights of the small model."""
+"""Decoding benchmarks. Both sides load the same trained weights of the small model."""
 
 import argparse
 import os
 from pathlib import Path
 
-from benchmark.errors import RaceError
+from benchmark.benchmark import Benchmark, Timing
+from benchmark.errors import BenchmarkError
 from benchmark.models import SMALL
 from benchmark.prepared_data import prepare
 from benchmark.process import Command, Finished, available_cores
-from benchmark.race import Lap, Race
 from benchmark.workspace import Workspace, read_lines, write_lines
 
 BEAM_SIZE = 5
 SEARCH: Command = ["-beam_size", BEAM_SIZE, "-batch_size", 30]
 BEAM_PRUNE = 3
 TRAINING_EPOCHS = 4
-QUICKLY = ["-sampled_gradient", "-precision", "auto"]  # For training the models that are raced.
+FAST_TRAINING = ["-sampled_gradient", "-precision", "auto"]  # For the models that decode.
 # The searches stop by different rules, so some lines differ. With wrong weights nearly all would.
-LEAST_AGREEMENT = 0.5
+MIN_AGREEMENT = 0.5
 
 
 def _trained_model(workspace: Workspace) -> Path:
     if ready := os.environ.get("ONMT_BENCH_MODEL"):
         if not Path(ready).is_file():
-            raise RaceError(f"ONMT_BENCH_MODEL names {ready}, which is not a file")
+            raise BenchmarkError(f"ONMT_BENCH_MODEL names {ready}, which is not a file")
         return Path(ready)
 
     path = workspace.folder / "small-trained.safetensors"
     if not path.exists():
         print(f"Training {path} for {TRAINING_EPOCHS} epochs, this once", flush=True)
         data = prepare(workspace, SMALL, validation_lines=None)
-        data.train(["-end_epoch", TRAINING_EPOCHS, *QUICKLY], len(available_cores()))
+        data.train(["-end_epoch", TRAINING_EPOCHS, *FAST_TRAINING], len(available_cores()))
         data.best_model.rename(path)
     return path
 
 
-class DecodingRace(Race):
+class DecodingBenchmark(Benchmark):
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
         folder = workspace.folder
@@ -69,19 +69,19 @@ class DecodingRace(Race):
         return self.workspace.run_peer(module, [*flags, *SEARCH], threads)
 
 
-class Translate(DecodingRace):
+class Translate(DecodingBenchmark):
     summary = "translate Multi30k test2016 with beam 5, loading excluded"
     target = 1.8
 
-    def run_ours(self, threads: int) -> Lap:
+    def run_ours(self, threads: int) -> Timing:
         run = self.translate_with_ours(threads)
         seconds = run.number(r"Translated .* in ([\d.]+) s")
-        return Lap(seconds, run.peak_mib, self._count_subwords(self.our_output))
+        return Timing(seconds, run.peak_mib, self._count_subwords(self.our_output))
 
-    def run_peer(self, threads: int) -> Lap:
+    def run_peer(self, threads: int) -> Timing:
         run = self.translate_with_peer("benchmark.peer.translate", threads)
         tokens = self._count_subwords(self.peer_output)
-        return Lap(run.number(r"Translation took ([\d.]+) s"), run.peak_mib, tokens)
+        return Timing(run.number(r"Translation took ([\d.]+) s"), run.peak_mib, tokens)
 
     def finish(self) -> None:
         references = self.workspace.corpus_lines("test_2016_flickr.en")
@@ -92,8 +92,8 @@ class Translate(DecodingRace):
         pairs = zip(read_lines(self.our_output), read_lines(self.peer_output), strict=True)
         agreement = sum(ours == peer for ours, peer in pairs) / len(references)
         print(f"BLEU: onmt {our_bleu:.2f}, peer {peer_bleu:.2f}; {agreement:.1%} identical lines")
-        if agreement < LEAST_AGREEMENT:
-            raise RaceError(
+        if agreement < MIN_AGREEMENT:
+            raise BenchmarkError(
                 f"{self.our_output} and {self.peer_output} mostly disagree,"
                 " so the two sides did not run the same model"
             )
@@ -123,7 +123,7 @@ class TranslateInt8(Translate):
         return ["-model", self.fast_model, "-beam_prune", BEAM_PRUNE]
 
 
-class Startup(DecodingRace):
+class Startup(DecodingBenchmark):
     summary = "translate one line, from process start to exit"
     target = 50.0
 
@@ -135,13 +135,13 @@ class Startup(DecodingRace):
     def source_lines(self) -> list[str]:
         return super().source_lines()[:1]
 
-    def run_ours(self, threads: int) -> Lap:
+    def run_ours(self, threads: int) -> Timing:
         run = self.translate_with_ours(threads)
-        return Lap(run.seconds, run.peak_mib)
+        return Timing(run.seconds, run.peak_mib)
 
-    def run_peer(self, threads: int) -> Lap:
+    def run_peer(self, threads: int) -> Timing:
         run = self.translate_with_peer("onmt.bin.translate", threads)
-        return Lap(run.seconds, run.peak_mib)
+        return Timing(run.seconds, run.peak_mib)
 
     def finish(self) -> None:
         print(f"onmt wrote: {read_lines(self.our_output)[0]}")

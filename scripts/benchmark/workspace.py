@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmark.errors import RaceError
+from benchmark.errors import BenchmarkError
 from benchmark.kernels import Limits
 from benchmark.process import Command, Finished, run
 
@@ -19,7 +19,7 @@ _PEER_ENVIRONMENT = {
     # With stock malloc, the peer spends up to a third of its time on page faults.
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(16 << 30),
-    # Its checkpoints are pickles. It loads only the one that benchmark.peer.convert wrote.
+    # The peer's checkpoints are pickles. It loads only the one that benchmark.peer.convert wrote.
     "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
     "CUDA_VISIBLE_DEVICES": "",
     "PYTHONWARNINGS": "ignore",
@@ -30,7 +30,7 @@ def peer_environment(threads: int) -> dict[str, str]:
     return _PEER_ENVIRONMENT | {"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)}
 
 
-def emptied(folder: Path) -> Path:
+def empty_folder(folder: Path) -> Path:
     if folder.exists():
         shutil.rmtree(folder)
     folder.mkdir()
@@ -53,7 +53,7 @@ class Workspace:
     programs: Path
     corpus: Path
     folder: Path
-    best_limits: dict[int, Limits] = field(default_factory=dict)  # By cores.
+    best_limits: dict[int, Limits] = field(default_factory=dict)  # By core count.
 
     @classmethod
     def from_environment(cls) -> "Workspace":
@@ -68,12 +68,12 @@ class Workspace:
         for path in [self.corpus / name, self.corpus / f"{name}.gz"]:
             if path.is_file():
                 return read_lines(path)
-        raise RaceError(f"{self.corpus} has no {name}; set MULTI30K to the corpus's folder")
+        raise BenchmarkError(f"{self.corpus} has no {name}; set MULTI30K to the corpus's folder")
 
     def run_ours(self, program: str, arguments: Command, threads: int) -> Finished:
         path = self.programs / program
         if not path.is_file():
-            raise RaceError(f"{path} is missing; build it, or correct ONMT_BIN")
+            raise BenchmarkError(f"{path} is missing; build it, or correct ONMT_BIN")
         return run([path, *arguments], threads, self.folder / f"{program}.log", {})
 
     def run_peer(
@@ -87,9 +87,9 @@ class Workspace:
         return self.run_peer("benchmark.peer.version", [], 1).find_all("OpenNMT-py .*")[0]
 
     def limits(self, cores: int) -> Limits | None:
-        """Of each core while so many work. The program comes with the tests, and may be absent.
+        """The limits per core while `cores` cores are busy, or None if the tests are not built.
 
-        A shared machine is often slower than it can be, so the best rates so far count.
+        A shared machine's speed varies, so this keeps the best rates measured so far.
         """
         program = self.programs.parent / "tests" / "machine_limits"
         if not program.is_file():

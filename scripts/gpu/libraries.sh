@@ -1,15 +1,15 @@
-# Which shared libraries travel in the bundle, and where a host keeps cuBLAS.
+# Finds the shared libraries to pack into the bundle, and the host's cuBLAS.
 # shellcheck shell=bash
 
-# The paths of all that these binaries load, less the C and C++ runtimes and NVIDIA's libraries.
-libraries_to_carry() {
+# Prints the libraries that the given binaries load, except the C and C++ runtimes and NVIDIA's.
+libraries_to_bundle() {
   ldd "$@" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|cuda|cublas|cublasLt)\.so/ {
     print ($3 == "not" ? $1 : $3)
   }' | sort -u
 }
 
-# The folder that holds the library $1, which the loader has not found: a toolkit's, or that of
-# PyTorch's wheels in the Python $2. Prints nothing if there is none.
+# Prints the folder that holds the library $1. It looks in CUDA toolkits, and in PyTorch's wheels
+# for the Python $2. It prints nothing if the library is not found.
 folder_of_nvidia_library() {
   local toolkit packages
   toolkit=$(dirname "$(readlink -f "$(command -v nvcc || echo /usr/local/cuda/bin/nvcc)")")/..

@@ -8,7 +8,7 @@ source "$root/scripts/gpu/libraries.sh"
 
 build=$1
 bundle=$2
-most_bytes=25000000
+max_bytes=25000000
 binaries=(bin/onmt-{preprocess,train,translate,tag,lm,score,doctor,model} tests/{onmt_tests,lstm_speed}
   lib/libonmt_cuda.so)
 sources=(config data/samples docs/options.md tests/fixtures scripts/{quickstart,walkthrough}.sh
@@ -28,7 +28,7 @@ mkdir "$stage"/{bin,lib,tests}
 for binary in "${binaries[@]}"; do
   strip --strip-unneeded -o "$stage/$binary" "$build/$binary"
 done
-libraries_to_carry "${binaries[@]/#/$build/}" | xargs cp --target-directory "$stage/lib"
+libraries_to_bundle "${binaries[@]/#/$build/}" | xargs cp --target-directory "$stage/lib"
 tar --create --exclude __pycache__ --directory "$root" "${sources[@]}" |
   tar --extract --directory "$stage"
 
@@ -37,9 +37,9 @@ tar --create --directory "$stage" . | xz -2 --threads=0 >"$bundle/onmt.tar.xz"
 cp "$root/scripts/check-gpu.sh" "$bundle"
 
 bytes=$(cat "$bundle"/{onmt.tar.xz,check-gpu.sh} | wc -c)
-if ((bytes > most_bytes)); then
+if ((bytes > max_bytes)); then
   rm "$bundle"/{onmt.tar.xz,check-gpu.sh}
-  echo "The bundle would take $bytes bytes, over its limit of $most_bytes." \
+  echo "The bundle would take $bytes bytes, over its limit of $max_bytes." \
     "Build for the host's GPU alone, as with -DCMAKE_CUDA_ARCHITECTURES=90." >&2
   exit 1
 fi

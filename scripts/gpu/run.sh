@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# run.sh STEP...: in an unpacked bundle, runs each step under a time limit and keeps the record.
+# run.sh STEP...: in an unpacked bundle, runs each step under a time limit and logs its output.
 # A failed step does not stop the others.
 set -euo pipefail
 
@@ -9,8 +9,8 @@ source "$root/scripts/gpu/libraries.sh"
 
 step_seconds=540
 sanitizers=(memcheck racecheck initcheck synccheck)
-races=(train-small train-default translate lstm)
-all=(doctor parity "${sanitizers[@]}" quickstart "${races[@]}")
+benchmarks=(train-small train-default translate lstm)
+all=(doctor parity "${sanitizers[@]}" quickstart "${benchmarks[@]}")
 
 choose_steps() {
   steps=()
@@ -18,7 +18,7 @@ choose_steps() {
     case $name in
       all) steps+=("${all[@]}") ;;
       sanitize) steps+=("${sanitizers[@]}") ;;
-      races) steps+=("${races[@]}") ;;
+      races) steps+=("${benchmarks[@]}") ;;
       *)
         if [[ " ${all[*]} " != *" $name "* ]]; then
           echo "There is no step '$name'. There are: all sanitize races ${all[*]}" >&2
@@ -59,11 +59,11 @@ prepare_host() {
 
 prepare_rehearsal() {
   unset MULTI30K ONMT_REQUIRE_GPU
-  local strays
-  strays=$(libraries_to_carry "$root"/{bin/*,tests/onmt_tests,tests/lstm_speed,lib/*} |
+  local unbundled
+  unbundled=$(libraries_to_bundle "$root"/{bin/*,tests/onmt_tests,tests/lstm_speed,lib/*} |
     grep -vF "$root/lib/" || true)
-  if [[ -n $strays ]]; then
-    echo "The bundle lacks $strays" >&2
+  if [[ -n $unbundled ]]; then
+    echo "The bundle lacks $unbundled" >&2
     exit 1
   fi
   sed -i '5,$d' "$root"/data/samples/{valid,test}.*

@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 step=$1
 work=$PWD/work/$step
 samples=data/samples
-least_bleu=85
+min_bleu=85
 mkdir -p "$work"
 
 is_rehearsal() { [[ -n ${ONMT_REHEARSAL:-} ]]; }
@@ -30,7 +30,7 @@ doctor() {
   if is_rehearsal; then flags=(-quick); fi
   logged onmt-doctor -gpuid 1 "${flags[@]}" || status=$?
   grep -E '^ *(commit|built_for|driver|name|architecture):|FAILED|checks passed' "$work/last"
-  # The emulator is slow, and has just been examined.
+  # A rehearsal leaves the slow emulator out of the JSON report: the run above has checked it.
   if is_rehearsal; then flags+=(-gpuid 0); else flags+=(-gpuid 0 1); fi
   onmt-doctor -json "${flags[@]}" >"$OUT/doctor.json"
   return $status
@@ -45,7 +45,7 @@ parity() {
   return $status
 }
 
-# The arguments are put before each command.
+# The arguments are a wrapper, such as compute-sanitizer, for training and translation.
 train_and_translate_tiny_model() {
   for side in en de; do head -n 12 $samples/train.$side >"$work/tiny.$side"; done
   logged onmt-preprocess -train_src "$work/tiny.en" -train_tgt "$work/tiny.de" \
@@ -68,7 +68,7 @@ sanitize() {
   PATH+=:/usr/local/cuda/bin
   command -v compute-sanitizer >/dev/null || skip "compute-sanitizer is not installed."
   local sanitizer=(compute-sanitizer --tool "$step" --error-exitcode 1)
-  # cuBLAS's barriers are not ours to check. The other two tools must see what it writes.
+  # These two tools check only our kernels. memcheck and initcheck must see cuBLAS's writes too.
   if [[ $step == racecheck || $step == synccheck ]]; then sanitizer+=(--kernel-name kns=onmt); fi
 
   if ! logged "${sanitizer[@]}" onmt-doctor -gpuid 1 -quick; then
@@ -79,7 +79,7 @@ sanitize() {
   echo "No errors in onmt-doctor, training or translation."
 }
 
-# Trains on the GPU with these flags. quickstart.sh translates on the CPU, so the GPU follows.
+# Trains on the GPU with these flags. Then translates on the CPU and on the GPU.
 quickstart_with() {
   local training=("$@") decoding=() flag
   for flag in "$@"; do
@@ -100,7 +100,7 @@ quickstart_with() {
   local on_gpu on_cpu
   on_gpu=$(bleu_of "$work/run/gpu.de") && on_cpu=$(bleu_of "$work/run/test.de") || return
   echo "$*: BLEU $on_gpu, and $on_cpu when the CPU translates"
-  is_rehearsal || awk "BEGIN { exit !($on_gpu > $least_bleu && $on_cpu > $least_bleu) }"
+  is_rehearsal || awk "BEGIN { exit !($on_gpu > $min_bleu && $on_cpu > $min_bleu) }"
 }
 
 bleu_of() { onmt-score $samples/test.de -hyp "$1" | grep -oP 'BLEU = \K[\d.]+'; }

@@ -22,13 +22,13 @@ TINY = Size(20, 4, 20, 12, 3)
 
 
 def write(folder: Path, size: Size) -> None:
-    """Under Multi30k's file names."""
+    """Writes the corpus under Multi30k's file names."""
     sentences = _draw_sentences(size)
     parts = {"train": sentences[: size.training_pairs], "val": sentences[size.training_pairs :]}
     for name, part in parts.items():
-        write_lines(folder / f"{name}.de", [_spell(s, "bdfghklmnprstwz") for s in part])
+        write_lines(folder / f"{name}.de", [_as_text(s, "bdfghklmnprstwz") for s in part])
         targets = [_translate(s, size) for s in part]
-        write_lines(folder / f"{name}.en", [_spell(t, "cdfjlmnpqrstvxy") for t in targets])
+        write_lines(folder / f"{name}.en", [_as_text(t, "cdfjlmnpqrstvxy") for t in targets])
 
 
 def _draw_sentences(size: Size) -> list[list[int]]:
@@ -41,20 +41,20 @@ def _draw_sentences(size: Size) -> list[list[int]]:
         for _ in range(size.training_pairs + size.validation_pairs)
     )
     sentences = [generator.choices(words, cum_weights=weights, k=max(n, 1)) for n in lengths]
-    for word in words:  # Each occurs, so that the vocabularies have their full size.
+    for word in words:  # Every word occurs, so that the vocabularies have their full size.
         sentences[word][0] = word
     return sentences
 
 
 def _translate(source: list[int], size: Size) -> list[int]:
-    """Word by word. Some words vanish and some become two, so the lengths differ."""
+    """Translates word by word. Some words vanish and some become two, so the lengths differ."""
     target = [source[0]]
     for word in source[1:]:
         target += {3: [], 4: [word, 0]}.get(word % 7, [word])
     return [word % size.target_words for word in target]
 
 
-def _spell(sentence: list[int], consonants: str) -> str:
+def _as_text(sentence: list[int], consonants: str) -> str:
     syllables = [consonant + vowel for consonant in consonants for vowel in "aeiou"]
 
     def word(rank: int) -> str:

@@ -64,7 +64,7 @@ class Clause:
         return words(self.verb.finite, subject.de, self._middle_field(), self._verb_end())
 
     def _middle_field(self) -> str:
-        """Known things come before the time and new ones after it. A new one absorbs "nicht"."""
+        """Definite objects precede the time. Indefinite ones follow it, and negate with "kein"."""
         known = [phrase.say(case).de for phrase, case in self.objects if phrase.is_definite]
         new = [
             phrase.say(case, self.is_negated).de

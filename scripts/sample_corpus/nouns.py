@@ -62,7 +62,7 @@ class Noun:
     singular: Pair
     plural: Pair | None  # None where a plural would be odd.
     adjectives: tuple[Pair, ...]
-    determiners: tuple[Pair, ...]  # Those of the singular.
+    determiners: tuple[Pair, ...]  # The determiners that the singular takes.
     is_weak: bool  # "der Junge", but "den Jungen".
 
 

@@ -113,7 +113,7 @@ class Writer:
         if verb.is_state:
             return Tense.PRESENT
         if isinstance(subject, NounPhrase) and subject.noun not in lexicon.ANIMATE:
-            return self._pick([Tense.PRESENT, Tense.PAST])  # A book wants nothing.
+            return self._pick([Tense.PRESENT, Tense.PAST])  # Things take no auxiliary verb.
         return self._pick(TENSES)
 
     def _clause(self, verb: Verb, subject: Phrase, tense: Tense) -> Clause:

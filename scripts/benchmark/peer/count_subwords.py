@@ -1,4 +1,4 @@
-"""count_subwords MODEL TEXT: measures the text of either side with the same ruler."""
+"""count_subwords MODEL TEXT: counts subwords in the same way for both sides' output."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Translates a file with CTranslate2, and prints how long that took once it had loaded."""
+"""Translates a file with CTranslate2, and prints the time taken, without loading."""
 
 import argparse
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor
 
-# Its converters would import these, and their memory would count against it.
+# CTranslate2's converters would import these packages, which would inflate its peak memory.
 sys.modules.update({"torch": None, "transformers": None})  # type: ignore[dict-item]
 
 import ctranslate2  # noqa: E402
@@ -36,7 +36,7 @@ def main() -> None:
         subwords.encode(lines, out_type=str, num_threads=1),
         max_batch_size=given.batch_size,
         beam_size=given.beam_size,
-        length_penalty=0,  # It then stops as soon as its best hypothesis has ended, as we do.
+        length_penalty=0,  # Search then stops once the best hypothesis has ended, as in onmt.
         max_decoding_length=50,
     )
     texts = [subwords.decode(result.hypotheses[0]) for result in results]

@@ -1,4 +1,4 @@
-"""marian_translate SUBWORDS SOURCE OUTPUT FLAGS...: Marian's decoder, timed once it has loaded."""
+"""marian_translate SUBWORDS SOURCE OUTPUT FLAGS...: times Marian's decoder, without loading."""
 
 import shlex
 import sys

@@ -9,7 +9,7 @@ from onmt.utils.parse import ArgumentParser
 
 
 def training_options(flags: list[str]) -> Namespace:
-    """As onmt_train parses them, but with no corpus: the caller brings batches and vocabularies."""
+    """Parses flags as onmt_train does, with no corpus: the caller supplies batches and words."""
     parser = ArgumentParser()
     train_opts(parser)
     options: Namespace = parser.parse_args([*flags, "-seed", "1", "-data", "", "-src_vocab", ""])
@@ -22,5 +22,5 @@ def training_options(flags: list[str]) -> Namespace:
 
 
 def stored_vocabularies(source: list[str], target: list[str]) -> dict[str, Any]:
-    """The peer finds special tokens by their spelling, which is ours, so our ids can stay."""
+    """The peer's special tokens have the same names as ours, so our ids need no mapping."""
     return {"src": source, "tgt": target, "data_task": ModelTask.SEQ2SEQ}

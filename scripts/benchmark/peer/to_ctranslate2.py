@@ -10,22 +10,22 @@ from benchmark.peer.transformer_weights import TransformerWeights
 
 
 def fill_layer(layer: LayerSpec, weights: TransformerWeights, name: str) -> None:
-    def affine(spec: LayerSpec, part: str) -> None:
-        spec.weight, spec.bias = weights.affine(f"{name}.{part}")
+    def linear(spec: LayerSpec, part: str) -> None:
+        spec.weight, spec.bias = weights.linear(f"{name}.{part}")
 
     def norm(spec: LayerSpec, part: str) -> None:
         spec.layer_norm.gamma, spec.layer_norm.beta = weights.norm(f"{name}.{part}")
 
     norm(layer.self_attention, "self")
-    affine(layer.self_attention.linear[0], "self.input")
-    affine(layer.self_attention.linear[1], "self.output")
+    linear(layer.self_attention.linear[0], "self.input")
+    linear(layer.self_attention.linear[1], "self.output")
     norm(layer.ffn, "feed_forward")
-    affine(layer.ffn.linear_0, "feed_forward.input")
-    affine(layer.ffn.linear_1, "feed_forward.output")
+    linear(layer.ffn.linear_0, "feed_forward.input")
+    linear(layer.ffn.linear_1, "feed_forward.output")
     if name.startswith("decoder"):
         norm(layer.attention, "source")
         for spec, part in zip(layer.attention.linear, ["input", "memory", "output"], strict=True):
-            affine(spec, f"source.{part}")
+            linear(spec, f"source.{part}")
 
 
 def specification(weights: TransformerWeights, archive: Archive, heads: int) -> TransformerSpec:

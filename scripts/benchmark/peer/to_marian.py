@@ -1,7 +1,7 @@
 """to_marian FOLDER OUTPUT: writes a Hugging Face MarianMT model for Marian's own decoder.
 
-Marian starts a translation from zeros, and spaces its positions' frequencies a little otherwise.
-OUTPUT/folder is the model with those two changes, so that both sides compute the same.
+Marian's decoder starts from a zero embedding, and its sinusoids have slightly different
+frequencies. OUTPUT/folder is the model with those two changes, so that both sides compute the same.
 """
 
 import json
@@ -18,15 +18,15 @@ Arrays = dict[str, Any]
 
 def layer_arrays(stored: Arrays, stack: str, number: int) -> Arrays:
     source, name = f"model.{stack}.layers.{number}", f"{stack}_l{number + 1}"
-    affines = {"fc1": "ffn_{}1", "fc2": "ffn_{}2"}
+    linears = {"fc1": "ffn_{}1", "fc2": "ffn_{}2"}
     norms = {"final_layer_norm": "ffn_ffn"}
     for theirs, own in [("self_attn", "self"), ("encoder_attn", "context")]:
         if f"{source}.{theirs}.q_proj.weight" in stored:
             norms[f"{theirs}_layer_norm"] = f"{own}_Wo"
-            affines |= {f"{theirs}.{p}_proj": f"{own}_{{}}{p[0]}" for p in ["q", "k", "v", "out"]}
+            linears |= {f"{theirs}.{p}_proj": f"{own}_{{}}{p[0]}" for p in ["q", "k", "v", "out"]}
 
     arrays = {}
-    for theirs, own in affines.items():
+    for theirs, own in linears.items():
         arrays[f"{name}_{own.format('W')}"] = stored[f"{source}.{theirs}.weight"].T.copy()
         arrays[f"{name}_{own.format('b')}"] = stored[f"{source}.{theirs}.bias"][None]
     for theirs, own in norms.items():
@@ -36,8 +36,8 @@ def layer_arrays(stored: Arrays, stack: str, number: int) -> Arrays:
 
 
 def save_as_marian_runs_it(stored: Arrays, config: dict[str, Any], path: Path) -> None:
-    waves = config["d_model"] // 2
-    frequencies = 10000.0 ** (-np.arange(waves) / (waves - 1))
+    half_size = config["d_model"] // 2
+    frequencies = 10000.0 ** (-np.arange(half_size) / (half_size - 1))
     angles = np.arange(config["max_position_embeddings"])[:, None] * frequencies
     positions = np.concatenate([np.sin(angles), np.cos(angles)], axis=1).astype(np.float32)
     for stack in ["encoder", "decoder"]:
@@ -50,7 +50,7 @@ def main() -> None:
     folder, output = Path(sys.argv[1]), Path(sys.argv[2])
     config = json.loads((folder / "config.json").read_text())
     stored = load_file(folder / "model.safetensors")
-    words = config["pad_token_id"]  # The last one, which Marian does not have.
+    words = config["pad_token_id"]  # Padding is the last token, and Marian does not have it.
     settings = {
         "type": "transformer",
         "dim-vocabs": [words, words],

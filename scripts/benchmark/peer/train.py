@@ -21,7 +21,7 @@ CPU = -1  # The peer's device id.
 
 
 def to_tensors(vocabs: dict[str, Any], pairs: list[Pair]) -> tuple[dict[str, Any], int]:
-    """What the peer's own iterator yields: a batch, longest first, and its bucket's number."""
+    """Returns what the peer's iterator yields: a batch, longest first, and its bucket's number."""
     bos, eos = vocabs["tgt"](["<s>", "</s>"])
     examples = [
         {

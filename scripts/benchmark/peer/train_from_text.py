@@ -1,4 +1,4 @@
-"""train_from_text FOLDER SUBWORDS FLAG...: the peer's whole way from FOLDER's raw text to a model.
+"""train_from_text FOLDER SUBWORDS FLAG...: trains the peer on the raw text in FOLDER.
 
 It learns and applies the subwords, counts the vocabulary and trains, all in one process, so that
 the peer pays for its imports once.

@@ -18,8 +18,8 @@ class TransformerWeights:
     def layers(self, stack: str) -> int:
         return sum(n.startswith(stack) and n.endswith("self.norm.gain") for n in self._arrays)
 
-    def affine(self, name: str) -> tuple[Array, Array]:
-        """[outputs, inputs], and the bias."""
+    def linear(self, name: str) -> tuple[Array, Array]:
+        """The weight matrix, of [outputs, inputs], and the bias."""
         return self._arrays[f"{name}.weight"], self._arrays[f"{name}.bias"].flatten()
 
     def norm(self, name: str) -> tuple[Array, Array]:
@@ -27,8 +27,10 @@ class TransformerWeights:
         return gain, bias
 
     def positions(self) -> Array:
-        """Sines and cosines in turn."""
+        """Sinusoidal position encodings, with sines and cosines interleaved."""
         columns = np.arange(self.embedding.shape[1])
         angles = np.arange(512)[:, None] * 10000.0 ** (-(columns - columns % 2) / len(columns))
-        waves: Array = np.where(columns % 2 == 0, np.sin(angles), np.cos(angles)).astype(np.float32)
-        return waves
+        sinusoids: Array = np.where(columns % 2 == 0, np.sin(angles), np.cos(angles)).astype(
+            np.float32
+        )
+        return sinusoids

@@ -1,4 +1,4 @@
-"""translate FLAGS...: the peer's onmt_translate, with a clock that starts once it has loaded."""
+"""translate FLAGS...: times OpenNMT-py's onmt_translate, without loading."""
 
 import time
 

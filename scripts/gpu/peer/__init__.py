@@ -1,1 +1,1 @@
-"""The PyTorch side of each race. A program takes one argument: a JSON file with its job."""
+"""The PyTorch side of each benchmark. A program takes one argument: a JSON file with its job."""

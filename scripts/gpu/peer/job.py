@@ -1,4 +1,4 @@
-"""A program's job, its device and precision, and its clock."""
+"""Reads a program's JSON job, sets up the device and the precision, and times work."""
 
 import json
 import sys

@@ -89,19 +89,19 @@ class Model:
             h = state.layers[layer][0]
         query = self.query(h).view(len(state.memory), -1, self.size)
         attention = torch.baddbmm(state.mask, query, state.memory.mT).softmax(dim=2)
-        summary = torch.bmm(attention, state.memory).view(-1, self.size)
-        state.feed = self.dropout(self.combine(torch.cat([summary, h], dim=1)).tanh())
+        context = torch.bmm(attention, state.memory).view(-1, self.size)
+        state.feed = self.dropout(self.combine(torch.cat([context, h], dim=1)).tanh())
         return state.feed
 
     def count_parameters(self) -> int:
-        """As onmt does, which has one bias where PyTorch has two."""
+        """Counts as onmt does: an LSTM has one bias there, and two in PyTorch."""
         return sum(
             p.numel() for name, p in self.modules.named_parameters() if "bias_hh" not in name
         )
 
     def load_small_model(self, archive: Archive) -> None:
         def fill(parameter: Tensor, *names: str) -> None:
-            """From our matrices, side by side."""
+            """Fills `parameter` with the named onmt matrices, joined side by side."""
             parts = [torch.frombuffer(bytearray(archive.raw(n)), dtype=torch.float) for n in names]
             joined = torch.cat([part.view(len(parameter), -1) for part in parts], dim=1)
             parameter.detach().copy_(joined.view_as(parameter))

@@ -18,7 +18,7 @@ class BeamSearch:
         self.state = model.encode(source)
         self.state.select(torch.arange(batch * beam_size, device=device) // beam_size)
 
-        # [batch, beam]. A place without a live hypothesis has no probability.
+        # [batch, beam]. A beam without a live hypothesis has a log-probability of -inf.
         self.words = torch.full((batch, beam_size), BOS, device=device)
         self.log_probs = torch.full((batch, beam_size), -torch.inf, device=device)
         self.log_probs[:, 0] = 0
@@ -42,15 +42,15 @@ class BeamSearch:
     def _advance(self) -> None:
         length = len(self.history) + 1
         candidates = self._predict() + self.log_probs.unsqueeze(2)
-        log_probs, places = candidates.flatten(1).topk(self.beam_size)
-        parents, self.words = places // candidates.shape[2], places % candidates.shape[2]
+        log_probs, indices = candidates.flatten(1).topk(self.beam_size)
+        parents, self.words = indices // candidates.shape[2], indices % candidates.shape[2]
         self.state.select((self.first_rows + parents).flatten())
 
-        goes_on = (self.words != EOS) & (self.limits > length)
-        end_scores = (log_probs / length).masked_fill(goes_on, -torch.inf)
+        continues = (self.words != EOS) & (self.limits > length)
+        end_scores = (log_probs / length).masked_fill(continues, -torch.inf)
         self.history.append((self.words, parents, end_scores))
         self.best_score = self.best_score.maximum(end_scores.amax(dim=1, keepdim=True))
-        live = log_probs.where(goes_on, -torch.inf)
+        live = log_probs.where(continues, -torch.inf)
         is_done = self.best_score >= live.amax(dim=1, keepdim=True) / length
         self.log_probs = live.masked_fill(is_done, -torch.inf)
 
@@ -58,11 +58,13 @@ class BeamSearch:
         words, parents, scores = (torch.stack(p, dim=1) for p in zip(*self.history, strict=True))
         ends = scores.flatten(1).argmax(dim=1).tolist()
         translations = []
-        for end, its_words, its_parents in zip(ends, words.tolist(), parents.tolist(), strict=True):
-            last_step, place = divmod(end, self.beam_size)
+        for end, step_words, step_parents in zip(
+            ends, words.tolist(), parents.tolist(), strict=True
+        ):
+            last_step, beam = divmod(end, self.beam_size)
             backwards = []
             for step in range(last_step, -1, -1):
-                backwards.append(its_words[step][place])
-                place = its_parents[step][place]
+                backwards.append(step_words[step][beam])
+                beam = step_parents[step][beam]
             translations.append([word for word in reversed(backwards) if word != EOS])
         return translations

@@ -1,4 +1,4 @@
-"""Trains on the job's batches, which wait on the device. No step reads anything back."""
+"""Trains on the job's batches, copied to the device beforehand. No step reads anything back."""
 
 import math
 import sys
@@ -34,7 +34,7 @@ class Trainer:
         self.scaler = torch.amp.GradScaler(job.device.type, enabled=job["precision"] == "fp16")
 
     def loss(self, batch: Batch) -> Tensor:
-        """Per sentence."""
+        """The mean loss per sentence."""
         model = self.model
         with self.job.autocast():
             state = model.encode(batch.source)

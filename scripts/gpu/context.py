@@ -1,4 +1,4 @@
-"""What the races share: the corpus, the sizes, how each side starts and how times are reported."""
+"""What the GPU benchmarks share: the corpus, starting PyTorch, and reporting the times."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmark.errors import RaceError
+from benchmark.errors import BenchmarkError
 from benchmark.models import ReferenceModel
 from benchmark.prepared_data import PreparedData, prepare
 from benchmark.process import Command, Finished, available_cores, run
@@ -21,7 +21,7 @@ PRECISIONS = ["fp32", "tf32", "bf16", "fp16"]
 
 
 @dataclass(frozen=True)
-class Track:
+class GpuContext:
     workspace: Workspace
     is_synthetic: bool
     is_rehearsal: bool
@@ -29,14 +29,16 @@ class Track:
     torch_python: str | None
 
     @classmethod
-    def from_environment(cls) -> "Track":
+    def from_environment(cls) -> "GpuContext":
         """scripts/gpu/run.sh supplies the defaults."""
         precision = os.environ.get("ONMT_PRECISION") or "fp32"
         if precision not in PRECISIONS:
-            raise RaceError(f"ONMT_PRECISION is {precision}; use one of {', '.join(PRECISIONS)}")
+            raise BenchmarkError(
+                f"ONMT_PRECISION is {precision}; use one of {', '.join(PRECISIONS)}"
+            )
         python = os.environ.get("ONMT_TORCH")
         if python and not shutil.which(python):
-            raise RaceError(f"ONMT_TORCH names {python}, which is not a program")
+            raise BenchmarkError(f"ONMT_TORCH names {python}, which is not a program")
         folder = Path(os.environ["ONMT_BENCH_WORK"])
         corpus = os.environ.get("MULTI30K")
         return cls(
@@ -89,7 +91,7 @@ def checked(finished: Finished) -> Finished:
     """Copies the output to the log, and refuses a run that dropped its fast path."""
     print(re.sub(r".*Batch of lines.*\n", "", finished.output), file=sys.stderr)
     if dropped := re.search(r"-\w+ is turned off.*", finished.output):
-        raise RaceError(dropped[0])
+        raise BenchmarkError(dropped[0])
     return finished
 
 
