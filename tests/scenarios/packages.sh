@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# packages.sh [ROUTE...]: from outside the checkout, each way of installing runs the main job. The
-# routes are deb, wheel, git and checkout; all of them unless some are named.
+# packages.sh [ROUTE...]: installs onmt by each route, then trains, translates and scores with it
+# outside the checkout. The routes are deb, wheel, git and checkout. By default, all four run.
 #
 # deb needs root: it installs the package of build/, and removes it again. The others take the last
 # commit, without CUDA. Each is a full build, unless ccache is on the path.
@@ -10,7 +10,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=${ONMT_BUILD:-$root/build}
 routes=("$@")
 ((${#routes[@]})) || routes=(deb wheel git checkout)
-least_bleu=${ONMT_LEAST_BLEU:-30}
+min_bleu=${ONMT_LEAST_BLEU:-30}
 
 work=$(mktemp -d)
 has_installed=false
@@ -23,7 +23,7 @@ git clone --quiet "$root" "$work/source"
 export TMPDIR=$work CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1 SKBUILD_BUILD_DIR=build-pip
 export CMAKE_ARGS=-DONMT_CUDA=OFF
 
-# The programs in the folder $1 learn the sample corpus a little.
+# Trains briefly on the sample corpus with the programs in the folder $1, and checks the BLEU.
 main_job() {
   local from=$work/samples bleu
   "$1/onmt-preprocess" -train_src "$from/train.en" -train_tgt "$from/train.de" \
@@ -33,7 +33,7 @@ main_job() {
   "$1/onmt-translate" -model model -src "$from/test.en" -output test.de -log_level WARNING
   bleu=$("$1/onmt-score" "$from/test.de" <test.de | sed -n 's/^BLEU = \([0-9.]*\).*/\1/p')
   echo "BLEU $bleu"
-  ((${bleu%.*} >= least_bleu))
+  ((${bleu%.*} >= min_bleu))
 }
 
 use_deb() {

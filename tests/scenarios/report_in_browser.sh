@@ -23,7 +23,7 @@ train=(onmt-train -data data -layers 1 -rnn_size 16 -word_vec_size 16 -optim ada
 "${train[@]}" -save_model other -learning_rate 0.03
 cp "run${markup}_report.html" report.html
 onmt-model report "run$markup" other -output comparison.html
-# As if it had been killed long ago, and as if it were alive.
+# Make the report of a run that is still going, and of a run that was killed long ago.
 sed -E 's/"status":"finished"/"status":"running"/' report.html >running.html
 onmt-model report running.html -output alive.html
 sed -E 's/data-until="[0-9]+"/data-until="1"/' alive.html >killed.html

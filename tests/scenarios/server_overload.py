@@ -22,8 +22,8 @@ from server_process import Server, running_server
 
 CLIENTS = 96
 LIMITS = "-max_connections 80 -client_timeout 3 -max_request_tokens 3000 -max_queued_tokens 6000"
-RELOAD_SECONDS = 10
-MOST_GROWTH = 1.1
+MAX_RELOAD_SECONDS = 10
+MAX_GROWTH = 1.1
 
 
 def post(body: object, route: str = "/translator/translate") -> bytes:
@@ -39,12 +39,12 @@ class Overload:
         self.random = random.Random(1)
         self.outcomes: Counter[tuple[str, int]] = Counter()
 
-    async def ask(self, request: bytes, patience: float = 120) -> tuple[int, bytes]:
+    async def ask(self, request: bytes, timeout: float = 120) -> tuple[int, bytes]:
         """Status 0: the server closed the connection. -1: the client gave up."""
         reader, writer = await asyncio.open_connection("127.0.0.1", self.server.port)
         try:
             writer.write(request)
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(timeout):
                 head = await reader.readuntil(b"\r\n\r\n")
                 size = int(head.partition(b"Content-Length:")[2].split()[0])
                 return int(head[9:12]), await reader.readexactly(size)
@@ -55,8 +55,8 @@ class Overload:
         finally:
             writer.transport.abort()
 
-    def items(self, most: int) -> list[dict[str, Any]]:
-        lines = self.random.choices([*self.lines, "", ""], k=self.random.randint(1, most))
+    def items(self, max_count: int) -> list[dict[str, Any]]:
+        lines = self.random.choices([*self.lines, "", ""], k=self.random.randint(1, max_count))
         return [{"src": line} for line in lines]
 
     async def good(self) -> int:
@@ -113,20 +113,21 @@ class Overload:
             self.outcomes[kind.__name__, await kind()] += 1
             await asyncio.sleep(self.random.random() / 10)
 
-    async def watch_memory(self, end: float) -> list[float]:
-        """Resident MiB, once a second."""
+    async def watch_memory(self, end: float, reload_seconds: int) -> list[float]:
+        """Samples the server's resident MiB once a second, and has it reload its models."""
         samples: list[float] = []
         while time.monotonic() < end:
             status = Path(f"/proc/{self.server.process.pid}/status").read_text()
             samples.append(int(status.partition("VmRSS:")[2].split()[0]) / 1024)
-            if len(samples) % RELOAD_SECONDS == 0:
+            if len(samples) % reload_seconds == 0:
                 self.server.process.send_signal(signal.SIGHUP)
             await asyncio.sleep(1)
         return samples
 
     async def run(self, seconds: int) -> list[float]:
         end = time.monotonic() + seconds
-        memory = asyncio.create_task(self.watch_memory(end))
+        reload_seconds = min(seconds // 2, MAX_RELOAD_SECONDS)
+        memory = asyncio.create_task(self.watch_memory(end, reload_seconds))
         await asyncio.gather(*(self.client(end) for _ in range(CLIENTS)))
         await asyncio.sleep(5)
         metrics = (await self.ask(b"GET /metrics HTTP/1.1\r\n\r\n"))[1].decode().splitlines()
@@ -138,8 +139,8 @@ class Overload:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=600)
-    parser.add_argument("--any-memory", action="store_true", help="for sanitised builds")
+    parser.add_argument("--seconds", type=int, default=600, help="at least 6")
+    parser.add_argument("--any-memory", action="store_true", help="for short or sanitised runs")
     parser.add_argument("text", type=Path, help="sentences in the model's source language")
     parser.add_argument("flags", nargs=argparse.REMAINDER, help="for both programs: -model M ...")
     arguments = parser.parse_args()
@@ -158,7 +159,7 @@ def main() -> None:
     print(f"Median resident MiB in each fifth: {fifths}; at most {max(memory):.0f}")
     if not (overload.outcomes["good", 200] and overload.outcomes["good", 503]):
         sys.exit("The server was never overloaded, or never answered")
-    if fifths[-1] > MOST_GROWTH * fifths[1] and not arguments.any_memory:
+    if fifths[-1] > MAX_GROWTH * fifths[1] and not arguments.any_memory:
         sys.exit("Memory grew")
 
 

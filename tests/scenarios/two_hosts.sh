@@ -3,10 +3,12 @@
 # with the link cut or a rank killed, the job must end in time and then resume. Needs root,
 # iproute2 and Open MPI, and the programs on the path. Status 77: namespaces are not allowed here.
 #
-#   two_hosts.sh DATA
+#   two_hosts.sh DATA [FAULT...]   The faults are cut and killed. By default, both are tried.
 set -euo pipefail
 
 data=$(realpath "$1")
+faults=("${@:2}")
+((${#faults[@]})) || faults=(cut killed)
 work=$(mktemp -d)
 hosts=("onmt-$$-a" "onmt-$$-b")
 timeout=6
@@ -56,7 +58,7 @@ on_both() {
 updates_of() { sed -n 's/.*Continuing.*after \([0-9]*\) updates/\1/p'; }
 last_perplexity() { grep -o 'Validation perplexity.*' | tail -n 1; }
 
-# survives NAME MESSAGE FAULT...
+# survives NAME MESSAGE COMMAND...: after COMMAND, the job must fail with MESSAGE, and then resume.
 survives() {
   local name=$1 message=$2 status=0 job start
   on_both -save_model "$name" -end_epoch 0 >"$name.log" 2>&1 &
@@ -82,6 +84,7 @@ survives() {
 }
 
 kill_rank_1() { kill -KILL "$(cat pid1)"; }
+fault_cut() { survives cut 'rank 1 does not answer' ip -n "${hosts[1]}" link set wire down; }
+fault_killed() { survives killed 'rank 1 ' kill_rank_1; }
 
-survives cut 'rank 1 does not answer' ip -n "${hosts[1]}" link set wire down
-survives killed 'rank 1 ' kill_rank_1
+for fault in "${faults[@]}"; do "fault_$fault"; done
