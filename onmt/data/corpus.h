@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "onmt/base/index.h"
+#include "onmt/data/side.h"
 #include "onmt/text/vocabulary.h"
 
 namespace onmt {
@@ -17,8 +18,6 @@ struct Ragged {
   std::span<const T> values;
   std::span<const Index> offsets;
   std::span<const T> features;  // As many for each value.
-
-  std::span<const T> features_of(Index i) const { return share_of(features, i); }
 
   // Sequence i's part of an array that has as many for each value.
   template <class Other>
@@ -43,8 +42,7 @@ struct TokenPair {
   std::span<const TokenId> source_features;             // [tokens, features]
   std::span<const TokenId> target_features;
   std::span<const float> frames;  // [source tokens, frame size], where the source is vectors.
-  std::string_view
-      surface_form;  // The source's words with a space between them, if they were kept.
+  std::string_view surface_form;  // The source's words, separated by spaces, if they were stored.
 };
 
 // A view of sentence pairs as ids, without <s> or </s>. No sentence is empty.
@@ -66,8 +64,7 @@ class Corpus {
   // In the user's files, from 1.
   Index line(Index pair) const { return lines_[pair]; }
 
-  void set_source(Ragged<TokenId> source) { source_ = source; }
-  void set_target(Ragged<TokenId> target) { target_ = target; }
+  void set_ids(Side side, Ragged<TokenId> ids) { (side == kSource ? source_ : target_) = ids; }
 
   bool has_surface_forms() const { return !extras_.surface_forms.offsets.empty(); }
   std::string_view surface_form(Index pair) const {
@@ -87,8 +84,8 @@ class Corpus {
       list[i] = {.source = source(first + i),
                  .target = target(first + i),
                  .line = line(first + i),
-                 .source_features = source_.features_of(first + i),
-                 .target_features = target_.features_of(first + i),
+                 .source_features = source_.share_of(source_.features, first + i),
+                 .target_features = target_.share_of(target_.features, first + i),
                  .frames = source_.share_of(extras_.frames, first + i),
                  .surface_form = surface_form(first + i)};
     return list;

@@ -125,10 +125,7 @@ void Dataset::recode_valid(Side side) {
                  codecs_[side], ids);
     offsets.push_back(std::ssize(ids));
   }
-  if (side == kSource)
-    valid_.set_source({ids, offsets});
-  else
-    valid_.set_target({ids, offsets});
+  valid_.set_ids(side, {ids, offsets});
 }
 
 void Dataset::recode_pair(TokenPair& pair) const {

@@ -1,17 +1,8 @@
 #include "onmt/data/recoder.h"
 
-#include "onmt/base/unicode.h"
+#include "onmt/text/fields.h"
 
 namespace onmt {
-namespace {
-
-std::size_t count_words(std::string_view text) {
-  std::size_t count = 0;
-  for_each_part(text, ' ', [&](std::string_view) { ++count; });
-  return count;
-}
-
-}  // namespace
 
 bool keeps_text(const Codec& codec) {
   return codec.tokenizer().has_subwords() && codec.features().empty();
@@ -21,8 +12,8 @@ std::string text_of(std::span<const TokenId> ids, const Codec& codec) {
   const Tokenizer::ImportedRules& imported_rules = codec.tokenizer().parts().imported_rules;
   // A language tag stays, since it may be the line's own.
   const std::size_t prefix =
-      imported_rules.reads_language_tag ? 0 : count_words(imported_rules.prefix);
-  const std::size_t suffix = count_words(imported_rules.suffix);
+      imported_rules.reads_language_tag ? 0 : split_at(imported_rules.prefix, ' ').size();
+  const std::size_t suffix = split_at(imported_rules.suffix, ' ').size();
   std::vector<std::string> tokens;
   for (std::size_t i = prefix; i + suffix < ids.size(); ++i)
     if (ids[i] != kUnknown) tokens.emplace_back(codec.vocabulary().token(ids[i]));

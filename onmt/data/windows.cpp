@@ -20,11 +20,12 @@ std::vector<Index> quotas_of(const Corpora& corpora, const std::vector<double>& 
     throw InputError("-data_weights has no effect on one data set. Leave it out.");
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   std::vector<Index> quotas;
-  for (const Dataset& data : corpora.all())
-    quotas.push_back(weights.empty() ? data.train_size()
-                                     : std::max<Index>(std::llround(weights[quotas.size()] / total *
-                                                                    double(corpora.train_size())),
-                                                       1));
+  if (weights.empty())
+    for (const Dataset& data : corpora.all()) quotas.push_back(data.train_size());
+  for (const double weight : weights) {
+    const Index quota = std::llround(weight / total * double(corpora.train_size()));
+    quotas.push_back(std::max<Index>(quota, 1));
+  }
   return quotas;
 }
 

@@ -8,6 +8,7 @@
 #include "onmt/base/unicode.h"
 #include "onmt/formats/brackets.h"
 #include "onmt/text/features.h"
+#include "onmt/text/fields.h"
 
 namespace onmt {
 namespace {
@@ -180,9 +181,8 @@ std::string ColumnReader::source_of(const ColumnSentence& sentence,
 std::optional<ColumnReader::Problem> ColumnReader::add_examples(ColumnSentence& sentence) const {
   const std::size_t count = sentence.tokens.size();
   if (!layout_.has_roles()) {
-    std::string& tags =
-        sentence.examples.emplace_back(ColumnSentence::Example{source_of(sentence, std::nullopt)})
-            .tags;
+    sentence.examples.push_back({source_of(sentence, std::nullopt)});
+    std::string& tags = sentence.examples.back().tags;
     if (const auto column = layout_.find(layout_.roles.tag_column))
       for (std::size_t t = 0; t < count; ++t)
         tags += (t > 0 ? " " : "") + as_token(sentence.cell(t, *column));
@@ -191,9 +191,8 @@ std::optional<ColumnReader::Problem> ColumnReader::add_examples(ColumnSentence& 
 
   for (const std::size_t predicate : predicates_of(sentence)) {
     const std::size_t column = layout_.columns.size() + sentence.examples.size();
-    std::string& tags =
-        sentence.examples.emplace_back(ColumnSentence::Example{source_of(sentence, predicate)})
-            .tags;
+    sentence.examples.push_back({source_of(sentence, predicate)});
+    std::string& tags = sentence.examples.back().tags;
     SpanColumn spans;
     for (std::size_t t = 0; t < count && column < sentence.tokens[0].cells.size(); ++t) {
       const std::optional<std::string> tag = spans.next(sentence.cell(t, column));
@@ -215,8 +214,7 @@ std::string ColumnReader::with_tags(const ColumnSentence& sentence,
   std::vector<std::string> lines = sentence.lines;
   // From the right, so that the places of the other cells hold.
   for (std::size_t e = tags.size(); e-- > 0;) {
-    std::vector<std::string_view> parts;
-    for_each_part(tags[e], ' ', [&](std::string_view tag) { parts.push_back(tag); });
+    const std::vector<std::string_view> parts = split_at(tags[e], ' ');
     const std::size_t count = sentence.tokens[0].cells.size();
     const std::size_t column = layout_.has_roles()
                                    ? layout_.columns.size() + e

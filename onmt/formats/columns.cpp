@@ -7,6 +7,7 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/unicode.h"
+#include "onmt/text/fields.h"
 #include "onmt/text/tokenizer.h"
 
 namespace onmt {
@@ -31,12 +32,8 @@ std::set<std::string> column_names() {
 
 std::optional<BySide<std::string>> wanted_columns(const std::vector<std::string>& option) {
   if (option.empty()) return std::nullopt;
-  std::vector<std::string> words;
-  if (option.size() == 1)
-    for_each_part(option[0], option[0].find(',') != std::string::npos ? ',' : ' ',
-                  [&](std::string_view word) { words.emplace_back(word); });
-  else
-    words = option;
+  const char separator = option[0].find(',') != std::string::npos ? ',' : ' ';
+  const Record words = option.size() == 1 ? split_at<std::string>(option[0], separator) : option;
   if (words.size() != 2 || words[0] == words[1])
     throw InputError("-columns needs two different ones: the source's, then the target's.");
   return BySide<std::string>{normalized(words[0]), normalized(words[1])};

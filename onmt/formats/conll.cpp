@@ -32,7 +32,7 @@ class TaggedSentences : public PairStream {
 };
 
 template <const CorpusFormat& kFormat>
-std::unique_ptr<PairStream> open_columns(CorpusFile file) {
+std::unique_ptr<PairStream> open_columns(CorpusFile& file) {
   return std::make_unique<TaggedSentences>(file, std::string(kFormat.name));
 }
 

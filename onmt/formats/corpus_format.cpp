@@ -90,7 +90,7 @@ std::unique_ptr<PairStream> open_corpus_file(const std::string& path, const Form
         std::ranges::count(format.options, option) == 0 &&
         (!defaults.contains(option) || defaults.at(option).values != setting.values))
       log::warning("-{} has no effect on '{}', which is {}.", option, name, format.name);
-  return format.open(std::move(file));
+  return format.open(file);
 }
 
 }  // namespace onmt

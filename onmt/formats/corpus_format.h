@@ -43,12 +43,12 @@ struct CorpusFormat {
   std::vector<std::string_view> options;       // Those of FormatOptions that it reads.
   bool (*recognizes)(std::string_view start);  // Null if only -format can choose it.
   // An untranslated entry comes with an empty target.
-  std::unique_ptr<PairStream> (*open)(CorpusFile file);
+  std::unique_ptr<PairStream> (*open)(CorpusFile& file);
 };
 
 template <class Reader>
-std::unique_ptr<PairStream> open_as(CorpusFile file) {
-  return std::make_unique<Reader>(std::move(file));
+std::unique_ptr<PairStream> open_as(CorpusFile& file) {
+  return std::make_unique<Reader>(file);
 }
 
 // Each is defined in its own file. Naming it here registers it, and the first that recognises a

@@ -23,8 +23,8 @@ std::string first_lines(std::string text) {
   text = replaced(replaced(text, "\xEF\xBB\xBF", ""), "\r\n", "\n");
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   const std::size_t first = std::min(text.find_first_not_of(" \t\n"), text.size());
-  const std::size_t line_start =
-      text.rfind('\n', first) + 1;  // A tab may stand for an empty column.
+  // A leading tab is kept, since it may follow an empty first column.
+  const std::size_t line_start = text.rfind('\n', first) + 1;
   return text.substr(text[line_start] == '\t' && text[first] != '<' ? line_start : first);
 }
 

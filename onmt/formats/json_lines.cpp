@@ -66,7 +66,7 @@ class TextFields : public Json::json_sax_t {
 
 class JsonLinesReader : public PairStream {
  public:
-  explicit JsonLinesReader(CorpusFile file)
+  explicit JsonLinesReader(CorpusFile& file)
       : keys_(wanted_columns(file.options.columns)), reader_(file.lines()) {}
 
   bool next(SentencePair& pair) override {

@@ -22,7 +22,7 @@ std::string po_language(const std::string& header, const std::string& key) {
 
 class PoReader : public PairStream {
  public:
-  explicit PoReader(CorpusFile file)
+  explicit PoReader(CorpusFile& file)
       : is_source_given_(!file.options.languages[kSource].empty()), entries_(file.lines()) {}
 
   BySide<std::string> side_names() const override { return languages_; }

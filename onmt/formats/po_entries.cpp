@@ -1,6 +1,7 @@
 #include "onmt/formats/po_entries.h"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include "onmt/base/unicode.h"
@@ -13,14 +14,10 @@ constexpr std::string_view kMeanings = "\n\t\r\a\b\f\v\"\\'?";
 
 // Takes the digits of an octal or hexadecimal escape off `text`.
 char escaped_byte(std::string_view& text, int base, std::size_t max_digits) {
-  int value = 0;
-  for (; max_digits > 0 && !text.empty(); --max_digits, text.remove_prefix(1)) {
-    const std::size_t digit = std::string_view("0123456789abcdef")
-                                  .substr(0, base)
-                                  .find(char(std::tolower(std::uint8_t(text[0]))));
-    if (digit == std::string_view::npos) break;
-    value = value * base + int(digit);
-  }
+  const std::string_view digits = text.substr(0, max_digits);
+  unsigned value = 0;
+  const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), value, base).ptr;
+  text.remove_prefix(end - digits.data());
   return char(value);
 }
 

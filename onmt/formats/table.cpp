@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
@@ -11,6 +10,7 @@
 #include "onmt/formats/corpus_format.h"
 #include "onmt/formats/record_parser.h"
 #include "onmt/formats/table_dialect.h"
+#include "onmt/text/fields.h"
 #include "onmt/text/tokenizer.h"
 
 namespace onmt {
@@ -19,15 +19,9 @@ namespace {
 using Choice = FormatOptions::Choice;
 using Result = RecordParser::Result;
 
-std::optional<Index> column_number(const std::string& word) {
-  Index number = 0;
-  const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  return error == std::errc() && *stop == '\0' ? std::optional(number) : std::nullopt;
-}
-
 class TableReader : public PairStream {
  public:
-  TableReader(CorpusFile file, char delimiter)
+  TableReader(CorpusFile& file, char delimiter)
       : options_(file.options),
         has_quotes_(options_.quotes == Choice::automatic
                         ? delimiter != '\t' || tsv_has_quotes(file.start)
@@ -114,7 +108,7 @@ class TableReader : public PairStream {
     const auto named = std::ranges::find(first, to_lower(wanted), [](const std::string& name) {
       return to_lower(normalized(name));
     });
-    const Index place = column_number(wanted) ? *column_number(wanted) : named - first.begin() + 1;
+    const Index place = number_from<Index>(wanted).value_or(named - first.begin() + 1);
     if (place < 1 || place > std::max<Index>(width_, 2))
       throw InputError("'{}' has no column '{}'. Its first row is: {:.200}", reader_.name(), wanted,
                        fmt::to_string(fmt::join(first, " | ")));
@@ -130,8 +124,8 @@ class TableReader : public PairStream {
                       : usual.value_or(BySide<Index>{0, 1});
     const std::string& source = first[(*columns_)[kSource]];
     const std::string& target = first[(*columns_)[kTarget]];
-    const bool is_named =
-        wanted && !(column_number((*wanted)[kSource]) && column_number((*wanted)[kTarget]));
+    const bool is_named = wanted && !(number_from<Index>((*wanted)[kSource]) &&
+                                      number_from<Index>((*wanted)[kTarget]));
     const bool looks_named =
         is_named || (source != target && is_column_name(source) && is_column_name(target));
     const bool has_header =
@@ -171,13 +165,12 @@ class TableReader : public PairStream {
   Record header_;
 };
 
-std::unique_ptr<PairStream> open_tsv(CorpusFile file) {
-  return std::make_unique<TableReader>(std::move(file), '\t');
+std::unique_ptr<PairStream> open_tsv(CorpusFile& file) {
+  return std::make_unique<TableReader>(file, '\t');
 }
 
-std::unique_ptr<PairStream> open_csv(CorpusFile file) {
-  const char delimiter = csv_delimiter(file);
-  return std::make_unique<TableReader>(std::move(file), delimiter);
+std::unique_ptr<PairStream> open_csv(CorpusFile& file) {
+  return std::make_unique<TableReader>(file, csv_delimiter(file));
 }
 
 }  // namespace

@@ -50,7 +50,8 @@ TableTrial::TableTrial(std::string_view start, char delimiter, bool has_quotes) 
     if (result == RecordParser::Result::needs_more) return;
     const Record& fields = parser.fields();
     ++records;
-    ++(result == RecordParser::Result::malformed ? malformed : widths[std::ssize(fields)]);
+    if (result == RecordParser::Result::malformed) ++malformed;
+    if (result == RecordParser::Result::whole) ++widths[std::ssize(fields)];
     ++filled_widths[fields.rend() - std::find_if_not(fields.rbegin(), fields.rend(), is_blank)];
     labelled += fields.size() > 1 && (is_label(fields[0]) || is_label(fields[1])) ? 1 : 0;
     for (const std::string& field : fields)

@@ -28,7 +28,11 @@ int closeness(const std::string& a, const std::string& b) {
 
 class TmxReader : public XmlPairs {
  public:
-  explicit TmxReader(CorpusFile file) : TmxReader(file.options.languages, std::move(file)) {}
+  explicit TmxReader(CorpusFile& file)
+      : XmlPairs(file),
+        languages_{chosen_code(file.options.languages[kSource]),
+                   chosen_code(file.options.languages[kTarget])},
+        is_target_given_(!languages_[kTarget].empty()) {}
 
   BySide<std::string> side_names() const override { return languages_; }
   bool names_are_languages() const override { return true; }
@@ -38,11 +42,6 @@ class TmxReader : public XmlPairs {
     std::string language;
     std::string text;
   };
-
-  TmxReader(const BySide<std::string>& languages, CorpusFile&& file)
-      : XmlPairs(std::move(file)),
-        languages_{chosen_code(languages[kSource]), chosen_code(languages[kTarget])},
-        is_target_given_(!languages_[kTarget].empty()) {}
 
   void on_start(const Element& element) override {
     constexpr std::size_t kMaxVariants = 1000;

@@ -1,7 +1,7 @@
 // XLIFF 1.2's trans-units and XLIFF 2's segments. Suggestions, such as alt-trans, are left out.
 #include "onmt/base/error.h"
-#include "onmt/base/unicode.h"
 #include "onmt/formats/xml_pairs.h"
+#include "onmt/text/language.h"
 
 namespace onmt {
 namespace {
@@ -53,7 +53,7 @@ class XliffReader : public XmlPairs {
   void check_languages(const Element& file) {
     for (const Side side : kSides) {
       const std::string_view code = file.attribute(std::string(kSideNames[side]) + "-language");
-      const std::string language = to_lower(code.substr(0, code.find_first_of("-_")));
+      const std::string language = base_language(code);
       if (languages_[side].empty()) languages_[side] = language;
       if (!language.empty() && language != languages_[side])
         throw InputError(

@@ -11,7 +11,7 @@ namespace onmt {
 // What TMX and XLIFF share: the text of a segment.
 class XmlPairs : public PairStream, protected XmlStream {
  public:
-  explicit XmlPairs(CorpusFile file) : XmlStream(std::move(file.text), file.name) {}
+  explicit XmlPairs(CorpusFile& file) : XmlStream(std::move(file.text), file.name) {}
 
   bool next(SentencePair& pair) final;
 

@@ -32,21 +32,8 @@ double brevity_penalty(const Counts& sums) {
   return length > 0 ? std::exp(1 - sums[kReferenceLength] / length) : 0;
 }
 
-std::string_view signature_name(Tokenization tokenization) {
-  switch (tokenization) {
-    case Tokenization::v13a:
-      return "13a";
-    case Tokenization::international:
-      return "intl";
-    case Tokenization::chinese:
-      return "zh";
-    case Tokenization::characters:
-      return "char";
-    case Tokenization::spaces:
-      break;
-  }
-  return "none";
-}
+// sacreBLEU's names for the values of Tokenization, in their order.
+constexpr const char* kTokenizationNames[] = {"13a", "intl", "zh", "char", "none"};
 
 class Bleu : public Metric {
  public:
@@ -59,7 +46,7 @@ class Bleu : public Metric {
 
   std::string signature() const override {
     return fmt::format("case:{}|eff:no|tok:{}|smooth:exp{}", lowercase_ ? "lc" : "mixed",
-                       signature_name(tokenization_),
+                       kTokenizationNames[int(tokenization_)],
                        order_ == kUsualOrder ? "" : fmt::format("|order:{}", order_));
   }
 

@@ -1,21 +1,15 @@
 #include "onmt/metrics/characters.h"
 
-#include <unicode/locid.h>
 #include <unicode/uchar.h>
-#include <unicode/unistr.h>
 
 #include <algorithm>
+
+#include "onmt/base/unicode.h"
 
 namespace onmt::metrics {
 
 Text decode(std::string_view utf8, bool lowercase) {
-  icu::UnicodeString utf16 = icu::UnicodeString::fromUTF8({utf8.data(), int(utf8.size())});
-  if (lowercase) utf16.toLower(icu::Locale::getRoot());
-  Text text;
-  text.reserve(utf16.length());
-  for (int i = 0; i < utf16.length(); i += U16_LENGTH(text.back()))
-    text += char32_t(utf16.char32At(i));
-  return text;
+  return lowercase ? code_points(to_lower(utf8)) : code_points(utf8);
 }
 
 // Unicode's white space, and the four ASCII separators that Python adds to it.

@@ -1,8 +1,10 @@
 // Text as code points. Case and white space follow Python's rules, because sacreBLEU's scores do.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace onmt::metrics {
@@ -16,5 +18,22 @@ bool is_space(char32_t c);
 TextView trim_start(TextView text);
 TextView trim_end(TextView text);
 std::vector<TextView> split_words(TextView text);
+
+using Symbols = std::u32string;
+using SymbolsView = std::u32string_view;
+
+// Gives equal words equal symbols.
+class WordSymbols {
+ public:
+  Symbols operator()(std::span<const TextView> words) {
+    Symbols symbols;
+    for (const TextView word : words)
+      symbols += known_.try_emplace(Text(word), char32_t(known_.size())).first->second;
+    return symbols;
+  }
+
+ private:
+  std::unordered_map<Text, char32_t> known_;
+};
 
 }  // namespace onmt::metrics

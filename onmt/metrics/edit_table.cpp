@@ -68,12 +68,15 @@ Alignment EditTable::alignment() const {
     const bool differs = hypothesis_[i - 1] != reference_[j - 1];
     if (rows_[i][j] == rows_[i - 1][j - 1] + int(differs)) {
       result.covering_length[j] = i;
-      result.hypothesis_is_wrong[--i] = differs;
-      result.reference_is_missed[--j] = differs;
+      --i;
+      --j;
+      result.hypothesis_is_wrong[i] = differs;
+      result.reference_is_missed[j] = differs;
     } else if (rows_[i][j] == rows_[i - 1][j] + 1) {
       --i;
     } else {
-      result.covering_length[j--] = i;
+      result.covering_length[j] = i;
+      --j;
     }
   }
   return result;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "onmt/base/index.h"
-#include "onmt/metrics/symbols.h"
+#include "onmt/metrics/characters.h"
 
 namespace onmt::metrics {
 

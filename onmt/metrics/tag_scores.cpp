@@ -4,7 +4,7 @@
 #include <map>
 
 #include "onmt/base/error.h"
-#include "onmt/base/unicode.h"
+#include "onmt/text/fields.h"
 
 namespace onmt {
 namespace {
@@ -66,14 +66,8 @@ bool marks_spans(const Vocabulary& tags) {
   return has_one;
 }
 
-std::vector<std::string_view> tags_in(std::string_view line) {
-  std::vector<std::string_view> tags;
-  for_each_part(line, ' ', [&](std::string_view tag) { tags.push_back(tag); });
-  return tags;
-}
-
 void TagScores::add(std::string_view gold, std::string_view predicted) {
-  const std::array tags = {tags_in(gold), tags_in(predicted)};
+  const std::array tags = {split_at(gold, ' '), split_at(predicted, ' ')};
   require(tags[0].size() == tags[1].size(), "the tags differ in number");
   counts_[kTokens] += double(tags[0].size());
   for (std::size_t t = 0; t < tags[0].size(); ++t) counts_[kCorrect] += tags[0][t] == tags[1][t];

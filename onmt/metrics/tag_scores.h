@@ -42,7 +42,4 @@ class TagScores {
   std::array<double, kCounts> counts_{};
 };
 
-// The parts between spaces.
-std::vector<std::string_view> tags_in(std::string_view line);
-
 }  // namespace onmt

@@ -63,8 +63,10 @@ CodecBuilder::CodecBuilder(const PreprocessOptions& options, BySide<Index> featu
   if (features_[kSource].empty() && features_[kTarget].empty() &&
       !options.features_vocabs_prefix.empty())
     log::warning("The text has no word features, so -features_vocabs_prefix has no effect.");
-  if (features_[kTarget].empty() && !std::exchange(features_lag_, true))
+  if (features_[kTarget].empty() && !features_lag_) {
     log::warning("The target has no word features, so -time_shift_feature has no effect.");
+    features_lag_ = true;
+  }
 }
 
 void CodecBuilder::draft_side(Side side, Index features) {
@@ -88,12 +90,16 @@ void CodecBuilder::draft_side(Side side, Index features) {
         "each feature.",
         kSideNames[side], count);
   for (Index f = 0; f < count; ++f) {
-    features_[side].push_back({fmt::format("{} feature {}", kSideNames[side], f + 1),
-                               TokenCounts(pool_), language.feature_limits(f)});
-    if (!options_.features_vocabs_prefix.empty())
-      features_[side].back().given =
-          read_dict(feature_dict_name(options_.features_vocabs_prefix, side, f), reading);
+    Draft& draft = add_feature(side, language.feature_limits(f));
+    const std::string& prefix = options_.features_vocabs_prefix;
+    if (!prefix.empty()) draft.given = read_dict(feature_dict_name(prefix, side, f), reading);
   }
+}
+
+CodecBuilder::Draft& CodecBuilder::add_feature(Side side, const VocabularyLimits& limits) {
+  const auto name = fmt::format("{} feature {}", kSideNames[side], features_[side].size() + 1);
+  features_[side].push_back({name, TokenCounts(pool_), limits});
+  return features_[side].back();
 }
 
 void CodecBuilder::take_over(const std::string& path) {
@@ -106,12 +112,7 @@ void CodecBuilder::take_over(const std::string& path) {
     tokenizers_[side] = codec.tokenizer();
     features_lag_ = codec.features_lag();
     words_.push_back({kSideNames[side], TokenCounts(pool_), {}, codec.vocabulary()});
-    for (const Vocabulary& values : codec.features())
-      features_[side].push_back(
-          {fmt::format("{} feature {}", kSideNames[side], features_[side].size() + 1),
-           TokenCounts(pool_),
-           {},
-           values});
+    for (const Vocabulary& values : codec.features()) add_feature(side, {}).given = values;
   }
 }
 
@@ -123,12 +124,6 @@ void CodecBuilder::add_tags(const TextSurvey& survey) {
     tokenizers_[side] = codec->tokenizer();
     words_[side].given = codec->vocabulary();
   }
-}
-
-void CodecBuilder::share_words() {
-  is_shared_ = true;
-  words_.pop_back();
-  words_[0].name = "shared";
 }
 
 // One sample for each vocabulary.
@@ -150,7 +145,11 @@ std::vector<LineSample> CodecBuilder::sample(PairStream& text) const {
 
 void CodecBuilder::learn_subwords(PairStream& text, const TextSurvey& survey) {
   if (options_.chooses_sharing && words_.size() > 1) {
-    if (survey.shares_scripts()) share_words();
+    if (survey.shares_scripts()) {
+      is_shared_ = true;
+      words_.pop_back();
+      words_[0].name = "shared";
+    }
     log::info("{}", is_shared_
                         ? "The sides have one script, so they share their subwords. "
                           "-share_vocab false keeps them apart."

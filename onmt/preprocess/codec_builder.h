@@ -48,7 +48,7 @@ class CodecBuilder {
   Index words_of(Side side) const { return is_shared_ ? 0 : side - sides()[0]; }
   void draft_side(Side side, Index features);
   void take_over(const std::string& path);
-  void share_words();
+  Draft& add_feature(Side side, const VocabularyLimits& limits);
   std::vector<LineSample> sample(PairStream& text) const;
   SubwordModel learn_subwords(LineSample& sample, Index corpus_bytes, const std::string& name,
                               const CallerStop* stop) const;

@@ -30,15 +30,16 @@ void ColumnCheck::Column::add(Index line, std::string_view cell) {
   ++cells;
   const std::string text = to_nfc(cell);
   if (known->id(text) != kUnknown || known->id(to_lower(text)) != kUnknown) return;
-  if (unknown++ == 0) first_line = line;
+  if (unknown == 0) first_line = line;
+  ++unknown;
   if (std::ssize(unknown_values) < kFewValues) unknown_values.insert(text);
 }
 
 void ColumnCheck::add(Index line, std::string_view source, std::string_view tags) {
   Index position = 0;
   for_each_part(source, ' ', [&](std::string_view token) {
-    numbered_ +=
-        token.substr(0, token.find(kFeatureSeparator)) == std::to_string(++position) ? 1 : 0;
+    ++position;
+    if (token.substr(0, token.find(kFeatureSeparator)) == std::to_string(position)) ++numbered_;
     const std::vector<std::string_view> parts = split_features(token, features_);
     for (std::size_t i = 0; i + 1 < columns_.size(); ++i) columns_[i].add(line, parts[i]);
   });

@@ -30,12 +30,8 @@ CorpusLanguages::CorpusLanguages(const BySide<std::string>& given) {
 
 BySide<std::string> CorpusLanguages::languages_of(const File& file) const {
   // A suffix can mislead, so the options overrule it.
-  if (file.paths[kSource] != file.paths[kTarget]) {
-    BySide<std::string> languages = languages_of_files(file.paths);
-    for (const Side side : kSides)
-      if (!given_[side].empty()) languages[side] = given_[side];
-    return languages;
-  }
+  if (file.paths[kSource] != file.paths[kTarget])
+    return overridden_by_options(languages_of_files(file.paths));
 
   BySide<std::string> languages = file.pairs.side_names();
   for (std::string& name : languages) {
@@ -87,8 +83,7 @@ void CorpusLanguages::add(const File& file) {
   }
 }
 
-BySide<std::string> CorpusLanguages::found() const {
-  BySide<std::string> languages = found_;
+BySide<std::string> CorpusLanguages::overridden_by_options(BySide<std::string> languages) const {
   for (const Side side : kSides)
     if (!given_[side].empty()) languages[side] = given_[side];
   return languages;

@@ -22,9 +22,10 @@ class CorpusLanguages {
   void add(const File& file);
 
   // Empty where nothing says.
-  BySide<std::string> found() const;
+  BySide<std::string> found() const { return overridden_by_options(found_); }
 
  private:
+  BySide<std::string> overridden_by_options(BySide<std::string> languages) const;
   BySide<std::string> languages_of(const File& file) const;
   void check_direction(const File& file);
 

@@ -5,7 +5,6 @@
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/base/unicode.h"
-#include "onmt/formats/frames/frame_pairs.h"
 #include "onmt/formats/pair_reader.h"
 #include "onmt/text/features.h"
 

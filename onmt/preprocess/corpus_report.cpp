@@ -26,11 +26,6 @@ void CorpusReport::add(const SentencePair& pair) {
   }
 }
 
-bool CorpusReport::drop(Drop reason, Index pairs) {
-  dropped_.at(int(reason)) += pairs;
-  return false;
-}
-
 std::string CorpusReport::drops() const {
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < dropped_.size(); ++i)

@@ -14,8 +14,7 @@ class CorpusReport {
  public:
   void add(const SentencePair& pair);
   Index kept() const { return pairs_; }
-  // Returns false, for a filter to pass on.
-  bool drop(Drop reason, Index pairs = 1);
+  void drop(Drop reason, Index pairs = 1) { dropped_.at(int(reason)) += pairs; }
   // Also warns of a reason that takes more than a tenth. That of length has a warning of its own.
   void log(std::string_view title, std::span<const Side> sides) const;
   // "3 with an empty side and 0 too long"

@@ -20,27 +20,9 @@ void store_array(ArchiveWriter& archive, const std::string& name, ScratchFile& f
 }  // namespace
 
 template <class T>
-DatasetWriter::Sequences<T>::Sequences(const std::string& output_prefix)
-    : values_(output_prefix), offsets_(output_prefix) {
-  add_offset();
-}
-
-template <class T>
-void DatasetWriter::Sequences<T>::add(std::span<const T> sequence) {
-  values_.write(sequence);
-  add_offset();
-}
-
-template <class T>
-void DatasetWriter::Sequences<T>::add_offset() {
-  const Index offset = values_.size() / kElementType<T>.size;
-  offsets_.write(std::span(&offset, 1));
-}
-
-template <class T>
 void DatasetWriter::Sequences<T>::store(ArchiveWriter& archive, const std::string& name) {
-  store_array<T>(archive, name, values_);
-  store_array<Index>(archive, name + ".offsets", offsets_);
+  store_array<T>(archive, name, values);
+  store_array<Index>(archive, name + ".offsets", offsets);
 }
 
 DatasetWriter::Pairs::Pairs(const std::string& output_prefix)

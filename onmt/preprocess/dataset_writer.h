@@ -24,19 +24,26 @@ class DatasetWriter {
   void write(const BySide<Codec>& codecs, OutputFile& file);
 
  private:
+  // Writes a Ragged<T>: all values end to end, and the offset at which each sequence starts.
   template <class T>
-  class Sequences {
-   public:
-    explicit Sequences(const std::string& output_prefix);
-    void add(std::span<const T> sequence);
-    bool is_empty() const { return values_.size() == 0; }
+  struct Sequences {
+    explicit Sequences(const std::string& output_prefix)
+        : values(output_prefix), offsets(output_prefix) {
+      add_offset();
+    }
+    void add(std::span<const T> sequence) {
+      values.write(sequence);
+      add_offset();
+    }
+    void add_offset() {
+      const Index offset = values.size() / kElementType<T>.size;
+      offsets.write(std::span(&offset, 1));
+    }
+    bool is_empty() const { return values.size() == 0; }
     void store(ArchiveWriter& archive, const std::string& name);
 
-   private:
-    void add_offset();
-
-    ScratchFile values_;
-    ScratchFile offsets_;
+    ScratchFile values;
+    ScratchFile offsets;
   };
 
   struct Pairs {

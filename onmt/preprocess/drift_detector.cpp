@@ -6,13 +6,12 @@
 namespace onmt {
 namespace {
 
-constexpr double kTypicalMismatch =
-    0.08;  // Of log lengths. It keeps one lucky line from counting much.
-constexpr double kToll = 0.2;
+constexpr double kTypicalMismatch = 0.08;  // Of log lengths. It caps the gain from a chance match.
+constexpr double kPenaltyPerLine = 0.2;
 constexpr double kMaxGain = 1;
-constexpr double kCertain = 25;
-constexpr double kCertainAtEnd = 12;
-constexpr Index kRatioMemory = 300;  // Lines. Joined corpora may differ in their ratio.
+constexpr double kThreshold = 25;
+constexpr double kThresholdAtEnd = 12;
+constexpr Index kRatioMemory = 300;  // In lines. Concatenated corpora may differ in length ratio.
 
 }  // namespace
 
@@ -26,7 +25,8 @@ void DriftDetector::add(const SentencePair& pair) {
   const auto ratio = [](const Line& source, const Line& target) {
     return target.log_lengths[kTarget] - source.log_lengths[kSource];
   };
-  mean_ratio_ += (ratio(now, now) - mean_ratio_) / double(std::min(++lines_, kRatioMemory));
+  ++lines_;
+  mean_ratio_ += (ratio(now, now) - mean_ratio_) / double(std::min(lines_, kRatioMemory));
   const auto cost = [&](const Line& source, const Line& target) {
     return std::log(std::abs(ratio(source, target) - mean_ratio_) + kTypicalMismatch);
   };
@@ -40,14 +40,14 @@ void DriftDetector::add(const SentencePair& pair) {
     if (evidence.sum == 0) evidence.start = earlier.number;
     evidence.sum = std::max(evidence.sum + gain, 0.0);
     evidence.certainty =
-        std::max(evidence.certainty + std::clamp(gain, -kMaxGain, kMaxGain) - kToll, 0.0);
-    if (evidence.certainty > kCertain) first_ = {evidence.start, shift};
+        std::max(evidence.certainty + std::clamp(gain, -kMaxGain, kMaxGain) - kPenaltyPerLine, 0.0);
+    if (evidence.certainty > kThreshold) first_ = {evidence.start, shift};
   }
 }
 
 std::optional<DriftDetector::Drift> DriftDetector::found() const {
   const auto strongest = std::ranges::max_element(by_shift_, {}, &Evidence::certainty);
-  if (first_ || strongest->certainty < kCertainAtEnd) return first_;
+  if (first_ || strongest->certainty < kThresholdAtEnd) return first_;
   return Drift{strongest->start, strongest - by_shift_.begin() - kMaxShift};
 }
 

@@ -49,9 +49,9 @@ bool LengthFilter::fits(const SentencePair& pair, Index limit_unless_given) cons
   });
 }
 
-bool LengthFilter::drop_as_too_long() {
+void LengthFilter::drop_as_too_long() {
   ++dropped_;
-  return report_.drop(Drop::too_long);
+  report_.drop(Drop::too_long);
 }
 
 void LengthFilter::check_losses() const {

@@ -27,8 +27,7 @@ class LengthFilter {
 
   // After all pairs have been judged.
   void choose_limits();
-  // Counts a waiting pair that does not fit as dropped.
-  bool accepts_waiting(const SentencePair& pair) { return fits(pair) || drop_as_too_long(); }
+  void drop_as_too_long();
   bool fits(const SentencePair& pair) const { return fits(pair, chosen_limit_); }
 
   // Fails if nothing was kept, and warns if much was lost.
@@ -36,7 +35,6 @@ class LengthFilter {
 
  private:
   bool fits(const SentencePair& pair, Index limit_unless_given) const;
-  bool drop_as_too_long();
   Index limit_keeping(double share) const;
 
   BySide<std::optional<Index>> given_;

@@ -36,11 +36,13 @@ void hash_sides(SentencePair& pair) {
 }
 
 bool PairFilter::accepts(const SentencePair& pair) {
-  if (options_.filter_untranslated && pair.hashes[kSource] == pair.hashes[kTarget])
-    return report_.drop(Drop::untranslated);
-  if (options_.filter_duplicates && !seen_.insert(hash_of_both(pair)).second)
-    return report_.drop(Drop::duplicate);
-  return true;
+  if (options_.filter_untranslated && pair.hashes[kSource] == pair.hashes[kTarget]) {
+    report_.drop(Drop::untranslated);
+    return false;
+  }
+  const bool is_new = !options_.filter_duplicates || seen_.insert(hash_of_both(pair)).second;
+  if (!is_new) report_.drop(Drop::duplicate);
+  return is_new;
 }
 
 void OverlapCheck::add_valid(const SentencePair& pair) {

@@ -194,7 +194,8 @@ class Preprocessor {
     PairSpool spool = filtered(
         train_, [](SentencePair& pair) { hash_sides(pair); },
         [&](const SentencePair& pair) {
-          if (++pairs % options_.report_progress_every == 0) log::info("... {} pairs read", pairs);
+          ++pairs;
+          if (pairs % options_.report_progress_every == 0) log::info("... {} pairs read", pairs);
           if (!filter.accepts(pair)) return false;
           overlap_.add_train(pair);
           survey_.add(pair);
@@ -211,7 +212,8 @@ class Preprocessor {
         text, [](SentencePair&) {},
         [&](const SentencePair& pair) {
           if (held_out_.claim(pair)) valid_text_.add(pair);
-          return !held_out_.holds(pair) || train_report_.drop(Drop::held_out);
+          if (held_out_.holds(pair)) train_report_.drop(Drop::held_out);
+          return !held_out_.holds(pair);
         });
   }
 
@@ -234,8 +236,12 @@ class Preprocessor {
 
     lengths.choose_limits();
     waiting.rewind();
-    for (SentencePair pair; waiting.next(pair);)
-      if (lengths.accepts_waiting(pair)) builder_.count({&pair});
+    for (SentencePair pair; waiting.next(pair);) {
+      if (lengths.fits(pair))
+        builder_.count({&pair});
+      else
+        lengths.drop_as_too_long();
+    }
     lengths.check_losses();
     spool.rewind();
     return spool;
@@ -269,15 +275,13 @@ class Preprocessor {
         // A tokenizer may leave nothing of a line of control characters.
         if (pair.text[kSource].empty() || pair.ids[kTarget].empty()) {
           valid_report_.drop(Drop::empty);
-          continue;
-        }
-        if (options_.filters.check_plength &&
-            pair.ids[kSource].size() != pair.ids[kTarget].size()) {
+        } else if (options_.filters.check_plength &&
+                   pair.ids[kSource].size() != pair.ids[kTarget].size()) {
           valid_report_.drop(Drop::length_ratio);
-          continue;
+        } else {
+          writer_.add_valid(pair);
+          valid_report_.add(pair);
         }
-        writer_.add_valid(pair);
-        valid_report_.add(pair);
       }
     });
     if (valid_report_.kept() == 0)

@@ -4,18 +4,10 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/unicode.h"
+#include "onmt/text/fields.h"
 #include "onmt/text/letter_case.h"
 
 namespace onmt {
-namespace {
-
-std::vector<std::string> parts_of(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  for_each_part(text, separator, [&](std::string_view part) { parts.emplace_back(part); });
-  return parts;
-}
-
-}  // namespace
 
 void BpeStyle::describe(OptionSet& v, const std::string& prefix) {
   v(prefix + "bpe_mode", mode,
@@ -54,7 +46,7 @@ bool BpeCodes::read_header(const std::string& line, std::string_view name) {
     style_ = {.fuses_end = line.ends_with("0.2")};
     return true;
   }
-  std::vector<std::string> fields = parts_of(line, ';');
+  std::vector<std::string_view> fields = split_at(line, ';');
   if (fields.size() == 6 && fields[0] == "v3") {
     style_.start_marker = fields[4];
     style_.end_marker = fields[5];
@@ -77,8 +69,8 @@ BpeCodes::BpeCodes(const std::vector<std::string>& lines, std::string_view name,
     const std::string spaced = with_single_spaces(lines[i]);
     if (std::exchange(is_first, false) && read_header(spaced, name)) continue;
     // subword-nmt splits at ASCII spaces alone. fastBPE adds a count.
-    std::vector<std::string> fields = parts_of(spaced, ' ');
-    if (fields.size() != 2 && parts_of(lines[i], ' ').size() == 2) fields = parts_of(lines[i], ' ');
+    std::vector<std::string_view> fields = split_at(spaced, ' ');
+    if (fields.size() != 2 && split_at(lines[i], ' ').size() == 2) fields = split_at(lines[i], ' ');
     if (fields.size() == 3 && fields[2].find_first_not_of("0123456789") == std::string::npos)
       fields.pop_back();
     if (fields.size() != 2)
@@ -112,7 +104,7 @@ std::vector<std::string> BpeCodes::split(std::string_view word) const {
   for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i] = rank_at(i);
 
   // One sweep for each merge that applies, so a word of any length takes bounded passes.
-  for (Index best = 0; (best = std::ranges::min(ranks)) < none;) {
+  for (Index best = std::ranges::min(ranks); best < none; best = std::ranges::min(ranks)) {
     std::vector<std::size_t> merged;
     std::size_t kept = 0;
     for (std::size_t i = 0; i < symbols.size(); ++i, ++kept) {
@@ -120,7 +112,8 @@ std::vector<std::string> BpeCodes::split(std::string_view word) const {
       std::swap(pieces[kept], pieces[i]);
       ranks[kept] = ranks[i];
       if (ranks[i] != best) continue;
-      symbols[kept] += symbols[++i];
+      ++i;
+      symbols[kept] += symbols[i];
       pieces[kept] += pieces[i];
       merged.push_back(kept);
     }

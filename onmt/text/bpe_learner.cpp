@@ -1,8 +1,113 @@
 #include "onmt/text/bpe_learner.h"
 
-#include "onmt/text/bpe_merger.h"
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "onmt/base/error.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
+
+BpeMerger::Symbol BpeMerger::intern(std::string_view text) {
+  const Index symbol = symbols_.insert(text);
+  if (symbol == std::ssize(characters_))
+    characters_.push_back(std::ranges::count_if(text, starts_a_character));
+  return Symbol(symbol);
+}
+
+void BpeMerger::add_word(std::span<const std::string_view> symbols, Index count) {
+  if (symbols.size() < 2) return;
+  if (nodes_.size() + symbols.size() > INT32_MAX)
+    throw InputError("There are too many distinct words to learn subwords from. Give less text.");
+  const auto first = Place(nodes_.size());
+  const auto last = Place(first + symbols.size() - 1);
+  for (Place place = first; place <= last; ++place)
+    nodes_.push_back({.symbol = intern(symbols[place - first]),
+                      .previous = place > first ? place - 1 : kNone,
+                      .next = place < last ? place + 1 : kNone,
+                      .word_count = count});
+  for (Place place = first; place < last; ++place) count_pair_at(place, +1);
+}
+
+// Adds or removes the pair that starts at `place`, if there is one.
+void BpeMerger::count_pair_at(Place place, Index sign) {
+  if (place == kNone || nodes_[place].next == kNone) return;
+  const Node& node = nodes_[place];
+  const Symbol right = nodes_[node.next].symbol;
+  if (characters_[node.symbol] + characters_[right] > limits_.max_characters) return;
+
+  const auto pair = pairs_.try_emplace(key_of(node.symbol, right)).first;
+  Occurrences& occurrences = pair->second;
+  occurrences.count += sign * node.word_count;
+  if (occurrences.count == 0) {
+    pairs_.erase(pair);
+  } else if (sign > 0) {
+    occurrences.places.push_back(place);
+    if (!occurrences.has_grown) grown_.push_back(pair->first);
+    occurrences.has_grown = true;
+  }
+}
+
+bool BpeMerger::ranks_below(const Candidate& a, const Candidate& b) const {
+  if (a.count != b.count) return a.count < b.count;
+  return a.left != b.left ? symbols_[a.left] < symbols_[b.left]
+                          : symbols_[a.right] < symbols_[b.right];
+}
+
+void BpeMerger::enqueue(const Candidate& candidate) {
+  if (candidate.count < limits_.min_count) return;
+  heap_.push_back(candidate);
+  std::ranges::push_heap(heap_, std::bind_front(&BpeMerger::ranks_below, this));
+}
+
+std::optional<BpeMerger::Candidate> BpeMerger::take_best() {
+  for (const PairKey key : grown_) {
+    const auto pair = pairs_.find(key);
+    if (pair == pairs_.end() || !pair->second.has_grown) continue;
+    pair->second.has_grown = false;
+    enqueue({pair->second.count, Symbol(key >> 32), Symbol(key)});
+  }
+  grown_.clear();
+
+  while (!heap_.empty()) {
+    std::ranges::pop_heap(heap_, std::bind_front(&BpeMerger::ranks_below, this));
+    const Candidate top = heap_.back();
+    heap_.pop_back();
+    const auto pair = pairs_.find(key_of(top.left, top.right));
+    if (pair == pairs_.end()) continue;
+    if (pair->second.count == top.count) return top;
+    if (pair->second.count < top.count) enqueue({pair->second.count, top.left, top.right});
+  }
+  return std::nullopt;
+}
+
+void BpeMerger::merge_at(Place place, Symbol merged) {
+  Node& left = nodes_[place];
+  Node& right = nodes_[left.next];
+  for (const Place old : {left.previous, place, left.next}) count_pair_at(old, -1);
+  left.symbol = merged;
+  left.next = right.next;
+  right.symbol = kNone;
+  if (left.next != kNone) nodes_[left.next].previous = place;
+  for (const Place fresh : {left.previous, place}) count_pair_at(fresh, +1);
+}
+
+std::optional<BpeMerger::Merge> BpeMerger::merge_next() {
+  const std::optional<Candidate> best = take_best();
+  if (!best) return std::nullopt;
+  Merge merge{std::string(symbols_[best->left]), std::string(symbols_[best->right])};
+  const Symbol merged = intern(merge.left + merge.right);
+
+  std::vector<Place> places = std::exchange(pairs_.at(key_of(best->left, best->right)).places, {});
+  std::ranges::sort(places);  // In "aaa", the first two are joined.
+  for (const Place place : places) {
+    const Node& node = nodes_[place];
+    if (node.symbol == best->left && node.next != kNone && nodes_[node.next].symbol == best->right)
+      merge_at(place, merged);
+  }
+  return merge;
+}
 
 std::string learn_bpe(const std::unordered_map<std::string, Index>& word_counts, Index merges,
                       const BpeStyle& style) {

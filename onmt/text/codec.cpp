@@ -77,7 +77,7 @@ void Codec::for_each_position(std::string_view tokenized, std::vector<TokenId>* 
                               const Visit& visit) const {
   const Index count = std::ssize(features());
   const bool has_spans = tokenizer_.has_rules();
-  const bool translates_flags =
+  const bool splits_unknown_pieces =
       has_byte_fallback_ ||
       (tokenizer_.has_subwords() && !tokenizer_.parts().imported_rules.keeps_unknown_pieces);
   std::vector<std::string_view> parts;
@@ -87,9 +87,13 @@ void Codec::for_each_position(std::string_view tokenized, std::vector<TokenId>* 
       feature_ids->push_back(features()[f].id(parts[f + 1]));
   };
   for_each_part(tokenized, ' ', [&](std::string_view token) {
-    if (count > 0) token = (parts = split_features(token, count))[0];
+    if (count > 0) {
+      parts = split_features(token, count);
+      token = parts[0];
+    }
     const TokenId id = has_spans ? vocabulary_->id(listed_form(token)) : vocabulary_->id(token);
-    if (id != kUnknown || !translates_flags || SubwordModel::is_byte(token)) return add(token, id);
+    if (id != kUnknown || !splits_unknown_pieces || SubwordModel::is_byte(token))
+      return add(token, id);
     while (!token.empty()) {
       const std::string_view part = longest_known_start(token, *vocabulary_);
       token.remove_prefix(part.size());

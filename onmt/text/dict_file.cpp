@@ -1,44 +1,39 @@
 #include "onmt/text/dict_file.h"
 
-#include <algorithm>
 #include <optional>
 
 #include "onmt/base/error.h"
 #include "onmt/base/unicode.h"
 #include "onmt/io/line_reader.h"
+#include "onmt/text/fields.h"
 
 namespace onmt {
 namespace {
 
-std::vector<std::string> spaced_fields(std::string line) {
-  std::ranges::replace(line, '\t', ' ');
-  std::vector<std::string> fields;
-  for_each_part(line, ' ', [&](std::string_view field) { fields.emplace_back(field); });
-  return fields;
-}
-
-std::string token_of(const std::string& line, Index id, const LineReader& reader) {
+// The token of a line "token id".
+std::string token_with_id(const std::string& line, Index id, const LineReader& reader) {
+  const bool is_word = id > std::ssize(kSpecialTokens);
+  const std::string_view expected = is_word ? "TOKEN" : kSpecialTokens.at(id - 1);
   // OpenNMT splits at ASCII spaces alone, so its tokens may hold no-break spaces.
-  for (const std::string& spelling : {line, with_single_spaces(line)}) {
-    const std::vector<std::string> fields = spaced_fields(spelling);
+  for (const std::string& variant : {line, with_single_spaces(line)}) {
+    const std::vector<std::string_view> fields = split_at_blanks(variant);
     if (fields.size() < 2 || fields.size() > 3 || fields[1] != std::to_string(id)) continue;
-    if (id > std::ssize(kSpecialTokens) || fields[0] == kSpecialTokens.at(id - 1)) return fields[0];
+    if (is_word || fields[0] == expected) return std::string(fields[0]);
   }
   throw InputError(
       "{}:{}: expected '{} {}'. A .dict file has a token and its id on each line, with ids that "
       "count up from 1. Name one that preprocess wrote.",
-      reader.name(), reader.line_number(),
-      id > std::ssize(kSpecialTokens) ? "TOKEN" : kSpecialTokens.at(id - 1), id);
+      reader.name(), reader.line_number(), expected, id);
 }
 
-std::string listed_token(const std::string& line, const LineReader& reader) {
+std::string token_in_list(const std::string& line, const LineReader& reader) {
   // Before a tab and its count, even white space is a token.
   const bool is_space = is_blank(line.substr(0, line.find('\t')));
-  for (const std::string& spelling : {is_space ? line : with_single_spaces(line), line}) {
-    const std::vector<std::string> fields = spaced_fields(spelling);
+  for (const std::string& variant : {is_space ? line : with_single_spaces(line), line}) {
+    const std::vector<std::string_view> fields = split_at_blanks(variant);
     if (fields.size() == 1 ||
         (fields.size() == 2 && fields[1].find_first_not_of("0123456789.-e") == std::string::npos))
-      return fields[0];
+      return std::string(fields[0]);
   }
   throw InputError("{}:{}: expected a token, and at most its count. Name a vocabulary file.",
                    reader.name(), reader.line_number());
@@ -69,7 +64,8 @@ Vocabulary read_dict(const std::string& path, const ReadOptions& options) {
         for (const std::string_view special : kSpecialTokens) tokens.insert(special);
     }
     const Index id = tokens.size() + 1;
-    const std::string token = *has_ids ? token_of(line, id, reader) : listed_token(line, reader);
+    const std::string token =
+        *has_ids ? token_with_id(line, id, reader) : token_in_list(line, reader);
     const Index first_id = tokens.insert(token) + 1;
     if (first_id != id && (*has_ids || first_id > std::ssize(kSpecialTokens)))
       throw InputError("{}:{}: '{}' already has id {}. List each token once.", reader.name(),

@@ -10,7 +10,8 @@
 #include "onmt/base/log.h"
 #include "onmt/base/stopwatch.h"
 #include "onmt/base/unicode.h"
-#include "onmt/text/bpe_merger.h"
+#include "onmt/text/bpe_learner.h"
+#include "onmt/text/fields.h"
 #include "onmt/text/vocabulary.h"
 
 namespace onmt {
@@ -76,17 +77,6 @@ SubwordModel learn_with_library(const std::vector<std::string>& lines, SubwordKi
   return SubwordModel(std::move(serialized));
 }
 
-struct CountedStrings {
-  TokenTable strings;
-  std::vector<Index> counts;
-
-  void add(std::string_view text, Index count = 1) {
-    const Index number = strings.insert(text);
-    if (number == std::ssize(counts)) counts.push_back(0);
-    counts[number] += count;
-  }
-};
-
 // As in SentencePiece, no piece mixes scripts, and digits and punctuation count as one.
 void add_runs_of_one_script(std::span<const std::string_view> word, Index count,
                             BpeMerger& merger) {
@@ -108,7 +98,7 @@ void add_runs_of_one_script(std::span<const std::string_view> word, Index count,
 
 SubwordModel learn_bpe_pieces(const std::vector<std::string>& lines, Index size,
                               std::atomic<Index>& learned) {
-  CountedStrings words;
+  CountedTokens words;
   for (const std::string& line : lines)
     for_each_part(SubwordModel::escaped(line), ' ',
                   [&](std::string_view word) { words.add(word); });
@@ -117,9 +107,9 @@ SubwordModel learn_bpe_pieces(const std::vector<std::string>& lines, Index size,
   TokenTable characters;
   characters.insert(kWordMark);
   std::vector<std::string_view> symbols;
-  for (Index w = 0; w < words.strings.size(); ++w) {
+  for (Index w = 0; w < words.tokens.size(); ++w) {
     symbols = {kWordMark};
-    for_each_character(words.strings[w], [&](std::string_view character) {
+    for_each_character(words.tokens[w], [&](std::string_view character) {
       characters.insert(character);
       symbols.push_back(character);
     });
@@ -141,8 +131,8 @@ SubwordModel learn_bpe_pieces(const std::vector<std::string>& lines, Index size,
 }
 
 // Each word as its pieces, with a space between them.
-CountedStrings split_words(const SubwordModel& model, const std::vector<std::string>& lines) {
-  CountedStrings words;
+CountedTokens split_words(const SubwordModel& model, const std::vector<std::string>& lines) {
+  CountedTokens words;
   const std::string boundary = fmt::format(" {}", kWordMark);
   for (const std::string& line : lines) {
     const std::string pieces = model.split(line);
@@ -212,11 +202,10 @@ SubwordModel extend_subwords(const SubwordModel& model, const std::vector<std::s
     if (scores.emplace(text, score).second) added.push_back({std::string(text), score});
   };
 
-  const CountedStrings words = split_words(model, lines);
+  const CountedTokens words = split_words(model, lines);
   BpeMerger merger({.min_count = min_count, .max_characters = kMaxPieceCharacters});
-  for (Index w = 0; w < words.strings.size(); ++w) {
-    std::vector<std::string_view> symbols;
-    for_each_part(words.strings[w], ' ', [&](std::string_view piece) { symbols.push_back(piece); });
+  for (Index w = 0; w < words.tokens.size(); ++w) {
+    const std::vector<std::string_view> symbols = split_at(words.tokens[w], ' ');
     if (std::ranges::any_of(symbols, SubwordModel::is_byte)) continue;
     for (const std::string_view symbol : symbols) add(symbol, lowest);
     add_runs_of_one_script(symbols, words.counts[w], merger);

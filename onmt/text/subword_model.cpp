@@ -59,6 +59,13 @@ class SubwordModel::State {
 
   const std::string& serialized() const { return serialized_; }
 
+  std::vector<std::string> encode(const std::string& text) const {
+    std::vector<std::string> pieces;
+    const auto status = processor().Encode(text, &pieces);
+    require(status.ok(), "SentencePiece failed: {}", status.message());
+    return pieces;
+  }
+
   const sentencepiece::SentencePieceProcessor& processor() const {
     std::call_once(parsed_, [&] { status_ = processor_.LoadFromSerializedProto(serialized_); });
     if (!status_.ok())
@@ -126,15 +133,11 @@ bool SubwordModel::is_unigram() const {
 
 std::string SubwordModel::split(std::string_view text) const {
   const sentencepiece::SentencePieceProcessor& processor = state_->processor();
-  std::vector<std::string> pieces;
-  const auto status = processor.Encode(escaped(text), &pieces);
-  require(status.ok(), "SentencePiece failed: {}", status.message());
-
   std::string result;
   const auto append = [&](std::string_view piece) {
     result.append(result.empty() ? "" : " ").append(piece);
   };
-  for (const std::string& piece : pieces) {
+  for (const std::string& piece : state_->encode(escaped(text))) {
     if (processor.IsUnknown(processor.PieceToId(piece)))
       for_each_character(piece, append);
     else
@@ -144,10 +147,7 @@ std::string SubwordModel::split(std::string_view text) const {
 }
 
 std::string SubwordModel::split_verbatim(std::string_view text) const {
-  std::vector<std::string> pieces;
-  const auto status = state_->processor().Encode(std::string(text), &pieces);
-  require(status.ok(), "SentencePiece failed: {}", status.message());
-  return fmt::to_string(fmt::join(pieces, " "));
+  return fmt::to_string(fmt::join(state_->encode(std::string(text)), " "));
 }
 
 SubwordModel SubwordModel::read(const std::string& path) {

@@ -79,11 +79,14 @@ SubwordSampler::Cuts SubwordSampler::draw_from_lattice(std::string_view word,
   }
 
   Cuts cuts = {word.size()};
-  for (Index end = std::ssize(characters) - 1; end > 0; cuts.push_back(characters[end])) {
-    double lot = random.uniform(0, 1);
+  for (Index end = std::ssize(characters) - 1; end > 0;) {
+    double draw = random.uniform(0, 1);
     Index start = earliest(end);
-    while (start < end - 1 && (lot -= std::exp(log_weight(start, end) - log_sum_exp[end])) >= 0)
-      ++start;
+    for (; start < end - 1; ++start) {
+      draw -= std::exp(log_weight(start, end) - log_sum_exp[end]);
+      if (!(draw >= 0)) break;
+    }
+    cuts.push_back(characters[start]);
     end = start;
   }
   std::ranges::reverse(cuts);

@@ -55,12 +55,6 @@ Vocabulary TokenCounts::vocabulary(const VocabularyLimits& limits) const {
   return Vocabulary(words);
 }
 
-void TokenCounts::Shard::add(std::string_view token, Index count) {
-  const Index number = tokens.insert(token);
-  if (number == std::ssize(counts)) counts.push_back(0);
-  counts[number] += count;
-}
-
 // By the hash's high bits, because a shard's table goes by the low ones.
 Index TokenCounts::shard_of(std::string_view token) const {
   return Index((std::hash<std::string_view>()(token) >> 32) * shards_.size() >> 32);

@@ -30,12 +30,7 @@ class TokenCounts {
   Vocabulary vocabulary(const VocabularyLimits& limits) const;
 
  private:
-  struct alignas(64) Shard {
-    TokenTable tokens;
-    std::vector<Index> counts;
-
-    void add(std::string_view token, Index count);
-  };
+  struct alignas(64) Shard : CountedTokens {};  // Threads share no cache line.
 
   Index shard_of(std::string_view token) const;
 

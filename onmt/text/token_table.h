@@ -47,4 +47,16 @@ class TokenTable {
   std::vector<Slot> slots_;  // Linear probing; a power of two, at most half full.
 };
 
+// Distinct tokens, and how often each occurs.
+struct CountedTokens {
+  TokenTable tokens;
+  std::vector<Index> counts;
+
+  void add(std::string_view token, Index count = 1) {
+    const Index number = tokens.insert(token);
+    if (number == std::ssize(counts)) counts.push_back(0);
+    counts[number] += count;
+  }
+};
+
 }  // namespace onmt

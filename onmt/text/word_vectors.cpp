@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <optional>
@@ -12,6 +11,7 @@
 #include "onmt/base/unicode.h"
 #include "onmt/io/decoders.h"
 #include "onmt/io/line_reader.h"
+#include "onmt/text/fields.h"
 
 namespace onmt {
 namespace {
@@ -29,29 +29,12 @@ struct Header {
   Index dimension;
 };
 
-// At ASCII spaces and tabs alone: fastText's words may hold other white space.
-Fields fields_of(std::string_view line) {
-  Fields fields;
-  for_each_part(line, ' ', [&](std::string_view part) {
-    for_each_part(part, '\t', [&](std::string_view field) { fields.push_back(field); });
-  });
-  return fields;
-}
-
-template <class Number>
-std::optional<Number> number_in(std::string_view field) {
-  Number value{};
-  const auto [stop, error] = std::from_chars(field.data(), field.data() + field.size(), value);
-  return error == std::errc() && stop == field.data() + field.size() ? std::optional(value)
-                                                                     : std::nullopt;
-}
-
 std::optional<Header> header_in(std::string_view line) {
   const std::string spaced = with_single_spaces(line);
-  const Fields fields = fields_of(spaced);
+  const Fields fields = split_at_blanks(spaced);
   if (fields.size() != 2) return std::nullopt;
-  const auto words = number_in<Index>(fields[0]);
-  const auto dimension = number_in<Index>(fields[1]);
+  const auto words = number_from<Index>(fields[0]);
+  const auto dimension = number_from<Index>(fields[1]);
   if (!words || !dimension || *dimension < 1 || *dimension > kMaxDimension) return std::nullopt;
   return Header{*words, *dimension};
 }
@@ -67,19 +50,21 @@ void check_count(const std::string& name, const std::optional<Header>& header, I
 // The numbers are the last fields, since some of GloVe's words hold spaces. Returns the word.
 std::optional<std::string> parse_entry(const std::string& line, LineReader& reader,
                                        std::span<float> vector) {
-  Fields fields = fields_of(line);
+  Fields fields = split_at_blanks(line);
   std::string spaced;
-  if (fields.size() <= vector.size() || !number_in<double>(fields.back()))
-    fields = fields_of(spaced = with_single_spaces(line));
+  if (fields.size() <= vector.size() || !number_from<double>(fields.back())) {
+    spaced = with_single_spaces(line);
+    fields = split_at_blanks(spaced);
+  }
   const Index word_fields = std::ssize(fields) - std::ssize(vector);
-  if (word_fields < 1 || (word_fields > 1 && number_in<double>(fields[word_fields - 1]))) {
+  if (word_fields < 1 || (word_fields > 1 && number_from<double>(fields[word_fields - 1]))) {
     reader.reject(
         fmt::format("expected a word and {} numbers, and found {} fields. Correct the line.",
                     vector.size(), fields.size()));
     return std::nullopt;
   }
   for (std::size_t i = 0; i < vector.size(); ++i) {
-    vector[i] = float(number_in<double>(fields[word_fields + i]).value_or(NAN));
+    vector[i] = float(number_from<double>(fields[word_fields + i]).value_or(NAN));
     if (std::isfinite(vector[i])) continue;
     reader.reject(fmt::format("'{}' is not a finite number such as -0.5. Correct the line.",
                               fields[word_fields + i]));
@@ -137,8 +122,8 @@ void read_binary(ByteSource& source, const std::string& name, const Header& head
 bool looks_binary(std::string_view body) {
   const std::string_view line = body.substr(0, body.find('\n'));
   const std::string spaced = with_single_spaces(line);
-  const Fields fields = fields_of(spaced);
-  if (fields.size() > 1 && fields[1].size() > 2 && number_in<double>(fields[1])) return false;
+  const Fields fields = split_at_blanks(spaced);
+  if (fields.size() > 1 && fields[1].size() > 2 && number_from<double>(fields[1])) return false;
   const auto is_control = [](std::uint8_t byte) { return byte < ' ' && std::isspace(byte) == 0; };
   return std::ranges::any_of(body, is_control) || valid_utf8_length(line) < line.size();
 }

@@ -6,7 +6,7 @@
 
 #include "onmt/base/random.h"
 #include "onmt/base/unicode.h"
-#include "onmt/text/bpe_merger.h"
+#include "onmt/text/bpe_learner.h"
 #include "onmt/text/codec.h"
 
 namespace onmt::testing {

@@ -1,10 +1,12 @@
-#include "onmt/formats/frames/frame_pairs.h"
+// Pairs a file of vectors with a file of text. pair_reader.h declares open_frame_pairs().
 
 #include <map>
 #include <set>
 
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
+#include "onmt/formats/frames/frame_reader.h"
+#include "onmt/formats/pair_reader.h"
 #include "onmt/text/keyed_line.h"
 
 namespace onmt {
@@ -72,7 +74,8 @@ class FramePairs : public PairStream {
   void warn_of_lone_key(const std::string& file, Index line, const std::string& other,
                         const std::string& key) {
     constexpr Index kMaxListed = 20;
-    log::write(++lone_keys_ <= kMaxListed ? log::Level::warning : log::Level::debug,
+    ++lone_keys_;
+    log::write(lone_keys_ <= kMaxListed ? log::Level::warning : log::Level::debug,
                fmt::format("{}:{}: '{}' has no line with the key '{}', so it is left out.", file,
                            line, other, key));
   }

@@ -1,10 +1,10 @@
 // Kaldi's text archives: "KEY [", a line of numbers for each frame, and "]".
-#include <charconv>
 #include <cmath>
 
 #include "onmt/base/error.h"
 #include "onmt/base/unicode.h"
 #include "onmt/formats/frames/frame_reader.h"
+#include "onmt/text/fields.h"
 
 namespace onmt {
 namespace {
@@ -12,11 +12,8 @@ namespace {
 // Not finite if it is no number.
 float number_of(std::string_view field) {
   if (field.starts_with('+')) field.remove_prefix(1);
-  double value = 0;
-  const auto [stop, error] = std::from_chars(field.data(), field.data() + field.size(), value);
-  const bool fits =
-      error == std::errc() && stop == field.data() + field.size() && std::abs(value) < 3e38;
-  return fits ? float(value) : NAN;
+  const double value = number_from<double>(field).value_or(NAN);
+  return std::abs(value) < 3e38 ? float(value) : NAN;
 }
 
 class KaldiArchive : public FrameReader {
@@ -66,7 +63,8 @@ class KaldiArchive : public FrameReader {
     Index size = 0;
     for_each_part(line, ' ', [&](std::string_view field) {
       ++size;
-      if (!std::isfinite(sequence.values.emplace_back(number_of(field))) && problem.empty())
+      sequence.values.push_back(number_of(field));
+      if (!std::isfinite(sequence.values.back()) && problem.empty())
         problem =
             fmt::format("has '{:.40}', which is not a finite number. Mend or remove it.", field);
     });
