@@ -30,7 +30,7 @@ BatchPlan BatchPlan::shuffled(std::vector<TokenPair> pairs, const BatchOptions& 
   if (order.is_shortest_first) return plan;
   const Index group = order.group;
 
-  // The batches that fill no group stay last.
+  // Shuffles whole groups. The batches that are left over stay at the end.
   std::vector<Index> groups(plan.size() / group);
   std::iota(groups.begin(), groups.end(), 0);
   random.shuffle(std::span(groups));

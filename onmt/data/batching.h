@@ -17,21 +17,21 @@ struct BatchOptions {
   void describe(OptionSet& v);
 };
 
-// Pairs in batches of like length. Within a batch they ascend by target length, then by source
-// length.
+// Groups sentence pairs into batches of similar length. Within a batch, pairs are sorted by target
+// length, then by source length.
 class BatchPlan {
  public:
   struct Order {
-    Index count = 0;  // If above 0, batches are halved or joined until there are this many.
-    // After the first `lead`, each `group` batches in a row are of like length, so that workers
-    // who take one each finish together.
+    Index count = 0;  // If above 0, batches are split or merged until there are this many.
+    // After the first `lead` batches, each run of `group` batches has similar lengths, so that the
+    // workers, which take one batch each, finish together.
     Index group = 1;
     Index lead = 0;
     bool is_shortest_first = false;
   };
 
-  // A function of its arguments alone, so a resumed run needs only its position. The number of
-  // batches does not depend on `random`.
+  // Deterministic, so a resumed run needs only its position. The number of batches does not depend
+  // on `random`.
   static BatchPlan shuffled(std::vector<TokenPair> pairs, const BatchOptions& options,
                             Random random, const Order& order);
   // Shortest first.

@@ -13,13 +13,13 @@ namespace {
 
 bool is_tagged(const Dataset& data) {
   const Codec& source = data.source_codec();
-  std::string start;  // A tag that the vocabulary lacks is in pieces.
+  std::string start;  // A tag that the vocabulary lacks is split over several tokens.
   const std::vector<TokenPair> first = data.train_pairs(0, 1);
   for (const TokenId id : first[0].source) start += source.vocabulary().token(id);
   return !leading_tag(start.substr(start.starts_with(kWordMark) ? kWordMark.size() : 0)).empty();
 }
 
-// The first data set's codec, with the tags of `other` too.
+// Returns `codec` extended by the language tags of `other`. Refuses a mix of untagged languages.
 Codec joined(const Codec& codec, const Dataset& first, const Dataset& other, Side side) {
   const std::string& expected = codec.language();
   const std::string& found = other.codecs()[side].language();
@@ -70,10 +70,11 @@ std::vector<TokenPair> Corpora::sample(Index count) const {
   const Index stride = ceil_div(train_size(), count);
   std::vector<TokenPair> pairs;
   for (const Dataset& data : datasets_) {
-    // In stretches, which touch fewer pages than single pairs would.
-    constexpr Index kStretch = 50;
-    for (Index first = 0; first < data.train_size(); first += kStretch * stride)
-      for (TokenPair& pair : data.train_pairs(first, std::min(kStretch, data.train_size() - first)))
+    // Runs of consecutive pairs touch fewer pages of the file than single pairs would.
+    constexpr Index kRunLength = 50;
+    for (Index first = 0; first < data.train_size(); first += kRunLength * stride)
+      for (TokenPair& pair :
+           data.train_pairs(first, std::min(kRunLength, data.train_size() - first)))
         pairs.push_back(std::move(pair));
   }
   return pairs;

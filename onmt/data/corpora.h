@@ -8,8 +8,8 @@
 
 namespace onmt {
 
-// The data sets of a run. All give their pairs in the same codecs, and the first one's validation
-// pairs count.
+// The data sets of a training run. All are recoded to the same codecs, and only the first data
+// set's validation pairs are used.
 class Corpora {
  public:
   explicit Corpora(const std::vector<std::string>& names, Index small_bytes = Dataset::kSmallBytes);
@@ -21,11 +21,11 @@ class Corpora {
   std::string fingerprint() const;
   void check_integrity(bool waits) const;
 
-  // As in Dataset.
+  // Applies Dataset's function of that name to every data set.
   bool can_recode(const BySide<Codec>& codecs) const;
   void recode(const BySide<Codec>& codecs);
 
-  // Pairs from all over the data, about that many.
+  // About `count` pairs, spread evenly over the data.
   std::vector<TokenPair> sample(Index count) const;
 
  private:

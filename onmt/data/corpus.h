@@ -17,11 +17,11 @@ template <class T>
 struct Ragged {
   std::span<const T> values;
   std::span<const Index> offsets;
-  std::span<const T> features;  // As many for each value.
+  std::span<const T> features;  // [values, features]
 
-  // Sequence i's part of an array that has as many for each value.
+  // Sequence i's rows of `all`, which has a row of fixed width for each value.
   template <class Other>
-  std::span<const Other> share_of(std::span<const Other> all, Index i) const {
+  std::span<const Other> slice_of(std::span<const Other> all, Index i) const {
     if (all.empty()) return {};
     const Index count = all.size() / values.size();
     return all.subspan(offsets[i] * count, (offsets[i + 1] - offsets[i]) * count);
@@ -35,10 +35,10 @@ struct Ragged {
 struct TokenPair {
   std::span<const TokenId> source;
   std::span<const TokenId> target;
-  std::uint64_t noise_seed = 0;  // Decides its dropout and all other sampling.
-  Index line = 0;                // In the user's files, for messages.
+  std::uint64_t noise_seed = 0;  // Seeds this pair's dropout and other sampling.
+  Index line = 0;                // The line in the user's files, for messages.
   Index corpus = 0;
-  std::shared_ptr<const std::vector<TokenId>> own_ids;  // If they are not a data set's.
+  std::shared_ptr<const std::vector<TokenId>> own_ids;  // Owns recoded or resampled ids.
   std::span<const TokenId> source_features;             // [tokens, features]
   std::span<const TokenId> target_features;
   std::span<const float> frames;  // [source tokens, frame size], where the source is vectors.
@@ -48,9 +48,9 @@ struct TokenPair {
 // A view of sentence pairs as ids, without <s> or </s>. No sentence is empty.
 class Corpus {
  public:
-  // Each is empty if the data has none.
+  // Optional arrays, which are empty if the data set lacks them.
   struct Extras {
-    std::span<const float> frames;  // As many for each source token.
+    std::span<const float> frames;  // [source tokens, frame size]
     Ragged<char> surface_forms;
   };
 
@@ -61,7 +61,7 @@ class Corpus {
   Index size() const { return std::ssize(lines_); }
   std::span<const TokenId> source(Index pair) const { return source_[pair]; }
   std::span<const TokenId> target(Index pair) const { return target_[pair]; }
-  // In the user's files, from 1.
+  // The pair's line in the user's files, from 1.
   Index line(Index pair) const { return lines_[pair]; }
 
   void set_ids(Side side, Ragged<TokenId> ids) { (side == kSource ? source_ : target_) = ids; }
@@ -71,7 +71,7 @@ class Corpus {
     if (!has_surface_forms()) return {};
     return {extras_.surface_forms[pair].data(), extras_.surface_forms[pair].size()};
   }
-  // Of a pair whose sides differ in length, if there is one.
+  // The line of the first pair whose sides differ in length, if there is one.
   std::optional<Index> first_unequal_line() const {
     for (Index pair = 0; pair < size(); ++pair)
       if (source_.offsets[pair + 1] != target_.offsets[pair + 1]) return line(pair);
@@ -84,9 +84,9 @@ class Corpus {
       list[i] = {.source = source(first + i),
                  .target = target(first + i),
                  .line = line(first + i),
-                 .source_features = source_.share_of(source_.features, first + i),
-                 .target_features = target_.share_of(target_.features, first + i),
-                 .frames = source_.share_of(extras_.frames, first + i),
+                 .source_features = source_.slice_of(source_.features, first + i),
+                 .target_features = target_.slice_of(target_.features, first + i),
+                 .frames = source_.slice_of(extras_.frames, first + i),
                  .surface_form = surface_form(first + i)};
     return list;
   }

@@ -14,7 +14,7 @@ constexpr std::string_view kOpenNmtSuffix = "-train.t7";
 std::string file_named_by(const std::string& name) {
   const std::size_t suffix_length = name.ends_with(kOpenNmtSuffix) ? kOpenNmtSuffix.size() : 0;
   std::string prepared = name.substr(0, name.size() - suffix_length) + kDatasetSuffix;
-  // OpenNMT's own file, or the raw text, may lie beside ours under the very name that was given.
+  // Our file is tried first, since `name` may also be OpenNMT's own data file or the raw text.
   std::error_code ignored;
   if (std::filesystem::exists(prepared, ignored)) return prepared;
   if (std::filesystem::exists(name, ignored) || name.ends_with(".onmt")) return name;
@@ -31,7 +31,7 @@ Ragged<T> open_sequences(const Archive& archive, const std::string& name, Index 
   return sequences;
 }
 
-// The values of those sequences, none of which may be empty.
+// The values of `count` sequences from `first` on. Throws if a sequence is empty or out of range.
 template <class T>
 std::span<const T> checked_values(const Archive& archive, const std::string& name, Index first,
                                   Index count) {

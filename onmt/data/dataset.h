@@ -16,40 +16,42 @@ namespace onmt {
 inline constexpr ArchiveFormat kDatasetFormat = {"onmt-data", 1, "data set", "onmt-preprocess"};
 inline constexpr const char* kDatasetSuffix = "-train.onmt";
 
-// Memory-mapped. Neither corpus is empty. A small file is checked whole on opening. A large one
-// opens at once: a thread verifies its checksum meanwhile, and pairs are checked as they are read.
+// A memory-mapped training and validation corpus, neither of them empty. A small file is checked
+// completely on opening. For a large file, a background thread verifies the checksum, and pairs are
+// checked as they are read.
 class Dataset {
  public:
   static constexpr Index kSmallBytes = 256 << 20;
 
-  // Takes the file X-train.onmt, its prefix X, or OpenNMT's spelling X-train.t7.
+  // Takes the file X-train.onmt, its prefix X, or OpenNMT's name X-train.t7.
   explicit Dataset(const std::string& name, Index small_bytes = kSmallBytes);
 
   Index train_size() const { return train_.size(); }
   std::vector<TokenPair> train_pairs(Index first, Index count) const;
-  // Takes the pairs that have been read out of resident memory. They stay readable.
+  // Drops the training pairs' pages from resident memory. The pairs stay readable.
   void release_train() const;
   // Throws if the checksum has turned out wrong, or the file has been overwritten.
   void check_integrity(bool waits) const;
 
-  // A language model's: each pair's source is its target.
+  // Data for a language model: each pair's source equals its target.
   bool is_monolingual() const { return !archive_.contains("valid.source"); }
-  // "the pair at line 17 of the training source", if a pair's sides differ in length.
+  // Describes the first pair whose sides differ in length: "the pair at line 17 of the training
+  // source".
   std::optional<std::string> first_unequal_pair() const;
 
   const Corpus& valid() const { return valid_; }
   // The target line as the user wrote it, for scoring.
   std::string_view valid_reference(Index pair) const;
 
-  // Those that the pairs' ids belong to.
+  // The codecs of the ids that the data set returns.
   const BySide<Codec>& codecs() const { return codecs_; }
   const Codec& source_codec() const { return codecs_[kSource]; }
   const Codec& target_codec() const { return codecs_[kTarget]; }
   // Whether an id means the same on both sides.
   bool shares_vocabulary() const { return source_codec() == target_codec(); }
 
-  // From then on it gives its pairs in those codecs' ids. Subwords that differ are split again as
-  // they are read.
+  // After recode(), pairs come in the ids of `codecs`. If the subwords differ from the stored ones,
+  // each pair is tokenized again when it is read.
   bool can_recode(const BySide<Codec>& codecs) const;
   void recode(const BySide<Codec>& codecs);
 

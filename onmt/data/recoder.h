@@ -1,3 +1,4 @@
+// Converts ids from one codec to another, by decoding the text and tokenizing it again.
 #pragma once
 
 #include <span>
@@ -8,10 +9,10 @@
 
 namespace onmt {
 
-// Whether the text can be had back from the codec's ids, as it can from subwords.
+// Whether the text can be recovered from the codec's ids, as it can from subwords.
 bool keeps_text(const Codec& codec);
-// The sentence that the ids stand for, without unknown characters or an imported model's prefix
-// and suffix. The codec must keep text.
+// The sentence that the ids stand for, without unknown characters or an imported model's prefix and
+// suffix. Requires keeps_text(codec).
 std::string text_of(std::span<const TokenId> ids, const Codec& codec);
 
 // Whether one codec's ids can be turned into another's.

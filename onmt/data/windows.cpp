@@ -57,9 +57,9 @@ Index Windows::min_pairs() const {
   return pairs;
 }
 
-std::vector<Windows::Stretch> Windows::locate(Index corpus, Index from, Index to) const {
+std::vector<Windows::PairRange> Windows::locate(Index corpus, Index from, Index to) const {
   const Index size = corpora_.all()[corpus].train_size();
-  std::vector<Stretch> stretches;
+  std::vector<PairRange> ranges;
   std::vector<Index> blocks(ceil_div(size, block_));
   for (Index pass = from / size; pass * size < to; ++pass) {
     std::iota(blocks.begin(), blocks.end(), 0);
@@ -69,12 +69,12 @@ std::vector<Windows::Stretch> Windows::locate(Index corpus, Index from, Index to
       const Index count = std::min(block_, size - block * block_);
       const Index skipped = std::max<Index>(from - at, 0);
       if (const Index end = std::min(count, to - at); skipped < end)
-        stretches.push_back({block * block_ + skipped, end - skipped});
+        ranges.push_back({block * block_ + skipped, end - skipped});
       at += count;
     }
   }
-  std::ranges::stable_sort(stretches, {}, &Stretch::first);
-  return stretches;
+  std::ranges::stable_sort(ranges, {}, &PairRange::first);
+  return ranges;
 }
 
 std::vector<TokenPair> Windows::operator[](Index window) const {
@@ -87,8 +87,8 @@ std::vector<TokenPair> Windows::operator[](Index window) const {
       return w / per_epoch_ * quotas_[corpus] + w % per_epoch_ * quotas_[corpus] / per_epoch_;
     };
     data.release_train();
-    for (const Stretch& stretch : locate(corpus, start_of(window), start_of(window + 1)))
-      for (TokenPair& pair : data.train_pairs(stretch.first, stretch.count)) {
+    for (const PairRange& range : locate(corpus, start_of(window), start_of(window + 1)))
+      for (TokenPair& pair : data.train_pairs(range.first, range.count)) {
         pair.noise_seed = noise + pairs.size();
         pair.corpus = corpus;
         pairs.push_back(std::move(pair));

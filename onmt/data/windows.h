@@ -14,34 +14,35 @@ struct MixOptions {
   void describe(OptionSet& v);
 };
 
-// The training pairs as an endless row of windows, each small enough to shuffle in memory.
+// Shuffle windows: the training pairs as an endless sequence of chunks, each small enough to
+// shuffle in memory.
 //
-// A corpus is read in passes, each a new order of its blocks of neighbouring pairs. A window takes
-// the next stretch of every corpus. It is a function of its number and the seed, and reads no more
-// of the files than its own blocks.
+// Each pass over a corpus visits its blocks of consecutive pairs in a new random order. A window
+// takes the next pairs of every corpus. A window depends only on its number and the seed, and reads
+// only its own blocks from the files.
 class Windows {
  public:
   Windows(const Corpora& corpora, const MixOptions& options, Index seed);
 
-  // Together they hold as many pairs as the corpora do.
+  // The number of windows in an epoch, which has as many pairs as the corpora together.
   Index per_epoch() const { return per_epoch_; }
-  // Whether every window holds the same pairs: all of them.
+  // Whether every window is the whole training data.
   bool are_alike() const { return are_alike_; }
   Index min_pairs() const;
-  // The pairs that an epoch takes from each corpus.
+  // The number of pairs that an epoch takes from each corpus.
   const std::vector<Index>& quotas() const { return quotas_; }
 
-  // In the order of the files, with their noise seeds.
+  // The window's pairs in file order, with their noise seeds set.
   std::vector<TokenPair> operator[](Index window) const;
 
  private:
-  struct Stretch {
+  struct PairRange {
     Index first;
     Index count;
   };
 
-  // Where the pairs [from, to) of a corpus's endless order lie in its file.
-  std::vector<Stretch> locate(Index corpus, Index from, Index to) const;
+  // Maps positions [from, to) of a corpus's endless shuffled order to ranges in its file.
+  std::vector<PairRange> locate(Index corpus, Index from, Index to) const;
 
   const Corpora& corpora_;
   Index seed_;

@@ -12,10 +12,10 @@ namespace onmt {
 // Such as *, (A0*, *) and (V*).
 bool is_bracket_cell(std::string_view cell);
 
-// Turns a column, a cell at a time, into tags. It may hold brackets or tags already.
+// Converts a column to BIO tags, one cell at a time. The cells may be brackets or tags.
 class SpanColumn {
  public:
-  // Nothing if the cell makes no sense here.
+  // Returns the cell's tag, or nothing if the cell is invalid at this position.
   std::optional<std::string> next(std::string_view cell);
   bool is_open() const { return !open_label_.empty(); }
 

@@ -34,7 +34,7 @@ void expect_column(const ColumnLayout& layout, std::string_view name, std::strin
 
 }  // namespace
 
-void ColumnRoles::describe(OptionSet& v) {
+void SelectedColumns::describe(OptionSet& v) {
   v("word_column", word_column,
     "Among a CoNLL file's -columns, the words: word, or CoNLL-U's form.");
   v("tag_column", tag_column, "The tags: tag, or else the last column; CoNLL-U's upos.");
@@ -51,16 +51,16 @@ void ColumnLayout::describe(OptionSet& v) {
   v("format", format,
     "lines, conll, conllu or srl. It and all of these are as in training, unless given.");
   v("columns", columns, "The names of the file's columns. Without the tags', tags are appended.");
-  roles.describe(v);
+  selected.describe(v);
 }
 
 ColumnLayout ColumnLayout::completed() const {
   const std::vector<std::string> usual = names_in({default_names(format)});
-  ColumnLayout layout{
-      format,
-      columns.empty() ? usual : names_in(columns),
-      {to_lower(roles.word_column), to_lower(roles.tag_column), names_in(roles.feature_columns)}};
-  auto& [word, tag, features] = layout.roles;
+  ColumnLayout layout{format,
+                      columns.empty() ? usual : names_in(columns),
+                      {to_lower(selected.word_column), to_lower(selected.tag_column),
+                       names_in(selected.feature_columns)}};
+  auto& [word, tag, features] = layout.selected;
   if (word.empty()) word = format == "conllu" || layout.find("form") ? "form" : "word";
   expect_column(layout, word, "Name the words' column so, or give -word_column.");
   for (const std::string& feature : features)

@@ -9,7 +9,8 @@
 
 namespace onmt {
 
-struct ColumnRoles {
+// The names of the columns that the model reads and predicts.
+struct SelectedColumns {
   std::string word_column;
   std::string tag_column;
   std::vector<std::string> feature_columns;
@@ -22,18 +23,20 @@ struct ColumnLayout {
 
   std::string format;  // conll, conllu or srl
   std::vector<std::string> columns;
-  ColumnRoles roles;
+  SelectedColumns selected;
 
-  // From InputForm::columns, if that is not empty.
+  // Parses InputForm::columns. Nothing if that is empty.
   static std::optional<ColumnLayout> stored_as(const std::string& yaml);
 
   void describe(OptionSet& v);
-  // With the format's defaults. Refuses one that lacks a column that the model reads.
+  // A copy with the format's defaults filled in. Throws if a column that the model reads is
+  // missing.
   ColumnLayout completed() const;
 
+  // Whether the tags are semantic roles, with one column for each predicate.
   bool has_roles() const { return format == "srl"; }
-  // On each word. A predicate's distance is one.
-  Index features() const { return std::ssize(roles.feature_columns) + (has_roles() ? 1 : 0); }
+  // The number of features per word. The distance to the predicate counts as a feature.
+  Index features() const { return std::ssize(selected.feature_columns) + (has_roles() ? 1 : 0); }
   std::optional<std::size_t> find(std::string_view name) const;
   // "3 columns (word pos tag)"
   std::string description() const;

@@ -16,7 +16,7 @@ namespace {
 using Cells = std::vector<ColumnSentence::Cell>;
 
 constexpr std::size_t kMaxSentenceLines = 1'000'000;
-constexpr Index kFarthestFromPredicate = 8;
+constexpr Index kMaxPredicateDistance = 8;
 
 Cells cells_between_spaces(std::string_view line) {
   Cells cells;
@@ -28,7 +28,7 @@ Cells cells_between_spaces(std::string_view line) {
   return cells;
 }
 
-// Without the spaces around them. Tabs at the line's end add none.
+// Cells are trimmed of spaces. Tabs at the end of the line add no cells.
 Cells cells_between_tabs(std::string_view line) {
   Cells cells;
   line = line.substr(0, line.find_last_not_of(" \t") + 1);
@@ -47,14 +47,14 @@ bool reads_as_comment(std::string_view line) {
          (line.starts_with("# ") && line.size() > 2 && line[2] >= 'a' && line[2] <= 'z');
 }
 
-// "1-2" or "2.1"
+// CoNLL-U's ids of multiword tokens ("1-2") and empty nodes ("2.1").
 bool is_range_or_empty_node(std::string_view id) {
   const std::size_t sign = id.find_first_not_of("0123456789");
   return sign > 0 && sign < id.size() - 1 && (id[sign] == '-' || id[sign] == '.') &&
          id[sign + 1] != '0';
 }
 
-// One token of a line of text, whatever the cell holds.
+// Replaces spaces and feature separators, so that the cell is exactly one token.
 std::string as_token(std::string_view cell) {
   const std::string text = replaced(with_single_spaces(cell), " ", "_");
   return text.empty() ? "_" : replaced(text, kFeatureSeparator, "│");
@@ -72,9 +72,9 @@ std::string found_in(const ColumnSentence& sentence, std::size_t token) {
 
 ColumnReader::ColumnReader(LineReader lines, ColumnLayout layout, bool needs_tags)
     : lines_(std::move(lines)), layout_(std::move(layout)), needs_tags_(needs_tags) {
-  if (needs_tags && !layout_.has_roles() && !layout_.find(layout_.roles.tag_column))
+  if (needs_tags && !layout_.has_roles() && !layout_.find(layout_.selected.tag_column))
     throw InputError("The {} have no '{}'. Check -tag_column.", layout_.description(),
-                     layout_.roles.tag_column);
+                     layout_.selected.tag_column);
 }
 
 bool ColumnReader::next(ColumnSentence& sentence) {
@@ -101,7 +101,8 @@ bool ColumnReader::next(ColumnSentence& sentence) {
   return true;
 }
 
-// It adds a token, unless the line is a comment, a document's start, or not a word of CoNLL-U's.
+// Adds the last line as a token, unless it is a comment, -DOCSTART-, or a CoNLL-U range or empty
+// node.
 void ColumnReader::take_line(ColumnSentence& sentence) const {
   const std::string_view line = sentence.lines.back();
   const bool is_conllu = layout_.format == "conllu";
@@ -167,13 +168,13 @@ std::string ColumnReader::source_of(const ColumnSentence& sentence,
   std::string source;
   for (std::size_t t = 0; t < sentence.tokens.size(); ++t) {
     if (t > 0) source += ' ';
-    source += as_token(sentence.cell(t, *layout_.find(layout_.roles.word_column)));
-    for (const std::string& feature : layout_.roles.feature_columns)
+    source += as_token(sentence.cell(t, *layout_.find(layout_.selected.word_column)));
+    for (const std::string& feature : layout_.selected.feature_columns)
       source.append(kFeatureSeparator).append(as_token(sentence.cell(t, *layout_.find(feature))));
     if (predicate)
       source += fmt::format(
           "{}{:+}", kFeatureSeparator,
-          std::clamp(Index(t - *predicate), -kFarthestFromPredicate, kFarthestFromPredicate));
+          std::clamp(Index(t - *predicate), -kMaxPredicateDistance, kMaxPredicateDistance));
   }
   return source;
 }
@@ -183,7 +184,7 @@ std::optional<ColumnReader::Problem> ColumnReader::add_examples(ColumnSentence& 
   if (!layout_.has_roles()) {
     sentence.examples.push_back({source_of(sentence, std::nullopt)});
     std::string& tags = sentence.examples.back().tags;
-    if (const auto column = layout_.find(layout_.roles.tag_column))
+    if (const auto column = layout_.find(layout_.selected.tag_column))
       for (std::size_t t = 0; t < count; ++t)
         tags += (t > 0 ? " " : "") + as_token(sentence.cell(t, *column));
     return std::nullopt;
@@ -212,13 +213,13 @@ std::optional<ColumnReader::Problem> ColumnReader::add_examples(ColumnSentence& 
 std::string ColumnReader::with_tags(const ColumnSentence& sentence,
                                     std::span<const std::string> tags) const {
   std::vector<std::string> lines = sentence.lines;
-  // From the right, so that the places of the other cells hold.
+  // Edits from right to left, so that the offsets of the other cells stay valid.
   for (std::size_t e = tags.size(); e-- > 0;) {
     const std::vector<std::string_view> parts = split_at(tags[e], ' ');
     const std::size_t count = sentence.tokens[0].cells.size();
     const std::size_t column = layout_.has_roles()
                                    ? layout_.columns.size() + e
-                                   : layout_.find(layout_.roles.tag_column).value_or(count);
+                                   : layout_.find(layout_.selected.tag_column).value_or(count);
     const bool has_brackets =
         layout_.has_roles() && (column >= count || is_bracket_cell(sentence.cell(0, column)));
     const std::vector<std::string> cells =

@@ -19,16 +19,16 @@ struct ColumnSentence {
     std::size_t line;
     std::vector<Cell> cells;
   };
-  // One for a sentence; with roles, one for each predicate.
+  // A sentence gives one example or, with semantic roles, one for each predicate.
   struct Example {
     std::string source;  // Words with their features, as in a line of text.
     std::string tags;    // Empty if the file has none.
   };
 
   Index first_line = 0;
-  std::vector<std::string> lines;  // With the comments, and the blank line that ends it.
+  std::vector<std::string> lines;  // Includes comments and the closing blank line.
   std::vector<Token> tokens;
-  std::vector<Example> examples;  // None if it was skipped as bad.
+  std::vector<Example> examples;  // Empty if the sentence was skipped as bad.
 
   std::string_view cell(std::size_t token, std::size_t column) const {
     const auto [start, size] = tokens[token].cells[column];
@@ -39,7 +39,7 @@ struct ColumnSentence {
 
 class ColumnReader {
  public:
-  // `layout` is complete.
+  // `layout` comes from ColumnLayout::completed().
   ColumnReader(LineReader lines, ColumnLayout layout, bool needs_tags);
 
   const ColumnLayout& layout() const { return layout_; }
@@ -47,7 +47,7 @@ class ColumnReader {
   bool is_ready() { return lines_.is_ready(); }
 
   bool next(ColumnSentence& sentence);
-  // Its lines, with these tags for each example in place of any that they had.
+  // The sentence's lines, with `tags` (one string per example) replacing or adding the tag columns.
   std::string with_tags(const ColumnSentence& sentence, std::span<const std::string> tags) const;
 
  private:

@@ -39,7 +39,7 @@ std::optional<BySide<std::string>> wanted_columns(const std::vector<std::string>
   return BySide<std::string>{normalized(words[0]), normalized(words[1])};
 }
 
-std::optional<BySide<Index>> usual_columns(const Record& names) {
+std::optional<BySide<Index>> standard_columns(const Record& names) {
   const auto place_of = [&](std::string_view name) {
     return std::ranges::find(names, name,
                              [](const std::string& field) { return to_lower(normalized(field)); }) -
@@ -52,7 +52,7 @@ std::optional<BySide<Index>> usual_columns(const Record& names) {
   return std::nullopt;
 }
 
-bool names_no_text(const std::string& field) {
+bool is_metadata_name(const std::string& field) {
   constexpr std::array kNames = {"id", "key", "index", "label", "score", "url"};
   return std::ranges::count(kNames, to_lower(normalized(field))) > 0;
 }

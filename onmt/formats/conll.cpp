@@ -11,7 +11,7 @@ class TaggedSentences : public PairStream {
  public:
   TaggedSentences(CorpusFile& file, const std::string& format)
       : reader_(file.lines(),
-                ColumnLayout{format, file.options.columns, file.options.roles}.completed(),
+                ColumnLayout{format, file.options.columns, file.options.selected}.completed(),
                 /*needs_tags=*/true) {}
 
   std::string column_layout() const override { return to_yaml(to_settings(reader_.layout())); }
@@ -36,7 +36,7 @@ std::unique_ptr<PairStream> open_columns(CorpusFile& file) {
   return std::make_unique<TaggedSentences>(file, std::string(kFormat.name));
 }
 
-// After any comments, a line of ten columns for word 1.
+// Whether the first line after any comments has ten columns and the id 1.
 bool starts_as_conllu(std::string_view start) {
   while (start.starts_with('#') && start.find('\n') < start.size())
     start.remove_prefix(start.find('\n') + 1);

@@ -8,7 +8,6 @@
 #include "onmt/base/error.h"
 #include "onmt/base/in_words.h"
 #include "onmt/base/log.h"
-#include "onmt/base/unicode.h"
 #include "onmt/formats/file_start.h"
 #include "onmt/io/decoders.h"
 
@@ -18,20 +17,20 @@ namespace {
 constexpr std::reference_wrapper<const CorpusFormat> kCorpusFormats[] = {ONMT_CORPUS_FORMATS};
 
 std::string formats_in_words() {
-  std::vector<std::string> evident;
+  std::vector<std::string> detectable;
   std::vector<std::string> others;
   for (const CorpusFormat& format : kCorpusFormats)
-    (format.recognizes != nullptr ? evident : others).emplace_back(format.name);
-  return fmt::format("{}, which content tells; or {}.", in_words(evident, "or"),
+    (format.recognizes != nullptr ? detectable : others).emplace_back(format.name);
+  return fmt::format("{}, which content tells; or {}.", in_words(detectable, "or"),
                      in_words(others, "or"));
 }
 
 const CorpusFormat& format_of(const CorpusFile& file) {
   if (file.start.empty()) throw InputError("'{}' is empty. Check the path.", file.name);
   if (file.options.format.empty() && !file.options.delimiter.empty()) return kCsv;
-  const ColumnRoles& roles = file.options.roles;
+  const SelectedColumns& selected = file.options.selected;
   if (file.options.format.empty() && !kConllU.recognizes(file.start) &&
-      !(roles.word_column + roles.tag_column).empty())
+      !(selected.word_column + selected.tag_column).empty())
     return kConll;
   std::vector<std::string_view> names;
   for (const CorpusFormat& format : kCorpusFormats) {
@@ -59,7 +58,7 @@ void FormatOptions::describe(OptionSet& v) {
   v("columns", columns,
     "Source and target: numbers from 1, names in the header, or JSON keys such as translation.de. "
     "For conll and srl, a name for every column.");
-  roles.describe(v);
+  selected.describe(v);
   v("delimiter", delimiter, "Between a CSV file's columns, if it is not plain which.");
   v("header", header, "Whether the first row names the columns.", choices)
       .as_switch("true", "false");

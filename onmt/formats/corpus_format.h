@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,17 +20,17 @@ struct FormatOptions {
   Choice header = Choice::automatic;
   Choice quotes = Choice::automatic;
   BySide<std::string> languages;
-  ColumnRoles roles;
+  SelectedColumns selected;
 
   void describe(OptionSet& v);
 };
 
-// A file that has been opened and looked at.
+// An open file, with a copy of its start for detecting the format.
 struct CorpusFile {
   std::string name;
-  // Its first whole lines, in UTF-8, from the first character that is not blank.
+  // The first whole lines, in UTF-8, from the first character that is not blank.
   std::string start;
-  std::unique_ptr<ByteSource> text;  // All of it.
+  std::unique_ptr<ByteSource> text;  // The whole file, including `start`.
   const FormatOptions& options;
   const ReadOptions& reading;
 
@@ -40,9 +39,9 @@ struct CorpusFile {
 
 struct CorpusFormat {
   std::string_view name;
-  std::vector<std::string_view> options;       // Those of FormatOptions that it reads.
-  bool (*recognizes)(std::string_view start);  // Null if only -format can choose it.
-  // An untranslated entry comes with an empty target.
+  std::vector<std::string_view> options;       // The FormatOptions that apply to this format.
+  bool (*recognizes)(std::string_view start);  // Null if the format needs -format.
+  // The stream gives an untranslated entry as a pair with an empty target.
   std::unique_ptr<PairStream> (*open)(CorpusFile& file);
 };
 
@@ -51,8 +50,7 @@ std::unique_ptr<PairStream> open_as(CorpusFile& file) {
   return std::make_unique<Reader>(file);
 }
 
-// Each is defined in its own file. Naming it here registers it, and the first that recognises a
-// file reads it.
+// The list of formats. A file is read by the first format that recognises it.
 #define ONMT_CORPUS_FORMATS kTmx, kXliff, kJsonLines, kConllU, kPo, kTsv, kCsv, kConll, kSrl
 
 extern const CorpusFormat ONMT_CORPUS_FORMATS;

@@ -1,4 +1,4 @@
-// What the start of a file tells before it is read.
+// Inspects the start of a file, to detect its format and encoding.
 #pragma once
 
 #include <string>
@@ -8,10 +8,10 @@ namespace onmt {
 
 inline constexpr std::size_t kLookedAtBytes = 1 << 20;
 
-// Its whole lines, with LF, from the first character that is not blank.
+// The whole lines of `text`, with LF line ends, from the first character that is not blank.
 std::string first_lines(std::string text);
 
-// What an XML declaration or a PO header names, if that is not Unicode.
+// The encoding that an XML declaration or a PO header names. Empty if there is none, or it is UTF.
 std::string declared_encoding(std::string_view start);
 
 }  // namespace onmt

@@ -103,12 +103,12 @@ class JsonLinesReader : public PairStream {
 
   void choose_keys(const Record& names) {
     Record chosen;
-    if (const auto usual = usual_columns(names))
+    if (const auto usual = standard_columns(names))
       chosen = {names[(*usual)[kSource]], names[(*usual)[kTarget]]};
     for (const std::string& name : chosen.empty() ? names : Record{})
       if (names.size() == 2 || name.starts_with("translation.")) chosen.push_back(name);
     if (chosen.size() != 2 ||
-        (std::ranges::any_of(chosen, names_no_text) && chosen[0].size() + chosen[1].size() > 4))
+        (std::ranges::any_of(chosen, is_metadata_name) && chosen[0].size() + chosen[1].size() > 4))
       throw InputError("'{}' has texts under: {:.200}. Choose two with -columns.", reader_.name(),
                        fmt::to_string(fmt::join(names, ", ")));
     keys_ = {chosen[0], chosen[1]};

@@ -52,9 +52,9 @@ class KeyedFiles : public TwoFiles {
 
   bool next(SentencePair& pair) override {
     while (!has_ended_[kSource] || !has_ended_[kTarget]) {
-      turn_ = Side(1 - turn_);
+      side_ = Side(1 - side_);
       std::string line;
-      has_ended_[turn_] = has_ended_[turn_] || !readers_[turn_].next(line);
+      has_ended_[side_] = has_ended_[side_] || !readers_[side_].next(line);
       if (!is_blank(line) && take(KeyedLine(line), pair)) return true;
     }
     for (const Side side : kSides) reject_unmatched(side);
@@ -69,20 +69,20 @@ class KeyedFiles : public TwoFiles {
 
   // True if the line completes a pair.
   bool take(KeyedLine line, SentencePair& pair) {
-    LineReader& reader = readers_[turn_];
-    if (keys_[turn_].find(line.key)) {
+    LineReader& reader = readers_[side_];
+    if (keys_[side_].find(line.key)) {
       reader.reject(fmt::format("the key '{}' comes twice. Give each line its own.", line.key));
       return false;
     }
-    keys_[turn_].insert(line.key);
-    auto partner = waiting_[1 - turn_].extract(line.key);
+    keys_[side_].insert(line.key);
+    auto partner = waiting_[1 - side_].extract(line.key);
     if (partner.empty()) {
-      waiting_[turn_][line.key] = {reader.line_number(), std::move(line.text)};
+      waiting_[side_][line.key] = {reader.line_number(), std::move(line.text)};
       return false;
     }
-    pair.line = turn_ == kSource ? reader.line_number() : partner.mapped().line;
-    pair.text[turn_] = std::move(line.text);
-    pair.text[1 - turn_] = std::move(partner.mapped().text);
+    pair.line = side_ == kSource ? reader.line_number() : partner.mapped().line;
+    pair.text[side_] = std::move(line.text);
+    pair.text[1 - side_] = std::move(partner.mapped().text);
     return true;
   }
 
@@ -100,7 +100,7 @@ class KeyedFiles : public TwoFiles {
   BySide<TokenTable> keys_;
   BySide<std::unordered_map<std::string, Waiting>> waiting_;
   BySide<bool> has_ended_{};
-  Side turn_ = kTarget;
+  Side side_ = kTarget;
 };
 
 class OneFile : public PairStream {
@@ -111,7 +111,7 @@ class OneFile : public PairStream {
     if (!reader_.next(pair.text[kTarget])) return false;
     pair.text[kSource] = pair.text[kTarget];
     pair.line = reader_.line_number();
-    pair.is_bad = is_blank(pair.text[kTarget]);  // Between paragraphs, it is no loss to report.
+    pair.is_bad = is_blank(pair.text[kTarget]);  // Blank lines are skipped without a report.
     return true;
   }
 

@@ -1,4 +1,4 @@
-// Corpora of plain lines.
+// Readers for corpora that have one file for each side, and for monolingual text.
 #pragma once
 
 #include <memory>
@@ -9,21 +9,21 @@
 
 namespace onmt {
 
-// Line i of one translates line i of the other. Refuses files that differ in length by more than
-// blank lines at the end.
+// Line i of the target file translates line i of the source file. The files must be equally long,
+// apart from blank lines at the end.
 std::unique_ptr<PairStream> open_aligned(const BySide<std::string>& paths,
                                          const ReadOptions& reading);
 
-// Each line starts with a key, by which the sides match, in any order. Lines wait in memory for
-// their partners.
+// Each line starts with a key, and equal keys form a pair, in any order. A line is kept in memory
+// until its partner is read.
 std::unique_ptr<PairStream> open_keyed(const BySide<std::string>& paths,
                                        const ReadOptions& reading);
 
 // Each line is both sides of a pair.
 std::unique_ptr<PairStream> open_monolingual(const std::string& path, const ReadOptions& reading);
 
-// Sequences of frames with their lines of text: by key, for which the text waits in memory, or else
-// in order. A pair's source text is a placeholder for each frame, so that lengths count as usual.
+// The source is sequences of vectors, matched with target lines in order, or by key with the target
+// held in memory. A pair's source text has one "." for each frame, so that length filters work.
 std::unique_ptr<PairStream> open_frame_pairs(const BySide<std::string>& paths, bool has_keys,
                                              const ReadOptions& reading);
 

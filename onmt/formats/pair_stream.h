@@ -1,7 +1,6 @@
-// Parallel text on its way through preprocessing, a block at a time.
+// The interface of all corpus readers, and a parallel loop over their sentence pairs.
 #pragma once
 
-#include <array>
 #include <string>
 #include <vector>
 
@@ -20,21 +19,21 @@ struct SentencePair {
   std::vector<float> frames;  // If the source is vectors.
   std::string surface_form;   // See TokenPair.
   BySide<std::uint64_t> hashes{};
-  bool is_bad = false;  // A line that is being skipped.
+  bool is_bad = false;  // The pair is to be skipped.
 };
 
 class PairStream {
  public:
   virtual ~PairStream() = default;
 
-  // Sets the line and the text. False at the end.
+  // Sets the pair's line and text. False at the end.
   virtual bool next(SentencePair& pair) = 0;
 
-  // What the file calls its sides, if anything. Known once a pair has been read.
+  // The file's names for its two sides, if it has any. Known once a pair has been read.
   virtual BySide<std::string> side_names() const { return {}; }
-  // True where the format says so. A column's name may or may not be a language.
+  // True if the format defines those names as language codes, as TMX does and CSV does not.
   virtual bool names_are_languages() const { return false; }
-  // As in InputForm. The size is known once a frame has been read.
+  // The fields of InputForm. The frame size is known once a frame has been read.
   virtual std::string column_layout() const { return ""; }
   virtual Index frame_size() const { return 0; }
   virtual void expect_frame_size(Index /*size*/) {}
@@ -42,8 +41,8 @@ class PairStream {
 
 using PairBlock = std::vector<SentencePair>;
 
-// Runs `prepare` on each pair on all threads, while one of them reads ahead, and then `consume` on
-// each block, in order. Memory is that of two blocks.
+// Reads the stream in blocks. Runs `prepare` on a block's pairs in parallel while the next block is
+// read, then `consume` on the block. At most two blocks are in memory.
 void for_each_block(PairStream& stream, ThreadPool& pool, FunctionRef<void(SentencePair&)> prepare,
                     FunctionRef<void(const PairBlock&)> consume);
 

@@ -9,7 +9,7 @@
 namespace onmt {
 namespace {
 
-// Of a header line such as "Language: sr_RS@latin". Empty for a template, and for the locale C.
+// The language in a header line such as "Language: sr_RS@latin". Empty for a template or locale C.
 std::string po_language(const std::string& header, const std::string& key) {
   std::string code;
   for_each_part(header, '\n', [&](std::string_view line) {

@@ -9,8 +9,8 @@
 namespace onmt {
 namespace {
 
-constexpr std::string_view kEscapes = "ntrabfv\"\\'?";
-constexpr std::string_view kMeanings = "\n\t\r\a\b\f\v\"\\'?";
+constexpr std::string_view kEscapeLetters = "ntrabfv\"\\'?";
+constexpr std::string_view kEscapedCharacters = "\n\t\r\a\b\f\v\"\\'?";
 
 // Takes the digits of an octal or hexadecimal escape off `text`.
 char escaped_byte(std::string_view& text, int base, std::size_t max_digits) {
@@ -21,7 +21,7 @@ char escaped_byte(std::string_view& text, int base, std::size_t max_digits) {
   return char(value);
 }
 
-// Appends the strings in quotes that make up `text`. False if it is anything else.
+// Appends the contents of the quoted strings in `text`. False if `text` holds anything else.
 bool append_strings(std::string_view text, std::string& value) {
   bool is_inside = false;
   while (!text.empty()) {
@@ -33,8 +33,8 @@ bool append_strings(std::string_view text, std::string& value) {
       if (!is_blank({&c, 1})) return false;
     } else if (c != '\\') {
       value += c;
-    } else if (!text.empty() && kEscapes.find(text[0]) != std::string_view::npos) {
-      value += kMeanings[kEscapes.find(text[0])];
+    } else if (!text.empty() && kEscapeLetters.find(text[0]) != std::string_view::npos) {
+      value += kEscapedCharacters[kEscapeLetters.find(text[0])];
       text.remove_prefix(1);
     } else {
       const bool is_hexadecimal = text.starts_with('x');
@@ -101,7 +101,7 @@ void PoEntries::take(std::string_view line) {
 }
 
 void PoEntries::take_comment(std::string_view line) {
-  if (line.starts_with("#~")) draft_ = {};  // Obsolete, and so are the flags before it.
+  if (line.starts_with("#~")) draft_ = {};  // An obsolete entry: drop its flags too.
   PoEntry& entry = draft_.entry;
   if (line.starts_with("#|") && entry.opening_line == 0) entry.opening_line = reader_.line_number();
   if (!line.starts_with("#,")) return;
@@ -128,9 +128,9 @@ void PoEntries::end_entry() {
 std::string po_string(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : text) {
-    const std::size_t escape = kMeanings.find(c);
+    const std::size_t escape = kEscapedCharacters.find(c);
     if (escape != std::string_view::npos && c != '\'' && c != '?')
-      quoted += {'\\', kEscapes[escape]};
+      quoted += {'\\', kEscapeLetters[escape]};
     else if (c != '\0')
       quoted += c;
   }

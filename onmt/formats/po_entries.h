@@ -1,4 +1,4 @@
-// The entries of gettext's PO files, for those who read pairs and those who fill them in.
+// Parses gettext's PO files into entries, for the corpus reader and for translating in place.
 #pragma once
 
 #include <map>
@@ -12,14 +12,14 @@ struct PoEntry {
   std::map<std::string, std::string> fields;  // By keyword, such as msgid or msgstr[0].
   bool is_fuzzy = false;
 
-  Index line = 0;          // Of its msgid.
-  Index flags_line = 0;    // Its "#," comment, if it has one.
-  Index opening_line = 0;  // The first after those comments that go before flags.
+  Index line = 0;          // The line of the msgid.
+  Index flags_line = 0;    // The line of the "#," comment, or 0.
+  Index opening_line = 0;  // The first "#|" or keyword line. A new "#," line goes before it.
   Index msgstr_line = 0;
   Index last_line = 0;
 };
 
-// Obsolete entries are passed over, and so are bad ones if bad lines are skipped.
+// Skips obsolete entries, and also bad entries if bad lines are to be skipped.
 class PoEntries {
  public:
   explicit PoEntries(LineReader reader) : reader_(std::move(reader)) {}
@@ -44,7 +44,7 @@ class PoEntries {
   PoEntry ready_;
 };
 
-// In quotes, with escapes.
+// The text as a PO string literal: quoted and escaped.
 std::string po_string(std::string_view text);
 
 // Whether the header's first plural form is the singular. In Arabic, it is for zero.

@@ -19,7 +19,7 @@ class RecordParser {
 
   const Record& fields() const { return fields_; }
   Index quoted_fields() const { return quoted_fields_; }
-  // Those with a quotation mark that does not enclose them.
+  // The number of unquoted fields that contain a quotation mark.
   Index bare_fields_with_quotes() const { return bare_fields_with_quotes_; }
 
  private:

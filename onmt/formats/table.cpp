@@ -36,7 +36,7 @@ class TableReader : public PairStream {
   bool next(SentencePair& pair) override {
     while (next_record(pair.line)) {
       if (!columns_ && choose_columns(parser_.fields())) header_ = parser_.fields();
-      if (parser_.fields() == header_) continue;  // Joined files repeat it.
+      if (parser_.fields() == header_) continue;  // Concatenated files repeat the header.
       for (const Side side : kSides) pair.text[side] = parser_.fields()[(*columns_)[side]];
       return true;
     }
@@ -49,7 +49,7 @@ class TableReader : public PairStream {
   }
 
  private:
-  // Past a fault in a record of several lines, nothing tells where the next record starts.
+  // After an error in a record of several lines, the start of the next record cannot be found.
   [[noreturn]] void refuse_to_skip(Index line) const {
     throw InputError("{}:{}: {} With fields that span lines, no bad line can be skipped.",
                      reader_.name(), line,
@@ -57,7 +57,7 @@ class TableReader : public PairStream {
   }
 
   bool next_record(Index& first_line) {
-    Index bytes = 0;  // Of an unfinished record.
+    Index bytes = 0;  // The size of the unfinished record so far.
     for (std::string line; reader_.next(line);) {
       if (title_lines_ > 0 && !is_blank(line)) {
         --title_lines_;
@@ -85,8 +85,7 @@ class TableReader : public PairStream {
     return false;
   }
 
-  // A stray delimiter would put one side's words into the other. Empty fields at the end are
-  // harmless.
+  // A row with an extra delimiter would mix up the sides. Empty fields at the end are harmless.
   bool has_usual_width() const {
     const Record& fields = parser_.fields();
     const Index usual = std::max<Index>(width_, 2);
@@ -118,7 +117,7 @@ class TableReader : public PairStream {
   // Returns whether the first row is a header.
   bool choose_columns(const Record& first) {
     const auto wanted = wanted_columns(options_.columns);
-    const auto usual = usual_columns(first);
+    const auto usual = standard_columns(first);
     columns_ = wanted ? BySide<Index>{place_of((*wanted)[kSource], first),
                                       place_of((*wanted)[kTarget], first)}
                       : usual.value_or(BySide<Index>{0, 1});
@@ -135,7 +134,7 @@ class TableReader : public PairStream {
         !looks_named && (has_header || std::ranges::count_if(first, is_column_name) > 1);
     const bool has_labels = 2 * sample_.labelled > sample_.records - (has_header ? 1 : 0);
     const bool names_labels =
-        names_no_text(source) && is_column_name(target) && (has_labels || target.size() > 2);
+        is_metadata_name(source) && is_column_name(target) && (has_labels || target.size() > 2);
     if (!wanted && !usual && (names_labels || (width_ > 2 && (has_other_names || has_labels))))
       throw InputError(
           "'{}' has {} columns, and the first two do not look like its text. Choose with -columns. "

@@ -7,12 +7,11 @@
 #include "onmt/base/error.h"
 #include "onmt/base/unicode.h"
 #include "onmt/formats/record_parser.h"
-#include "onmt/text/tokenizer.h"
 
 namespace onmt {
 namespace {
 
-// A number, an address or a key, and so no text to translate.
+// Whether the field is a number, a URL or a key, rather than text to translate.
 bool is_label(const std::string& field) {
   const std::string text = with_single_spaces(field);
   const auto has = [&](const char* characters) {
@@ -55,7 +54,7 @@ TableTrial::TableTrial(std::string_view start, char delimiter, bool has_quotes) 
     ++filled_widths[fields.rend() - std::find_if_not(fields.rbegin(), fields.rend(), is_blank)];
     labelled += fields.size() > 1 && (is_label(fields[0]) || is_label(fields[1])) ? 1 : 0;
     for (const std::string& field : fields)
-      inner_signs += field.find_first_of("\",;\t\n") != std::string::npos ? 1 : 0;
+      need_quoting += field.find_first_of("\",;\t\n") != std::string::npos ? 1 : 0;
   });
   quoted = parser.quoted_fields();
   bare_quotes = parser.bare_fields_with_quotes();
@@ -93,12 +92,13 @@ char csv_delimiter(const CorpusFile& file) {
   return semicolon.fit > comma.fit ? ';' : ',';
 }
 
-// Raw TSV has quotation marks wherever its text does. A spreadsheet's has them only around fields.
+// Raw TSV has quotation marks anywhere in its text. A spreadsheet's TSV has them only around
+// fields.
 bool tsv_has_quotes(std::string_view start) {
   const TableTrial trial(start, '\t', true);
   return trial.quoted > 0 && trial.malformed == 0 && trial.bare_quotes == 0 &&
          trial.fit >= TableTrial(start, '\t', false).fit &&
-         (trial.inner_signs > 0 || trial.quoted >= std::ranges::count(start, '\t'));
+         (trial.need_quoting > 0 || trial.quoted >= std::ranges::count(start, '\t'));
 }
 
 Index title_lines(std::string_view start, char delimiter) {
@@ -108,7 +108,7 @@ Index title_lines(std::string_view start, char delimiter) {
   Index lines = 0;
   for_each_part(start, '\n', [&](std::string_view line) {
     if (found || lines > kMaxTitleLines || is_blank(line)) return;
-    // Two letters could be a word of the text.
+    // Below the first line, a two-letter language code is more likely an ordinary word.
     const auto is_name = [&](const std::string& field) {
       return (lines == 0 || field.size() > 2) && is_column_name(field);
     };

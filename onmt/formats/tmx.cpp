@@ -16,7 +16,7 @@ std::string language_code(std::string_view code) {
   return replaced(to_lower(code.substr(0, 40)), "_", "-");
 }
 
-// An option that allows several languages chooses none.
+// The language of -src_lang or -tgt_lang. "mul" selects no language.
 std::string chosen_code(std::string_view option) {
   return language_code(option) == kMultipleLanguages ? "" : language_code(option);
 }
@@ -70,7 +70,8 @@ class TmxReader : public XmlPairs {
     log::info("'{}': from {} to {}.", this->name(), languages_[kSource], languages_[kTarget]);
   }
 
-  // A language that was not given is the first that the other side does not take.
+  // The unit's best variant for a side. If the side's language is still unknown, it becomes the
+  // first language that the other side does not use.
   const Variant* take_variant(Side side, const Variant* taken) {
     const Variant* best = nullptr;
     const std::string& other = languages_[1 - side];

@@ -14,7 +14,7 @@ class XliffReader : public XmlPairs {
   bool names_are_languages() const override { return true; }
 
  private:
-  static bool passes_on_translate(std::string_view name) {
+  static bool has_inherited_translate(std::string_view name) {
     return name == "file" || name == "group" || name == "trans-unit" || name == "unit";
   }
 
@@ -28,7 +28,7 @@ class XliffReader : public XmlPairs {
       languages_ = {std::string(element.attribute("srcLang")),
                     std::string(element.attribute("trgLang"))};
     if (const std::string_view own = element.attribute("translate");
-        passes_on_translate(element.name))
+        has_inherited_translate(element.name))
       translates_.push_back(own.empty() ? translates_.back() : own != "no");
     if (holds_a_pair(element.name)) {
       pair_ = {.line = line()};
@@ -44,7 +44,7 @@ class XliffReader : public XmlPairs {
   }
 
   void on_end(std::string_view name) override {
-    if (passes_on_translate(name) && translates_.size() > 1) translates_.pop_back();
+    if (has_inherited_translate(name) && translates_.size() > 1) translates_.pop_back();
     if (!holds_a_pair(name)) return;
     if (is_initial_ && pair_.text[kSource] == pair_.text[kTarget]) pair_.text[kTarget].clear();
     emit(std::exchange(pair_, {.line = pair_.line}));
@@ -64,7 +64,7 @@ class XliffReader : public XmlPairs {
 
   SentencePair pair_;
   BySide<std::string> languages_;
-  std::vector<bool> translates_ = {true};  // For each enclosing element that can say so.
+  std::vector<bool> translates_ = {true};  // The "translate" value of each open element.
   bool is_initial_ = false;
 };
 

@@ -8,12 +8,12 @@
 namespace onmt {
 namespace {
 
-// These hold the original document's markup, such as <b>, and not its text.
+// These elements hold the original document's markup, such as <b>, and not its text.
 bool holds_code(std::string_view name) {
   return name == "bpt" || name == "ept" || name == "ph" || name == "it" || name == "ut";
 }
 
-// XLIFF 2's way to write a control character.
+// Decodes <cp hex="...">, with which XLIFF 2 writes a control character.
 void append_code_point(std::string_view hexadecimal, std::string& text) {
   std::uint32_t code = 0;
   std::from_chars(hexadecimal.data(), hexadecimal.data() + hexadecimal.size(), code, 16);
@@ -54,7 +54,7 @@ void XmlPairs::element_ended(std::string_view element) {
     lacks_a_part_ = lacks_a_part_ || captured_->size() == part_start_;
   }
   if (depth() == captured_depth_ && captured_ != nullptr) {
-    if (std::exchange(lacks_a_part_, false)) captured_->clear();  // It is half translated.
+    if (std::exchange(lacks_a_part_, false)) captured_->clear();  // Only partly translated.
     captured_ = nullptr;
   }
   if (captured_ == nullptr) on_end(element);

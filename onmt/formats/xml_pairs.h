@@ -8,7 +8,7 @@
 
 namespace onmt {
 
-// What TMX and XLIFF share: the text of a segment.
+// The base of the TMX and XLIFF readers. It collects a segment's text without inline markup.
 class XmlPairs : public PairStream, protected XmlStream {
  public:
   explicit XmlPairs(CorpusFile& file) : XmlStream(std::move(file.text), file.name) {}
@@ -19,7 +19,7 @@ class XmlPairs : public PairStream, protected XmlStream {
   virtual void on_start(const Element& element) = 0;
   virtual void on_end(std::string_view name) = 0;
 
-  // From on_start(): the element's text goes to `text`, without the codes of its inline markup.
+  // Call from on_start() to collect the element's text in `text`, without inline markup.
   void capture(std::string& text);
   void emit(SentencePair pair) { ready_.push_back(std::move(pair)); }
 
@@ -32,8 +32,8 @@ class XmlPairs : public PairStream, protected XmlStream {
   std::string* captured_ = nullptr;
   std::size_t captured_depth_ = 0;
   std::size_t code_depth_ = 0;
-  std::string code_;            // The start of the markup that is being left out.
-  std::size_t part_depth_ = 0;  // Of a sentence within the segment.
+  std::string code_;            // The first bytes of the skipped markup, to find <br>.
+  std::size_t part_depth_ = 0;  // The depth of the open <mrk mtype="seg">, or 0.
   std::size_t part_start_ = 0;
   bool lacks_a_part_ = false;
 };

@@ -13,7 +13,7 @@ namespace onmt {
 namespace {
 
 constexpr std::size_t kMaxNesting = 256;
-constexpr std::size_t kFedAtOnce = 1 << 20;  // Expat rescans an unfinished tag at each feeding.
+constexpr std::size_t kChunkBytes = 1 << 20;  // Expat rescans an unfinished tag with each chunk.
 
 std::string_view local_name(std::string_view name) { return name.substr(name.find(':') + 1); }
 
@@ -99,8 +99,8 @@ void XmlStream::end(const char* /*name*/) {
 void XmlStream::text(const char* data, int size) { text_found({data, std::size_t(size)}); }
 
 void XmlStream::feed() {
-  std::string piece = pull_start(*source_, kFedAtOnce);
-  has_ended_ = piece.size() < kFedAtOnce;
+  std::string piece = pull_start(*source_, kChunkBytes);
+  has_ended_ = piece.size() < kChunkBytes;
   if (!std::exchange(has_started_, true)) {
     // Expat wants the declaration at the very start.
     const std::string_view before = std::string_view(piece).substr(0, piece.find('<'));

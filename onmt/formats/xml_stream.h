@@ -15,8 +15,8 @@ namespace onmt {
 // Whether the text is XML whose root element has that name.
 bool has_root(std::string_view start, std::string_view name);
 
-// Streams through Expat within fixed limits. Entities of the file's own are refused, and nothing
-// outside it is ever read.
+// A streaming XML parser over Expat, with limits on depth and size. It refuses custom entities, and
+// never reads external files.
 class XmlStream {
  public:
   XmlStream(std::unique_ptr<ByteSource> utf8, std::string name);
@@ -24,7 +24,7 @@ class XmlStream {
   XmlStream& operator=(const XmlStream&) = delete;
   virtual ~XmlStream() = default;
 
-  // Parses some more.
+  // Parses the next chunk of the input.
   void feed();
   bool has_ended() const { return has_ended_; }
 
@@ -44,9 +44,9 @@ class XmlStream {
 
   const std::string& name() const { return name_; }
   Index line() const;
-  // The root's is 1.
+  // The depth of the current element. The root has depth 1.
   std::size_t depth() const { return path_.size(); }
-  // The bytes of the tag at hand. An empty element ends with none, after its only tag.
+  // The byte range of the current tag. The range is empty at the end of an element like <a/>.
   std::size_t token_begin() const;
   std::size_t token_end() const;
 

@@ -10,15 +10,15 @@
 namespace onmt::metrics {
 namespace {
 
-constexpr Index kUsualOrder = 4;
+constexpr Index kDefaultOrder = 4;
 
-// Where the counts are: two lengths, then a pair for each order.
+// The layout of Counts: two lengths, then the matched and the total n-grams of each order.
 constexpr Index kHypothesisLength = 0;
 constexpr Index kReferenceLength = 1;
 constexpr Index matched(Index order) { return 2 * order; }
 constexpr Index proposed(Index order) { return 2 * order + 1; }
 
-// The shorter one wins a tie.
+// The reference length that is closest to `length`. The shorter reference wins a tie.
 Index closest_length(const std::vector<Symbols>& references, Index length) {
   const auto distance = [length](const Symbols& reference) {
     return std::pair(std::abs(std::ssize(reference) - length), reference.size());
@@ -40,14 +40,14 @@ class Bleu : public Metric {
   explicit Bleu(const MetricOptions& options)
       : tokenization_(options.tokenizer),
         lowercase_(options.lowercase),
-        order_(options.order.value_or(kUsualOrder)) {}
+        order_(options.order.value_or(kDefaultOrder)) {}
 
   std::string name() const override { return "BLEU"; }
 
   std::string signature() const override {
     return fmt::format("case:{}|eff:no|tok:{}|smooth:exp{}", lowercase_ ? "lc" : "mixed",
                        kTokenizationNames[int(tokenization_)],
-                       order_ == kUsualOrder ? "" : fmt::format("|order:{}", order_));
+                       order_ == kDefaultOrder ? "" : fmt::format("|order:{}", order_));
   }
 
   Counts count(std::string_view hypothesis,
@@ -95,7 +95,7 @@ class Bleu : public Metric {
     return counts;
   }
 
-  // In percent. As in NIST's script, orders without a match are credited with 1/2, 1/4, ... of one.
+  // In percent. NIST smoothing: the orders without a match count 1/2, 1/4, ... of a match.
   std::vector<double> precisions(const Counts& sums) const {
     std::vector<double> result(order_);
     if (sums[matched(1)] == 0) return result;

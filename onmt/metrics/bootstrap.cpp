@@ -10,7 +10,7 @@
 namespace onmt::metrics {
 namespace {
 
-// Sample k draws the same sentences for every system, which is what pairs them.
+// Sample k draws the same sentences for both systems, which makes the test paired.
 std::vector<double> resampled_scores(const Metric& metric, std::span<const Counts> sentences,
                                      const BootstrapOptions& options, ThreadPool& pool) {
   const Index size = std::ssize(sentences);
@@ -34,7 +34,7 @@ Interval interval_of(std::vector<double> scores) {
   return {mean(scores), (scores[scores.size() - 1 - tail] - scores[tail]) / 2};
 }
 
-// Centred on zero, the resampled gaps stand for those that chance alone would give. A tie counts,
+// The resampled differences, centred on zero, are the null distribution. Ties count as extreme,
 // unlike in sacreBLEU, where a system differs significantly from itself.
 double p_value(const std::vector<double>& first, const std::vector<double>& second,
                double observed_gap) {

@@ -15,15 +15,16 @@ struct BootstrapOptions {
   void describe(OptionSet& v);
 };
 
+// The 95% confidence interval of the resampled scores.
 struct Interval {
-  double mean;        // Of the resampled scores.
-  double half_width;  // Of the range that holds the middle 95% of them.
+  double mean;
+  double half_width;
 };
 
 struct Comparison {
   Interval first;
   Interval second;
-  double p_value;  // The chance of so large a difference between two equally good systems.
+  double p_value;  // The probability of so large a difference between equally good systems.
 };
 
 // Both systems have one row per sentence of the same test set.

@@ -22,7 +22,7 @@ std::vector<TextView> split_words(TextView text);
 using Symbols = std::u32string;
 using SymbolsView = std::u32string_view;
 
-// Gives equal words equal symbols.
+// Metrics compare sequences of Symbols: code points, or word ids. This assigns the word ids.
 class WordSymbols {
  public:
   Symbols operator()(std::span<const TextView> words) {

@@ -14,12 +14,12 @@ namespace {
 constexpr double kBeta = 2;
 constexpr double kEpsilon = 1e-16;
 
-// The counts of one order. Those of all orders follow each other.
+// The n-gram counts of one order. Counts holds these for each order in turn.
 struct Overlap {
   static constexpr Index kSize = 3;
   double matched;
-  double proposed;
-  double expected;
+  double in_hypothesis;
+  double in_reference;
 };
 
 Overlap overlap_at(const Counts& counts, Index order) {
@@ -28,13 +28,13 @@ Overlap overlap_at(const Counts& counts, Index order) {
 }
 
 void append_overlaps(Counts& counts, SymbolsView hypothesis, SymbolsView reference, Index orders) {
-  const std::vector<Ngrams> proposed = ngrams_up_to(hypothesis, orders);
-  const std::vector<Ngrams> expected = ngrams_up_to(reference, orders);
+  const std::vector<Ngrams> in_hypothesis = ngrams_up_to(hypothesis, orders);
+  const std::vector<Ngrams> in_reference = ngrams_up_to(reference, orders);
   for (Index i = 0; i < orders; ++i) {
-    counts.push_back(double(count_common(proposed[i], expected[i])));
+    counts.push_back(double(count_common(in_hypothesis[i], in_reference[i])));
     // A reference that is too short for this order does not count against precision.
-    counts.push_back(expected[i].empty() ? 0 : double(proposed[i].size()));
-    counts.push_back(double(expected[i].size()));
+    counts.push_back(in_reference[i].empty() ? 0 : double(in_hypothesis[i].size()));
+    counts.push_back(double(in_reference[i].size()));
   }
 }
 
@@ -43,38 +43,40 @@ double f_score(double precision, double recall, double if_undefined) {
   return denominator > 0 ? (1 + kBeta * kBeta) * precision * recall / denominator : if_undefined;
 }
 
-// The F-score of the mean precision and recall, over the orders that both sides reach.
+// The F-score of the mean precision and recall, over the orders for which both sides have n-grams.
 double f_score_of_means(const Counts& counts, Index orders) {
   double precision = 0;
   double recall = 0;
   double reached = 0;
   for (Index i = 0; i < orders; ++i) {
-    const auto [matched, proposed, expected] = overlap_at(counts, i);
-    if (proposed == 0 || expected == 0) continue;
-    precision += matched / proposed;
-    recall += matched / expected;
+    const auto [matched, in_hypothesis, in_reference] = overlap_at(counts, i);
+    if (in_hypothesis == 0 || in_reference == 0) continue;
+    precision += matched / in_hypothesis;
+    recall += matched / in_reference;
     ++reached;
   }
   return reached > 0 ? f_score(precision / reached, recall / reached, 0) : 0;
 }
 
-// The original script's rule, in which an order that is not reached scores almost nothing.
+// As in chrF++.py: an order without n-grams scores epsilon.
 double sum_of_f_scores(const Counts& counts, Index orders) {
   double total = 0;
   for (Index i = 0; i < orders; ++i) {
-    const auto [matched, proposed, expected] = overlap_at(counts, i);
-    total += f_score(proposed > 0 ? matched / proposed : kEpsilon,
-                     expected > 0 ? matched / expected : kEpsilon, kEpsilon);
+    const auto [matched, in_hypothesis, in_reference] = overlap_at(counts, i);
+    total += f_score(in_hypothesis > 0 ? matched / in_hypothesis : kEpsilon,
+                     in_reference > 0 ? matched / in_reference : kEpsilon, kEpsilon);
   }
   return total;
 }
 
-// Splits off at most one ASCII mark per word, the last rather than the first.
-std::vector<TextView> split_words_and_marks(TextView text) {
-  const auto is_mark = [](char32_t c) { return c < 0x80 && std::ispunct(int(c)) != 0; };
+// Splits at most one ASCII punctuation mark off each word, preferring its end to its start.
+std::vector<TextView> words_and_punctuation(TextView text) {
+  const auto is_punct = [](char32_t c) { return c < 0x80 && std::ispunct(int(c)) != 0; };
   std::vector<TextView> tokens;
   for (const TextView word : split_words(text)) {
-    const std::size_t cut = is_mark(word.back()) ? word.size() - 1 : is_mark(word.front()) ? 1 : 0;
+    const std::size_t cut = is_punct(word.back())    ? word.size() - 1
+                            : is_punct(word.front()) ? 1
+                                                     : 0;
     if (cut > 0) tokens.push_back(word.substr(0, cut));
     tokens.push_back(word.substr(cut));
   }
@@ -96,17 +98,17 @@ class Chrf : public Metric {
                        eps_smoothing_ ? "no" : "yes", character_order_, word_order_);
   }
 
-  // The reference that gives this sentence its best score is the one that counts.
+  // Returns the counts against the reference that gives the best score.
   Counts count(std::string_view hypothesis,
                std::span<const std::string_view> references) const override {
     WordSymbols symbols;
-    const Sentence proposed = read(hypothesis, symbols);
+    const Sentence in_hypothesis = read(hypothesis, symbols);
     Counts best;
     for (const std::string_view reference : references) {
-      const Sentence expected = read(reference, symbols);
+      const Sentence in_reference = read(reference, symbols);
       Counts counts;
-      append_overlaps(counts, proposed.characters, expected.characters, character_order_);
-      append_overlaps(counts, proposed.words, expected.words, word_order_);
+      append_overlaps(counts, in_hypothesis.characters, in_reference.characters, character_order_);
+      append_overlaps(counts, in_hypothesis.words, in_reference.words, word_order_);
       if (best.empty() || score(counts) > score(best)) best = std::move(counts);
     }
     return best;
@@ -126,7 +128,7 @@ class Chrf : public Metric {
 
   Sentence read(std::string_view line, WordSymbols& symbols) const {
     Sentence sentence = {.characters = decode(line, lowercase_)};
-    if (word_order_ > 0) sentence.words = symbols(split_words_and_marks(sentence.characters));
+    if (word_order_ > 0) sentence.words = symbols(words_and_punctuation(sentence.characters));
     std::erase_if(sentence.characters, is_space);
     return sentence;
   }

@@ -18,7 +18,7 @@ double score_with(const metrics::Scorer& scorer, metrics::Lines hypotheses,
   return sentences.empty() ? 0 : metric->score(metrics::sum(sentences));
 }
 
-// Swapping two neighbours is one edit.
+// Damerau-Levenshtein distance: swapping two adjacent characters is one edit.
 Index edits_between(const std::u32string& a, const std::u32string& b) {
   std::array<std::vector<Index>, 3> rows;
   rows.fill(std::vector<Index>(b.size() + 1));

@@ -1,4 +1,4 @@
-// One number for raw translations, each with one reference.
+// Corpus-level scores of detokenized translations, each with one reference.
 #pragma once
 
 #include <span>
@@ -7,7 +7,7 @@
 
 namespace onmt {
 
-// With sacreBLEU's defaults, in percent. `language` is the references', and chooses the tokenizer.
+// In percent, with sacreBLEU's defaults. The target `language` chooses BLEU's tokenizer.
 double corpus_bleu(std::span<const std::string> hypotheses, std::span<const std::string> references,
                    std::string_view language = "");
 double corpus_chrf(std::span<const std::string> hypotheses,

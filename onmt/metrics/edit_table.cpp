@@ -13,7 +13,7 @@ constexpr double kBandRadius = 25;
 // The columns [first, end) that sacreBLEU computes in a row.
 std::pair<Index, Index> band(Index row, Index hypothesis_length, Index reference_length) {
   const double slope = double(reference_length) / double(hypothesis_length);
-  // A steep diagonal needs a wider band, or its rows would not touch.
+  // A steep diagonal needs a wider band, or the bands of adjacent rows would not overlap.
   const auto radius =
       Index(slope / 2 > kBandRadius ? std::ceil(slope / 2 + kBandRadius) : kBandRadius);
   const auto diagonal = Index(double(row) * slope);
@@ -59,7 +59,7 @@ Index EditTable::distance_of(SymbolsView reordered) const {
   return above.costs.back();
 }
 
-// Of equally cheap steps, the first below is taken. That decides which shifts TER tries.
+// Ties prefer a match or substitution, then a deletion. That order decides which shifts TER tries.
 Alignment EditTable::alignment() const {
   Index i = std::ssize(hypothesis_);
   Index j = std::ssize(reference_);

@@ -16,13 +16,13 @@ struct Alignment {
   std::vector<Index> covering_length;
 };
 
-// Refers to both sentences, which must outlive it.
+// Keeps views of both sentences, which must outlive the table.
 class EditTable {
  public:
   EditTable(SymbolsView hypothesis, SymbolsView reference);
 
   Index distance() const { return rows_.back().costs.back(); }
-  // The distance of the hypothesis in another order. Rows are reused as far as the two agree.
+  // The distance for a permutation of the hypothesis. The rows of the common prefix are reused.
   Index distance_of(SymbolsView reordered) const;
 
   Alignment alignment() const;

@@ -1,5 +1,5 @@
-// A metric turns each sentence into a few counts, and their sums into a score. That split is all
-// that threads and the bootstrap need to know.
+// A metric turns each sentence into counts (its sufficient statistics), and their sums into a
+// score. Threads and the bootstrap rely only on those two steps.
 #pragma once
 
 #include <span>
@@ -22,12 +22,12 @@ class Metric {
   // The settings that change the score, in sacreBLEU's words: "case:mixed|tok:13a".
   virtual std::string signature() const = 0;
 
-  // Always as many counts, whatever the sentence. Called from several threads at once.
+  // Returns the same number of counts for every sentence. Must be thread-safe.
   virtual Counts count(std::string_view hypothesis,
                        std::span<const std::string_view> references) const = 0;
   // In percent.
   virtual double score(const Counts& sums) const = 0;
-  // What explains the score, if anything does.
+  // Further figures to print after the score, such as BLEU's precisions.
   virtual std::string details(const Counts& /*sums*/) const { return ""; }
 };
 

@@ -13,10 +13,10 @@ using Ngrams = std::vector<SymbolsView>;
 // Element n - 1 holds the n-grams. They point into `symbols`.
 std::vector<Ngrams> ngrams_up_to(SymbolsView symbols, Index max_order);
 
-// Each n-gram as often as the side that has more of it.
+// The multiset union: each n-gram with the larger of its two counts.
 Ngrams unite(const Ngrams& a, const Ngrams& b);
 
-// Counts each n-gram as often as the side that has fewer of it.
+// The size of the multiset intersection.
 Index count_common(const Ngrams& a, const Ngrams& b);
 
 }  // namespace onmt::metrics

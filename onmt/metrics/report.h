@@ -14,10 +14,11 @@ struct SystemScore {
 };
 
 struct Report {
+  // The system that -compare names.
   struct Rival {
     std::string path;
     SystemScore system;
-    Comparison comparison;  // The rival is its second system.
+    Comparison comparison;  // `second` is the rival's interval.
   };
 
   std::string metric;

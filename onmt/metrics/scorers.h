@@ -26,7 +26,7 @@ struct MetricOptions {
 
 struct Scorer {
   std::string_view name;
-  std::vector<std::string_view> options;  // Those of MetricOptions that it reads.
+  std::vector<std::string_view> options;  // The MetricOptions that apply to this metric.
   std::unique_ptr<Metric> (*make)(const MetricOptions&);
 };
 
@@ -35,7 +35,7 @@ std::unique_ptr<Metric> make_metric(const MetricOptions& options) {
   return std::make_unique<Kind>(options);
 }
 
-// Each is defined in the file of its name. The first is the default.
+// Defined in bleu.cpp, chrf.cpp and ter.cpp. The first of kScorers is the default.
 extern const Scorer kBleu, kChrf, kTer;
 inline constexpr const Scorer* kScorers[] = {&kBleu, &kChrf, &kTer};
 

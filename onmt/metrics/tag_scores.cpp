@@ -28,13 +28,13 @@ std::vector<LabelledSpan> spans_in(std::span<const std::string_view> tags) {
       is_open = false;
       continue;
     }
-    const char place = tags[t][0];
+    const char prefix = tags[t][0];
     const std::string_view label = tags[t].substr(2);
-    if (is_open && (place == 'I' || place == 'E' || place == 'L') && spans.back().label == label)
+    if (is_open && (prefix == 'I' || prefix == 'E' || prefix == 'L') && spans.back().label == label)
       spans.back().bounds.back() = t;
     else
       spans.push_back({label, {t, t}});
-    is_open = place == 'B' || place == 'I';
+    is_open = prefix == 'B' || prefix == 'I';
   }
   return spans;
 }
@@ -58,12 +58,12 @@ std::vector<LabelledSpan> as_arguments(const std::vector<LabelledSpan>& spans) {
 }  // namespace
 
 bool marks_spans(const Vocabulary& tags) {
-  bool has_one = false;
+  bool has_span_tag = false;
   for (TokenId id = kSpecialTokens.size(); id < tags.size(); ++id) {
     if (!is_in_span(tags.token(id)) && tags.token(id) != "O") return false;
-    has_one = has_one || is_in_span(tags.token(id));
+    has_span_tag = has_span_tag || is_in_span(tags.token(id));
   }
-  return has_one;
+  return has_span_tag;
 }
 
 void TagScores::add(std::string_view gold, std::string_view predicted) {

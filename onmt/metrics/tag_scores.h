@@ -2,15 +2,13 @@
 
 #include <array>
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "onmt/text/vocabulary.h"
 
 namespace onmt {
 
-// Whether the tags are O and such as B-X: in the schemes BIO, IOB1, BIOES or BILOU.
+// Whether the tags form a span scheme: BIO, IOB1, BIOES or BILOU.
 bool marks_spans(const Vocabulary& tags);
 
 // Accuracy, and the F1 of spans that have the right label and both ends right, in percent.
@@ -21,10 +19,10 @@ class TagScores {
  public:
   explicit TagScores(bool are_roles) : are_roles_(are_roles) {}
 
-  // Tags with a space between them, as many of each.
+  // Both are space-separated tags, equal in number.
   void add(std::string_view gold, std::string_view predicted);
 
-  // To be summed over workers.
+  // The raw counts, for summing over workers.
   std::span<double> counts() { return counts_; }
 
   Index tokens() const { return Index(counts_[kTokens]); }

@@ -13,8 +13,8 @@
 namespace onmt::metrics {
 namespace {
 
-constexpr Index kLongestPhrase = 10;
-constexpr Index kFarthestMatch = 50;
+constexpr Index kMaxShiftLength = 10;
+constexpr Index kMaxShiftDistance = 50;
 constexpr Index kShiftsTriedPerSentence = 1000;
 
 // Words that the hypothesis has at `start`, and the reference at `match`.
@@ -42,7 +42,7 @@ Symbols shifted(Symbols words, const Shift& shift) {
   return words;
 }
 
-// It must be wrong where it is, missed where it would go, and not there already.
+// The phrase must have an error at its current place and at its match, and not be aligned there.
 bool is_worth_moving(const Phrase& phrase, const Alignment& alignment) {
   const auto any = [&](const std::vector<bool>& flags, Index from) {
     return std::count(flags.begin() + from, flags.begin() + from + phrase.length, true) > 0;
@@ -66,9 +66,9 @@ std::vector<Shift> possible_shifts(SymbolsView words, SymbolsView reference,
                                    const Alignment& alignment, Index limit) {
   std::vector<Shift> shifts;
   for (Index start = 0; start < std::ssize(words) && std::ssize(shifts) < limit; ++start) {
-    const SymbolsView longest = words.substr(start, kLongestPhrase);
-    const Index end = std::min(std::ssize(reference), start + kFarthestMatch + 1);
-    for (Index match = std::max<Index>(0, start - kFarthestMatch); match < end; ++match) {
+    const SymbolsView longest = words.substr(start, kMaxShiftLength);
+    const Index end = std::min(std::ssize(reference), start + kMaxShiftDistance + 1);
+    for (Index match = std::max<Index>(0, start - kMaxShiftDistance); match < end; ++match) {
       const Index common =
           std::ranges::mismatch(longest, reference.substr(match)).in1 - longest.begin();
       for (Index length = 1; length <= common; ++length)
@@ -78,15 +78,15 @@ std::vector<Shift> possible_shifts(SymbolsView words, SymbolsView reference,
   return shifts;
 }
 
-// The one that saves most edits, then the longest, then the earliest. None if none saves any.
+// The shift that saves most edits, then the longest, then the earliest. Nothing if no shift helps.
 std::optional<Shift> best_shift(const std::vector<Shift>& shifts, const Symbols& words,
                                 const EditTable& table) {
   std::optional<Shift> best;
-  std::tuple<Index, Index, Index, Index> best_merit;
+  std::tuple<Index, Index, Index, Index> best_rank;
   for (const Shift& shift : shifts) {
     const Index saved = table.distance() - table.distance_of(shifted(words, shift));
-    const std::tuple merit(saved, shift.length, -shift.start, -shift.target);
-    if (saved > 0 && merit > best_merit) std::tie(best, best_merit) = std::pair(shift, merit);
+    const std::tuple rank(saved, shift.length, -shift.start, -shift.target);
+    if (saved > 0 && rank > best_rank) std::tie(best, best_rank) = std::pair(shift, rank);
   }
   return best;
 }
@@ -114,7 +114,7 @@ class Ter : public Metric {
                        lowercase_ ? "lc" : "mixed");
   }
 
-  // The edits to the nearest reference, and the mean length of all.
+  // The fewest edits to any reference, and the mean length of the references.
   Counts count(std::string_view hypothesis,
                std::span<const std::string_view> references) const override {
     WordSymbols symbols;

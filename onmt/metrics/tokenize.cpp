@@ -22,8 +22,8 @@ bool is_number(char32_t c) { return (U_GET_GC_MASK(c) & U_GC_N_MASK) != 0; }
 bool is_punctuation(char32_t c) { return (U_GET_GC_MASK(c) & U_GC_P_MASK) != 0; }
 bool is_symbol(char32_t c) { return (U_GET_GC_MASK(c) & U_GC_S_MASK) != 0; }
 
-// The first range is sacreBLEU's slip for U+20000 to U+2A6D6. It splits off curly quotes, dashes
-// and arrows, and leaves the ideographs beyond U+FFFF joined.
+// The first range copies sacreBLEU's typo for U+20000 to U+2A6D6. As a result, curly quotes, dashes
+// and arrows are split off, and ideographs beyond U+FFFF are not.
 bool counts_as_chinese(char32_t c) {
   static constexpr std::pair<char32_t, char32_t> kRanges[] = {
       {0x2001, 0x2A6D}, {0x2E80, 0x2FDF}, {0x2FF0, 0x303F}, {0x3100, 0x312F}, {0x31A0, 0x31EF},
@@ -85,7 +85,7 @@ Text replace_all(TextView text, TextView from, TextView to) {
   return result.append(text);
 }
 
-// mteval-v13a read SGML.
+// Undoes SGML markup, as mteval-v13a does.
 Text without_markup(TextView text) {
   static constexpr std::pair<TextView, TextView> kMarkup[] = {
       {U"<skipped>", U""}, {U"&quot;", U"\""}, {U"&amp;", U"&"}, {U"&lt;", U"<"}, {U"&gt;", U">"}};

@@ -1,4 +1,4 @@
-// The tokenizers that BLEU is reported with. Their oddities are kept: published scores have them.
+// BLEU's standard tokenizers. Their quirks are kept, so that scores match published scores.
 #pragma once
 
 #include "onmt/metrics/characters.h"

@@ -15,7 +15,7 @@
 namespace onmt {
 namespace {
 
-// A line of the words, as vocabularies list them, and a line of each feature.
+// Splits tokens with features into parallel lines: one of the words, then one for each feature.
 std::vector<std::string> streams_of(std::string_view text, Index features, bool has_spans) {
   std::vector<std::string> streams(1 + features);
   for_each_part(text, ' ', [&](std::string_view token) {
@@ -26,8 +26,8 @@ std::vector<std::string> streams_of(std::string_view text, Index features, bool 
   return streams;
 }
 
-// It grows with the cube root of the text: 4,000 pieces for 4 MB, and 32,000 for 2 GB. A large
-// alphabet comes on top.
+// The default number of subwords grows with the cube root of the text: 4,000 for 4 MB, and 32,000
+// for 2 GB. The characters of a large alphabet are added to that.
 Index subword_size_for(Index corpus_bytes, Index characters) {
   constexpr Index kStep = 500;
   constexpr Index kSmallAlphabet = 200;
@@ -56,10 +56,10 @@ CodecBuilder::CodecBuilder(const PreprocessOptions& options, BySide<Index> featu
       features_lag_(options.time_shift_feature),
       is_shared_(options.share_vocab) {
   if (!options.vocab_from.empty()) {
-    take_over(options.vocab_from);
+    inherit_codecs(options.vocab_from);
     return;
   }
-  for (const Side side : sides()) draft_side(side, features[side]);
+  for (const Side side : sides()) set_up_side(side, features[side]);
   if (features_[kSource].empty() && features_[kTarget].empty() &&
       !options.features_vocabs_prefix.empty())
     log::warning("The text has no word features, so -features_vocabs_prefix has no effect.");
@@ -69,14 +69,14 @@ CodecBuilder::CodecBuilder(const PreprocessOptions& options, BySide<Index> featu
   }
 }
 
-void CodecBuilder::draft_side(Side side, Index features) {
+void CodecBuilder::set_up_side(Side side, Index features) {
   const PreprocessOptions::Language& language = options_.language(side);
   const ReadOptions& reading = options_.corpus.reading;
   Tokenizer::Parts parts = language.tokenizer.open(options_.normalization, reading);
   parts.given_features = features;
   tokenizers_[side] = Tokenizer(std::move(parts));
 
-  if (std::ssize(words_) == words_of(side)) {
+  if (std::ssize(words_) == vocabulary_of(side)) {
     words_.push_back({is_shared_ ? "shared" : kSideNames[side], TokenCounts(pool_),
                       language.vocabulary_limits()});
     if (!language.vocab.empty()) words_.back().given = read_dict(language.vocab, reading);
@@ -90,25 +90,26 @@ void CodecBuilder::draft_side(Side side, Index features) {
         "each feature.",
         kSideNames[side], count);
   for (Index f = 0; f < count; ++f) {
-    Draft& draft = add_feature(side, language.feature_limits(f));
+    VocabularyBuilder& builder = add_feature(side, language.feature_limits(f));
     const std::string& prefix = options_.features_vocabs_prefix;
-    if (!prefix.empty()) draft.given = read_dict(feature_dict_name(prefix, side, f), reading);
+    if (!prefix.empty()) builder.given = read_dict(feature_dict_name(prefix, side, f), reading);
   }
 }
 
-CodecBuilder::Draft& CodecBuilder::add_feature(Side side, const VocabularyLimits& limits) {
+CodecBuilder::VocabularyBuilder& CodecBuilder::add_feature(Side side,
+                                                           const VocabularyLimits& limits) {
   const auto name = fmt::format("{} feature {}", kSideNames[side], features_[side].size() + 1);
   features_[side].push_back({name, TokenCounts(pool_), limits});
   return features_[side].back();
 }
 
-void CodecBuilder::take_over(const std::string& path) {
+void CodecBuilder::inherit_codecs(const std::string& path) {
   const Archive archive = Archive::of_any_format(path);
   for (const Side side : sides()) {
     const Codec codec = Codec::load(archive, kSideNames[side]);
     if (codec.form().frame_size > 0)
       throw InputError("'{}' reads vectors, not words. Add -data_type feattext.", path);
-    taken_over_[side] = codec;
+    inherited_[side] = codec;
     tokenizers_[side] = codec.tokenizer();
     features_lag_ = codec.features_lag();
     words_.push_back({kSideNames[side], TokenCounts(pool_), {}, codec.vocabulary()});
@@ -118,7 +119,7 @@ void CodecBuilder::take_over(const std::string& path) {
 
 void CodecBuilder::add_tags(const TextSurvey& survey) {
   for (const Side side : sides()) {
-    std::optional<Codec>& codec = taken_over_[side];
+    std::optional<Codec>& codec = inherited_[side];
     if (!codec || codec->tokenizer().tags().empty() || sides().size() == 1) continue;
     codec = with_tags(*codec, survey.tags());
     tokenizers_[side] = codec->tokenizer();
@@ -136,7 +137,7 @@ std::vector<LineSample> CodecBuilder::sample(PairStream& text) const {
   for (SentencePair pair; text.next(pair); throw_if_stopped())
     for (const Side side : sides()) {
       const Index features = tokenizers_[side].features();
-      samples[words_of(side)].add(
+      samples[vocabulary_of(side)].add(
           features == 0 ? pair.text[side]
                         : streams_of(with_single_spaces(pair.text[side]), features, false)[0]);
     }
@@ -164,25 +165,25 @@ void CodecBuilder::learn_subwords(PairStream& text, const TextSurvey& survey) {
   if (const auto tags = survey.tags(); !tags.empty() && !has_features) {
     log::info("{} tags, such as {}, stay whole.", tags.size(), tags[0]);
     for (const Side side : sides())
-      if (words_of(side) == 0)
+      if (vocabulary_of(side) == 0)
         change_tokenizer(side, [&](auto& parts) { parts.imported_rules.tags = tags; });
   }
 
   std::vector<LineSample> samples = sample(text);
   std::vector<Index> bytes(samples.size());
-  for (const Side side : sides()) bytes[words_of(side)] += survey.bytes(side);
+  for (const Side side : sides()) bytes[vocabulary_of(side)] += survey.bytes(side);
   std::vector<std::optional<SubwordModel>> models(samples.size());
   const CallerStop* stop = CallerStop::current();
   pool_.for_each(std::ssize(models), [&](Index i) {
-    models[i] = learn_subwords(samples[i], bytes[i], words_[i].name, stop);
+    models[i] = learn_model(samples[i], bytes[i], words_[i].name, stop);
   });
   for (const Side side : sides())
-    change_tokenizer(side, [&](auto& parts) { parts.subwords = models[words_of(side)]; });
+    change_tokenizer(side, [&](auto& parts) { parts.subwords = models[vocabulary_of(side)]; });
   has_learned_ = true;
 }
 
-SubwordModel CodecBuilder::learn_subwords(LineSample& sample, Index corpus_bytes,
-                                          const std::string& name, const CallerStop* stop) const {
+SubwordModel CodecBuilder::learn_model(LineSample& sample, Index corpus_bytes,
+                                       const std::string& name, const CallerStop* stop) const {
   const Tokenizer& tokenizer = tokenizers_[sides()[0]];
   std::vector<std::string> lines = sample.take();
   for (std::string& line : lines) line = without_tags(tokenizer.normalize(line), tokenizer);
@@ -210,7 +211,7 @@ void CodecBuilder::note_unknown_characters(const std::vector<const SentencePair*
                                            Side side) {
   // A language model must keep the vocabulary of the model that it is fused with.
   if (!options_.byte_fallback || options_.corpus.data_type == DataType::monotext) return;
-  const std::optional<Codec>& codec = taken_over_[side];
+  const std::optional<Codec>& codec = inherited_[side];
   if (!codec || !codec->tokenizer().has_subwords() || codec->has_byte_fallback()) return;
   has_unknown_characters_[side] =
       has_unknown_characters_[side] || std::ranges::any_of(pairs, [&](const SentencePair* pair) {
@@ -218,15 +219,15 @@ void CodecBuilder::note_unknown_characters(const std::vector<const SentencePair*
       });
 }
 
-// Subwords that were taken over get bytes only if the text needs them, so that their vocabulary
-// otherwise stays the same.
+// Which sides get byte fallback. Subwords from -vocab_from get it only if the text has unknown
+// characters, so that their vocabulary otherwise stays the same.
 BySide<bool> CodecBuilder::sides_with_bytes() const {
   if (has_learned_ && options_.byte_fallback) {
     log::info("256 byte pieces come on top, for characters that the text lacks.");
     return {true, true};
   }
   BySide<bool> needs = has_unknown_characters_;
-  const auto& [source, target] = taken_over_;
+  const auto& [source, target] = inherited_;
   if (source && target && source->vocabulary() == target->vocabulary() &&
       source->tokenizer().has_subwords() && target->tokenizer().has_subwords())
     needs.fill(needs[kSource] || needs[kTarget]);
@@ -234,7 +235,7 @@ BySide<bool> CodecBuilder::sides_with_bytes() const {
     if (needs[side])
       log::info("'{}' lacks some characters of the text, so its {} vocabulary gains byte pieces.",
                 options_.vocab_from, kSideNames[side]);
-    needs[side] = needs[side] || (taken_over_[side] && taken_over_[side]->has_byte_fallback());
+    needs[side] = needs[side] || (inherited_[side] && inherited_[side]->has_byte_fallback());
   }
   return needs;
 }
@@ -250,12 +251,13 @@ void CodecBuilder::count(const std::vector<const SentencePair*>& pairs) {
     });
 
     for (Index stream = 0; stream <= tokenizer.features(); ++stream) {
-      Draft& draft = stream == 0 ? words_[words_of(side)] : features_[side][stream - 1];
-      if (draft.given) continue;
+      VocabularyBuilder& builder =
+          stream == 0 ? words_[vocabulary_of(side)] : features_[side][stream - 1];
+      if (builder.given) continue;
       std::vector<std::string_view> lines(pairs.size());
       for (std::size_t i = 0; i < pairs.size(); ++i)
         lines[i] = is_plain ? pairs[i]->text[side] : streams[i][stream];
-      draft.counts.add(lines);
+      builder.counts.add(lines);
     }
   }
 }
@@ -263,29 +265,30 @@ void CodecBuilder::count(const std::vector<const SentencePair*>& pairs) {
 BySide<Codec> CodecBuilder::finish(const InputForm& form, const BySide<std::string>& languages) {
   for (const Side side : sides())
     if (tokenizers_[side].has_subwords()) {
-      words_[words_of(side)].counts.add_characters();
-      words_[words_of(side)].limits = {};
+      words_[vocabulary_of(side)].counts.add_characters();
+      words_[vocabulary_of(side)].limits = {};
     }
   std::vector<Vocabulary> words;
   words.reserve(words_.size());
-  for (const Draft& draft : words_) words.push_back(draft.finish());
+  for (const VocabularyBuilder& builder : words_) words.push_back(builder.finish());
 
   const BySide<bool> has_bytes = sides_with_bytes();
   const auto codec_of = [&](Side side) {
     FeatureVocabularies features{.lag = side == kSource || features_lag_};
-    for (const Draft& draft : features_[side]) features.list.push_back(draft.finish());
-    Codec codec(words[words_of(side)], tokenizers_[side], std::move(features),
+    for (const VocabularyBuilder& builder : features_[side])
+      features.list.push_back(builder.finish());
+    Codec codec(words[vocabulary_of(side)], tokenizers_[side], std::move(features),
                 side == kSource ? form : InputForm{});
     if (has_bytes[side]) codec = codec.with_byte_fallback();
-    const bool inherits = languages[side].empty() && taken_over_[side];
-    return codec.with_language(inherits ? taken_over_[side]->language() : languages[side]);
+    const bool inherits = languages[side].empty() && inherited_[side];
+    return codec.with_language(inherits ? inherited_[side]->language() : languages[side]);
   };
   if (form.frame_size > 0)
     return {Codec(Vocabulary(std::vector<std::string>()), {}, {}, form), codec_of(kTarget)};
   return {codec_of(sides()[0]), codec_of(kTarget)};
 }
 
-Vocabulary CodecBuilder::Draft::finish() const {
+Vocabulary CodecBuilder::VocabularyBuilder::finish() const {
   Vocabulary vocabulary = given ? *given : counts.vocabulary(limits);
   if (vocabulary.size() == std::ssize(kSpecialTokens))
     throw InputError(

@@ -18,12 +18,12 @@ ColumnCheck::ColumnCheck(std::string file, ColumnLayout layout, const Codec& sou
     : file_(std::move(file)),
       layout_(std::move(layout)),
       features_(source.tokenizer().parts().given_features) {
-  columns_.push_back({layout_.roles.word_column, &source.vocabulary(), false});
-  for (Index f = 0; f < std::min(std::ssize(layout_.roles.feature_columns), features_); ++f)
-    columns_.push_back({layout_.roles.feature_columns[f], &source.features()[f],
+  columns_.push_back({layout_.selected.word_column, &source.vocabulary(), false});
+  for (Index f = 0; f < std::min(std::ssize(layout_.selected.feature_columns), features_); ++f)
+    columns_.push_back({layout_.selected.feature_columns[f], &source.features()[f],
                         source.features()[f].size() < kFewValues});
   columns_.push_back(
-      {layout_.has_roles() ? "roles" : layout_.roles.tag_column, &target.vocabulary(), true});
+      {layout_.has_roles() ? "roles" : layout_.selected.tag_column, &target.vocabulary(), true});
 }
 
 void ColumnCheck::Column::add(Index line, std::string_view cell) {
@@ -48,7 +48,7 @@ void ColumnCheck::add(Index line, std::string_view source, std::string_view tags
   for_each_part(tags, ' ', [&](std::string_view tag) { columns_.back().add(line, tag); });
 }
 
-// Words may all be new, in another domain, but then they are not a few that repeat.
+// Text of another domain also has many unknown words, but not the same few again and again.
 bool ColumnCheck::Column::is_shifted() const {
   const Index values = std::ssize(unknown_values);
   if (is_closed) return cells >= 10 && 3 * unknown > 2 * cells;

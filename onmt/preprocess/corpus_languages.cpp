@@ -52,7 +52,7 @@ BySide<std::string> CorpusLanguages::languages_of(const File& file) const {
   return languages;
 }
 
-// By the sides' names, which need not be languages.
+// Refuses a file whose column names, which need not be languages, are the first file's reversed.
 void CorpusLanguages::check_direction(const File& file) {
   BySide<std::string> names = file.pairs.side_names();
   for (std::string& name : names) name = to_lower(name.substr(0, name.find('-')));

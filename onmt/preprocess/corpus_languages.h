@@ -16,12 +16,12 @@ class CorpusLanguages {
   struct File {
     std::string description;  // For messages.
     BySide<std::string> paths;
-    const PairStream& pairs;  // Its first pair has been read.
+    const PairStream& pairs;  // The stream, after its first pair has been read.
     std::string_view first_source;
   };
   void add(const File& file);
 
-  // Empty where nothing says.
+  // A side's language is empty if neither the files nor the options name it.
   BySide<std::string> found() const { return overridden_by_options(found_); }
 
  private:

@@ -74,7 +74,7 @@ bool CorpusReader::next(SentencePair& pair) {
         return true;
       }
     } catch (const InputError&) {
-      part.warn_of_drift();  // It shows where unequal files part.
+      part.warn_of_drift();  // Shows where files of unequal length diverge.
       throw;
     }
     part.warn_of_drift();

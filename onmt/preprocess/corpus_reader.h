@@ -29,33 +29,34 @@ struct CorpusOptions {
   bool idx_files = false;
   DataType data_type = DataType::bitext;
 
-  // Those whose words are their own: not vectors, nor a copy of the other side.
+  // The sides that need a vocabulary: only the target, if the source is vectors or a copy of it.
   std::span<const Side> text_sides() const {
     return std::span(kSides).subspan(data_type == DataType::bitext ? 0 : 1);
   }
 };
 
-// The pairs of any number of files, without those that have an empty side. Lines count on from file
-// to file. It refuses a file with no pair, and warns of one whose sides drift apart.
+// Reads several files as one corpus, and drops pairs with an empty side. Line numbers continue from
+// file to file. Refuses a file with no pair, and warns if a file's sides become misaligned.
 class CorpusReader : public PairStream {
  public:
-  // Checks that all files can be read, but opens each only in its turn, since there may be
-  // hundreds. `options` and `languages` must outlive it. It adds each file to `languages`.
+  // Checks that all files are readable, but opens them one at a time, since there may be hundreds.
+  // `options` and `languages` must outlive the reader, which adds each file to `languages`.
   CorpusReader(const CorpusFiles& files, const CorpusOptions& options, CorpusLanguages& languages);
 
-  // On each word of the first pair.
+  // The number of features per word in the first pair.
   BySide<Index> find_features();
-  // From now on, a line with another number is a bad one.
+  // Later lines with a different number of features are bad lines.
   void expect_features(BySide<Index> counts) { features_ = counts; }
 
-  // Of the first file; complete after find_features().
+  // The form of the first file. Complete after find_features().
   const InputForm& form() const { return form_; }
-  // Its files must then have frames of the same size.
-  void follow(const CorpusReader& first) { form_.frame_size = first.form_.frame_size; }
+  void expect_frame_size_of(const CorpusReader& first) {
+    form_.frame_size = first.form_.frame_size;
+  }
 
   bool next(SentencePair& pair) override;
 
-  // Not counting blank lines at a file's end.
+  // The number of pairs dropped for an empty side, not counting blank lines at a file's end.
   Index empty_count() const { return empty_; }
 
  private:

@@ -9,13 +9,13 @@ namespace onmt {
 
 enum class Drop { empty, too_long, length_ratio, untranslated, duplicate, held_out };
 
-// What became of a corpus: pairs kept and dropped, lengths and unknown tokens.
+// Statistics of a corpus: pairs kept and dropped, lengths and unknown tokens.
 class CorpusReport {
  public:
   void add(const SentencePair& pair);
   Index kept() const { return pairs_; }
   void drop(Drop reason, Index pairs = 1) { dropped_.at(int(reason)) += pairs; }
-  // Also warns of a reason that takes more than a tenth. That of length has a warning of its own.
+  // Also warns if one reason dropped over 10% of the pairs. LengthFilter warns of long pairs.
   void log(std::string_view title, std::span<const Side> sides) const;
   // "3 with an empty side and 0 too long"
   std::string drops() const;

@@ -10,10 +10,10 @@
 
 namespace onmt {
 
-// Gathers a data set's arrays in scratch files, so that its size does not weigh on memory.
+// Collects a data set's arrays in scratch files, so that the data set need not fit in memory.
 class DatasetWriter {
  public:
-  // Of a pair without source ids, only the target is stored.
+  // For a pair without source ids, only the target is stored.
   explicit DatasetWriter(const std::string& output_prefix);
 
   void add_train(const SentencePair& pair) { train_.add(pair); }

@@ -7,10 +7,10 @@
 
 namespace onmt {
 
-// Finds where two sides slip against each other by a few lines.
+// Detects where the source and target files become misaligned by a few lines.
 //
-// A translation is about as long as its source (Gale and Church, 1993). For each shift, a running
-// sum (Page, 1954) gathers the evidence that lengths agree better with it than without.
+// A translation is about as long as its source (Gale and Church, 1993). For each shift, a CUSUM
+// test (Page, 1954) sums the evidence that lengths agree better with the shift than without.
 class DriftDetector {
  public:
   struct Drift {
@@ -20,7 +20,7 @@ class DriftDetector {
 
   void add(const SentencePair& pair);
 
-  // The first that is certain. For one that lasts to the latest line, less evidence will do.
+  // The first drift that passed the threshold. A drift that lasts to the end has a lower threshold.
   std::optional<Drift> found() const;
 
  private:
@@ -34,7 +34,7 @@ class DriftDetector {
   struct Evidence {
     double sum = 0;
     Index start = 0;       // The line since which the sum has been positive.
-    double certainty = 0;  // The same sum with a toll on each line, which chance cannot pay.
+    double certainty = 0;  // The sum with a penalty per line, so that noise keeps it near 0.
   };
 
   std::array<Line, kMaxShift + 1> recent_;  // Newest first.

@@ -29,15 +29,15 @@ LengthFilter::Verdict LengthFilter::judge(const SentencePair& pair) {
   }
   ++pairs_by_length_[std::max(source, target)];
   ++seen_;
-  if (fits(pair, kUsualLimit)) return Verdict::keep;
-  if (fits(pair, kHighestLimit)) return Verdict::wait;
+  if (fits(pair, kDefaultLimit)) return Verdict::keep;
+  if (fits(pair, kMaxAutomaticLimit)) return Verdict::wait;
   drop_as_too_long();
   return Verdict::drop;
 }
 
 void LengthFilter::choose_limits() {
-  chosen_limit_ = std::clamp(limit_keeping(0.99), kUsualLimit, kHighestLimit);
-  if (chosen_limit_ > kUsualLimit && (!given_[kSource] || !given_[kTarget]))
+  chosen_limit_ = std::clamp(limit_keeping(0.99), kDefaultLimit, kMaxAutomaticLimit);
+  if (chosen_limit_ > kDefaultLimit && (!given_[kSource] || !given_[kTarget]))
     log::info("The pairs are long, so the limit is {} tokens. -seq_length sets another.",
               chosen_limit_);
 }

@@ -7,14 +7,14 @@
 
 namespace onmt {
 
-// Drops tokenized pairs that are too long or of unlike lengths.
+// Drops tokenized pairs that are too long, or whose sides differ too much in length.
 //
-// Where no limit is given it is kUsualLimit, or as much more as keeps 99% of the pairs. That is
-// known only at the end, so pairs above kUsualLimit wait for choose_limits().
+// Without a given limit, the limit is kDefaultLimit, raised as needed to keep 99% of the pairs.
+// That is known only at the end, so longer pairs get Verdict::wait until choose_limits().
 class LengthFilter {
  public:
-  static constexpr Index kUsualLimit = 250;
-  static constexpr Index kHighestLimit = 1024;
+  static constexpr Index kDefaultLimit = 250;
+  static constexpr Index kMaxAutomaticLimit = 1024;
 
   LengthFilter(BySide<std::optional<Index>> limits, const FilterOptions& options,
                CorpusReport& report)
@@ -25,12 +25,12 @@ class LengthFilter {
   enum class Verdict { keep, drop, wait };
   Verdict judge(const SentencePair& pair);
 
-  // After all pairs have been judged.
+  // Call after all pairs have been judged. Then fits() decides the waiting pairs.
   void choose_limits();
   void drop_as_too_long();
   bool fits(const SentencePair& pair) const { return fits(pair, chosen_limit_); }
 
-  // Fails if nothing was kept, and warns if much was lost.
+  // Throws if no pair was kept, and warns if many were dropped.
   void check_losses() const;
 
  private:
@@ -38,10 +38,10 @@ class LengthFilter {
   Index limit_keeping(double share) const;
 
   BySide<std::optional<Index>> given_;
-  Index chosen_limit_ = kUsualLimit;
+  Index chosen_limit_ = kDefaultLimit;
   double max_ratio_;
   CorpusReport& report_;
-  std::map<Index, Index> pairs_by_length_;  // Of the longer side.
+  std::map<Index, Index> pairs_by_length_;  // By the length of the longer side.
   Index seen_ = 0;
   Index dropped_ = 0;
 };

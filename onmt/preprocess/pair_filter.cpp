@@ -9,7 +9,7 @@
 namespace onmt {
 namespace {
 
-constexpr Index kUsualHoldOut = 1000;
+constexpr Index kMaxDefaultHoldOut = 1000;
 constexpr Index kSentencesPerHeldOut = 20;
 
 std::uint64_t hash_of_both(const SentencePair& pair) {
@@ -46,28 +46,29 @@ bool PairFilter::accepts(const SentencePair& pair) {
 }
 
 void OverlapCheck::add_valid(const SentencePair& pair) {
-  unmet_.emplace(hash_of_both(pair), pair.line);
+  not_in_train_.emplace(hash_of_both(pair), pair.line);
   ++valid_;
 }
 
 void OverlapCheck::add_train(const SentencePair& pair) {
-  while (const auto entry = unmet_.extract(hash_of_both(pair))) met_.insert(entry.mapped());
+  while (const auto entry = not_in_train_.extract(hash_of_both(pair)))
+    in_train_.insert(entry.mapped());
 }
 
 void OverlapCheck::log() const {
-  if (met_.empty()) return;
-  const bool matters = 100 * std::ssize(met_) >= valid_;
+  if (in_train_.empty()) return;
+  const bool matters = 100 * std::ssize(in_train_) >= valid_;
   log::write(
       matters ? log::Level::warning : log::Level::info,
       fmt::format(
           "{} of {} validation pairs are in the training data too, the first on line {}.{}",
-          met_.size(), valid_, *met_.begin(),
+          in_train_.size(), valid_, *in_train_.begin(),
           matters ? " Validation will flatter the model: remove them from one of the two." : ""));
 }
 
 void HoldOut::consider(const SentencePair& pair) {
-  // Enough to tell whether there are sentences to spare.
-  const Index kept = size_ > 0 ? size_ + 1 : kUsualHoldOut * kSentencesPerHeldOut;
+  // Keeps the lowest hashes: enough for choose() to tell whether sentences remain for training.
+  const Index kept = size_ > 0 ? size_ + 1 : kMaxDefaultHoldOut * kSentencesPerHeldOut;
   if (std::ssize(lowest_) == kept && pair.hashes[kSource] > *lowest_.rbegin()) return;
   lowest_.insert(pair.hashes[kSource]);
   if (std::ssize(lowest_) > kept) lowest_.erase(*lowest_.rbegin());

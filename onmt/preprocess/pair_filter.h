@@ -1,4 +1,4 @@
-// The checks that need whole pairs, and no tokens.
+// Filters and checks that run on raw sentence pairs, before tokenization.
 #pragma once
 
 #include <cstdint>
@@ -20,10 +20,10 @@ struct FilterOptions {
   void describe(OptionSet& v);
 };
 
-// Sets the pair's hashes, which are equal for texts that differ only in spaces and accents' form.
+// Sets the pair's hashes from its normalised text.
 void hash_sides(SentencePair& pair);
 
-// Takes hashed pairs.
+// Drops duplicate and untranslated pairs. The pairs must have been through hash_sides().
 class PairFilter {
  public:
   PairFilter(const FilterOptions& options, CorpusReport& report)
@@ -37,7 +37,7 @@ class PairFilter {
   std::unordered_set<std::uint64_t> seen_;
 };
 
-// Counts the validation pairs that training has too.
+// Counts the validation pairs that are also in the training data.
 class OverlapCheck {
  public:
   void add_valid(const SentencePair& pair);
@@ -45,16 +45,16 @@ class OverlapCheck {
   void log() const;
 
  private:
-  std::unordered_multimap<std::uint64_t, Index> unmet_;  // Their lines.
-  std::set<Index> met_;
+  std::unordered_multimap<std::uint64_t, Index> not_in_train_;  // From a pair's hash to its line.
+  std::set<Index> in_train_;
   Index valid_ = 0;
 };
 
-// Chooses the validation pairs by their source's hash: the same ones on every run, whatever the
-// files' order, and with no copy of one left in training.
+// Holds out the pairs with the lowest source hashes for validation. The choice is the same on every
+// run and for any order of the files, and no copy of a held-out source stays in training.
 class HoldOut {
  public:
-  // With size 0, a twentieth of the sentences, and at most 1,000.
+  // Size 0 holds out 5% of the sentences, and at most 1,000.
   explicit HoldOut(Index size) : size_(size) {}
 
   void consider(const SentencePair& pair);

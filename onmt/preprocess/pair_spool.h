@@ -13,7 +13,7 @@ class PairSpool : public PairStream {
   explicit PairSpool(const std::string& output_prefix) : file_(output_prefix) {}
 
   void add(const SentencePair& pair);
-  // Call it between the last add() and the first next().
+  // Call between the last add() and the first next().
   void rewind() { file_.rewind(); }
   bool next(SentencePair& pair) override;
 

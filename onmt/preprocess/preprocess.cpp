@@ -4,7 +4,6 @@
 
 #include <deque>
 
-#include "onmt/base/caller_stop.h"
 #include "onmt/base/log.h"
 #include "onmt/base/unicode.h"
 #include "onmt/data/dataset.h"
@@ -21,7 +20,7 @@
 namespace onmt {
 namespace {
 
-// Constructing it checks every file, so that a wrong path shows before any work is done.
+// The constructor checks every path, so that a wrong path is reported before any work is done.
 class Preprocessor {
  public:
   Preprocessor(const PreprocessOptions& options, const Settings& given)
@@ -38,7 +37,7 @@ class Preprocessor {
     for (CorpusReader* reader : {&train_, &valid_, &test_}) {
       reader->expect_features({builder_.tokenizer(kSource).parts().given_features,
                                builder_.tokenizer(kTarget).parts().given_features});
-      reader->follow(train_);
+      reader->expect_frame_size_of(train_);
     }
     check_columns_options();
     for (const Side side : sides())
@@ -49,7 +48,7 @@ class Preprocessor {
   }
 
   void run() {
-    // The small files first, so that a fault in them does not wait for the large ones.
+    // The validation files are small, so reading them first reports their errors early.
     read_valid();
     PairSpool train = read_train();
     if (!options_.valid.is_given()) train = hold_out(train);
@@ -124,7 +123,7 @@ class Preprocessor {
 
   BySide<std::string> languages() const {
     BySide<std::string> found = languages_.found();
-    // The tags of a corpus in one file name its target languages better than its suffix does.
+    // If the language tags name other target languages than the file's suffix does, trust the tags.
     const auto names_another = [&](const std::string& tag) {
       return languages_differ(language_of_tag(tag), found[kTarget]);
     };
@@ -154,7 +153,8 @@ class Preprocessor {
     if (is_monolingual()) pair.text[kSource] = pair.text[kTarget];
   }
 
-  // Takes tokenized text. Spellings are kept where a tagger may want them.
+  // Sets the ids of a tokenized pair. For tagging data, also keeps the words for a character
+  // encoder.
   void look_up(SentencePair& pair, const BySide<Codec>& codecs) const {
     for (const Side side : sides())
       pair.ids[side] = codecs[side].look_up(pair.text[side], &pair.features[side]);
@@ -167,7 +167,7 @@ class Preprocessor {
       });
   }
 
-  // Those pairs that `keeps`, which sees them in order, after `prepare` has on any thread.
+  // Runs `prepare` on the pairs in parallel, then spools those that `keeps` accepts, in order.
   PairSpool filtered(PairStream& text, FunctionRef<void(SentencePair&)> prepare,
                      FunctionRef<bool(const SentencePair&)> keeps) {
     PairSpool spool(options_.save_data);
@@ -217,7 +217,8 @@ class Preprocessor {
         });
   }
 
-  // Drops the pairs that are surely out of order, and counts the tokens of those that stay.
+  // Tokenizes the pairs, applies the length filter, and counts the tokens of the pairs that pass.
+  // The result may still hold pairs above the final length limit, which encode_train() skips.
   PairSpool tokenize(PairStream& text, LengthFilter& lengths) {
     using Verdict = LengthFilter::Verdict;
     PairSpool spool(options_.save_data);

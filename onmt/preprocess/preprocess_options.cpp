@@ -1,7 +1,6 @@
 #include "onmt/preprocess/preprocess_options.h"
 
 #include <algorithm>
-#include <array>
 
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
@@ -37,7 +36,7 @@ void refuse_together(const Settings& given, const std::string& first, const std:
 }
 
 void check_vocabulary(Settings given, const std::string& side) {
-  // OpenNMT's saved configs list these defaults, which ask for nothing.
+  // OpenNMT's saved configs list these default values, so they do not count as given.
   for (const auto& [limit, usual] :
        {std::pair{"_vocab_size", "50000"}, {"_words_min_frequency", "0"}})
     if (given.contains(side + limit) && given.at(side + limit).values[0] == usual)
@@ -87,11 +86,11 @@ void check_data_type(const PreprocessOptions& options, const Settings& given) {
     const bool is_for_source_words = (name.starts_with("src_") && name != "src_seq_length") ||
                                      name.starts_with("tok_src_") || of_formats.contains(name) ||
                                      is_among({"share_vocab", "filter_untranslated", "test"});
-    const bool is_idle = type == DataType::feattext
-                             ? is_among({"train", "valid"})
-                             : is_among({"train_src", "train_tgt", "valid_src", "valid_tgt",
-                                         "src_seq_length", "max_length_ratio", "check_plength"});
-    if ((is_for_source_words || is_idle) &&
+    const bool is_unused = type == DataType::feattext
+                               ? is_among({"train", "valid"})
+                               : is_among({"train_src", "train_tgt", "valid_src", "valid_tgt",
+                                           "src_seq_length", "max_length_ratio", "check_plength"});
+    if ((is_for_source_words || is_unused) &&
         !(defaults.contains(name) && defaults.at(name).values == setting.values))
       throw InputError("-{} does not apply to -data_type {}. Remove it.", name,
                        type == DataType::feattext ? "feattext, whose vectors are in -train_src"
@@ -116,7 +115,7 @@ void check_files(const PreprocessOptions& options) {
                      options.save_data);
 }
 
-// The option by which tokens are words, as in OpenNMT, or nothing.
+// The name of an option that implies word tokens, as in OpenNMT. Empty if there is none.
 std::string option_that_implies_words(const PreprocessOptions& options, const Settings& values,
                                       const Settings& typed) {
   if (options.corpus.data_type != DataType::bitext) return "data_type";
@@ -228,7 +227,7 @@ void PreprocessOptions::describe(OptionSet& v) {
   v("seq_length", seq_length,
     fmt::format("Drop training pairs with more tokens on a side. By default {}, or up to {} where "
                 "that keeps 99% of the pairs; for vectors and CoNLL files, no limit.",
-                LengthFilter::kUsualLimit, LengthFilter::kHighestLimit),
+                LengthFilter::kDefaultLimit, LengthFilter::kMaxAutomaticLimit),
     at_least(1))
       .common();
   v("src_seq_length", src.seq_length, "The same for the source alone.", at_least(1));

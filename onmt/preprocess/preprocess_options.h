@@ -11,7 +11,7 @@
 
 namespace onmt {
 
-// An option without a value was not given, which tells a conflict from a default.
+// An empty std::optional is an option that was not given, so that defaults never cause a conflict.
 struct PreprocessOptions {
   struct Language {
     std::string vocab;
@@ -46,7 +46,7 @@ struct PreprocessOptions {
   std::optional<Index> seq_length;
   std::string vocab_from;
   bool share_vocab = false;
-  bool chooses_sharing = false;  // No option: checked() sets it if -share_vocab is not given.
+  bool chooses_sharing = false;  // Not an option. True if -share_vocab was not given.
   SubwordKind subword = SubwordKind::automatic;
   bool byte_fallback = true;
   std::optional<Index> subword_size;
@@ -60,8 +60,9 @@ struct PreprocessOptions {
 
   void describe(OptionSet& v);
 
-  // Refuses options that cannot apply together. In the result, what holds for both languages is
-  // set in each of them, and `subword` is none if another option implies words.
+  // Refuses conflicting options; `typed` lists those that the user set. In the result, options for
+  // both sides are copied to `src` and `tgt`, and `subword` is none if another option implies
+  // words.
   PreprocessOptions checked(const Settings& typed) const;
 };
 

@@ -10,8 +10,8 @@
 
 namespace onmt {
 
-// A file without a name, written and then read back, for what need not fit in memory. It lies
-// beside the output, because /tmp is often small or in memory itself.
+// An unlinked temporary file, which is written and then read back. It is created beside the output,
+// because /tmp is often small or in memory.
 class ScratchFile {
  public:
   explicit ScratchFile(const std::string& output_prefix);
@@ -25,7 +25,7 @@ class ScratchFile {
 
   // Ends the writing, and goes to the start.
   void rewind();
-  // Returns the number of bytes read, which falls short only at the end.
+  // Returns the number of bytes read, which is less than asked only at the end of the file.
   std::size_t read(std::span<std::byte> bytes);
 
  private:

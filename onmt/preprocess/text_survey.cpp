@@ -11,7 +11,7 @@ constexpr Index kInspectedInFull = 2000;
 constexpr Index kLaterInspectedOneIn = 50;
 constexpr std::size_t kMaxTags = 1000;
 
-// The marks as they stand on a piece of a word: "un@@ done", "▁un done", "un ￭done", "un ##done".
+// Whether a token has a subword mark, as in "un@@ done", "▁un done", "un ￭done" or "un ##done".
 bool has_mark(std::string_view word, std::string_view mark, bool is_first) {
   if (word.size() <= mark.size()) return false;
   if (mark == "@@") return word.ends_with(mark);

@@ -9,7 +9,7 @@
 
 namespace onmt {
 
-// What the training text is like, for the choices that the options leave open.
+// Statistics of the training text, from which the defaults for subwords are chosen.
 class TextSurvey {
  public:
   void add(const SentencePair& pair);
@@ -19,7 +19,7 @@ class TextSurvey {
   std::string_view subword_mark() const;
   // Whether most letters of one side are in the scripts of the other.
   bool shares_scripts() const;
-  // Those that start source lines, such as ">>fr<<", in byte order.
+  // The language tags, such as ">>fr<<", that start source lines, in byte order.
   std::vector<std::string> tags() const;
 
  private:

@@ -90,7 +90,7 @@ std::string BpeCodes::text() const {
 
 std::vector<std::string> BpeCodes::split(std::string_view word) const {
   std::vector<std::string> symbols = style_.symbols(word);
-  // The word's own characters for each symbol, since symbols hold markers and may be lowered.
+  // The original text of each symbol, since symbols hold markers and may be lowercased.
   std::vector<std::string> pieces(style_.marks_start() ? 1 : 0);
   for_each_character(word, [&](std::string_view one) { pieces.emplace_back(one); });
   pieces.resize(symbols.size());
@@ -103,7 +103,7 @@ std::vector<std::string> BpeCodes::split(std::string_view word) const {
   std::vector<Index> ranks(symbols.size());
   for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i] = rank_at(i);
 
-  // One sweep for each merge that applies, so a word of any length takes bounded passes.
+  // Each pass applies the best-ranked merge at all of its occurrences.
   for (Index best = std::ranges::min(ranks); best < none; best = std::ranges::min(ranks)) {
     std::vector<std::size_t> merged;
     std::size_t kept = 0;

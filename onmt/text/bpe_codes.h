@@ -12,7 +12,8 @@
 
 namespace onmt {
 
-// How a word starts out as symbols. A codes file's first line overrides it.
+// How a word is split into symbols before any merge. The header line of a codes file overrides
+// these settings.
 struct BpeStyle {
   enum class Mode { suffix, prefix, both, none };
 
@@ -20,7 +21,7 @@ struct BpeStyle {
   std::string end_marker = "</w>";
   std::string start_marker = "<w>";
   bool ignores_case = false;
-  bool fuses_end = false;  // The marker is part of the last character, as in version 0.2.
+  bool fuses_end = false;  // The end marker is joined to the last character (format 0.2).
 
   void describe(OptionSet& v, const std::string& prefix = "");
   bool operator==(const BpeStyle&) const = default;
@@ -33,10 +34,10 @@ struct BpeStyle {
 
 class BpeCodes {
  public:
-  // `name` is for messages.
+  // `name` is the file's name, for messages.
   BpeCodes(const std::vector<std::string>& lines, std::string_view name, BpeStyle style = {});
 
-  // As a file, with a header.
+  // The contents of a codes file, header included.
   std::string text() const;
   std::vector<std::string> split(std::string_view word) const;
 

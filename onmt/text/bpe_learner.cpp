@@ -20,20 +20,20 @@ void BpeMerger::add_word(std::span<const std::string_view> symbols, Index count)
   if (symbols.size() < 2) return;
   if (nodes_.size() + symbols.size() > INT32_MAX)
     throw InputError("There are too many distinct words to learn subwords from. Give less text.");
-  const auto first = Place(nodes_.size());
-  const auto last = Place(first + symbols.size() - 1);
-  for (Place place = first; place <= last; ++place)
-    nodes_.push_back({.symbol = intern(symbols[place - first]),
-                      .previous = place > first ? place - 1 : kNone,
-                      .next = place < last ? place + 1 : kNone,
+  const auto first = Position(nodes_.size());
+  const auto last = Position(first + symbols.size() - 1);
+  for (Position position = first; position <= last; ++position)
+    nodes_.push_back({.symbol = intern(symbols[position - first]),
+                      .previous = position > first ? position - 1 : kNone,
+                      .next = position < last ? position + 1 : kNone,
                       .word_count = count});
-  for (Place place = first; place < last; ++place) count_pair_at(place, +1);
+  for (Position position = first; position < last; ++position) count_pair_at(position, +1);
 }
 
-// Adds or removes the pair that starts at `place`, if there is one.
-void BpeMerger::count_pair_at(Place place, Index sign) {
-  if (place == kNone || nodes_[place].next == kNone) return;
-  const Node& node = nodes_[place];
+// Counts (+1) or uncounts (-1) the pair that starts at `position`, if there is one.
+void BpeMerger::count_pair_at(Position position, Index sign) {
+  if (position == kNone || nodes_[position].next == kNone) return;
+  const Node& node = nodes_[position];
   const Symbol right = nodes_[node.next].symbol;
   if (characters_[node.symbol] + characters_[right] > limits_.max_characters) return;
 
@@ -43,7 +43,7 @@ void BpeMerger::count_pair_at(Place place, Index sign) {
   if (occurrences.count == 0) {
     pairs_.erase(pair);
   } else if (sign > 0) {
-    occurrences.places.push_back(place);
+    occurrences.positions.push_back(position);
     if (!occurrences.has_grown) grown_.push_back(pair->first);
     occurrences.has_grown = true;
   }
@@ -82,15 +82,15 @@ std::optional<BpeMerger::Candidate> BpeMerger::take_best() {
   return std::nullopt;
 }
 
-void BpeMerger::merge_at(Place place, Symbol merged) {
-  Node& left = nodes_[place];
+void BpeMerger::merge_at(Position position, Symbol merged) {
+  Node& left = nodes_[position];
   Node& right = nodes_[left.next];
-  for (const Place old : {left.previous, place, left.next}) count_pair_at(old, -1);
+  for (const Position old : {left.previous, position, left.next}) count_pair_at(old, -1);
   left.symbol = merged;
   left.next = right.next;
   right.symbol = kNone;
-  if (left.next != kNone) nodes_[left.next].previous = place;
-  for (const Place fresh : {left.previous, place}) count_pair_at(fresh, +1);
+  if (left.next != kNone) nodes_[left.next].previous = position;
+  for (const Position fresh : {left.previous, position}) count_pair_at(fresh, +1);
 }
 
 std::optional<BpeMerger::Merge> BpeMerger::merge_next() {
@@ -99,12 +99,13 @@ std::optional<BpeMerger::Merge> BpeMerger::merge_next() {
   Merge merge{std::string(symbols_[best->left]), std::string(symbols_[best->right])};
   const Symbol merged = intern(merge.left + merge.right);
 
-  std::vector<Place> places = std::exchange(pairs_.at(key_of(best->left, best->right)).places, {});
-  std::ranges::sort(places);  // In "aaa", the first two are joined.
-  for (const Place place : places) {
-    const Node& node = nodes_[place];
+  std::vector<Position> positions =
+      std::exchange(pairs_.at(key_of(best->left, best->right)).positions, {});
+  std::ranges::sort(positions);  // In "aaa", the first two are joined.
+  for (const Position position : positions) {
+    const Node& node = nodes_[position];
     if (node.symbol == best->left && node.next != kNone && nodes_[node.next].symbol == best->right)
-      merge_at(place, merged);
+      merge_at(position, merged);
   }
   return merge;
 }

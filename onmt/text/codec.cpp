@@ -7,8 +7,8 @@
 namespace onmt {
 namespace {
 
-// The longest start of `piece` that is in the vocabulary, or else its first character.
-std::string_view longest_known_start(std::string_view piece, const Vocabulary& vocabulary) {
+// The longest prefix of `piece` that is in the vocabulary, or else its first character.
+std::string_view longest_known_prefix(std::string_view piece, const Vocabulary& vocabulary) {
   constexpr std::size_t kMaxPieceBytes = 256;
   const std::string_view shortest = first_character(piece);
   piece = piece.substr(0, kMaxPieceBytes);
@@ -95,7 +95,7 @@ void Codec::for_each_position(std::string_view tokenized, std::vector<TokenId>* 
     if (id != kUnknown || !splits_unknown_pieces || SubwordModel::is_byte(token))
       return add(token, id);
     while (!token.empty()) {
-      const std::string_view part = longest_known_start(token, *vocabulary_);
+      const std::string_view part = longest_known_prefix(token, *vocabulary_);
       token.remove_prefix(part.size());
       if (const TokenId known = vocabulary_->id(part); known != kUnknown || !has_byte_fallback_) {
         add(part, known);

@@ -20,7 +20,7 @@ struct EncodedText {
   std::vector<float> frames;      // [positions, frame size], where the input is vectors.
 };
 
-// What the source's files held, if not lines of text.
+// Describes a source that is not lines of text: vectors, or CoNLL columns.
 struct InputForm {
   static constexpr Index kMaxFrameSize = 1 << 20;
 
@@ -47,12 +47,12 @@ class Codec {
   const std::vector<Vocabulary>& features() const { return features_->list; }
   bool features_lag() const { return features_->lag; }
   const InputForm& form() const { return form_; }
-  // Empty if it is not known. Equality ignores it.
+  // A BCP 47 code, or empty if unknown. operator== ignores the language.
   const std::string& language() const { return language_; }
   // Whether a character that the vocabulary lacks becomes its bytes, and not <unk>.
   bool has_byte_fallback() const { return has_byte_fallback_; }
 
-  // Whether it is <unk> or one of those bytes.
+  // Whether the id is <unk> or a fallback byte.
   bool is_fallback(TokenId id) const {
     return id == kUnknown || (has_byte_fallback_ && SubwordModel::is_byte(vocabulary().token(id)));
   }
@@ -65,14 +65,14 @@ class Codec {
   // Appends the byte pieces that the vocabulary lacks. The tokenizer must have subwords.
   Codec with_byte_fallback() const;
 
-  // Whether `smaller`'s ids serve it as they are: it splits text alike, gives the same tokens the
-  // same ids, and has no token for what `smaller` writes in bytes.
+  // Whether ids from `smaller` are valid here without recoding: both codecs split text alike, give
+  // a token the same id, and this codec has no token for text that `smaller` writes as bytes.
   bool extends(const Codec& smaller) const;
 
-  // A token as vocabularies list it: OpenNMT's span "｟name：value｠" is "｟name｠".
+  // The token as a vocabulary lists it: OpenNMT's placeholder "｟name：value｠" becomes "｟name｠".
   static std::string listed_form(std::string_view token);
 
-  // Adds no <s> or </s>. A subword that the vocabulary lacks is spelled with smaller ones.
+  // Adds no <s> or </s>. A subword that the vocabulary lacks is split into smaller subwords.
   EncodedText encode(std::string_view line) const;
   // The ids that encode() gives, from the output of tokenizer().tokenize().
   std::vector<TokenId> look_up(std::string_view tokenized,

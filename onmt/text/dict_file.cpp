@@ -27,7 +27,7 @@ std::string token_with_id(const std::string& line, Index id, const LineReader& r
 }
 
 std::string token_in_list(const std::string& line, const LineReader& reader) {
-  // Before a tab and its count, even white space is a token.
+  // A line "token" or "token count". A token may itself be white space if a tab follows it.
   const bool is_space = is_blank(line.substr(0, line.find('\t')));
   for (const std::string& variant : {is_space ? line : with_single_spaces(line), line}) {
     const std::vector<std::string_view> fields = split_at_blanks(variant);
@@ -39,7 +39,8 @@ std::string token_in_list(const std::string& line, const LineReader& reader) {
                    reader.name(), reader.line_number());
 }
 
-// Text is looked up in NFC. A word whose NFC form is taken keeps its spelling, and so its id.
+// Text is looked up in NFC. A word whose NFC form is already listed stays unnormalised, so that no
+// id moves.
 std::vector<std::string> words_in_nfc(TokenTable tokens) {
   std::vector<std::string> words;
   for (Index id = kSpecialTokens.size(), count = tokens.size(); id < count; ++id) {

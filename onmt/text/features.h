@@ -15,10 +15,11 @@ inline constexpr Index kMaxFeatures = 64;
 // The word and then its features: always 1 + `count` parts, of which missing ones are empty.
 std::vector<std::string_view> split_features(std::string_view token, Index count);
 
-// Of a raw line. 0 unless every token has as many.
+// The number of features on each token of a raw line, or 0 if the tokens disagree.
 Index features_in(std::string_view line);
 
-// Empty if every token of the raw line has that many. With none expected, the separator is text.
+// An error message, or empty if every token of the raw line has `count` features. If `count` is 0,
+// the separator is ordinary text.
 std::string feature_problem(std::string_view line, Index count);
 
 }  // namespace onmt

@@ -20,7 +20,7 @@ std::vector<icu::Locale> two_letter_languages() {
   return languages;
 }
 
-// Whether ICU has a locale for the language, in that region unless it is empty.
+// Whether ICU has a locale for the language and, if `region` is given, for that region.
 bool has_locale(const std::string& language, const std::string& region = "") {
   std::int32_t count = 0;
   const icu::Locale* all = icu::Locale::getAvailableLocales(count);
@@ -45,7 +45,7 @@ std::vector<std::string> name_parts(const std::string& path) {
   return parts;
 }
 
-// "pt-br" is a language in a region, but "ja-de" is the pair of a corpus.
+// "pt-br" is a language in a region, but "ja-de" is a language pair, and yields nothing.
 std::string language_of_suffix(const std::string& suffix) {
   const std::size_t dash = suffix.find('-');
   const std::string rest = dash == std::string::npos ? "" : suffix.substr(dash + 1);
@@ -54,7 +54,8 @@ std::string language_of_suffix(const std::string& suffix) {
   return is_pair ? "" : iso_language(suffix);
 }
 
-// Of "de" or "train_de". A stem of three letters, such as "run", is mostly a word.
+// The language in a stem such as "de" or "train_de". Three letters, as in "run", are taken as a
+// word.
 std::string language_of_stem(const std::string& stem) {
   if (stem.size() != 3 && !language_of_suffix(stem).empty()) return language_of_suffix(stem);
   const std::string ending = stem.substr(stem.rfind('_') + 1);
@@ -89,8 +90,8 @@ std::string language_named(std::string_view name) {
   const auto text = icu::UnicodeString::fromUTF8(name);
   for (const icu::Locale& language : two_letter_languages()) {
     icu::UnicodeString shown;
-    for (const icu::Locale* reader : {&icu::Locale::getEnglish(), &language})
-      if (language.getDisplayLanguage(*reader, shown).caseCompare(text, 0) == 0)
+    for (const icu::Locale* display_locale : {&icu::Locale::getEnglish(), &language})
+      if (language.getDisplayLanguage(*display_locale, shown).caseCompare(text, 0) == 0)
         return language.getLanguage();
   }
   return "";

@@ -1,4 +1,4 @@
-// The ">>fr<<" by which a model with several target languages is told which to write.
+// Language tags, such as ">>fr<<", which tell a multilingual model what language to write.
 #pragma once
 
 #include <string>
@@ -14,13 +14,14 @@ std::string_view leading_tag(std::string_view text);
 // "fr" for ">>fr<<". Empty for a tag that names no language.
 std::string language_of_tag(std::string_view tag);
 
-// The tag that a text starts with, if the tokenizer reads such things. Otherwise empty.
+// The tag that the text starts with, if the tokenizer keeps that tag as one token. Otherwise empty.
 std::string_view language_tag_in(std::string_view text, const Tokenizer& tokenizer);
 
-// A subword codec for which those tags stay whole too. One that reads any tag is left as it is.
+// A copy of a subword codec that also keeps `tags` whole. A codec that accepts any tag is
+// unchanged.
 Codec with_tags(const Codec& codec, const std::vector<std::string>& tags);
 
-// A message that names the tags which the model has instead.
+// The error message for a tag that the model lacks. It lists the model's tags.
 std::string unknown_language_tag(std::string_view tag, const Codec& source);
 
 }  // namespace onmt

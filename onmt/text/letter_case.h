@@ -1,4 +1,4 @@
-// OpenNMT's case feature. Case changes a character at a time, in no particular language.
+// OpenNMT's case feature. Case is mapped one character at a time, independently of the language.
 #pragma once
 
 #include <string>
@@ -8,10 +8,10 @@
 
 namespace onmt {
 
-// The values are how the feature is written.
+// Each value is the letter that is written as the feature.
 enum class Casing : char { none = 'N', lower = 'L', upper = 'U', capitalized = 'C', mixed = 'M' };
 
-// Of a word that had `casing` before `letter`, which is its letter number `position`, from 0.
+// The casing of a word after `letter` is appended. `position` counts the letters before it.
 Casing casing_after(Casing casing, char32_t letter, Index position);
 
 Casing casing_of(std::string_view word);

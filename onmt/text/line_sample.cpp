@@ -6,16 +6,16 @@
 namespace onmt {
 
 void LineSample::add(std::string_view line) {
-  const std::uint64_t lot = random_.next();
+  const std::uint64_t key = random_.next();
   ++lines_seen_;
-  if (lot > lowest_lost_) return;
+  if (key > lowest_evicted_key_) return;
 
-  heap_.push_back({lot, lines_seen_, std::string(line)});
+  heap_.push_back({key, lines_seen_, std::string(line)});
   std::push_heap(heap_.begin(), heap_.end());
   bytes_ += std::ssize(line);
   while (bytes_ > max_bytes_ && heap_.size() > 1) {
     std::pop_heap(heap_.begin(), heap_.end());
-    lowest_lost_ = heap_.back().lot;
+    lowest_evicted_key_ = heap_.back().key;
     bytes_ -= std::ssize(heap_.back().line);
     heap_.pop_back();
   }

@@ -9,30 +9,30 @@
 
 namespace onmt {
 
-// A uniform sample of a stream of lines, bounded in bytes: each line draws a lot, and the lowest
-// lots that fit are kept. At least one line is.
+// A reservoir sample of lines, bounded in bytes. Each line gets a random key, and the lines with
+// the lowest keys are kept, as many as fit and at least one.
 class LineSample {
  public:
   LineSample(Index max_bytes, Random random) : max_bytes_(max_bytes), random_(random) {}
 
   void add(std::string_view line);
   Index lines_seen() const { return lines_seen_; }
-  // In the stream's order. Empties the sample.
+  // Returns the lines in their original order, and empties the sample.
   std::vector<std::string> take();
 
  private:
   struct Entry {
-    std::uint64_t lot;
+    std::uint64_t key;
     Index position;
     std::string line;
 
-    bool operator<(const Entry& other) const { return lot < other.lot; }
+    bool operator<(const Entry& other) const { return key < other.key; }
   };
 
   Index max_bytes_;
   Random random_;
   std::vector<Entry> heap_;
-  std::uint64_t lowest_lost_ = UINT64_MAX;
+  std::uint64_t lowest_evicted_key_ = UINT64_MAX;
   Index bytes_ = 0;
   Index lines_seen_ = 0;
 };

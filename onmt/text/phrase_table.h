@@ -10,7 +10,7 @@ namespace onmt {
 // What to write for a source token that the model cannot translate.
 using PhraseTable = std::unordered_map<std::string, std::string>;
 
-// From lines of "source|||target". Of several for one source, the first counts.
+// Reads lines of "source|||target". If a source has several entries, the first is used.
 PhraseTable read_phrase_table(const std::string& path, const ReadOptions& options);
 
 }  // namespace onmt

@@ -23,7 +23,7 @@ constexpr double kSecondsBetweenReports = 2;
 // SentencePiece learns nothing from lines above 4,192 bytes, so longer ones are cut up.
 constexpr std::size_t kMaxLearnedBytes = 4000;
 
-std::string_view learnable_start(std::string_view text) {
+std::string_view first_chunk(std::string_view text) {
   if (text.size() <= kMaxLearnedBytes) return text;
   const std::size_t space = text.rfind(' ', kMaxLearnedBytes);
   std::size_t length = space == std::string_view::npos ? kMaxLearnedBytes : space + 1;
@@ -43,7 +43,7 @@ class Sentences : public sentencepiece::SentenceIterator {
  private:
   void advance() {
     for (; rest_.empty() && !lines_.empty(); lines_ = lines_.subspan(1)) rest_ = lines_.front();
-    const std::string_view start = learnable_start(rest_);
+    const std::string_view start = first_chunk(rest_);
     sentence_ = SubwordModel::escaped(start);
     rest_.remove_prefix(start.size());
   }
@@ -77,7 +77,7 @@ SubwordModel learn_with_library(const std::vector<std::string>& lines, SubwordKi
   return SubwordModel(std::move(serialized));
 }
 
-// As in SentencePiece, no piece mixes scripts, and digits and punctuation count as one.
+// As in SentencePiece, no piece mixes scripts. Digits and punctuation count as one script.
 void add_runs_of_one_script(std::span<const std::string_view> word, Index count,
                             BpeMerger& merger) {
   std::size_t start = 0;
@@ -130,7 +130,7 @@ SubwordModel learn_bpe_pieces(const std::vector<std::string>& lines, Index size,
   return SubwordModel::of_bpe_pieces(pieces);
 }
 
-// Each word as its pieces, with a space between them.
+// Counts the words, each written as its pieces with spaces between them.
 CountedTokens split_words(const SubwordModel& model, const std::vector<std::string>& lines) {
   CountedTokens words;
   const std::string boundary = fmt::format(" {}", kWordMark);
@@ -211,7 +211,8 @@ SubwordModel extend_subwords(const SubwordModel& model, const std::vector<std::s
     add_runs_of_one_script(symbols, words.counts[w], merger);
   }
 
-  // In BPE a new merge comes after all old ones. In a unigram model it must outscore its halves.
+  // In BPE a new merge ranks after all old merges. In a unigram model a new piece must outscore the
+  // sum of its two parts.
   const bool is_unigram = model.is_unigram();
   for (Index done = 0; done < max_merges; ++done) {
     const std::optional<BpeMerger::Merge> merge = merger.merge_next();

@@ -10,17 +10,17 @@
 
 namespace onmt {
 
-// The special tokens and every character of the lines.
+// The smallest possible vocabulary size: the special tokens plus the distinct characters.
 Index smallest_subword_size(const std::vector<std::string>& lines);
 
-// `size` counts the special tokens. A small text yields fewer pieces. The same arguments give the
-// same bytes. While it lasts, the log shows its progress, and calls the result `name`.
+// `size` includes the special tokens; a small text yields fewer pieces. The result is
+// deterministic. Progress is logged under `name`.
 SubwordModel learn_subwords(std::vector<std::string> lines, SubwordKind kind, Index size,
                             const std::string& name = "subwords",
                             const CallerStop* stop = CallerStop::current());
 
-// Carries BPE on from where `model` leaves the lines, for pairs of pieces that occur `min_count`
-// times. The result also has their new characters. Text without those is split as before.
+// Splits `lines` with `model`, and learns further BPE merges that occur at least `min_count` times.
+// The result also gains the lines' new characters.
 SubwordModel extend_subwords(const SubwordModel& model, const std::vector<std::string>& lines,
                              Index max_merges, Index min_count);
 

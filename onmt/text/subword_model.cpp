@@ -15,7 +15,7 @@
 namespace onmt {
 namespace {
 
-// A word mark in the text itself would come back as a space, so it travels as this non-character.
+// The Unicode non-character that stands for a literal word mark in the text.
 constexpr std::string_view kLiteralWordMark = "\uFDD0";
 
 // Field numbers and values from sentencepiece_model.proto.
@@ -52,7 +52,8 @@ void write_bpe_specs(protozero::pbf_writer& model, Index size) {
 
 }  // namespace
 
-// Parsing takes milliseconds, and waits for the first use: translation never splits target text.
+// The model is parsed on first use, because that takes milliseconds and translation never splits
+// target text.
 class SubwordModel::State {
  public:
   explicit State(std::string serialized) : serialized_(std::move(serialized)) {}
@@ -125,7 +126,7 @@ std::vector<SubwordModel::Piece> SubwordModel::pieces() const {
   return list;
 }
 
-// The library does not say which kind a model is, but only this kind can list alternatives.
+// SentencePiece does not expose a model's type, but only unigram models support n-best encoding.
 bool SubwordModel::is_unigram() const {
   std::vector<std::vector<int>> alternatives;
   return state_->processor().NBestEncode("a", 2, &alternatives).ok();

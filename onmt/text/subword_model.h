@@ -1,5 +1,5 @@
-// SentencePiece (Kudo and Richardson, 2018), kept lossless: it gets text that is already
-// normalised, and changes nothing in it.
+// A SentencePiece model (Kudo and Richardson, 2018). The models that onmt learns are lossless: they
+// get text that is already normalised, and apply no normalisation of their own.
 #pragma once
 
 #include <memory>
@@ -14,7 +14,7 @@ namespace onmt {
 
 enum class SubwordKind { automatic, none, bpe, unigram, character };
 
-// Starts a piece that starts a word.
+// The prefix of the first piece of a word.
 inline constexpr std::string_view kWordMark = "▁";
 
 // Cheap to copy, and thread-safe.
@@ -27,15 +27,15 @@ class SubwordModel {
     std::string text;
     float score;  // A log-probability; in BPE, the earlier merge has the higher one.
   };
-  // It adds the special tokens.
+  // A BPE model of the special tokens followed by `pieces`.
   static SubwordModel of_bpe_pieces(std::span<const Piece> pieces);
-  // They must be new to it.
+  // A copy with more pieces, none of which may be in the model already.
   SubwordModel with_pieces(std::span<const Piece> added) const;
 
-  // Somebody's own model, with whatever normalisation it has.
+  // Reads a user's .model file, which may have its own normalisation.
   static SubwordModel read(const std::string& path);
 
-  // Text as the library gets it, with any literal word mark hidden.
+  // Replaces each literal word mark, which SentencePiece would turn into a space.
   static std::string escaped(std::string_view text);
 
   // A character that has no piece can be written as its bytes, each like "<0xE2>".
@@ -53,7 +53,7 @@ class SubwordModel {
 
   // The pieces, with one space between them. An unseen character is a piece of its own.
   std::string split(std::string_view text) const;
-  // As other toolkits get them from the library: a run of unseen characters is one piece.
+  // Splits exactly as SentencePiece does: no escaping, and a run of unseen characters is one piece.
   std::string split_verbatim(std::string_view text) const;
   static std::string join(std::span<const std::string> pieces);
 

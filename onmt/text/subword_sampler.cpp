@@ -13,7 +13,7 @@ namespace {
 constexpr float kImpossible = -std::numeric_limits<float>::infinity();
 constexpr float kUnseenCharacter = -30;
 
-// Its vocabulary may lack some pieces, and have tags that no pieces spell.
+// An imported model's vocabulary may lack some pieces, and may hold tags that are not pieces.
 bool is_imported(const Codec& codec) {
   return codec.tokenizer().parts().imported_rules.keeps_unknown_pieces;
 }
@@ -57,12 +57,12 @@ SubwordSampler::Cuts SubwordSampler::merge_with_dropout(std::string_view word, C
   }
 }
 
-// Sums over all splits going forward, and draws one going back.
+// Forward filtering, backward sampling.
 SubwordSampler::Cuts SubwordSampler::draw_from_lattice(std::string_view word,
                                                        const Cuts& characters,
                                                        Random& random) const {
   std::vector<double> log_sum_exp(characters.size());
-  // Of all splits up to `end` whose last piece starts at `start`.
+  // The log weight of all segmentations up to `end` whose last piece begins at `start`.
   const auto log_weight = [&](Index start, Index end) {
     const float score = score_of(word, characters[start], characters[end]);
     if (score == kImpossible && end - start > 1) return double(kImpossible);

@@ -9,22 +9,22 @@
 
 namespace onmt {
 
-// Splits a sentence anew, at random: by BPE-dropout (Provilkov et al., 2020), or from a unigram
-// model's distribution (Kudo, 2018). SentencePiece's own sampling draws from a hidden generator,
-// which a resumed run could not restore.
+// Subword regularisation: resegments a sentence at random, by BPE-dropout (Provilkov et al., 2020)
+// or by sampling from a unigram model (Kudo, 2018). SentencePiece's own sampling uses a hidden
+// random generator, which a resumed run could not restore.
 class SubwordSampler {
  public:
-  // `strength` is the chance of dropping a merge, or the exponent of the unigram probabilities.
+  // `strength` is the probability of dropping a merge, or the exponent of unigram probabilities.
   SubwordSampler(Codec codec, double strength);
 
   // False for words and for characters, which have only one split.
   bool has_choices() const { return longest_piece_ > 1; }
 
-  // Appends ids that spell the same text.
+  // Appends another segmentation of the same text to `out`.
   void sample(std::span<const TokenId> ids, Random& random, std::vector<TokenId>& out) const;
 
  private:
-  // Byte offsets into a word, both of its ends included.
+  // The boundaries of a word's pieces as byte offsets, including 0 and the word's size.
   using Cuts = std::vector<std::size_t>;
 
   float score_of(std::string_view word, std::size_t from, std::size_t to) const;

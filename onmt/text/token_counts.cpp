@@ -10,16 +10,16 @@ namespace onmt {
 void TokenCounts::add(std::span<const std::string_view> lines) {
   const Index threads = std::ssize(shards_);
   using Tokens = std::vector<std::string_view>;
-  std::vector<std::vector<Tokens>> dealt(threads, std::vector<Tokens>(threads));  // [slice, shard]
+  std::vector<std::vector<Tokens>> routed(threads, std::vector<Tokens>(threads));  // [slice, shard]
 
   pool_->for_each(threads, [&](Index slice) {
     for (Index i = slice; i < std::ssize(lines); i += threads)
       for_each_part(lines[i], ' ', [&](std::string_view token) {
-        dealt[slice][shard_of(token)].push_back(token);
+        routed[slice][shard_of(token)].push_back(token);
       });
   });
   pool_->for_each(threads, [&](Index shard) {
-    for (const std::vector<Tokens>& slice : dealt)
+    for (const std::vector<Tokens>& slice : routed)
       for (const std::string_view token : slice[shard]) shards_[shard].add(token, 1);
   });
 }
@@ -55,7 +55,7 @@ Vocabulary TokenCounts::vocabulary(const VocabularyLimits& limits) const {
   return Vocabulary(words);
 }
 
-// By the hash's high bits, because a shard's table goes by the low ones.
+// Uses the hash's high bits, because a shard's hash table uses the low bits.
 Index TokenCounts::shard_of(std::string_view token) const {
   return Index((std::hash<std::string_view>()(token) >> 32) * shards_.size() >> 32);
 }

@@ -23,7 +23,7 @@ class TokenCounts {
 
   // The lines hold tokens with one space between them.
   void add(std::span<const std::string_view> lines);
-  // Lists each character of the tokens as a token too, so that subwords can fall back on it.
+  // Adds each character of the tokens with count 0, so that unknown subwords can be split further.
   void add_characters();
 
   // Most frequent first, and ties in byte order.

@@ -10,8 +10,8 @@
 
 namespace onmt {
 
-// Numbers distinct strings in the order of their arrival. Three flat arrays instead of a node per
-// string, because a model's vocabularies are loaded at every start.
+// Interns strings, numbering them in order of insertion. It uses three flat arrays rather than a
+// node per string, because a model's vocabularies are loaded at every start.
 class TokenTable {
  public:
   explicit TokenTable(Index expected_size = 0);
@@ -33,7 +33,7 @@ class TokenTable {
  private:
   static constexpr std::int32_t kFree = -1;
 
-  // With the hash at hand, a probe seldom has to fetch another token's text.
+  // The stored hash saves most string comparisons while probing.
   struct Slot {
     std::uint32_t hash = 0;
     std::int32_t number = kFree;

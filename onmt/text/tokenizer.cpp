@@ -26,6 +26,8 @@ std::string joined_features(std::span<const std::string_view> features) {
   return text;
 }
 
+// Appends the word's tokens as OpenNMT writes them: with joiners, then `features`, the case feature
+// and a space. `codes` may be null.
 void append_annotated(const Word& word, const WordRules& rules, const BpeCodes* codes,
                       std::string_view features, std::string& tokens) {
   const auto append = [&](std::string_view token, Casing casing) {
@@ -61,6 +63,7 @@ void append_annotated(const Word& word, const WordRules& rules, const BpeCodes* 
   }
 }
 
+// The inverse: takes the joiners off a token, and restores its case if `casing` is given.
 Word read_annotated(std::string_view token, const WordRules& rules, std::string_view casing) {
   Word word;
   if (rules.joiner_annotate) {
@@ -121,7 +124,7 @@ std::string Tokenizer::tokenize(std::string_view line) const {
     if (imported_rules.reads_language_tag) break;  // MarianMT reads only one.
     if (rest.starts_with(' ')) rest.remove_prefix(1);
   }
-  // The prefix of a model that reads tags is its usual tag, which gives way to the text's.
+  // If the model reads tags, its prefix is the default tag, which a tag in the text replaces.
   return with_single_spaces(fmt::format("{} {} {}", tags.empty() ? imported_rules.prefix : tags,
                                         tokens_of(std::string(rest)), imported_rules.suffix));
 }

@@ -15,15 +15,15 @@ namespace onmt {
 class Archive;
 class ArchiveWriter;
 
-// NFC with single spaces: the form in which tokenizers see their text, unless told otherwise.
+// NFC with single spaces, which is the default normalisation.
 std::string normalized(std::string_view line);
 
 // Raw text to tokens and back. Cheap to copy, and thread-safe.
 class Tokenizer {
  public:
-  // What is particular to a model's text. All but `tags` come from imported models.
+  // Quirks of an imported model's tokenizer. Our own models use only `tags`.
   struct ImportedRules {
-    bool keeps_unknown_pieces = false;  // As one <unk> each, not spelled with smaller pieces.
+    bool keeps_unknown_pieces = false;  // An unknown piece is one <unk>, and is not split further.
     bool reads_language_tag = false;    // A leading ">>fr<<" is one token.
     std::string prefix;                 // Tokens around each line that is not empty.
     std::string suffix;
@@ -33,10 +33,10 @@ class Tokenizer {
     bool operator==(const ImportedRules&) const = default;
   };
 
-  // By default it splits at white space. SentencePiece excludes rules and codes.
+  // The default splits at white space. `subwords` cannot be combined with `words` or `codes`.
   struct Parts {
     bool uses_nfc = true;
-    Index given_features = 0;  // On each word of the raw text.
+    Index given_features = 0;  // The number of features on each word of the raw text.
     WordSplitter words;
     std::shared_ptr<const BpeCodes> codes;
     std::optional<SubwordModel> subwords;
@@ -52,11 +52,11 @@ class Tokenizer {
   const SubwordModel& subwords() const { return parts_.subwords.value(); }
   const std::vector<std::string>& tags() const { return parts_.imported_rules.tags; }
   bool has_rules() const { return parts_.codes || parts_.words.rules() != WordRules{}; }
-  // Whether it may split text anywhere but at white space.
+  // Whether the tokenizer may split inside a run of non-space characters.
   bool splits_words() const {
     return has_subwords() || parts_.codes || parts_.words.rules().mode != WordRules::Mode::space;
   }
-  // On each token: those given, which all pieces of a word share, and then its case.
+  // The number of features per token: those of its word in the raw text, then the case feature.
   Index features() const {
     return parts_.given_features + (parts_.words.rules().case_feature ? 1 : 0);
   }
@@ -64,7 +64,7 @@ class Tokenizer {
   std::string normalize(std::string_view line) const;
   // The tokens, each with its features, and one space between them.
   std::string tokenize(std::string_view line) const;
-  // A token without its joiners or word mark, unless that is all there is.
+  // The token without its joiners or word mark, or the token itself if nothing else remains.
   std::string word_in(std::string_view token) const;
   // The result holds no line break, whatever the tokens hold.
   std::string detokenize(std::span<const std::string> tokens) const;

@@ -10,6 +10,7 @@ enum class Normalization { nfc, none };
 
 void describe_normalization(OptionSet& v, Normalization& field);
 
+// The options for a tokenizer that the user brings: OpenNMT's rules, BPE codes or SentencePiece.
 struct TokenizerOptions {
   WordRules rules;
   std::string bpe_model;

@@ -28,11 +28,11 @@ class Vocabulary {
   explicit Vocabulary(const std::vector<std::string>& words);
 
   Index size() const { return tokens_.size(); }
-  // kUnknown for anything but a word, so that no text can pass for padding or a sentence's end.
+  // Special tokens also give kUnknown, so that "</s>" in a text cannot end the sentence.
   TokenId id(std::string_view token) const;
   std::string_view token(TokenId id) const;
 
-  // A copy, with those of `words` that it lacks at its end.
+  // A copy with `words` appended, skipping any that the vocabulary already has.
   Vocabulary followed_by(const std::vector<std::string>& words) const;
   bool starts_with(const Vocabulary& other) const;
 

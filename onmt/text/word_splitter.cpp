@@ -16,7 +16,7 @@ using Mode = WordRules::Mode;
 
 enum class Kind { space, letter, number, mark, other, span };
 
-constexpr int kNoScript = -1;  // Of digits and signs that count as letters.
+constexpr int kNoScript = -1;  // For digits and punctuation inside a word.
 
 Kind kind_of(char32_t c) {
   const std::uint32_t category = U_GET_GC_MASK(UChar32(c));
@@ -26,7 +26,7 @@ Kind kind_of(char32_t c) {
                                          : Kind::other;
 }
 
-// Characters that mean something in tokenized text give way to their look-alikes.
+// Replaces a character that is reserved in tokenized text by a look-alike.
 char32_t substitute(char32_t c, const WordRules& rules) {
   constexpr std::u32string_view kFrom = U"￭￨▁％＃：";
   constexpr std::u32string_view kTo = U"■│_%#:";
@@ -35,9 +35,9 @@ char32_t substitute(char32_t c, const WordRules& rules) {
 }
 
 // Takes a text's characters one by one, and decides for each whether a new word starts.
-class Pass {
+class WordScanner {
  public:
-  Pass(const WordRules& rules, const std::vector<int>& split_scripts)
+  WordScanner(const WordRules& rules, const std::vector<int>& split_scripts)
       : rules_(rules), split_scripts_(split_scripts) {}
 
   void take(char32_t c, char32_t next) {
@@ -77,7 +77,7 @@ class Pass {
                         (kind_of(next) == Kind::letter || kind_of(next) == Kind::number));
   }
 
-  // Signs that several scripts share, such as the Japanese length mark, go with the last letter.
+  // A character of several scripts, such as the Japanese length mark, takes the previous script.
   int script_of(char32_t c) const {
     UErrorCode status = U_ZERO_ERROR;
     const UScriptCode script = uscript_getScript(UChar32(c), &status);
@@ -95,7 +95,7 @@ class Pass {
     script_ = script;
   }
 
-  // The joiner goes to the side that is less of a word.
+  // The joiner goes on punctuation rather than on a word, and on a number rather than on letters.
   void start_word(Kind kind) {
     const bool is_after_word =
         rules_.mode != Mode::space && (last_ == Kind::letter || last_ == Kind::number);
@@ -166,9 +166,10 @@ WordSplitter::WordSplitter(WordRules rules) : rules_(std::move(rules)) {
 
 std::vector<Word> WordSplitter::operator()(std::string_view text) const {
   const std::u32string characters = code_points(text);
-  Pass pass(rules_, split_scripts_);
-  for (std::size_t i = 0; i < characters.size(); ++i) pass.take(characters[i], characters[i + 1]);
-  return std::move(pass.words);
+  WordScanner scanner(rules_, split_scripts_);
+  for (std::size_t i = 0; i < characters.size(); ++i)
+    scanner.take(characters[i], characters[i + 1]);
+  return std::move(scanner.words);
 }
 
 }  // namespace onmt

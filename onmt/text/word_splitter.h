@@ -28,22 +28,22 @@ struct WordRules {
   bool segment_alphabet_change = false;
   bool no_substitution = false;
 
-  // Each name starts with `prefix`.
+  // Each option's name starts with `prefix`.
   void describe(OptionSet& v, const std::string& prefix = "");
   bool operator==(const WordRules&) const = default;
 };
 
 struct Word {
   std::string text;
-  // A split that had no space is marked on one of its sides.
+  // Whether the word has a joiner on that side. Only one of two adjacent words gets the joiner.
   bool joins_left = false;
   bool joins_right = false;
-  bool is_protected = false;  // A span, which nothing may split or change.
+  bool is_protected = false;  // A placeholder "｟...｠", which is never split or changed.
 };
 
 class WordSplitter {
  public:
-  // Refuses rules that make no sense.
+  // Throws InputError for an invalid joiner or an unknown script.
   explicit WordSplitter(WordRules rules = {});
 
   const WordRules& rules() const { return rules_; }

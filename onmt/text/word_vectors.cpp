@@ -102,7 +102,7 @@ void read_binary(ByteSource& source, const std::string& name, const Header& head
     std::string_view rest = buffer;
     for (std::size_t space = rest.find(' ');
          space < rest.size() && rest.size() - space > vector_bytes; space = rest.find(' ')) {
-      const std::size_t start = rest.starts_with('\n') ? 1 : 0;  // Writers differ in this.
+      const std::size_t start = rest.starts_with('\n') ? 1 : 0;  // Some writers add a newline.
       std::memcpy(vector.data(), rest.data() + space + 1, vector_bytes);
       ++found;
       if (!std::ranges::all_of(vector, [](float value) { return std::isfinite(value); }))
@@ -118,7 +118,7 @@ void read_binary(ByteSource& source, const std::string& name, const Header& head
   check_count(name, header, found);
 }
 
-// Text may hold an odd byte anywhere, so its first entry decides.
+// Decides mainly by the first entry, since a text file may hold a stray byte anywhere.
 bool looks_binary(std::string_view body) {
   const std::string_view line = body.substr(0, body.find('\n'));
   const std::string spaced = with_single_spaces(line);

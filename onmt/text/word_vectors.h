@@ -11,8 +11,8 @@
 
 namespace onmt {
 
-// Calls `visit` with each word, in NFC, and its vector. All have one size, and are finite. Content
-// tells the format, and the compression.
+// Calls `visit` with each word, in NFC, and its vector. The vectors are finite and of equal size.
+// The format and the compression are detected from the content.
 void read_word_vectors(const std::string& path, const ReadOptions& options,
                        FunctionRef<void(std::string_view word, std::span<const float>)> visit);
 

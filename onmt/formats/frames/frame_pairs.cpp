@@ -67,15 +67,16 @@ class FramePairs : public PairStream {
     }
     auto found = waiting_.extract(sequence.key);
     pair.text[kTarget] = found.empty() ? "" : std::move(found.mapped().text);
-    if (found.empty()) warn_of_lone_key(frames_->name(), sequence.line, text_.name(), sequence.key);
+    if (found.empty())
+      warn_of_unmatched_key(frames_->name(), sequence.line, text_.name(), sequence.key);
     return true;
   }
 
-  void warn_of_lone_key(const std::string& file, Index line, const std::string& other,
-                        const std::string& key) {
+  void warn_of_unmatched_key(const std::string& file, Index line, const std::string& other,
+                             const std::string& key) {
     constexpr Index kMaxListed = 20;
-    ++lone_keys_;
-    log::write(lone_keys_ <= kMaxListed ? log::Level::warning : log::Level::debug,
+    ++unmatched_keys_;
+    log::write(unmatched_keys_ <= kMaxListed ? log::Level::warning : log::Level::debug,
                fmt::format("{}:{}: '{}' has no line with the key '{}', so it is left out.", file,
                            line, other, key));
   }
@@ -93,10 +94,10 @@ class FramePairs : public PairStream {
 
   bool finish() {
     for (const auto& [key, line] : std::exchange(waiting_, {}))
-      warn_of_lone_key(text_.name(), line.number, frames_->name(), key);
-    if (lone_keys_ > 0)
+      warn_of_unmatched_key(text_.name(), line.number, frames_->name(), key);
+    if (unmatched_keys_ > 0)
       log::warning("Keys that only one of '{}' and '{}' has: {}.", frames_->name(), text_.name(),
-                   lone_keys_);
+                   unmatched_keys_);
     for (std::string line; text_.next(line);)
       if (!is_blank(line)) refuse_counts();
     return false;
@@ -116,7 +117,7 @@ class FramePairs : public PairStream {
   std::map<std::string, Line> waiting_;
   std::set<std::string> keys_;
   Index count_ = 0;
-  Index lone_keys_ = 0;
+  Index unmatched_keys_ = 0;
 };
 
 }  // namespace

@@ -13,9 +13,9 @@ inline constexpr Index kMaxSequenceValues = 1 << 26;
 
 struct FrameSequence {
   std::string key;            // Empty if the file has none.
-  Index line = 0;             // Where it starts; in a binary file, its number.
+  Index line = 0;             // Its first line; in a binary file, its number.
   std::vector<float> values;  // [frames, frame size], all finite.
-  bool is_bad = false;        // It is being skipped, and has no values.
+  bool is_bad = false;        // The sequence is skipped, and has no values.
 };
 
 class FrameReader {
@@ -34,7 +34,7 @@ class FrameReader {
   void expect_frame_size(Index size) { frame_size_ = size; }
 
  protected:
-  // Empty if a frame may have that size. The first one decides.
+  // An error message, or empty if the size is valid. All frames must have the first frame's size.
   std::string problem_with_size(Index size);
 
  private:
@@ -42,7 +42,7 @@ class FrameReader {
   Index frame_size_ = 0;
 };
 
-// Content tells the kind.
+// Detects the format from the content.
 std::unique_ptr<FrameReader> open_frames(const std::string& path, const ReadOptions& reading);
 
 std::unique_ptr<FrameReader> open_kaldi(LineReader lines);

@@ -9,7 +9,7 @@
 namespace onmt {
 namespace {
 
-// Not finite if it is no number.
+// NaN if the field is not a number that a float can hold.
 float number_of(std::string_view field) {
   if (field.starts_with('+')) field.remove_prefix(1);
   const double value = number_from<double>(field).value_or(NAN);

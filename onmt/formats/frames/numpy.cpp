@@ -59,7 +59,7 @@ void check_zip(bool succeeded, const std::string& name) {
     throw InputError("'{}' is a damaged zip archive, or a pipe. Name a whole .npz file.", name);
 }
 
-// The archive's open member. Closing it verifies its checksum.
+// Reads the zip archive's current member. Closing the member verifies its checksum.
 class ZipMember : public ByteSource {
  public:
   ZipMember(unzFile zip, std::string name) : zip_(zip), name_(std::move(name)) {}
