@@ -1,5 +1,7 @@
 #include "onmt/import/stored_tensors.h"
 
+#include <fp16.h>
+
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -18,18 +20,16 @@ T unaligned(const char* bytes) {
 }
 
 float read_half(const char* bytes) {
-  const std::uint32_t bits = unaligned<std::uint16_t>(bytes);
-  if ((bits & 0x7C00) == 0x7C00) return NAN;
-  // Moved into a float's fields, it is too small by the difference of the exponents' biases.
-  return std::bit_cast<float>((bits & 0x8000) << 16 | (bits & 0x7FFF) << 13) * 0x1p112F;
+  return fp16_ieee_to_fp32_value(unaligned<std::uint16_t>(bytes));
 }
 
 float read_bfloat(const char* bytes) {
   return std::bit_cast<float>(std::uint32_t(unaligned<std::uint16_t>(bytes)) << 16);
 }
 
-// Whether all elements lie within `room`. Nor may they outnumber it by overlapping.
-bool fits(const StoredTensor& tensor, Index room) {
+// Whether the tensor lies within `capacity` stored elements. Overlapping strides must not give it
+// more elements than that.
+bool fits(const StoredTensor& tensor, Index capacity) {
   double last = 0;
   double count = 1;
   for (std::size_t d = 0; d < tensor.shape.size(); ++d) {
@@ -37,7 +37,7 @@ bool fits(const StoredTensor& tensor, Index room) {
     last += double(tensor.shape[d] - 1) * double(tensor.strides[d]);
     count *= double(tensor.shape[d]);
   }
-  return last < double(room) && count <= double(room);
+  return last < double(capacity) && count <= double(capacity);
 }
 
 Index element_bytes(const StoredTensor& tensor) {
@@ -99,8 +99,10 @@ Weight StoredTensors::take(const std::string& name, Index wanted_rows, Index wan
   const Index width = element_bytes(tensor);
   for (Index r = 0; r < weight.rows; ++r) {
     Index start = 0;
-    for (Index d = std::ssize(tensor.shape) - 2, rest = r; d >= 0; rest /= tensor.shape[d--])
+    for (Index d = std::ssize(tensor.shape) - 2, rest = r; d >= 0; --d) {
       start += rest % tensor.shape[d] * tensor.strides[d];
+      rest /= tensor.shape[d];
+    }
     for (Index c = 0; c < weight.cols; ++c) {
       const float value = read(&tensor.bytes[(start + c * tensor.strides.back()) * width]);
       if (!std::isfinite(value))

@@ -1,5 +1,7 @@
 #include "onmt/report/formatting.h"
 
+#include <unicode/utf8.h>
+
 #include <array>
 #include <cmath>
 #include <ctime>
@@ -26,7 +28,7 @@ std::string shortened(std::string_view text) {
   constexpr std::string_view kEllipsis = "…";
   if (text.size() <= kMaxBytes) return std::string(text);
   std::size_t end = kMaxBytes - kEllipsis.size();
-  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;
+  while (end > 0 && U8_IS_TRAIL(text[end])) --end;
   return std::string(text.substr(0, end)).append(kEllipsis);
 }
 

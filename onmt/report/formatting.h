@@ -10,7 +10,7 @@ namespace onmt {
 
 // Safe between HTML tags and inside a quoted attribute.
 std::string as_html(std::string_view text);
-// The same, with its own direction, so that right-to-left text cannot reorder what is around it.
+// as_html inside <bdi>, so that right-to-left text cannot reorder the text around it.
 std::string as_isolated_html(std::string_view text);
 // At most about a thousand bytes, cut between characters.
 std::string shortened(std::string_view text);

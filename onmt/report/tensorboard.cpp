@@ -1,11 +1,13 @@
-// The format is TFRecord framing around Event protocol buffers. The three messages used are so
-// small that encoding them here is shorter than generating code for them.
+// The format is TFRecord framing around Event protocol buffers.
 #include "onmt/report/tensorboard.h"
 
 #include <unistd.h>
 
+#include <bit>
+#include <boost/crc.hpp>
 #include <chrono>
 #include <filesystem>
+#include <protozero/pbf_writer.hpp>
 
 #include "onmt/base/error.h"
 #include "onmt/base/file_descriptor.h"
@@ -21,31 +23,15 @@ constexpr int kSessionStatus = 1;
 constexpr int kSessionStart = 1;
 
 template <class T>
-std::string raw(T value) {
+std::string bytes_of_value(T value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
-std::string varint(std::uint64_t value) {
-  std::string bytes;
-  for (; value >= 0x80; value >>= 7) bytes += char(value | 0x80);
-  return bytes + char(value);
-}
-
-std::string integer_field(int number, Index value) { return varint(number << 3) + varint(value); }
-std::string double_field(int number, double value) { return varint(number << 3 | 1) + raw(value); }
-std::string float_field(int number, float value) { return varint(number << 3 | 5) + raw(value); }
-std::string bytes_field(int number, std::string_view bytes) {
-  return varint(number << 3 | 2) + varint(bytes.size()) + std::string(bytes);
-}
-
 std::string with_masked_crc32c(const std::string& bytes) {
-  std::uint32_t crc = ~0U;
-  for (const char byte : bytes) {
-    crc ^= std::uint8_t(byte);
-    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) != 0 ? 0x82F63B78 : 0);
-  }
-  crc = ~crc;
-  return bytes + raw<std::uint32_t>((crc >> 15 | crc << 17) + 0xA282EAD8);
+  boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> crc32c;
+  crc32c.process_bytes(bytes.data(), bytes.size());
+  return bytes + bytes_of_value<std::uint32_t>(std::rotr(std::uint32_t(crc32c.checksum()), 15) +
+                                               0xA282EAD8);
 }
 
 double seconds_since_1970() {
@@ -63,20 +49,29 @@ TensorBoardWriter::TensorBoardWriter(const std::string& folder, Index first_step
   if (!file_)
     throw InputError("Cannot write to '{}': {}. Give -tensorboard_log_dir a writable folder.",
                      folder, system_reason());
-  write_event(0, bytes_field(kFileVersion, "brain.Event:2"));
-  write_event(first_step, bytes_field(kSessionLog, integer_field(kSessionStatus, kSessionStart)));
+  write_event(0, kFileVersion, "brain.Event:2");
+  std::string session_log;
+  protozero::pbf_writer(session_log).add_enum(kSessionStatus, kSessionStart);
+  write_event(first_step, kSessionLog, session_log);
 }
 
 void TensorBoardWriter::add_scalar(std::string_view tag, Index step, double value) {
-  const std::string scalar = bytes_field(kTag, tag) + float_field(kSimpleValue, float(value));
-  write_event(step, bytes_field(kSummary, bytes_field(kSummaryValue, scalar)));
+  std::string scalar;
+  protozero::pbf_writer(scalar).add_string(kTag, tag.data(), tag.size());
+  protozero::pbf_writer(scalar).add_float(kSimpleValue, float(value));
+  std::string summary;
+  protozero::pbf_writer(summary).add_message(kSummaryValue, scalar);
+  write_event(step, kSummary, summary);
 }
 
-void TensorBoardWriter::write_event(Index step, const std::string& fields) {
-  const std::string event =
-      double_field(kWallTime, seconds_since_1970()) + integer_field(kStep, step) + fields;
-  file_ << with_masked_crc32c(raw<std::uint64_t>(event.size())) << with_masked_crc32c(event)
-        << std::flush;
+void TensorBoardWriter::write_event(Index step, int field, const std::string& content) {
+  std::string event;
+  protozero::pbf_writer writer(event);
+  writer.add_double(kWallTime, seconds_since_1970());
+  writer.add_int64(kStep, step);
+  writer.add_bytes(field, content);
+  file_ << with_masked_crc32c(bytes_of_value<std::uint64_t>(event.size()))
+        << with_masked_crc32c(event) << std::flush;
 }
 
 }  // namespace onmt

@@ -8,18 +8,18 @@
 
 namespace onmt {
 
-// An event file of scalars, as TensorBoard reads them. Each start of a run makes a new one.
+// An event file of scalars, as TensorBoard reads them. Each start of a run makes a new file.
 class TensorBoardWriter {
  public:
-  // TensorBoard drops what earlier files hold from `first_step` on: work that was lost and is
-  // redone.
+  // TensorBoard drops earlier files' values from `first_step` on: a resumed run repeats those
+  // steps.
   TensorBoardWriter(const std::string& folder, Index first_step);
 
   void add_scalar(std::string_view tag, Index step, double value);
   bool is_good() const { return file_.good(); }
 
  private:
-  void write_event(Index step, const std::string& fields);
+  void write_event(Index step, int field, const std::string& content);
 
   std::ofstream file_;
 };

@@ -1,5 +1,7 @@
 #include "onmt/formats/frames/npy_array.h"
 
+#include <fp16.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -22,16 +24,7 @@ std::uint64_t integer_in(std::string_view bytes, bool is_big_endian) {
   return value;
 }
 
-float from_half(std::uint64_t bits) {
-  const int exponent = int(bits >> 10 & 31);
-  const auto fraction = float(bits & 1023);
-  const float size = exponent == 31  ? INFINITY
-                     : exponent == 0 ? std::ldexp(fraction, -24)
-                                     : std::ldexp(1024 + fraction, exponent - 25);
-  return (bits >> 15) != 0 ? -size : size;
-}
-
-// What follows a key of the header, which is a Python dictionary without spaces by now.
+// The text after a key in the header, which is a Python dictionary with its spaces removed.
 std::string_view after_key(std::string_view header, std::string_view key) {
   const std::string quoted = fmt::format("'{}':", key);
   const std::size_t at = header.find(quoted);
@@ -48,15 +41,18 @@ void NpyArrays::refuse(std::string_view cause) const {
 }
 
 bool NpyArrays::has(std::size_t count) {
-  if (buffer_.size() - taken_ < count) buffer_.erase(0, std::exchange(taken_, 0));
-  while (buffer_.size() - taken_ < count && !is_exhausted_) is_exhausted_ = !bytes_->pull(buffer_);
-  return buffer_.size() - taken_ >= count;
+  if (buffer_.size() - taken_ >= count) return true;
+  buffer_.erase(0, taken_);
+  taken_ = 0;
+  while (buffer_.size() < count && !is_exhausted_) is_exhausted_ = !bytes_->pull(buffer_);
+  return buffer_.size() >= count;
 }
 
 std::string NpyArrays::take(std::size_t count) {
   if (!has(count))
     throw InputError("'{}' ends inside an array. It was cut short: copy it again.", name_);
-  return buffer_.substr(std::exchange(taken_, taken_ + count), count);
+  taken_ += count;
+  return buffer_.substr(taken_ - count, count);
 }
 
 void NpyArrays::read_header() {
@@ -76,7 +72,7 @@ void NpyArrays::read_header() {
   item_bytes_ = type[3] - '0';
   is_column_major_ = after_key(header, "fortran_order").starts_with("True");
   parse_shape(after_key(header, "shape"));
-  done_ = 0;
+  sequences_read_ = 0;
 }
 
 void NpyArrays::parse_shape(std::string_view text) {
@@ -103,28 +99,28 @@ void NpyArrays::parse_shape(std::string_view text) {
 float NpyArrays::number_at(Index index) const {
   const std::uint64_t bits =
       integer_in(std::string_view(data_).substr(index * item_bytes_, item_bytes_), is_big_endian_);
-  const Index unused = 64 - 8 * item_bytes_;
-  if (kind_ == 'i') return float(std::int64_t(bits << unused) >> unused);
+  const Index unused_bits = 64 - 8 * item_bytes_;
+  if (kind_ == 'i') return float(std::int64_t(bits << unused_bits) >> unused_bits);
   if (kind_ != 'f') return float(bits);
-  if (item_bytes_ == 2) return from_half(bits);
+  if (item_bytes_ == 2) return fp16_ieee_to_fp32_value(std::uint16_t(bits));
   if (item_bytes_ == 4) return std::bit_cast<float>(std::uint32_t(bits));
   const auto wide = std::bit_cast<double>(bits);
   return std::abs(wide) < 3e38 ? float(wide) : NAN;
 }
 
 bool NpyArrays::next(std::vector<float>& values) {
-  if (done_ == sequences_) {
+  if (sequences_read_ == sequences_) {
     if (!has(1)) return false;
     read_header();
   }
-  if (!is_column_major_ || done_ == 0)
+  if (!is_column_major_ || sequences_read_ == 0)
     data_ = take((is_column_major_ ? sequences_ : 1) * frames_ * size_ * item_bytes_);
   values.resize(frames_ * size_);
   for (Index t = 0; t < frames_; ++t)
     for (Index i = 0; i < size_; ++i)
-      values[t * size_ + i] =
-          number_at(is_column_major_ ? done_ + sequences_ * (t + frames_ * i) : t * size_ + i);
-  ++done_;
+      values[t * size_ + i] = number_at(
+          is_column_major_ ? sequences_read_ + sequences_ * (t + frames_ * i) : t * size_ + i);
+  ++sequences_read_;
   return true;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -16,9 +16,9 @@ class NpyArrays {
   NpyArrays(std::unique_ptr<ByteSource> bytes, std::string name)
       : bytes_(std::move(bytes)), name_(std::move(name)) {}
 
-  // False at the end.
+  // Reads the next sequence. Returns false at the end.
   bool next(std::vector<float>& values);
-  // Of the last sequence's frames.
+  // The number of values in each frame of the sequence that was read last.
   Index frame_size() const { return size_; }
 
  private:
@@ -42,8 +42,8 @@ class NpyArrays {
   Index sequences_ = 0;
   Index frames_ = 0;
   Index size_ = 0;
-  Index done_ = 0;
-  std::string data_;  // Of one sequence; in column-major order, of all.
+  Index sequences_read_ = 0;
+  std::string data_;  // The current sequence's bytes; in column-major order, the whole array's.
 };
 
 }  // namespace onmt
