@@ -11,15 +11,17 @@ function(onmt_library name)
 endfunction()
 
 onmt_library(base PUBLIC fmt::fmt Threads::Threads
-             PRIVATE spdlog::spdlog yaml-cpp ICU::uc PkgConfig::xxhash)
+             PRIVATE Boost::program_options spdlog::spdlog yaml-cpp ICU::uc PkgConfig::xxhash)
 onmt_library(io PUBLIC onmt_base
-             PRIVATE ICU::uc nlohmann_json::nlohmann_json ZLIB::ZLIB PkgConfig::zstd)
+             PRIVATE ICU::uc nlohmann_json::nlohmann_json ZLIB::ZLIB PkgConfig::zstd
+                     ${ARCHIVE_STATIC_LIBRARY} BZip2::BZip2 PkgConfig::lz4 PkgConfig::lzma)
 onmt_library(text PUBLIC onmt_io PRIVATE ICU::uc PkgConfig::sentencepiece)
 target_include_directories(onmt_text SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 onmt_library(metrics PUBLIC onmt_text PRIVATE ICU::uc nlohmann_json::nlohmann_json)
 onmt_library(data PUBLIC onmt_text)
 onmt_library(formats PUBLIC onmt_data
              PRIVATE EXPAT::EXPAT ICU::uc nlohmann_json::nlohmann_json PkgConfig::minizip)
+target_include_directories(onmt_formats SYSTEM PRIVATE ${FP16_INCLUDE_DIR})
 onmt_library(preprocess PUBLIC onmt_formats)
 onmt_library(documents PUBLIC onmt_formats PRIVATE ICU::uc)
 onmt_library(tensor PUBLIC onmt_base)
@@ -32,12 +34,14 @@ onmt_library(layers PUBLIC onmt_ops)
 onmt_library(models PUBLIC onmt_layers onmt_formats onmt_device)
 onmt_library(import PUBLIC onmt_models
              PRIVATE nlohmann_json::nlohmann_json PkgConfig::minizip ZLIB::ZLIB)
+target_include_directories(onmt_import SYSTEM PRIVATE ${FP16_INCLUDE_DIR})
 onmt_library(checks PUBLIC onmt_models)
 onmt_library(search PUBLIC onmt_models)
 onmt_library(translate PUBLIC onmt_search onmt_checks onmt_documents)
 onmt_library(commands PUBLIC onmt_translate onmt_metrics onmt_preprocess
              PRIVATE nlohmann_json::nlohmann_json)
-onmt_library(report PUBLIC onmt_io PRIVATE nlohmann_json::nlohmann_json)
+onmt_library(report PUBLIC onmt_io PRIVATE Boost::headers ICU::uc nlohmann_json::nlohmann_json)
+target_include_directories(onmt_report SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 onmt_embed(onmt_report report_css report/report.css)
 onmt_library(train PUBLIC onmt_translate onmt_metrics onmt_parallel onmt_report PRIVATE onmt_cpu)
 foreach(recipe quick multi30k-transformer transformer-small transformer-medium)

@@ -46,7 +46,7 @@ bool looks_like_an_archive(const MappedFile& file) {
   return std::ssize(text) > kLengthBytes && text[kLengthBytes] == '{';
 }
 
-// Nothing if it is asked to stop.
+// Returns nothing if a stop is requested.
 std::optional<std::string> checksum_of(const Mapping& file, const std::stop_token& stop) {
   constexpr std::size_t kPiece = 4 << 20;
   const std::size_t start = kChecksumOffset + kChecksumDigits;
@@ -82,9 +82,10 @@ void ArchiveWriter::set_metadata(const std::string& key, std::string value) {
 void ArchiveWriter::add(std::string name, ElementType type, std::vector<Index> shape,
                         Producer producer) {
   const Index bytes = byte_count(shape, type.size);
-  const auto narrower = std::ranges::find_if(
+  const auto less_aligned = std::ranges::find_if(
       arrays_, [&](const Array& array) { return array.type.alignment < type.alignment; });
-  arrays_.insert(narrower, {std::move(name), type, std::move(shape), bytes, std::move(producer)});
+  arrays_.insert(less_aligned,
+                 {std::move(name), type, std::move(shape), bytes, std::move(producer)});
 }
 
 void ArchiveWriter::add_text(std::string name, std::string text) {

@@ -18,7 +18,7 @@
 
 namespace onmt {
 
-// As opposed to a file that is missing, or from a later release.
+// Not thrown for a file that is missing, or that a later release wrote.
 class DamagedFile : public InputError {
  public:
   using InputError::InputError;
@@ -26,7 +26,7 @@ class DamagedFile : public InputError {
 
 struct ArchiveFormat {
   std::string_view name;     // "onmt-model"
-  Index version;             // The one written, and the newest that can be read.
+  Index version;             // The version written, and the newest readable.
   std::string_view noun;     // "model"
   std::string_view program;  // The program that writes it.
 };
@@ -50,13 +50,13 @@ inline constexpr ElementType kElementType<std::int64_t> = {"I64", 8};
 template <>
 inline constexpr ElementType kElementType<float> = {"F32", 4};
 
-// Ours or another program's, from the start of a file.
+// Whether a file's first bytes are those of safetensors, whichever program wrote it.
 bool starts_like_safetensors(std::string_view start);
 
 class ArchiveWriter {
  public:
   using Sink = std::function<void(std::span<const std::byte>)>;
-  // Hands an array's bytes to the sink, in as many pieces as it likes.
+  // Hands an array's bytes to the sink, in any number of pieces.
   using Producer = std::function<void(const Sink&)>;
 
   explicit ArchiveWriter(const ArchiveFormat& format);
@@ -90,15 +90,15 @@ class ArchiveWriter {
   std::string header() const;
 
   std::map<std::string, std::string> metadata_;
-  std::vector<Array> arrays_;  // The most aligned first, which keeps all of them so.
+  std::vector<Array> arrays_;  // By falling alignment, so that no array needs padding.
 };
 
-// Copies share the mapping; what the accessors return lasts as long as one of them.
+// Copies share the memory mapping. Returned spans are valid as long as any copy exists.
 class Archive {
  public:
   // Any safetensors file, with its structure checked.
   explicit Archive(const std::string& path);
-  // One of ours, with its format, version and checksum checked as well. For a file of more than
+  // An onmt file, with its format, version and checksum checked as well. For a file of more than
   // `verified_up_to` bytes, verify_checksum() is left to the caller.
   Archive(const std::string& path, const ArchiveFormat& format, Index verified_up_to = INT64_MAX);
 

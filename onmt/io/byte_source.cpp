@@ -30,9 +30,11 @@ class FileSource : public ByteSource {
   }
 
   bool pull(std::string& output) override {
-    const ssize_t count = read(file_.get(), piece_.data(), piece_.size());
-    if (count > 0) output.append(piece_.data(), count);
-    if (count >= 0) return count > 0;
+    if (is_at_end_) return false;  // A terminal would wait for a second Ctrl-D.
+    const ssize_t count = read(file_.get(), buffer_.data(), buffer_.size());
+    if (count > 0) output.append(buffer_.data(), count);
+    is_at_end_ = count == 0;
+    if (count >= 0) return !is_at_end_;
     // A parent process may have left standard input non-blocking.
     if (errno == EAGAIN)
       wait_for_input(kForever);
@@ -41,7 +43,7 @@ class FileSource : public ByteSource {
     return true;
   }
 
-  bool is_ready() override { return wait_for_input(0); }
+  bool is_ready() override { return is_at_end_ || wait_for_input(0); }
 
  private:
   static constexpr int kForever = -1;
@@ -53,7 +55,8 @@ class FileSource : public ByteSource {
 
   std::string path_;
   FileDescriptor file_;
-  std::array<char, 1 << 16> piece_;
+  std::array<char, 1 << 16> buffer_;
+  bool is_at_end_ = false;
 };
 
 class PrefixedSource : public ByteSource {
@@ -74,15 +77,45 @@ class PrefixedSource : public ByteSource {
   std::unique_ptr<ByteSource> rest_;
 };
 
+class SignatureSource : public ByteSource {
+ public:
+  SignatureSource(std::unique_ptr<ByteSource> source, WrapSource wrap)
+      : source_(std::move(source)), wrap_(std::move(wrap)) {}
+
+  bool pull(std::string& output) override {
+    constexpr std::size_t kMaxSignatureBytes = 10;
+    if (!wrap_) return source_->pull(output);
+    const bool has_more = source_->pull(start_);
+    if (has_more && start_.size() < kMaxSignatureBytes && start_.find('\n') == std::string::npos)
+      return true;
+    const std::string signature = start_.substr(0, kMaxSignatureBytes);
+    source_ = put_back(std::exchange(start_, {}), std::move(source_));
+    wrap_(signature, source_);
+    wrap_ = nullptr;
+    return true;
+  }
+
+  bool is_ready() override { return source_->is_ready(); }
+
+ private:
+  std::unique_ptr<ByteSource> source_;
+  WrapSource wrap_;  // Null once it has been called.
+  std::string start_;
+};
+
 class DecodedSource : public ByteSource {
  public:
-  DecodedSource(std::unique_ptr<ByteSource> source, std::string name, Detector detect)
-      : source_(std::move(source)), name_(std::move(name)), detect_(std::move(detect)) {}
+  DecodedSource(std::unique_ptr<ByteSource> source, std::string name,
+                std::unique_ptr<ByteDecoder> decoder)
+      : source_(std::move(source)), name_(std::move(name)), decoder_(std::move(decoder)) {}
 
   bool pull(std::string& output) override {
     if (needs_input_ && !is_exhausted_) is_exhausted_ = !source_->pull(input_);
     try {
-      needs_input_ = !decode_some(output);
+      const std::size_t old_size = output.size();
+      const std::size_t used = decoder_->decode(input_, is_exhausted_, output);
+      input_.erase(0, used);
+      needs_input_ = used == 0 && output.size() == old_size;
     } catch (const InputError& cause) {
       throw InputError("'{}' {}.", name_, cause.what());
     }
@@ -95,20 +128,8 @@ class DecodedSource : public ByteSource {
   bool is_ready() override { return !needs_input_ || is_exhausted_ || source_->is_ready(); }
 
  private:
-  // Returns whether it got any further.
-  bool decode_some(std::string& output) {
-    if (!decoder_) decoder_ = detect_(input_, is_exhausted_);
-    if (!decoder_) return false;
-    if (is_exhausted_) decoder_->end_input();
-    const std::size_t size_before = output.size();
-    const std::size_t used = decoder_->decode(input_, output);
-    input_.erase(0, used);
-    return used > 0 || output.size() > size_before;
-  }
-
   std::unique_ptr<ByteSource> source_;
   std::string name_;
-  Detector detect_;
   std::unique_ptr<ByteDecoder> decoder_;
   std::string input_;
   bool needs_input_ = true;
@@ -138,9 +159,14 @@ std::unique_ptr<ByteSource> put_back(std::string start, std::unique_ptr<ByteSour
   return std::make_unique<PrefixedSource>(std::move(start), std::move(rest));
 }
 
+std::unique_ptr<ByteSource> wrapped_by_signature(std::unique_ptr<ByteSource> source,
+                                                 WrapSource wrap) {
+  return std::make_unique<SignatureSource>(std::move(source), std::move(wrap));
+}
+
 std::unique_ptr<ByteSource> decoded(std::unique_ptr<ByteSource> source, std::string name,
-                                    Detector detect) {
-  return std::make_unique<DecodedSource>(std::move(source), std::move(name), std::move(detect));
+                                    std::unique_ptr<ByteDecoder> decoder) {
+  return std::make_unique<DecodedSource>(std::move(source), std::move(name), std::move(decoder));
 }
 
 }  // namespace onmt

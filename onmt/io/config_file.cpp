@@ -16,8 +16,8 @@ std::string trimmed(std::string_view text) {
   while (!text.empty() && is_blank(first_character(text)))
     text.remove_prefix(first_character(text).size());
   std::size_t length = 0;
-  for_each_character(text, [&](std::string_view one) {
-    if (!is_blank(one)) length = one.data() + one.size() - text.data();
+  for_each_character(text, [&](std::string_view character) {
+    if (!is_blank(character)) length = character.data() + character.size() - text.data();
   });
   return std::string(text.substr(0, length));
 }
@@ -26,7 +26,7 @@ bool is_comment(const std::string& line) {
   return is_blank(line) || trimmed(line).starts_with('#');
 }
 
-// The rest of the line up to a comment is one value, unless it is made of quoted ones.
+// The rest of the line up to a comment is one value, unless it is a list of quoted values.
 std::vector<std::string> values_in(const std::string& text) {
   if (!text.starts_with('"') || !text.ends_with('"'))
     return {trimmed(text.substr(0, text.find(" #")))};
@@ -46,7 +46,7 @@ Settings parse_assignments(const std::vector<std::string>& lines, const std::str
       throw InputError("{}: expected 'name = value', as on the first line.", origin);
     const std::string name = trimmed(lines[i].substr(0, equals));
     const std::string value = trimmed(lines[i].substr(equals + 1));
-    if (value.empty()) continue;  // How OpenNMT saves an option that has none.
+    if (value.empty()) continue;  // How OpenNMT saves an option that has no value.
     const auto [known, is_new] = settings.try_emplace(name, Setting{values_in(value), origin});
     if (!is_new)
       throw InputError("{}: '{}' is already set at {}. Keep one of them.", origin, name,
@@ -83,7 +83,8 @@ Settings read_config(const std::string& path, const ReadOptions& options) {
   LineReader reader(path, options.strict());
   std::vector<std::string> lines;
   std::string text;
-  for (std::string line; reader.next(line); lines.push_back(line)) {
+  for (std::string line; reader.next(line);) {
+    lines.push_back(line);
     // YAML takes a no-break space for text, and word processors put them after colons.
     text += replaced(line, "\u00A0", " ") + "\n";
     if (std::ssize(text) > kMaxConfigBytes)
@@ -97,10 +98,8 @@ Settings read_config(const std::string& path, const ReadOptions& options) {
 }
 
 void write_config(const Settings& settings, const std::string& path) {
-  OutputFile file(path);
-  file.write(path.ends_with(".yml") || path.ends_with(".yaml") ? to_yaml(settings)
-                                                               : assignments(settings));
-  file.commit();
+  const bool is_yaml = path.ends_with(".yml") || path.ends_with(".yaml");
+  write_file(path, is_yaml ? to_yaml(settings) : assignments(settings));
 }
 
 }  // namespace onmt

@@ -1,4 +1,4 @@
-// Config files: YAML, or OpenNMT's lines of "name = value". Content tells which.
+// Config files: YAML, or OpenNMT's lines of "name = value". The content decides which.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ namespace onmt {
 
 Settings read_config(const std::string& path, const ReadOptions& options = {});
 
-// In OpenNMT's form, unless the name ends in .yml or .yaml.
+// Writes OpenNMT's form, unless the name ends in .yml or .yaml.
 void write_config(const Settings& settings, const std::string& path);
 
 }  // namespace onmt

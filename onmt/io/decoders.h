@@ -1,14 +1,14 @@
-// Compression and encoding, told by a file's first bytes and never by its name.
+// Decompression and conversion to UTF-8, chosen by a file's first bytes and never by its name.
 #pragma once
 
 #include "onmt/io/byte_source.h"
 
 namespace onmt {
 
-// From gzip, zstd or neither. Refuses other compressors and archives by name.
+// Decompresses gzip, zstd, xz, bzip2 and lz4, refuses archives, and leaves other bytes unchanged.
 std::unique_ptr<ByteSource> unpacked(std::unique_ptr<ByteSource> source, const std::string& name);
 
-// From what a byte-order mark says, or else from `encoding` if one is given.
+// Converts from the encoding that a byte-order mark names, or else from `encoding` if it is given.
 std::unique_ptr<ByteSource> as_utf8(std::unique_ptr<ByteSource> source, const std::string& name,
                                     const std::string& encoding);
 

@@ -24,7 +24,7 @@ void occupy_closed_streams() {
       open("/dev/null", stream == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
 }
 
-// Nothing unless it is a regular file. "-" stands for `stream`.
+// Nothing unless the path is a regular file. "-" stands for `stream`.
 std::optional<std::pair<dev_t, ino_t>> inode_of(const std::string& path, int stream) {
   struct stat status{};
   const int result = path == "-" ? fstat(stream, &status) : stat(path.c_str(), &status);
@@ -81,8 +81,9 @@ void FileGuard::add_output(const std::string& path, Use use) {
   std::error_code error;
   const std::string resolved =
       std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  if (!error && !guard->outputs_.emplace(resolved, use).second &&
-      !(use == Use::run_file && guard->outputs_[resolved] == use))
+  if (error) return;
+  const auto [known, is_new] = guard->outputs_.emplace(resolved, use);
+  if (!is_new && !(use == Use::run_file && known->second == use))
     throw FileClash("Two outputs are both '{}'. Name another file for one of them.", path);
 }
 
@@ -94,16 +95,12 @@ void FileGuard::add_mapping(const std::shared_ptr<const Mapping>& mapping) {
   guard->mappings_.push_back(mapping);
 }
 
-std::vector<std::shared_ptr<const Mapping>> FileGuard::live_mappings() const {
-  const std::lock_guard lock(mappings_mutex_);
-  std::vector<std::shared_ptr<const Mapping>> live;
-  for (const auto& known : mappings_)
-    if (auto mapping = known.lock()) live.push_back(std::move(mapping));
-  return live;
-}
-
 void FileGuard::check_mappings() const {
-  for (const auto& mapping : live_mappings()) mapping->check_unchanged();
+  std::unique_lock lock(mappings_mutex_);
+  const auto mappings = mappings_;
+  lock.unlock();  // A check may fault, and the crash handler takes this lock.
+  for (const auto& known : mappings)
+    if (const auto mapping = known.lock()) mapping->check_unchanged();
 }
 
 std::shared_ptr<const Mapping> FileGuard::touched_mapping() const {

@@ -27,7 +27,7 @@ class FileClash : public InputError {
 // A guard covers the thread that made it. On a thread without one, the static functions do nothing.
 class FileGuard {
  public:
-  // Also occupies any closed standard stream, or the next file opened would receive the log.
+  // Also points closed standard streams at /dev/null, or the next file opened would get the log.
   FileGuard();
   FileGuard(const FileGuard&) = delete;
   FileGuard& operator=(const FileGuard&) = delete;
@@ -55,8 +55,6 @@ class FileGuard {
 
  private:
   using Inode = std::pair<dev_t, ino_t>;
-
-  std::vector<std::shared_ptr<const Mapping>> live_mappings() const;
 
   FileGuard* outer_;
   std::map<Inode, std::string> inputs_;

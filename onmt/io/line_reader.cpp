@@ -12,21 +12,14 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-// Files joined with cat have a mark wherever one of them started, which may be inside a line.
+// Files joined with cat have a byte-order mark wherever a part started, even inside a line.
 void copy_without_marks(std::string_view text, std::string& line) {
   line.clear();
-  for (std::size_t at = 0; (at = text.find(kByteOrderMark)) != std::string_view::npos;) {
+  for (auto at = text.find(kByteOrderMark); at != text.npos; at = text.find(kByteOrderMark)) {
     line += text.substr(0, at);
     text.remove_prefix(at + kByteOrderMark.size());
   }
   line += text;
-}
-
-// Western text has its few accents between ASCII letters.
-const char* likely_encodings(std::string_view line) {
-  const auto high = std::ranges::count_if(line, [](std::uint8_t byte) { return byte >= 0x80; });
-  return 3 * high <= std::ssize(line) + 3 ? "windows-1252 (Latin-1)"
-                                          : "Shift_JIS, GBK, EUC-KR or windows-1251";
 }
 
 }  // namespace
@@ -63,7 +56,8 @@ bool LineReader::next(std::string& line) {
     scanned_ = std::min(buffer_.find(line_end_), buffer_.size());
   }
   while (line.ends_with('\r')) line.pop_back();
-  start_ = scanned_ = std::min(scanned_ + 1, buffer_.size());
+  scanned_ = std::min(scanned_ + 1, buffer_.size());
+  start_ = scanned_;
   return true;
 }
 
@@ -83,11 +77,11 @@ bool LineReader::is_ready() {
 bool LineReader::has_whole_line() {
   scanned_ = std::min(buffer_.find(line_end_, scanned_), buffer_.size());
   // An editor may have added one LF to the end of a file whose lines end in CR.
-  const bool may_be_added =
+  const bool may_be_cr_file =
       line_number_ == 0 && scanned_ + 1 == buffer_.size() && line_end_ == '\n' &&
       std::ranges::count(buffer_.substr(0, buffer_.find_last_not_of("\r\n")), '\r') > 1;
-  if (may_be_added && !is_exhausted_) return false;
-  if (may_be_added) {
+  if (may_be_cr_file && !is_exhausted_) return false;
+  if (may_be_cr_file) {
     buffer_.pop_back();
     line_end_ = '\r';
     scanned_ = buffer_.find('\r');
@@ -95,7 +89,7 @@ bool LineReader::has_whole_line() {
   if (scanned_ < buffer_.size()) return true;
   if (!is_exhausted_ && Index(scanned_ - start_) <= kMaxLineBytes) return false;
 
-  // No LF in all that one line may hold: lines end in CR alone, as on classic Mac OS.
+  // If no LF comes within the limit of a line, lines end in CR alone, as on classic Mac OS.
   if (line_number_ == 0) {
     scanned_ = std::min(buffer_.find('\r'), buffer_.size());
     if (scanned_ < buffer_.size()) line_end_ = '\r';
@@ -105,7 +99,8 @@ bool LineReader::has_whole_line() {
 
 void LineReader::fill() {
   buffer_.erase(0, start_);
-  scanned_ -= std::exchange(start_, 0);
+  scanned_ -= start_;
+  start_ = 0;
   is_exhausted_ = !source_->pull(buffer_);
 }
 
@@ -127,9 +122,9 @@ std::string LineReader::problem_in(std::string_view line) const {
         "-encoding.",
         encoding_);
   return fmt::format(
-      "byte {} of the line (0x{:02X}) is not valid UTF-8. The file may be in {}. Name its encoding "
-      "with -encoding, or convert it with iconv.",
-      valid + 1, std::uint8_t(line[valid]), likely_encodings(line));
+      "byte {} of the line (0x{:02X}) is not valid UTF-8. Name the file's encoding with -encoding, "
+      "such as windows-1252 (Latin-1) or Shift_JIS, or convert the file with iconv.",
+      valid + 1, std::uint8_t(line[valid]));
 }
 
 std::vector<std::string> read_lines(const std::string& path, const ReadOptions& options) {

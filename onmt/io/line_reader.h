@@ -17,7 +17,7 @@ inline constexpr Index kMaxLineBytes = 16 << 20;
 std::string input_name(const std::string& path);
 
 // Yields valid UTF-8 lines without their line ends and byte-order marks, and otherwise unchanged.
-// A bad line that is skipped comes as an empty one. On a pipe, a line is available as soon as it
+// A bad line that is skipped comes as an empty line. On a pipe, a line is available as soon as it
 // has arrived.
 class LineReader {
  public:
@@ -26,18 +26,18 @@ class LineReader {
   // Takes bytes that are already unpacked and decoded.
   LineReader(std::unique_ptr<ByteSource> utf8, std::string name, const ReadOptions& options);
 
-  // False at the end.
+  // Returns false at the end.
   bool next(std::string& line);
   // Whether next() would return without waiting for a pipe's writer.
   bool is_ready();
 
-  // Of the line that next() gave last, from 1.
+  // The number of the line that next() returned last, counted from 1.
   Index line_number() const { return line_number_; }
   bool was_skipped() const { return last_skipped_ == line_number_; }
   const std::string& name() const { return name_; }
 
-  // For a caller who finds fault with that line, or with a record that began on an earlier one.
-  // It returns only if bad lines are skipped.
+  // Reports a problem with the last line, or with a record that began on `line`. Throws unless bad
+  // lines are skipped.
   void reject(std::string_view problem, Index line = 0);
 
  private:

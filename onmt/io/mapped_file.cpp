@@ -9,6 +9,7 @@
 #include "onmt/base/error.h"
 #include "onmt/base/file_descriptor.h"
 #include "onmt/base/file_error.h"
+#include "onmt/base/index.h"
 #include "onmt/base/log.h"
 #include "onmt/io/file_guard.h"
 
@@ -49,33 +50,30 @@ Mapping::~Mapping() {
 
 void Mapping::release(std::span<const std::byte> part) const {
   if (part.empty()) return;
-  // Reading one byte may have brought in so much around it.
-  constexpr std::size_t kBlock = 2 << 20;
-  const auto offset = std::size_t(part.data() - bytes_.data());
-  const std::size_t first = offset / kBlock * kBlock;
-  const std::size_t end =
-      std::min(bytes_.size(), (offset + part.size() + kBlock - 1) / kBlock * kBlock);
+  // A page fault may have mapped a whole block of this size around the byte that was read.
+  constexpr Index kBlock = 2 << 20;
+  const Index offset = part.data() - bytes_.data();
+  const Index first = offset / kBlock * kBlock;
+  const Index end =
+      std::min<Index>(std::ssize(bytes_), round_up(offset + std::ssize(part), kBlock));
   madvise(const_cast<std::byte*>(bytes_.data() + first), end - first, MADV_DONTNEED);
 }
 
-// By path, because a descriptor for each of hundreds of files would pass the process's limit.
-bool Mapping::read_status(struct stat& status) const {
-  return stat(absolute_path_.c_str(), &status) == 0 && status.st_dev == opened_.st_dev &&
-         status.st_ino == opened_.st_ino;
-}
-
-bool Mapping::was_touched() const {
+// Uses the path, since a descriptor for each of hundreds of files would exceed the process's limit.
+std::optional<struct stat> Mapping::changed_status() const {
   struct stat now{};
-  return read_status(now) &&
-         (now.st_size != opened_.st_size || modification_time(now) != modified_);
+  const bool is_same_file = stat(absolute_path_.c_str(), &now) == 0 &&
+                            now.st_dev == opened_.st_dev && now.st_ino == opened_.st_ino;
+  const bool is_changed = now.st_size != opened_.st_size || modification_time(now) != modified_;
+  return is_same_file && is_changed ? std::optional(now) : std::nullopt;
 }
 
 void Mapping::check_unchanged() const {
-  struct stat now{};
-  if (!was_touched() || !read_status(now)) return;
-  if (now.st_size != opened_.st_size || !is_intact || !is_intact(*this))
+  const std::optional<struct stat> now = changed_status();
+  if (!now) return;
+  if (now->st_size != opened_.st_size || !is_intact || !is_intact(*this))
     throw Error("{}", change_message_);
-  modified_ = modification_time(now);
+  modified_ = modification_time(*now);
 }
 
 MappedFile::MappedFile(const std::string& path) : mapping_(std::make_shared<Mapping>(path)) {

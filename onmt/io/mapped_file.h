@@ -7,12 +7,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
 namespace onmt {
 
-// A whole file, read-only, in the address space. Renaming another file over it is harmless, but
+// A read-only memory mapping of a whole file. Renaming another file over it is harmless, but
 // writing into it, as `cp` does, changes the bytes under their reader.
 class Mapping {
  public:
@@ -26,16 +27,16 @@ class Mapping {
   void release(std::span<const std::byte> part) const;
 
   // Whether the file's size or time has changed.
-  bool was_touched() const;
-  // Throws Error if it was touched, unless `is_intact` finds the same contents.
+  bool was_touched() const { return changed_status().has_value(); }
+  // Throws Error if the file was touched, unless `is_intact` finds the same contents.
   void check_unchanged() const;
   const std::string& change_message() const { return change_message_; }
 
   std::function<bool(const Mapping&)> is_intact;  // Optional. Set it before sharing the mapping.
 
  private:
-  // False if the path no longer leads to this file.
-  bool read_status(struct stat& status) const;
+  // Nothing if the size and time are unchanged, or if the path no longer leads to this file.
+  std::optional<struct stat> changed_status() const;
 
   std::string absolute_path_;
   std::string change_message_;
@@ -44,7 +45,7 @@ class Mapping {
   std::span<const std::byte> bytes_;
 };
 
-// Copies share the mapping. The thread's FileGuard watches it.
+// Copies share the mapping. The thread's FileGuard checks the file for changes.
 class MappedFile {
  public:
   explicit MappedFile(const std::string& path);

@@ -31,20 +31,20 @@ std::string temporary_beside(const std::string& path) {
                      fs::path(path).filename().string().substr(0, 200), getpid(), count++);
 }
 
-// Renaming over these would replace a descriptor's file behind its owner's back.
+// A rename over such a path would replace the file that its descriptor still refers to.
 bool names_a_descriptor(const std::string& path) {
   return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
          path.starts_with("/proc/self/fd/");
 }
 
-// Here and in open_aside(), one look decides: an older file may be removed between two.
-bool is_there_but_no_file(const std::string& path) {
+// Asks for the status only once, since an older file may be removed between two calls.
+bool is_existing_non_file(const std::string& path) {
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
   return fs::exists(status) && !fs::is_regular_file(status);
 }
 
-// For a path that leads to no file yet, though it may be a link.
+// Follows symbolic links whose final target does not exist yet.
 fs::path end_of_links(fs::path path) {
   std::error_code ignored;
   while (fs::is_symlink(path, ignored)) path = path.parent_path() / fs::read_symlink(path, ignored);
@@ -52,7 +52,7 @@ fs::path end_of_links(fs::path path) {
 }
 
 bool is_stream_path(const std::string& path) {
-  return path == "-" || names_a_descriptor(path) || is_there_but_no_file(path);
+  return path == "-" || names_a_descriptor(path) || is_existing_non_file(path);
 }
 
 bool write_all(const FileDescriptor& file, std::string_view bytes) {
@@ -88,7 +88,7 @@ class Backup {
   bool had_file_;
 };
 
-// Holds this thread's signals back while it exists.
+// Blocks all signals on this thread while it exists.
 class SignalBlock {
  public:
   SignalBlock() {
@@ -121,13 +121,13 @@ OutputFile::OutputFile(std::string path, Use use)
   else if (is_direct)
     file_ = FileDescriptor(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   else
-    open_aside(/*follows_links=*/use != Use::run_file);
+    open_temporary(/*follows_links=*/use != Use::run_file);
   if (!file_.is_open())
     throw FileError("Cannot write '{}': {}. Name a file in a folder that exists and is writable.",
                     path_, system_reason());
 }
 
-void OutputFile::open_aside(bool follows_links) {
+void OutputFile::open_temporary(bool follows_links) {
   if (path_.empty() || path_.ends_with('/')) {
     errno = ENOENT;
     return;
@@ -140,8 +140,7 @@ void OutputFile::open_aside(bool follows_links) {
     errno = error.value();
     return;
   }
-  // A file without a name leaves nothing behind, even after SIGKILL. Not every file system has
-  // them.
+  // O_TMPFILE leaves nothing behind, even after SIGKILL, but not every file system supports it.
   if (access("/proc/self/fd", F_OK) == 0)
     file_ = FileDescriptor(
         open(folder_of(destination_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
@@ -184,7 +183,8 @@ void OutputFile::flush() {
 
 void OutputFile::sync() {
   if (is_synced_) return;
-  write_through(std::exchange(buffer_, {}), Compressor::Flush::finish);
+  write_through(buffer_, Compressor::Flush::finish);
+  buffer_.clear();
   if (!is_stream()) check(fsync(file_.get()) == 0);
   is_synced_ = true;
 }

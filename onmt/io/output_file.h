@@ -16,14 +16,14 @@
 
 namespace onmt {
 
-// A file that appears whole or not at all: it is written aside, synced, and renamed by commit().
-// Until then an older file of that name is untouched. "-", pipes and devices are written directly.
+// An atomic output: the bytes go to a temporary file, which commit() syncs and renames.
+// Until then an older file of that name is unchanged. "-", pipes and devices are written directly.
 class OutputFile {
  public:
   using Use = FileGuard::Use;
 
-  // Fails at once if the file could not be made. It writes through a symbolic link, except for a
-  // run's file: that link may point at a model that the user has put away, and is replaced itself.
+  // Fails at once if the file could not be made. It writes through a symbolic link, except for
+  // Use::run_file: that link may point at a model that the user keeps, so the link is replaced.
   explicit OutputFile(std::string path, Use use = Use::text);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -37,7 +37,7 @@ class OutputFile {
 
   // Hands what is buffered to the system, so that the reader of a pipe sees it.
   void flush();
-  // Ends the file and gets it onto the disk. After it, commit() has only to rename.
+  // Ends the file and gets it onto the disk. Afterwards commit() has only to rename.
   void sync();
   void commit() { commit_together(std::array{this}); }
   // If one of the files cannot take its name, all older files stay or are put back.
@@ -47,7 +47,7 @@ class OutputFile {
   bool is_stream() const { return destination_.empty(); }
 
  private:
-  void open_aside(bool follows_links);
+  void open_temporary(bool follows_links);
   void write_through(std::string_view bytes, Compressor::Flush flush);
   void give_temporary_name();
   void check(bool succeeded) const;
@@ -62,7 +62,13 @@ class OutputFile {
   bool is_synced_ = false;
 };
 
-// A log that grows a line at a time. A compressed one is whole after every line.
+inline void write_file(const std::string& path, std::string_view text) {
+  OutputFile file(path);
+  file.write(text);
+  file.commit();
+}
+
+// A log that grows a line at a time. A compressed log is valid after every line.
 class AppendFile {
  public:
   // Reports the file to this thread's FileGuard. Call it before opening the file, on any thread.

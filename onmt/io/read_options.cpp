@@ -27,7 +27,8 @@ void BadLines::report(Index line, std::string_view problem) {
   if (options_.on_bad_line == ReadOptions::OnBadLine::stop)
     throw InputError("{}:{}: {}{}", file_, line, problem,
                      options_.offers_skipping ? " -on_bad_line skip leaves such lines out." : "");
-  log::write(++count_ <= kMaxListed ? log::Level::warning : log::Level::debug,
+  ++count_;
+  log::write(count_ <= kMaxListed ? log::Level::warning : log::Level::debug,
              fmt::format("Skipping {}:{}: {}", file_, line, problem));
 }
 

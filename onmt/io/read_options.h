@@ -10,17 +10,17 @@ namespace onmt {
 struct ReadOptions {
   enum class OnBadLine { stop, skip };
 
-  std::string encoding;  // Of files that are not in UTF-8 or UTF-16.
+  std::string encoding;  // The encoding of files that are not Unicode.
   OnBadLine on_bad_line = OnBadLine::stop;
   bool offers_skipping = false;  // Whether the program has -on_bad_line, for its messages.
 
   void describe(OptionSet& v);
   void describe_encoding(OptionSet& v);
-  // For files of which no line may be lost.
+  // The same encoding, for files in which no line may be skipped.
   ReadOptions strict() const { return {.encoding = encoding}; }
 };
 
-// Refuses a file's first bad line, or lists each one and in the end counts them.
+// Refuses a file's first bad line, or logs each bad line and finally their count.
 class BadLines {
  public:
   BadLines(std::string file, ReadOptions options)

@@ -4,7 +4,7 @@ file(READ ${CMAKE_CURRENT_LIST_DIR}/../build.sh script)
 string(REGEX MATCH "install-packages.sh\"(([^\n]*\\\\\n)*[^\n]*)" call "${script}")
 string(REGEX MATCHALL "[a-z][^ \n]*" packages "${CMAKE_MATCH_1} python3-dev")
 # pip brings its own build tools, and builds no tests.
-list(FILTER packages EXCLUDE REGEX "cmake|ninja|gtest|gmock|rapidcheck|boost-context")
+list(FILTER packages EXCLUDE REGEX "cmake|ninja|gtest|gmock|rapidcheck|boost-context|^bzip2|^lz4|^xz")
 
 set(missing "")
 foreach(package IN LISTS packages)

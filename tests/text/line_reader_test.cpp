@@ -26,7 +26,10 @@ auto reading(std::string bytes) {
   return [bytes = std::move(bytes)] { read(bytes); };
 }
 
-std::string gzipped(std::string_view text) { return run(ScratchFolder(), "gzip", text).out; }
+std::string compressed(const char* program, std::string_view text) {
+  return run(ScratchFolder(), program, text).out;
+}
+std::string gzipped(std::string_view text) { return compressed("gzip", text); }
 
 // A zstd frame of raw and run-length blocks (RFC 8878), which needs no compressor.
 std::string zstd_frame(std::string_view text, int then_line_feeds = 0) {
@@ -89,7 +92,7 @@ TEST(LineReader, RefusesBrokenUtf16) {
   EXPECT_THAT(reading("\xFF\xFE\n\0\x3D\xD8x\0"s), IsRefusedWith("half a UTF-16", "line 2"));
 }
 
-TEST(LineReader, NamesTheLineAndLikelyEncodingOfBadBytes) {
+TEST(LineReader, NamesTheLineAndTheRemedyOfBadBytes) {
   EXPECT_THAT(reading("ok\ncaf\xE9\n"), IsRefusedWith("text.txt:2:", "0xE9", "Latin-1", "iconv"));
   EXPECT_THAT(reading("x\0\n\0"s), IsRefusedWith("text.txt:1:", "NUL", "UTF-16"));
   for (const char* bytes : {"\xC0\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80", "\xE2\x82"})
@@ -119,14 +122,44 @@ TEST(LineReader, RefusesAGzipFileWithAWrongChecksum) {
   EXPECT_THAT(reading(bytes), IsRefusedWith("damaged gzip"));
 }
 
+TEST(LineReader, ReadsXzBzip2AndLz4) {
+  for (const char* program : {"xz -0", "bzip2", "lz4"}) {
+    EXPECT_THAT(read(compressed(program, "a\nb") + compressed(program, "c\n")),
+                ElementsAre("a", "bc"));
+    EXPECT_THAT(read(compressed(program, "\xFF\xFEx\0"s)), ElementsAre("x"));
+    EXPECT_THAT(read(compressed(program, "")), IsEmpty());
+    EXPECT_EQ(read(compressed(program, std::string(1 << 17, '\n'))).size(), 1 << 17);
+  }
+}
+
+TEST(LineReader, RefusesXzBzip2AndLz4ThatAreCutOrDamaged) {
+  constexpr std::size_t kSignatureBytes = 10;
+  for (const char* program : {"xz -0", "bzip2", "lz4"}) {
+    const std::string first = compressed(program, "one\ntwo\n");
+    const std::string whole = first + compressed(program, "three\n");
+    EXPECT_THAT(reading(whole + "text\n"), IsRefusedWith("text.txt", "damaged"));
+    for (std::size_t at = kSignatureBytes; at < whole.size(); ++at) {
+      if (at != first.size()) {
+        EXPECT_THAT(reading(whole.substr(0, at)), IsRefusedWith("text.txt", "cut short")) << at;
+      }
+      std::string damaged = whole;
+      damaged[at] ^= 0x10;
+      try {  // A few bits, such as padding, carry no information.
+        EXPECT_THAT(read(damaged), ElementsAre("one", "two", "three")) << at;
+      } catch (const InputError& error) {
+        EXPECT_THAT(error.what(), ::testing::HasSubstr("damaged")) << at;
+      }
+    }
+  }
+}
+
 TEST(LineReader, NamesFormatsThatItCannotRead) {
-  EXPECT_THAT(reading("BZh91AY&SY..."), IsRefusedWith("text.txt", "bzip2"));
-  EXPECT_THAT(reading("\xFD\x37zXZ\0"s), IsRefusedWith("xz"));
+  EXPECT_THAT(reading("7z\xBC\xAF..."), IsRefusedWith("text.txt", "7-Zip"));
   EXPECT_THAT(reading("PK\x03\x04..."), IsRefusedWith("zip"));
 }
 
 TEST(LineReader, ReadsTextThatStartsLikeACompressedFile) {
-  for (const char* line : {"B", "BZh", "BZh is a sound", "PK", "7z", "(", "]"})
+  for (const char* line : {"B", "BZh", "BZh is a sound", "PK", "7z", "(", "]", "+/v8"})
     EXPECT_THAT(read(line), ElementsAre(line));
 }
 
@@ -207,6 +240,16 @@ TEST(Encodings, ReadsTheNamedOneAndStillKnowsUnicode) {
   EXPECT_THAT([&] { read("ok\ncaf\xE9\n", ""); },
               IsRefusedWith("f:2:", "windows-1252", "-encoding"));
   EXPECT_THAT([&] { read("a", "klingon"); }, IsRefusedWith("not a known encoding"));
+}
+
+TEST(Encodings, KeepTheLinesAroundAnInvalidOne) {
+  std::string bytes;
+  for (int i = 0; i < 9000; ++i) bytes += i == 7000 ? "\x93\xFA\x93\n" : "\x93\xFA\x96\x7B\n";
+  std::vector<std::string> expected(9000, "日本");
+  expected[7000] = "";
+  EXPECT_EQ(
+      read_lines(ScratchFolder().write("f", bytes), {"Shift_JIS", ReadOptions::OnBadLine::skip}),
+      expected);
 }
 
 TEST(BadLines, ThatAreSkippedKeepTheirPlaces) {
