@@ -5,7 +5,7 @@
 namespace onmt {
 
 // Reading a mapped file that another program has cut short or rewritten can raise SIGBUS or
-// SIGSEGV. While this exists, the program then names the file and exits with status 1.
+// SIGSEGV. While a CrashHandler exists, the program then names the file and exits with status 1.
 class CrashHandler {
  public:
   explicit CrashHandler(const FileGuard& guard);

@@ -10,7 +10,7 @@
 namespace onmt {
 namespace {
 
-std::string plainly(std::string_view value) {
+std::string normalized_value(std::string_view value) {
   std::string text = to_lower(value);
   if (text.ends_with(".0")) text.resize(text.size() - 2);
   return text == "0" ? "false" : text == "1" ? "true" : text;
@@ -26,7 +26,7 @@ std::string FlagTranslator::value_of(std::string_view name) const {
 }
 
 bool FlagTranslator::is_on(std::string_view name) const {
-  const std::string value = plainly(value_of(name));
+  const std::string value = normalized_value(value_of(name));
   if (value.empty() || value == "false" || value == "no") return false;
   if (value == "true" || value == "yes") return true;
   throw InputError("{} needs true or false, not '{}'.",
@@ -75,10 +75,10 @@ void FlagTranslator::ignore(Names names, std::string_view why) {
       notes.push_back(fmt::format("{} is ignored: {}.", display_name(name, *setting), why));
 }
 
-void FlagTranslator::refuse(std::initializer_list<Absent> options, std::string_view advice) {
-  for (const auto& [name, usual] : options) {
-    const bool is_usual = plainly(value_of(name)) == plainly(usual);
-    if (const auto setting = take(name); setting && !is_usual)
+void FlagTranslator::refuse(std::initializer_list<Unsupported> options, std::string_view advice) {
+  for (const auto& [name, neutral_value] : options) {
+    const bool is_neutral = normalized_value(value_of(name)) == normalized_value(neutral_value);
+    if (const auto setting = take(name); setting && !is_neutral)
       throw InputError("{} is not in onmt. {}", display_name(name, *setting), advice);
   }
 }

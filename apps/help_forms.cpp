@@ -11,7 +11,7 @@
 namespace onmt {
 namespace {
 
-// A line of text, which roff takes for no request and whose dashes stay ASCII.
+// Escapes a line, so that roff does not take it for a request and its dashes stay ASCII.
 std::string roff(std::string_view text) {
   std::string line = text.starts_with('.') ? "\\&" : "";
   for (const char32_t character : code_points(text)) {

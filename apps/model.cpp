@@ -21,11 +21,7 @@ struct Command {
   }
 };
 
-void print_info(const InfoOptions& options) {
-  OutputFile output("-");
-  output.write(model_info(options));
-  output.commit();
-}
+void print_info(const InfoOptions& options) { write_file("-", model_info(options)); }
 
 // The command's name takes the place of the program's.
 template <class Options>

@@ -48,7 +48,8 @@ struct GeneralOptions {
 };
 
 // What to print instead of running, if anything.
-std::string answer_to(const GeneralOptions& asked, const Program& program, const OptionSet& set) {
+std::string help_or_version(const GeneralOptions& asked, const Program& program,
+                            const OptionSet& set) {
   if (const char* form = std::getenv("ONMT_HELP_FORM"); asked.help && form != nullptr)
     return form == std::string_view("man") ? manual_page(program, set) : completion_words(set);
   if (asked.help)
@@ -66,30 +67,25 @@ std::string answer_to(const GeneralOptions& asked, const Program& program, const
   return "";
 }
 
-// It is written before the inputs are opened, so their names cannot protect them yet.
-void refuse_replacing_other_than_config(const OptionSet& set, const std::string& path) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return;
-  const auto is_config = [&] {
-    const FileGuard apart;  // This look does not make it an input.
-    try {
-      const Settings old = read_config(path, {});
-      return std::ranges::all_of(
-          old, [&](const auto& setting) { return set.find(setting.first) != nullptr; });
-    } catch (const InputError&) {
-      return false;
-    }
-  };
-  if (!is_config())
-    throw InputError(
-        "-save_config would replace '{}', which is not a config file of this "
-        "program. Name another file.",
-        path);
+bool is_config_of(const OptionSet& set, const std::string& path) {
+  const FileGuard separate;  // Keeps this read from registering the file as an input.
+  try {
+    return std::ranges::all_of(
+        read_config(path), [&](const auto& setting) { return set.find(setting.first) != nullptr; });
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
-// With the values as the options understood them.
+// Saves the given options, with their values as parsed.
 void save_config(const OptionSet& set, const Settings& given, const std::string& path) {
-  refuse_replacing_other_than_config(set, path);
+  // The inputs are not open yet, so the FileGuard cannot protect them.
+  if (std::error_code ignored;
+      std::filesystem::is_regular_file(path, ignored) && !is_config_of(set, path))
+    throw InputError(
+        "-save_config would replace '{}', which is not a config file of this program. Name another "
+        "file.",
+        path);
   Settings settings = set.current();
   std::erase_if(settings, [&](const auto& entry) {
     return !given.contains(entry.first) || entry.first == "config" || entry.first == "save_config";
@@ -97,14 +93,14 @@ void save_config(const OptionSet& set, const Settings& given, const std::string&
   write_config(settings, path);
 }
 
-void warn_where_opennmt_differs(const OptionSet& set, const Settings& typed,
+void warn_where_opennmt_differs(const OptionSet& set, const Settings& command_line,
                                 const Settings& configured) {
-  for (const auto& [name, setting] : typed) {
+  for (const auto& [name, setting] : command_line) {
     if (setting.values.empty() && set.find(name) != nullptr &&
         set.find(name)->default_value == Option::Words{"true"})
       log::warning("A bare -{0} means true here, and false in OpenNMT. -{0} false turns it off.",
                    name);
-    // No script for OpenNMT names one of our recipes, and they are there to be overridden.
+    // Overriding one of our recipes is normal, and no OpenNMT script uses them.
     const auto other = configured.find(name);
     if (other != configured.end() && !setting.values.empty() &&
         other->second.values != setting.values &&
@@ -122,23 +118,19 @@ void name_default_output(const OptionSet& set, const Settings& given) {
               fmt::join(output->get(), " "));
 }
 
-void run(const Program& program, std::span<const std::string> arguments,
+void run(const Program& program, const Option::Words& arguments,
          FunctionRef<void(OptionSet&)> describe, FunctionRef<void(const Settings&)> body) {
   OptionSet set;
   GeneralOptions general;
   describe(set);
   general.describe(set);
 
-  const Settings typed = parse_command_line(arguments);
-  if (const std::string answer = answer_to(with_settings(general, typed), program, set);
-      !answer.empty()) {
-    OutputFile output("-");
-    output.write(answer);
-    return output.commit();
-  }
+  const Settings command_line = parse_command_line(arguments, set);
+  const std::string help = help_or_version(with_settings(general, command_line), program, set);
+  if (!help.empty()) return write_file("-", help);
 
-  const Settings configured = configured_by(typed);
-  FlagTranslator translator(typed);
+  const Settings configured = configured_by(command_line);
+  FlagTranslator translator(command_line);
   translator.settings.insert(configured.begin(), configured.end());
   translate_general_flags(translator);
   if (program.translate_flags != nullptr) program.translate_flags(translator);
@@ -149,7 +141,7 @@ void run(const Program& program, std::span<const std::string> arguments,
   refuse_writing_into_input("save_config", general.save_config, given);
   FileGuard::add_input("-");
   start_log(general.logging);
-  warn_where_opennmt_differs(set, typed, configured);
+  warn_where_opennmt_differs(set, command_line, configured);
   for (const std::string& note : translator.notes) log::info("{}", note);
 
   for (const Option& option : set.options())
@@ -168,13 +160,13 @@ int fail(std::string_view reason, int status) {
 
 }  // namespace
 
-Settings configured_by(const Settings& typed) {
-  if (!typed.contains("config")) return {};
-  const std::string path = find_config(with_settings(GeneralOptions{}, typed).config);
+Settings configured_by(const Settings& command_line) {
+  if (!command_line.contains("config")) return {};
+  const std::string path = find_config(with_settings(GeneralOptions{}, command_line).config);
   ReadOptions reading;
-  if (const auto found = typed.find("encoding"); found != typed.end() &&
-                                                 found->second.values.size() == 1 &&
-                                                 !found->second.values[0].starts_with("UTF-"))
+  if (const auto found = command_line.find("encoding");
+      found != command_line.end() && found->second.values.size() == 1 &&
+      !found->second.values[0].starts_with("UTF-"))
     reading.encoding = found->second.values[0];
   FlagTranslator file(read_config(path, reading));
   file.take("save_config");
@@ -210,7 +202,7 @@ int run_program(const Program& program, int argc, char** argv,
     log::warning("{}", stop.what());
     return 128 + stop.signal();
   } catch (const FileClash& clash) {
-    abandon_log_file();  // It may be the one that must not be written.
+    abandon_log_file();  // The log file may be the file that clashed.
     return fail(clash.what(), 2);
   } catch (const InputError& error) {
     return fail(error.what(), 2);

@@ -16,9 +16,10 @@ struct Program {
   void (*translate_flags)(FlagTranslator&) = nullptr;
 };
 
-// What the file or recipe that `typed` names as "config" holds, if it names one.
-Settings configured_by(const Settings& typed);
-// For the log and the saved options, which are written before the FileGuard has seen the inputs.
+// The settings in the file or recipe that -config names. Empty without -config.
+Settings configured_by(const Settings& command_line);
+// Refuses a `file` that another option names too. The log and -save_config need this check,
+// because they are written before the FileGuard has seen the inputs.
 void refuse_writing_into_input(const std::string& option, const std::string& file,
                                const Settings& given);
 

@@ -32,7 +32,7 @@ std::string find_config(const std::string& name) {
   const std::string file = name.ends_with(".yml") ? name : name + ".yml";
   for (const std::string& path : {file, recipe_folder() + "/" + file})
     if (is_file(path)) return path;
-  if (std::error_code ignored; fs::exists(name, ignored)) return name;  // Reading says what it is.
+  if (std::error_code ignored; fs::exists(name, ignored)) return name;  // The reader refuses it.
   const std::vector<std::string> names = recipe_names();
   throw FileError("Cannot open '{}': there is no such file or recipe. Check the path{}{}.", name,
                   names.empty() ? "" : ", or name one of ", fmt::join(names, ", "));

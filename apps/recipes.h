@@ -8,7 +8,7 @@ namespace onmt {
 
 std::vector<std::string> recipe_names();
 
-// The file that -config means. One in the working folder wins over a recipe.
+// The file that -config means. A file in the working folder overrides a recipe.
 std::string find_config(const std::string& name);
 
 }  // namespace onmt

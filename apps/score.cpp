@@ -16,8 +16,6 @@ int main(int argc, char** argv) {
   return run_program<metrics::ScoreOptions>(
       program, argc, argv, [](const metrics::ScoreOptions& options, const Settings& given) {
         const metrics::Report report = metrics::score_files(options, given);
-        OutputFile output("-");
-        output.write(options.json ? to_json(report) : to_text(report));
-        output.commit();
+        write_file("-", options.json ? to_json(report) : to_text(report));
       });
 }

@@ -5,13 +5,13 @@
 
 namespace {
 
-void translate_server_flags(onmt::FlagTranslator& r) {
-  r.refuse({{"model_config"}}, "Give -model and -model_ids; a -config file can hold them.");
-  r.refuse({{"url_root", "/translator"}}, "A reverse proxy can move the routes.");
-  r.refuse({{"unload_time"}}, "Models stay loaded.");
-  r.refuse({{"mode"}, {"bpe_model"}, {"joiner_annotate", "false"}, {"case_feature", "false"}},
+void translate_server_flags(onmt::FlagTranslator& f) {
+  f.refuse({{"model_config"}}, "Give -model and -model_ids; a -config file can hold them.");
+  f.refuse({{"url_root", "/translator"}}, "A reverse proxy can move the routes.");
+  f.refuse({{"unload_time"}}, "Models stay loaded.");
+  f.refuse({{"mode"}, {"bpe_model"}, {"joiner_annotate", "false"}, {"case_feature", "false"}},
            "The model keeps its tokenizers, which onmt-preprocess sets.");
-  onmt::translate_translate_flags(r);
+  onmt::translate_translate_flags(f);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// How a program that uses the library ends a long call. Ours take signals instead.
+// Lets a caller of the library cancel a long call. The onmt programs use signals instead.
 #pragma once
 
 #include <functional>
@@ -6,7 +6,7 @@
 
 namespace onmt {
 
-// While it exists, long jobs that this thread starts watch the token.
+// While a CallerStop exists, long jobs that this thread starts watch the token.
 class CallerStop {
  public:
   explicit CallerStop(std::stop_token token);
@@ -14,7 +14,7 @@ class CallerStop {
   CallerStop& operator=(const CallerStop&) = delete;
   ~CallerStop();
 
-  // Null outside the library. Other threads may use it for as long as the job lasts.
+  // Null outside the library. Other threads may use the pointer until the job ends.
   static const CallerStop* current();
 
   bool is_requested() const { return token_.stop_requested(); }
@@ -24,11 +24,11 @@ class CallerStop {
   const CallerStop* outer_;
 };
 
-// Throws Interrupted.
+// Throws Interrupted if a stop was requested.
 void throw_if_stopped(const CallerStop* stop = CallerStop::current());
 
-// For another library's long call, which nothing can end: on a stop, it is left to finish alone. So
-// `job` must own all that it uses. `meanwhile` is called many times a second, on this thread.
+// Runs a job that cannot be cancelled on a new thread. After a stop that thread is detached, so
+// `job` must own all that it uses. This thread calls `meanwhile` many times a second.
 void run_unless_stopped(const CallerStop* stop, std::function<void()> job,
                         const std::function<void()>& meanwhile);
 

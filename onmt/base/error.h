@@ -23,7 +23,7 @@ class InputError : public Error {
   using Error::Error;
 };
 
-// The program has saved its work after a signal. It exits with 128 + the signal, as shells expect.
+// Thrown once work is saved after a signal. Programs exit with 128 + the signal, as shells expect.
 class Interrupted : public Error {
  public:
   Interrupted(int signal, const std::string& message) : Error("{}", message), signal_(signal) {}

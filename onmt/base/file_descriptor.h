@@ -28,7 +28,7 @@ class FileDescriptor {
   int number_;
 };
 
-// What the last failed system call said.
+// The message for errno.
 inline std::string system_reason() { return std::generic_category().message(errno); }
 
 }  // namespace onmt

@@ -10,8 +10,8 @@
 namespace onmt {
 namespace {
 
-// Above the program or the library that holds this code. Unlike dladdr(), the kernel's list has
-// paths that are absolute and free of links.
+// The parent of the folder of the program or library that holds this code. Unlike dladdr(),
+// /proc/self/maps gives paths that are absolute and free of links.
 std::filesystem::path installation_root() {
   const auto here = reinterpret_cast<std::uintptr_t>(&installation_root);
   std::ifstream mappings("/proc/self/maps");

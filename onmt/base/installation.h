@@ -6,7 +6,7 @@
 
 namespace onmt {
 
-// Of a module that is loaded on request.
+// The path of a module that is loaded on request, such as the CUDA back end.
 std::string module_path(const std::string& name);
 std::string recipe_folder();
 

@@ -4,6 +4,7 @@
 #include <spdlog/sinks/base_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <sys/ioctl.h>
+#include <unicode/uchar.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,8 +13,8 @@
 #include <optional>
 #include <vector>
 
-#include "onmt/base/error.h"
 #include "onmt/base/options.h"
+#include "onmt/base/unicode.h"
 #include "onmt/base/warning_listener.h"
 
 namespace onmt::log {
@@ -61,7 +62,7 @@ State& state() {
   return instance;
 }
 
-thread_local Voice own_voice;
+thread_local Voice thread_voice;
 
 void draw(std::string_view status) {
   winsize window{};
@@ -71,25 +72,9 @@ void draw(std::string_view status) {
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
-// The length of the printable UTF-8 character that text starts with, or 0.
-std::size_t printable_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? std::uint8_t(text[i]) : 0; };
-  const int lead = byte(0);
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
-  // The second byte rules out C1 controls, overlong forms, surrogates and values past U+10FFFF.
-  const int lowest = lead == 0xC2 || lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  const int highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  if (lead < 0xC2 || lead > 0xF4 || byte(1) < lowest || byte(1) > highest) return 0;
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  for (std::size_t i = 1; i < length; ++i)
-    if ((byte(i) & 0xC0) != 0x80) return 0;
-  return length;
-}
-
 // `text` is printable, so only these two characters need escapes.
 std::string json_fields(std::string_view level, std::string_view text) {
-  std::string escaped;
-  for (const char c : text) escaped.append(c == '"' || c == '\\' ? "\\" : "") += c;
+  const std::string escaped = replaced(replaced(text, "\\", "\\\\"), "\"", "\\\"");
   return fmt::format(R"("level": "{}", "message": "{}")", level, escaped);
 }
 
@@ -124,32 +109,32 @@ std::string close_file() {
   return was_open ? state().options.log_file : "";
 }
 
-void set_voice(const Voice& voice) { own_voice = voice; }
+void set_voice(const Voice& voice) { thread_voice = voice; }
 
-WarningListener::WarningListener(std::function<void(std::string_view)> hear)
-    : hear_(std::move(hear)) {
+WarningListener::WarningListener(std::function<void(std::string_view)> callback)
+    : callback_(std::move(callback)) {
   const std::lock_guard lock(state().mutex);
-  state().listeners.push_back(&hear_);
+  state().listeners.push_back(&callback_);
 }
 
 WarningListener::~WarningListener() {
   const std::lock_guard lock(state().mutex);
-  std::erase(state().listeners, &hear_);
+  std::erase(state().listeners, &callback_);
 }
 
 void write(Level level, std::string_view message, Audience audience) {
   static constexpr std::array kNames = {"DEBUG", "INFO", "WARNING", "ERROR"};
   State& log = state();
   const std::lock_guard lock(log.mutex);
-  if (level == Level::warning && !own_voice.is_quiet)
-    for (const auto* hear : log.listeners) (*hear)(message);
+  if (level == Level::warning && !thread_voice.is_quiet)
+    for (const auto* callback : log.listeners) (*callback)(message);
   // The reason for a failure is shown whatever the options say.
   const bool is_error = level == Level::error;
-  if ((level < log.options.log_level || own_voice.is_quiet) && !is_error) return;
+  if ((level < log.options.log_level || thread_voice.is_quiet) && !is_error) return;
 
-  const bool is_named = own_voice.rank >= 0 && (is_error || !own_voice.names_errors_only);
+  const bool shows_rank = thread_voice.rank >= 0 && (is_error || !thread_voice.names_errors_only);
   const std::string text =
-      (is_named ? fmt::format("Rank {}: ", own_voice.rank) : "") + printable(message);
+      (shows_rank ? fmt::format("Rank {}: ", thread_voice.rank) : "") + printable(message);
   const std::string line = fmt::format("{}] {}", kNames.at(int(level)), text);
   if (log.file)
     log.file->log(spdlog::level::info, is_json_log(log.options.log_file)
@@ -165,7 +150,7 @@ bool has_status_line() {
   const char* terminal = std::getenv("TERM");
   const Options& options = state().options;
   return isatty(STDERR_FILENO) == 1 && (terminal == nullptr || terminal != std::string("dumb")) &&
-         !own_voice.is_quiet && !options.disable_logs && options.log_level <= Level::info;
+         !thread_voice.is_quiet && !options.disable_logs && options.log_level <= Level::info;
 }
 
 void show_status(std::string_view text) {
@@ -177,12 +162,12 @@ void show_status(std::string_view text) {
 
 std::string printable(std::string_view text) {
   std::string result;
-  while (!text.empty()) {
-    const std::size_t length = printable_length(text);
-    result += length > 0 ? std::string(text.substr(0, length))
-                         : fmt::format("\\x{:02x}", std::uint8_t(text.front()));
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
+  for_each_character(text, [&](std::string_view character) {
+    if (valid_utf8_length(character) > 0 && u_isISOControl(UChar32(code_points(character)[0])) == 0)
+      result += character;
+    else
+      for (const std::uint8_t byte : character) result += fmt::format("\\x{:02x}", byte);
+  });
   return result;
 }
 

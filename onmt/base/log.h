@@ -25,29 +25,29 @@ struct Options {
 };
 
 using LineWriter = std::function<void(std::string_view line)>;
-// `file` gets a copy of every line. start_log in onmt/io/log_file.h makes it from -log_file.
+// `file` gets a copy of every line. start_log in onmt/io/log_file.h opens -log_file for it.
 void configure(const Options& options, LineWriter file = {});
 // Returns the log file's path, or nothing if no file was open.
 std::string close_file();
 
-// How the calling thread speaks when it is one of several workers.
+// How the calling thread logs when it is one of several data-parallel workers.
 struct Voice {
-  long rank = -1;         // Put before its messages; -1 for a lone worker.
-  bool is_quiet = false;  // Errors only: rank 0 says the rest.
-  bool names_errors_only = false;
+  long rank = -1;                  // Prefixes each message. -1 means no prefix.
+  bool is_quiet = false;           // Log errors only.
+  bool names_errors_only = false;  // Prefix the rank to errors only.
 };
 void set_voice(const Voice& voice);
 
 enum class Audience { everyone, file_only };
 void write(Level level, std::string_view message, Audience audience = Audience::everyone);
 
-// Whether a person is watching, so that a status line can stand in for repeated lines.
+// Whether standard error is a terminal on which a status line can replace progress messages.
 bool has_status_line();
 // Draws a line below the log, replacing the last one. Empty text removes it.
 void show_status(std::string_view text);
 
-// Spells out control characters and invalid UTF-8, so that users' text cannot forge a log line or
-// drive a terminal.
+// Writes control characters and invalid UTF-8 as \xNN, so that users' text cannot forge a log line
+// or drive a terminal.
 std::string printable(std::string_view text);
 
 template <class... Args>

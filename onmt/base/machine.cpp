@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Nothing if the file is absent, or says "max".
+// The number at `position` in a file. Nothing if the file is absent, or says "max".
 std::optional<Index> number_in(const fs::path& path, int position = 0) {
   std::ifstream file(path);
   Index value = 0;
@@ -24,7 +24,7 @@ std::optional<Index> number_in(const fs::path& path, int position = 0) {
   return file ? std::optional(value) : std::nullopt;
 }
 
-// From a file of "name value" lines.
+// Reads one value from a file of "name value" lines.
 std::optional<Index> field_in(const fs::path& path, std::string_view name) {
   std::ifstream file(path);
   Index value = 0;
@@ -33,7 +33,7 @@ std::optional<Index> field_in(const fs::path& path, std::string_view name) {
   return std::nullopt;
 }
 
-// This process's cgroups and their ancestors, of version 2, or of version 1's `controller`.
+// The folders of this process's cgroups and their ancestors. `controller` matters in cgroup v1.
 std::vector<fs::path> cgroups(const std::string& controller) {
   std::vector<fs::path> folders;
   std::ifstream membership("/proc/self/cgroup");
@@ -70,7 +70,7 @@ Index usable_cores() {
   return std::max<Index>(cores, 1);
 }
 
-// A cgroup's usage counts its cached files, which it would give up. Anonymous memory it would not.
+// Only anonymous memory counts as used, since the kernel can reclaim a cgroup's cached files.
 Index available_memory() {
   Index bytes = field_in("/proc/meminfo", "MemAvailable:").value_or(Index{1} << 40) * 1024;
   const auto cap = [&](std::optional<Index> limit, std::optional<Index> used) {

@@ -5,10 +5,10 @@
 
 namespace onmt {
 
-// Its affinity, capped by its cgroup's quota.
+// The cores in the affinity mask, capped by the cgroup's CPU quota.
 Index usable_cores();
 
-// What it can still take: the host's available memory, capped by its cgroup's limit.
+// In bytes: the host's available memory, capped by what the cgroup's limit leaves.
 Index available_memory();
 
 Index resident_memory();

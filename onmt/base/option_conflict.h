@@ -7,7 +7,7 @@
 
 namespace onmt {
 
-// Options that cannot apply together. Where one of them is only a recipe's, it can give way.
+// Options that cannot apply together. If one comes from a recipe, a remedy can override it.
 class OptionConflict : public InputError {
  public:
   struct Remedy {

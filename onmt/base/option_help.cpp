@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include "onmt/base/unicode.h"
+
 namespace onmt {
 namespace {
 
@@ -34,7 +36,7 @@ std::string usage_of(const Option& option) {
                      option.placeholder);
 }
 
-std::string meaning_of(const Option& option) {
+std::string description_of(const Option& option) {
   if (option.aliases.empty()) return option.help;
   return fmt::format("{} Also -{}.", option.help, fmt::join(option.aliases, ", -"));
 }
@@ -45,13 +47,15 @@ std::string default_of(const Option& option) {
 
 std::string wrapped_entry(const Option& option) {
   const std::string value = default_of(option);
-  std::istringstream words(meaning_of(option) + (value.empty() ? "" : " [" + value + "]"));
+  std::istringstream words(description_of(option) + (value.empty() ? "" : " [" + value + "]"));
   std::string entry;
   std::string line = "  " + usage_of(option) + " ";
   bool is_first = true;
   for (std::string word; words >> word; is_first = false) {
-    if (is_first ? line.size() > kHelpColumn : line.size() + word.size() >= kWidth)
-      entry += std::exchange(line, "") + "\n";
+    if (is_first ? line.size() > kHelpColumn : line.size() + word.size() >= kWidth) {
+      entry += line + "\n";
+      line.clear();
+    }
     line.resize(std::max(line.size(), kHelpColumn), ' ');
     line += " " + word;
   }
@@ -59,12 +63,7 @@ std::string wrapped_entry(const Option& option) {
 }
 
 std::string table_cell(std::string_view text) {
-  std::string cell;
-  for (const char letter : text) {
-    if (letter == '|' || letter == '<') cell += '\\';
-    cell += letter;
-  }
-  return cell;
+  return replaced(replaced(text, "|", "\\|"), "<", "\\<");
 }
 
 }  // namespace
@@ -85,7 +84,7 @@ std::string options_as_markdown(const OptionSet& set) {
         fmt::format("\n### {}\n\n| Option | Default | Meaning |\n|---|---|---|\n", section.title);
     for (const Option* option : section.options)
       text += fmt::format("| `{}` | {} | {} |\n", table_cell(usage_of(*option)),
-                          table_cell(default_of(*option)), table_cell(meaning_of(*option)));
+                          table_cell(default_of(*option)), table_cell(description_of(*option)));
   }
   return text;
 }

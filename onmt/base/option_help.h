@@ -1,4 +1,4 @@
-// Options as people read them.
+// Formats the help text of a set of options.
 #pragma once
 
 #include <string>

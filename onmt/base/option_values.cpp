@@ -1,42 +1,36 @@
 // How each type of option is read from text and written back.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
+#include <boost/algorithm/string/predicate.hpp>
 #include <charconv>
 #include <cmath>
 
 #include "onmt/base/error.h"
 #include "onmt/base/options.h"
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 namespace {
 
 using Words = Option::Words;
 
-const Words& some(const Words& words) {
+const Words& one_or_more(const Words& words) {
   if (words.empty()) throw InputError("needs a value");
   return words;
 }
 
-const std::string& only(const Words& words) {
-  if (some(words).size() > 1)
+const std::string& exactly_one(const Words& words) {
+  if (one_or_more(words).size() > 1)
     throw InputError("takes one value, but '{}' follows '{}'", words[1], words[0]);
   return words[0];
 }
 
-bool equal_but_for_case(std::string_view a, std::string_view b) {
-  return std::ranges::equal(
-      a, b, [](std::uint8_t x, std::uint8_t y) { return std::tolower(x) == std::tolower(y); });
-}
-
 std::optional<bool> as_bool(const Words& words) {
   if (words.empty()) return true;
-  const auto is_given = [&](std::string_view word) {
-    return equal_but_for_case(only(words), word);
-  };
-  if (is_given("true") || is_given("1") || is_given("yes") || is_given("on")) return true;
-  if (is_given("false") || is_given("0") || is_given("no") || is_given("off")) return false;
+  for (const char* word : {"true", "1", "yes", "on"})
+    if (boost::iequals(exactly_one(words), word)) return true;
+  for (const char* word : {"false", "0", "no", "off"})
+    if (boost::iequals(exactly_one(words), word)) return false;
   return std::nullopt;
 }
 
@@ -70,13 +64,10 @@ Number to_number(std::string_view word, const Range& range) {
 template <class Number>
 std::vector<Number> to_numbers(const Words& words, const Range& range) {
   std::vector<Number> numbers;
-  for (std::string_view word : some(words)) {
-    while (!word.empty()) {
-      const std::size_t length = std::min(word.find_first_of(", "), word.size());
-      if (length > 0) numbers.push_back(to_number<Number>(word.substr(0, length), range));
-      word.remove_prefix(std::min(length + 1, word.size()));
-    }
-  }
+  for (const std::string& word : words)
+    for_each_part(replaced(word, ",", " "), ' ', [&](std::string_view part) {
+      numbers.push_back(to_number<Number>(part, range));
+    });
   if (numbers.empty()) throw InputError("needs a value");
   return numbers;
 }
@@ -111,7 +102,7 @@ Option bind(std::string_view name, T& field, std::string_view help, const char* 
 
 template <class Number>
 auto number_in(Range range) {
-  return [range](const Words& words) { return to_number<Number>(only(words), range); };
+  return [range](const Words& words) { return to_number<Number>(exactly_one(words), range); };
 }
 
 }  // namespace
@@ -131,11 +122,11 @@ Option& OptionSet::operator()(Text name, bool& field, Text help) {
 }
 
 Option& OptionSet::operator()(Text name, std::string& field, Text help) {
-  return add(bind(name, field, help, "TEXT", only));
+  return add(bind(name, field, help, "TEXT", exactly_one));
 }
 
 Option& OptionSet::operator()(Text name, std::vector<std::string>& field, Text help) {
-  return add(bind(name, field, help, "TEXT...", some));
+  return add(bind(name, field, help, "TEXT...", one_or_more));
 }
 
 Option& OptionSet::operator()(Text name, Index& field, Text help, Range range) {
@@ -171,7 +162,7 @@ Option& OptionSet::add_choice(Text name, Text help, const Choices<int>& choices,
   for (const auto& choice : choices) names.emplace_back(choice.first);
   const auto set_by_name = [=](const Words& words) {
     for (const auto& [word, value] : choices)
-      if (equal_but_for_case(word, only(words))) return set(value);
+      if (boost::iequals(word, exactly_one(words))) return set(value);
     throw InputError("must be one of {}; not '{}'", fmt::join(names, ", "), words[0]);
   };
   const auto get_name = [=] {

@@ -13,10 +13,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
+    std::size_t diagonal = row[0];
+    ++row[0];
     for (std::size_t j = 1; j <= b.size(); ++j) {
       const std::size_t substituted = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({substituted, row[j] + 1, row[j - 1] + 1}));
+      diagonal = row[j];
+      row[j] = std::min({substituted, row[j] + 1, row[j - 1] + 1});
     }
   }
   return row.back();
@@ -55,8 +57,8 @@ Option& Option::alias(std::string other_name) {
 }
 
 Option& Option::needs(std::string what, std::function<bool()> is_met) {
-  need = std::move(what);
-  is_need_met = std::move(is_met);
+  prerequisite = std::move(what);
+  has_prerequisite = std::move(is_met);
   return *this;
 }
 
@@ -101,11 +103,11 @@ void OptionSet::apply(const Settings& settings) const {
 
 void OptionSet::refuse_idle(const Settings& given) const {
   for (const Option& option : options_)
-    if (option.is_need_met && given.contains(option.name) && option.get() != option.default_value &&
-        !option.is_need_met())
+    if (option.has_prerequisite && given.contains(option.name) &&
+        option.get() != option.default_value && !option.has_prerequisite())
       throw OptionConflict({{option.name}},
                            "-{} has no effect without {}. Add that, or leave -{} at its default.",
-                           option.name, option.need, option.name);
+                           option.name, option.prerequisite, option.name);
 }
 
 Settings OptionSet::current() const {

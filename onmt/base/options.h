@@ -9,7 +9,6 @@
 #include <functional>
 #include <limits>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -49,21 +48,20 @@ struct Option {
   bool is_positional = false;
   std::function<void(const Words&)> set;  // Throws InputError with the cause alone.
   std::function<Words()> get;             // Empty if there is no value.
-  std::string need;
-  std::function<bool()> is_need_met;
+  std::string prerequisite;               // See needs().
+  std::function<bool()> has_prerequisite;
 
   Option& required();
   Option& common();      // Listed first by -h.
   Option& positional();  // Also takes the words before the first flag.
   Option& alias(std::string other_name);
-  // Lets it be given as a boolean too: true, or the bare flag, means `on`, and false means `off` or
-  // the default.
+  // Also accepts a boolean: true, or the bare flag, means `on`; false means `off` or the default.
   Option& as_switch(std::string on, const std::string& off = "");
-  // The option has an effect only while `is_met()`, which `what` puts into words.
+  // The option has an effect only while `is_met()`, which `what` describes for messages.
   Option& needs(std::string what, std::function<bool()> is_met);
 };
 
-// Refers to the fields that it describes, which must outlive it.
+// Holds references to the described fields, so they must outlive the set.
 class OptionSet {
  public:
   // Starts a heading of the help text.
@@ -92,12 +90,12 @@ class OptionSet {
   const std::deque<Option>& options() const { return options_; }
   const Option* find(std::string_view name) const;
 
-  // Replaces aliases by names. Refuses unknown ones, suggesting the nearest.
+  // Replaces aliases by names. Refuses an unknown name, and suggests the nearest.
   Settings canonical(const Settings& settings) const;
-  // Sets the fields that `settings` names, and skips settings that belong elsewhere.
+  // Sets the fields that `settings` names, and skips settings that this set lacks.
   void apply(const Settings& settings) const;
   Settings current() const;
-  // Refuses a given option that differs from its default and lacks what it needs.
+  // Refuses a given option that differs from its default but lacks its prerequisite.
   void refuse_idle(const Settings& given) const;
 
  private:
@@ -109,6 +107,10 @@ class OptionSet {
   std::string group_;
 };
 
+// OpenNMT's rule: one or two dashes and a letter start a flag, so "-1.5" and "-" are values. Flags
+// that `set` lacks are kept, since they may be aliases or another toolkit's.
+Settings parse_command_line(const Option::Words& arguments, const OptionSet& set);
+
 template <class Options>
 Settings to_settings(Options options) {
   OptionSet set;
@@ -116,7 +118,7 @@ Settings to_settings(Options options) {
   return set.current();
 }
 
-// Returns `options` with those of `settings` that it describes applied.
+// Returns a copy of `options` with `settings` applied. Unknown names are skipped.
 template <class Options>
 Options with_settings(Options options, const Settings& settings) {
   OptionSet set;
@@ -125,7 +127,7 @@ Options with_settings(Options options, const Settings& settings) {
   return options;
 }
 
-// No flag may be accepted and then do nothing.
+// Refuses a given option that would have no effect, because its prerequisite is missing.
 template <class Options>
 void refuse_idle_options(const Options& options, const Settings& given) {
   Options described;  // So that the set sees the defaults first.

@@ -9,14 +9,17 @@
 
 namespace onmt {
 
-// SplitMix64 (Steele et al., 2014). Streams of one seed are independent, so a user of randomness
-// names its own (an epoch, a parameter) and no state needs saving.
+// SplitMix64 (Steele et al., 2014). Streams of one seed are independent, so each epoch or
+// parameter gets its own stream and no state needs saving.
 class Random {
  public:
   explicit Random(std::uint64_t seed, std::uint64_t stream = 0)
       : state_(scramble(scramble(seed + kIncrement) ^ stream)) {}
 
-  std::uint64_t next() { return scramble(state_ += kIncrement); }
+  std::uint64_t next() {
+    state_ += kIncrement;
+    return scramble(state_);
+  }
 
   // In [0, limit). The modulo's bias is below limit / 2^64.
   Index below(Index limit) { return Index(next() % std::uint64_t(limit)); }

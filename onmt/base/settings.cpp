@@ -4,7 +4,6 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <cctype>
 #include <sstream>
 
 #include "onmt/base/error.h"
@@ -12,19 +11,12 @@
 namespace onmt {
 namespace {
 
-// The argument without its dashes, or nothing if it is a value.
-std::string_view flag_of(std::string_view argument) {
-  const std::size_t dashes = argument.find_first_not_of('-');
-  if (dashes != 1 && dashes != 2) return {};
-  return std::isalpha(std::uint8_t(argument[dashes])) != 0 ? argument.substr(dashes) : "";
-}
-
 // In double quotes, a Windows path such as "C:\new" turns into control characters.
 std::string text_of(const YAML::Node& scalar, const std::string& origin) {
-  constexpr std::size_t kLongestValue = 4096;
+  constexpr std::size_t kMaxValueBytes = 4096;
   const std::string& text = scalar.Scalar();
-  if (text.size() > kLongestValue)
-    throw InputError("{}: a value is longer than {} bytes. Shorten it.", origin, kLongestValue);
+  if (text.size() > kMaxValueBytes)
+    throw InputError("{}: a value is longer than {} bytes. Shorten it.", origin, kMaxValueBytes);
   if (text.size() > 1 && std::ranges::any_of(text, [](std::uint8_t byte) { return byte < ' '; }))
     throw InputError(
         "{}: the value holds a control character. Put text with backslashes in single quotes.",
@@ -47,10 +39,10 @@ std::vector<std::string> values_of(const YAML::Node& node, const std::string& na
   return values;
 }
 
-// Only OpenNMT-py's block of corpora nests. Its names are joined by dots.
+// Only OpenNMT-py's data: block may nest. Nested names are joined by dots: data.CORPUS.KEY.
 void add_entries(const YAML::Node& map, const std::string& prefix, std::string_view source,
                  Settings& settings) {
-  constexpr std::size_t kMaxValues = 10'000;  // Aliases could multiply them.
+  constexpr std::size_t kMaxValues = 10'000;  // YAML aliases can expand a small file hugely.
   for (const auto& entry : map) {
     const std::string name = prefix + entry.first.Scalar();
     const std::string origin = fmt::format("{}:{}", source, entry.first.Mark().line + 1);
@@ -72,7 +64,7 @@ void add_entries(const YAML::Node& map, const std::string& prefix, std::string_v
   }
 }
 
-struct NoHandler : YAML::EventHandler {
+struct NullHandler : YAML::EventHandler {
   using Mark = const YAML::Mark&;
   using Text = const std::string&;
   void OnDocumentStart(Mark) override {}
@@ -95,7 +87,7 @@ std::vector<YAML::Node> load_documents(const std::string& text, std::string_view
     // LoadAll() never returns from some malformed texts, such as a lone comma.
     std::istringstream stream(text);
     YAML::Parser parser(stream);
-    NoHandler handler;
+    NullHandler handler;
     for (int count = 0; parser.HandleNextDocument(handler); ++count)
       if (count == kMaxDocuments) throw YAML::ParserException(YAML::Mark(), "it makes no sense");
 
@@ -121,25 +113,6 @@ void add_setting(Settings& settings, const std::string& name, const Setting& set
     throw InputError("{} is given twice, in two spellings. Keep one of them.",
                      display_name(name, setting));
   if (setting.origin.empty()) known->second = setting;
-}
-
-Settings parse_command_line(std::span<const std::string> arguments) {
-  Settings settings;
-  std::string name(kPositional);
-  for (const std::string& argument : arguments) {
-    const std::string_view flag = flag_of(argument);
-    if (flag.empty()) {
-      settings[name].values.push_back(argument);
-      continue;
-    }
-    const std::size_t equals = flag.find('=');
-    name = flag.substr(0, equals);
-    if (!settings.try_emplace(name).second)
-      throw InputError("-{} is given twice. Keep one of them.", name);
-    if (equals != std::string_view::npos)
-      settings[name].values.emplace_back(flag.substr(equals + 1));
-  }
-  return settings;
 }
 
 Settings parse_yaml(const std::string& text, std::string_view source) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,14 +18,12 @@ using Settings = std::map<std::string, Setting, std::less<>>;
 // A setting as its author wrote it: "-layers", or "recipe.yml:3: 'layers'".
 std::string display_name(std::string_view name, const Setting& setting);
 
-// For a name that may be there already, from another spelling. The command line wins over a file.
+// Adds a setting that may be there already under an alias. The command line overrides a file, and
+// two settings from the same kind of place are refused.
 void add_setting(Settings& settings, const std::string& name, const Setting& setting);
 
 // The name under which the words before the first flag are kept.
 inline constexpr std::string_view kPositional = "(positional)";
-
-// OpenNMT's rule: one or two dashes and a letter start a flag, so "-1.5" and "-" are values.
-Settings parse_command_line(std::span<const std::string> arguments);
 
 inline constexpr std::ptrdiff_t kMaxConfigBytes = 256 << 10;
 

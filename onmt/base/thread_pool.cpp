@@ -8,11 +8,11 @@
 namespace onmt {
 namespace {
 
-// Waking a sleeper costs more than most loops do, so idle workers spin for this long first.
+// Waking a thread costs more than most loops do, so idle workers spin for this long first.
 constexpr double kSpinSeconds = 500e-6;
 constexpr int kSpinsBeforeYield = 256;
 
-void relax(int spins) {
+void spin_once(int spins) {
   if (spins >= kSpinsBeforeYield) return std::this_thread::yield();
 #if defined(__x86_64__)
   __builtin_ia32_pause();
@@ -22,10 +22,10 @@ void relax(int spins) {
 }  // namespace
 
 ThreadPool::ThreadPool(Index threads)
-    : shares_(std::min<Index>(threads > 0 ? threads : usable_cores(), kInside)) {
+    : shares_(std::min<Index>(threads > 0 ? threads : usable_cores(), kActiveMask)) {
   try {
     for (Index thread = 1; thread < size(); ++thread)
-      workers_.emplace_back([this, thread] { serve(thread); });
+      workers_.emplace_back([this, thread] { run_worker(thread); });
   } catch (...) {
     stop();
     throw;
@@ -56,11 +56,12 @@ void ThreadPool::for_each(Index count, Body body) {
 
   run_tasks(0);
   state_ -= kOpen;
-  for (int spins = 0; (state_ & kInside) != 0; spins += spins < kSpinsBeforeYield) relax(spins);
+  for (int spins = 0; (state_ & kActiveMask) != 0; spins += spins < kSpinsBeforeYield)
+    spin_once(spins);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
-void ThreadPool::serve(Index thread) {
+void ThreadPool::run_worker(Index thread) {
   for (std::uint32_t loop = 0;;) {
     std::uint32_t state = await_loop_after(loop);
     if (is_stopping_) return;
@@ -84,7 +85,7 @@ std::uint32_t ThreadPool::await_loop_after(std::uint32_t loop) {
     if (spins == kSpinsBeforeYield && idle.seconds() > kSpinSeconds)
       state_.wait(state);
     else
-      relax(spins);
+      spin_once(spins);
   }
 }
 

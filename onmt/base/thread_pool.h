@@ -15,7 +15,7 @@ namespace onmt {
 // Fork and join for loops as short as a few microseconds.
 //
 // Each thread starts on its own share of a loop, so the same loop finds its data in the same
-// cache next time. It then takes from the others, so a thread that has lost its core delays nobody.
+// cache next time. It then steals tasks from other shares, so a preempted thread delays no other.
 class ThreadPool {
  public:
   using Body = FunctionRef<void(Index task)>;
@@ -28,7 +28,7 @@ class ThreadPool {
 
   Index size() const { return std::ssize(shares_); }
 
-  // Runs tasks 0 to count - 1, and rethrows an exception of theirs. One caller at a time.
+  // Runs tasks 0 to count - 1, and rethrows a task's exception. One caller at a time.
   void for_each(Index count, Body body);
 
  private:
@@ -37,12 +37,12 @@ class ThreadPool {
     Index end = 0;
   };
 
-  // The bits of state_: the loop's number, whether it may be joined, and the workers inside it.
-  static constexpr std::uint32_t kInside = 0xFFF;
+  // The bits of state_: a count of active workers, whether more may join, and the loop's number.
+  static constexpr std::uint32_t kActiveMask = 0xFFF;
   static constexpr std::uint32_t kOpen = 0x1000;
   static constexpr std::uint32_t kLoop = 0x2000;
 
-  void serve(Index thread);
+  void run_worker(Index thread);
   std::uint32_t await_loop_after(std::uint32_t loop);
   void run_tasks(Index thread);
   void stop();

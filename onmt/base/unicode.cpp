@@ -22,7 +22,7 @@ namespace {
   return character;
 }
 
-// Spelled out, so that a new version of ICU cannot change how a trained model splits its input.
+// Listed here, so that a new version of ICU cannot change how a trained model splits its input.
 [[gnu::always_inline]] inline bool is_white_space(UChar32 c) {
   if (c < 0x85) return (c >= 0x1C && c <= 0x20) || (c >= 0x09 && c <= 0x0D);
   return c == 0x85 || c == 0xA0 || c == 0x1680 || (c >= 0x2000 && c <= 0x200A) || c == 0x2028 ||
@@ -105,15 +105,15 @@ std::string to_lower(std::string_view text) {
 std::string with_single_spaces(std::string_view text) {
   std::string result(text.size(), ' ');
   std::size_t length = 0;
-  bool owes_space = false;
+  bool needs_space = false;
   for (std::size_t position = 0; position < text.size();) {
     std::size_t start = position;
     if (is_white_space(next_character(text, position))) {
-      owes_space = length > 0;
+      needs_space = length > 0;
       continue;
     }
-    if (owes_space) ++length;
-    owes_space = false;
+    if (needs_space) ++length;
+    needs_space = false;
     while (start < position) result[length++] = text[start++];
   }
   result.resize(length);

@@ -11,11 +11,11 @@ namespace onmt {
 std::size_t valid_utf8_length(std::string_view text);
 void append_utf8(char32_t character, std::string& text);
 
-// What is not valid becomes U+FFFD.
+// Invalid bytes become U+FFFD.
 std::u32string code_points(std::string_view text);
 
 inline bool starts_a_character(char byte) { return (byte & 0xC0) != 0x80; }
-// Of a text that is not empty.
+// `text` must not be empty.
 std::string_view first_character(std::string_view text);
 
 template <class Visit>
@@ -34,10 +34,10 @@ inline constexpr Script kCommonScript = 0, kAnyScript = 1;
 Script script_of(std::string_view text);
 
 std::string to_nfc(std::string_view text);
-// In no particular language.
+// Applies no language's special rules.
 std::string to_lower(std::string_view text);
 
-// Trims white space, and makes each run of it one space. White space is what Unicode calls so
+// Trims white space, and makes each inner run one space. White space is Unicode's White_Space
 // (tabs, no-break spaces, line separators...) and U+001C to U+001F, as in Python's str.split().
 std::string with_single_spaces(std::string_view text);
 bool is_blank(std::string_view text);

@@ -5,17 +5,17 @@
 
 namespace onmt::log {
 
-// While it exists, it hears every thread's warnings, whatever -log_level says; but not those of a
-// quiet worker. `hear` must not log.
+// Passes every thread's warnings to `callback`, whatever -log_level says, except the warnings of
+// workers that log errors only. `callback` must not log.
 class WarningListener {
  public:
-  explicit WarningListener(std::function<void(std::string_view)> hear);
+  explicit WarningListener(std::function<void(std::string_view)> callback);
   WarningListener(const WarningListener&) = delete;
   WarningListener& operator=(const WarningListener&) = delete;
   ~WarningListener();
 
  private:
-  std::function<void(std::string_view)> hear_;
+  std::function<void(std::string_view)> callback_;
 };
 
 }  // namespace onmt::log

@@ -17,7 +17,7 @@ constexpr auto kLayers = std::to_array<std::string_view>(
      "layers",    "models", "import", "checks",  "search",   "translate", "commands",
      "report",    "train",  "doctor", "serve"});
 
-// Of a path such as onmt/text/codec.h. Past the last layer for any other path.
+// The index in kLayers of a path such as onmt/text/codec.h, or kLayers.size() for another path.
 std::ptrdiff_t layer_of(const std::string& path) {
   const auto holds_it = [&](std::string_view layer) {
     return path.starts_with("onmt/" + std::string(layer) + "/");

@@ -12,11 +12,11 @@ TEST(Printable, LeavesOrdinaryTextAlone) {
   EXPECT_EQ(log::printable("süß 日本 😀 \\n"), "süß 日本 😀 \\n");
 }
 
-TEST(Printable, SpellsOutControlCharacters) {
+TEST(Printable, EscapesControlCharacters) {
   EXPECT_EQ(log::printable("a\n\x1B[2J\x7F\u009B"), R"(a\x0a\x1b[2J\x7f\xc2\x9b)");
 }
 
-TEST(Printable, SpellsOutInvalidUtf8) {
+TEST(Printable, EscapesInvalidUtf8) {
   EXPECT_EQ(log::printable("caf\xE9 \xE2\x82"), R"(caf\xe9 \xe2\x82)");
   EXPECT_EQ(log::printable("\xE0\x80\x8A"), R"(\xe0\x80\x8a)");  // An overlong line feed.
   EXPECT_EQ(log::printable("\xED\xA0\x80"), R"(\xed\xa0\x80)");  // A surrogate.

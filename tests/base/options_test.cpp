@@ -43,7 +43,14 @@ Sample from(const Settings& settings) {
   return sample;
 }
 
-Sample typed(const Words& arguments) { return from(parse_command_line(arguments)); }
+Settings parsed(const Words& arguments) {
+  Sample sample;
+  OptionSet set;
+  sample.describe(set);
+  return parse_command_line(arguments, set);
+}
+
+Sample typed(const Words& arguments) { return from(parsed(arguments)); }
 Sample configured(const std::string& yaml) { return from(parse_yaml(yaml, "x.yml")); }
 
 auto typing(Words arguments) {
@@ -85,6 +92,18 @@ TEST(CommandLine, NeitherDropsAWordNorTakesAFlagForAValue) {
   EXPECT_THAT(typing({"stray"}), IsRefusedWith("'stray' follows no option"));
   EXPECT_THAT(typing({"-seed", "1", "2"}), IsRefusedWith("-seed takes one value"));
   EXPECT_THAT(typing({"-save_model", "-verbose"}), IsRefusedWith("-save_model needs a value"));
+}
+
+TEST(CommandLine, KeepsUnknownFlagsAndOddWordsApart) {
+  const Settings settings =
+      parsed({"a", "", "-gpuid=1", "--", "---x", "-typo", "3", "-save_model=", "-verbose"});
+  EXPECT_EQ(settings.size(), 5);
+  EXPECT_THAT(settings.at(std::string(kPositional)).values, ElementsAre("a", ""));
+  EXPECT_THAT(settings.at("gpuid").values, ElementsAre("1", "--", "---x"));
+  EXPECT_THAT(settings.at("typo").values, ElementsAre("3"));
+  EXPECT_THAT(settings.at("save_model").values, ElementsAre(""));
+  EXPECT_THAT(settings.at("verbose").values, ElementsAre());
+  EXPECT_TRUE(parsed({}).empty());
 }
 
 TEST(CommandLine, RefusesARepeatedFlag) {

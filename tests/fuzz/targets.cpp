@@ -67,7 +67,10 @@ void config(std::string_view bytes) {
   refusals_allowed([&] { with_settings(Architecture{}, read_config(file.path())); });
   std::vector<std::string> words;
   for_each_part(bytes, ' ', [&](std::string_view word) { words.emplace_back(word); });
-  refusals_allowed([&] { with_settings(DeviceOptions{}, parse_command_line(words)); });
+  DeviceOptions device;
+  OptionSet set;
+  device.describe(set);
+  refusals_allowed([&] { set.apply(parse_command_line(words, set)); });
 }
 
 void vectors(std::string_view bytes) {
