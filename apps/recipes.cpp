@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "onmt/base/file_error.h"
+#include "onmt/base/error.h"
 #include "onmt/base/installation.h"
 
 namespace onmt {

@@ -5,7 +5,7 @@
 
 #include "apps/opennmt_flags.h"
 #include "apps/program.h"
-#include "onmt/base/file_error.h"
+#include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/base/unicode.h"
 #include "onmt/io/line_reader.h"

@@ -23,6 +23,12 @@ class InputError : public Error {
   using Error::Error;
 };
 
+// A file that the user named cannot be opened. To Python this is an OSError.
+class FileError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // Thrown once work is saved after a signal. Programs exit with 128 + the signal, as shells expect.
 class Interrupted : public Error {
  public:

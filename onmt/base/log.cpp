@@ -15,7 +15,6 @@
 
 #include "onmt/base/options.h"
 #include "onmt/base/unicode.h"
-#include "onmt/base/warning_listener.h"
 
 namespace onmt::log {
 namespace {

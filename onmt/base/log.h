@@ -38,6 +38,19 @@ struct Voice {
 };
 void set_voice(const Voice& voice);
 
+// Passes every thread's warnings to `callback`, whatever -log_level says, except the warnings of
+// workers that log errors only. `callback` must not log.
+class WarningListener {
+ public:
+  explicit WarningListener(std::function<void(std::string_view)> callback);
+  WarningListener(const WarningListener&) = delete;
+  WarningListener& operator=(const WarningListener&) = delete;
+  ~WarningListener();
+
+ private:
+  std::function<void(std::string_view)> callback_;
+};
+
 enum class Audience { everyone, file_only };
 void write(Level level, std::string_view message, Audience audience = Audience::everyone);
 

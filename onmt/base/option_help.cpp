@@ -1,10 +1,10 @@
-#include "onmt/base/option_help.h"
-
+// Formats the help text of a set of options.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>
 
+#include "onmt/base/options.h"
 #include "onmt/base/unicode.h"
 
 namespace onmt {

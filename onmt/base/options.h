@@ -111,6 +111,12 @@ class OptionSet {
 // that `set` lacks are kept, since they may be aliases or another toolkit's.
 Settings parse_command_line(const Option::Words& arguments, const OptionSet& set);
 
+// For -h: common options first, then the rest by group.
+std::string options_as_text(const OptionSet& set);
+
+// For the reference page: one table per group.
+std::string options_as_markdown(const OptionSet& set);
+
 template <class Options>
 Settings to_settings(Options options) {
   OptionSet set;

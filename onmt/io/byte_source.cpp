@@ -10,7 +10,6 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/file_descriptor.h"
-#include "onmt/base/file_error.h"
 #include "onmt/io/file_guard.h"
 
 namespace onmt {

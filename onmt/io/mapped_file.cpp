@@ -8,7 +8,6 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/file_descriptor.h"
-#include "onmt/base/file_error.h"
 #include "onmt/base/index.h"
 #include "onmt/base/log.h"
 #include "onmt/io/file_guard.h"

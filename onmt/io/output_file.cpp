@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "onmt/base/error.h"
-#include "onmt/base/file_error.h"
 
 namespace onmt {
 namespace {

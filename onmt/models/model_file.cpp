@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "onmt/base/file_error.h"
+#include "onmt/base/error.h"
 #include "onmt/device/device.h"
 #include "onmt/models/parameter_io.h"
 #include "onmt/models/quantization.h"

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <thread>
 
+#include "onmt/base/log.h"
 #include "onmt/base/stopwatch.h"
-#include "onmt/base/warning_listener.h"
 #include "onmt/report/run_record.h"
 #include "onmt/report/run_report.h"
 

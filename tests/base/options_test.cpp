@@ -1,6 +1,5 @@
 #include "onmt/base/options.h"
 
-#include "onmt/base/option_help.h"
 #include "tests/base/refusal.h"
 
 namespace onmt::testing {
