@@ -13,8 +13,8 @@ endfunction()
 onmt_library(base PUBLIC fmt::fmt Threads::Threads
              PRIVATE Boost::program_options spdlog::spdlog yaml-cpp ICU::uc PkgConfig::xxhash)
 onmt_library(io PUBLIC onmt_base
-             PRIVATE ICU::uc nlohmann_json::nlohmann_json ZLIB::ZLIB PkgConfig::zstd
-                     ${ARCHIVE_STATIC_LIBRARY} BZip2::BZip2 PkgConfig::lz4 PkgConfig::lzma)
+             PRIVATE ${ARCHIVE_STATIC_LIBRARY} BZip2::BZip2 PkgConfig::lz4 PkgConfig::lzma
+                     ZLIB::ZLIB PkgConfig::zstd ICU::uc nlohmann_json::nlohmann_json)
 onmt_library(text PUBLIC onmt_io PRIVATE ICU::uc PkgConfig::sentencepiece)
 target_include_directories(onmt_text SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 onmt_library(metrics PUBLIC onmt_text PRIVATE ICU::uc nlohmann_json::nlohmann_json)
