@@ -3,21 +3,21 @@
 #include "apps/library/call.h"
 #include "apps/opennmt_flags.h"
 #include "onmt/base/log.h"
+#include "onmt/commands/translate_file.h"
 #include "onmt/translate/input_check.h"
-#include "onmt/translate/translate_options.h"
 
 namespace onmt::library {
 namespace {
 
 // The options of one call.
-struct Order {
+struct CallOptions {
   TranslateOptions program;
   v1::Texts terms;
   v1::Texts prefixes;
   bool with_words = true;
   Settings given;
 
-  Order(Call& call, const v1::Options& options) {
+  CallOptions(Call& call, const v1::Options& options) {
     static constexpr auto kOfFiles = std::to_array<std::string_view>(
         {"src", "tgt", "output", "input_format", "output_format", "score_only", "tgt_prefix",
          "with_score", "verbose", "idx_files", "save_attention", "time"});
@@ -28,7 +28,7 @@ struct Order {
       v("with_words", with_words, "Give words, their confidences and their alignment.");
     });
     refuse_idle_options(program, given);
-    if (!program.text.src_lang.empty() && !program.text.split_sentences)
+    if (!program.src_lang.empty() && !program.split_sentences)
       throw InputError("-src_lang has no effect without -split_sentences. Leave it out.");
     if (!terms.empty() && !given.emplace("glossary", Setting{}).second)
       throw InputError("-terms and -glossary are both given. Keep one of them.");
@@ -36,10 +36,8 @@ struct Order {
     check_texts(prefixes, "prefixes");
   }
 
-  bool is_plain() const { return program.text.is_plain() && terms.empty(); }
-
-  // The options that a loaded pool cannot change.
-  std::map<std::string, v1::Texts> of_the_pool() const {
+  // The options whose change needs a new pipeline.
+  std::map<std::string, v1::Texts> pipeline_options() const {
     std::map<std::string, v1::Texts> fixed;
     for (const auto& [name, setting] : given) fixed[name] = setting.values;
     for (const char* name :
@@ -49,12 +47,11 @@ struct Order {
     return fixed;
   }
 
-  PassageOptions passage(const std::shared_ptr<const Glossary>& known) const {
-    TextOptions text = program.text;
-    if (known) text.glossary.clear();
-    PassageOptions options = text.open(program.input.reading);
-    if (known) options.glossary = known;
-    if (known || terms.empty()) return options;
+  // `loaded` is the constructor's glossary, if this call has none of its own.
+  JobOptions job_options(const std::shared_ptr<const Glossary>& loaded) const {
+    JobOptions options = program.job_options(loaded);
+    options.wants_words = with_words;
+    if (loaded || terms.empty()) return options;
 
     std::vector<Glossary::Pair> pairs;
     for (const std::string& term : terms) {
@@ -63,55 +60,41 @@ struct Order {
                          log::printable(term));
       pairs.emplace_back(term.substr(0, term.find('\t')), term.substr(term.find('\t') + 1));
     }
-    options.glossary = std::make_shared<Glossary>(pairs);
+    options.passage.glossary = std::make_shared<Glossary>(pairs);
     return options;
   }
 };
 
-// A pool, and what it was made for.
+// A loaded pipeline, and the options that it was loaded with.
 struct Engine {
-  Engine(const EnsembleFiles& files, const Order& order)
-      : options(order.of_the_pool()),
-        decoding(order.program.decoding_for(files.models[0], order.given)),
-        pool(files, order.program.device, decoding),
-        source(pool.model().source_codec()),
-        check(source) {
-    refuse_vector_input(source);
+  Engine(const EnsembleFiles& files, const CallOptions& chosen)
+      : options(chosen.pipeline_options()),
+        pipeline(files, chosen.program, chosen.given),
+        check(pipeline.source()) {
+    refuse_vector_input(pipeline.source());
   }
 
-  TextJob::Options job_options(const Order& order, const PassageOptions& passage) const {
-    TextJob::Options job{.wants_words = order.with_words, .seed = order.program.sampling.seed};
-    if (order.is_plain()) return job;
-    if (decoding.sampling && (passage.glossary || !order.program.text.protect.empty()))
-      throw InputError("Glossaries and -protect belong to search, which sampling replaces.");
-    // A sentence's translation must have room within the length limit.
-    const Index max_tokens = std::min(
-        order.program.input.max_source_length,
-        passage.splits_sentences ? std::max<Index>(decoding.max_sent_length / 2, 16) : INT64_MAX);
-    job.passage = fitted_to(source, pool.model().target_codec(), max_tokens, passage);
-    return job;
-  }
-
-  TextJob job_for(const v1::Texts& texts, std::size_t i, const Order& order,
-                  const TextJob::Options& job_options) {
+  TextJob job_for(const v1::Texts& texts, std::size_t i, const CallOptions& chosen,
+                  const JobOptions& job_options) {
     std::optional<EncodedText> encoded;
-    if (order.is_plain()) encoded = encode_text(texts, i, source);
-    if (encoded && std::ssize(encoded->ids) > order.program.input.max_source_length)
+    if (job_options.passage.is_plain()) encoded = encode_text(texts, i, pipeline.source());
+    if (encoded && std::ssize(encoded->ids) > chosen.program.max_source_length)
       throw InputError(
           "texts[{}] has {} tokens. Add -split_sentences, or raise -max_source_length.", i,
           encoded->ids.size());
-    TextJob job(as_line(texts[i]), source, job_options, Index(i),
-                order.prefixes.empty() ? "" : order.prefixes[i], std::move(encoded));
-    for (const Request& request : job.requests()) check.add(texts[i], request.source);
+    TextJob job =
+        pipeline.prepare(as_line(texts[i]), job_options, Index(i),
+                         chosen.prefixes.empty() ? "" : chosen.prefixes[i], std::move(encoded));
+    for (const Segment& segment : job.segments()) check.add(texts[i], segment.source);
     return job;
   }
 
   v1::Translation result_of(const TextJob& job) const {
     v1::Translation result;
-    for (Index rank = 0; rank < decoding.n_best; ++rank) {
-      const TextTranslation found = job.translation(rank);
+    for (Index rank = 0; rank < pipeline.decoding().n_best; ++rank) {
+      const Translation found = job.translation(rank);
       result.n_best.push_back({found.text, found.score, found.log_prob, found.is_truncated});
-      for (const TextTranslation::Word& word : found.words) {
+      for (const Translation::Word& word : found.words) {
         result.n_best.back().words.push_back(word.text);
         result.n_best.back().confidences.push_back(word.confidence);
         result.n_best.back().alignment.push_back(word.source);
@@ -121,32 +104,30 @@ struct Engine {
     return result;
   }
 
-  std::vector<v1::Translation> translate(const v1::Texts& texts, const Order& order,
-                                         const PassageOptions& passage) {
+  std::vector<v1::Translation> translate(const v1::Texts& texts, const CallOptions& chosen,
+                                         const JobOptions& job_options) {
     constexpr Index kBatchesPerWindow = 100;  // Bounds the memory; batches run empty at its end.
-    const Index batch_size = order.program.input.batch_size;
-    const TextJob::Options for_jobs = job_options(order, passage);
+    const Index batch_size = chosen.program.batch_size;
+    pipeline.check(job_options.passage);
     std::vector<v1::Translation> results;
     while (results.size() < texts.size()) {
       std::vector<TextJob> jobs;
       for (std::size_t i = results.size();
            i < texts.size() && std::ssize(jobs) < kBatchesPerWindow * batch_size; ++i) {
         throw_if_stopped();
-        jobs.push_back(job_for(texts, i, order, for_jobs));
+        jobs.push_back(job_for(texts, i, chosen, job_options));
       }
       check.warn();
-      pool.translate(jobs, batch_size, [&](Index i) {
+      pipeline.search().translate(jobs, batch_size, [&](Index i) {
         results.push_back(result_of(jobs[i]));
-        if (order.with_words) results.back().source_words = jobs[i].source_words();
+        if (chosen.with_words) results.back().source_words = jobs[i].source_words();
       });
     }
     return results;
   }
 
   const std::map<std::string, v1::Texts> options;
-  const DecodingOptions decoding;
-  TranslatorPool pool;
-  const Codec& source;
+  Pipeline pipeline;
   InputCheck check;
 };
 
@@ -157,11 +138,11 @@ namespace onmt::v1 {
 
 class Translator::State {
  public:
-  State(Options options, const library::Order& order)
+  State(Options options, const library::CallOptions& chosen)
       : options_(std::move(options)),
-        files_(order.program.ensemble),
-        glossary_(order.passage(nullptr).glossary),
-        engine_(std::make_unique<library::Engine>(files_, order)) {}
+        files_(chosen.program.ensemble),
+        glossary_(chosen.job_options(nullptr).passage.glossary),
+        engine_(std::make_unique<library::Engine>(files_, chosen)) {}
 
   std::vector<Translation> translate(library::Call& call, const Texts& texts, Options options) {
     for (const char* name : {"model", "lm_model", "quantize", "shortlist", "config"})
@@ -172,21 +153,21 @@ class Translator::State {
     if (has_own_glossary) options.insert({{"glossary", Value()}, {"terms", Value()}});
     options.insert(options_.begin(), options_.end());
 
-    const library::Order order(call, options);
+    const library::CallOptions chosen(call, options);
     library::check_texts(texts, "texts");
-    if (!order.prefixes.empty() && order.prefixes.size() != texts.size())
+    if (!chosen.prefixes.empty() && chosen.prefixes.size() != texts.size())
       throw onmt::InputError(
           "There are {} texts and {} prefixes. Give one for each, if need be empty.", texts.size(),
-          order.prefixes.size());
-    const PassageOptions passage = order.passage(has_own_glossary ? nullptr : glossary_);
+          chosen.prefixes.size());
+    const JobOptions job_options = chosen.job_options(has_own_glossary ? nullptr : glossary_);
 
     const auto turn = library::take_turn(mutex_);
     files_.check_unchanged();
-    if (!engine_ || engine_->options != order.of_the_pool()) {
+    if (!engine_ || engine_->options != chosen.pipeline_options()) {
       engine_.reset();  // There may be no room for two.
-      engine_ = std::make_unique<library::Engine>(files_, order);
+      engine_ = std::make_unique<library::Engine>(files_, chosen);
     }
-    std::vector<Translation> results = engine_->translate(texts, order, passage);
+    std::vector<Translation> results = engine_->translate(texts, chosen, job_options);
     files_.check_unchanged();
     return results;
   }
@@ -206,7 +187,8 @@ class Translator::State {
 Translator::Translator(const Value& model, const Options& options) {
   library::guarded({}, [&](library::Call& call) {
     const Options all = library::with_model(model, options);
-    state_ = std::make_shared<State>(library::with_config_read(all), library::Order(call, all));
+    state_ =
+        std::make_shared<State>(library::with_config_read(all), library::CallOptions(call, all));
   });
 }
 

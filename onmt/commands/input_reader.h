@@ -7,12 +7,21 @@
 
 #include "onmt/data/as_pair.h"
 #include "onmt/formats/frames/frame_reader.h"
+#include "onmt/io/line_reader.h"
 #include "onmt/text/codec.h"
-#include "onmt/translate/input_options.h"
 
 namespace onmt {
 
-// Lines that are answered together.
+struct InputOptions {
+  std::string src;
+  std::string tgt;
+  Index batch_size = 30;
+  Index max_source_length = INT64_MAX;
+  bool idx_files = false;
+  ReadOptions reading;
+};
+
+// Consecutive input lines, which are read and then processed together.
 struct InputWindow {
   std::vector<std::string> keys;  // With -idx_files.
   std::vector<std::string> lines;

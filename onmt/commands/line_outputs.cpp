@@ -10,9 +10,9 @@ using Json = nlohmann::ordered_json;
 
 double to_four_places(double value) { return std::round(value * 1e4) / 1e4; }
 
-Json json_of(const TextTranslation& translation) {
+Json json_of(const Translation& translation) {
   Json words = Json::array(), confidences = Json::array(), alignment = Json::array();
-  for (const TextTranslation::Word& word : translation.words) {
+  for (const Translation::Word& word : translation.words) {
     words.push_back(word.text);
     confidences.push_back(to_four_places(word.confidence));
     alignment.push_back(word.source);
@@ -55,22 +55,22 @@ void LineOutputs::write_text(const std::string& key, const std::string& text,
   if (text_.is_stream()) text_.flush();
 }
 
-void LineOutputs::write(const Line& line, const TextJob& job,
-                        std::span<const TextTranslation> n_best) {
+void LineOutputs::write(const Line& line, const TextJob& job, std::span<const Translation> n_best) {
   ++lines_;
   for (Index rank = 0; rank < std::ssize(n_best); ++rank) {
-    const TextTranslation& t = n_best[rank];
+    const Translation& t = n_best[rank];
     if (!is_json_)
       write_text(line.key, t.text, with_score_ ? fmt::format("\t{:.4f}\n", t.score) : "\n");
-    for (Index i = 0; attention_ && i < std::ssize(job.requests()); ++i)
-      if (const std::string& record = job.of_sentence(i, rank).attention; !record.empty())
+    for (const Segment& segment : job.segments())
+      if (const std::string& record = segment.translations[rank].attention;
+          attention_ && !record.empty())
         attention_->write(fmt::format(
             "{} ||| {}\n", line.key.empty() ? std::to_string(lines_) : line.key, record));
   }
   if (!is_json_) return;
   Json json = json_of(line, lines_);
   json["source_words"] = job.source_words();
-  for (const TextTranslation& t : n_best) json["translations"].push_back(json_of(t));
+  for (const Translation& t : n_best) json["translations"].push_back(json_of(t));
   write_text("", dumped(json), "\n");
 }
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "onmt/commands/translate_file.h"
 #include "onmt/io/output_file.h"
-#include "onmt/translate/translate_options.h"
 
 namespace onmt {
 
@@ -18,7 +18,7 @@ class LineOutputs {
 
   explicit LineOutputs(const TranslateOptions& options);
 
-  void write(const Line& line, const TextJob& job, std::span<const TextTranslation> n_best);
+  void write(const Line& line, const TextJob& job, std::span<const Translation> n_best);
   void write_score(const Line& line);
   void commit();
 

@@ -7,8 +7,10 @@
 #include "onmt/base/log.h"
 #include "onmt/base/stopwatch.h"
 #include "onmt/base/unicode.h"
+#include "onmt/commands/input_reader.h"
 #include "onmt/commands/line_outputs.h"
 #include "onmt/commands/translation_log.h"
+#include "onmt/documents/document.h"
 #include "onmt/text/language.h"
 #include "onmt/translate/input_check.h"
 
@@ -45,42 +47,45 @@ class FileTranslation {
   FileTranslation(const TranslateOptions& options, const EnsembleFiles& files,
                   const Settings& given)
       : options_(options),
-        decoding_(options.decoding_for(files.models[0], given)),
-        passage_(options.text.open(options.input.reading)),
-        pool_(files, options.device, decoding_),
-        source_(pool_.model().source_codec()),
-        check_(source_),
-        log_(options.verbose || (!options.input.tgt.empty() && !options.tgt_prefix)) {
-    log::info("Loaded '{}' on {}; {} {}", fmt::join(files.paths(), "' and '"), pool_.description(),
-              decoding_.sampling ? "samples" : "beam size", decoding_.beam_size);
-    warn_of_other_language("source", options.text.src_lang, source_);
+        pipeline_(files, options, given),
+        job_options_(options.job_options()),
+        check_(pipeline_.source()),
+        log_(options.verbose || (!options.tgt.empty() && !options.tgt_prefix)) {
+    const DecodingOptions& decoding = pipeline_.decoding();
+    log::info("Loaded '{}' on {}; {} {}", fmt::join(files.paths(), "' and '"),
+              pipeline_.search().description(), decoding.sampling ? "samples" : "beam size",
+              decoding.beam_size);
+    warn_of_other_language("source", options.src_lang, pipeline_.source());
     stopwatch_ = {};
   }
 
   void translate_lines(std::optional<LineReader> lines, LineOutputs& outputs) {
-    const TextJob::Options job_options = options_for_jobs(!options_.text.is_plain());
-    InputOptions input_options = options_.input;
-    input_options.batch_size *= pool_.size();  // A window must keep them all busy.
-    if (job_options.passage) input_options.max_source_length = INT64_MAX;  // It loses nothing.
-    InputReader input(input_options, source_, pool_.model().target_codec(), std::move(lines));
+    check_job_options();
+    // A window has batches for all workers. The reader cuts plain lines; the pipeline divides
+    // others.
+    InputReader input({options_.src, options_.tgt, options_.batch_size * pipeline_.search().size(),
+                       job_options_.passage.is_plain() ? options_.max_source_length : INT64_MAX,
+                       options_.idx_files, options_.reading},
+                      pipeline_.source(), pipeline_.target(), std::move(lines));
     for (InputWindow window; !(window = input.next_window()).lines.empty();)
-      translate_window(window, job_options, outputs);
+      translate_window(window, outputs);
     outputs.commit();
     log_.finish(stopwatch_.seconds(), options_.time, options_.score_only ? "Scored" : "Translated");
   }
 
   void translate_in_place(Document document, OutputFile& output) {
-    passage_.splits_sentences = true;
-    passage_.protect = {.tags = true, .placeholders = true, .urls = true};
-    if (passage_.language.empty()) passage_.language = document.source_language;
-    warn_of_other_language("source", document.source_language, source_);
-    warn_of_other_language("target", document.target_language, pool_.model().target_codec());
-    const TextJob::Options job_options = options_for_jobs(true);
+    PassageOptions& passage = job_options_.passage;
+    passage.splits_sentences = true;
+    passage.protect = {.tags = true, .placeholders = true, .urls = true};
+    if (passage.language.empty()) passage.language = document.source_language;
+    warn_of_other_language("source", document.source_language, pipeline_.source());
+    warn_of_other_language("target", document.target_language, pipeline_.target());
+    check_job_options();
     const DocumentCounts counts =
         translate_document(std::move(document), output, [&](std::span<const std::string> texts) {
           std::vector<TextJob> jobs;
           for (const std::string& text : texts)
-            jobs.emplace_back(text, source_, job_options, texts_++);
+            jobs.push_back(pipeline_.prepare(text, job_options_, texts_++));
           std::vector<std::string> translations;
           run(jobs, [&](Index i) { translations.push_back(logged(texts[i], jobs[i])[0].text); });
           return translations;
@@ -92,62 +97,56 @@ class FileTranslation {
   }
 
  private:
-  TextJob::Options options_for_jobs(bool uses_passages) const {
-    TextJob::Options job{
-        .wants_words = options_.output_format == TranslateOptions::OutputFormat::jsonl,
-        .seed = options_.sampling.seed};
-    if (!pool_.model().architecture().has_attention() && (job.wants_words || passage_.protect.tags))
+  void check_job_options() {
+    if (!pipeline_.search().model().architecture().has_attention() &&
+        (job_options_.wants_words || job_options_.passage.protect.tags))
       log::warning("The model has -attention none, so its word alignments are mere guesses.");
-    if (!uses_passages) return job;
-    // A sentence's translation must have room within the length limit.
-    const Index max_tokens = std::min(
-        options_.input.max_source_length,
-        passage_.splits_sentences ? std::max<Index>(decoding_.max_sent_length / 2, 16) : INT64_MAX);
-    job.passage = fitted_to(source_, pool_.model().target_codec(), max_tokens, passage_);
-    return job;
+    pipeline_.check(job_options_.passage);
   }
 
   void run(std::span<TextJob> jobs, FunctionRef<void(Index)> on_ready) {
-    pool_.translate(jobs, options_.input.batch_size, on_ready);
+    pipeline_.search().translate(jobs, options_.batch_size, on_ready);
   }
 
-  std::vector<TextTranslation> logged(
+  std::vector<Translation> logged(
       std::string_view line, const TextJob& job, FunctionRef<void()> log_reference = [] {}) {
-    std::vector<TextTranslation> n_best;
-    n_best.reserve(decoding_.n_best);
-    for (Index rank = 0; rank < decoding_.n_best; ++rank) n_best.push_back(job.translation(rank));
-    log_.add_source(line, job.requests());
+    std::vector<Translation> n_best;
+    n_best.reserve(pipeline_.decoding().n_best);
+    for (Index rank = 0; rank < pipeline_.decoding().n_best; ++rank)
+      n_best.push_back(job.translation(rank));
+    log_.add_source(line, job.segments());
     log_reference();
     log_.add_translations(n_best);
     return n_best;
   }
 
-  void translate_window(InputWindow& w, const TextJob::Options& job_options, LineOutputs& outputs) {
+  void translate_window(InputWindow& w, LineOutputs& outputs) {
     const std::size_t scored = options_.tgt_prefix ? 0 : w.targets.size();
     for (std::size_t i = 0; i < scored; ++i)  // Only a passage's line is uncut.
       if (Index(std::max(w.sources[i].ids.size(), w.targets[i].ids.size())) >
-          options_.input.max_source_length) {
+          options_.max_source_length) {
         log::warning("Line {} is over -max_source_length, so its reference is not scored.",
                      texts_ + Index(i) + 1);
         w.sources[i] = {};
       }
-    auto gold =
-        pool_.score(std::span(w.sources).first(scored), w.targets, options_.input.batch_size);
+    auto gold = pipeline_.search().score(std::span(w.sources).first(scored), w.targets,
+                                         options_.batch_size);
     gold.resize(w.lines.size());
     w.keys.resize(w.lines.size());
     const auto line = [&](Index i) { return LineOutputs::Line{w.keys[i], w.lines[i], gold[i]}; };
 
     std::vector<TextJob> jobs;
     for (std::size_t i = 0; i < w.lines.size(); ++i) {
-      jobs.emplace_back(w.lines[i], source_, job_options, texts_++,
-                        options_.tgt_prefix ? w.references[i] : "", std::move(w.sources[i]));
-      for (const Request& request : jobs.back().requests())
-        if (request.source.frames.empty()) check_.add(w.lines[i], request.source);
+      jobs.push_back(pipeline_.prepare(w.lines[i], job_options_, texts_++,
+                                       options_.tgt_prefix ? w.references[i] : "",
+                                       std::move(w.sources[i])));
+      for (const Segment& segment : jobs.back().segments())
+        if (segment.source.frames.empty()) check_.add(w.lines[i], segment.source);
     }
     check_.warn();
 
     for (Index i = 0; options_.score_only && i < std::ssize(jobs); ++i) {
-      log_.add_scored(jobs[i].requests(), gold[i]);
+      log_.add_scored(jobs[i].segments(), gold[i]);
       outputs.write_score(line(i));
     }
     if (options_.score_only) return;
@@ -159,10 +158,8 @@ class FileTranslation {
   }
 
   const TranslateOptions& options_;
-  DecodingOptions decoding_;
-  PassageOptions passage_;
-  TranslatorPool pool_;
-  const Codec& source_;
+  Pipeline pipeline_;
+  JobOptions job_options_;
   InputCheck check_;
   TranslationLog log_;
   Stopwatch stopwatch_;
@@ -171,35 +168,36 @@ class FileTranslation {
 
 }  // namespace
 
-void translate_file(const TranslateOptions& options, const Settings& given) {
+void translate_file(TranslateOptions options, const Settings& given) {
+  options.decoding.keeps_attention = !options.save_attention.empty();
   refuse_idle_options(options, given);
   if (options.score_only) {
     refuse_given(options,
                  "n_best with_score verbose save_attention phrase_table glossary protect "
                  "split_sentences lm_model shortlist",
                  "with -score_only");
-    refuse_given(options, names_of(DecodingOptions{}) + names_of(SamplingChoice{}),
+    refuse_given(options, names_of(DecodingOptions{}) + names_of(RandomSamplingOptions{}),
                  "with -score_only");
   }
-  if (options.input.src == "-" && options.input.tgt == "-")
+  if (options.src == "-" && options.tgt == "-")
     throw InputError("-src and -tgt cannot both be standard input. Name a file for one of them.");
   const EnsembleFiles files(options.ensemble);
 
   std::optional<Document> document;
   if (!files.models[0].archive().has_metadata("source.frame_size"))
-    document = open_document(options.input.src, options.input_format, options.input.reading);
-  if (!document || document->format == DocumentFormat::text) {
-    if (!options.text.split_sentences)
-      refuse_given(options, "src_lang", "without -split_sentences");
+    document =
+        open_document(options.src, document_format_names()[options.input_format], options.reading);
+  if (!document || document->format == nullptr) {
+    if (!options.split_sentences) refuse_given(options, "src_lang", "without -split_sentences");
     LineOutputs outputs(options);
     return FileTranslation(options, files, given)
         .translate_lines(document ? std::optional(document->lines()) : std::nullopt, outputs);
   }
 
-  refuse_given(
-      options,
-      "tgt n_best with_score output_format idx_files save_attention " + names_of(SamplingChoice{}),
-      "on a PO or XLIFF file, unless it is read with -input_format text");
+  refuse_given(options,
+               "tgt n_best with_score output_format idx_files save_attention " +
+                   names_of(RandomSamplingOptions{}),
+               "on a PO or XLIFF file, unless it is read with -input_format text");
   OutputFile output(options.output);
   FileTranslation(options, files, given).translate_in_place(std::move(*document), output);
 }

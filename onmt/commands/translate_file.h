@@ -1,10 +1,42 @@
+// onmt-translate: its options, which the library shares, and its work on a file.
 #pragma once
 
-#include "onmt/translate/translate_options.h"
+#include <string>
+#include <vector>
+
+#include "onmt/translate/pipeline.h"
 
 namespace onmt {
 
-// Decoding options that `given` does not name are the model's.
-void translate_file(const TranslateOptions& options, const Settings& given);
+struct TranslateOptions : PipelineOptions {
+  enum class OutputFormat { text, jsonl };
+
+  std::string src;
+  std::string tgt;
+  int input_format = 0;  // An index into document_format_names().
+  std::string output = "pred.txt";
+  OutputFormat output_format = OutputFormat::text;
+  bool idx_files = false;
+  bool tgt_prefix = false;
+  bool score_only = false;
+  bool with_score = false;
+  bool verbose = false;
+  bool time = false;
+  std::string save_attention;
+  std::string glossary;
+  std::vector<std::string> protect;
+  bool split_sentences = false;
+  std::string src_lang;
+
+  void describe(OptionSet& v);
+  // Reads the glossary file, unless the caller passes a glossary.
+  JobOptions job_options(std::shared_ptr<const Glossary> loaded = nullptr) const;
+
+ private:
+  void describe_files(OptionSet& v);
+};
+
+// Decoding options that `given` does not name take the values stored in the model.
+void translate_file(TranslateOptions options, const Settings& given);
 
 }  // namespace onmt

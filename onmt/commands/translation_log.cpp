@@ -7,21 +7,21 @@
 
 namespace onmt {
 
-void TranslationLog::count(std::span<const Request> sentences) {
+void TranslationLog::count(std::span<const Segment> sentences) {
   ++lines_;
-  for (const Request& sentence : sentences) {
+  for (const Segment& sentence : sentences) {
     const EncodedText& encoded = sentence.source;
     source_tokens_ += std::ssize(encoded.ids);
     if (encoded.frames.empty()) unknown_tokens_ += std::ranges::count(encoded.ids, kUnknown);
   }
 }
 
-void TranslationLog::add_source(std::string_view line, std::span<const Request> sentences) {
+void TranslationLog::add_source(std::string_view line, std::span<const Segment> sentences) {
   count(sentences);
   if (shows_sentences_) log::info("SENT {}: {}", lines_, line);
 }
 
-void TranslationLog::add_scored(std::span<const Request> sentences,
+void TranslationLog::add_scored(std::span<const Segment> sentences,
                                 const std::optional<PairScore>& score) {
   count(sentences);
   if (score) gold_.add(*score);
@@ -33,8 +33,8 @@ void TranslationLog::add_gold(std::string_view reference, const PairScore& score
   log::info("GOLD SCORE: {:.2f}", score.log_prob);
 }
 
-void TranslationLog::add_translations(std::span<const TextTranslation> n_best) {
-  const TextTranslation& best = n_best.front();
+void TranslationLog::add_translations(std::span<const Translation> n_best) {
+  const Translation& best = n_best.front();
   predicted_.score += best.log_prob;
   predicted_.words += best.tokens;
   if (best.is_truncated && truncated_++ == 0) first_truncated_line_ = lines_;
@@ -46,7 +46,7 @@ void TranslationLog::add_translations(std::span<const TextTranslation> n_best) {
     return;
   }
   log::info("BEST HYP:");
-  for (const TextTranslation& t : n_best)
+  for (const Translation& t : n_best)
     log::info("[{:.2f}] {}{}", t.score, t.text, t.is_truncated ? " (cut off)" : "");
 }
 

@@ -14,11 +14,11 @@ class TranslationLog {
   explicit TranslationLog(bool shows_sentences) : shows_sentences_(shows_sentences) {}
 
   // For each line, in this order.
-  void add_source(std::string_view line, std::span<const Request> sentences);
+  void add_source(std::string_view line, std::span<const Segment> sentences);
   void add_gold(std::string_view reference, const PairScore& score);
-  void add_translations(std::span<const TextTranslation> n_best);
+  void add_translations(std::span<const Translation> n_best);
   // In place of those three, for a line that is not translated.
-  void add_scored(std::span<const Request> sentences, const std::optional<PairScore>& score);
+  void add_scored(std::span<const Segment> sentences, const std::optional<PairScore>& score);
 
   void finish(double seconds, bool shows_mean_time, std::string_view verb) const;
 
@@ -34,7 +34,7 @@ class TranslationLog {
     void log(std::string_view label) const;
   };
 
-  void count(std::span<const Request> sentences);
+  void count(std::span<const Segment> sentences);
 
   bool shows_sentences_;
   Index lines_ = 0;

@@ -1,4 +1,4 @@
-// PO and XLIFF files, translated in place. docs/documents.md says what is filled and what is kept.
+// Files translated in place, such as PO and XLIFF. docs/documents.md says what changes in each.
 #pragma once
 
 #include <memory>
@@ -12,35 +12,56 @@
 
 namespace onmt {
 
-enum class DocumentFormat { automatic, text, po, xliff };
+class EditedCopy;
+struct DocumentFormat;
 
-// An input that has been opened and looked at.
+// An open input whose format is known.
 struct Document {
   std::string name;
-  DocumentFormat format = DocumentFormat::text;  // Never automatic.
-  std::string source_language;                   // If the file names one.
+  const DocumentFormat* format = nullptr;  // Null for plain lines of text.
+  std::string source_language;             // Empty unless the file names it.
   std::string target_language;
-  std::unique_ptr<ByteSource> text;  // All of it, in UTF-8.
+  std::unique_ptr<ByteSource> text;  // The whole input, in UTF-8.
   ReadOptions reading;
 
-  // For plain text.
   LineReader lines() { return {std::move(text), name, reading}; }
 };
 
-// "-" is standard input. On a pipe, plain text is known by its first line.
-Document open_document(const std::string& path, DocumentFormat format = DocumentFormat::automatic,
-                       const ReadOptions& reading = {});
-
-// Gives one translation for each text, with its tags, placeholders and line breaks.
-using TranslateTexts = FunctionRef<std::vector<std::string>(std::span<const std::string>)>;
-
-// In PO entries or XLIFF segments.
+// Counts of entries, such as PO entries or XLIFF segments.
 struct DocumentCounts {
   Index translated = 0;
   Index kept = 0;
 };
 
-// Copies a PO or XLIFF file, filling in what is untranslated and marking it for review. The caller
+// `start` is the input's first lines.
+struct DocumentFormat {
+  std::string_view name;  // Its value of -input_format.
+  bool (*recognizes)(std::string_view path, std::string_view start);
+  void (*read_languages)(std::string_view start, Document& document);
+  // Reads the document, and tells `copy` which byte ranges to replace by which translations.
+  DocumentCounts (*fill)(Document document, EditedCopy& copy);
+};
+
+// Each is defined in its own file. Naming it here registers it, and the first that recognises a
+// file reads it.
+#define ONMT_DOCUMENT_FORMATS kPoDocument, kXliffDocument
+
+extern const DocumentFormat ONMT_DOCUMENT_FORMATS;
+
+// "auto", "text", and the name of each format.
+std::vector<std::string_view> document_format_names();
+
+// "-" is standard input. On a pipe, plain text is recognised by its first line.
+Document open_document(const std::string& path, std::string_view format = "auto",
+                       const ReadOptions& reading = {});
+
+// The language code that follows `key` in a header, or an empty string.
+std::string language_after(std::string_view key, std::string_view header);
+
+// Returns one translation for each text, with the text's tags, placeholders and line breaks.
+using TranslateTexts = FunctionRef<std::vector<std::string>(std::span<const std::string>)>;
+
+// Copies a document, translates its untranslated entries and flags them for review. The caller
 // commits `output`.
 DocumentCounts translate_document(Document document, OutputFile& output, TranslateTexts translate);
 

@@ -49,8 +49,4 @@ class EditedCopy {
   std::vector<std::string> texts_;
 };
 
-// Each fills in the untranslated entries of its format.
-DocumentCounts fill_po(Document document, EditedCopy& copy);
-DocumentCounts fill_xliff(Document document, EditedCopy& copy);
-
 }  // namespace onmt

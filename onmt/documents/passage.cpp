@@ -127,6 +127,13 @@ std::string between(const SentenceGap& gap, std::string_view before, std::string
 
 }  // namespace
 
+bool Protection::add(std::string_view name) {
+  tags = tags || name == "tags";
+  placeholders = placeholders || name == "placeholders";
+  urls = urls || name == "urls";
+  return name == "tags" || name == "placeholders" || name == "urls";
+}
+
 struct Passage::Frames {
   std::vector<SentenceGap> gaps;  // Before each sentence, and after the last.
   std::vector<std::vector<Mark>> marks;

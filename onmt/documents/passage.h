@@ -18,6 +18,10 @@ struct Protection {
   bool tags = false;
   bool placeholders = false;
   bool urls = false;
+
+  bool any() const { return tags || placeholders || urls; }
+  // Turns on the member of that name. Returns false if there is none.
+  bool add(std::string_view name);
 };
 
 struct PassageOptions {
@@ -29,6 +33,9 @@ struct PassageOptions {
   std::vector<std::string> stand_ins;
   // If given, a sentence that does not fit is cut at clauses or words until its parts do.
   std::function<bool(std::string_view)> fits;
+
+  // A plain text needs no Passage: the model gets it whole and unchanged.
+  bool is_plain() const { return !splits_sentences && !protect.any() && !glossary; }
 };
 
 class Passage {

@@ -6,6 +6,7 @@
 #include "onmt/base/unicode.h"
 #include "onmt/documents/edited_copy.h"
 #include "onmt/documents/span_syntax.h"
+#include "onmt/formats/corpus_format.h"
 #include "onmt/formats/po_entries.h"
 
 namespace onmt {
@@ -141,7 +142,10 @@ class PoFiller {
   int singular_form_ = 0;
 };
 
-}  // namespace
+void read_po_languages(std::string_view start, Document& document) {
+  document.source_language = language_after("X-Source-Language", start);
+  document.target_language = language_after("\"Language:", start);
+}
 
 DocumentCounts fill_po(Document document, EditedCopy& copy) {
   PoEntries entries({std::move(document.text), document.name, document.reading.strict()});
@@ -149,5 +153,11 @@ DocumentCounts fill_po(Document document, EditedCopy& copy) {
   for (PoEntry entry; entries.next(entry);) filler.take(entry);
   return filler.counts();
 }
+
+}  // namespace
+
+const DocumentFormat kPoDocument = {
+    "po", [](std::string_view, std::string_view start) { return kPo.recognizes(start); },
+    read_po_languages, fill_po};
 
 }  // namespace onmt

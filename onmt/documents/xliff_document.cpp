@@ -3,6 +3,7 @@
 #include "onmt/base/log.h"
 #include "onmt/base/unicode.h"
 #include "onmt/documents/xliff_unit.h"
+#include "onmt/formats/corpus_format.h"
 #include "onmt/formats/xml_stream.h"
 
 namespace onmt {
@@ -91,12 +92,26 @@ class XliffUnits : public XmlStream {
   std::vector<XmlNode> open_;              // The unit, and the open elements inside it.
 };
 
-}  // namespace
+// XLIFF 2 names the languages in its root, and XLIFF 1.2 in each <file>.
+void read_xliff_languages(std::string_view start, Document& document) {
+  const auto language = [&](std::string_view root_key, std::string_view file_key) {
+    const std::string code = language_after(root_key, start.substr(0, start.find("<file")));
+    return code.empty() ? language_after(file_key, start) : code;
+  };
+  document.source_language = language("srcLang", "source-language");
+  document.target_language = language("trgLang", "target-language");
+}
 
 DocumentCounts fill_xliff(Document document, EditedCopy& copy) {
   XliffUnits units(std::move(document), copy);
   while (!units.has_ended()) units.feed();
   return units.counts;
 }
+
+}  // namespace
+
+const DocumentFormat kXliffDocument = {
+    "xliff", [](std::string_view, std::string_view start) { return kXliff.recognizes(start); },
+    read_xliff_languages, fill_xliff};
 
 }  // namespace onmt

@@ -15,16 +15,16 @@ constexpr Index kMaxTermCounts = 32;
 
 }  // namespace
 
-Beam::Beam(const DecodingOptions& options, Index source_length, BeamRequest request)
+Beam::Beam(const DecodingOptions& options, Index source_length, SearchQuery query)
     : options_(options),
-      request_(std::move(request)),
+      query_(std::move(query)),
       source_length_(source_length),
-      term_tokens_(request_.constraints.term_tokens()),
+      term_tokens_(query_.constraints.term_tokens()),
       length_limit_(options.length_limit(source_length) + term_tokens_ +
-                    std::ssize(request_.constraints.prefix)) {
+                    std::ssize(query_.constraints.prefix)) {
   require(!options.sampling || term_tokens_ == 0, "sampling cannot place terms");
-  if (request_.n_best == 0) request_.n_best = options.n_best;
-  Live first{.word = kBegin, .node = kRoot, .terms = TermProgress(request_.constraints)};
+  if (query_.n_best == 0) query_.n_best = options.n_best;
+  Live first{.word = kBegin, .node = kRoot, .terms = TermProgress(query_.constraints)};
   if (options.coverage_norm > 0) first.coverage.assign(source_length, kInitialCoverage);
   live_.assign(options.sampling ? options.beam_size : 1, first);
 }
@@ -46,7 +46,7 @@ Index Beam::words_needed() const {
 }
 
 std::vector<TokenId> Beam::wanted_words(const Live& live) const {
-  const Constraints& constraints = request_.constraints;
+  const Constraints& constraints = query_.constraints;
   if (is_in_prefix()) return {constraints.prefix[steps_]};
   if (live.terms.is_in_mid_term(constraints))
     return {live.terms.next_word(constraints, live.terms.last())};
@@ -76,7 +76,7 @@ double Beam::cover(Live& hypothesis, const float* attention) const {
 void Beam::keep_best(std::vector<Candidate>& candidates) const {
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
   const auto tokens_after = [&](const Candidate& c) {
-    return live_[c.parent].terms.tokens_after(request_.constraints, c.move);
+    return live_[c.parent].terms.tokens_after(query_.constraints, c.move);
   };
   const Index furthest = tokens_after(std::ranges::max(candidates, {}, tokens_after));
   const bool prunes = options_.beam_prune > 0 && !options_.sampling;
@@ -94,7 +94,7 @@ void Beam::keep_best(std::vector<Candidate>& candidates) const {
         peers.kept == 0 && (counts++ < kMaxTermCounts || tokens_after(c) == furthest);
     const bool has_room =
         (tokens_after(c) == term_tokens_ ? peers.kept : kept) < options_.beam_size;
-    const bool is_far_behind = prunes && peers.kept >= request_.n_best &&
+    const bool is_far_behind = prunes && peers.kept >= query_.n_best &&
                                c.log_prob + c.bonus < peers.best_log_prob - options_.beam_prune;
     if (!is_leader && (!has_room || is_far_behind)) return true;
     ++peers.kept;
@@ -112,7 +112,7 @@ Index Beam::add_node(const Candidate& candidate, const Prediction& prediction) {
     node.alignment = std::ranges::max_element(attention) - attention.begin();
     if (options_.keeps_attention) node.attention.assign(attention.begin(), attention.end());
   }
-  if (request_.keeps_alignment && prediction.alignment) {
+  if (query_.keeps_alignment && prediction.alignment) {
     const float* weights = prediction.alignment.row(candidate.parent);
     node.soft_alignment.assign(weights, weights + source_length_);
   }
@@ -145,7 +145,7 @@ void Beam::advance(const Prediction& prediction) {
                c.bonus,
                live_[c.parent].coverage,
                live_[c.parent].terms};
-    after.terms.advance(request_.constraints, c.move, steps_);
+    after.terms.advance(query_.constraints, c.move, steps_);
     if (c.word == kEnd || steps_ + 1 >= length_limit_) {
       ended_.push_back({c.score, c.log_prob, after.node, c.word != kEnd, after.terms.places()});
       continue;
@@ -156,8 +156,8 @@ void Beam::advance(const Prediction& prediction) {
   ++steps_;
 
   std::ranges::stable_sort(ended_, std::greater(), &Ended::score);
-  ended_.resize(std::min(std::ssize(ended_), request_.n_best));
-  if (std::ssize(ended_) == request_.n_best && ended_.back().score >= best_live_score) next.clear();
+  ended_.resize(std::min(std::ssize(ended_), query_.n_best));
+  if (std::ssize(ended_) == query_.n_best && ended_.back().score >= best_live_score) next.clear();
   live_ = std::move(next);
 }
 
@@ -176,7 +176,7 @@ std::vector<Hypothesis> Beam::results() const {
       h.log_probs.push_back(node->log_prob);
       h.features.push_back(node->features);
       if (options_.keeps_attention) h.attention.push_back(node->attention);
-      if (request_.keeps_alignment) h.soft_alignment.push_back(node->soft_alignment);
+      if (query_.keeps_alignment) h.soft_alignment.push_back(node->soft_alignment);
       if (node->word == kEnd) continue;
       h.words.push_back(node->word);
       if (options_.replaces_unknown()) h.alignments.push_back(node->alignment);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "onmt/data/as_pair.h"
 #include "onmt/search/constraints.h"
 #include "onmt/search/decoding_options.h"
 #include "onmt/search/prediction.h"
@@ -23,12 +24,14 @@ struct Hypothesis {
   std::vector<std::vector<float>> soft_alignment;
 };
 
-// What sets one sentence's search apart.
-struct BeamRequest {
+// One sentence to search, and the settings that differ from sentence to sentence.
+struct SearchQuery {
   Constraints constraints;
   bool keeps_alignment = false;
-  Random random{0};  // For sampling.
-  Index n_best = 0;  // 0: as the options say.
+  Random random{0};    // For sampling.
+  Index n_best = 0;    // 0 means DecodingOptions::n_best.
+  TokenPair sentence;  // Its source is not empty, and is read only while it is encoded.
+  Index id = 0;        // Chosen by the caller, to recognise the result.
 };
 
 // The search for one sentence, as OpenNMT does it: each step keeps the best beam_size extensions,
@@ -48,7 +51,7 @@ class Beam {
     TermProgress terms;
   };
 
-  Beam(const DecodingOptions& options, Index source_length, BeamRequest request = {});
+  Beam(const DecodingOptions& options, Index source_length, SearchQuery query = {});
 
   // Empty once the search is done.
   const std::vector<Live>& live() const { return live_; }
@@ -58,7 +61,7 @@ class Beam {
   // What the next prediction must hold: that many best words (0: all words), and these by name.
   Index words_needed() const;
   std::vector<TokenId> wanted_words(const Live& live) const;
-  bool needs_alignment() const { return request_.keeps_alignment || term_tokens_ > 0; }
+  bool needs_alignment() const { return query_.keeps_alignment || term_tokens_ > 0; }
 
   void advance(const Prediction& prediction);
   // Up to n_best, best first.
@@ -94,7 +97,7 @@ class Beam {
   };
   class Extender;
 
-  bool is_in_prefix() const { return steps_ < std::ssize(request_.constraints.prefix); }
+  bool is_in_prefix() const { return steps_ < std::ssize(query_.constraints.prefix); }
   bool may_end(const Live& live) const;
   std::vector<TokenId> words_up_to(Index node) const;
 
@@ -103,7 +106,7 @@ class Beam {
   Index add_node(const Candidate& candidate, const Prediction& prediction);
 
   const DecodingOptions& options_;
-  BeamRequest request_;
+  SearchQuery query_;
   Index source_length_;
   Index term_tokens_;
   Index length_limit_;

@@ -17,7 +17,7 @@ constexpr double kHoldingAttention = 0.6;  // For the next word to belong to the
 Beam::Extender::Extender(Beam& beam, const Prediction& prediction, Index row, double penalty,
                          std::vector<Candidate>& candidates)
     : beam_(beam),
-      constraints_(beam.request_.constraints),
+      constraints_(beam.query_.constraints),
       prediction_(prediction),
       row_(row),
       live_(beam.live_[row]),
@@ -115,7 +115,7 @@ void Beam::Extender::add_drawn_word() {
       if (word != kNoRow && (word == kEnd ? beam_.may_end(live_) : !is_strict || is_allowed(word)))
         log_probs[k] = prediction_.log_probs(row_, k);
     }
-    if (const Index k = (*beam_.options_.sampling)(log_probs, beam_.request_.random); k >= 0)
+    if (const Index k = (*beam_.options_.sampling)(log_probs, beam_.query_.random); k >= 0)
       return add(prediction_.words(row_, k), log_probs[k]);
   }
 }

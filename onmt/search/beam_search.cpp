@@ -5,8 +5,7 @@
 namespace onmt {
 namespace {
 
-// Very long lines are fewer to a batch, and a group's encoding has a size, which bounds the memory.
-constexpr Index kTokensPerSlot = 200;
+// Source tokens that are encoded in one call, for each sentence of the batch size.
 constexpr Index kGroupTokensPerSlot = 8;
 
 void check_alike(const Ensemble& ensemble) {
@@ -49,7 +48,7 @@ bool BeamSearch::wants_more(Index sentences, Index tokens) const {
          tokens_ + tokens < batch_size_ * kTokensPerSlot;
 }
 
-void BeamSearch::add(std::vector<Query> group) {
+void BeamSearch::add(std::vector<SearchQuery> group) {
   std::vector<std::int32_t> kept;
   for (std::int32_t i = 0; i < std::ssize(sentences_); ++i)
     if (sentences_[i].beam) kept.push_back(i);
@@ -57,12 +56,12 @@ void BeamSearch::add(std::vector<Query> group) {
 
   std::vector<TokenPair> pairs;
   std::vector<std::vector<TokenId>> needed;
-  for (Query& query : group) {
+  for (SearchQuery& query : group) {
     const Index length = std::ssize(query.sentence.source);
     pairs.push_back(query.sentence);
-    needed.push_back(query.request.constraints.words());
-    sentences_.push_back(
-        {std::make_unique<Beam>(options_, length, std::move(query.request)), query.ticket, length});
+    needed.push_back(query.constraints.words());
+    const Index id = query.id;
+    sentences_.push_back({std::make_unique<Beam>(options_, length, std::move(query)), id, length});
     tokens_ += length;
     ++waiting_;
   }
@@ -75,9 +74,9 @@ void BeamSearch::end(Sentence& sentence) {
   sentence.beam.reset();
 }
 
-void BeamSearch::cancel(Index ticket) {
+void BeamSearch::cancel(Index id) {
   for (Sentence& sentence : sentences_)
-    if (sentence.beam && sentence.ticket == ticket) end(sentence);
+    if (sentence.beam && sentence.id == id) end(sentence);
 }
 
 void BeamSearch::add_rows(Sentence& sentence, std::int32_t number, SearchRows& rows,
@@ -115,7 +114,7 @@ std::vector<BeamSearch::Result> BeamSearch::step() {
     beam.advance(prediction.slice(sentence.first_row, std::ssize(beam.live())));
     ++sentence.steps;
     if (!beam.live().empty()) continue;
-    results.push_back({sentence.ticket, beam.results()});
+    results.push_back({sentence.id, beam.results()});
     end(sentence);
   }
   return results;

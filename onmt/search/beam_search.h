@@ -8,17 +8,15 @@
 
 namespace onmt {
 
+// A batch holds at most batch_size times this many source tokens, which bounds its memory.
+inline constexpr Index kTokensPerSlot = 200;
+
 // Steps the beams of up to batch_size sentences through the models together. When one ends, a
 // waiting one takes its place at the next step. Sentences are encoded ahead, several at a time.
 class BeamSearch {
  public:
-  struct Query {
-    TokenPair sentence;  // Its source is not empty.
-    BeamRequest request;
-    Index ticket = 0;  // The caller's name for it.
-  };
   struct Result {
-    Index ticket;
+    Index id;
     std::vector<Hypothesis> n_best;
   };
 
@@ -32,8 +30,8 @@ class BeamSearch {
 
   // Whether a group that has this much so far should take another sentence, before the next step.
   bool wants_more(Index sentences, Index tokens) const;
-  void add(std::vector<Query> group);
-  void cancel(Index ticket);
+  void add(std::vector<SearchQuery> group);
+  void cancel(Index id);
 
   // Returns the sentences that have ended.
   std::vector<Result> step();
@@ -41,7 +39,7 @@ class BeamSearch {
  private:
   struct Sentence {
     std::unique_ptr<Beam> beam;  // Null once it has ended.
-    Index ticket;
+    Index id;
     Index tokens;
     bool is_running = false;
     Index steps = 0;

@@ -1,40 +1,34 @@
 #include "onmt/serve/batcher.h"
 
-#include <unordered_map>
+#include <algorithm>
+#include <iterator>
+#include <map>
 
 #include "onmt/base/log.h"
 #include "onmt/base/stopwatch.h"
 
 namespace onmt::serve {
 
-struct Batcher::Progress : Order {
-  explicit Progress(Order order) : Order(std::move(order)) {
-    for (TextJob& job : jobs)
-      for (const Request& request : job.requests()) waiting.emplace_back(&job, &request);
+struct Batcher::Progress : QueuedRequest {
+  explicit Progress(QueuedRequest request) : QueuedRequest(std::move(request)) {
+    for (TextJob& job : jobs) std::ranges::copy(job.unanswered(), std::back_inserter(waiting));
     unanswered = std::ssize(waiting);
   }
 
   bool is_abandoned() const { return has_failed || caller->has_left; }
 
-  std::deque<std::pair<TextJob*, const Request*>> waiting;
+  std::deque<Segment*> waiting;
   Index unanswered = 0;
   std::atomic<bool> has_failed = false;
   Stopwatch age;
 };
 
-// One sentence of an order.
-struct Batcher::Errand {
-  std::shared_ptr<Progress> order;
-  TextJob* job;
-  const Request* request;
-};
-
 // One worker's side of the queue.
-class Batcher::Feed final : public RequestFeed {
+class Batcher::Feed final : public SegmentFeed {
  public:
   explicit Feed(Batcher& batcher) : batcher_(batcher) {}
 
-  const Request* next() override {
+  Segment* next() override {
     const std::lock_guard lock(batcher_.mutex_);
     // Or the first worker to wake would fill its batch and leave the others idle.
     const Index share = ceil_div(batcher_.sentences_, batcher_.workers_.count);
@@ -42,36 +36,39 @@ class Batcher::Feed final : public RequestFeed {
     is_taking_ = room > 0 && (is_taking_ || is_worth_a_group(room));
     if (!is_taking_) return nullptr;
     steps_waited_ = 0;
-    const Errand errand = batcher_.take();
-    held_.emplace(errand.request, errand);
-    return errand.request;
+    const std::shared_ptr<Progress> request = std::move(batcher_.queue_.front());
+    batcher_.queue_.pop_front();
+    Segment* segment = request->waiting.front();
+    request->waiting.pop_front();
+    if (!request->waiting.empty()) batcher_.queue_.push_back(request);
+    held_.emplace(segment, request);
+    return segment;
   }
 
-  void answer(const Request& request, std::vector<Translation> n_best) override {
-    const Errand errand = std::move(held_.extract(&request).mapped());
+  void answer(Segment& segment, std::vector<Translation> n_best) override {
+    const std::shared_ptr<Progress> request = std::move(held_.extract(&segment).mapped());
     if (!n_best.empty()) {
       ++batcher_.metrics_.sentences;
       batcher_.metrics_.target_tokens += n_best[0].tokens;
     }
-    Orders ended;
+    Requests ended;
     {
       const std::lock_guard lock(batcher_.mutex_);
-      errand.job->answer(request, std::move(n_best));
-      batcher_.settle(errand.order, 1, ended);
-      if (errand.order->is_abandoned()) batcher_.drop_abandoned(ended);
+      segment.translations = std::move(n_best);
+      batcher_.settle(request, 1, ended);
+      if (request->is_abandoned()) batcher_.drop_abandoned(ended);
     }
     batcher_.reply_to(ended);
   }
 
-  bool is_cancelled(const Request& request) const override {
-    return held_.at(&request).order->is_abandoned();
+  bool is_cancelled(const Segment& segment) const override {
+    return held_.find(&segment)->second->is_abandoned();
   }
 
   void fail_all() {
     while (!held_.empty()) {
-      const Errand& errand = held_.begin()->second;
-      errand.order->has_failed = true;
-      answer(*errand.request, {});
+      held_.begin()->second->has_failed = true;
+      answer(*held_.begin()->first, {});
     }
   }
 
@@ -86,7 +83,7 @@ class Batcher::Feed final : public RequestFeed {
   Batcher& batcher_;
   bool is_taking_ = false;
   Index steps_waited_ = 0;
-  std::unordered_map<const Request*, Errand> held_;
+  std::map<Segment*, std::shared_ptr<Progress>, std::less<>> held_;  // The segments in its search.
 };
 
 Batcher::Batcher(Workers workers, Index max_queued_tokens, Metrics& metrics)
@@ -111,10 +108,10 @@ void Batcher::stop() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Batcher::submit(Order order) {
-  const auto progress = std::make_shared<Progress>(std::move(order));
+void Batcher::submit(QueuedRequest request) {
+  const auto progress = std::make_shared<Progress>(std::move(request));
   if (progress->waiting.empty()) return reply_to({progress});
-  Orders ended;
+  Requests ended;
   std::unique_lock lock(mutex_);
   const auto fits = [&] { return tokens_ + progress->tokens <= max_queued_tokens_; };
   if (!fits()) drop_abandoned(ended);
@@ -150,49 +147,40 @@ void Batcher::work(Index worker) {
   }
 }
 
-Batcher::Errand Batcher::take() {
-  std::shared_ptr<Progress> order = std::move(queue_.front());
-  queue_.pop_front();
-  const auto [job, request] = order->waiting.front();
-  order->waiting.pop_front();
-  if (!order->waiting.empty()) queue_.push_back(order);
-  return {std::move(order), job, request};
-}
-
-void Batcher::settle(const std::shared_ptr<Progress>& order, Index sentences, Orders& ended) {
+void Batcher::settle(const std::shared_ptr<Progress>& request, Index sentences, Requests& ended) {
   sentences_ -= sentences;
-  order->unanswered -= sentences;
-  if (order->unanswered > 0) return;
-  tokens_ -= order->tokens;
-  metrics_.queued_tokens -= order->tokens;
-  ended.push_back(order);
+  request->unanswered -= sentences;
+  if (request->unanswered > 0) return;
+  tokens_ -= request->tokens;
+  metrics_.queued_tokens -= request->tokens;
+  ended.push_back(request);
 }
 
-void Batcher::drop_abandoned(Orders& ended) {
-  std::erase_if(queue_, [&](const std::shared_ptr<Progress>& order) {
-    if (!order->is_abandoned()) return false;
-    settle(order, std::ssize(order->waiting), ended);
+void Batcher::drop_abandoned(Requests& ended) {
+  std::erase_if(queue_, [&](const std::shared_ptr<Progress>& request) {
+    if (!request->is_abandoned()) return false;
+    settle(request, std::ssize(request->waiting), ended);
     return true;
   });
 }
 
-void Batcher::reply_to(const Orders& ended) {
-  const auto reply_for = [this](const Progress& order) {
+void Batcher::reply_to(const Requests& ended) {
+  const auto reply_for = [this](const Progress& request) {
     try {
-      if (!order.has_failed) {
-        metrics_.count_translation(order.age.seconds());
-        return order.make_reply(order.jobs);
+      if (!request.has_failed) {
+        metrics_.count_translation(request.age.seconds());
+        return request.make_reply(request.jobs);
       }
     } catch (const std::exception& error) {
       log::write(log::Level::error, fmt::format("A reply failed: {}", error.what()));
     }
     return error_reply(500, "The translation failed. The server's log says why.");
   };
-  for (const std::shared_ptr<Progress>& order : ended) {
-    if (order->caller->has_left)
+  for (const std::shared_ptr<Progress>& request : ended) {
+    if (request->caller->has_left)
       ++metrics_.cancelled_requests;
     else
-      order->caller->reply(reply_for(*order));
+      request->caller->reply(reply_for(*request));
   }
 }
 

@@ -14,45 +14,43 @@
 
 namespace onmt::serve {
 
-// The texts of one HTTP request.
-struct Order {
+// The jobs of one HTTP request.
+struct QueuedRequest {
+  std::shared_ptr<Caller> caller;
+  std::function<HttpReply(std::span<const TextJob>)> make_reply;  // Called once all are answered.
   std::vector<TextJob> jobs;
   Index tokens = 0;
-  std::shared_ptr<Caller> caller;
-  std::function<HttpReply(std::span<const TextJob>)> make_reply;  // Once all are answered.
 };
 
-// Feeds the sentences of all clients to the workers' running searches. Orders take turns, a
-// sentence at a time, so a long one does not hold up a short one.
+// Continuous batching: feeds the segments of all clients to the workers' running searches. Requests
+// take turns, a segment at a time, so a long request does not hold up a short one.
 class Batcher {
  public:
   struct Workers {
     Index count = 1;
-    std::function<void(Index worker, RequestFeed&)> search;
-    // After `search` threw, and its orders were answered with an error. It does not throw.
+    std::function<void(Index worker, SegmentFeed&)> search;
+    // After `search` threw, and its requests were answered with an error. It does not throw.
     std::function<void(Index worker)> recover;
   };
 
   Batcher(Workers workers, Index max_queued_tokens, Metrics& metrics);
-  // Finishes all orders.
+  // Finishes all requests.
   ~Batcher();
 
   // Throws an HttpError if the queue is full. Otherwise the caller gets a reply, unless it leaves.
-  void submit(Order order);
+  void submit(QueuedRequest request);
 
  private:
   struct Progress;
-  struct Errand;
   class Feed;
-  using Orders = std::vector<std::shared_ptr<Progress>>;
+  using Requests = std::vector<std::shared_ptr<Progress>>;
 
   void work(Index worker);
   void stop();
-  // These three need the lock. They add orders with nothing left to do to `ended`.
-  void settle(const std::shared_ptr<Progress>& order, Index sentences, Orders& ended);
-  void drop_abandoned(Orders& ended);
-  Errand take();
-  void reply_to(const Orders& ended);
+  // These two need the lock. They add requests with nothing left to do to `ended`.
+  void settle(const std::shared_ptr<Progress>& request, Index sentences, Requests& ended);
+  void drop_abandoned(Requests& ended);
+  void reply_to(const Requests& ended);
 
   Workers workers_;
   Index max_queued_tokens_;
@@ -61,7 +59,7 @@ class Batcher {
   std::mutex mutex_;
   std::condition_variable has_news_;
   std::deque<std::shared_ptr<Progress>> queue_;  // Those with sentences that no worker has yet.
-  Index tokens_ = 0;                             // Of all unanswered orders.
+  Index tokens_ = 0;                             // Of all unanswered requests.
   Index sentences_ = 0;                          // Unanswered, whether queued or in a search.
   bool is_closing_ = false;
   std::vector<std::thread> threads_;

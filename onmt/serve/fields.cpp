@@ -1,5 +1,6 @@
 #include "onmt/serve/fields.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "onmt/base/unicode.h"
@@ -39,13 +40,7 @@ std::shared_ptr<const Glossary> glossary_from(const Json& terms) {
 }
 
 void add_protection(const Json& kind, Protection& protect) {
-  if (kind == "tags")
-    protect.tags = true;
-  else if (kind == "placeholders")
-    protect.placeholders = true;
-  else if (kind == "urls")
-    protect.urls = true;
-  else
+  if (!kind.is_string() || !protect.add(kind.get<std::string>()))
     throw InputError(R"('protect' must be a list of "tags", "placeholders" and "urls".)");
 }
 
@@ -117,14 +112,14 @@ std::optional<bool> switch_field(const Json& object, const char* name) {
   return field->get<bool>();
 }
 
-void read_terms_and_protection(const Json& object, TextQuery& query) {
+void read_terms_and_protection(const Json& object, PassageOptions& passage) {
   if (const Json* terms = find_field(object, "glossary"))
-    query.glossary = terms->is_string()
-                         ? glossary_from(parse_json(terms->get<std::string>(), "'glossary'"))
-                         : glossary_from(*terms);
+    passage.glossary = terms->is_string()
+                           ? glossary_from(parse_json(terms->get<std::string>(), "'glossary'"))
+                           : glossary_from(*terms);
   if (const Json* kinds = find_field(object, "protect")) {
-    if (!kinds->is_array()) return add_protection(*kinds, query.protect);
-    for (const Json& kind : *kinds) add_protection(kind, query.protect);
+    if (!kinds->is_array()) return add_protection(*kinds, passage.protect);
+    for (const Json& kind : *kinds) add_protection(kind, passage.protect);
   }
 }
 

@@ -5,7 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "onmt/serve/served_model.h"
+#include "onmt/documents/passage.h"
+#include "onmt/serve/http.h"
 
 namespace onmt::serve {
 
@@ -23,6 +24,6 @@ std::optional<Index> count_field(const Json& object, const char* name);
 std::optional<bool> switch_field(const Json& object, const char* name);
 
 // Both interfaces have the members `glossary` and `protect`.
-void read_terms_and_protection(const Json& object, TextQuery& query);
+void read_terms_and_protection(const Json& object, PassageOptions& passage);
 
 }  // namespace onmt::serve

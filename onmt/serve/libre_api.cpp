@@ -96,23 +96,21 @@ void translate_for_libre(const HttpRequest& request, const std::shared_ptr<Calle
   const std::string format = text_field(fields, "format").value_or("text");
   if (format != "text" && format != "html") throw InputError("'format' must be text or html.");
   const Index alternatives = count_field(fields, "alternatives").value_or(0);
-  TextQuery query{.n_best = 1 + std::min(alternatives, model.decoding().beam_size - 1),
-                  .splits_sentences = true,
-                  .protect = {.tags = format == "html"}};
-  read_terms_and_protection(fields, query);
+  JobOptions options{.passage = {.splits_sentences = true, .protect = {.tags = format == "html"}},
+                     .n_best = 1 + std::min(alternatives, model.decoding().beam_size - 1)};
+  read_terms_and_protection(fields, options.passage);
 
   const Json* texts = find_field(fields, "q");
   if (texts == nullptr || texts->is_object() || !std::ranges::all_of(*texts, &Json::is_string))
     throw InputError("'q' must be a string or a list of strings.");
-  std::vector<TextQuery> queries;
-  for (const Json& text : *texts) queries.emplace_back(query).text = text.get<std::string>();
+  std::vector<std::string> sources;
+  for (const Json& text : *texts) sources.push_back(text.get<std::string>());
 
-  const LibreShape shape{texts->is_array(), query.n_best, alternatives > 0,
+  const LibreShape shape{texts->is_array(), options.n_best, alternatives > 0,
                          source == "auto" ? model.label().source : ""};
-  Order order = model.prepare(queries);
-  order.caller = caller;
-  order.make_reply = [shape](std::span<const TextJob> jobs) { return libre_reply(shape, jobs); };
-  model.submit(std::move(order));
+  model.submit(
+      sources, std::vector(sources.size(), options),
+      {caller, [shape](std::span<const TextJob> jobs) { return libre_reply(shape, jobs); }});
 }
 
 HttpReply list_languages(const ModelSet::Models& models) {

@@ -51,15 +51,15 @@ std::string with_features(const std::string& text, const Json& features, Index& 
 double rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
 // A word attends only to its own sentence, so the map of a longer text has blocks.
-void add_attention(const TextJob& job, Index rank, const TextTranslation& translation, Json& json) {
+void add_attention(const TextJob& job, Index rank, const Translation& translation, Json& json) {
   const std::vector<std::string> sources = job.source_words();
   Json words = Json::array(), confidences = Json::array(), rows = Json::array();
-  for (const TextTranslation::Word& word : translation.words) {
+  for (const Translation::Word& word : translation.words) {
     words.push_back(word.text);
     confidences.push_back(rounded(word.confidence));
   }
-  for (std::size_t sentence = 0, first = 0; sentence < job.requests().size(); ++sentence) {
-    const Translation& part = job.of_sentence(Index(sentence), rank);
+  for (std::size_t first = 0; const Segment& segment : job.segments()) {
+    const Translation& part = segment.translations[rank];
     const std::size_t width = part.source_words.size();
     for (std::size_t start = 0; start < part.weights.size(); start += width) {
       std::vector<double> row(sources.size());
@@ -76,8 +76,8 @@ void add_attention(const TextJob& job, Index rank, const TextTranslation& transl
 
 std::string tokenized_source(const TextJob& job) {
   std::string text;
-  for (const Request& request : job.requests())
-    for (const std::string& token : request.source.tokens)
+  for (const Segment& segment : job.segments())
+    for (const std::string& token : segment.source.tokens)
       text.append(text.empty() ? "" : " ").append(token);
   return text;
 }
@@ -88,7 +88,7 @@ HttpReply opennmt_reply(std::span<const OpenNmtItem> items, std::span<const Text
   Json reply = Json::array();
   for (Index i = 0; i < std::ssize(items); ++i)
     for (Index rank = 0; rank < items[i].n_best; ++rank) {
-      const TextTranslation translation = jobs[i].translation(rank);
+      const Translation translation = jobs[i].translation(rank);
       Json& json = reply[is_py ? rank : i][is_py ? i : rank];
       json["src"] = is_py ? items[i].src : tokenized_source(jobs[i]);
       json["tgt"] = translation.text;
@@ -113,7 +113,8 @@ void translate_for_opennmt(const HttpRequest& request, const std::shared_ptr<Cal
   const bool is_py = options.reply_format == ServerOptions::ReplyFormat::py;
 
   std::vector<OpenNmtItem> items;
-  std::vector<TextQuery> queries;
+  std::vector<std::string> texts;
+  std::vector<JobOptions> job_options;
   Index spare_bytes = options.http.max_body_bytes;
   for (const Json& json : body) {
     const OpenNmtItem& item = items.emplace_back(OpenNmtItem{
@@ -123,20 +124,18 @@ void translate_for_opennmt(const HttpRequest& request, const std::shared_ptr<Cal
     if (is_py && item.n_best != items[0].n_best)
       throw InputError("OpenNMT-py's reply needs the same 'n_best' for all items.");
     const Json* features = find_field(json, "feats");
-    queries.push_back(
-        {.text = features != nullptr ? with_features(item.src, *features, spare_bytes) : item.src,
-         .n_best = item.n_best,
+    texts.push_back(features != nullptr ? with_features(item.src, *features, spare_bytes)
+                                        : item.src);
+    job_options.push_back(
+        {.passage = {.splits_sentences = switch_field(json, "split_sentences").value_or(false)},
          .wants_words = item.wants_attention,
-         .splits_sentences = switch_field(json, "split_sentences").value_or(false)});
-    read_terms_and_protection(json, queries.back());
+         .n_best = item.n_best});
+    read_terms_and_protection(json, job_options.back().passage);
   }
-
-  Order order = model.prepare(queries);
-  order.caller = caller;
-  order.make_reply = [items = std::move(items), is_py](std::span<const TextJob> jobs) {
-    return opennmt_reply(items, jobs, is_py);
-  };
-  model.submit(std::move(order));
+  model.submit(texts, job_options,
+               {caller, [items = std::move(items), is_py](std::span<const TextJob> jobs) {
+                  return opennmt_reply(items, jobs, is_py);
+                }});
 }
 
 HttpReply list_models(const ModelSet::Models& models) {

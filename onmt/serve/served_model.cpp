@@ -11,7 +11,6 @@
 #include "onmt/base/unicode.h"
 #include "onmt/text/features.h"
 #include "onmt/text/language.h"
-#include "onmt/translate/translate_options.h"
 
 namespace onmt::serve {
 namespace {
@@ -36,19 +35,19 @@ FileDescriptor copy_in_memory(const std::string& path) {
 }
 
 // One word, for one step of the search.
-class TrialFeed final : public RequestFeed {
+class TrialFeed final : public SegmentFeed {
  public:
   explicit TrialFeed(const Codec& source)
-      : request_{{.ids = {kUnknown},
+      : segment_{{.ids = {kUnknown},
                   .tokens = {std::string(kSpecialTokens[kUnknown])},
                   .features = std::vector(source.features().size(), kUnknown)}} {}
 
-  const Request* next() override { return std::exchange(is_taken_, true) ? nullptr : &request_; }
-  void answer(const Request& /*request*/, std::vector<Translation> /*n_best*/) override {}
-  bool is_cancelled(const Request& /*request*/) const override { return true; }
+  Segment* next() override { return std::exchange(is_taken_, true) ? nullptr : &segment_; }
+  void answer(Segment& /*segment*/, std::vector<Translation> /*n_best*/) override {}
+  bool is_cancelled(const Segment& /*segment*/) const override { return true; }
 
  private:
-  Request request_;
+  Segment segment_;
   bool is_taken_ = false;
 };
 
@@ -68,31 +67,25 @@ ServedModel::ServedModel(ModelLabel label, const std::string& path,
     throw InputError("Model {}: {}", label_.id, replaced(error.what(), alias, path));
   }
   const ServerOptions& options = surroundings.options;
-  batcher_.emplace(Batcher::Workers{.count = pool_->size(),
-                                    .search =
-                                        [this, &options](Index worker, RequestFeed& feed) {
-                                          pool_->worker(worker).run(feed, options.batch_size);
-                                        },
-                                    .recover = [this](Index worker) { recover(worker); }},
+  const auto search = [this, &options](Index worker, SegmentFeed& feed) {
+    pipeline_->search().worker(worker).run(feed, options.batch_size);
+  };
+  batcher_.emplace(Batcher::Workers{pipeline_->search().size(), search,
+                                    [this](Index worker) { recover(worker); }},
                    options.max_queued_tokens, surroundings.metrics);
-  log::info("Loaded '{}' as model {} on {}; beam size {}", path, label_.id, pool_->description(),
-            decoding_.beam_size);
+  log::info("Loaded '{}' as model {} on {}; beam size {}", path, label_.id,
+            pipeline_->search().description(), decoding().beam_size);
 }
 
 void ServedModel::load(const std::string& path) {
   const ServerOptions& options = surroundings_.options;
   EnsembleOptions alone = options.ensemble;
   alone.models = {path};
-  const ModelFile& file = files_.emplace(alone).models[0];
-  decoding_ = TranslateOptions{.input = {.reading = options.reading},
-                               .phrase_table = options.phrase_table,
-                               .decoding = options.decoding}
-                  .decoding_for(file, surroundings_.given);
-  const TranslationModel& model = pool_.emplace(*files_, options.device, decoding_).model();
-  const Codec &source = model.source_codec(), &target = model.target_codec();
+  pipeline_.emplace(files_.emplace(alone), options, surroundings_.given);
+  const Codec &source = pipeline_->source(), &target = pipeline_->target();
   if (source.form().frame_size > 0)
     throw InputError("'{}' takes vectors, and requests hold text. Use onmt-translate.", path);
-  for (Index worker = 0; worker < pool_->size(); ++worker) try_a_word(worker);
+  for (Index worker = 0; worker < pipeline_->search().size(); ++worker) try_a_word(worker);
   const auto is_one_language = [](const Codec& codec) {
     return !codec.language().empty() && codec.language() != kMultipleLanguages;
   };
@@ -103,19 +96,12 @@ void ServedModel::load(const std::string& path) {
 
   if (!label_.glossary.empty())
     glossary_ = std::make_shared<Glossary>(label_.glossary, options.reading);
-  else if (source.tokenizer().parts().given_features + target.tokenizer().parts().given_features >
-           0)
-    return;
-  const PassageOptions all{.language = label_.source, .protect = {true, true, true}};
-  for_lines_ = fitted_to(source, target, options.max_source_length, all);
-  // As in onmt-translate: a sentence's translation must have room within the length limit.
-  const Index roomy = std::max<Index>(decoding_.max_sent_length / 2, 16);
-  for_paragraphs_ = fitted_to(source, target, std::min(options.max_source_length, roomy), all);
+  pipeline_->check({.glossary = glossary_});
 }
 
 void ServedModel::try_a_word(Index worker) {
-  TrialFeed feed(pool_->model().source_codec());
-  pool_->worker(worker).run(feed, 1);
+  TrialFeed feed(pipeline_->source());
+  pipeline_->search().worker(worker).run(feed, 1);
 }
 
 // After some faults, every later call to a GPU fails. Only a new process gets it back.
@@ -128,66 +114,60 @@ void ServedModel::recover(Index worker) {
   }
 }
 
-TextJob ServedModel::job_for(const TextQuery& query) const {
-  if (query.n_best > decoding_.beam_size)
+TextJob ServedModel::job_for(const std::string& text, JobOptions options) const {
+  if (options.n_best > decoding().beam_size)
     throw InputError("The server's -beam_size {} allows no more translations than that.",
-                     decoding_.beam_size);
-  const Codec& source = pool_->model().source_codec();
+                     decoding().beam_size);
   const std::string problem =
-      feature_problem(query.text, source.tokenizer().parts().given_features);
+      feature_problem(text, pipeline_->source().tokenizer().parts().given_features);
   if (!problem.empty()) throw InputError("In the text, {}", problem);
 
-  TextJob::Options options{.wants_words = query.wants_words, .n_best = query.n_best};
-  const Protection& protect = query.protect;
-  const std::shared_ptr<const Glossary>& glossary = query.glossary ? query.glossary : glossary_;
-  if (query.splits_sentences || glossary || protect.tags || protect.placeholders || protect.urls) {
-    options.passage = query.splits_sentences ? for_paragraphs_ : for_lines_;
-    if (!options.passage)
-      throw InputError(
-          "This model has word features. Send single sentences to /translator/translate, without "
-          "a glossary or protected spans.");
-    options.passage->splits_sentences = query.splits_sentences;
-    options.passage->protect = protect;
-    options.passage->glossary = glossary;
-  }
-  return {query.text, source, options, 0};
+  options.max_source_length = surroundings_.options.max_source_length;
+  options.passage.language = label_.source;
+  if (!options.passage.glossary) options.passage.glossary = glossary_;
+  if (!options.passage.is_plain() && !pipeline_->has_plain_text_model())
+    throw InputError(
+        "This model has word features. Send single sentences to /translator/translate, without "
+        "a glossary or protected spans.");
+  return pipeline_->prepare(text, std::move(options), 0);
 }
 
 // Terms count, since each must be written out.
-Index ServedModel::tokens_in(const Request& request) const {
-  Index tokens = std::ssize(request.source.ids);
+Index ServedModel::tokens_in(const Segment& segment) const {
+  Index tokens = std::ssize(segment.source.ids);
   const Index most = surroundings_.options.max_source_length;
   if (tokens > most)
     throw HttpError(413, "A sentence has {} tokens, and -max_source_length is {}. Split it.",
                     tokens, most);
-  for (const Term& term : request.sentence.terms)
-    tokens += std::ssize(pool_->model().target_codec().encode(term.target).ids);
+  for (const Term& term : segment.sentence.terms)
+    tokens += std::ssize(pipeline_->target().encode(term.target).ids);
   return tokens;
 }
 
-Order ServedModel::prepare(std::span<const TextQuery> queries) const {
+void ServedModel::submit(std::span<const std::string> texts, std::span<const JobOptions> options,
+                         QueuedRequest request) {
   const Index most = surroundings_.options.max_request_tokens;
-  Order order;
   Index bytes = 0, attention_cells = 0;
-  for (const TextQuery& query : queries) {
-    bytes += std::ssize(query.text);
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    bytes += std::ssize(texts[i]);
     if (bytes > most * kMaxBytesPerToken)
       throw HttpError(413,
                       "The text has more than {} bytes for each of -max_request_tokens {}. Send it "
                       "in parts.",
                       kMaxBytesPerToken, most);
     Index tokens = 0;
-    for (const Request& request : order.jobs.emplace_back(job_for(query)).requests())
-      if (tokens <= most) tokens += tokens_in(request);
-    order.tokens += std::max<Index>(tokens, 1);
-    if (order.tokens > most)
+    for (const Segment& segment :
+         request.jobs.emplace_back(job_for(texts[i], options[i])).segments())
+      if (tokens <= most) tokens += tokens_in(segment);
+    request.tokens += std::max<Index>(tokens, 1);
+    if (request.tokens > most)
       throw HttpError(413, "The request has more than -max_request_tokens {}. Send it in parts.",
                       most);
-    if (query.wants_words) attention_cells += tokens * tokens * query.n_best;
+    if (options[i].wants_words) attention_cells += tokens * tokens * options[i].n_best;
     if (attention_cells > kMaxAttentionCells)
       throw HttpError(413, "The attention maps would be too large. Send less, or leave them out.");
   }
-  return order;
+  batcher_->submit(std::move(request));
 }
 
 }  // namespace onmt::serve

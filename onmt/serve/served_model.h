@@ -10,16 +10,6 @@
 
 namespace onmt::serve {
 
-// One text of a request, and what is wanted for it.
-struct TextQuery {
-  std::string text;
-  Index n_best = 1;
-  bool wants_words = false;
-  bool splits_sentences = false;
-  Protection protect;
-  std::shared_ptr<const Glossary> glossary;
-};
-
 // What all models of a server share. It outlives them.
 struct Surroundings {
   const ServerOptions& options;
@@ -37,30 +27,27 @@ class ServedModel {
   const ModelLabel& label() const { return label_; }
   const ModelLabel& given_label() const { return given_label_; }
   const std::string& file_name() const { return file_name_; }
-  const DecodingOptions& decoding() const { return decoding_; }
+  const DecodingOptions& decoding() const { return pipeline_->decoding(); }
 
-  // Tokenizes the texts, one job each. Refuses what is past the limits.
-  Order prepare(std::span<const TextQuery> queries) const;
-  void submit(Order order) { batcher_->submit(std::move(order)); }
+  // Queues one job for each text, with the options of the same index. Throws if they exceed a
+  // limit.
+  void submit(std::span<const std::string> texts, std::span<const JobOptions> options,
+              QueuedRequest request);
 
  private:
   void load(const std::string& path);
   void try_a_word(Index worker);
   void recover(Index worker);
-  TextJob job_for(const TextQuery& query) const;
-  Index tokens_in(const Request& request) const;
+  TextJob job_for(const std::string& text, JobOptions options) const;
+  Index tokens_in(const Segment& segment) const;
 
   ModelLabel given_label_;
   ModelLabel label_;
   std::string file_name_;
   const Surroundings& surroundings_;
-  DecodingOptions decoding_;
   std::shared_ptr<const Glossary> glossary_;  // For requests that bring none.
   std::optional<EnsembleFiles> files_;
-  std::optional<TranslatorPool> pool_;
-  // Fitting takes longer than a short translation. Both are absent for a model with features.
-  std::optional<PassageOptions> for_lines_;
-  std::optional<PassageOptions> for_paragraphs_;
+  std::optional<Pipeline> pipeline_;
   std::optional<Batcher> batcher_;
 };
 

@@ -5,7 +5,6 @@
 
 #include "onmt/base/unicode.h"
 #include "onmt/io/line_reader.h"
-#include "onmt/translate/translate_options.h"
 
 namespace onmt::serve {
 namespace {
@@ -66,8 +65,7 @@ void ServerOptions::describe(OptionSet& v) {
   v("phrase_table", phrase_table,
     "Lines of source|||target, for replacing <unk>. It implies -replace_unk.");
   reading.describe_encoding(v);
-  describe_forms(v, ensemble);
-  device.describe(v);
+  describe_shared(v);
 }
 
 std::vector<ModelLabel> labels_of(const ServerOptions& options) {

@@ -3,16 +3,15 @@
 #include <string>
 #include <vector>
 
-#include "onmt/io/read_options.h"
 #include "onmt/serve/http_server.h"
-#include "onmt/translate/translator_pool.h"
+#include "onmt/translate/pipeline.h"
 
 namespace onmt::serve {
 
-struct ServerOptions {
+// The models of `ensemble` are served side by side, each with a pipeline of its own.
+struct ServerOptions : PipelineOptions {
   enum class ReplyFormat { lua, py };
 
-  EnsembleOptions ensemble;  // Its models are served side by side, not as one.
   std::vector<Index> model_ids;
   std::vector<std::string> languages;
   std::vector<std::string> glossaries;
@@ -20,14 +19,8 @@ struct ServerOptions {
   std::string api_key_file;
   ReplyFormat reply_format = ReplyFormat::lua;
   bool with_attention = false;
-  Index max_source_length = 2048;
   Index max_request_tokens = 10000;
   Index max_queued_tokens = 50000;
-  Index batch_size = 30;
-  std::string phrase_table;
-  ReadOptions reading;
-  DecodingOptions decoding;
-  DeviceOptions device;
 
   void describe(OptionSet& v);
 };

@@ -5,61 +5,38 @@
 #include <vector>
 
 #include "onmt/documents/passage.h"
-#include "onmt/translate/translation.h"
+#include "onmt/translate/segment.h"
 
 namespace onmt {
 
-// A text's translation, joined from those of its sentences.
-struct TextTranslation {
-  struct Word {
-    std::string text;
-    float confidence;
-    Index source;  // Its likeliest source, among TextJob::source_words().
-  };
-
-  std::string text;
-  double score = 0;  // These three are sums.
-  double log_prob = 0;
-  Index tokens = 0;
-  bool is_truncated = false;
-  std::vector<Word> words;  // If asked for.
+// The options that may differ from text to text.
+struct JobOptions {
+  PassageOptions passage;
+  bool wants_words = false;  // Whether to fill Translation::words.
+  Index n_best = 0;          // As in Segment.
+  Index seed = 0;
+  Index max_source_length = INT64_MAX;  // Unless the text is plain, longer sentences are divided.
 };
 
-// One text on its way through translation: a request for each of its sentences, and their answers.
+// One text in the pipeline: its segments, and what is needed to join their translations.
 class TextJob {
  public:
-  struct Options {
-    std::optional<PassageOptions> passage;  // Without it, a text is one plain sentence.
-    bool wants_words = false;
-    Index seed = 0;
-    Index n_best = 0;  // As in Request.
-  };
-
-  // `encoded`, if given, is the whole text. What is drawn follows from the seed and `number`.
-  TextJob(std::string_view text, const Codec& source, const Options& options, Index number,
+  // Samples depend only on the seed and `number`. `encoded` is the text, if the caller has its ids.
+  TextJob(std::string_view text, const Codec& source, const JobOptions& options, Index number,
           std::string prefix = {}, std::optional<EncodedText> encoded = {});
 
-  const std::vector<Request>& requests() const { return requests_; }
-  void answer(const Request& request, std::vector<Translation> n_best);
-  bool is_answered() const { return missing_ == 0; }
+  const std::vector<Segment>& segments() const { return segments_; }
+  // The segments that have no translations yet.
+  std::vector<Segment*> unanswered();
 
-  // The n-th best of each sentence, together.
-  TextTranslation translation(Index rank) const;
-  const Translation& of_sentence(Index sentence, Index rank) const {
-    return answers_[sentence][rank];
-  }
+  // Joins the segments' translations of that rank, and restores the markup.
+  Translation translation(Index rank) const;
   std::vector<std::string> source_words() const;
 
  private:
-  std::optional<Passage> passage_;
+  std::optional<Passage> passage_;  // Absent for a plain text, which is one segment.
   bool wants_words_;
-  std::vector<Request> requests_;
-  std::vector<std::vector<Translation>> answers_;
-  Index missing_ = 0;
+  std::vector<Segment> segments_;
 };
-
-// Fits the options to a model: what stands in for protected spans, and how long a sentence may be.
-PassageOptions fitted_to(const Codec& source, const Codec& target, Index max_tokens,
-                         PassageOptions options);
 
 }  // namespace onmt

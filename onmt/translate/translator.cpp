@@ -4,36 +4,32 @@
 #include <map>
 
 #include "onmt/data/as_pair.h"
-#include "onmt/translate/request_codec.h"
+#include "onmt/translate/segment_codec.h"
 
 namespace onmt {
 namespace {
 
-class ListFeed final : public RequestFeed {
+class ListFeed final : public SegmentFeed {
  public:
   explicit ListFeed(std::span<const EncodedText> sources) : answers(sources.size()) {
     for (const EncodedText& source : sources)
-      requests_.push_back({.source = source, .random = Random(0, requests_.size())});
+      segments_.push_back({.source = source, .random = Random(0, segments_.size())});
   }
 
-  const Request* next() override {
-    return taken_ < requests_.size() ? &requests_[taken_++] : nullptr;
-  }
-  void answer(const Request& request, std::vector<Translation> n_best) override {
-    answers[&request - requests_.data()] = std::move(n_best);
+  Segment* next() override { return taken_ < segments_.size() ? &segments_[taken_++] : nullptr; }
+  void answer(Segment& segment, std::vector<Translation> n_best) override {
+    answers[&segment - segments_.data()] = std::move(n_best);
   }
 
   std::vector<std::vector<Translation>> answers;
 
  private:
-  std::vector<Request> requests_;
+  std::vector<Segment> segments_;
   std::size_t taken_ = 0;
 };
 
 // Indices of the sources that are not empty, in batches, longest first so that memory peaks early.
 std::vector<std::vector<Index>> batches_of(std::span<const EncodedText> sources, Index batch_size) {
-  // Very long lines get smaller batches, which bounds the memory.
-  constexpr Index kTokensPerSlot = 200;
   const auto length_of = [&](Index i) { return std::ssize(sources[i].ids); };
   std::vector<Index> order;
   for (Index i = 0; i < std::ssize(sources); ++i)
@@ -60,47 +56,48 @@ Translator::Translator(Backend& backend, const Ensemble& ensemble, const Decodin
       search_(backend, ensemble, options),
       scoring_(backend, Context::Mode::inference) {}
 
-void Translator::run(RequestFeed& feed, Index batch_size) {
-  std::map<Index, RequestCodec> spellers;  // By ticket.
-  Index tickets = 0;
-  const auto n_best_of = [&](const Request& request) {
-    return request.n_best > 0 ? request.n_best : options_.n_best;
+void Translator::run(SegmentFeed& feed, Index batch_size) {
+  std::map<Index, SegmentCodec> codecs;  // Of the segments in search, by query id.
+  Index next_id = 0;
+  const auto n_best_of = [&](const Segment& segment) {
+    return segment.n_best > 0 ? segment.n_best : options_.n_best;
   };
   const auto take_group = [&] {
-    std::vector<BeamSearch::Query> group;
+    std::vector<SearchQuery> group;
     for (Index tokens = 0; search_.wants_more(std::ssize(group), tokens);) {
-      const Request* request = feed.next();
-      if (request == nullptr) break;
-      if (request->source.ids.empty()) {
-        feed.answer(*request, std::vector<Translation>(n_best_of(*request)));
+      Segment* segment = feed.next();
+      if (segment == nullptr) break;
+      if (segment->source.ids.empty()) {
+        feed.answer(*segment, std::vector<Translation>(n_best_of(*segment)));
         continue;
       }
-      const auto entry = spellers.try_emplace(tickets, *request, ensemble_.first(), options_).first;
-      group.push_back(entry->second.query(tickets++));
-      tokens += std::ssize(request->source.ids);
+      const auto entry = codecs.try_emplace(next_id, *segment, ensemble_.first(), options_).first;
+      group.push_back(entry->second.query(next_id));
+      ++next_id;
+      tokens += std::ssize(segment->source.ids);
     }
     return group;
   };
 
   for (search_.restart(batch_size);;) {
-    std::erase_if(spellers, [&](const auto& entry) {
-      if (!feed.is_cancelled(entry.second.request())) return false;
+    std::erase_if(codecs, [&](const auto& entry) {
+      if (!feed.is_cancelled(entry.second.segment())) return false;
       search_.cancel(entry.first);
-      feed.answer(entry.second.request(), {});
+      feed.answer(entry.second.segment(), {});
       return true;
     });
-    for (std::vector<BeamSearch::Query> group; !(group = take_group()).empty();)
+    for (std::vector<SearchQuery> group; !(group = take_group()).empty();)
       search_.add(std::move(group));
     if (search_.is_idle()) return;
 
-    for (const auto& [ticket, found] : search_.step()) {
-      const RequestCodec codec = std::move(spellers.extract(ticket).mapped());
+    for (const auto& [id, found] : search_.step()) {
+      const SegmentCodec codec = std::move(codecs.extract(id).mapped());
       std::vector<Translation> n_best;
       n_best.reserve(options_.n_best);
       for (const Hypothesis& hypothesis : found) n_best.push_back(codec.decode(hypothesis));
       // A tiny vocabulary or length limit may not allow n_best hypotheses. The last one repeats.
-      n_best.resize(n_best_of(codec.request()), Translation(n_best.back()));
-      feed.answer(codec.request(), std::move(n_best));
+      n_best.resize(n_best_of(codec.segment()), Translation(n_best.back()));
+      feed.answer(codec.segment(), std::move(n_best));
     }
   }
 }

@@ -6,19 +6,19 @@
 
 #include "onmt/models/score_pairs.h"
 #include "onmt/search/beam_search.h"
-#include "onmt/translate/translation.h"
+#include "onmt/translate/segment.h"
 
 namespace onmt {
 
 // Where a Translator gets its work. Several may share one, from their own threads.
-class RequestFeed {
+class SegmentFeed {
  public:
-  virtual ~RequestFeed() = default;
-  // Null if none is waiting now. A request lasts until it is answered.
-  virtual const Request* next() = 0;
+  virtual ~SegmentFeed() = default;
+  // Null if none is waiting now. A segment lasts until it is answered.
+  virtual Segment* next() = 0;
   // Exactly n_best translations; those of an empty source are empty. None if it was cancelled.
-  virtual void answer(const Request& request, std::vector<Translation> n_best) = 0;
-  virtual bool is_cancelled(const Request& /*request*/) const { return false; }
+  virtual void answer(Segment& segment, std::vector<Translation> n_best) = 0;
+  virtual bool is_cancelled(const Segment& /*segment*/) const { return false; }
 };
 
 // Search on one back end. On the CPU, the models may belong to another one.
@@ -29,7 +29,7 @@ class Translator {
       : Translator(model.backend(), {{&model}}, options) {}
 
   // Returns when the feed is empty and all that it gave is answered.
-  void run(RequestFeed& feed, Index batch_size);
+  void run(SegmentFeed& feed, Index batch_size);
 
   // In the order asked.
   std::vector<std::vector<Translation>> translate(std::span<const EncodedText> sources,

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <iterator>
 #include <mutex>
-#include <unordered_map>
 
 #include "onmt/base/caller_stop.h"
 #include "onmt/base/log.h"
@@ -12,50 +12,50 @@
 namespace onmt {
 namespace {
 
-// Hands out the jobs' requests in order, and reports the jobs in order.
-class JobFeed final : public RequestFeed {
+// Hands out the jobs' unanswered segments in order, and reports finished jobs in order.
+class JobFeed final : public SegmentFeed {
  public:
-  JobFeed(std::span<TextJob> jobs, FunctionRef<void(Index)> on_ready)
-      : jobs_(jobs), on_ready_(on_ready) {
-    for (TextJob& job : jobs)
-      for (const Request& request : job.requests()) {
-        requests_.push_back(&request);
-        job_of_[&request] = &job;
-      }
+  JobFeed(std::span<TextJob> jobs, FunctionRef<void(Index)> on_ready) : on_ready_(on_ready) {
+    for (TextJob& job : jobs) {
+      std::ranges::copy(job.unanswered(), std::back_inserter(segments_));
+      job_ends_.push_back(size());
+    }
     report();
   }
 
-  Index size() const { return std::ssize(requests_); }
+  Index size() const { return std::ssize(segments_); }
   void give_up() { taken_ = size(); }
 
-  const Request* next() override {
+  Segment* next() override {
     const Index i = taken_++;
-    return i < size() ? requests_[i] : nullptr;
+    return i < size() ? segments_[i] : nullptr;
   }
 
-  void answer(const Request& request, std::vector<Translation> n_best) override {
+  void answer(Segment& segment, std::vector<Translation> n_best) override {
     const std::lock_guard lock(mutex_);
-    job_of_[&request]->answer(request, std::move(n_best));
+    segment.translations = std::move(n_best);
     report();
   }
 
-  bool is_cancelled(const Request& /*request*/) const override {
+  bool is_cancelled(const Segment& /*segment*/) const override {
     throw_if_stopped(stop_);
     return false;
   }
 
  private:
   void report() {
-    while (reported_ < std::ssize(jobs_) && jobs_[reported_].is_answered()) on_ready_(reported_++);
+    while (answered_ < size() && !segments_[answered_]->translations.empty()) ++answered_;
+    while (reported_ < std::ssize(job_ends_) && job_ends_[reported_] <= answered_)
+      on_ready_(reported_++);
   }
 
   const CallerStop* stop_ = CallerStop::current();
-  std::span<TextJob> jobs_;
   FunctionRef<void(Index)> on_ready_;
-  std::vector<const Request*> requests_;
-  std::unordered_map<const Request*, TextJob*> job_of_;
+  std::vector<Segment*> segments_;
+  std::vector<Index> job_ends_;  // Where each job's segments end in segments_.
   std::atomic<Index> taken_ = 0;
   std::mutex mutex_;
+  Index answered_ = 0;  // All segments before this one are answered.
   Index reported_ = 0;
 };
 

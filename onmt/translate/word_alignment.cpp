@@ -31,8 +31,8 @@ void for_each_word(const TextSpan& token, Index first, std::span<const TextSpan>
     visit(w);
 }
 
-}  // namespace
-
+// A word is a run of letters and digits, a punctuation mark, or one character of a script that has
+// no spaces.
 std::vector<TextSpan> words_in(std::string_view text) {
   std::vector<TextSpan> words;
   std::size_t position = 0;
@@ -47,6 +47,16 @@ std::vector<TextSpan> words_in(std::string_view text) {
     position += bytes.size();
   });
   return words;
+}
+
+}  // namespace
+
+std::string display_word(TextSpan word, std::string_view text, const Sentence& sentence,
+                         FunctionRef<TextSpan(std::size_t term)> span_of) {
+  for (std::size_t i = 0; i < sentence.terms.size(); ++i)
+    if (!sentence.terms[i].original.empty() && span_of(i).overlaps(word))
+      return sentence.terms[i].original;
+  return std::string(word.of(text));
 }
 
 // A token may be spelled otherwise than its text: in another case, or normalised. It then takes as
@@ -89,15 +99,15 @@ void align_words(const Hypothesis& hypothesis, std::span<const TextSpan> source_
   const auto& sources = translation.source_words = words_in(sentence.text);
   const auto& targets = translation.target_words = words_in(translation.text);
   const Index width = std::ssize(sources);
-  translation.confidences.assign(targets.size(), 1);
   translation.weights.assign(targets.size() * width, 1e-9F);
   if (sources.empty() || targets.empty()) return;
+  translation.words.resize(targets.size());
 
   const std::vector<Index> first_sources = words_of_tokens(source_tokens, sources);
   const std::vector<Index> first_targets = words_of_tokens(target_tokens, targets);
   for (std::size_t t = 0; t < target_tokens.size(); ++t)
     for_each_word(target_tokens[t], first_targets[t], targets, [&](Index target) {
-      translation.confidences[target] *= std::exp(hypothesis.log_probs[t]);
+      translation.words[target].confidence *= std::exp(hypothesis.log_probs[t]);
       const std::vector<float>& weights = hypothesis.soft_alignment[t];
       for (std::size_t s = 0; s < weights.size(); ++s)
         for_each_word(source_tokens[s], first_sources[s], sources, [&](Index source) {
@@ -116,6 +126,10 @@ void align_words(const Hypothesis& hypothesis, std::span<const TextSpan> source_
         row[s] = sources[s].overlaps(sentence.terms[i].source) ? row[s] + 1e-3F : 1e-9F;
     const float total = std::accumulate(row.begin(), row.end(), 0.F);
     for (float& weight : row) weight /= total;
+    translation.words[target].source = std::ranges::max_element(row) - row.begin();
+    translation.words[target].text =
+        display_word(targets[target], translation.text, sentence,
+                     [&](std::size_t term) { return translation.terms[term]; });
   }
 }
 

@@ -3,14 +3,16 @@
 
 #include <span>
 
+#include "onmt/base/function_ref.h"
 #include "onmt/search/beam.h"
-#include "onmt/translate/translation.h"
+#include "onmt/translate/segment.h"
 
 namespace onmt {
 
-// Runs of letters and digits; any other character but a space; and each character of a script that
-// has no spaces.
-std::vector<TextSpan> words_in(std::string_view text);
+// The word's text; for a stand-in, the protected span that it replaces. `span_of` gives the span of
+// each of the sentence's terms in `text`.
+std::string display_word(TextSpan word, std::string_view text, const Sentence& sentence,
+                         FunctionRef<TextSpan(std::size_t term)> span_of);
 
 // Where each token stands in the text that it was split from, or joined into.
 std::vector<TextSpan> find_tokens(std::span<const std::string> tokens, std::string_view text,

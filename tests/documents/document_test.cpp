@@ -163,7 +163,7 @@ TEST_F(DocumentTest, DoesNotWaitForASecondLineOfText) {
   const FileDescriptor writing(ends[1]);
   ASSERT_EQ(write(writing.get(), "# hi\n", 5), 5);
   Document document = open_document(fmt::format("/proc/self/fd/{}", reading.get()));
-  EXPECT_EQ(document.format, DocumentFormat::text);
+  EXPECT_EQ(document.format, nullptr);
   std::string line;
   document.lines().next(line);
   EXPECT_EQ(line, "# hi");

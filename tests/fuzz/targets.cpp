@@ -179,7 +179,7 @@ void documents(std::string_view bytes) {
     return translations;
   };
   const MemoryFile file(bytes);
-  for (const DocumentFormat format : {DocumentFormat::po, DocumentFormat::xliff})
+  for (const char* format : {"po", "xliff"})
     refusals_allowed([&] {
       OutputFile output("/dev/null");
       translate_document(open_document(file.path(), format), output, translate);

@@ -131,9 +131,9 @@ TEST_F(Import, ALanguageTagHoldsForEverySentenceOfItsText) {
   const Codec source = source_codec();
   const PassageOptions passage{.splits_sentences = true, .protect = {.tags = true}};
   const TextJob job(" >>eng<< Er <b>liest</b>. Sie liest.", source, {.passage = passage}, 0);
-  ASSERT_EQ(job.requests().size(), 2);
-  EXPECT_EQ(job.requests()[0].source.ids, source.encode(">>eng<< Er liest.").ids);
-  const Request& second = job.requests()[1];
+  ASSERT_EQ(job.segments().size(), 2);
+  EXPECT_EQ(job.segments()[0].source.ids, source.encode(">>eng<< Er liest.").ids);
+  const Segment& second = job.segments()[1];
   EXPECT_EQ(second.source.ids, source.encode(">>eng<< Sie liest.").ids);
 
   // Terms and alignments count in a sentence without the tag.
@@ -141,14 +141,14 @@ TEST_F(Import, ALanguageTagHoldsForEverySentenceOfItsText) {
   places.insert(places.begin(), TextSpan{});
   EXPECT_EQ(find_tokens(second.source.tokens, second.sentence.text, source.tokenizer()), places);
 
-  const TextJob lines("Ja.\n>>eng<< Er liest.\nSie liest.", source, {.passage = PassageOptions{}},
-                      0);
-  EXPECT_EQ(lines.requests().at(0).source.ids, source.encode("Ja.").ids);
-  EXPECT_EQ(lines.requests().at(1).source.ids, job.requests()[0].source.ids);
-  EXPECT_EQ(lines.requests().at(2).source.ids, second.source.ids);
+  const JobOptions unsplit{.passage = {.protect = {.urls = true}}};
+  const TextJob lines("Ja.\n>>eng<< Er liest.\nSie liest.", source, unsplit, 0);
+  EXPECT_EQ(lines.segments().at(0).source.ids, source.encode("Ja.").ids);
+  EXPECT_EQ(lines.segments().at(1).source.ids, job.segments()[0].source.ids);
+  EXPECT_EQ(lines.segments().at(2).source.ids, second.source.ids);
 
-  const TextJob quotation(">>Er liest<<", source, {.passage = PassageOptions{}}, 0);
-  EXPECT_EQ(quotation.requests().at(0).sentence.text, ">>Er liest<<");
+  const TextJob quotation(">>Er liest<<", source, unsplit, 0);
+  EXPECT_EQ(quotation.segments().at(0).sentence.text, ">>Er liest<<");
 }
 
 TEST_F(Import, AMarianPrefixIsTheTagOfTextsThatHaveNone) {

@@ -28,13 +28,14 @@ std::vector<std::vector<Hypothesis>> search(const Ensemble& models, const Decodi
                                             const Constraints& constraints = {}) {
   BeamSearch search(models.first().backend(), models, options);
   search.restart(std::ssize(sources));
-  std::vector<BeamSearch::Query> group;
+  std::vector<SearchQuery> group;
   group.reserve(sources.size());
-  for (const TokenPair& pair : sources) group.push_back({pair, {constraints}, std::ssize(group)});
+  for (const TokenPair& pair : sources)
+    group.push_back({.constraints = constraints, .sentence = pair, .id = std::ssize(group)});
   search.add(group);
   std::vector<std::vector<Hypothesis>> found(sources.size());
   while (!search.is_idle())
-    for (BeamSearch::Result& result : search.step()) found[result.ticket] = result.n_best;
+    for (BeamSearch::Result& result : search.step()) found[result.id] = result.n_best;
   return found;
 }
 

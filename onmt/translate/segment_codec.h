@@ -1,18 +1,19 @@
 #pragma once
 
-#include "onmt/search/beam_search.h"
-#include "onmt/translate/translation.h"
+#include "onmt/models/model.h"
+#include "onmt/search/beam.h"
+#include "onmt/translate/segment.h"
 
 namespace onmt {
 
-// Between one request's text and the ids that search works with, in both directions. It refers to
+// Between one segment's text and the ids that search works with, in both directions. It refers to
 // its arguments.
-class RequestCodec {
+class SegmentCodec {
  public:
-  RequestCodec(const Request& request, const Model& model, const DecodingOptions& options);
+  SegmentCodec(Segment& segment, const Model& model, const DecodingOptions& options);
 
-  const Request& request() const { return request_; }
-  BeamSearch::Query query(Index ticket) const;
+  Segment& segment() const { return segment_; }
+  SearchQuery query(Index id) const;
   Translation decode(const Hypothesis& hypothesis) const;
 
  private:
@@ -25,7 +26,7 @@ class RequestCodec {
   std::string attention_record(const Hypothesis& hypothesis,
                                std::span<const std::string> tokens) const;
 
-  const Request& request_;
+  Segment& segment_;
   const Codec& source_;
   const Codec& target_;
   const DecodingOptions& options_;

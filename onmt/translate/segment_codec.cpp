@@ -1,4 +1,4 @@
-#include "onmt/translate/request_codec.h"
+#include "onmt/translate/segment_codec.h"
 
 #include <fmt/ranges.h>
 
@@ -24,19 +24,18 @@ bool would_be_one_word(const Codec& codec, TokenId left, TokenId right) {
 
 }  // namespace
 
-RequestCodec::RequestCodec(const Request& request, const Model& model,
-                           const DecodingOptions& options)
-    : request_(request),
+SegmentCodec::SegmentCodec(Segment& segment, const Model& model, const DecodingOptions& options)
+    : segment_(segment),
       source_(model.source_codec()),
       target_(model.target_codec()),
       options_(options) {
-  if (!request.prefix.empty()) prefix_ = target_.encode(request.prefix);
-  for (const Term& term : request.sentence.terms) terms_.push_back(encode_term(term.target));
-  if (!terms_.empty() || request.sentence.needs_alignment)
-    source_tokens_ = find_tokens(request.source.tokens, request.sentence.text, source_.tokenizer());
+  if (!segment.prefix.empty()) prefix_ = target_.encode(segment.prefix);
+  for (const Term& term : segment.sentence.terms) terms_.push_back(encode_term(term.target));
+  if (!terms_.empty() || segment.sentence.needs_alignment)
+    source_tokens_ = find_tokens(segment.source.tokens, segment.sentence.text, source_.tokenizer());
 }
 
-EncodedText RequestCodec::encode_term(const std::string& text) const {
+EncodedText SegmentCodec::encode_term(const std::string& text) const {
   EncodedText term = target_.encode(text);
   if (term.ids.empty()) return {{kUnknown}, {std::string(kSpecialTokens[kUnknown])}};
   // In a script without spaces, a term inside a sentence has no word mark.
@@ -52,10 +51,10 @@ EncodedText RequestCodec::encode_term(const std::string& text) const {
   return term;
 }
 
-BeamSearch::Query RequestCodec::query(Index ticket) const {
+SearchQuery SegmentCodec::query(Index id) const {
   Constraints constraints{.prefix = prefix_.ids};
   for (std::size_t i = 0; i < terms_.size(); ++i) {
-    const TextSpan& source = request_.sentence.terms[i].source;
+    const TextSpan& source = segment_.sentence.terms[i].source;
     const auto first = std::ranges::upper_bound(source_tokens_, source.begin, {}, &TextSpan::end);
     const auto end = std::ranges::lower_bound(source_tokens_, source.end, {}, &TextSpan::begin);
     constraints.terms.push_back(
@@ -69,13 +68,11 @@ BeamSearch::Query RequestCodec::query(Index ticket) const {
     constraints.is_wordlike = [&codec = target_](TokenId id) {
       return has_letter(codec.vocabulary().token(id));
     };
-  return {
-      as_pair(request_.source, {}),
-      {std::move(constraints), request_.sentence.needs_alignment, request_.random, request_.n_best},
-      ticket};
+  return {std::move(constraints), segment_.sentence.needs_alignment, segment_.random,
+          segment_.n_best,        as_pair(segment_.source, {}),      id};
 }
 
-std::string RequestCodec::replacement_for(const std::string& source_token) const {
+std::string SegmentCodec::replacement_for(const std::string& source_token) const {
   // The table lists words, so the token's joiners stay around the entry.
   const std::string word = source_.tokenizer().word_in(source_token);
   if (options_.phrase_table)
@@ -84,12 +81,12 @@ std::string RequestCodec::replacement_for(const std::string& source_token) const
   return options_.replace_unk_tagged ? fmt::format("｟unk:{}｠", word) : source_token;
 }
 
-std::vector<std::string> RequestCodec::tokens_of(const Hypothesis& hypothesis) const {
+std::vector<std::string> SegmentCodec::tokens_of(const Hypothesis& hypothesis) const {
   std::vector<std::string> tokens;
   for (std::size_t t = 0; t < hypothesis.words.size(); ++t) {
     const TokenId word = hypothesis.words[t];
     tokens.emplace_back(word == kUnknown && !hypothesis.alignments.empty()
-                            ? replacement_for(request_.source.tokens[hypothesis.alignments[t]])
+                            ? replacement_for(segment_.source.tokens[hypothesis.alignments[t]])
                             : std::string(target_.vocabulary().token(word)));
   }
   // What was given is written as it was, also where the vocabulary lacks it.
@@ -113,7 +110,7 @@ std::vector<std::string> RequestCodec::tokens_of(const Hypothesis& hypothesis) c
 }
 
 // A token ends where the text up to it does. It starts where the one before ends.
-std::vector<TextSpan> RequestCodec::places_of(std::span<const std::string> tokens,
+std::vector<TextSpan> SegmentCodec::places_of(std::span<const std::string> tokens,
                                               std::size_t length) const {
   std::vector<TextSpan> places(tokens.size());
   for (std::size_t t = tokens.size(); t-- > 0; length = places[t].begin)
@@ -123,7 +120,7 @@ std::vector<TextSpan> RequestCodec::places_of(std::span<const std::string> token
 
 // Each term takes its place as it was given: a tokenizer may have changed even one that was
 // spelled.
-void RequestCodec::place_terms(const Hypothesis& hypothesis, std::vector<TextSpan>& places,
+void SegmentCodec::place_terms(const Hypothesis& hypothesis, std::vector<TextSpan>& places,
                                Translation& translation) const {
   std::vector<std::size_t> order(terms_.size());
   std::iota(order.begin(), order.end(), 0);
@@ -135,7 +132,7 @@ void RequestCodec::place_terms(const Hypothesis& hypothesis, std::vector<TextSpa
     if (place.of(translation.text).starts_with(' ')) ++place.begin;
     std::string& text = translation.text;
     const std::size_t old_size = text.size();
-    const std::string& term = request_.sentence.terms[i].target;
+    const std::string& term = segment_.sentence.terms[i].target;
     text.replace(place.begin, place.size(), term);
     TextSpan& written = translation.terms[i] = {place.begin, place.begin + term.size()};
     if (is_inside_word(text, written.end)) text.insert(written.end, " ");
@@ -148,9 +145,9 @@ void RequestCodec::place_terms(const Hypothesis& hypothesis, std::vector<TextSpa
   }
 }
 
-std::string RequestCodec::attention_record(const Hypothesis& hypothesis,
+std::string SegmentCodec::attention_record(const Hypothesis& hypothesis,
                                            std::span<const std::string> tokens) const {
-  const EncodedText& source = request_.source;
+  const EncodedText& source = segment_.source;
   std::string record =
       fmt::format("{} ||| {:.4f} ||| {} ||| {} {}\n", fmt::join(tokens, " "), hypothesis.score,
                   fmt::join(std::span(source.tokens).first(source.ids.size()), " "),
@@ -160,7 +157,7 @@ std::string RequestCodec::attention_record(const Hypothesis& hypothesis,
   return record;
 }
 
-Translation RequestCodec::decode(const Hypothesis& hypothesis) const {
+Translation SegmentCodec::decode(const Hypothesis& hypothesis) const {
   const std::vector<std::string> tokens = tokens_of(hypothesis);
   Translation translation{{target_.decode(tokens)},
                           hypothesis.score,
@@ -172,8 +169,8 @@ Translation RequestCodec::decode(const Hypothesis& hypothesis) const {
 
   std::vector<TextSpan> places = places_of(tokens, translation.text.size());
   place_terms(hypothesis, places, translation);
-  if (request_.sentence.needs_alignment)
-    align_words(hypothesis, source_tokens_, places, request_.sentence, translation);
+  if (segment_.sentence.needs_alignment)
+    align_words(hypothesis, source_tokens_, places, segment_.sentence, translation);
   return translation;
 }
 

@@ -1,0 +1,122 @@
+#include "onmt/translate/pipeline.h"
+
+#include <algorithm>
+
+#include "onmt/base/error.h"
+#include "onmt/text/language.h"
+
+namespace onmt {
+namespace {
+
+DecodingOptions decoding_for(const PipelineOptions& options, const ModelFile& file,
+                             const Settings& given) {
+  DecodingOptions chosen{.n_best = options.decoding.n_best,
+                         .keeps_attention = options.decoding.keeps_attention,
+                         .lm_weight = options.decoding.lm_weight};
+  chosen = with_settings(with_settings(chosen, file.decoding()), given);
+  if (!options.phrase_table.empty())
+    chosen.phrase_table =
+        std::make_shared<PhraseTable>(read_phrase_table(options.phrase_table, options.reading));
+  const RandomSamplingOptions& sampling = options.sampling;
+  if (sampling.top_k == 0 && sampling.top_p == 0 && sampling.temperature == 1) return chosen;
+
+  for (const char* name : {"beam_prune", "eos_norm", "glossary", "protect"})
+    if (given.contains(name))
+      throw InputError("-{} belongs to search, which sampling replaces. Leave one of them out.",
+                       name);
+  chosen.sampling = {sampling.temperature, std::max<Index>(sampling.top_k, 0), sampling.top_p};
+  chosen.eos_norm = 0;
+  if (!given.contains("beam_size")) chosen.beam_size = chosen.n_best;
+  return chosen;
+}
+
+// Two-digit numbers to stand in for protected spans; those of the fewest tokens come first.
+// Numbers below 13 are left out, because models write them as words.
+std::vector<std::string> stand_ins_for(const Codec& source, const Codec& target) {
+  std::vector<std::pair<Index, std::string>> by_cost;
+  for (int number = 13; number < 100; ++number) {
+    const std::string text = std::to_string(number);
+    Index cost = 0;
+    for (const Codec* codec : {&source, &target})
+      for (const TokenId id : codec->encode(text).ids) cost += codec->is_fallback(id) ? 10 : 1;
+    by_cost.emplace_back(cost, text);
+  }
+  std::ranges::sort(by_cost);
+  std::vector<std::string> texts;
+  texts.reserve(by_cost.size());
+  for (auto& [cost, text] : by_cost) texts.push_back(std::move(text));
+  return texts;
+}
+
+}  // namespace
+
+void RandomSamplingOptions::describe(OptionSet& v) {
+  v.group("Sampling, in place of search");
+  v("random_sampling_topk", top_k, "Draw each word from this many likeliest ones; -1 from all.",
+    between(-1, 10000))
+      .alias("top_k");
+  v("random_sampling_topp", top_p, "Draw from the fewest that together are this likely.",
+    between(0, 1))
+      .alias("top_p");
+  v("random_sampling_temp", temperature, "Draw with the logits divided by this.", at_least(0))
+      .alias("temperature");
+  v("seed", seed, "Decides what is drawn.");
+}
+
+void PipelineOptions::describe_shared(OptionSet& v) {
+  using Use = EnsembleOptions::ShortlistUse;
+  v.group("Speed");
+  v("quantize", ensemble.quantize, "Turn the weights into int8 as they load. It runs on the CPU.",
+    Choices<Quantization>{{"none", Quantization::none}, {"int8", Quantization::int8}})
+      .common();
+  v("shortlist", ensemble.shortlist,
+    "Use the model's shortlist: if it has one, or else fail, or not.",
+    Choices<Use>{{"auto", Use::if_stored}, {"yes", Use::yes}, {"no", Use::no}})
+      .as_switch("yes", "no");
+  device.describe(v);
+}
+
+Pipeline::Pipeline(const EnsembleFiles& files, const PipelineOptions& options,
+                   const Settings& given)
+    : decoding_(decoding_for(options, files.models[0], given)),
+      search_(files, options.device, decoding_) {}
+
+bool Pipeline::has_plain_text_model() const {
+  return source().form().frame_size == 0 && source().tokenizer().parts().given_features == 0 &&
+         target().tokenizer().parts().given_features == 0;
+}
+
+void Pipeline::check(const PassageOptions& passage) const {
+  if (decoding_.sampling && (passage.glossary || passage.protect.any()))
+    throw InputError("Glossaries and -protect belong to search, which sampling replaces.");
+  if (!passage.is_plain() && !has_plain_text_model())
+    throw InputError(
+        "Glossaries, protected spans and documents need a model of plain text, and this one takes "
+        "vectors or word features. Give it a sentence a line, without those options.");
+}
+
+void Pipeline::fit_to_model(PassageOptions& passage, Index max_tokens) const {
+  if (passage.protect.any()) {
+    std::call_once(has_stand_ins_, [this] { stand_ins_ = stand_ins_for(source(), target()); });
+    passage.stand_ins = stand_ins_;
+  }
+  if (passage.language.empty() && source().language() != kMultipleLanguages)
+    passage.language = source().language();
+  // A sentence's translation must have room within the length limit.
+  if (passage.splits_sentences)
+    max_tokens = std::min(max_tokens, std::max<Index>(decoding_.max_sent_length / 2, 16));
+  const Tokenizer::ImportedRules& rules = source().tokenizer().parts().imported_rules;
+  if (rules.reads_language_tag || !rules.tags.empty()) --max_tokens;  // Room for the language tag.
+  passage.fits = [this, max_tokens](std::string_view text) {
+    return std::ssize(text) < max_tokens || std::ssize(source().encode(text).ids) <= max_tokens;
+  };
+}
+
+TextJob Pipeline::prepare(std::string_view text, JobOptions options, Index number,
+                          std::string prefix, std::optional<EncodedText> encoded) const {
+  check(options.passage);
+  if (!options.passage.is_plain()) fit_to_model(options.passage, options.max_source_length);
+  return {text, source(), options, number, std::move(prefix), std::move(encoded)};
+}
+
+}  // namespace onmt

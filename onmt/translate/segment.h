@@ -1,0 +1,39 @@
+// The unit that travels through the pipeline, and its translations.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "onmt/base/random.h"
+#include "onmt/documents/sentence.h"
+#include "onmt/text/codec.h"
+
+namespace onmt {
+
+// Of a segment, or of a whole text. A text's has summed scores, and neither spans nor attention.
+struct Translation : AlignedText {
+  struct Word {
+    std::string text;
+    float confidence = 1;  // The product of its tokens' probabilities.
+    Index source = 0;      // The index of the source word that it is aligned with.
+  };
+
+  double score = 0;  // With the length and coverage penalties.
+  double log_prob = 0;
+  Index tokens = 0;  // Without </s>.
+  bool is_truncated = false;
+  std::string attention;    // For -save_attention: OpenNMT's record, without the line number.
+  std::vector<Word> words;  // Only with an alignment.
+};
+
+// One sentence of a text, which the model translates on its own.
+struct Segment {
+  EncodedText source;
+  Sentence sentence;   // The source as text; needed only for terms and alignment.
+  std::string prefix;  // The translation must start with this text.
+  Random random{0};    // For sampling.
+  Index n_best = 0;    // At most the beam size. 0 means DecodingOptions::n_best.
+  std::vector<Translation> translations;  // Best first. Empty until a stage answers the segment.
+};
+
+}  // namespace onmt
