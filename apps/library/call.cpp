@@ -15,7 +15,8 @@
 namespace onmt::library {
 namespace {
 
-// An empty value also hides the config file's. If its name is unknown, it stays to be refused.
+// Merges the config file into the options. An empty value hides the file's value; under an unknown
+// name it is kept, to be refused later.
 Settings with_config(const v1::Options& options, const OptionSet& set) {
   Settings settings;
   for (const auto& [name, value] : options) {
@@ -50,7 +51,7 @@ Settings Call::read(const v1::Options& options, const Rules& rules,
   translate_general_flags(translator);
   if (rules.translate_flags != nullptr) rules.translate_flags(translator);
   Settings given = set.canonical(translator.settings);
-  for (const std::string_view name : rules.of_the_program_only)
+  for (const std::string_view name : rules.program_only)
     if (const auto found = given.find(name); found != given.end())
       throw InputError("{} belongs to the program, and has no meaning here. Leave it out.",
                        display_name(name, found->second));
@@ -65,7 +66,7 @@ Settings Call::read(const v1::Options& options, const Rules& rules,
 
   for (const Option& option : set.options())
     if (option.is_required && option.get().empty() &&
-        std::ranges::count(rules.of_the_program_only, option.name) == 0)
+        std::ranges::count(rules.program_only, option.name) == 0)
       throw InputError("-{} is required: {}", option.name, option.help);
   return given;
 }
@@ -99,7 +100,7 @@ v1::Options with_config_read(v1::Options options) {
   return options;
 }
 
-std::unique_lock<std::timed_mutex> take_turn(std::timed_mutex& mutex) {
+std::unique_lock<std::timed_mutex> lock_unless_stopped(std::timed_mutex& mutex) {
   while (!mutex.try_lock_for(std::chrono::milliseconds(20))) throw_if_stopped();
   return {mutex, std::adopt_lock};
 }

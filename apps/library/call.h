@@ -14,7 +14,7 @@
 
 namespace onmt::library {
 
-// One call of the library.
+// Lives for one call of the library. It holds the stop token, and restores the log at the end.
 class Call {
  public:
   explicit Call(const std::stop_token& token) : stop_(token) {}
@@ -24,7 +24,7 @@ class Call {
 
   struct Rules {
     void (*translate_flags)(FlagTranslator&) = nullptr;
-    std::span<const std::string_view> of_the_program_only = {};
+    std::span<const std::string_view> program_only = {};
   };
 
   // Sets the described fields as a command line would, and returns what was given. The log's
@@ -52,15 +52,16 @@ auto guarded(const std::stop_token& stop, const Body& body) {
 }
 
 v1::Options with_model(const v1::Value& model, v1::Options options);
-// With the config file's options in place of its name, for use after the file has changed.
+// Replaces the option `config` by the file's options, so that later changes to the file do not
+// count.
 v1::Options with_config_read(v1::Options options);
 
-// Waits for other threads' calls, unless this one is stopped.
-std::unique_lock<std::timed_mutex> take_turn(std::timed_mutex& mutex);
+// Locks the mutex. Throws if this call is stopped while it waits.
+std::unique_lock<std::timed_mutex> lock_unless_stopped(std::timed_mutex& mutex);
 
-// Refuses what no text file could hold. `list` names the texts in messages.
+// Throws for invalid UTF-8, NUL or excess length. `list` names the texts in messages.
 void check_texts(const v1::Texts& texts, std::string_view list);
-// As a line of a file would be read: without byte-order marks.
+// Removes byte-order marks, as reading a file does.
 std::string as_line(std::string_view text);
 EncodedText encode_text(const v1::Texts& texts, std::size_t i, const Codec& codec);
 void refuse_vector_input(const Codec& source);

@@ -37,7 +37,8 @@ struct HostedModel {
         model(file, options.device),
         ctx(model->backend(), Context::Mode::inference) {}
 
-  // In order, and few enough at a time that a stop is seen soon. The caller holds the mutex.
+  // Visits the texts in order, in batches small enough that a stop is seen soon. The caller holds
+  // the mutex.
   void for_each_batch(const v1::Texts& texts, const Codec& codec,
                       FunctionRef<void(std::span<const EncodedText>)> visit) {
     constexpr std::size_t kMaxTokens = 1 << 13;  // Long texts get smaller batches.

@@ -35,10 +35,10 @@ void train(const Options& options, const std::stop_token& stop) {
 
 Score score(const Texts& hypotheses, const std::vector<Texts>& references, const Options& options) {
   return library::guarded({}, [&](library::Call& call) {
-    static constexpr auto kOfFiles = std::to_array<std::string_view>(
+    static constexpr auto kProgramOnly = std::to_array<std::string_view>(
         {"ref", "hyp", "json", "compare", "samples", "seed", "encoding"});
     metrics::ScoreOptions chosen;
-    const Settings given = call.read(options, {translate_score_flags, kOfFiles},
+    const Settings given = call.read(options, {translate_score_flags, kProgramOnly},
                                      [&](OptionSet& v) { chosen.describe(v); });
 
     if (hypotheses.empty() || references.empty())

@@ -1,7 +1,7 @@
 #include "apps/library/hosted_model.h"
-#include "onmt/commands/input_reader.h"
+#include "onmt/commands/language_file.h"
+#include "onmt/data/as_pair.h"
 #include "onmt/models/score_pairs.h"
-#include "onmt/search/sampler.h"
 
 namespace onmt::v1 {
 
@@ -19,7 +19,7 @@ std::vector<Likelihood> LanguageModel::score(const Texts& texts,
                                              const std::stop_token& stop) const {
   return library::guarded(stop, [&](library::Call&) {
     const onmt::LanguageModel& model = *state_->model;
-    const auto turn = library::take_turn(state_->mutex);
+    const auto lock = library::lock_unless_stopped(state_->mutex);
     std::vector<Likelihood> scores;
     state_->for_each_batch(texts, model.target_codec(), [&](std::span<const EncodedText> batch) {
       std::vector<TokenPair> pairs;
@@ -41,16 +41,12 @@ Texts LanguageModel::sample(const Texts& texts, const Options& options,
       v("seed", sampling.seed, "Decides what is drawn.");
     });
     const Codec& codec = state_->model->target_codec();
-    const auto turn = library::take_turn(state_->mutex);
+    const auto lock = library::lock_unless_stopped(state_->mutex);
     Sampler sampler(*state_->model, sampling);
     Texts continued;
     state_->for_each_batch(texts, codec, [&](std::span<const EncodedText> batch) {
-      const std::vector<std::vector<TokenId>> drawn = sampler(batch);
-      for (std::size_t i = 0; i < batch.size(); ++i) {
-        Texts tokens = batch[i].tokens;
-        for (const TokenId word : drawn[i]) tokens.emplace_back(codec.vocabulary().token(word));
-        continued.push_back(codec.decode(tokens));
-      }
+      for (std::string& text : sample_continuations(sampler, batch, codec, state_->batch_size))
+        continued.push_back(std::move(text));
     });
     return continued;
   });

@@ -1,8 +1,5 @@
-#include <fmt/format.h>
-
 #include "apps/library/hosted_model.h"
 #include "onmt/base/unicode.h"
-#include "onmt/commands/input_reader.h"
 #include "onmt/search/tagging.h"
 
 namespace onmt::v1 {
@@ -21,17 +18,10 @@ Tagger::Tagger(const std::filesystem::path& model, const Options& options) {
 std::vector<Texts> Tagger::tag(const Texts& texts, const std::stop_token& stop) const {
   return library::guarded(stop, [&](library::Call&) {
     const onmt::Tagger& model = *state_->model;
-    const auto turn = library::take_turn(state_->mutex);
+    const auto lock = library::lock_unless_stopped(state_->mutex);
     std::vector<Texts> tags;
     state_->for_each_batch(texts, model.source_codec(), [&](std::span<const EncodedText> batch) {
-      Texts surface_forms(batch.size());
-      std::vector<TokenPair> pairs;
-      for (std::size_t i = 0; i < batch.size(); ++i) {
-        if (model.architecture().char_size > 0)
-          surface_forms[i] = fmt::to_string(fmt::join(batch[i].tokens, " "));
-        pairs.emplace_back(as_pair(batch[i], {})).surface_form = surface_forms[i];
-      }
-      for (const std::string& line : onmt::tag(state_->ctx, model, pairs, state_->batch_size)) {
+      for (const std::string& line : tag_texts(state_->ctx, model, batch, state_->batch_size)) {
         Texts& own = tags.emplace_back();
         for_each_part(line, ' ', [&](std::string_view one) { own.emplace_back(one); });
       }

@@ -18,10 +18,10 @@ struct CallOptions {
   Settings given;
 
   CallOptions(Call& call, const v1::Options& options) {
-    static constexpr auto kOfFiles = std::to_array<std::string_view>(
+    static constexpr auto kProgramOnly = std::to_array<std::string_view>(
         {"src", "tgt", "output", "input_format", "output_format", "score_only", "tgt_prefix",
          "with_score", "verbose", "idx_files", "save_attention", "time"});
-    given = call.read(options, {translate_translate_flags, kOfFiles}, [&](OptionSet& v) {
+    given = call.read(options, {translate_translate_flags, kProgramOnly}, [&](OptionSet& v) {
       program.describe(v);
       v("terms", terms, "A glossary, as a list of source, tab, target.");
       v("prefixes", prefixes, "For each text, how its translation starts.");
@@ -106,7 +106,7 @@ struct Engine {
 
   std::vector<v1::Translation> translate(const v1::Texts& texts, const CallOptions& chosen,
                                          const JobOptions& job_options) {
-    constexpr Index kBatchesPerWindow = 100;  // Bounds the memory; batches run empty at its end.
+    constexpr Index kBatchesPerWindow = 100;  // Bounds the memory for jobs.
     const Index batch_size = chosen.program.batch_size;
     pipeline.check(job_options.passage);
     std::vector<v1::Translation> results;
@@ -161,10 +161,10 @@ class Translator::State {
           chosen.prefixes.size());
     const JobOptions job_options = chosen.job_options(has_own_glossary ? nullptr : glossary_);
 
-    const auto turn = library::take_turn(mutex_);
+    const auto lock = library::lock_unless_stopped(mutex_);
     files_.check_unchanged();
     if (!engine_ || engine_->options != chosen.pipeline_options()) {
-      engine_.reset();  // There may be no room for two.
+      engine_.reset();  // Two copies of the model may not fit in memory.
       engine_ = std::make_unique<library::Engine>(files_, chosen);
     }
     std::vector<Translation> results = engine_->translate(texts, chosen, job_options);

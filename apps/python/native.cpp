@@ -21,13 +21,13 @@ using Stop = const std::stop_token&;
 
 onmt::Options options_of(const Words& words) { return {words.begin(), words.end()}; }
 
-// Runs `job` without the GIL, and on another thread, so that this one can run Python's signal
-// handlers. If one raises, the job is stopped and waited for: training saves in that time.
+// Runs `job` without the GIL on another thread, so that this thread can run Python's signal
+// handlers. If a handler raises, the job is stopped and waited for: training saves in that time.
 void run_interruptibly(const std::function<void(Stop)>& job) {
   std::stop_source stop;
   std::future<void> done = std::async(std::launch::async, job, stop.get_token());
-  // No gil_scoped_release: at exit, taking the GIL ends a daemon thread, which in a destructor
-  // aborts.
+  // gil_scoped_release is not used: at exit, taking the GIL ends a daemon thread, and inside a
+  // destructor that aborts the process.
   const auto is_done = [&] {
     PyThreadState* thread = PyEval_SaveThread();
     if (stop.stop_requested()) done.wait();

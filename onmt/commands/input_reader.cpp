@@ -8,7 +8,7 @@
 namespace onmt {
 namespace {
 
-// Batches run empty at a window's end. After this many, that costs little.
+// Batches are only partly full at the end of a window. With this many, that costs little.
 constexpr Index kBatchesPerWindow = 100;
 constexpr std::size_t kMaxWindowBytes = 16 << 20;
 
@@ -90,7 +90,7 @@ bool InputReader::add_frames(InputWindow& window) {
   return true;
 }
 
-// Of the window's last line. A blank one at the source's end needs none.
+// The reference for the window's last line. Blank lines at the end of the source need none.
 std::string InputReader::reference_for(const InputWindow& window) {
   std::string line;
   if (!options_.idx_files) {

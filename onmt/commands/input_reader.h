@@ -5,7 +5,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "onmt/data/as_pair.h"
 #include "onmt/formats/frames/frame_reader.h"
 #include "onmt/io/line_reader.h"
 #include "onmt/text/codec.h"
@@ -29,11 +28,11 @@ struct InputWindow {
   std::vector<EncodedText> sources;
   std::vector<EncodedText> targets;
 
-  // The key, if there is one, and the text.
+  // The output for line i: its key, if it has one, and then `text`.
   std::string answer(std::size_t i, const std::string& text) const;
 };
 
-// The source, as lines or as sequences of frames, and with -tgt its references.
+// Reads and encodes -src, as lines or as sequences of feature vectors, with the references in -tgt.
 class InputReader {
  public:
   // `lines` is the source, if the caller has opened it.
@@ -42,7 +41,7 @@ class InputReader {
 
   const std::string& name() const { return frames_ ? frames_->name() : lines_->name(); }
 
-  // Empty at the end. From a pipe it takes what has arrived, so that a dialogue is possible.
+  // Empty at the end of the input. From a pipe it takes only the lines that have arrived.
   InputWindow next_window();
 
  private:

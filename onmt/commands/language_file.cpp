@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "onmt/base/stopwatch.h"
+#include "onmt/data/as_pair.h"
 #include "onmt/data/batching.h"
 #include "onmt/models/score_pairs.h"
 #include "onmt/translate/loaded_model.h"
@@ -30,7 +31,7 @@ class LineScorer {
       for (std::size_t i = 0; i < scores.size(); ++i) {
         const TokenPair& pair = batches[b][i];
         answers[pair.line] = fmt::format("{:.6f}", -scores[i].log_prob / double(scores[i].tokens));
-        if (pair.target.empty()) continue;  // As in training.
+        if (pair.target.empty()) continue;  // Training skips empty lines too.
         log_prob_ += scores[i].log_prob;
         tokens_ += scores[i].tokens;
         unknown_ += std::ranges::count(pair.target, kUnknown);
@@ -54,8 +55,11 @@ class LineScorer {
   Index unknown_ = 0;
 };
 
-std::vector<std::string> continued(Sampler& sampler, std::span<const EncodedText> prefixes,
-                                   const Codec& codec, Index batch_size) {
+}  // namespace
+
+std::vector<std::string> sample_continuations(Sampler& sampler,
+                                              std::span<const EncodedText> prefixes,
+                                              const Codec& codec, Index batch_size) {
   std::vector<std::string> answers;
   while (answers.size() < prefixes.size()) {
     const auto rest = prefixes.subspan(answers.size());
@@ -67,8 +71,6 @@ std::vector<std::string> continued(Sampler& sampler, std::span<const EncodedText
   }
   return answers;
 }
-
-}  // namespace
 
 void LanguageOptions::describe(OptionSet& v) {
   v.group("Input and output");
@@ -111,7 +113,7 @@ void run_language_model(const LanguageOptions& options, const Settings& given) {
   Index lines = 0;
   for (InputWindow w; !(w = input.next_window()).lines.empty(); output.flush()) {
     const std::vector<std::string> answers =
-        sampler ? continued(*sampler, w.sources, codec, options.input.batch_size)
+        sampler ? sample_continuations(*sampler, w.sources, codec, options.input.batch_size)
                 : scorer(w.sources);
     for (std::size_t i = 0; i < answers.size(); ++i) output.write(w.answer(i, answers[i]) + "\n");
     lines += std::ssize(answers);

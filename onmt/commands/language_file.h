@@ -23,6 +23,11 @@ struct LanguageOptions {
   void describe(OptionSet& v);
 };
 
+// Returns each prefix with its sampled continuation, as text.
+std::vector<std::string> sample_continuations(Sampler& sampler,
+                                              std::span<const EncodedText> prefixes,
+                                              const Codec& codec, Index batch_size);
+
 void run_language_model(const LanguageOptions& options, const Settings& given);
 
 }  // namespace onmt

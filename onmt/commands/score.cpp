@@ -93,7 +93,7 @@ std::string target_language(const ScoreOptions& options) {
   return code;
 }
 
-// Unless it is given, BLEU's tokenizer follows from the language.
+// Without -tokenizer, BLEU's tokenizer follows from the target language.
 std::unique_ptr<Metric> make_chosen_metric(const ScoreOptions& options, const Settings& given) {
   if (kScorers[options.scorer] != &kBleu) {
     for (const char* name : {"tgt_lang", "model"})

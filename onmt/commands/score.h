@@ -29,7 +29,7 @@ struct ScoreOptions {
 
 // `given` holds the options that the user set, so that those without effect can be refused.
 Report score_files(const ScoreOptions& options, const Settings& given);
-// For text in memory, of which each reference has as many lines as `hypotheses`.
+// Scores text in memory. Each reference must have as many lines as `hypotheses`.
 Report score_lines(const ScoreOptions& options, const Settings& given, Lines hypotheses,
                    std::span<const Lines> references);
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kColumnLinesAtOnce = 50'000;
 
-// Nothing for lines of text or frames.
+// The layout of a CoNLL input. Absent if the input is lines of text or feature vectors.
 std::optional<ColumnLayout> layout_for(const TagOptions& options, const Settings& given,
                                        const Model& tagger) {
   const Codec& source = tagger.source_codec();
@@ -124,17 +124,9 @@ class TagJob {
   }
 
   std::vector<std::string> tags_for(std::span<const EncodedText> sources) {
-    std::vector<std::string> surface_forms(sources.size());
-    std::vector<TokenPair> pairs(sources.size());
-    for (std::size_t i = 0; i < sources.size(); ++i) {
-      if (tagger_.architecture().char_size > 0)
-        surface_forms[i] = fmt::to_string(fmt::join(sources[i].tokens, " "));
-      pairs[i] = as_pair(sources[i], {});
-      pairs[i].surface_form = surface_forms[i];
-      tokens_ += std::ssize(sources[i].ids);
-    }
+    for (const EncodedText& source : sources) tokens_ += std::ssize(source.ids);
     sequences_ += std::ssize(sources);
-    return tag(ctx_, tagger_, pairs, options_.input.batch_size);
+    return tag_texts(ctx_, tagger_, sources, options_.input.batch_size);
   }
 
   const TagOptions& options_;

@@ -19,7 +19,7 @@ struct TagOptions {
   void describe(OptionSet& v);
 };
 
-// What `given` does not say of the layout is as in the model's training.
+// Column options that `given` does not name are as in the model's training data.
 void tag_file(const TagOptions& options, const Settings& given);
 
 }  // namespace onmt

@@ -23,7 +23,7 @@ struct TokenizeOptions {
   void describe(OptionSet& v);
 };
 
-// Output line i answers input line i.
+// Writes one output line for each input line, unless it learns a subword model.
 void tokenize_file(TokenizeOptions options, const Settings& given);
 
 }  // namespace onmt

@@ -26,7 +26,7 @@ std::string names_of(Options options) {
   return names;
 }
 
-// Refuses those options that were given another value than their default. Spaces part the names.
+// Throws if one of the options in the space-separated `names` differs from its default.
 void refuse_given(const TranslateOptions& options, std::string_view names, std::string_view why) {
   Settings now = to_settings(options), usual = to_settings(TranslateOptions{});
   for_each_part(names, ' ', [&](std::string_view name) {
@@ -122,7 +122,7 @@ class FileTranslation {
 
   void translate_window(InputWindow& w, LineOutputs& outputs) {
     const std::size_t scored = options_.tgt_prefix ? 0 : w.targets.size();
-    for (std::size_t i = 0; i < scored; ++i)  // Only a passage's line is uncut.
+    for (std::size_t i = 0; i < scored; ++i)  // The reader cuts only plain lines.
       if (Index(std::max(w.sources[i].ids.size(), w.targets[i].ids.size())) >
           options_.max_source_length) {
         log::warning("Line {} is over -max_source_length, so its reference is not scored.",

@@ -8,16 +8,16 @@
 
 namespace onmt {
 
-// What onmt-translate logs, in OpenNMT's words.
+// The log lines and closing statistics of onmt-translate, in OpenNMT's format.
 class TranslationLog {
  public:
   explicit TranslationLog(bool shows_sentences) : shows_sentences_(shows_sentences) {}
 
-  // For each line, in this order.
+  // Call these three for each translated line, in this order.
   void add_source(std::string_view line, std::span<const Segment> sentences);
   void add_gold(std::string_view reference, const PairScore& score);
   void add_translations(std::span<const Translation> n_best);
-  // In place of those three, for a line that is not translated.
+  // Call this instead for a line of -score_only.
   void add_scored(std::span<const Segment> sentences, const std::optional<PairScore>& score);
 
   void finish(double seconds, bool shows_mean_time, std::string_view verb) const;

@@ -7,7 +7,7 @@
 
 namespace onmt {
 
-// Zero beyond either end.
+// The code point at or before a byte offset; zero beyond either end of the text.
 char32_t character_at(std::string_view text, std::size_t position);
 char32_t character_before(std::string_view text, std::size_t position);
 
@@ -21,7 +21,7 @@ inline bool is_inside_word(std::string_view text, std::size_t position) {
 }
 
 bool has_letter(std::string_view text);
-// Without the white space at its ends.
+// The span without the white space at its ends.
 TextSpan trimmed(std::string_view text, TextSpan span);
 
 // Whether `word` is in a list that has a space before and after each of its words.

@@ -8,7 +8,7 @@
 
 namespace onmt {
 
-// Places are counted in bytes from the start of the stream.
+// Positions are byte offsets from the start of the input.
 class EditedCopy {
  public:
   using Render = std::function<std::string(std::span<const std::string> translations)>;
@@ -16,26 +16,27 @@ class EditedCopy {
   EditedCopy(OutputFile& output, TranslateTexts translate)
       : output_(output), translate_(translate) {}
 
-  // What is pulled from the result is the original. It must not outlive this.
+  // Wraps `source`, to record the bytes that are read. The result must not outlive this object.
   std::unique_ptr<ByteSource> watch(std::unique_ptr<ByteSource> source);
-  // Of what has been read, and not yet settled.
+  // Input bytes that have been read and not yet written.
   std::string_view from(std::size_t begin) const {
     return std::string_view(held_).substr(begin - written_);
   }
   std::string_view bytes(TextSpan span) const { return from(span.begin).substr(0, span.size()); }
 
-  // Edits never overlap.
+  // Edits must not overlap. The second form writes what `render` makes of the texts' translations.
   void replace(TextSpan span, std::string text);
   void replace(TextSpan span, std::vector<std::string> texts, Render render);
 
-  // Says that all edits before `position`, and none after it, have been made.
+  // Promises that all edits before `position`, and none after it, are made, so that those bytes may
+  // be written.
   void settle(std::size_t position);
   void finish() { write_up_to(written_ + held_.size()); }
 
  private:
   struct Edit {
     TextSpan span;
-    TextSpan texts;  // By number.
+    TextSpan texts;  // Indices into texts_.
     Render render;
   };
 

@@ -22,7 +22,7 @@ std::u32string folded(std::u32string text) {
   return text;
 }
 
-// Of two texts that are the same but for case.
+// Whether `text` has a capital wherever `entry` has one. The two differ only in case.
 bool has_capitals_of(std::u32string_view entry, std::u32string_view text) {
   return std::ranges::equal(entry, text, [](char32_t wanted, char32_t got) {
     return wanted == got || u_isupper(UChar32(wanted)) == 0;
@@ -83,7 +83,7 @@ void Glossary::add(std::string_view source, std::string_view target, Index line)
   entries_.push_back({folded(characters), characters, to_nfc(with_single_spaces(target)), line});
 }
 
-// Capitals sort first, so the first entry that matches a text is the most particular.
+// Capitals sort first, so the first entry that matches a text is the most specific.
 std::vector<std::pair<Index, Index>> Glossary::sort() {
   std::ranges::sort(entries_, {}, [](const Entry& e) { return std::tie(e.key, e.source, e.line); });
   std::vector<std::pair<Index, Index>> conflicts;
@@ -115,11 +115,11 @@ std::vector<Term> Glossary::find(std::string_view text, const std::vector<TextSp
       range = std::ranges::equal_range(range, keys[start + length - 1], {},
                                        [&](const Entry& entry) { return entry.key[length - 1]; });
       const TextSpan span{offsets[start], offsets[start + length]};
-      bool is_settled = is_inside_word(text, span.end);
+      bool is_done = is_inside_word(text, span.end);
       for (; !range.empty() && range[0].key.size() == length; range = range.subspan(1)) {
-        if (is_settled || !has_capitals_of(range[0].source, {&characters[start], length})) continue;
+        if (is_done || !has_capitals_of(range[0].source, {&characters[start], length})) continue;
         matches.push_back({span, length, &range[0].target});
-        is_settled = true;
+        is_done = true;
       }
     }
   }

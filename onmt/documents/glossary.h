@@ -12,7 +12,7 @@
 
 namespace onmt {
 
-// It never changes once built, so threads may share it.
+// A glossary never changes once built, so threads may share it.
 class Glossary {
  public:
   using Pair = std::pair<std::string, std::string>;  // Source, target.
@@ -24,22 +24,21 @@ class Glossary {
 
   Index size() const { return std::ssize(entries_); }
 
-  // The terms of a text in NFC with single spaces, from left to right. They are whole words, and of
-  // two that overlap the longer is taken. A small letter in an entry matches its capital too.
-  // No term overlaps `taken`, which is sorted.
+  // Finds the terms in a text that is in NFC with single spaces, from left to right. Terms are
+  // whole words, and of two that overlap the longer wins. A lower-case letter in an entry matches
+  // its capital too. No term overlaps the sorted spans in `taken`.
   std::vector<Term> find(std::string_view text, const std::vector<TextSpan>& taken = {}) const;
 
  private:
   struct Entry {
-    std::u32string key;  // The source in small letters.
+    std::u32string key;  // The source, case-folded.
     std::u32string source;
     std::string target;
     Index line;
   };
 
   void add(std::string_view source, std::string_view target, Index line);
-  // Sorts the entries and drops repeats. Returns the lines of any that disagree with an earlier
-  // one.
+  // Sorts the entries and drops repeats. Returns pairs of lines that give one source two targets.
   std::vector<std::pair<Index, Index>> sort();
 
   std::vector<Entry> entries_;

@@ -20,7 +20,7 @@ std::string cell_text(std::string_view cell) {
   return with_single_spaces(replaced(inner, "\"\"", "\""));
 }
 
-// Up to the last that is not empty.
+// The line's tab-separated cells, without empty cells at the end.
 std::vector<std::string> cells_of(std::string_view line) {
   constexpr std::size_t kMaxCells = 3;
   std::vector<std::string> cells;

@@ -5,7 +5,7 @@
 
 namespace onmt {
 
-// Visits each pair with its line. Blank lines, comments and a header are passed over.
+// Calls `visit` with each pair and its line number. Skips blank lines, comments and a header.
 void read_glossary_file(const std::string& path, const ReadOptions& options,
                         FunctionRef<void(const Glossary::Pair&, Index)> visit);
 

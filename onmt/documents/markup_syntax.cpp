@@ -44,7 +44,7 @@ std::size_t tag_length(std::string_view text, std::size_t at) {
   }
   cursor.take("/");
   if (!cursor.take_name("-_:.")) return 0;
-  // Numbers name the tags of some translation libraries, but "<3 and x>" is none.
+  // Some translation libraries number their tags, as in <0>; but "<3 and x>" is not a tag.
   const bool has_attributes = SyntaxCursor::is_letter(tag_name(cursor.taken())[0]);
   if (has_attributes && cursor.peek() == '@') return 0;  // An e-mail address.
   while (true) {

@@ -4,37 +4,38 @@
 
 #include "onmt/base/error.h"
 #include "onmt/documents/characters.h"
+#include "onmt/documents/coded_sentence.h"
 #include "onmt/documents/sentence_breaks.h"
-#include "onmt/documents/sentence_frame.h"
 
 namespace onmt {
 
-// What is copied between two sentences.
+// The text between two sentences, which is copied and not translated.
 struct SentenceGap {
   std::string text;
-  bool is_seam = false;  // Whether it is at most a space and inline tags.
-  TextSpan space;        // Where that space is, or would be.
+  bool is_inline = false;  // Whether the gap is at most a space and inline tags.
+  TextSpan space;          // Where that space is, or would be.
 };
 
 namespace {
 
-// No model takes as much, and asking would tokenise a huge line once for every halving.
+// No model takes a sentence this long, so it is halved without being tokenized.
 constexpr std::size_t kBytesThatNeverFit = 8 << 10;
 
-// The parts of the plain text between line breaks and block tags, and then their sentences.
-std::vector<TextSpan> sentence_spans(const MarkedText& text, const PassageOptions& options) {
+// Cuts the plain text at line breaks and block tags, and if asked, into sentences.
+std::vector<TextSpan> sentence_spans(const CodedText& text, const PassageOptions& options) {
   const std::string_view breaks = options.splits_sentences ? "\n\t" : "\n";
   std::vector<std::size_t> ends = {text.plain.size()};
   for (std::size_t at = 0; (at = text.plain.find_first_of(breaks, at)) != std::string::npos; ++at)
     ends.push_back(at);
-  for (const Mark& mark : text.marks)
-    if (mark.ends_sentence) ends.push_back(mark.span.begin);
+  for (const InlineCode& code : text.codes)
+    if (code.ends_sentence) ends.push_back(code.span.begin);
   std::ranges::sort(ends);
 
   std::vector<TextSpan> spans;
   std::size_t start = 0;
   for (const std::size_t end : ends) {
-    const TextSpan line = trimmed(text.plain, {std::exchange(start, end), end});
+    const TextSpan line = trimmed(text.plain, {start, end});
+    start = end;
     if (line.size() == 0) continue;
     spans.push_back(line);
     if (!options.splits_sentences) continue;
@@ -46,38 +47,38 @@ std::vector<TextSpan> sentence_spans(const MarkedText& text, const PassageOption
   return spans;
 }
 
-// The numbers of the marks inside a span. Tags at its ends are outside.
-TextSpan marks_inside(const std::vector<Mark>& marks, TextSpan span) {
+// The index range of the codes inside a span. Tags at the span's ends do not count.
+TextSpan codes_inside(const std::vector<InlineCode>& codes, TextSpan span) {
   const auto first = std::ranges::partition_point(
-      marks, [&](const Mark& mark) { return mark.span.end <= span.begin; });
+      codes, [&](const InlineCode& code) { return code.span.end <= span.begin; });
   const auto last = std::ranges::partition_point(
-      first, marks.end(), [&](const Mark& mark) { return mark.span.begin < span.end; });
-  return {std::size_t(first - marks.begin()), std::size_t(last - marks.begin())};
+      first, codes.end(), [&](const InlineCode& code) { return code.span.begin < span.end; });
+  return {std::size_t(first - codes.begin()), std::size_t(last - codes.begin())};
 }
 
-// A tag at an end of the sentence goes with it if its partner does.
-TextSpan with_partners(const std::vector<Mark>& marks, TextSpan inside, TextSpan span) {
+// Widens the index range `inside` by the tags at the sentence's ends whose partners are inside.
+TextSpan with_partners(const std::vector<InlineCode>& codes, TextSpan inside, TextSpan span) {
   TextSpan all = inside;
   for (std::size_t m = inside.begin; m < inside.end; ++m) {
-    const std::size_t partner = marks[m].partner;
-    if (partner == Mark::kNone) continue;
-    const std::size_t at = marks[partner].span.begin;
+    const std::size_t partner = codes[m].partner;
+    if (partner == InlineCode::kNone) continue;
+    const std::size_t at = codes[partner].span.begin;
     if (at == span.begin || at == span.end)
       all = {std::min(all.begin, partner), std::max(all.end, partner + 1)};
   }
   return all;
 }
 
-bool has_words(const MarkedText& text, TextSpan span, TextSpan marks) {
-  for (std::size_t m = marks.begin; m < marks.end; ++m) {
-    if (has_letter(TextSpan{span.begin, text.marks[m].span.begin}.of(text.plain))) return true;
-    span.begin = text.marks[m].span.end;
+bool has_words(const CodedText& text, TextSpan span, TextSpan codes) {
+  for (std::size_t m = codes.begin; m < codes.end; ++m) {
+    if (has_letter(TextSpan{span.begin, text.codes[m].span.begin}.of(text.plain))) return true;
+    span.begin = text.codes[m].span.end;
   }
   return has_letter(span.of(text.plain));
 }
 
-// Never inside a protected span, nor inside a term if that can be helped. Zero if nowhere.
-std::size_t place_to_cut(const MarkedText& text, TextSpan span, const PassageOptions& options) {
+// Where to halve a sentence: not inside a code or a glossary term. Zero if there is no such place.
+std::size_t place_to_cut(const CodedText& text, TextSpan span, const PassageOptions& options) {
   const std::string_view sentence = span.of(text.plain);
   std::vector<Term> terms;
   if (options.glossary && span.size() < kBytesThatNeverFit)
@@ -86,29 +87,29 @@ std::size_t place_to_cut(const MarkedText& text, TextSpan span, const PassageOpt
     const TextSpan place{span.begin + at, span.begin + at};
     const auto term = std::ranges::partition_point(
         terms, [&](const Term& other) { return other.source.end <= at; });
-    return marks_inside(text.marks, place).size() == 0 &&
+    return codes_inside(text.codes, place).size() == 0 &&
            (term == terms.end() || term->source.begin >= at);
   };
   return place_to_halve(sentence, is_allowed);
 }
 
-// The text of a span as it was, with the marks of those numbers.
-SentenceGap gap_of(const MarkedText& text, TextSpan span, TextSpan marks) {
+// The original text of a span, with the codes of that index range put back.
+SentenceGap gap_of(const CodedText& text, TextSpan span, TextSpan codes) {
   // No space is wanted where a word that was too long has been cut.
   const bool is_in_word = !is_cjk(character_before(text.plain, span.begin)) &&
                           !is_cjk(character_at(text.plain, span.end));
-  SentenceGap gap{.is_seam = span.size() == 0 ? !is_in_word : span.of(text.plain) == " "};
+  SentenceGap gap{.is_inline = span.size() == 0 ? !is_in_word : span.of(text.plain) == " "};
   const auto copy_up_to = [&](std::size_t end) {
     if (end > span.begin) gap.space = {gap.text.size(), gap.text.size() + 1};
     gap.text += TextSpan{span.begin, end}.of(text.plain);
   };
-  for (std::size_t m = marks.begin; m < marks.end; ++m) {
-    const Mark& mark = text.marks[m];
-    copy_up_to(mark.span.begin);
-    span.begin = mark.span.end;
-    gap.text += mark.original;
-    gap.is_seam = gap.is_seam && !mark.ends_sentence && mark.span.size() == 0;
-    if (mark.kind == Mark::Kind::end_tag && gap.space.size() == 0)
+  for (std::size_t m = codes.begin; m < codes.end; ++m) {
+    const InlineCode& code = text.codes[m];
+    copy_up_to(code.span.begin);
+    span.begin = code.span.end;
+    gap.text += code.original;
+    gap.is_inline = gap.is_inline && !code.ends_sentence && code.span.size() == 0;
+    if (code.kind == InlineCode::Kind::end_tag && gap.space.size() == 0)
       gap.space = {gap.text.size(), gap.text.size()};
   }
   copy_up_to(span.end);
@@ -118,7 +119,7 @@ SentenceGap gap_of(const MarkedText& text, TextSpan span, TextSpan marks) {
 // Chinese and Japanese put no space between sentences, and other languages do.
 std::string between(const SentenceGap& gap, std::string_view before, std::string_view after) {
   std::string text = gap.text;
-  if (!gap.is_seam || before.empty() || after.empty()) return text;
+  if (!gap.is_inline || before.empty() || after.empty()) return text;
   const bool ends_in_cjk = is_cjk(character_before(before, before.size()));
   const bool starts_in_cjk = is_cjk(character_at(after, 0));
   if (ends_in_cjk && starts_in_cjk) return text.erase(gap.space.begin, gap.space.size());
@@ -134,45 +135,45 @@ bool Protection::add(std::string_view name) {
   return name == "tags" || name == "placeholders" || name == "urls";
 }
 
-struct Passage::Frames {
+struct Passage::Skeleton {
   std::vector<SentenceGap> gaps;  // Before each sentence, and after the last.
-  std::vector<std::vector<Mark>> marks;
+  std::vector<std::vector<InlineCode>> codes;
   Escaping escaping;
 };
 
 Passage::Passage(std::string_view text, const PassageOptions& options) {
-  const MarkedText marked(text, options.protect);
-  Frames frames{.escaping = marked.escaping};
-  std::vector<TextSpan> waiting = sentence_spans(marked, options);
+  const CodedText coded(text, options.protect);
+  Skeleton skeleton{.escaping = coded.escaping};
+  std::vector<TextSpan> waiting = sentence_spans(coded, options);
   std::ranges::reverse(waiting);
   std::size_t bytes_done = 0;
-  std::size_t marks_done = 0;
+  std::size_t codes_done = 0;
   while (!waiting.empty()) {
-    const TextSpan span = trimmed(marked.plain, waiting.back());
+    const TextSpan span = trimmed(coded.plain, waiting.back());
     waiting.pop_back();
-    const TextSpan marks = with_partners(marked.marks, marks_inside(marked.marks, span), span);
-    if (!has_words(marked, span, marks)) continue;
+    const TextSpan codes = with_partners(coded.codes, codes_inside(coded.codes, span), span);
+    if (!has_words(coded, span, codes)) continue;
 
     const bool never_fits = options.fits && span.size() >= kBytesThatNeverFit;
-    FramedSentence framed;
-    if (!never_fits) framed = frame_sentence(marked, span, marks, options);
-    if (never_fits || (options.fits && !options.fits(framed.sentence.text))) {
-      if (const std::size_t cut = place_to_cut(marked, span, options); cut > 0) {
+    CodedSentence part;
+    if (!never_fits) part = extract_sentence(coded, span, codes, options);
+    if (never_fits || (options.fits && !options.fits(part.sentence.text))) {
+      if (const std::size_t cut = place_to_cut(coded, span, options); cut > 0) {
         waiting.push_back({span.begin + cut, span.end});
         waiting.push_back({span.begin, span.begin + cut});
         continue;
       }
-      framed = frame_sentence(marked, span, marks, options);
+      part = extract_sentence(coded, span, codes, options);
     }
-    frames.gaps.push_back(gap_of(marked, {bytes_done, span.begin}, {marks_done, marks.begin}));
-    frames.marks.push_back(std::move(framed.marks));
-    sentences_.push_back(std::move(framed.sentence));
+    skeleton.gaps.push_back(gap_of(coded, {bytes_done, span.begin}, {codes_done, codes.begin}));
+    skeleton.codes.push_back(std::move(part.codes));
+    sentences_.push_back(std::move(part.sentence));
     bytes_done = span.end;
-    marks_done = marks.end;
+    codes_done = codes.end;
   }
-  frames.gaps.push_back(
-      gap_of(marked, {bytes_done, marked.plain.size()}, {marks_done, marked.marks.size()}));
-  frames_ = std::make_shared<const Frames>(std::move(frames));
+  skeleton.gaps.push_back(
+      gap_of(coded, {bytes_done, coded.plain.size()}, {codes_done, coded.codes.size()}));
+  skeleton_ = std::make_shared<const Skeleton>(std::move(skeleton));
 }
 
 std::string Passage::join(std::span<const AlignedText> translations) const {
@@ -181,11 +182,11 @@ std::string Passage::join(std::span<const AlignedText> translations) const {
   std::string text;
   std::string_view previous;
   for (std::size_t i = 0; i < sentences_.size(); ++i) {
-    text += between(frames_->gaps[i], previous, translations[i].text);
-    text += restore_marks(sentences_[i], frames_->marks[i], translations[i], frames_->escaping);
+    text += between(skeleton_->gaps[i], previous, translations[i].text);
+    text += restore_codes(sentences_[i], skeleton_->codes[i], translations[i], skeleton_->escaping);
     previous = translations[i].text;
   }
-  return text + frames_->gaps.back().text;
+  return text + skeleton_->gaps.back().text;
 }
 
 }  // namespace onmt

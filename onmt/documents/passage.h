@@ -1,5 +1,5 @@
-// A text on its way through a model: plain sentences go out, and their translations are joined into
-// a text with the same markup, placeholders, addresses and line breaks.
+// Splits a text into plain sentences for the model, and joins their translations into a text with
+// the same markup, placeholders, addresses and line breaks.
 #pragma once
 
 #include <functional>
@@ -26,7 +26,7 @@ struct Protection {
 
 struct PassageOptions {
   bool splits_sentences = false;
-  std::string language;  // Of the source, such as de or en-GB. It may be empty.
+  std::string language;  // The source language, such as de or en-GB, or empty.
   Protection protect;
   std::shared_ptr<const Glossary> glossary;
   // Short texts that the model copies well, to stand in for protected spans. If empty, numbers.
@@ -43,16 +43,16 @@ class Passage {
   // `text` is valid UTF-8. Neither argument is referred to afterwards.
   Passage(std::string_view text, const PassageOptions& options);
 
-  // None if the text holds nothing to translate. Terms are in the order of their sources.
+  // Empty if the text holds nothing to translate. Terms are in the order of their sources.
   const std::vector<Sentence>& sentences() const { return sentences_; }
   // Takes one translation for each sentence.
   std::string join(std::span<const AlignedText> translations) const;
 
  private:
-  struct Frames;  // What stands around and inside the sentences.
+  struct Skeleton;  // Everything but the sentences' plain text.
 
   std::vector<Sentence> sentences_;
-  std::shared_ptr<const Frames> frames_;
+  std::shared_ptr<const Skeleton> skeleton_;
 };
 
 }  // namespace onmt

@@ -10,7 +10,7 @@ namespace {
 
 // {name}, {0:>8}, {{ name }}, { $name }, {% if x %}, {count, plural, ...}; but not {some words}.
 std::size_t braces_length(std::string_view text, std::size_t at) {
-  constexpr int kDeepest = 5;  // Which also keeps a text of open braces linear.
+  constexpr int kDeepest = 5;  // The limit also keeps the time linear for a text of open braces.
   SyntaxCursor cursor(text, at);
   if (!cursor.take("{")) return 0;
   SyntaxCursor start = cursor;
@@ -36,8 +36,8 @@ std::size_t dollar_length(std::string_view text, std::size_t at) {
   return 1 + cursor.length();
 }
 
-// printf's flags, width, precision, size and conversion. The flag that is a space would take
-// "50% sure".
+// printf's flags, width, precision, size and conversion. The space flag is left out, because it
+// would match "50% sure".
 bool take_conversion(SyntaxCursor& cursor) {
   constexpr std::string_view kConversions = "diouxXeEfFgGaAcsSpr@";
   cursor.take_all_of("-+#'");
@@ -65,7 +65,7 @@ PercentSign percent_sign(std::string_view text, std::size_t at) {
   if (SyntaxCursor c = start;
       c.take_all_of(SyntaxCursor::kDigits) && c.take("$") && take_conversion(c))
     return {1 + c.length()};
-  // After a number it is a percentage, as in "5%ige" and "10%-20%".
+  // After a number, % means per cent, as in "5%ige" and "10%-20%".
   const bool follows_number = at > 0 && SyntaxCursor::is_digit(text[at - 1]);
   if (SyntaxCursor c = start;
       !follows_number && c.take_all_of(SyntaxCursor::kCapitals) && c.length() > 1) {
@@ -95,7 +95,8 @@ std::size_t url_length(std::string_view text, std::size_t at) {
     const std::string_view rest = text.substr(end);
     const char32_t c = character_at(text, end);
     brackets += c == '(' || c == '[' ? 1 : c == ')' || c == ']' ? -1 : 0;
-    // Chinese and Japanese go on without a space, so theirs must start a part of the path.
+    // Chinese or Japanese prose may follow without a space, so such characters count only after /
+    // or =.
     const char32_t previous = character_before(text, end);
     const bool is_prose = is_cjk(c) && !is_cjk(previous) && previous != '/' && previous != '=';
     if (brackets < 0 || c <= ' ' || c == '<' || c == '>' || c == '"' || is_prose ||

@@ -12,7 +12,7 @@
 namespace onmt {
 namespace {
 
-// A text of several lines gets a string for each, as gettext writes it.
+// A text of several lines gets one quoted string for each line, as gettext writes it.
 std::string po_field(std::string_view keyword, std::string_view text, std::string_view line_end) {
   if (text.empty() || text.find('\n') >= text.size() - 1)
     return fmt::format("{} {}", keyword, po_string(text));
@@ -56,7 +56,7 @@ class PoFiller {
   DocumentCounts counts() const { return counts_; }
 
  private:
-  // As the line reader has it, by the time that an entry has been read.
+  // Detects the file's line ending as LineReader does. One entry must have been read.
   void find_line_end() {
     const std::string_view start = copy_.from(0);
     const std::size_t feed = start.find('\n');
@@ -66,7 +66,7 @@ class PoFiller {
       line_end_ = feed > 0 && start[feed - 1] == '\r' ? "\r\n" : "\n";
   }
 
-  // Without its end or a byte-order mark. Lines are asked for in order.
+  // The span of a line, without its line ending or a byte-order mark. Numbers must not decrease.
   TextSpan line(Index number) {
     const auto size = [&] {
       return std::min(copy_.from(start_).find(line_end_.back()), copy_.from(start_).size());
@@ -136,7 +136,7 @@ class PoFiller {
   EditedCopy& copy_;
   DocumentCounts counts_;
   std::string line_end_;
-  Index number_ = 1;  // Of the line that was last asked for.
+  Index number_ = 1;  // The number of the line that starts at start_.
   std::size_t start_ = 0;
   int plural_forms_ = 0;
   int singular_form_ = 0;

@@ -6,7 +6,7 @@
 
 namespace onmt {
 
-// Bytes [begin, end) of a text.
+// Bytes [begin, end) of a text, or a range of indices.
 struct TextSpan {
   std::size_t begin = 0;
   std::size_t end = 0;
@@ -17,11 +17,12 @@ struct TextSpan {
   bool operator==(const TextSpan&) const = default;
 };
 
-// Text that the translation must hold, for a part of the source.
+// Text that the translation must contain for a span of the source: a glossary entry, or a stand-in,
+// which is a number that the model sees in place of a placeholder or an address.
 struct Term {
   TextSpan source;
   std::string target;
-  std::string original;  // If the target only stands in for a protected span: that span.
+  std::string original;  // For a stand-in, the protected text that it replaces.
 };
 
 struct Sentence {
@@ -32,7 +33,7 @@ struct Sentence {
 
 struct AlignedText {
   std::string text;
-  std::vector<TextSpan> terms;  // Where each of the sentence's terms stands. They never overlap.
+  std::vector<TextSpan> terms;  // The span of each of the sentence's terms. They never overlap.
 
   // Only for a sentence that needs alignment. Punctuation marks are words too.
   std::vector<TextSpan> source_words;

@@ -14,8 +14,8 @@
 namespace onmt {
 namespace {
 
-// Of several languages. None is also a word that often ends a sentence, and a break that is missed
-// does less harm than one too many.
+// Abbreviations of several languages. None is also a word that often ends a sentence. A missed
+// break does less harm than a false one.
 constexpr std::string_view kAbbreviations =
     " abb abs approx av avv bd blvd bspw bzgl bzw ca capt cf col dipl dott dr dra dres evtl exkl "
     "fig fr frl geb gebr gen ggf gov hr hrn hrsg ing inkl insb jr kap lt messrs mgr mio mlle mme "
@@ -42,7 +42,7 @@ icu::BreakIterator& sentence_iterator(const std::string& language) {
   return *iterator;
 }
 
-// With its inner full stops. Only the end of a long one.
+// The word that ends at `end`, with its inner full stops; at most its last 40 bytes.
 TextSpan word_before(std::string_view text, std::size_t end) {
   constexpr std::size_t kLongestWord = 40;
   TextSpan word{end, end};
@@ -61,7 +61,7 @@ bool is_ordinal(std::string_view line, TextSpan number, std::size_t next,
   while (is_word_character(character_at(line, end)))
     end += first_character(line.substr(end)).size();
   if (is_listed(to_lower(line.substr(next, end - next)), kMonths)) return true;
-  if (number.begin == 0) return false;  // It numbers an item of a list.
+  if (number.begin == 0) return false;  // The number labels an item of a list.
   if (!language.empty()) return is_listed(language, kLanguagesWithDottedOrdinals);
   return line[number.begin - 1] == ' ' &&
          is_listed(to_lower(word_before(line, number.begin - 1).of(line)), kArticles);
@@ -91,14 +91,14 @@ bool is_false_break(std::string_view line, TextSpan before, std::string_view lan
 int rank_of_cut(std::string_view text, std::size_t at) {
   const char32_t last = character_before(text, at);
   const auto is_among = [&](std::u32string_view set) { return set.find(last) < set.size(); };
-  const bool is_middling = 4 * at >= text.size() && 4 * at <= 3 * text.size();
+  const bool is_central = 4 * at >= text.size() && 4 * at <= 3 * text.size();
   if (text[at] != ' ' && !is_among(U"。！？；：，、")) {
     const auto next = UChar32(character_at(text, at));
     if ((U_GET_GC_MASK(next) & U_GC_M_MASK) != 0) return 0;
-    if (!is_middling || is_inside_word(text, at) || u_isalnum(next) == 0) return 1;
+    if (!is_central || is_inside_word(text, at) || u_isalnum(next) == 0) return 1;
     return is_cjk(last) ? 3 : 1;
   }
-  if (!is_middling) return 2;
+  if (!is_central) return 2;
   if (is_among(U".!?。！？")) return 7;
   if (is_among(U";:–—；：")) return 6;
   return is_among(U",，、،") ? 5 : 4;
@@ -126,15 +126,16 @@ std::vector<std::size_t> sentence_starts(std::string_view line, const std::strin
 
 std::size_t place_to_halve(std::string_view sentence, FunctionRef<bool(std::size_t)> is_allowed) {
   std::size_t best = 0;
-  std::pair<int, std::size_t> best_merit = {-1, 0};  // Rank, and nearness to the middle.
+  std::pair<int, std::size_t> best_score = {
+      -1, 0};  // The cut's rank, and its distance from the nearer end.
   for (std::size_t at = 1; at < sentence.size(); ++at) {
     if (!starts_a_character(sentence[at])) continue;
-    if (best_merit.first > 3 && sentence[at] != ' ' && std::uint8_t(sentence[at - 1]) < 0x80)
+    if (best_score.first > 3 && sentence[at] != ' ' && std::uint8_t(sentence[at - 1]) < 0x80)
       continue;
-    const std::pair merit = {rank_of_cut(sentence, at), std::min(at, sentence.size() - at)};
-    if (merit <= best_merit || !is_allowed(at)) continue;
+    const std::pair score = {rank_of_cut(sentence, at), std::min(at, sentence.size() - at)};
+    if (score <= best_score || !is_allowed(at)) continue;
     best = at;
-    best_merit = merit;
+    best_score = score;
   }
   return best;
 }

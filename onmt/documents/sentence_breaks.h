@@ -9,7 +9,7 @@
 
 namespace onmt {
 
-// Where the sentences of a line start, the first left out. `language` may be empty.
+// The offsets at which a line's second and later sentences start. `language` may be empty.
 std::vector<std::size_t> sentence_starts(std::string_view line, const std::string& language);
 
 // The best place to halve a sentence that is too long: after a clause, a word or at worst a

@@ -1,5 +1,5 @@
-// The syntax of what can be protected. Each function looks at one place in a text, and gives the
-// length of what starts there, or zero.
+// Recognises tags, entities, placeholders and addresses. Each *_length function returns the length
+// of the one that starts at byte `at`, or zero.
 #pragma once
 
 #include <string>
@@ -9,21 +9,21 @@ namespace onmt {
 
 // A start, end or empty tag.
 std::size_t tag_length(std::string_view text, std::size_t at);
-// In small letters.
+// The element's name, in lower case.
 std::string tag_name(std::string_view tag);
 
 std::size_t entity_length(std::string_view text, std::size_t at);
-// Empty if it is not a common one.
+// The character that an entity stands for; empty unless the entity is a common one.
 std::string entity_text(std::string_view entity);
 
 std::size_t placeholder_length(std::string_view text, std::size_t at);
-// Whether it has one such as %s or {}, which gets its value by its place among the others.
+// Whether the text has a placeholder such as %s or {}, which gets its value by position.
 bool holds_unnumbered_placeholder(std::string_view text);
 
 // A URL or an e-mail address, without the punctuation that follows it.
 std::size_t address_length(std::string_view text, std::size_t at);
 
-// What these are read with.
+// A position in a text, which moves forward over what it matches.
 class SyntaxCursor {
  public:
   static constexpr std::string_view kDigits = "0123456789";
@@ -39,7 +39,7 @@ class SyntaxCursor {
   std::size_t length() const { return at_ - start_; }
   std::string_view taken() const { return text_.substr(start_, length()); }
 
-  // Each returns whether it took anything.
+  // Each take function returns whether the cursor moved.
   bool take(std::string_view literal) {
     return text_.substr(at_).starts_with(literal) && advance(literal.size());
   }

@@ -11,28 +11,27 @@
 namespace onmt {
 namespace {
 
-// Those of sorted spans that overlap `span`.
+// The part of the sorted `spans` that overlaps `span`.
 std::span<const TextSpan> overlapping(std::span<const TextSpan> spans, TextSpan span) {
   return {
       std::ranges::upper_bound(spans, span.begin, {}, &TextSpan::end),
       std::ranges::lower_bound(spans, std::max(span.end, span.begin + 1), {}, &TextSpan::begin)};
 }
 
-using Spellings = std::map<std::string, std::vector<std::size_t>>;
+using WordIndex = std::map<std::string, std::vector<std::size_t>>;
 
-Spellings spellings_of(std::string_view text, const std::vector<TextSpan>& words) {
-  Spellings spellings;
-  for (std::size_t i = 0; i < words.size(); ++i)
-    spellings[to_lower(words[i].of(text))].push_back(i);
-  return spellings;
+WordIndex index_words(std::string_view text, const std::vector<TextSpan>& words) {
+  WordIndex index;
+  for (std::size_t i = 0; i < words.size(); ++i) index[to_lower(words[i].of(text))].push_back(i);
+  return index;
 }
 
 // For each target word, the source word that it is a copy of, or nothing.
-std::vector<TextSpan> unique_rows_of(const Sentence& source, const AlignedText& target) {
-  const Spellings in_source = spellings_of(source.text, target.source_words);
-  std::vector<TextSpan> unique_rows(target.target_words.size());
-  for (const auto& [spelling, places] : spellings_of(target.text, target.target_words)) {
-    const auto found = in_source.find(spelling);
+std::vector<TextSpan> copied_words(const Sentence& source, const AlignedText& target) {
+  const WordIndex in_source = index_words(source.text, target.source_words);
+  std::vector<TextSpan> originals(target.target_words.size());
+  for (const auto& [form, places] : index_words(target.text, target.target_words)) {
+    const auto found = in_source.find(form);
     if (found == in_source.end() || found->second.size() < places.size()) continue;
     for (std::size_t k = 0; k < places.size(); ++k) {
       const float* row = &target.weights[places[k] * target.source_words.size()];
@@ -40,24 +39,25 @@ std::vector<TextSpan> unique_rows_of(const Sentence& source, const AlignedText& 
       for (const std::size_t s : found->second)
         if (row[s] > row[best] + 0.1F) best = s;
       // Short words, such as "an" and "die", are alike by chance.
-      const bool may_be_chance = spelling.size() < 4 && has_letter(spelling) &&
-                                 spelling == target.target_words[places[k]].of(target.text);
-      if (!may_be_chance || row[best] > 0.1F) unique_rows[places[k]] = target.source_words[best];
+      const bool may_be_chance = form.size() < 4 && has_letter(form) &&
+                                 form == target.target_words[places[k]].of(target.text);
+      if (!may_be_chance || row[best] > 0.1F) originals[places[k]] = target.source_words[best];
     }
   }
-  return unique_rows;
+  return originals;
 }
 
 bool is_punctuation_mark(std::string_view word) {
   return !has_letter(word) && !is_word_character(character_at(word, 0));
 }
 
-// Attention rests on punctuation, above all the last, when it has nowhere to go.
-std::vector<float> running_totals(const float* row, const std::vector<bool>& is_mark,
-                                  bool is_for_mark) {
+// Cumulative weights over the source words. Idle attention rests on punctuation, so links between
+// punctuation and words are damped.
+std::vector<float> running_totals(const float* row, const std::vector<bool>& is_punctuation,
+                                  bool for_punctuation) {
   std::vector<float> totals = {0};
-  for (std::size_t s = 0; s < is_mark.size(); ++s)
-    totals.push_back(totals.back() + row[s] * (is_mark[s] == is_for_mark ? 1 : 0.05F));
+  for (std::size_t s = 0; s < is_punctuation.size(); ++s)
+    totals.push_back(totals.back() + row[s] * (is_punctuation[s] == for_punctuation ? 1 : 0.05F));
   const float sum = totals.back();
   for (float& total : totals) total = sum > 0 ? total / sum : 0;
   return totals;
@@ -77,23 +77,23 @@ WordLinks::WordLinks(const Sentence& source, const AlignedText& target,
   }
   std::ranges::sort(taken, {}, &TextSpan::begin);
 
-  std::vector<bool> is_mark;
-  is_mark.reserve(source_words_.size());
+  std::vector<bool> is_punctuation;
+  is_punctuation.reserve(source_words_.size());
   for (const TextSpan word : source_words_)
-    is_mark.push_back(is_punctuation_mark(word.of(source.text)));
-  const std::vector<TextSpan> unique_rows = unique_rows_of(source, target);
-  for (std::size_t t = 0; t < unique_rows.size(); ++t) {
+    is_punctuation.push_back(is_punctuation_mark(word.of(source.text)));
+  const std::vector<TextSpan> originals = copied_words(source, target);
+  for (std::size_t t = 0; t < originals.size(); ++t) {
     const TextSpan span = target.target_words[t];
     if (span.size() == 0 || !overlapping(taken, span).empty()) continue;
-    if (unique_rows[t].size() == 0)
+    if (originals[t].size() == 0)
       words_.push_back({span,
                         {},
-                        running_totals(target.weights.data() + t * is_mark.size(), is_mark,
-                                       is_punctuation_mark(span.of(target.text)))});
-    else if (unique_rows[t].of(source.text) == span.of(target.text))
-      add_copy(span, unique_rows[t], cuts);
+                        running_totals(target.weights.data() + t * is_punctuation.size(),
+                                       is_punctuation, is_punctuation_mark(span.of(target.text)))});
+    else if (originals[t].of(source.text) == span.of(target.text))
+      add_copy(span, originals[t], cuts);
     else
-      words_.push_back({span, unique_rows[t]});
+      words_.push_back({span, originals[t]});
   }
   std::ranges::sort(words_, {}, [](const Word& word) { return word.span.begin; });
 }

@@ -7,7 +7,7 @@
 
 namespace onmt {
 
-// Attention is noisy, so terms and words that are spelled alike overrule it.
+// Terms and words copied from the source overrule the attention, which is noisy.
 class WordLinks {
  public:
   // A word that was copied is divided at `cuts`, which are sorted places in the source, so that
@@ -15,17 +15,17 @@ class WordLinks {
   WordLinks(const Sentence& source, const AlignedText& target, const std::vector<std::size_t>& cuts,
             const std::vector<TextSpan>& ignored);
 
-  // A term is one word.
+  // The number of target words. A term counts as one word.
   std::size_t size() const { return words_.size(); }
   TextSpan word(std::size_t t) const { return words_[t].span; }
-  // How much of the word, from 0 to 1, comes from that part of the source.
+  // The share, from 0 to 1, of target word t that is aligned with that span of the source.
   float share(std::size_t t, TextSpan source) const;
 
  private:
   struct Word {
     TextSpan span;
-    TextSpan origin;            // If it is known for sure.
-    std::vector<float> totals;  // Otherwise, the weight on the first 0, 1, 2... source words.
+    TextSpan origin;            // The source span of a term or a copied word.
+    std::vector<float> totals;  // Otherwise, cumulative weights over the source words.
   };
 
   void add_copy(TextSpan span, TextSpan origin, const std::vector<std::size_t>& cuts);

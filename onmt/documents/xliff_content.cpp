@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <utility>
-
-#include "onmt/documents/characters.h"
 
 #include "onmt/base/unicode.h"
+#include "onmt/documents/characters.h"
 
 namespace onmt {
 namespace {
@@ -31,7 +29,7 @@ void append_as_xml(std::string_view text, std::string_view line_end, std::string
   }
 }
 
-// What ties the start of a span to its end, where those are two elements.
+// The id that links a start code such as <bpt> to its end code.
 std::string pair_id(const XmlNode& node) {
   for (const char* key : {"rid", "startRef", "id"})
     if (!node.attribute(key).empty()) return std::string(node.attribute(key));
@@ -68,7 +66,8 @@ void XliffContent::add(const XmlNode& parent, const EditedCopy& copy) {
     const std::size_t number = codes_.size();
     const std::string whole(copy.bytes(node.whole()));
     if (node.attribute("translate") == "no" || node.attribute("mtype") == "protected") {
-      add_code({fmt::format("{{xlf:{}}}", number), whole});  // Words of the sentence, so no tag.
+      add_code(
+          {fmt::format("{{xlf:{}}}", number), whole});  // Protected words become a placeholder.
     } else if (is_listed(node.name, " g pc mrk ") && !node.children.empty() &&
                node.attribute("mtype") != "x-sdl-deleted") {
       add_code({.stand_in = fmt::format("<xlf:{}>", number),
@@ -122,11 +121,12 @@ std::string XliffContent::xml_of(std::string_view translation, std::string_view 
     }
     used.push_back(found->second);
     texts.push_back(translation.substr(0, at));
-    translation.remove_prefix(std::exchange(at, 0) + found->first.size());
+    translation.remove_prefix(at + found->first.size());
+    at = 0;
   }
   texts.push_back(translation);
 
-  // If the codes are amiss, they take the places that there are in the order of the source.
+  // If codes are missing, repeated or badly nested, they are written in the order of the source.
   const bool is_sound = are_in_order(used);
   std::string xml;
   for (std::size_t i = 0; i < std::max(texts.size(), codes_.size()); ++i) {

@@ -9,18 +9,18 @@
 
 namespace onmt {
 
-// An element, or without a name, a text.
+// An XML element; or a text node, if the name is empty.
 struct XmlNode {
   std::string name;
   std::string text;
   std::vector<std::pair<std::string, std::string>> attributes;
-  TextSpan indentation;  // The white space before it.
+  TextSpan indentation;  // The white space before the element.
   TextSpan start_tag;
   TextSpan end_tag;  // Empty for <an-element/>.
   std::vector<XmlNode> children;
 
   std::string_view attribute(std::string_view key) const;
-  // Null if it has none.
+  // The first child of that name, or null.
   const XmlNode* child(std::string_view child_name) const;
   TextSpan whole() const { return {start_tag.begin, end_tag.end}; }
   bool is_empty() const;
@@ -33,14 +33,14 @@ class XliffContent {
   XliffContent(const XmlNode& parent, const EditedCopy& copy);
 
   const std::string& text() const { return text_; }
-  // Well-formed, with each inline element once, whatever the translation is.
+  // Returns well-formed XML that has each inline element once, whatever the translation is.
   std::string xml_of(std::string_view translation, std::string_view line_end) const;
 
  private:
   struct Code {
     std::string stand_in;
     std::string xml;
-    std::size_t closes = std::string::npos;  // For an element's end tag: its start tag.
+    std::size_t closes = std::string::npos;  // For an end tag, the index of its start tag.
     bool opens = false;
   };
 
@@ -50,10 +50,11 @@ class XliffContent {
 
   std::string text_;
   std::vector<Code> codes_;
-  std::map<std::string, std::size_t> open_codes_;  // By id, those whose end is another element.
+  std::map<std::string, std::size_t>
+      open_codes_;  // Start codes such as <bpt>, by id, until their end code.
 };
 
-// A start tag with that attribute set, or with an empty value, removed.
+// Returns the start tag with that attribute set. An empty value removes the attribute.
 std::string with_attribute(std::string tag, std::string_view key, std::string_view value);
 
 }  // namespace onmt

@@ -7,7 +7,7 @@
 namespace onmt {
 namespace {
 
-// The marks around the sentences of a seg-source or its target, which may be inside other elements.
+// Finds the <mrk mtype="seg"> elements, one for each sentence, at any depth.
 void collect_segments(const XmlNode& parent, std::vector<const XmlNode*>& segments) {
   for (const XmlNode& node : parent.children)
     if (node.name == "mrk" && node.attribute("mtype") == "seg")
@@ -39,7 +39,7 @@ class UnitFiller {
  public:
   UnitFiller(EditedCopy& copy, std::string_view line_end) : copy_(copy), line_end_(line_end) {}
 
-  // XLIFF 1.2. Each returns whether it filled anything in.
+  // For XLIFF 1.2. Returns whether it filled anything in.
   bool fill_trans_unit(const XmlNode& unit) {
     const XmlNode* source = unit.child("source");
     const XmlNode* target = unit.child("target");
@@ -49,19 +49,19 @@ class UnitFiller {
         is_listed(state, " final signed-off "))
       return false;
     if (segmented != nullptr && !segmented->is_empty()) source = segmented;
-    if (!is_open(target, *source, is_listed(state, " new needs-translation ")))
+    if (!needs_translation(target, *source, is_listed(state, " new needs-translation ")))
       return fill_empty_segments(segmented, *target);
     write_target(*source, target, marked_for_review(target_tag(*source, target)));
     return true;
   }
 
-  // XLIFF 2.
+  // The same for XLIFF 2.
   bool fill_segment(const XmlNode& segment) {
     const XmlNode* source = segment.child("source");
     const XmlNode* target = segment.child("target");
     const std::string_view state = segment.attribute("state");
     if (source == nullptr || source->is_empty() || is_listed(state, " reviewed final ") ||
-        !is_open(target, *source, state == "initial"))
+        !needs_translation(target, *source, state == "initial"))
       return false;
     copy_.replace(segment.start_tag,
                   with_attribute(with_attribute(raw(segment.start_tag), "state", "translated"),
@@ -73,13 +73,13 @@ class UnitFiller {
  private:
   std::string raw(TextSpan span) const { return std::string(copy_.bytes(span)); }
 
-  // Tools fill a target that nobody has translated yet with the source.
-  bool is_open(const XmlNode* target, const XmlNode& source, bool is_new) const {
+  // Whether the target is untranslated. Some tools copy the source into a new target.
+  bool needs_translation(const XmlNode* target, const XmlNode& source, bool is_new) const {
     return target == nullptr || target->is_empty() ||
            (is_new && XliffContent(*target, copy_).text() == XliffContent(source, copy_).text());
   }
 
-  // A new one has the source's prefix, namespaces and xml:space.
+  // The target's start tag. A new target gets the source's prefix, namespaces and xml:space.
   std::string target_tag(const XmlNode& source, const XmlNode* target) const {
     if (target != nullptr) return opened(raw(target->start_tag));
     std::string tag = raw(source.start_tag);

@@ -10,8 +10,8 @@ namespace onmt {
 namespace {
 
 constexpr float kInitialCoverage = 1e-4F;  // Keeps the logarithm finite.
-constexpr Index kSpareWords = 8;           // For those that a constraint rules out.
-constexpr Index kMaxTermCounts = 32;
+constexpr Index kSpareWords = 8;           // Extra words, in case constraints rule some out.
+constexpr Index kMaxBanks = 32;
 
 }  // namespace
 
@@ -63,16 +63,19 @@ std::vector<TokenId> Beam::words_up_to(Index node) const {
   return words;
 }
 
-// The penalty of Wu et al. (2016): beta * sum(log(min(attention so far, 1))).
-double Beam::cover(Live& hypothesis, const float* attention) const {
+// Adds the attention to the coverage, and returns the coverage penalty of Wu et al. (2016): beta *
+// sum(log(min(attention so far, 1))).
+double Beam::add_coverage(Live& hypothesis, const float* attention) const {
   double sum = 0;
-  for (Index s = 0; s < source_length_; ++s)
-    sum += std::log(std::min(hypothesis.coverage[s] += attention[s], 1.F));
+  for (Index s = 0; s < source_length_; ++s) {
+    hypothesis.coverage[s] += attention[s];
+    sum += std::log(std::min(hypothesis.coverage[s], 1.F));
+  }
   return options_.coverage_norm * sum;
 }
 
-// Leaves them best first. Scores compare only among those that have come equally far with the
-// terms.
+// Prunes the candidates, and sorts them best first. Candidates compete within their bank: those
+// that have written the same number of term tokens.
 void Beam::keep_best(std::vector<Candidate>& candidates) const {
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
   const auto tokens_after = [&](const Candidate& c) {
@@ -81,23 +84,22 @@ void Beam::keep_best(std::vector<Candidate>& candidates) const {
   const Index furthest = tokens_after(std::ranges::max(candidates, {}, tokens_after));
   const bool prunes = options_.beam_prune > 0 && !options_.sampling;
 
-  struct Peers {
+  struct Bank {
     Index kept = 0;
     double best_log_prob = 0;
   };
-  std::vector<Peers> by_tokens(furthest + 1);
-  Index kept = 0, counts = 0;
+  std::vector<Bank> banks(furthest + 1);
+  Index kept = 0, used_banks = 0;
   std::erase_if(candidates, [&](const Candidate& c) {
-    Peers& peers = by_tokens[tokens_after(c)];
-    if (peers.kept == 0) peers.best_log_prob = c.log_prob + c.bonus;
+    Bank& bank = banks[tokens_after(c)];
+    if (bank.kept == 0) bank.best_log_prob = c.log_prob + c.bonus;
     const bool is_leader =
-        peers.kept == 0 && (counts++ < kMaxTermCounts || tokens_after(c) == furthest);
-    const bool has_room =
-        (tokens_after(c) == term_tokens_ ? peers.kept : kept) < options_.beam_size;
-    const bool is_far_behind = prunes && peers.kept >= query_.n_best &&
-                               c.log_prob + c.bonus < peers.best_log_prob - options_.beam_prune;
+        bank.kept == 0 && (used_banks++ < kMaxBanks || tokens_after(c) == furthest);
+    const bool has_room = (tokens_after(c) == term_tokens_ ? bank.kept : kept) < options_.beam_size;
+    const bool is_far_behind = prunes && bank.kept >= query_.n_best &&
+                               c.log_prob + c.bonus < bank.best_log_prob - options_.beam_prune;
     if (!is_leader && (!has_room || is_far_behind)) return true;
-    ++peers.kept;
+    ++bank.kept;
     ++kept;
     return false;
   });
@@ -126,7 +128,7 @@ void Beam::advance(const Prediction& prediction) {
   candidates.reserve(live_.size() * (options_.sampling ? 1 : options_.beam_size));
   for (Index row = 0; row < std::ssize(live_); ++row) {
     const double penalty =
-        options_.coverage_norm > 0 ? cover(live_[row], prediction.attention.row(row)) : 0;
+        options_.coverage_norm > 0 ? add_coverage(live_[row], prediction.attention.row(row)) : 0;
     Extender(*this, prediction, row, penalty, candidates).extend();
   }
   if (candidates.empty())

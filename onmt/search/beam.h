@@ -14,13 +14,13 @@ struct Hypothesis {
   std::vector<Index> alignments;  // Each word's most attended source position, if asked for.
   double log_prob = 0;
   double score = 0;           // Normalised for length and coverage.
-  bool is_truncated = false;  // It met the length limit before </s>.
+  bool is_truncated = false;  // The length limit came before </s>.
   std::vector<TermPlace> terms;
 
-  // For each step, that of </s> included.
+  // One entry for each step, including the step of </s>.
   std::vector<float> log_probs;
   std::vector<std::vector<TokenId>> features;
-  std::vector<std::vector<float>> attention;  // These two if asked for.
+  std::vector<std::vector<float>> attention;  // This and the next only if asked for.
   std::vector<std::vector<float>> soft_alignment;
 };
 
@@ -35,18 +35,18 @@ struct SearchQuery {
 };
 
 // The search for one sentence, as OpenNMT does it: each step keeps the best beam_size extensions,
-// and those that end leave the beam. It is done when the best n_best of all have ended.
+// and those that end leave the beam. Search is done when the best n_best hypotheses have ended.
 //
-// With terms, the best extension for each count of their tokens stays as well, and only one that
-// holds them all may end (after Post and Vilar, 2018).
+// With required terms, the best extension for each count of term tokens written stays as well, and
+// only a hypothesis with all terms may end (after Post and Vilar, 2018).
 class Beam {
  public:
   struct Live {
-    TokenId word;  // To be read next.
-    Index parent;  // Its row in the last prediction.
+    TokenId word;  // The decoder's next input.
+    Index parent;  // The parent's row in the last prediction.
     Index node;
     double log_prob;
-    double bonus;  // Counts in its score: how well its terms are placed.
+    double bonus;  // Added to the score: how well attention supports its terms.
     std::vector<float> coverage;
     TermProgress terms;
   };
@@ -55,10 +55,10 @@ class Beam {
 
   // Empty once the search is done.
   const std::vector<Live>& live() const { return live_; }
-  // What the step that chose its last word predicted.
+  // The word features that were predicted with the hypothesis's last word.
   std::span<const TokenId> features_of(const Live& live) const;
 
-  // What the next prediction must hold: that many best words (0: all words), and these by name.
+  // The next prediction must have this many best words (0: all words), and the wanted words.
   Index words_needed() const;
   std::vector<TokenId> wanted_words(const Live& live) const;
   bool needs_alignment() const { return query_.keeps_alignment || term_tokens_ > 0; }
@@ -70,7 +70,7 @@ class Beam {
  private:
   static constexpr Index kRoot = -1;
 
-  // Hypotheses share their beginnings, as a tree.
+  // Hypotheses share their prefixes, as a tree.
   struct Node {
     Index previous;
     TokenId word;
@@ -102,7 +102,7 @@ class Beam {
   std::vector<TokenId> words_up_to(Index node) const;
 
   void keep_best(std::vector<Candidate>& candidates) const;
-  double cover(Live& hypothesis, const float* attention) const;
+  double add_coverage(Live& hypothesis, const float* attention) const;
   Index add_node(const Candidate& candidate, const Prediction& prediction);
 
   const DecodingOptions& options_;

@@ -8,9 +8,9 @@ namespace onmt {
 namespace {
 
 // Chosen on Multi30k's validation set, with an LSTM and a Transformer.
-constexpr double kMinAttention = 0.01;     // On a term's source, for a word to be its place.
-constexpr double kAttentionWeight = 1.5;   // Of that attention's logarithm, in the score.
-constexpr double kHoldingAttention = 0.6;  // For the next word to belong to the place too.
+constexpr double kMinAttention = 0.01;    // On a term's source, for the term to replace a word.
+constexpr double kAttentionWeight = 1.5;  // Weighs the logarithm of that attention in the score.
+constexpr double kContinuingAttention = 0.6;  // For the term to replace the next word too.
 
 }  // namespace
 
@@ -30,13 +30,13 @@ void Beam::Extender::extend() {
   const Index step = beam_.steps_;
   if (beam_.is_in_prefix())
     return add(constraints_.prefix[step], prediction_.log_prob_of(row_, constraints_.prefix[step]));
-  if (live_.terms.is_in_mid_term(constraints_)) return spell(live_.terms.last());
+  if (live_.terms.is_in_mid_term(constraints_)) return force(live_.terms.last());
 
   const Index missing = beam_.term_tokens_ - live_.terms.tokens_written();
   if (missing > 0) begin_terms();
   if (step + missing >= beam_.length_limit_) return;  // Only the terms still fit.
-  discouraged_ = discouraged_words();
-  if (beam_.options_.sampling) return add_drawn_word();
+  blocked_ = blocked_words();
+  if (beam_.options_.sampling) return add_sampled_word();
   add_best_words();
   if (beam_.options_.eos_norm > 0 && beam_.may_end(live_))
     add(kEnd, prediction_.log_prob_of(row_, kEnd) * beam_.options_.eos_norm *
@@ -50,19 +50,19 @@ void Beam::Extender::add(TokenId word, double own_log_prob, TermProgress::Move m
   if (std::isfinite(score)) candidates_.push_back({score, log_prob, bonus, row_, word, move});
 }
 
-void Beam::Extender::spell(Index term) {
+void Beam::Extender::force(Index term) {
   const TokenId word = live_.terms.next_word(constraints_, term);
-  add(word, prediction_.log_prob_of(row_, word), {term, /*spells=*/true});
+  add(word, prediction_.log_prob_of(row_, word), {term, /*is_forced=*/true});
 }
 
 void Beam::Extender::begin_terms() {
   const bool is_urgent =
       beam_.steps_ + beam_.term_tokens_ - live_.terms.tokens_written() >= beam_.length_limit_;
   for (const Index term : open_terms_)
-    if (is_urgent || !are_glued(constraints_.terms[term].words[0])) spell(term);
+    if (is_urgent || !joins_word(constraints_.terms[term].words[0])) force(term);
 }
 
-// Of that on the source's own tokens: a model may give much to its </s>.
+// The share of attention on the term's source. Attention on the source's </s> is left out.
 double Beam::Extender::attention_on(Index term) const {
   if (!prediction_.alignment) return 0;
   const float* weights = prediction_.alignment.row(row_);
@@ -71,20 +71,20 @@ double Beam::Extender::attention_on(Index term) const {
          std::accumulate(weights, weights + beam_.source_length_, 1e-9);
 }
 
-// A word that the model writes while it looks at a term's source may be that term's place. The
-// place takes in the rest of the word, and further words for the same source.
-void Beam::Extender::add_own_word(TokenId word, double log_prob) {
-  if (word == kEnd || !constraints_.is_wordlike) return add(word, log_prob);
+// Adds a token that the model chose. If the model attends to a term's source, the term may later
+// replace the token, the rest of its word, and further words that attend to the same source.
+void Beam::Extender::add_model_word(TokenId word, double log_prob) {
+  if (word == kEnd || !constraints_.has_letter) return add(word, log_prob);
   const Index last = live_.terms.last();
-  const bool follows_place = last != TermProgress::kNone && !live_.terms.places()[last].is_spelled;
-  if (follows_place && (are_glued(word) ||
-                        (attention_on(last) > kHoldingAttention && constraints_.is_wordlike(word))))
+  const bool follows_place = last != TermProgress::kNone && !live_.terms.places()[last].is_forced;
+  if (follows_place && (joins_word(word) || (attention_on(last) > kContinuingAttention &&
+                                             constraints_.has_letter(word))))
     return add(word, log_prob, {last});
 
   add(word, log_prob);
   for (const Index term : open_terms_)
     if (const double attention = attention_on(term);
-        attention > kMinAttention && constraints_.is_wordlike(word) && !are_glued(word))
+        attention > kMinAttention && constraints_.has_letter(word) && !joins_word(word))
       add(word, log_prob, {term}, kAttentionWeight * std::log(attention));
 }
 
@@ -97,14 +97,14 @@ void Beam::Extender::add_best_words() {
     for (Index k = 0; k < considered && taken < beam_.options_.beam_size; ++k) {
       const TokenId word = prediction_.words(row_, k);
       if (word == kNoRow || (word == kEnd ? !may_end : is_strict && !is_allowed(word))) continue;
-      add_own_word(word, prediction_.log_probs(row_, k));
+      add_model_word(word, prediction_.log_probs(row_, k));
       ++taken;
     }
     if (taken > 0) return;
   }
 }
 
-void Beam::Extender::add_drawn_word() {
+void Beam::Extender::add_sampled_word() {
   const Index needed = beam_.words_needed();
   const Index count =
       needed > 0 ? std::min(needed, prediction_.words.cols) : prediction_.words.cols;
@@ -120,8 +120,8 @@ void Beam::Extender::add_drawn_word() {
   }
 }
 
-// Those that would repeat an n-gram, or spell an open term without counting as that term.
-std::vector<TokenId> Beam::Extender::discouraged_words() const {
+// Tokens that would repeat an n-gram, or complete an unwritten term without counting as that term.
+std::vector<TokenId> Beam::Extender::blocked_words() const {
   const Index size = beam_.options_.block_ngram_repeat;
   if (size == 0 && constraints_.terms.empty()) return {};
   const std::vector<TokenId> written = beam_.words_up_to(live_.node);
@@ -138,15 +138,15 @@ std::vector<TokenId> Beam::Extender::discouraged_words() const {
   return words;
 }
 
-bool Beam::Extender::are_glued(TokenId word) const {
-  return live_.node != kRoot && constraints_.are_glued && constraints_.are_glued(live_.word, word);
+bool Beam::Extender::joins_word(TokenId word) const {
+  return live_.node != kRoot && constraints_.joins_word &&
+         constraints_.joins_word(live_.word, word);
 }
 
 bool Beam::Extender::is_allowed(TokenId word) const {
   const Index last = live_.terms.last();
-  const bool follows_term = last != TermProgress::kNone && live_.terms.places()[last].is_spelled;
-  return std::ranges::find(discouraged_, word) == discouraged_.end() &&
-         !(follows_term && are_glued(word));
+  const bool follows_term = last != TermProgress::kNone && live_.terms.places()[last].is_forced;
+  return std::ranges::find(blocked_, word) == blocked_.end() && !(follows_term && joins_word(word));
 }
 
 }  // namespace onmt

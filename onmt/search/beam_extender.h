@@ -4,10 +4,10 @@
 
 namespace onmt {
 
-// Lists the ways in which one hypothesis may go on.
+// Appends the candidates that extend one hypothesis by one token.
 class Beam::Extender {
  public:
-  // `penalty` is added to their scores.
+  // `penalty` is added to each candidate's score.
   Extender(Beam& beam, const Prediction& prediction, Index row, double penalty,
            std::vector<Candidate>& candidates);
 
@@ -15,15 +15,15 @@ class Beam::Extender {
 
  private:
   void add(TokenId word, double log_prob, TermProgress::Move move = {}, double bonus = 0);
-  void spell(Index term);
+  void force(Index term);
   void begin_terms();
-  void add_own_word(TokenId word, double log_prob);
+  void add_model_word(TokenId word, double log_prob);
   void add_best_words();
-  void add_drawn_word();
+  void add_sampled_word();
 
-  std::vector<TokenId> discouraged_words() const;
+  std::vector<TokenId> blocked_words() const;
   double attention_on(Index term) const;
-  bool are_glued(TokenId word) const;
+  bool joins_word(TokenId word) const;
   bool is_allowed(TokenId word) const;
 
   Beam& beam_;
@@ -35,7 +35,7 @@ class Beam::Extender {
   double divisor_;
   std::vector<Candidate>& candidates_;
   std::vector<Index> open_terms_;
-  std::vector<TokenId> discouraged_;
+  std::vector<TokenId> blocked_;
 };
 
 }  // namespace onmt

@@ -1,6 +1,7 @@
 #include "onmt/search/beam_search.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace onmt {
 namespace {
@@ -102,7 +103,11 @@ std::vector<BeamSearch::Result> BeamSearch::step() {
   for (std::int32_t number = 0; number < std::ssize(sentences_); ++number) {
     Sentence& sentence = sentences_[number];
     if (!sentence.beam || (!sentence.is_running && running_ == batch_size_)) continue;
-    if (!std::exchange(sentence.is_running, true)) --waiting_, ++running_;
+    if (!sentence.is_running) {
+      sentence.is_running = true;
+      --waiting_;
+      ++running_;
+    }
     add_rows(sentence, number, rows, question);
   }
   const Prediction& prediction = scorer_(rows, question);

@@ -11,8 +11,8 @@ namespace onmt {
 // A batch holds at most batch_size times this many source tokens, which bounds its memory.
 inline constexpr Index kTokensPerSlot = 200;
 
-// Steps the beams of up to batch_size sentences through the models together. When one ends, a
-// waiting one takes its place at the next step. Sentences are encoded ahead, several at a time.
+// Continuous batching: steps the beams of up to batch_size sentences through the models together.
+// When a sentence ends, a waiting one takes its place. Sentences are encoded ahead, in groups.
 class BeamSearch {
  public:
   struct Result {
@@ -28,7 +28,7 @@ class BeamSearch {
   void restart(Index batch_size);
   bool is_idle() const { return running_ + waiting_ == 0; }
 
-  // Whether a group that has this much so far should take another sentence, before the next step.
+  // Whether a group of that many sentences and tokens should get another sentence before add().
   bool wants_more(Index sentences, Index tokens) const;
   void add(std::vector<SearchQuery> group);
   void cancel(Index id);
@@ -38,12 +38,12 @@ class BeamSearch {
 
  private:
   struct Sentence {
-    std::unique_ptr<Beam> beam;  // Null once it has ended.
+    std::unique_ptr<Beam> beam;  // Null once the sentence has ended.
     Index id;
     Index tokens;
     bool is_running = false;
     Index steps = 0;
-    Index first_row = 0;  // In the last step.
+    Index first_row = 0;  // Its first row in the last step.
   };
 
   void end(Sentence& sentence);
@@ -55,10 +55,10 @@ class BeamSearch {
   EnsembleScorer scorer_;
 
   Index batch_size_ = 1;
-  std::vector<Sentence> sentences_;  // As the predictor numbers them.
+  std::vector<Sentence> sentences_;  // In the scorer's order.
   Index running_ = 0;
   Index waiting_ = 0;
-  Index tokens_ = 0;  // Of the sources of both kinds.
+  Index tokens_ = 0;  // Source tokens, running and waiting.
 };
 
 }  // namespace onmt

@@ -31,7 +31,7 @@ TermProgress::TermProgress(const Constraints& constraints) {
 }
 
 Index TermProgress::tokens_after(const Constraints& constraints, Move move) const {
-  if (move.spells) return tokens_written_ + 1;
+  if (move.is_forced) return tokens_written_ + 1;
   if (move.term == kNone || !is_open(move.term)) return tokens_written_;
   return tokens_written_ + std::ssize(constraints.terms[move.term].words);
 }
@@ -45,7 +45,7 @@ std::vector<Index> TermProgress::open_terms() const {
 }
 
 bool TermProgress::is_in_mid_term(const Constraints& constraints) const {
-  return last_ != kNone && places_[last_].is_spelled &&
+  return last_ != kNone && places_[last_].is_forced &&
          places_[last_].size < std::ssize(constraints.terms[last_].words);
 }
 
@@ -53,7 +53,7 @@ void TermProgress::advance(const Constraints& constraints, Move move, Index step
   tokens_written_ = tokens_after(constraints, move);
   last_ = move.term;
   if (last_ == kNone) return;
-  if (is_open(last_)) places_[last_] = {.first = step, .is_spelled = move.spells};
+  if (is_open(last_)) places_[last_] = {.first = step, .is_forced = move.is_forced};
   ++places_[last_].size;
 }
 

@@ -1,4 +1,4 @@
-// What one sentence's translation must hold, and how far a hypothesis has come with that.
+// Constrained decoding: the prefix and the terms that a translation must contain.
 #pragma once
 
 #include <functional>
@@ -18,46 +18,46 @@ struct RequiredTerm {
 struct Constraints {
   std::vector<TokenId> prefix;
   std::vector<RequiredTerm> terms;
-  // Whether two tokens would be parts of one word. A term is never a part of one.
-  std::function<bool(TokenId left, TokenId right)> are_glued;
-  // Whether a token has a letter. Without this, terms are only spelled.
-  std::function<bool(TokenId)> is_wordlike;
+  // Whether two adjacent tokens would form one word. A term is never part of a longer word.
+  std::function<bool(TokenId left, TokenId right)> joins_word;
+  // Whether a token has a letter. Without this function, terms are always forced.
+  std::function<bool(TokenId)> has_letter;
 
   Index term_tokens() const;
-  // Of the prefix and the terms.
+  // All tokens of the prefix and the terms.
   std::vector<TokenId> words() const;
 };
 
 // Where a term stands among a hypothesis's words.
 struct TermPlace {
   Index first = 0;
-  Index size = 0;           // 0 while the term is open.
-  bool is_spelled = false;  // If not, those are the model's own words, which the term replaces.
+  Index size = 0;          // 0 while the term is open, that is, not yet begun.
+  bool is_forced = false;  // If false, the term will replace the model's own words here.
 };
 
-// A model that reads words that it does not expect loses its way. So a term is either spelled, to
-// its end once begun; or the model writes and reads its own words for that source, and the term
-// takes their place afterwards.
+// Which terms one hypothesis has written. A term gets into a translation in one of two ways. It is
+// forced, token by token. Or, since unexpected tokens derail a decoder, the model writes its own
+// words for the term's source, and the term replaces those words after search.
 class TermProgress {
  public:
   static constexpr Index kNone = -1;
 
   struct Move {
     Index term = kNone;
-    bool spells = false;
+    bool is_forced = false;
   };
 
   TermProgress() = default;
-  // Terms that the prefix holds are written already.
+  // Terms inside the prefix count as written.
   explicit TermProgress(const Constraints& constraints);
 
-  // A term that replaces words counts in full.
+  // The number of term tokens written. A term that replaces words counts in full.
   Index tokens_written() const { return tokens_written_; }
   Index tokens_after(const Constraints& constraints, Move move) const;
 
   const std::vector<TermPlace>& places() const { return places_; }
   bool is_open(Index term) const { return places_[term].size == 0; }
-  // The first of them, so that a step's work has a bound.
+  // The first 16 open terms, which bounds the work of a step.
   std::vector<Index> open_terms() const;
   // The term that the last word belongs to, or kNone.
   Index last() const { return last_; }
@@ -66,7 +66,7 @@ class TermProgress {
     return constraints.terms[term].words[places_[term].size];
   }
 
-  // For every word.
+  // Call this for every token that the hypothesis gains.
   void advance(const Constraints& constraints, Move move, Index step);
 
  private:

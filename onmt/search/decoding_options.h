@@ -9,12 +9,12 @@
 
 namespace onmt {
 
-// How to search. A model stores those that it was trained with as its defaults.
+// The options of search. A model stores those given in training as its defaults.
 struct DecodingOptions {
   enum class LengthPenalty { opennmt, average };
 
   Index beam_size = 5;
-  Index n_best = 1;  // Not described here, and so not stored: it changes the output's shape.
+  Index n_best = 1;  // Not in describe(), so never stored: it changes the output's shape.
   Index max_sent_length = 250;
   double max_length_ratio = 4;
   LengthPenalty length_penalty = LengthPenalty::opennmt;
@@ -37,7 +37,7 @@ struct DecodingOptions {
   // Refuses what cannot work together, or with the model.
   void check(bool model_has_attention) const;
 
-  // The most words that a translation may have. It depends on no other sentence.
+  // The most tokens that a translation may have.
   Index length_limit(Index source_length) const;
   // What the log-probability of `tokens` tokens, </s> included, is divided by.
   double length_divisor(Index tokens) const;

@@ -21,8 +21,10 @@ Index Drawing::operator()(std::span<const float> logits, Random& random) const {
   std::vector<double> totals;
   totals.reserve(words.size());
   double total = 0;
-  for (const Index i : words)
-    totals.push_back(total += std::exp((logits[i] - logits[best]) / temperature));
+  for (const Index i : words) {
+    total += std::exp((logits[i] - logits[best]) / temperature);
+    totals.push_back(total);
+  }
   if (top_p > 0) total = *std::ranges::lower_bound(totals, top_p * total);
 
   const auto drawn =

@@ -6,13 +6,13 @@
 
 namespace onmt {
 
-// How a word is drawn from a model's prediction.
+// Samples one word from a model's prediction, with temperature, top-k and top-p.
 struct Drawing {
   double temperature = 1;  // 0 takes the likeliest.
-  Index top_k = 0;         // Above 0: only of that many likeliest words.
-  double top_p = 0;        // Above 0: only of the fewest that together are that likely.
+  Index top_k = 0;         // If above 0, keeps only that many likeliest words.
+  double top_p = 0;        // If above 0, keeps the fewest words with that total probability.
 
-  // An index into `logits`, where minus infinity rules a word out. -1 if all are.
+  // Returns an index into `logits`, or -1 if no logit is finite.
   Index operator()(std::span<const float> logits, Random& random) const;
 };
 

@@ -8,8 +8,9 @@
 
 namespace onmt {
 
-// The models that predict together. A word's log-probability is the mean of the translation
-// models', plus the language model's times its weight. Attention and features are the first's.
+// The models that predict together. A word's log-probability is the mean over the translation
+// models, plus the weighted log-probability of the language model (shallow fusion). Attention and
+// word features come from the first model.
 struct Ensemble {
   std::vector<const TranslationModel*> models;
   const LanguageModel* fused = nullptr;

@@ -4,12 +4,12 @@
 
 namespace onmt {
 
-// What the models say of some hypotheses' next words, a row each, in host memory.
+// The models' prediction of the next word, one row for each hypothesis, in host memory.
 struct Prediction {
   Tensor log_probs;  // [rows, k], best first; or for sampling, of all words in any order.
   Ids words;         // kNoRow where there is none.
   Tensor attention;  // [rows, at least the source length], if the options use it.
-  Ids wanted_words;  // Those that were asked about, and then kNoRow.
+  Ids wanted_words;  // Words that search asked about by id, padded with kNoRow.
   Tensor wanted_log_probs;
   Ids features;      // [rows, features], if the target has any.
   Tensor alignment;  // Like the attention, if it was asked for.
@@ -21,7 +21,7 @@ struct Prediction {
             alignment.slice(first, count)};
   }
 
-  // Of a word that was asked about.
+  // The word must be among the row's wanted_words.
   float log_prob_of(Index row, std::int32_t word) const {
     Index column = 0;
     while (wanted_words(row, column) != word) ++column;

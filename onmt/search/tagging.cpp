@@ -1,5 +1,8 @@
 #include "onmt/search/tagging.h"
 
+#include <fmt/format.h>
+
+#include "onmt/data/as_pair.h"
 #include "onmt/data/batching.h"
 #include "onmt/formats/column_layout.h"
 #include "onmt/search/viterbi.h"
@@ -45,6 +48,19 @@ std::vector<std::string> tag(Context& ctx, const Tagger& tagger, std::span<const
     }
   }
   return lines;
+}
+
+std::vector<std::string> tag_texts(Context& ctx, const Tagger& tagger,
+                                   std::span<const EncodedText> sources, Index batch_size) {
+  std::vector<std::string> surface_forms(sources.size());  // For a character encoder.
+  std::vector<TokenPair> pairs(sources.size());
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (tagger.architecture().char_size > 0)
+      surface_forms[i] = fmt::to_string(fmt::join(sources[i].tokens, " "));
+    pairs[i] = as_pair(sources[i], {});
+    pairs[i].surface_form = surface_forms[i];
+  }
+  return tag(ctx, tagger, pairs, batch_size);
 }
 
 }  // namespace onmt

@@ -8,12 +8,15 @@
 
 namespace onmt {
 
-// Whether its data was semantic roles.
+// Whether the model was trained for semantic role labelling.
 bool labels_roles(const Model& tagger);
 
-// For each source, in the order given, exactly one tag per token, with spaces between them. The
-// scores come from the device; like a beam, the best path is chosen on the host. Resets `ctx`.
+// Returns a line for each source, with one tag per token and spaces between the tags. The scores
+// come from the device, and Viterbi decoding runs on the host. Resets `ctx`.
 std::vector<std::string> tag(Context& ctx, const Tagger& tagger, std::span<const TokenPair> sources,
                              Index batch_size);
+// The same for encoded texts.
+std::vector<std::string> tag_texts(Context& ctx, const Tagger& tagger,
+                                   std::span<const EncodedText> sources, Index batch_size);
 
 }  // namespace onmt

@@ -7,14 +7,14 @@
 
 namespace onmt {
 
-// Finds a sentence's best path of tags. It never takes a special token.
+// Finds a sentence's best sequence of tags. It never chooses a special token.
 class Viterbi {
  public:
-  // `transitions` is as CrfLoss takes them, or empty. With `valid_spans`, I-X follows only B-X or
-  // I-X, unless there is no B-X.
+  // `transitions` is empty, or [tags + 2, tags]: a row for each previous tag, then the start and
+  // end scores. With `valid_spans`, I-X follows only B-X or I-X, unless there is no B-X.
   Viterbi(const Vocabulary& tags, std::vector<float> transitions, bool valid_spans);
 
-  // Each token's row of scores.
+  // `scores` has a row of tag scores for each token.
   std::vector<TokenId> operator()(std::span<const float* const> scores) const;
 
  private:

@@ -8,7 +8,7 @@
 
 namespace onmt::serve {
 
-// An empty key admits everyone.
+// Checks the key of a request. An empty key admits everyone.
 class ApiKey {
  public:
   explicit ApiKey(std::string key) : key_(std::move(key)) {}
@@ -21,7 +21,7 @@ class ApiKey {
   }
 
  private:
-  // The time that it takes does not tell how much of a guess was right.
+  // A constant-time comparison, which does not reveal how much of a guess was right.
   static bool is_same(std::string_view guess, std::string_view secret) {
     std::size_t difference = guess.size() ^ secret.size();
     for (std::size_t i = 0; i < guess.size(); ++i)

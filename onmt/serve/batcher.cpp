@@ -23,14 +23,14 @@ struct Batcher::Progress : QueuedRequest {
   Stopwatch age;
 };
 
-// One worker's side of the queue.
+// Gives one worker its share of the queue.
 class Batcher::Feed final : public SegmentFeed {
  public:
   explicit Feed(Batcher& batcher) : batcher_(batcher) {}
 
   Segment* next() override {
     const std::lock_guard lock(batcher_.mutex_);
-    // Or the first worker to wake would fill its batch and leave the others idle.
+    // Without a share, the first worker to wake would fill its batch and leave the others idle.
     const Index share = ceil_div(batcher_.sentences_, batcher_.workers_.count);
     const Index room = batcher_.queue_.empty() ? 0 : share - std::ssize(held_);
     is_taking_ = room > 0 && (is_taking_ || is_worth_a_group(room));
@@ -74,10 +74,10 @@ class Batcher::Feed final : public SegmentFeed {
 
  private:
   // Encoding one sentence reads all of the encoder's weights, as encoding several does. So a busy
-  // worker, which asks once a step, lets newcomers gather for a few steps.
+  // worker, which asks once per step, waits a few steps for more segments to arrive.
   bool is_worth_a_group(Index room) {
-    constexpr Index kHeldPerNewcomer = 3, kMaxStepsWaited = 6;
-    return room * kHeldPerNewcomer >= std::ssize(held_) || ++steps_waited_ > kMaxStepsWaited;
+    constexpr Index kHeldPerNewSegment = 3, kMaxStepsWaited = 6;
+    return room * kHeldPerNewSegment >= std::ssize(held_) || ++steps_waited_ > kMaxStepsWaited;
   }
 
   Batcher& batcher_;
@@ -104,7 +104,7 @@ void Batcher::stop() {
     const std::lock_guard lock(mutex_);
     is_closing_ = true;
   }
-  has_news_.notify_all();
+  wake_up_.notify_all();
   for (std::thread& thread : threads_) thread.join();
 }
 
@@ -126,14 +126,14 @@ void Batcher::submit(QueuedRequest request) {
   reply_to(ended);
   if (!is_accepted)
     throw HttpError(503, "The queue is full, by -max_queued_tokens. Try again shortly.");
-  has_news_.notify_all();
+  wake_up_.notify_all();
 }
 
 void Batcher::work(Index worker) {
   for (Feed feed(*this);;) {
     {
       std::unique_lock lock(mutex_);
-      has_news_.wait(lock, [this] { return is_closing_ || !queue_.empty(); });
+      wake_up_.wait(lock, [this] { return is_closing_ || !queue_.empty(); });
       if (queue_.empty()) return;
     }
     try {

@@ -29,7 +29,7 @@ class Batcher {
   struct Workers {
     Index count = 1;
     std::function<void(Index worker, SegmentFeed&)> search;
-    // After `search` threw, and its requests were answered with an error. It does not throw.
+    // Called after `search` threw and its requests got an error reply. Must not throw.
     std::function<void(Index worker)> recover;
   };
 
@@ -37,7 +37,8 @@ class Batcher {
   // Finishes all requests.
   ~Batcher();
 
-  // Throws an HttpError if the queue is full. Otherwise the caller gets a reply, unless it leaves.
+  // Throws an HttpError if the queue is full. Otherwise the client gets a reply, unless it
+  // disconnects.
   void submit(QueuedRequest request);
 
  private:
@@ -47,7 +48,7 @@ class Batcher {
 
   void work(Index worker);
   void stop();
-  // These two need the lock. They add requests with nothing left to do to `ended`.
+  // These two need the lock. They add finished requests to `ended`.
   void settle(const std::shared_ptr<Progress>& request, Index sentences, Requests& ended);
   void drop_abandoned(Requests& ended);
   void reply_to(const Requests& ended);
@@ -57,8 +58,8 @@ class Batcher {
   Metrics& metrics_;
 
   std::mutex mutex_;
-  std::condition_variable has_news_;
-  std::deque<std::shared_ptr<Progress>> queue_;  // Those with sentences that no worker has yet.
+  std::condition_variable wake_up_;
+  std::deque<std::shared_ptr<Progress>> queue_;  // Requests with segments that no worker has taken.
   Index tokens_ = 0;                             // Of all unanswered requests.
   Index sentences_ = 0;                          // Unanswered, whether queued or in a search.
   bool is_closing_ = false;

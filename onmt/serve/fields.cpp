@@ -12,7 +12,7 @@ namespace {
 // A term is copied for each match, so a long one could take far more memory than its request.
 constexpr std::size_t kMaxTermBytes = 200;
 
-// A name that comes again makes a list.
+// Adds a form's fields. A repeated name becomes a list.
 void add_form(const Form& form, Json& fields) {
   for (const auto& [name, value] : form) {
     if (valid_utf8_length(value) != value.size())

@@ -1,4 +1,4 @@
-// Reads requests' JSON and forms. What is wrong with them is an InputError that names the field.
+// Reads the fields of JSON and form requests. A bad field throws an InputError that names it.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -17,13 +17,13 @@ Json parse_json(std::string_view text, std::string_view what = "The body");
 Json fields_of(const HttpRequest& request);
 HttpReply json_reply(const Json& json);
 
-// A member that is null counts as absent. Forms have only strings, so numbers may be spelled.
+// A member that is null counts as absent. Forms have only strings, so a number may be a string.
 const Json* find_field(const Json& object, const char* name);
 std::optional<std::string> text_field(const Json& object, const char* name);
 std::optional<Index> count_field(const Json& object, const char* name);
 std::optional<bool> switch_field(const Json& object, const char* name);
 
-// Both interfaces have the members `glossary` and `protect`.
+// Reads `glossary` and `protect`, which the OpenNMT and LibreTranslate routes share.
 void read_terms_and_protection(const Json& object, PassageOptions& passage);
 
 }  // namespace onmt::serve

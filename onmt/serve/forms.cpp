@@ -8,7 +8,7 @@
 namespace onmt::serve {
 namespace {
 
-// As browsers do, it leaves a % that starts no escape.
+// Undoes percent-encoding. As in browsers, a % that starts no escape stays.
 std::string without_escapes(std::string_view text) {
   std::string plain;
   for (std::size_t i = 0; i < text.size(); ++i) {

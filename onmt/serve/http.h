@@ -42,13 +42,13 @@ class HttpError : public InputError {
   int status_;
 };
 
-// Who waits for one reply. Any thread may use it.
+// The client that waits for one reply. Any thread may use it.
 struct Caller {
   std::function<void(HttpReply)> reply;
   std::atomic<bool> has_left = false;
 };
 
-// Replies once, now or later, and does not throw.
+// A handler replies once, now or later, and does not throw.
 using HttpHandler = std::function<void(const HttpRequest&, const std::shared_ptr<Caller>&)>;
 
 }  // namespace onmt::serve

@@ -36,7 +36,7 @@ constexpr std::size_t kMaxHeaderBytes = 16 << 10;
 // Tokenizing more than this would hold up the other connections.
 constexpr std::size_t kLargeRequestBytes = 4 << 10;
 constexpr Index kMaxLargeRequests = 64;
-// Beyond -max_connections, so that these many can be told to come back later.
+// This many connections beyond -max_connections are accepted, only to get status 503.
 constexpr Index kSpareConnections = 64;
 // When the server is full, a client that has kept it waiting this long gives up its place.
 constexpr auto kPatienceWhenFull = 1s;
@@ -74,7 +74,7 @@ struct HttpServer::Listener {
   void accept();
   void admit(Tcp::socket socket);
   void await_signal();
-  void drain(bool is_in_a_hurry);
+  void drain(bool drops_requests);
   void dispatch(HttpRequest request, const std::shared_ptr<Caller>& caller);
   void stop_if_drained() {
     if (is_draining && connections.empty()) io.stop();
@@ -93,7 +93,7 @@ struct HttpServer::Listener {
   std::array<char, 16 << 10> received{};
   bool is_draining = false;
   std::atomic<Index> large_requests = 0;
-  asio::thread_pool large_lane{1};
+  asio::thread_pool large_request_thread{1};
 };
 
 // Reads a request, waits for its reply, writes that, and starts again.
@@ -120,7 +120,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     send(error_reply(status, message));
   }
 
-  // The end of time, while it is the client that waits.
+  // When the server began to wait for this client; the maximum while the client waits for a reply.
   Clock::time_point waiting_since() const {
     return state_ == State::working ? Clock::time_point::max() : since_;
   }
@@ -171,7 +171,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
   void await_input() { socket_.async_wait(Tcp::socket::wait_read, then(&Connection::on_input)); }
 
-  // Reading goes on while the reply is made, because that is how a client's leaving shows.
+  // Reading goes on while the reply is made, because that is how a disconnect is noticed.
   void on_input(ErrorCode error) {
     std::size_t size = 0;
     if (!error) size = socket_.read_some(asio::buffer(listener_.received), error);
@@ -300,7 +300,7 @@ void HttpServer::Listener::dispatch(HttpRequest request, const std::shared_ptr<C
   if (large_requests >= kMaxLargeRequests)
     return caller->reply(error_reply(503, "Too many large requests wait. Try again shortly."));
   ++large_requests;
-  asio::post(large_lane, [this, request = std::move(request), caller] {
+  asio::post(large_request_thread, [this, request = std::move(request), caller] {
     if (caller->has_left)
       ++metrics.cancelled_requests;
     else
@@ -315,18 +315,18 @@ void HttpServer::Listener::await_signal() {
     if (signal == SIGHUP)
       on_hangup();
     else
-      drain(/*is_in_a_hurry=*/is_draining);
+      drain(/*drops_requests=*/is_draining);
     await_signal();
   });
 }
 
-void HttpServer::Listener::drain(bool is_in_a_hurry) {
+void HttpServer::Listener::drain(bool drops_requests) {
   if (!std::exchange(is_draining, true))
     log::info("Finishing the requests that have begun. Another signal drops them.");
   ErrorCode ignored;
   std::ignore = acceptor.close(ignored);
   for (const auto& connection : std::set(connections))
-    if (is_in_a_hurry || connection->is_idle()) connection->close();
+    if (drops_requests || connection->is_idle()) connection->close();
   stop_if_drained();
 }
 
@@ -368,15 +368,15 @@ void HttpServer::run(HttpHandler handler, std::function<void()> on_hangup) {
   try {
     listener_->io.run();
   } catch (...) {
-    listener_->drain(/*is_in_a_hurry=*/true);
-    listener_->large_lane.join();  // It uses the handler, which is about to go.
+    listener_->drain(/*drops_requests=*/true);
+    listener_->large_request_thread.join();  // That thread uses the handler, which is about to go.
     throw;
   }
-  listener_->large_lane.join();
+  listener_->large_request_thread.join();
 }
 
 void HttpServer::drain() {
-  asio::post(listener_->io, [this] { listener_->drain(/*is_in_a_hurry=*/false); });
+  asio::post(listener_->io, [this] { listener_->drain(/*drops_requests=*/false); });
 }
 
 }  // namespace onmt::serve

@@ -18,17 +18,17 @@ struct HttpOptions {
   double client_timeout = 30;
 };
 
-// One thread serves all connections and never waits for any of them. It must outlive every Caller.
+// One thread serves all connections without blocking. The server must outlive every Caller.
 class HttpServer {
  public:
-  // Takes the port, and SIGTERM, SIGINT and SIGHUP.
+  // Binds the port, and handles SIGTERM, SIGINT and SIGHUP.
   HttpServer(const HttpOptions& options, Metrics& metrics);
   ~HttpServer();
 
   std::string url() const;
   bool is_on_loopback() const;
 
-  // Returns after a drain. Large requests are handled on a second thread.
+  // Returns once drain() has finished. Large requests are handled on a second thread.
   void run(HttpHandler handler, std::function<void()> on_hangup);
   // Accepts nothing more, and finishes the requests that have begun. Any thread may call it.
   void drain();

@@ -13,11 +13,11 @@
 namespace onmt::serve {
 namespace {
 
-struct LibreShape {
+struct LibreReplyForm {
   bool is_list;
   Index n_best;
   bool has_alternatives;
-  std::string assumed_language;  // If the request left it to us.
+  std::string assumed_language;  // Set if the request's source is "auto".
 };
 
 std::string required_text(const Json& fields, const char* name) {
@@ -29,7 +29,7 @@ std::string required_text(const Json& fields, const char* name) {
 // Nothing here detects languages, so "auto" works only where the target leaves no choice.
 ServedModel& model_between(const ModelSet::Models& models, const std::string& source,
                            const std::string& target) {
-  if (std::ranges::all_of(models, [](const auto& model) { return model->label().source.empty(); }))
+  if (std::ranges::all_of(models, [](const auto& model) { return model->config().source.empty(); }))
     throw InputError("This route needs languages. Start the server with -languages SOURCE:TARGET.");
   // A model for de-DE also serves de, unless another model is for just that.
   for (const bool is_exact : {true, false}) {
@@ -38,11 +38,11 @@ ServedModel& model_between(const ModelSet::Models& models, const std::string& so
     };
     ServedModel* found = nullptr;
     for (const auto& model : models) {
-      const ModelLabel& label = model->label();
-      if (!matches(label.target, target) || (source != "auto" && !matches(label.source, source)))
+      const ModelConfig& config = model->config();
+      if (!matches(config.target, target) || (source != "auto" && !matches(config.source, source)))
         continue;
       if (found == nullptr) found = model.get();
-      if (source == "auto" && found->label().source != label.source)
+      if (source == "auto" && found->config().source != config.source)
         throw InputError("This server does not detect languages. Name the 'source'.");
     }
     if (found != nullptr) return *found;
@@ -60,7 +60,7 @@ Json alternatives_of(const TextJob& job, Index n_best) {
   return texts;
 }
 
-HttpReply libre_reply(const LibreShape& shape, std::span<const TextJob> jobs) {
+HttpReply libre_reply(const LibreReplyForm& shape, std::span<const TextJob> jobs) {
   Json reply;
   const auto add = [&](const char* name, FunctionRef<Json(const TextJob&)> value_of) {
     Json values = Json::array();
@@ -106,8 +106,8 @@ void translate_for_libre(const HttpRequest& request, const std::shared_ptr<Calle
   std::vector<std::string> sources;
   for (const Json& text : *texts) sources.push_back(text.get<std::string>());
 
-  const LibreShape shape{texts->is_array(), options.n_best, alternatives > 0,
-                         source == "auto" ? model.label().source : ""};
+  const LibreReplyForm shape{texts->is_array(), options.n_best, alternatives > 0,
+                             source == "auto" ? model.config().source : ""};
   model.submit(
       sources, std::vector(sources.size(), options),
       {caller, [shape](std::span<const TextJob> jobs) { return libre_reply(shape, jobs); }});
@@ -116,10 +116,10 @@ void translate_for_libre(const HttpRequest& request, const std::shared_ptr<Calle
 HttpReply list_languages(const ModelSet::Models& models) {
   std::map<std::string, std::set<std::string>> targets;
   for (const auto& model : models) {
-    const ModelLabel& label = model->label();
-    if (label.source.empty()) continue;
-    targets[label.source].insert(label.target);
-    targets.try_emplace(label.target);
+    const ModelConfig& config = model->config();
+    if (config.source.empty()) continue;
+    targets[config.source].insert(config.target);
+    targets.try_emplace(config.target);
   }
   Json list = Json::array();
   for (const auto& [code, its_targets] : targets)

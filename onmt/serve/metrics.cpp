@@ -41,10 +41,11 @@ std::string Metrics::as_prometheus_text() const {
     text += fmt::format("onmt_replies_total{{status=\"{}\"}} {}\n", status, count);
   declare("translation_seconds", "histogram", "From joining the queue to the reply.");
   Index count = 0;
-  for (std::size_t i = 0; i < durations_.size(); ++i)
+  for (std::size_t i = 0; i < durations_.size(); ++i) {
+    count += durations_[i];
     text += fmt::format("onmt_translation_seconds_bucket{{le=\"{}\"}} {}\n",
-                        i < kBounds.size() ? fmt::format("{}", kBounds[i]) : "+Inf",
-                        count += durations_[i]);
+                        i < kBounds.size() ? fmt::format("{}", kBounds[i]) : "+Inf", count);
+  }
   return text + fmt::format("onmt_translation_seconds_sum {}\nonmt_translation_seconds_count {}\n",
                             seconds_, count);
 }

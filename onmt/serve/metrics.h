@@ -10,7 +10,7 @@
 
 namespace onmt::serve {
 
-// Any thread may count.
+// The counters behind /metrics. Any thread may update them.
 class Metrics {
  public:
   void count_reply(int status);

@@ -11,7 +11,7 @@
 namespace onmt::serve {
 namespace {
 
-// Empty if the file is missing.
+// A text that changes whenever the file does. Empty if the file is missing.
 std::string stamp_of(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return "";
@@ -26,12 +26,12 @@ std::string file_named_by(const std::string& name) {
 
 }  // namespace
 
-ModelSet::ModelSet(const std::vector<ModelLabel>& labels, const Surroundings& surroundings)
-    : surroundings_(surroundings) {
-  for (const ModelLabel& label : labels) {
-    const std::string path = file_named_by(label.name);
+ModelSet::ModelSet(const std::vector<ModelConfig>& configs, const ServerContext& server)
+    : server_(server) {
+  for (const ModelConfig& config : configs) {
+    const std::string path = file_named_by(config.name);
     files_.push_back({.path = path, .tried = stamp_of(path)});
-    models_.push_back(std::make_shared<ServedModel>(label, path, surroundings));
+    models_.push_back(std::make_shared<ServedModel>(config, path, server));
   }
   watcher_ = std::thread(&ModelSet::watch, this);
 }
@@ -41,7 +41,7 @@ ModelSet::~ModelSet() {
     const std::lock_guard lock(mutex_);
     is_closing_ = true;
   }
-  has_news_.notify_one();
+  wake_up_.notify_one();
   watcher_.join();
 }
 
@@ -53,25 +53,25 @@ ModelSet::Models ModelSet::current() const {
 void ModelSet::reload_all() {
   const std::lock_guard lock(mutex_);
   wants_reload_ = true;
-  has_news_.notify_one();
+  wake_up_.notify_one();
 }
 
 void ModelSet::watch() {
   while (true) {
     std::unique_lock lock(mutex_);
-    has_news_.wait_for(lock, std::chrono::milliseconds(500),
-                       [this] { return is_closing_ || wants_reload_; });
+    wake_up_.wait_for(lock, std::chrono::milliseconds(500),
+                      [this] { return is_closing_ || wants_reload_; });
     if (is_closing_) return;
     const bool is_forced = std::exchange(wants_reload_, false);
     lock.unlock();
     for (std::size_t number = 0; number < files_.size(); ++number) {
       WatchedFile& file = files_[number];
       const std::string stamp = stamp_of(file.path);
-      const bool is_at_rest = std::exchange(file.seen, stamp) == stamp && !stamp.empty();
-      if (!is_forced && (!is_at_rest || stamp == file.tried)) continue;
+      const bool is_stable = std::exchange(file.seen, stamp) == stamp && !stamp.empty();
+      if (!is_forced && (!is_stable || stamp == file.tried)) continue;
       file.tried = stamp;
       reload(number);
-      malloc_trim(0);  // Or what the old version freed would stay with the process.
+      malloc_trim(0);  // Returns the old version's memory to the system.
     }
   }
 }
@@ -79,19 +79,20 @@ void ModelSet::watch() {
 void ModelSet::reload(std::size_t number) {
   std::shared_ptr<ServedModel> model;
   try {
-    model = std::make_shared<ServedModel>(models_[number]->given_label(), files_[number].path,
-                                          surroundings_);
+    model = std::make_shared<ServedModel>(models_[number]->given_config(), files_[number].path,
+                                          server_);
   } catch (const std::exception& error) {
     log::warning("{} The earlier version stays in service.", error.what());
-    ++surroundings_.metrics.failed_reloads;
+    ++server_.metrics.failed_reloads;
     return;
   }
   {
     const std::lock_guard lock(mutex_);
     models_[number].swap(model);
   }
-  ++surroundings_.metrics.reloads;
-  // The last owner waits for the old queue to empty, which the connections' thread must not do.
+  ++server_.metrics.reloads;
+  // The destructor waits for the old queue to empty, so it must run here and not on the HTTP
+  // thread.
   while (model.use_count() > 1) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 

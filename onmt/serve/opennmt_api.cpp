@@ -26,8 +26,8 @@ ServedModel& model_with_id(const ModelSet::Models& models, const Json& items) {
   }
   std::vector<Index> ids;
   for (const auto& model : models) {
-    if (!id || model->label().id == id) return *model;
-    ids.push_back(model->label().id);
+    if (!id || model->config().id == id) return *model;
+    ids.push_back(model->config().id);
   }
   throw HttpError(404, "No model has the id {}. The server's -model_ids are {}.", *id,
                   fmt::join(ids, " "));
@@ -50,7 +50,7 @@ std::string with_features(const std::string& text, const Json& features, Index& 
 
 double rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
-// A word attends only to its own sentence, so the map of a longer text has blocks.
+// A word attends only to its own sentence, so a longer text's attention map is block-diagonal.
 void add_attention(const TextJob& job, Index rank, const Translation& translation, Json& json) {
   const std::vector<std::string> sources = job.source_words();
   Json words = Json::array(), confidences = Json::array(), rows = Json::array();
@@ -82,7 +82,7 @@ std::string tokenized_source(const TextJob& job) {
   return text;
 }
 
-// Lua's is [text][rank]; OpenNMT-py's is [rank][text].
+// The reply of Lua OpenNMT is indexed [text][rank], and that of OpenNMT-py [rank][text].
 HttpReply opennmt_reply(std::span<const OpenNmtItem> items, std::span<const TextJob> jobs,
                         bool is_py) {
   Json reply = Json::array();
@@ -142,15 +142,15 @@ HttpReply list_models(const ModelSet::Models& models) {
   Json list = Json::array();
   for (const auto& model : models) {
     Json& json = list.emplace_back();
-    json["model_id"] = model->label().id;
+    json["model_id"] = model->config().id;
     json["models"].push_back(model->file_name());
     json["loaded"] = true;
     json["timeout"] = -1;  // OpenNMT-py's way to say that it is never unloaded.
     json["opt"]["beam_size"] = model->decoding().beam_size;
     json["opt"]["n_best"] = model->decoding().n_best;
-    if (model->label().source.empty()) continue;
-    json["source"] = model->label().source;
-    json["target"] = model->label().target;
+    if (model->config().source.empty()) continue;
+    json["source"] = model->config().source;
+    json["target"] = model->config().target;
   }
   return json_reply(list);
 }

@@ -20,7 +20,8 @@ constexpr Index kMaxAttentionCells = 500'000;
 // Tokenizing takes time and memory too, so text that can hardly fit is refused before that.
 constexpr Index kMaxBytesPerToken = 16;
 
-// Weights are read where they lie, and `cp` over a mapped file would pull them from under a search.
+// Weights are memory-mapped, so without a copy, `cp` over the file would change them during a
+// search.
 FileDescriptor copy_in_memory(const std::string& path) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file.is_open())
@@ -34,10 +35,10 @@ FileDescriptor copy_in_memory(const std::string& path) {
   return copy;
 }
 
-// One word, for one step of the search.
-class TrialFeed final : public SegmentFeed {
+// A health check: feeds one word, and cancels it after one step of search.
+class HealthCheckFeed final : public SegmentFeed {
  public:
-  explicit TrialFeed(const Codec& source)
+  explicit HealthCheckFeed(const Codec& source)
       : segment_{{.ids = {kUnknown},
                   .tokens = {std::string(kSpecialTokens[kUnknown])},
                   .features = std::vector(source.features().size(), kUnknown)}} {}
@@ -53,64 +54,63 @@ class TrialFeed final : public SegmentFeed {
 
 }  // namespace
 
-ServedModel::ServedModel(ModelLabel label, const std::string& path,
-                         const Surroundings& surroundings)
-    : given_label_(std::move(label)),
-      label_(given_label_),
+ServedModel::ServedModel(ModelConfig config, const std::string& path, const ServerContext& server)
+    : given_config_(std::move(config)),
+      config_(given_config_),
       file_name_(std::filesystem::path(path).filename()),
-      surroundings_(surroundings) {
+      server_(server) {
   const FileDescriptor copy = copy_in_memory(path);
   const std::string alias = fmt::format("/proc/self/fd/{}", copy.get());
   try {
     load(alias);
   } catch (const InputError& error) {
-    throw InputError("Model {}: {}", label_.id, replaced(error.what(), alias, path));
+    throw InputError("Model {}: {}", config_.id, replaced(error.what(), alias, path));
   }
-  const ServerOptions& options = surroundings.options;
+  const ServerOptions& options = server.options;
   const auto search = [this, &options](Index worker, SegmentFeed& feed) {
     pipeline_->search().worker(worker).run(feed, options.batch_size);
   };
   batcher_.emplace(Batcher::Workers{pipeline_->search().size(), search,
                                     [this](Index worker) { recover(worker); }},
-                   options.max_queued_tokens, surroundings.metrics);
-  log::info("Loaded '{}' as model {} on {}; beam size {}", path, label_.id,
+                   options.max_queued_tokens, server.metrics);
+  log::info("Loaded '{}' as model {} on {}; beam size {}", path, config_.id,
             pipeline_->search().description(), decoding().beam_size);
 }
 
 void ServedModel::load(const std::string& path) {
-  const ServerOptions& options = surroundings_.options;
+  const ServerOptions& options = server_.options;
   EnsembleOptions alone = options.ensemble;
   alone.models = {path};
-  pipeline_.emplace(files_.emplace(alone), options, surroundings_.given);
+  pipeline_.emplace(files_.emplace(alone), options, server_.given);
   const Codec &source = pipeline_->source(), &target = pipeline_->target();
   if (source.form().frame_size > 0)
     throw InputError("'{}' takes vectors, and requests hold text. Use onmt-translate.", path);
-  for (Index worker = 0; worker < pipeline_->search().size(); ++worker) try_a_word(worker);
+  for (Index worker = 0; worker < pipeline_->search().size(); ++worker) check_health(worker);
   const auto is_one_language = [](const Codec& codec) {
     return !codec.language().empty() && codec.language() != kMultipleLanguages;
   };
-  if (label_.source.empty() && is_one_language(source) && is_one_language(target)) {
-    label_.source = source.language();
-    label_.target = target.language();
+  if (config_.source.empty() && is_one_language(source) && is_one_language(target)) {
+    config_.source = source.language();
+    config_.target = target.language();
   }
 
-  if (!label_.glossary.empty())
-    glossary_ = std::make_shared<Glossary>(label_.glossary, options.reading);
+  if (!config_.glossary.empty())
+    glossary_ = std::make_shared<Glossary>(config_.glossary, options.reading);
   pipeline_->check({.glossary = glossary_});
 }
 
-void ServedModel::try_a_word(Index worker) {
-  TrialFeed feed(pipeline_->source());
+void ServedModel::check_health(Index worker) {
+  HealthCheckFeed feed(pipeline_->source());
   pipeline_->search().worker(worker).run(feed, 1);
 }
 
 // After some faults, every later call to a GPU fails. Only a new process gets it back.
 void ServedModel::recover(Index worker) {
   try {
-    try_a_word(worker);
+    check_health(worker);
   } catch (const std::exception& error) {
-    surroundings_.on_broken(
-        fmt::format("Model {} can no longer translate: {}", label_.id, error.what()));
+    server_.on_broken(
+        fmt::format("Model {} can no longer translate: {}", config_.id, error.what()));
   }
 }
 
@@ -122,8 +122,8 @@ TextJob ServedModel::job_for(const std::string& text, JobOptions options) const 
       feature_problem(text, pipeline_->source().tokenizer().parts().given_features);
   if (!problem.empty()) throw InputError("In the text, {}", problem);
 
-  options.max_source_length = surroundings_.options.max_source_length;
-  options.passage.language = label_.source;
+  options.max_source_length = server_.options.max_source_length;
+  options.passage.language = config_.source;
   if (!options.passage.glossary) options.passage.glossary = glossary_;
   if (!options.passage.is_plain() && !pipeline_->has_plain_text_model())
     throw InputError(
@@ -132,13 +132,13 @@ TextJob ServedModel::job_for(const std::string& text, JobOptions options) const 
   return pipeline_->prepare(text, std::move(options), 0);
 }
 
-// Terms count, since each must be written out.
+// The tokens of terms count too, since search must produce each.
 Index ServedModel::tokens_in(const Segment& segment) const {
   Index tokens = std::ssize(segment.source.ids);
-  const Index most = surroundings_.options.max_source_length;
-  if (tokens > most)
+  const Index limit = server_.options.max_source_length;
+  if (tokens > limit)
     throw HttpError(413, "A sentence has {} tokens, and -max_source_length is {}. Split it.",
-                    tokens, most);
+                    tokens, limit);
   for (const Term& term : segment.sentence.terms)
     tokens += std::ssize(pipeline_->target().encode(term.target).ids);
   return tokens;
@@ -146,23 +146,23 @@ Index ServedModel::tokens_in(const Segment& segment) const {
 
 void ServedModel::submit(std::span<const std::string> texts, std::span<const JobOptions> options,
                          QueuedRequest request) {
-  const Index most = surroundings_.options.max_request_tokens;
+  const Index limit = server_.options.max_request_tokens;
   Index bytes = 0, attention_cells = 0;
   for (std::size_t i = 0; i < texts.size(); ++i) {
     bytes += std::ssize(texts[i]);
-    if (bytes > most * kMaxBytesPerToken)
+    if (bytes > limit * kMaxBytesPerToken)
       throw HttpError(413,
                       "The text has more than {} bytes for each of -max_request_tokens {}. Send it "
                       "in parts.",
-                      kMaxBytesPerToken, most);
+                      kMaxBytesPerToken, limit);
     Index tokens = 0;
     for (const Segment& segment :
          request.jobs.emplace_back(job_for(texts[i], options[i])).segments())
-      if (tokens <= most) tokens += tokens_in(segment);
+      if (tokens <= limit) tokens += tokens_in(segment);
     request.tokens += std::max<Index>(tokens, 1);
-    if (request.tokens > most)
+    if (request.tokens > limit)
       throw HttpError(413, "The request has more than -max_request_tokens {}. Send it in parts.",
-                      most);
+                      limit);
     if (options[i].wants_words) attention_cells += tokens * tokens * options[i].n_best;
     if (attention_cells > kMaxAttentionCells)
       throw HttpError(413, "The attention maps would be too large. Send less, or leave them out.");

@@ -1,3 +1,4 @@
+// A model that the server offers: its pipeline, its queue, and the limits on a request.
 #pragma once
 
 #include <functional>
@@ -10,22 +11,22 @@
 
 namespace onmt::serve {
 
-// What all models of a server share. It outlives them.
-struct Surroundings {
+// What all models of a server share. It outlives the models.
+struct ServerContext {
   const ServerOptions& options;
   const Settings& given;
   Metrics& metrics;
-  std::function<void(const std::string& reason)> on_broken;  // A device no longer works.
+  std::function<void(const std::string& reason)> on_broken;  // Called if a device stops working.
 };
 
 // One version of a model, loaded, with its queue and its threads.
 class ServedModel {
  public:
-  ServedModel(ModelLabel label, const std::string& path, const Surroundings& surroundings);
+  ServedModel(ModelConfig config, const std::string& path, const ServerContext& server);
 
-  // With the model's own languages, unless -languages names others.
-  const ModelLabel& label() const { return label_; }
-  const ModelLabel& given_label() const { return given_label_; }
+  // Has the languages stored in the model, unless -languages names others.
+  const ModelConfig& config() const { return config_; }
+  const ModelConfig& given_config() const { return given_config_; }
   const std::string& file_name() const { return file_name_; }
   const DecodingOptions& decoding() const { return pipeline_->decoding(); }
 
@@ -36,15 +37,15 @@ class ServedModel {
 
  private:
   void load(const std::string& path);
-  void try_a_word(Index worker);
+  void check_health(Index worker);
   void recover(Index worker);
   TextJob job_for(const std::string& text, JobOptions options) const;
   Index tokens_in(const Segment& segment) const;
 
-  ModelLabel given_label_;
-  ModelLabel label_;
+  ModelConfig given_config_;
+  ModelConfig config_;
   std::string file_name_;
-  const Surroundings& surroundings_;
+  const ServerContext& server_;
   std::shared_ptr<const Glossary> glossary_;  // For requests that bring none.
   std::optional<EnsembleFiles> files_;
   std::optional<Pipeline> pipeline_;

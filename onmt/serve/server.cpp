@@ -12,9 +12,9 @@ void run_server(const ServerOptions& options, const Settings& given) {
   if (options.max_request_tokens > options.max_queued_tokens)
     throw InputError("-max_request_tokens {} would never fit -max_queued_tokens {}. Change one.",
                      options.max_request_tokens, options.max_queued_tokens);
-  const std::vector<ModelLabel> labels = labels_of(options);
+  const std::vector<ModelConfig> configs = model_configs(options);
   const std::string key = read_api_key(options);
-  std::signal(SIGPIPE, SIG_IGN);  // Whoever reads the log may leave too.
+  std::signal(SIGPIPE, SIG_IGN);  // The log may go to a pipe that closes.
 
   Metrics metrics;
   HttpServer http(options.http, metrics);
@@ -23,12 +23,12 @@ void run_server(const ServerOptions& options, const Settings& given) {
 
   std::once_flag first_failure;
   std::string failure;
-  const Surroundings surroundings{options, given, metrics, [&](const std::string& reason) {
-                                    std::call_once(first_failure, [&] { failure = reason; });
-                                    http.drain();
-                                  }};
+  const ServerContext server{options, given, metrics, [&](const std::string& reason) {
+                               std::call_once(first_failure, [&] { failure = reason; });
+                               http.drain();
+                             }};
   {
-    ModelSet models(labels, surroundings);
+    ModelSet models(configs, server);
     log::info("Listening on {}", http.url());
     http.run(Routes{options, models, metrics, ApiKey(key)}, [&] { models.reload_all(); });
   }

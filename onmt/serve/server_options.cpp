@@ -15,11 +15,11 @@ bool is_language_code(std::string_view code) {
   });
 }
 
-void set_languages(ModelLabel& label, const std::string& pair) {
+void set_languages(ModelConfig& config, const std::string& pair) {
   const std::size_t colon = pair.find(':');
-  label.source = pair.substr(0, colon);
-  if (colon != std::string::npos) label.target = pair.substr(colon + 1);
-  if (!is_language_code(label.source) || !is_language_code(label.target))
+  config.source = pair.substr(0, colon);
+  if (colon != std::string::npos) config.target = pair.substr(colon + 1);
+  if (!is_language_code(config.source) || !is_language_code(config.target))
     throw InputError("-languages takes pairs such as de:en or en:pt-BR, not '{}'.", pair);
 }
 
@@ -68,7 +68,7 @@ void ServerOptions::describe(OptionSet& v) {
   describe_shared(v);
 }
 
-std::vector<ModelLabel> labels_of(const ServerOptions& options) {
+std::vector<ModelConfig> model_configs(const ServerOptions& options) {
   const std::vector<std::string>& names = options.ensemble.models;
   for (const auto& [flag, count] : {std::pair("languages", options.languages.size()),
                                     std::pair("glossary", options.glossaries.size()),
@@ -78,16 +78,16 @@ std::vector<ModelLabel> labels_of(const ServerOptions& options) {
                        names.size(), flag, count);
 
   const Index first_id = options.reply_format == ServerOptions::ReplyFormat::lua ? 1 : 0;
-  std::vector<ModelLabel> labels;
+  std::vector<ModelConfig> configs;
   for (Index i = 0; i < std::ssize(names); ++i) {
-    ModelLabel label{names[i], options.model_ids.empty() ? first_id + i : options.model_ids[i]};
-    if (std::ranges::count(labels, label.id, &ModelLabel::id) > 0)
-      throw InputError("-model_ids has {} twice. Give each model its own.", label.id);
-    if (!options.languages.empty()) set_languages(label, options.languages[i]);
-    if (!options.glossaries.empty()) label.glossary = options.glossaries[i];
-    labels.push_back(std::move(label));
+    ModelConfig config{names[i], options.model_ids.empty() ? first_id + i : options.model_ids[i]};
+    if (std::ranges::count(configs, config.id, &ModelConfig::id) > 0)
+      throw InputError("-model_ids has {} twice. Give each model its own.", config.id);
+    if (!options.languages.empty()) set_languages(config, options.languages[i]);
+    if (!options.glossaries.empty()) config.glossary = options.glossaries[i];
+    configs.push_back(std::move(config));
   }
-  return labels;
+  return configs;
 }
 
 std::string read_api_key(const ServerOptions& options) {

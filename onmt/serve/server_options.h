@@ -25,8 +25,8 @@ struct ServerOptions : PipelineOptions {
   void describe(OptionSet& v);
 };
 
-// How requests name a model, and what else the options say of that one.
-struct ModelLabel {
+// The options of one served model: how requests name it, its languages and its glossary.
+struct ModelConfig {
   std::string name;  // As -model gave it.
   Index id = 0;
   std::string source;  // Language codes; empty if they are not known.
@@ -34,8 +34,8 @@ struct ModelLabel {
   std::string glossary;  // A path, or empty.
 };
 
-// Refuses lists that do not fit -model.
-std::vector<ModelLabel> labels_of(const ServerOptions& options);
+// Throws if a list option does not have one entry for each -model.
+std::vector<ModelConfig> model_configs(const ServerOptions& options);
 
 // From -api_key_file or else ONMT_API_KEY. Empty if there is neither.
 std::string read_api_key(const ServerOptions& options);

@@ -10,9 +10,10 @@
 namespace onmt {
 namespace {
 
-constexpr std::array<std::string_view, 4> kMarks = {kWordMark, "@@", kJoiner, kFeatureSeparator};
+constexpr std::array<std::string_view, 4> kSubwordMarkers = {kWordMark, "@@", kJoiner,
+                                                             kFeatureSeparator};
 constexpr Index kEnoughTokens = 10;
-// Subwords cover nearly any text of their language. A word vocabulary always misses some.
+// Shares of unknown tokens that cause a warning. A word vocabulary always misses some words.
 constexpr double kSuspectSubwordShare = 0.05;
 constexpr double kSuspectWordShare = 0.25;
 
@@ -23,19 +24,20 @@ void InputCheck::add(std::string_view line, const EncodedText& encoded) {
   lines_ += encoded.ids.empty() ? 0 : 1;
   tokens_ += std::ssize(encoded.ids);
   for (std::size_t i = 0; i < encoded.ids.size(); ++i) {
-    // A character that is written in bytes counts once.
-    const bool goes_on = encoded.ids[i] != kUnknown && codec_.is_fallback(encoded.ids[i]) &&
-                         encoded.tokens[i] >= "<0x80>" && encoded.tokens[i] < "<0xC0>";
-    if (goes_on)
+    // A character that byte fallback splits into several tokens counts once.
+    const bool is_continuation_byte = encoded.ids[i] != kUnknown &&
+                                      codec_.is_fallback(encoded.ids[i]) &&
+                                      encoded.tokens[i] >= "<0x80>" && encoded.tokens[i] < "<0xC0>";
+    if (is_continuation_byte)
       --tokens_;
     else if (codec_.is_fallback(encoded.ids[i]))
       ++unknown_;
   }
-  for (const std::string_view mark : kMarks) {
-    if (line.find(mark) == std::string_view::npos ||
-        (mark == kFeatureSeparator && codec_.tokenizer().parts().given_features > 0))
+  for (const std::string_view marker : kSubwordMarkers) {
+    if (line.find(marker) == std::string_view::npos ||
+        (marker == kFeatureSeparator && codec_.tokenizer().parts().given_features > 0))
       continue;
-    mark_ = mark;
+    marker_ = marker;
     ++segmented_lines_;
     break;
   }
@@ -50,39 +52,39 @@ void InputCheck::check_language_tag(std::string_view line) {
   log::warning("{}", unknown_language_tag(tag, codec_));
 }
 
-// Empty unless the user split the training text before giving it to us.
-std::string_view InputCheck::marks_in_vocabulary() const {
+// The subword marker in the vocabulary, if the user segmented the training text beforehand.
+std::string_view InputCheck::markers_in_vocabulary() const {
   if (codec_.tokenizer().has_subwords() || codec_.tokenizer().has_rules()) return "";
   const auto size = TokenId(std::min<Index>(codec_.vocabulary().size(), 2000));
-  for (const std::string_view mark : kMarks) {
+  for (const std::string_view marker : kSubwordMarkers) {
     Index marked = 0;
     for (TokenId id = 0; id < size; ++id)
-      marked += codec_.vocabulary().token(id).find(mark) != std::string_view::npos ? 1 : 0;
-    if (marked > size / 200) return mark;
+      marked += codec_.vocabulary().token(id).find(marker) != std::string_view::npos ? 1 : 0;
+    if (marked > size / 200) return marker;
   }
   return "";
 }
 
 void InputCheck::warn() {
-  if (!has_warned_of_marks_ && 4 * segmented_lines_ > lines_ && marks_in_vocabulary().empty()) {
-    has_warned_of_marks_ = true;
+  if (!has_warned_of_markers_ && 4 * segmented_lines_ > lines_ && markers_in_vocabulary().empty()) {
+    has_warned_of_markers_ = true;
     log::warning(
         "The input looks already segmented ({}), and the model was not trained on such text. Give "
         "it the text as onmt-preprocess got it.",
-        mark_);
+        marker_);
   }
   const double share = double(unknown_) / double(std::max<Index>(tokens_, 1));
   if (has_warned_of_unknown_ || tokens_ < kEnoughTokens ||
       share < (codec_.tokenizer().has_subwords() ? kSuspectSubwordShare : kSuspectWordShare))
     return;
   has_warned_of_unknown_ = true;
-  const std::string_view mark = marks_in_vocabulary();
+  const std::string_view marker = markers_in_vocabulary();
   log::warning(
       "{:.0f}% of the input's tokens are unknown to the model. {}", 100 * share,
-      mark.empty()
+      marker.empty()
           ? "Check its language, and that it is tokenized and cased as the training text was."
           : fmt::format("Its training text was segmented with {}: split the input the same way.",
-                        mark));
+                        marker));
 }
 
 }  // namespace onmt

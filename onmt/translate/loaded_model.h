@@ -7,7 +7,7 @@
 
 namespace onmt {
 
-// A model on the one device that the options name.
+// A tagger or a language model, loaded onto the one device that the options name.
 template <class Kind>
 class LoadedModel {
  public:

@@ -17,9 +17,9 @@ namespace {
 bool would_be_one_word(const Codec& codec, TokenId left, TokenId right) {
   const std::array tokens = {std::string(codec.vocabulary().token(left)),
                              std::string(codec.vocabulary().token(right))};
-  const std::size_t seam = codec.decode(std::span(tokens).first(1)).size();
+  const std::size_t boundary = codec.decode(std::span(tokens).first(1)).size();
   const std::string both = codec.decode(tokens);
-  return seam < both.size() && is_inside_word(both, seam);
+  return boundary < both.size() && is_inside_word(both, boundary);
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ SegmentCodec::SegmentCodec(Segment& segment, const Model& model, const DecodingO
 EncodedText SegmentCodec::encode_term(const std::string& text) const {
   EncodedText term = target_.encode(text);
   if (term.ids.empty()) return {{kUnknown}, {std::string(kSpecialTokens[kUnknown])}};
-  // In a script without spaces, a term inside a sentence has no word mark.
+  // In Chinese and Japanese, a term inside a sentence does not start with SentencePiece's "▁".
   if (!is_cjk(character_at(text, 0)) || !term.tokens[0].starts_with(kWordMark)) return term;
   std::string rest = term.tokens[0].substr(kWordMark.size());
   if (rest.empty() && term.ids.size() > 1) {
@@ -61,11 +61,11 @@ SearchQuery SegmentCodec::query(Index id) const {
         {terms_[i].ids, first - source_tokens_.begin(), end - source_tokens_.begin()});
   }
   if (!terms_.empty() && target_.tokenizer().splits_words())
-    constraints.are_glued = [&codec = target_](TokenId left, TokenId right) {
+    constraints.joins_word = [&codec = target_](TokenId left, TokenId right) {
       return would_be_one_word(codec, left, right);
     };
   if (!terms_.empty())
-    constraints.is_wordlike = [&codec = target_](TokenId id) {
+    constraints.has_letter = [&codec = target_](TokenId id) {
       return has_letter(codec.vocabulary().token(id));
     };
   return {std::move(constraints), segment_.sentence.needs_alignment, segment_.random,
@@ -89,15 +89,15 @@ std::vector<std::string> SegmentCodec::tokens_of(const Hypothesis& hypothesis) c
                             ? replacement_for(segment_.source.tokens[hypothesis.alignments[t]])
                             : std::string(target_.vocabulary().token(word)));
   }
-  // What was given is written as it was, also where the vocabulary lacks it.
+  // The prefix and forced terms keep their own tokens, even those that the vocabulary lacks.
   std::ranges::copy(prefix_.tokens, tokens.begin());
   for (std::size_t i = 0; i < terms_.size(); ++i)
-    if (const TermPlace& place = hypothesis.terms[i]; place.is_spelled)
+    if (const TermPlace& place = hypothesis.terms[i]; place.is_forced)
       std::ranges::copy(terms_[i].tokens, tokens.begin() + place.first);
 
   const Index count = std::ssize(target_.features());
   for (Index t = 0; t < std::ssize(tokens); ++t) {
-    // The last word of a translation that was cut off has no later step.
+    // Features may lag one step behind words. A truncated translation lacks that last step.
     const Index step =
         std::min(t + (target_.features_lag() ? 1 : 0), std::ssize(hypothesis.features) - 1);
     for (Index f = 0; f < count; ++f) {
@@ -109,7 +109,7 @@ std::vector<std::string> SegmentCodec::tokens_of(const Hypothesis& hypothesis) c
   return tokens;
 }
 
-// A token ends where the text up to it does. It starts where the one before ends.
+// The byte span of each token in the decoded text, which has `length` bytes.
 std::vector<TextSpan> SegmentCodec::places_of(std::span<const std::string> tokens,
                                               std::size_t length) const {
   std::vector<TextSpan> places(tokens.size());
@@ -118,8 +118,8 @@ std::vector<TextSpan> SegmentCodec::places_of(std::span<const std::string> token
   return places;
 }
 
-// Each term takes its place as it was given: a tokenizer may have changed even one that was
-// spelled.
+// Writes each term's exact text over its tokens, which the tokenizer may have normalised, and
+// shifts the spans of the later tokens.
 void SegmentCodec::place_terms(const Hypothesis& hypothesis, std::vector<TextSpan>& places,
                                Translation& translation) const {
   std::vector<std::size_t> order(terms_.size());
@@ -136,7 +136,10 @@ void SegmentCodec::place_terms(const Hypothesis& hypothesis, std::vector<TextSpa
     text.replace(place.begin, place.size(), term);
     TextSpan& written = translation.terms[i] = {place.begin, place.begin + term.size()};
     if (is_inside_word(text, written.end)) text.insert(written.end, " ");
-    if (is_inside_word(text, written.begin)) text.insert(written.begin++, " "), ++written.end;
+    if (is_inside_word(text, written.begin)) {
+      text.insert(written.begin, " ");
+      written = {written.begin + 1, written.end + 1};
+    }
     const auto moved = [&](std::size_t position) {
       return position > place.end ? position + text.size() - old_size : written.end;
     };

@@ -6,8 +6,8 @@
 
 namespace onmt {
 
-// Between one segment's text and the ids that search works with, in both directions. It refers to
-// its arguments.
+// Turns a segment into a search query, and each hypothesis back into text. The constructor's
+// arguments must outlive the codec.
 class SegmentCodec {
  public:
   SegmentCodec(Segment& segment, const Model& model, const DecodingOptions& options);
@@ -32,7 +32,7 @@ class SegmentCodec {
   const DecodingOptions& options_;
   EncodedText prefix_;
   std::vector<EncodedText> terms_;
-  std::vector<TextSpan> source_tokens_;  // Only with terms or alignment.
+  std::vector<TextSpan> source_tokens_;  // Byte spans; only with terms or alignment.
 };
 
 }  // namespace onmt

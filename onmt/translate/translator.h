@@ -10,31 +10,32 @@
 
 namespace onmt {
 
-// Where a Translator gets its work. Several may share one, from their own threads.
+// The source of a Translator's segments. Translators on several threads may share one feed.
 class SegmentFeed {
  public:
   virtual ~SegmentFeed() = default;
-  // Null if none is waiting now. A segment lasts until it is answered.
+  // Null if no segment is waiting. A segment must live until it is answered.
   virtual Segment* next() = 0;
-  // Exactly n_best translations; those of an empty source are empty. None if it was cancelled.
+  // Gets exactly n_best translations, or none if the segment was cancelled.
   virtual void answer(Segment& segment, std::vector<Translation> n_best) = 0;
   virtual bool is_cancelled(const Segment& /*segment*/) const { return false; }
 };
 
-// Search on one back end. On the CPU, the models may belong to another one.
+// Runs beam search on one back end. On the CPU, the models may belong to another back end.
 class Translator {
  public:
   Translator(Backend& backend, const Ensemble& ensemble, const DecodingOptions& options);
   Translator(const TranslationModel& model, const DecodingOptions& options)
       : Translator(model.backend(), {{&model}}, options) {}
 
-  // Returns when the feed is empty and all that it gave is answered.
+  // Returns when the feed is empty and every segment taken from it is answered.
   void run(SegmentFeed& feed, Index batch_size);
 
-  // In the order asked.
+  // Returns the n-best list of each source.
   std::vector<std::vector<Translation>> translate(std::span<const EncodedText> sources,
                                                   Index batch_size);
-  // By the translation models, over all words. Nothing for a pair whose source is empty.
+  // Scores the targets without shortlist or language model. A pair with an empty source gets no
+  // score.
   std::vector<std::optional<PairScore>> score(std::span<const EncodedText> sources,
                                               std::span<const EncodedText> targets,
                                               Index batch_size);

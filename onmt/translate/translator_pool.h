@@ -14,7 +14,7 @@
 
 namespace onmt {
 
-// Which models translate, and in what form.
+// Which models translate, and whether they use int8 weights and a shortlist.
 struct EnsembleOptions {
   enum class ShortlistUse { if_stored, yes, no };
 
@@ -28,7 +28,7 @@ struct EnsembleFiles {
   explicit EnsembleFiles(const EnsembleOptions& options);
 
   std::vector<std::string> paths() const;
-  // Throws if another program has written into one of them.
+  // Throws if another program has written into one of the files.
   void check_unchanged() const;
 
   EnsembleOptions options;
@@ -36,8 +36,9 @@ struct EnsembleFiles {
   std::optional<ModelFile> language_model;
 };
 
-// A Translator for each GPU or CPU thread; they take sentences as they have room. CPU threads share
-// the weights and never wait for each other. A lone sentence has them all instead, in each product.
+// One Translator for each GPU or CPU thread; each takes segments as its batch has room. CPU threads
+// share the weights and never wait for each other. With fewer segments than threads, or a batch
+// size of 1, one Translator uses all threads for each matrix product instead.
 class TranslatorPool {
  public:
   TranslatorPool(const EnsembleFiles& files, DeviceOptions device, const DecodingOptions& decoding);
@@ -48,7 +49,7 @@ class TranslatorPool {
   Index size() const { return std::ssize(workers_); }
   Translator& worker(Index number) { return workers_[number]; }
 
-  // Calls `on_ready` for the jobs in their order, each as soon as it can, and one at a time.
+  // Calls `on_ready` for each job, in order, as soon as the job is answered. Calls never overlap.
   void translate(std::span<TextJob> jobs, Index batch_size, FunctionRef<void(Index job)> on_ready);
   std::vector<std::optional<PairScore>> score(std::span<const EncodedText> sources,
                                               std::span<const EncodedText> targets,

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <utility>
 
 #include "onmt/base/unicode.h"
 #include "onmt/documents/characters.h"
@@ -12,7 +11,8 @@
 namespace onmt {
 namespace {
 
-// For each token, the first word that ends after its start. A lone word mark so goes with its word.
+// For each token, the first word that ends after the token starts. So a lone "▁" joins the next
+// word.
 std::vector<Index> words_of_tokens(std::span<const TextSpan> tokens,
                                    std::span<const TextSpan> words) {
   std::vector<Index> numbers;
@@ -23,7 +23,7 @@ std::vector<Index> words_of_tokens(std::span<const TextSpan> tokens,
   return numbers;
 }
 
-// Calls visit(word) for those that a token covers: at least its first.
+// Calls visit(word) for the word `first`, and for each later word that the token overlaps.
 template <class Visit>
 void for_each_word(const TextSpan& token, Index first, std::span<const TextSpan> words,
                    const Visit& visit) {
@@ -38,12 +38,12 @@ std::vector<TextSpan> words_in(std::string_view text) {
   std::size_t position = 0;
   bool is_open = false;
   for_each_character(text, [&](std::string_view bytes) {
-    const bool continues =
-        std::exchange(is_open, is_word_character(character_at(bytes, 0))) && is_open;
-    if (continues)
+    const bool is_letter = is_word_character(character_at(bytes, 0));
+    if (is_open && is_letter)
       words.back().end += bytes.size();
     else if (!is_blank(bytes))
       words.push_back({position, position + bytes.size()});
+    is_open = is_letter;
     position += bytes.size();
   });
   return words;
@@ -59,8 +59,8 @@ std::string display_word(TextSpan word, std::string_view text, const Sentence& s
   return std::string(word.of(text));
 }
 
-// A token may be spelled otherwise than its text: in another case, or normalised. It then takes as
-// many characters as it has, and a later one finds the place again.
+// A token may differ from the text, by case or normalisation. Such a token covers as many
+// characters as it has, and the next exact match corrects the position.
 std::vector<TextSpan> find_tokens(std::span<const std::string> tokens, std::string_view text,
                                   const Tokenizer& tokenizer) {
   constexpr std::size_t kMaxSkipped = 12;
@@ -111,7 +111,7 @@ void align_words(const Hypothesis& hypothesis, std::span<const TextSpan> source_
       const std::vector<float>& weights = hypothesis.soft_alignment[t];
       for (std::size_t s = 0; s < weights.size(); ++s)
         for_each_word(source_tokens[s], first_sources[s], sources, [&](Index source) {
-          // Of a token such as "dog.", the word has more claim than the mark.
+          // Within a token such as "dog.", the longer word gets more of the weight.
           translation.weights[target * width + source] +=
               weights[s] * float(std::min(sources[source].size(), source_tokens[s].size()) + 1) /
               float(source_tokens[s].size() + 1);
@@ -120,7 +120,7 @@ void align_words(const Hypothesis& hypothesis, std::span<const TextSpan> source_
 
   for (Index target = 0; target < std::ssize(targets); ++target) {
     const std::span row(&translation.weights[target * width], width);
-    // A term's words translate its source, wherever the model was looking.
+    // A term's words align with the term's source, whatever the attention says.
     for (std::size_t i = 0; i < sentence.terms.size(); ++i)
       for (Index s = 0; s < width && targets[target].overlaps(translation.terms[i]); ++s)
         row[s] = sources[s].overlaps(sentence.terms[i].source) ? row[s] + 1e-3F : 1e-9F;

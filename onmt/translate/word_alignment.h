@@ -1,4 +1,4 @@
-// From the tokens that a model sees to the words that people do.
+// Turns the model's attention between tokens into an alignment between words.
 #pragma once
 
 #include <span>
@@ -14,7 +14,7 @@ namespace onmt {
 std::string display_word(TextSpan word, std::string_view text, const Sentence& sentence,
                          FunctionRef<TextSpan(std::size_t term)> span_of);
 
-// Where each token stands in the text that it was split from, or joined into.
+// The byte span of each token in the text that it was split from.
 std::vector<TextSpan> find_tokens(std::span<const std::string> tokens, std::string_view text,
                                   const Tokenizer& tokenizer);
 

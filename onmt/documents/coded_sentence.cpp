@@ -1,4 +1,4 @@
-#include "onmt/documents/sentence_frame.h"
+#include "onmt/documents/coded_sentence.h"
 
 #include <algorithm>
 
@@ -8,7 +8,8 @@
 namespace onmt {
 namespace {
 
-// Hands out, in turn, the stand-ins that a text lacks.
+// A stand-in is a number that the model sees in place of a placeholder or an address. This class
+// hands out numbers that do not occur in a text, and reuses them if it runs out.
 class StandIns {
  public:
   StandIns(const std::vector<std::string>& offered, std::string text)
@@ -43,7 +44,7 @@ void append_normalized(std::string_view piece, std::string& text) {
   if (inner.end < piece.size() && !text.ends_with(' ')) text += ' ';
 }
 
-// What a stand-in must differ from: the sentence, and the targets of its terms.
+// The text that a stand-in must not occur in: the sentence, and the targets of its glossary terms.
 std::string text_and_targets(std::string_view plain, const PassageOptions& options) {
   std::string text = to_nfc(with_single_spaces(plain));
   if (options.glossary)
@@ -61,40 +62,40 @@ void add_glossary_terms(const Glossary& glossary, Sentence& sentence) {
 
 }  // namespace
 
-FramedSentence frame_sentence(const MarkedText& text, TextSpan span, TextSpan marks,
-                              const PassageOptions& options) {
-  FramedSentence framed;
-  std::string& plain = framed.sentence.text;
+CodedSentence extract_sentence(const CodedText& text, TextSpan span, TextSpan codes,
+                               const PassageOptions& options) {
+  CodedSentence part;
+  std::string& plain = part.sentence.text;
   StandIns stand_ins(options.stand_ins,
-                     marks.size() > 0 ? text_and_targets(span.of(text.plain), options) : "");
+                     codes.size() > 0 ? text_and_targets(span.of(text.plain), options) : "");
   std::size_t done = span.begin;
-  for (std::size_t m = marks.begin; m < marks.end; ++m) {
-    Mark& mark = framed.marks.emplace_back(text.marks[m]);
-    append_normalized(TextSpan{done, mark.span.begin}.of(text.plain), plain);
-    done = mark.span.end;
-    const bool has_partner = mark.partner >= marks.begin && mark.partner < marks.end;
-    mark.partner = has_partner ? mark.partner - marks.begin : Mark::kNone;
-    if (!mark.is_term()) {
-      mark.span = {plain.size(), plain.size()};
-      if (mark.kind == Mark::Kind::space) append_normalized(" ", plain);
-      framed.sentence.needs_alignment = true;
+  for (std::size_t m = codes.begin; m < codes.end; ++m) {
+    InlineCode& code = part.codes.emplace_back(text.codes[m]);
+    append_normalized(TextSpan{done, code.span.begin}.of(text.plain), plain);
+    done = code.span.end;
+    const bool has_partner = code.partner >= codes.begin && code.partner < codes.end;
+    code.partner = has_partner ? code.partner - codes.begin : InlineCode::kNone;
+    if (!code.is_term()) {
+      code.span = {plain.size(), plain.size()};
+      if (code.kind == InlineCode::Kind::space) append_normalized(" ", plain);
+      part.sentence.needs_alignment = true;
       continue;
     }
     // A stand-in has to be a word of its own.
-    const bool is_opaque = mark.kind == Mark::Kind::opaque;
-    const std::string target = is_opaque ? stand_ins.next() : to_nfc(mark.span.of(text.plain));
-    mark.touches_left = is_opaque && is_word_character(character_before(plain, plain.size()));
-    mark.touches_right =
-        is_opaque && done < span.end && is_word_character(character_at(text.plain, done));
-    if (mark.touches_left) plain += ' ';
-    mark.span = {plain.size(), plain.size() + target.size()};
+    const bool is_placeholder = code.kind == InlineCode::Kind::placeholder;
+    const std::string target = is_placeholder ? stand_ins.next() : to_nfc(code.span.of(text.plain));
+    code.touches_left = is_placeholder && is_word_character(character_before(plain, plain.size()));
+    code.touches_right =
+        is_placeholder && done < span.end && is_word_character(character_at(text.plain, done));
+    if (code.touches_left) plain += ' ';
+    code.span = {plain.size(), plain.size() + target.size()};
     plain += target;
-    if (mark.touches_right) plain += ' ';
-    framed.sentence.terms.push_back({mark.span, target, mark.original});
+    if (code.touches_right) plain += ' ';
+    part.sentence.terms.push_back({code.span, target, code.original});
   }
   append_normalized(TextSpan{done, span.end}.of(text.plain), plain);
-  if (options.glossary) add_glossary_terms(*options.glossary, framed.sentence);
-  return framed;
+  if (options.glossary) add_glossary_terms(*options.glossary, part.sentence);
+  return part;
 }
 
 }  // namespace onmt

@@ -1,4 +1,4 @@
-#include "onmt/documents/marked_text.h"
+#include "onmt/documents/coded_text.h"
 
 #include <unicode/uchar.h>
 
@@ -13,9 +13,9 @@
 namespace onmt {
 namespace {
 
-using Kind = Mark::Kind;
+using Kind = InlineCode::Kind;
 
-constexpr std::string_view kOpaqueWord = "Xxx";  // To the sentence splitter, it is a name.
+constexpr std::string_view kDummyWord = "Xxx";  // The sentence splitter takes this for a name.
 constexpr std::string_view kVoidElements = " area base br col embed hr img input link meta wbr ";
 constexpr std::string_view kBlockElements =
     " address article aside blockquote body br caption dd div dl dt figcaption figure footer form "
@@ -24,8 +24,8 @@ constexpr std::string_view kBlockElements =
 
 class SpanScanner {
  public:
-  SpanScanner(std::string_view text, const Protection& protect, MarkedText& result)
-      : text_(text), protect_(protect), plain_(result.plain), marks_(result.marks) {
+  SpanScanner(std::string_view text, const Protection& protect, CodedText& result)
+      : text_(text), protect_(protect), plain_(result.plain), codes_(result.codes) {
     while (at_ < text_.size())
       if (!take_span()) take_byte();
     result.escaping = {.tag_starts = has_tag_ || has_entity_,
@@ -37,8 +37,8 @@ class SpanScanner {
   bool take_span() {
     const char c = text_[at_];
     if (protect_.tags && ((c == '<' && take_tag()) || (c == '&' && take_entity()))) return true;
-    if (protect_.urls && take_opaque(address_length(text_, at_))) return true;
-    if (protect_.placeholders && take_opaque(placeholder_length(text_, at_))) return true;
+    if (protect_.urls && take_placeholder(address_length(text_, at_))) return true;
+    if (protect_.placeholders && take_placeholder(placeholder_length(text_, at_))) return true;
     return (c == '\n' || c == '\r') && take_wrapping();
   }
 
@@ -49,32 +49,32 @@ class SpanScanner {
   }
 
   bool add(Kind kind, std::size_t length, std::string_view plain = "") {
-    marks_.push_back({kind,
+    codes_.push_back({kind,
                       std::string(text_.substr(at_, length)),
                       {plain_.size(), plain_.size() + plain.size()}});
-    marks_.back().stands_alone = kind == Kind::empty_tag && character_before(text_, at_) == ' ' &&
+    codes_.back().stands_alone = kind == Kind::empty_tag && character_before(text_, at_) == ' ' &&
                                  character_at(text_, at_ + length) == ' ';
     plain_ += plain;
     at_ += length;
     return true;
   }
 
-  // Those that touch, or nearly, as in "%d:%02d", are one.
-  bool take_opaque(std::size_t length) {
+  // Placeholders that touch, or nearly touch as in "%d:%02d", become one code.
+  bool take_placeholder(std::size_t length) {
     if (length == 0) return false;
-    if (marks_.empty() || marks_.back().kind != Kind::opaque)
-      return add(Kind::opaque, length, kOpaqueWord);
-    Mark& last = marks_.back();
+    if (codes_.empty() || codes_.back().kind != Kind::placeholder)
+      return add(Kind::placeholder, length, kDummyWord);
+    InlineCode& last = codes_.back();
     const std::string_view between = std::string_view(plain_).substr(last.span.end);
     if (!between.empty() && !is_listed(between, " . , : / - _ x "))
-      return add(Kind::opaque, length, kOpaqueWord);
+      return add(Kind::placeholder, length, kDummyWord);
     last.original.append(between).append(text_.substr(at_, length));
     plain_.resize(last.span.end);
     at_ += length;
     return true;
   }
 
-  // The length up to the end of `closer`, in any case, or zero.
+  // The length up to the end of `closer`, ignoring case. Zero if the text lacks it.
   std::size_t length_through(const std::string& closer, std::size_t from) {
     if (absent_.contains(closer)) return 0;
     const auto found = std::ranges::search(text_.substr(at_ + from), closer, {}, [](char c) {
@@ -100,20 +100,20 @@ class SpanScanner {
                     : Kind::start_tag;
     if (kind == Kind::start_tag && is_listed(name, " code script style "))
       if (const std::size_t whole = length_through("</" + name + ">", length); whole > 0) {
-        if (name == "code") return take_opaque(whole);
+        if (name == "code") return take_placeholder(whole);
         kind = Kind::empty_tag;
         length = whole;
       }
     add(kind, length);
-    marks_.back().ends_sentence = is_listed(name, kBlockElements);
+    codes_.back().ends_sentence = is_listed(name, kBlockElements);
     if (kind != Kind::empty_tag) pair_up(name);
     return true;
   }
 
   // An end tag leaves unpaired whatever was opened after its start tag.
   void pair_up(const std::string& name) {
-    const std::size_t index = marks_.size() - 1;
-    if (marks_[index].kind == Kind::start_tag) {
+    const std::size_t index = codes_.size() - 1;
+    if (codes_[index].kind == Kind::start_tag) {
       open_.emplace_back(name, index);
       ++open_counts_[name];
       return;
@@ -123,8 +123,8 @@ class SpanScanner {
       open_.pop_back();
       --open_counts_[open_name];
       if (open_name != name) continue;
-      marks_[start].partner = index;
-      marks_[index].partner = start;
+      codes_[start].partner = index;
+      codes_[index].partner = start;
       return;
     }
   }
@@ -134,19 +134,19 @@ class SpanScanner {
     if (length == 0) return false;
     has_entity_ = true;
     const std::string meaning = entity_text(text_.substr(at_, length));
-    if (meaning.empty()) return take_opaque(length);
+    if (meaning.empty()) return take_placeholder(length);
     if (is_blank(meaning)) return add(Kind::space, length, " ");
     if (meaning == "\u00AD") return add(Kind::empty_tag, length);
     const bool is_apostrophe = is_listed(meaning, " ' ’ ") &&
                                is_word_character(character_before(plain_, plain_.size())) &&
                                is_word_character(character_at(text_, at_ + length));
-    if (!has_letter(meaning) && !is_apostrophe) return add(Kind::sign, length, meaning);
-    plain_ += meaning;  // It spells a word, which has to be translated.
+    if (!has_letter(meaning) && !is_apostrophe) return add(Kind::entity, length, meaning);
+    plain_ += meaning;  // The entity is part of a word, which has to be translated.
     at_ += length;
     return true;
   }
 
-  // A line that was wrapped in the middle of a sentence.
+  // Takes a line break that wraps a line in the middle of a sentence.
   bool take_wrapping() {
     SyntaxCursor line_end(text_, at_);
     line_end.take("\r");
@@ -159,7 +159,7 @@ class SpanScanner {
   std::string_view text_;
   Protection protect_;
   std::string& plain_;
-  std::vector<Mark>& marks_;
+  std::vector<InlineCode>& codes_;
   std::size_t at_ = 0;
   std::set<std::string> absent_;  // Closers that the rest of the text lacks.
   std::vector<std::pair<std::string, std::size_t>> open_;
@@ -172,7 +172,7 @@ class SpanScanner {
 
 }  // namespace
 
-MarkedText::MarkedText(std::string_view text, const Protection& protect) {
+CodedText::CodedText(std::string_view text, const Protection& protect) {
   const SpanScanner scanner(text, protect, *this);
 }
 

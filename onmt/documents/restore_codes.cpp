@@ -1,23 +1,24 @@
-// Puts originals in place of their stand-ins, and tags around the words.
+// Puts a sentence's inline codes into its translation: each protected span replaces its stand-in
+// (the number that the model saw instead), and tags go around the aligned words.
 #include <algorithm>
 #include <set>
 
 #include "onmt/base/error.h"
 #include "onmt/documents/characters.h"
-#include "onmt/documents/sentence_frame.h"
+#include "onmt/documents/coded_sentence.h"
 #include "onmt/documents/span_syntax.h"
 #include "onmt/documents/tag_placement.h"
 
 namespace onmt {
 namespace {
 
-// A part of the translation that gives way to a mark, or to nothing.
-struct MarkSlot {
+// A span of the translation that a code replaces, or that is deleted.
+struct CodeSlot {
   TextSpan span;
-  std::size_t mark = Mark::kNone;
+  std::size_t code = InlineCode::kNone;
 };
 
-// Not as a part of a word, or of a number such as 71.5.
+// Where `word` occurs, other than inside a word or a number such as 71.5.
 std::vector<TextSpan> whole_occurrences(std::string_view word, std::string_view text) {
   const auto is_inside_number = [&](std::size_t sign) {
     return sign > 0 && sign + 1 < text.size() && (text[sign] == '.' || text[sign] == ',') &&
@@ -43,15 +44,16 @@ std::vector<TextSpan> in_text_order(std::vector<TextSpan> spans) {
   return spans;
 }
 
-// Copies of stand-ins that the model wrote besides those of the terms.
-std::vector<TextSpan> stray_stand_ins(const Sentence& sentence, const std::vector<Mark>& marks,
+// Extra copies of stand-ins that the model wrote. They are deleted.
+std::vector<TextSpan> stray_stand_ins(const Sentence& sentence,
+                                      const std::vector<InlineCode>& codes,
                                       const AlignedText& translation) {
   std::set<std::string_view> stand_ins;
   std::vector<TextSpan> in_source;
-  for (const Mark& mark : marks) {
-    if (mark.kind != Mark::Kind::opaque) continue;
-    stand_ins.insert(mark.span.of(sentence.text));
-    in_source.push_back(mark.span);
+  for (const InlineCode& code : codes) {
+    if (code.kind != InlineCode::Kind::placeholder) continue;
+    stand_ins.insert(code.span.of(sentence.text));
+    in_source.push_back(code.span);
   }
   const std::vector<TextSpan> terms = in_text_order(translation.terms);
   std::vector<TextSpan> strays;
@@ -64,7 +66,7 @@ std::vector<TextSpan> stray_stand_ins(const Sentence& sentence, const std::vecto
   return in_text_order(std::move(strays));
 }
 
-// Gives unnumbered placeholders their places from left to right.
+// Placeholders such as %s get their values by position, so they keep the order of the source.
 void keep_arguments_in_order(const Sentence& sentence, AlignedText& translation) {
   std::vector<std::size_t> unnumbered;
   std::vector<TextSpan> places;
@@ -77,21 +79,22 @@ void keep_arguments_in_order(const Sentence& sentence, AlignedText& translation)
   for (std::size_t k = 0; k < places.size(); ++k) translation.terms[unnumbered[k]] = places[k];
 }
 
-// Tags may hold arguments too. If those got out of order, all marks fill the slots in source order.
-void keep_tags_with_arguments_in_order(const std::vector<Mark>& marks,
-                                       std::vector<MarkSlot>& slots) {
+// Tags may hold such placeholders too. If their order has changed, all codes go in source order.
+void keep_tags_with_arguments_in_order(const std::vector<InlineCode>& codes,
+                                       std::vector<CodeSlot>& slots) {
   std::vector<std::size_t> arguments;
-  for (const MarkSlot& slot : slots)
-    if (slot.mark != Mark::kNone && holds_unnumbered_placeholder(marks[slot.mark].original))
-      arguments.push_back(slot.mark);
+  for (const CodeSlot& slot : slots)
+    if (slot.code != InlineCode::kNone && holds_unnumbered_placeholder(codes[slot.code].original))
+      arguments.push_back(slot.code);
   if (std::ranges::is_sorted(arguments)) return;
   std::size_t next = 0;
-  for (MarkSlot& slot : slots)
-    if (slot.mark != Mark::kNone) slot.mark = next++;
+  for (CodeSlot& slot : slots)
+    if (slot.code != InlineCode::kNone) slot.code = next++;
 }
 
-// Takes back the space that parted a stand-in from a word, if the word came through unchanged.
-TextSpan rejoined(TextSpan place, std::string_view target, const Mark& mark,
+// Widens `place` over the space that was put between a stand-in and a word, if the word is
+// unchanged.
+TextSpan rejoined(TextSpan place, std::string_view target, const InlineCode& code,
                   std::string_view source) {
   const auto word_after = [](std::string_view text, std::size_t at) {
     SyntaxCursor cursor(text, at);
@@ -104,31 +107,31 @@ TextSpan rejoined(TextSpan place, std::string_view target, const Mark& mark,
     return word.of(text);
   };
   const auto agree = [](std::string_view a, std::string_view b) { return !a.empty() && a == b; };
-  if (mark.touches_right && agree(word_after(target, place.end), word_after(source, mark.span.end)))
+  if (code.touches_right && agree(word_after(target, place.end), word_after(source, code.span.end)))
     ++place.end;
-  if (mark.touches_left &&
-      agree(word_before(target, place.begin), word_before(source, mark.span.begin)))
+  if (code.touches_left &&
+      agree(word_before(target, place.begin), word_before(source, code.span.begin)))
     --place.begin;
   return place;
 }
 
-std::vector<MarkSlot> slots_of(const Sentence& sentence, const std::vector<Mark>& marks,
+std::vector<CodeSlot> slots_of(const Sentence& sentence, const std::vector<InlineCode>& codes,
                                const AlignedText& translation) {
-  const std::vector<TextSpan> strays = stray_stand_ins(sentence, marks, translation);
-  std::vector<MarkSlot> slots;
+  const std::vector<TextSpan> strays = stray_stand_ins(sentence, codes, translation);
+  std::vector<CodeSlot> slots;
   if (sentence.needs_alignment) {
     std::vector<std::size_t> cuts;
-    cuts.reserve(marks.size());
-    for (const Mark& mark : marks) cuts.push_back(mark.span.begin);
+    cuts.reserve(codes.size());
+    for (const InlineCode& code : codes) cuts.push_back(code.span.begin);
     const WordLinks links(sentence, translation, cuts, strays);
-    for (const PlacedTag& tag : place_tags(sentence.text, marks, links))
-      slots.push_back({{tag.position, tag.position}, tag.mark});
+    for (const PlacedTag& tag : place_tags(sentence.text, codes, links))
+      slots.push_back({{tag.position, tag.position}, tag.code});
   }
-  for (std::size_t m = 0, term = 0; m < marks.size(); ++m) {
-    if (!marks[m].is_term()) continue;
+  for (std::size_t m = 0, term = 0; m < codes.size(); ++m) {
+    if (!codes[m].is_term()) continue;
     while (sentence.terms[term].original.empty()) ++term;
     slots.push_back(
-        {rejoined(translation.terms[term++], translation.text, marks[m], sentence.text), m});
+        {rejoined(translation.terms[term++], translation.text, codes[m], sentence.text), m});
   }
   for (TextSpan stray : strays) {
     if (character_before(translation.text, stray.begin) == ' ')
@@ -137,36 +140,36 @@ std::vector<MarkSlot> slots_of(const Sentence& sentence, const std::vector<Mark>
       ++stray.end;
     slots.push_back({stray});
   }
-  std::ranges::stable_sort(slots, {}, [&](const MarkSlot& slot) {
-    // A term counts from its first letter, since a tag may stand after the space that it took back.
+  std::ranges::stable_sort(slots, {}, [&](const CodeSlot& slot) {
+    // Sort a term by its first letter, since a tag may follow the space that its slot includes.
     const bool took_space = slot.span.size() > 0 && translation.text[slot.span.begin] == ' ';
-    return slot.span.begin + (took_space && slot.mark != Mark::kNone ? 1 : 0);
+    return slot.span.begin + (took_space && slot.code != InlineCode::kNone ? 1 : 0);
   });
-  keep_tags_with_arguments_in_order(marks, slots);
+  keep_tags_with_arguments_in_order(codes, slots);
   return slots;
 }
 
 }  // namespace
 
-std::string restore_marks(const Sentence& sentence, const std::vector<Mark>& marks,
+std::string restore_codes(const Sentence& sentence, const std::vector<InlineCode>& codes,
                           AlignedText translation, const Escaping& escaping) {
   const std::string_view text = translation.text;
-  if (!marks.empty()) {
+  if (!codes.empty()) {
     require(translation.terms.size() == sentence.terms.size(), "a translation lacks a term");
     keep_arguments_in_order(sentence, translation);
   }
   std::string output;
   std::size_t done = 0;
-  for (const MarkSlot& slot :
-       marks.empty() ? std::vector<MarkSlot>() : slots_of(sentence, marks, translation)) {
+  for (const CodeSlot& slot :
+       codes.empty() ? std::vector<CodeSlot>() : slots_of(sentence, codes, translation)) {
     escaping.append(text, {done, slot.span.begin}, output);
     done = std::max(done, slot.span.end);
-    if (slot.mark == Mark::kNone) continue;
-    const Mark& mark = marks[slot.mark];
-    const bool needs_space = mark.stands_alone && output.ends_with(' ');
-    output += mark.original;
+    if (slot.code == InlineCode::kNone) continue;
+    const InlineCode& code = codes[slot.code];
+    const bool needs_space = code.stands_alone && output.ends_with(' ');
+    output += code.original;
     if (needs_space) output += ' ';
-    if (mark.kind == Mark::Kind::space && character_at(text, done) == ' ') ++done;
+    if (code.kind == InlineCode::Kind::space && character_at(text, done) == ' ') ++done;
   }
   escaping.append(text, {done, text.size()}, output);
   return output;

@@ -1,0 +1,25 @@
+// One sentence of a CodedText: the plain text that the model gets, and the inline codes to put
+// back.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "onmt/documents/coded_text.h"
+
+namespace onmt {
+
+struct CodedSentence {
+  Sentence sentence;
+  std::vector<InlineCode> codes;  // Spans refer to the sentence, and partners to this list.
+};
+
+// `span` is the sentence's span in the plain text, and `codes` is the index range of its codes.
+CodedSentence extract_sentence(const CodedText& text, TextSpan span, TextSpan codes,
+                               const PassageOptions& options);
+
+// Returns the translation with the sentence's codes put back.
+std::string restore_codes(const Sentence& sentence, const std::vector<InlineCode>& codes,
+                          AlignedText translation, const Escaping& escaping);
+
+}  // namespace onmt
