@@ -1,5 +1,5 @@
 # libonmt, the public C++ library. It exports what onmt.h declares, and nothing else.
-add_library(onmt_shared SHARED call.cpp jobs.cpp language_model.cpp tagger.cpp translator.cpp)
+add_library(onmt_shared SHARED call.cpp jobs.cpp tagger_and_lm.cpp translator.cpp)
 target_link_libraries(onmt_shared PRIVATE onmt_program onmt_train onmt_commands)
 onmt_join_sources(onmt_shared)
 target_compile_definitions(onmt_shared PRIVATE ONMT_BUILDS_LIBRARY)

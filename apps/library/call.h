@@ -52,8 +52,7 @@ auto guarded(const std::stop_token& stop, const Body& body) {
 }
 
 v1::Options with_model(const v1::Value& model, v1::Options options);
-// Replaces the option `config` by the file's options, so that later changes to the file do not
-// count.
+// Replaces the option `config` by the file's options, so later edits to the file have no effect.
 v1::Options with_config_read(v1::Options options);
 
 // Locks the mutex. Throws if this call is stopped while it waits.

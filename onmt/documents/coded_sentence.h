@@ -1,5 +1,4 @@
-// One sentence of a CodedText: the plain text that the model gets, and the inline codes to put
-// back.
+// One sentence of a text: the plain text for the model, and the inline codes (markup) to put back.
 #pragma once
 
 #include <string>

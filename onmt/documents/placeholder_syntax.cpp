@@ -95,8 +95,7 @@ std::size_t url_length(std::string_view text, std::size_t at) {
     const std::string_view rest = text.substr(end);
     const char32_t c = character_at(text, end);
     brackets += c == '(' || c == '[' ? 1 : c == ')' || c == ']' ? -1 : 0;
-    // Chinese or Japanese prose may follow without a space, so such characters count only after /
-    // or =.
+    // Chinese or Japanese prose may follow without a space, so it counts only after / or =.
     const char32_t previous = character_before(text, end);
     const bool is_prose = is_cjk(c) && !is_cjk(previous) && previous != '/' && previous != '=';
     if (brackets < 0 || c <= ' ' || c == '<' || c == '>' || c == '"' || is_prose ||

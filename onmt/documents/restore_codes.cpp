@@ -92,8 +92,7 @@ void keep_tags_with_arguments_in_order(const std::vector<InlineCode>& codes,
     if (slot.code != InlineCode::kNone) slot.code = next++;
 }
 
-// Widens `place` over the space that was put between a stand-in and a word, if the word is
-// unchanged.
+// Widens `place` over the space that was added beside a stand-in, if the next word is unchanged.
 TextSpan rejoined(TextSpan place, std::string_view target, const InlineCode& code,
                   std::string_view source) {
   const auto word_after = [](std::string_view text, std::size_t at) {

@@ -63,8 +63,8 @@ std::vector<TokenId> Beam::words_up_to(Index node) const {
   return words;
 }
 
-// Adds the attention to the coverage, and returns the coverage penalty of Wu et al. (2016): beta *
-// sum(log(min(attention so far, 1))).
+// Adds the attention to the coverage, and returns the coverage penalty of Wu et al. (2016):
+// beta * sum(log(min(attention so far, 1))).
 double Beam::add_coverage(Live& hypothesis, const float* attention) const {
   double sum = 0;
   for (Index s = 0; s < source_length_; ++s) {

@@ -37,8 +37,7 @@ class Batcher {
   // Finishes all requests.
   ~Batcher();
 
-  // Throws an HttpError if the queue is full. Otherwise the client gets a reply, unless it
-  // disconnects.
+  // Throws an HttpError if the queue is full. Otherwise a client that stays gets a reply.
   void submit(QueuedRequest request);
 
  private:

@@ -1,5 +1,4 @@
-#include "onmt/serve/libre_api.h"
-
+// LibreTranslate's /translate and /languages.
 #include <unicode/locid.h>
 #include <unicode/unistr.h>
 
@@ -8,6 +7,7 @@
 #include <set>
 
 #include "onmt/serve/fields.h"
+#include "onmt/serve/routes.h"
 #include "onmt/text/language.h"
 
 namespace onmt::serve {

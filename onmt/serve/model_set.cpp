@@ -91,8 +91,7 @@ void ModelSet::reload(std::size_t number) {
     models_[number].swap(model);
   }
   ++server_.metrics.reloads;
-  // The destructor waits for the old queue to empty, so it must run here and not on the HTTP
-  // thread.
+  // The destructor waits for the old queue to empty, so it must not run on the HTTP thread.
   while (model.use_count() > 1) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 

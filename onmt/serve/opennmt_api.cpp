@@ -1,11 +1,11 @@
-#include "onmt/serve/opennmt_api.h"
-
+// OpenNMT's /translator/translate and /translator/models.
 #include <fmt/ranges.h>
 
 #include <cmath>
 
 #include "onmt/base/unicode.h"
 #include "onmt/serve/fields.h"
+#include "onmt/serve/routes.h"
 #include "onmt/text/features.h"
 
 namespace onmt::serve {

@@ -6,8 +6,6 @@
 #include <embedded/server_style.h>
 
 #include "onmt/base/log.h"
-#include "onmt/serve/libre_api.h"
-#include "onmt/serve/opennmt_api.h"
 
 namespace onmt::serve {
 namespace {

@@ -20,8 +20,7 @@ constexpr Index kMaxAttentionCells = 500'000;
 // Tokenizing takes time and memory too, so text that can hardly fit is refused before that.
 constexpr Index kMaxBytesPerToken = 16;
 
-// Weights are memory-mapped, so without a copy, `cp` over the file would change them during a
-// search.
+// Weights are memory-mapped, so `cp` over the original file would change them during a search.
 FileDescriptor copy_in_memory(const std::string& path) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file.is_open())

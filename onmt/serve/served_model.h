@@ -30,8 +30,7 @@ class ServedModel {
   const std::string& file_name() const { return file_name_; }
   const DecodingOptions& decoding() const { return pipeline_->decoding(); }
 
-  // Queues one job for each text, with the options of the same index. Throws if they exceed a
-  // limit.
+  // Queues a job for each text, with the options of the same index. Throws past a limit.
   void submit(std::span<const std::string> texts, std::span<const JobOptions> options,
               QueuedRequest request);
 

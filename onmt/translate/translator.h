@@ -34,8 +34,7 @@ class Translator {
   // Returns the n-best list of each source.
   std::vector<std::vector<Translation>> translate(std::span<const EncodedText> sources,
                                                   Index batch_size);
-  // Scores the targets without shortlist or language model. A pair with an empty source gets no
-  // score.
+  // Uses no shortlist or language model. A pair with an empty source gets no score.
   std::vector<std::optional<PairScore>> score(std::span<const EncodedText> sources,
                                               std::span<const EncodedText> targets,
                                               Index batch_size);

@@ -11,8 +11,7 @@
 namespace onmt {
 namespace {
 
-// For each token, the first word that ends after the token starts. So a lone "▁" joins the next
-// word.
+// For each token, the first word that ends after the token starts. A lone "▁" gets the next word.
 std::vector<Index> words_of_tokens(std::span<const TextSpan> tokens,
                                    std::span<const TextSpan> words) {
   std::vector<Index> numbers;
