@@ -88,9 +88,8 @@ void translate_architecture_flags(FlagTranslator& f) {
   f.refuse({{"cnn_layers", "2"}, {"cnn_kernel", "3"}, {"cnn_size", "500"}, {"use_pos_emb", "true"}},
            kEncoders);
   f.refuse({{"max_relative_positions", "0"}}, "-position_encoding rotary is relative.");
-  f.refuse({{"layer_norm", "standard"}}, "It has no RMS normalisation.");
   f.refuse({{"self_attn_type", "scaled-dot"}, {"global_attention_function", "softmax"}}, kLeaveOut);
-  f.ignore({"add_qkvbias"}, "a Transformer's layers always have biases");
+  f.ignore({"add_qkvbias"}, "-linear_bias decides for all projections");
   f.refuse({{"copy_attn", "false"}}, "-replace_unk copies unknown words.");
 }
 

@@ -8,7 +8,7 @@ namespace onmt::cuda {
 namespace {
 
 // The rows of `memory` that belong to one query's sentence.
-__device__ Tensor sentence_in(Tensor memory, const Attention& a, Index row) {
+__device__ Floats sentence_in(Floats memory, const Attention& a, Index row) {
   const Index sentence = a.sentences[row];
   return memory.slice(a.spans(sentence, 0), a.spans(sentence, 1));
 }
@@ -23,8 +23,8 @@ struct Attend : Attention {
   }
 
   __device__ void operator()(Index row) const {
-    const Tensor own_keys = sentence_in(keys, *this, row);
-    const Tensor own_values = sentence_in(values, *this, row);
+    const Floats own_keys = sentence_in(keys, *this, row);
+    const Floats own_values = sentence_in(values, *this, row);
     const Index length = own_keys.rows;
     float* w = weights.row(row);
 
@@ -51,8 +51,8 @@ struct AttendBackward : AttentionBackward {
   // From the scores' gradient `w`, for one column.
   __device__ void score_backward(Index row, Index col, const float* w) const {
     const Attention& a = forward;
-    const Tensor keys = sentence_in(a.keys, a, row);
-    const Tensor key_grads = sentence_in(keys_grad, a, row);
+    const Floats keys = sentence_in(a.keys, a, row);
+    const Floats key_grads = sentence_in(keys_grad, a, row);
     const float query = a.query(row, col);
     float to_query = 0;
     float to_vector = 0;
@@ -74,8 +74,8 @@ struct AttendBackward : AttentionBackward {
 
   __device__ void operator()(Index row) const {
     const Attention& a = forward;
-    const Tensor values = sentence_in(a.values, a, row);
-    const Tensor value_grads = sentence_in(values_grad, a, row);
+    const Floats values = sentence_in(a.values, a, row);
+    const Floats value_grads = sentence_in(values_grad, a, row);
     const float* grad = summary_grad.row(row);
     float* w = a.weights.row(row);
 
@@ -103,7 +103,7 @@ void CudaBackend::attention(const Attention& args) {
 }
 
 void CudaBackend::attention_backward(const AttentionBackward& args) {
-  const Tensor query = args.forward.query;
+  const Floats query = args.forward.query;
   for_rows(queue_, "computing attention's gradient", query.rows, query.cols, AttendBackward{args});
 }
 

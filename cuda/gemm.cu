@@ -36,15 +36,15 @@ struct Stack {
 
 template <class T>
 struct Convert {
-  Tensor from;
+  Floats from;
   Matrix<T> to;
 
   __device__ void operator()(Index row, Index col) const { to(row, col) = T(from(row, col)); }
 };
 
 struct AddBias {
-  Tensor bias;
-  Tensor out;
+  Floats bias;
+  Floats out;
   bool accumulate;
 
   __device__ void operator()(Index row, Index col) const {
@@ -53,7 +53,7 @@ struct AddBias {
 };
 
 template <class T>
-void stack_as(const Queue& queue, std::span<const Tensor> parts, const Operand& operand) {
+void stack_as(const Queue& queue, std::span<const Floats> parts, const Operand& operand) {
   constexpr const char* kDoing = "preparing a matrix product";
   Matrix<T> to{static_cast<T*>(operand.data), operand.rows, operand.cols, operand.stride};
   if (parts.size() == 1)
@@ -72,19 +72,19 @@ void stack_as(const Queue& queue, std::span<const Tensor> parts, const Operand& 
 }
 
 // Writes the parts, one below the other, to `operand`.
-void stack(const Queue& queue, Precision precision, std::span<const Tensor> parts,
+void stack(const Queue& queue, Precision precision, std::span<const Floats> parts,
            const Operand& operand) {
   if (precision == Precision::bf16) return stack_as<__nv_bfloat16>(queue, parts, operand);
   if (precision == Precision::fp16) return stack_as<__half>(queue, parts, operand);
   stack_as<float>(queue, parts, operand);
 }
 
-Operand in_place(Tensor tensor) { return {tensor.data, tensor.rows, tensor.cols, tensor.stride}; }
+Operand in_place(Floats tensor) { return {tensor.data, tensor.rows, tensor.cols, tensor.stride}; }
 
 }  // namespace
 
 Index CudaBackend::packed_bytes(const PackedWeight& weight) const {
-  const Tensor source = weight.source;
+  const Floats source = weight.source;
   return multiplier_.is_narrow() ? multiplier_.operand_bytes(source.rows, source.cols) : 0;
 }
 
@@ -122,8 +122,8 @@ Index CudaBackend::scratch_bytes(const WeightGradient& args) const {
 }
 
 void CudaBackend::weight_gradient(const WeightGradient& args) {
-  std::vector<Tensor> inputs;
-  std::vector<Tensor> grads;
+  std::vector<Floats> inputs;
+  std::vector<Floats> grads;
   Index rows = 0;
   for (const WeightGradient::Use& use : args.uses) {
     if (use.input.rows == 0) continue;
@@ -150,7 +150,7 @@ void CudaBackend::weight_gradient(const WeightGradient& args) {
   // A bias's gradient is a reduction, and so is taken from fp32 values.
   if (!multiplier_.is_narrow())
     grads = {{static_cast<float*>(grad.data), rows, grad.cols, grad.stride}};
-  for (const Tensor& part : grads) sum_rows({part, args.bias_grad});
+  for (const Floats& part : grads) sum_rows({part, args.bias_grad});
 }
 
 }  // namespace onmt::cuda

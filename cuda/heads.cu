@@ -24,8 +24,8 @@ struct Place {
         key_count(listed_in(a.key_rows, group)) {}
 };
 
-__device__ float head_dot(const MultiHeadAttention& a, Index head, Tensor left, Index left_row,
-                          Tensor right, Index right_row) {
+__device__ float head_dot(const MultiHeadAttention& a, Index head, Floats left, Index left_row,
+                          Floats right, Index right_row) {
   return thread_dot(a.part(left, head).row(left_row), a.part(right, head).row(right_row),
                     a.head_size());
 }
@@ -45,7 +45,7 @@ __device__ Index tile_size(Index first, Index end) {
 }
 
 // to += the sum of tile[i] * from[rows[i]], once every thread has written its entry of the tile.
-__device__ void add_tile(const float* tile, Index count, Tensor from, const std::int32_t* rows,
+__device__ void add_tile(const float* tile, Index count, Floats from, const std::int32_t* rows,
                          float* to) {
   __syncthreads();
   Block().each(from.cols, [&](Index col) {

@@ -59,7 +59,7 @@ void CudaBackend::layer_norm(const LayerNorm& args) {
 
 void CudaBackend::layer_norm_backward(const LayerNorm& args) {
   constexpr const char* kDoing = "computing a normalisation's gradient";
-  const Tensor input = args.input;
+  const Floats input = args.input;
   for_rows(queue_, kDoing, input.rows, input.cols / kColumnsPerThread, NormalizeRowBackward{args});
   for_rows(queue_, kDoing, ceil_div(input.cols, kWarp), kWarp * ceil_div(input.rows, 8),
            GainGradStrip{args});

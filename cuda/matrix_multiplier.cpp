@@ -37,7 +37,7 @@ MatrixMultiplier::MatrixMultiplier(const Queue& queue, Precision precision)
 }
 
 // cuBLAS is column-major, so it sees every matrix transposed, and computes out' = b' * a'.
-void MatrixMultiplier::multiply(const Operand& a, const Operand& b, Tensor out,
+void MatrixMultiplier::multiply(const Operand& a, const Operand& b, Floats out,
                                 bool accumulate) const {
   const cudaDataType type = precision_ == Precision::bf16   ? CUDA_R_16BF
                             : precision_ == Precision::fp16 ? CUDA_R_16F

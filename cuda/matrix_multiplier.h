@@ -34,7 +34,7 @@ class MatrixMultiplier {
   }
 
   // out (+)= a * b
-  void multiply(const Operand& a, const Operand& b, Tensor out, bool accumulate) const;
+  void multiply(const Operand& a, const Operand& b, Floats out, bool accumulate) const;
 
  private:
   Index element_bytes() const { return is_narrow() ? 2 : 4; }

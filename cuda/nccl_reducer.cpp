@@ -46,7 +46,7 @@ class NcclReducer final : public Reducer {
   NcclReducer& operator=(const NcclReducer&) = delete;
   ~NcclReducer() override { destroy_(communicator_); }
 
-  void start_sum(Tensor tensor) override {
+  void start_sum(Floats tensor) override {
     hand_over(queue_.stream(), stream_.get());
     check_nccl(ONMT_NCCL(ncclAllReduce)(tensor.data, tensor.data, tensor.size(), ncclFloat, ncclSum,
                                         communicator_, stream_.get()),

@@ -49,7 +49,7 @@ __device__ inline void grid_barrier() {
 }
 
 // sums(slot, i) = inputs[slot] . weights[i], a warp for each. Ends with a block barrier.
-__device__ inline void multiply(Tensor inputs, Tensor weights, Tensor sums) {
+__device__ inline void multiply(Floats inputs, Floats weights, Floats sums) {
   const int columns = int(weights.rows);
   for (int pair = warp(); pair < int(inputs.rows) * columns; pair += warp_count()) {
     const float sum =
@@ -64,8 +64,8 @@ __global__ void __launch_bounds__(kMaxRowThreads, 1) forward_kernel(Job<Cell> jo
   const Cell& cell = job.cell;
   const Share share(job);
   const Index units = cell.hidden.cols;
-  const Tensor weights{dynamic_shared_floats(), Index{share.count} * Cell::kGates, units};
-  const Tensor sums{weights.data + weights.size(), cell.slots, weights.rows};
+  const Floats weights{dynamic_shared_floats(), Index{share.count} * Cell::kGates, units};
+  const Floats sums{weights.data + weights.size(), cell.slots, weights.rows};
 
   for (Index i = warp(); i < weights.rows; i += warp_count())
     for (Index k = lane(); k < units; k += kWarp)
@@ -88,8 +88,8 @@ template <class Cell>
 __global__ void __launch_bounds__(kMaxRowThreads, 1) backward_kernel(Job<Cell> job) {
   const Cell& cell = job.cell;
   const Share share(job);
-  const Tensor weights{dynamic_shared_floats(), share.count, cell.hidden_weight.rows};
-  const Tensor sums{weights.data + weights.size(), cell.slots, weights.rows};
+  const Floats weights{dynamic_shared_floats(), share.count, cell.hidden_weight.rows};
+  const Floats sums{weights.data + weights.size(), cell.slots, weights.rows};
 
   for (Index k = threadIdx.x; k < weights.cols; k += blockDim.x)
     for (Index i = 0; i < weights.rows; ++i) weights(i, k) = cell.hidden_weight(k, share.first + i);

@@ -14,7 +14,7 @@ struct Unit {
   Index row;
   Index col;
 
-  __device__ float& of(Tensor tensor) const { return tensor(row, col); }
+  __device__ float& of(Floats tensor) const { return tensor(row, col); }
   __device__ float& gate(int block) const { return c.gates(row, block * c.hidden.cols + col); }
   __device__ float previous() const { return c.previous ? of(c.previous) : 0.F; }
   __device__ float clipped(float x) const {
@@ -86,7 +86,7 @@ template <CellType kType>
 struct PersistentCell : RnnCell {
   static constexpr int kGates = weight_blocks(kType);
 
-  Tensor hidden_weight;
+  Floats hidden_weight;
   Index slots;
 
   __device__ RnnCell step_at(Index row) const {

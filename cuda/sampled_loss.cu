@@ -21,8 +21,8 @@ struct SparseProduct {
   const float* weights;
   Index i_step;
   Index j_step;
-  Tensor from;
-  Tensor to;
+  Floats from;
+  Floats to;
 
   __device__ void operator()(Index i) const {
     __shared__ float scanned[kMaxRowThreads];
@@ -51,7 +51,7 @@ struct SparseProduct {
 
 void CudaBackend::sampled_loss(const SampledLoss& args) {
   constexpr const char* kDoing = "applying the sampled gradient";
-  const Tensor sample = args.loss.logits;
+  const Floats sample = args.loss.logits;
   if (sample.rows == 0) return;
   softmax_loss(args.loss);
   for_elements(queue_, "sampling the gradient", sample.rows, sample.cols, SampleElement{args});

@@ -14,8 +14,8 @@ struct SumStrip : SumRows {
 };
 
 struct SumSquaresOfPart {
-  Tensor from;
-  Tensor parts;  // [parts, 1]
+  Floats from;
+  Floats parts;  // [parts, 1]
 
   __device__ void operator()(Index part) const {
     float sum = 0;
@@ -41,7 +41,7 @@ void CudaBackend::sum_rows(const SumRows& args) {
 void CudaBackend::sum_squares(const SumSquares& args) {
   constexpr Index kWarps = 4;
   const Index count = capped_blocks(queue_, ceil_div(args.from.rows, kWarps));
-  const Tensor parts{static_cast<float*>(queue_.scratch(count * Index(sizeof(float)))), count, 1};
+  const Floats parts{static_cast<float*>(queue_.scratch(count * Index(sizeof(float)))), count, 1};
   for_rows(queue_, "measuring the gradient", count, kWarps * kWarp,
            SumSquaresOfPart{args.from, parts});
   sum_rows({parts, args.total});

@@ -27,7 +27,7 @@ struct HostOptions {
     HostOptions chosen;
     const Settings given =
         call.read(with_model(model, options), {}, [&](OptionSet& v) { chosen.describe(v); });
-    refuse_idle_options(chosen, given);
+    refuse_ineffective_options(chosen, given);
     return chosen;
   }
 };

@@ -27,7 +27,7 @@ struct CallOptions {
       v("prefixes", prefixes, "For each text, how its translation starts.");
       v("with_words", with_words, "Give words, their confidences and their alignment.");
     });
-    refuse_idle_options(program, given);
+    refuse_ineffective_options(program, given);
     if (!program.src_lang.empty() && !program.split_sentences)
       throw InputError("-src_lang has no effect without -split_sentences. Leave it out.");
     if (!terms.empty() && !given.emplace("glossary", Setting{}).second)

@@ -24,21 +24,24 @@ class Context {
   Backend& backend() const { return backend_; }
   bool is_training() const { return mode_ == Mode::training; }
 
-  Var make(Index rows, Index cols) { return {scratch(rows, cols), make_gradient(rows, cols)}; }
+  Var make(Index rows, Index cols, DType type = DType::float32) {
+    return {{scratch<std::byte>(rows, cols * size_of(type)).data, rows, cols, type},
+            make_gradient(rows, cols)};
+  }
 
   // Zeros once backward starts; absent in inference.
-  Tensor make_gradient(Index rows, Index cols) {
-    return is_training() ? gradients_.make(rows, cols) : Tensor{};
+  Floats make_gradient(Index rows, Index cols) {
+    return is_training() ? gradients_.make(rows, cols) : Floats{};
   }
 
   // Where a kernel adds a small parameter's gradient. A frozen parameter's is thrown away.
-  Tensor gradient_of(const Parameter& p) {
+  Floats gradient_of(const Parameter& p) {
     return p.is_frozen() ? make_gradient(p.rows(), p.cols()) : p.grad();
   }
   // For a Var with one reader, whose backward writes the gradient over the value.
   Var make_overwritten(Index rows, Index cols) {
-    const Tensor value = scratch(rows, cols);
-    return {value, is_training() ? value : Tensor{}};
+    const Floats value = scratch(rows, cols);
+    return {value, is_training() ? value : Floats{}};
   }
 
   template <class T = float>
@@ -52,8 +55,8 @@ class Context {
     return ids;
   }
 
-  Tensor upload_row(std::span<const float> values) {
-    const Tensor row = scratch(1, std::ssize(values));
+  Floats upload_row(std::span<const float> values) {
+    const Floats row = scratch(1, std::ssize(values));
     onmt::upload(backend_, row, values);
     return row;
   }
@@ -84,17 +87,17 @@ class Context {
   }
 
   // Ops show here what they have computed.
-  void show(std::string_view name, Tensor result) const {
+  void show(std::string_view name, Floats result) const {
     if (observers.on_result) observers.on_result(name, result);
   }
 
   struct Observers {
     std::function<void(const Parameter& first)> on_final;
-    std::function<void(std::string_view name, Tensor result)> on_result;
+    std::function<void(std::string_view name, Floats result)> on_result;
   } observers;
 
   // Optional: [1, 1]. Losses multiply their gradients by it.
-  Tensor loss_scale;
+  Floats loss_scale;
 
   // For work whose memory is soon used again. Each call resets it.
   Context& inner();

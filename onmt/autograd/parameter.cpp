@@ -5,7 +5,8 @@
 namespace onmt {
 
 PackedWeight Parameter::form(Backend& backend, bool is_backward) const {
-  if (is_int8()) return {.source = value_, .packed = int8_, .is_int8 = true};
+  if (is_int8())
+    return {.source = {nullptr, rows(), cols()}, .packed = value_.data, .is_int8 = true};
   Form& form = forms_.at(is_backward);
   PackedWeight weight{value_, is_backward};
   if (!form.is_used) form = {true, false, Buffer(backend, backend.packed_bytes(weight))};

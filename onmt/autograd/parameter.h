@@ -26,7 +26,7 @@ class Parameter {
       : name_(std::move(name)),
         kind_(kind),
         frozen_cols_(std::min(frozen_cols, cols)),
-        value_{nullptr, rows, cols} {}
+        value_(nullptr, rows, cols, DType::float32) {}
 
   const std::string& name() const { return name_; }
   Kind kind() const { return kind_; }
@@ -39,13 +39,13 @@ class Parameter {
   Index rows() const { return value_.rows; }
   Index cols() const { return value_.cols; }
 
-  Tensor value() const { return value_; }
+  Floats value() const { return value_; }
   // In a quantised model, matrices have this in place of a value.
-  Int8Weight int8() const { return {int8_, rows(), cols()}; }
-  bool is_int8() const { return int8_ != nullptr; }
+  Int8Weight int8() const { return {static_cast<std::int8_t*>(value_.data), rows(), cols()}; }
+  bool is_int8() const { return value_.type == DType::int8; }
   // This parameter's part of a buffer that is laid out like the store's values. It is absent if the
   // parameter is frozen and the buffer is only for those that learn.
-  Tensor part_of(const Buffer& flat) const {
+  Floats part_of(const Buffer& flat) const {
     if (offset_ * Index(sizeof(float)) >= flat.bytes()) return {};
     return {flat.data<float>() + offset_, rows(), cols()};
   }
@@ -55,7 +55,7 @@ class Parameter {
   PackedWeight packed_for_backward(Backend& backend) const { return form(backend, true); }
 
   // For a table, one row for each of the selected ids.
-  Tensor grad() const { return grad_; }
+  Floats grad() const { return grad_; }
   Ids selected_ids() const { return selected_on_device_; }
   // Names, in ascending order, all rows of a table that will be looked up before the next update.
   void select_rows(Backend& backend, std::span<const std::int32_t> ids) const;
@@ -83,12 +83,11 @@ class Parameter {
   Index offset_ = 0;
   Index gradient_offset_ = 0;  // Of a frozen parameter: where the next one's gradient starts.
   Tensor value_;
-  std::int8_t* int8_ = nullptr;
 
   // Layers hold their parameters const: these change without the weights changing.
   mutable float suggested_range_ = 0;
   mutable std::array<Form, 2> forms_;
-  mutable Tensor grad_;
+  mutable Floats grad_;
   mutable std::vector<std::int32_t> selected_;
   mutable Ids selected_on_device_;
   mutable Buffer selection_memory_;

@@ -81,8 +81,7 @@ void ParameterStore::borrow(std::shared_ptr<const void> owner,
   lender_ = std::move(owner);
   for (Parameter& p : parameters_) {
     const Loan loan = loan_for(p);
-    p.value_.data = const_cast<float*>(loan.values);
-    p.int8_ = const_cast<std::int8_t*>(loan.int8);
+    p.value_ = {const_cast<void*>(loan.data), p.rows(), p.cols(), loan.type};
   }
 }
 
@@ -96,7 +95,7 @@ void ParameterStore::initialize(double range, Index seed) {
     const float limit = range > 0 ? float(range) : own_range;
     const Index rows_at_once = ceil_div(1 << 18, p.cols());
     for (Index row = 0; row < p.rows(); row += rows_at_once) {
-      const Tensor part = p.value().slice(row, std::min(rows_at_once, p.rows() - row));
+      const Floats part = p.value().slice(row, std::min(rows_at_once, p.rows() - row));
       values.resize(part.size());
       for (float& value : values)
         value = p.kind() == Kind::gain ? 1 : random.uniform(-limit, limit);
@@ -135,7 +134,7 @@ Index ParameterStore::weight_count() const {
   return count;
 }
 
-Tensor ParameterStore::dense_gradients(const Parameter* first, const Parameter* end) const {
+Floats ParameterStore::dense_gradients(const Parameter* first, const Parameter* end) const {
   const Index start = first != nullptr ? first->gradient_offset_ : 0;
   return {gradients_.data<float>() + start, 1,
           (end != nullptr ? end->gradient_offset_ : dense_size_) - start};

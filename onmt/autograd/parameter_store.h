@@ -18,14 +18,14 @@ class ParameterStore {
     Index offset;
     Index rows;
     Index cols;
-    Tensor gradient;
+    Floats gradient;
     Ids gradient_rows;
     Index frozen_cols;
 
-    Tensor learning(Tensor rows) const { return rows.columns(frozen_cols, cols - frozen_cols); }
+    Floats learning(Floats rows) const { return rows.columns(frozen_cols, cols - frozen_cols); }
 
-    Tensor part_of(const Buffer& flat) const {
-      return flat.bytes() > 0 ? Tensor{flat.data<float>() + offset, rows, cols} : Tensor{};
+    Floats part_of(const Buffer& flat) const {
+      return flat.bytes() > 0 ? Floats{flat.data<float>() + offset, rows, cols} : Floats{};
     }
   };
 
@@ -44,8 +44,8 @@ class ParameterStore {
   void allocate();
   // Instead of allocate(), for inference on the host: the values stay in a file's mapping.
   struct Loan {
-    const float* values = nullptr;
-    const std::int8_t* int8 = nullptr;  // In their place.
+    const void* data = nullptr;
+    DType type = DType::float32;
   };
   void borrow(std::shared_ptr<const void> owner, FunctionRef<Loan(const Parameter&)> loan_for);
   // Uniform in [-range, range]. With range 0: Glorot's range for each matrix, and zero biases.
@@ -67,7 +67,7 @@ class ParameterStore {
   Buffer zeros_like_trained_values() const { return Buffer::of_zeros(backend_, trained_size_); }
   std::vector<Segment> segments() const;
   // From `first` up to `end`, as one row. Null stands for either end of the dense parameters.
-  Tensor dense_gradients(const Parameter* first, const Parameter* end) const;
+  Floats dense_gradients(const Parameter* first, const Parameter* end) const;
 
  private:
   const Parameter& declare(std::string name, Index rows, Index cols, Parameter::Kind kind,

@@ -7,7 +7,7 @@ void Tape::defer_gradient(const Parameter& weight, const Parameter* bias, Weight
   // The first use going forward is the last going backward.
   if (uses.empty())
     push([&uses, &weight, bias](Backend& backend) {
-      const Tensor bias_grad = bias != nullptr ? bias->grad() : Tensor{};
+      const Floats bias_grad = bias != nullptr ? bias->grad() : Floats{};
       if (!weight.is_frozen()) return backend.weight_gradient({uses, weight.grad(), bias_grad});
       for (const WeightGradient::Use& use : uses)
         if (bias_grad) backend.sum_rows({use.output_grad, bias_grad});

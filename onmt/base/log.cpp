@@ -61,7 +61,7 @@ State& state() {
   return instance;
 }
 
-thread_local Voice thread_voice;
+thread_local WorkerLogging thread_voice;
 
 void draw(std::string_view status) {
   winsize window{};
@@ -108,7 +108,7 @@ std::string close_file() {
   return was_open ? state().options.log_file : "";
 }
 
-void set_voice(const Voice& voice) { thread_voice = voice; }
+void set_worker_logging(const WorkerLogging& voice) { thread_voice = voice; }
 
 WarningListener::WarningListener(std::function<void(std::string_view)> callback)
     : callback_(std::move(callback)) {
@@ -131,7 +131,7 @@ void write(Level level, std::string_view message, Audience audience) {
   const bool is_error = level == Level::error;
   if ((level < log.options.log_level || thread_voice.is_quiet) && !is_error) return;
 
-  const bool shows_rank = thread_voice.rank >= 0 && (is_error || !thread_voice.names_errors_only);
+  const bool shows_rank = thread_voice.rank >= 0 && (is_error || !thread_voice.ranks_errors_only);
   const std::string text =
       (shows_rank ? fmt::format("Rank {}: ", thread_voice.rank) : "") + printable(message);
   const std::string line = fmt::format("{}] {}", kNames.at(int(level)), text);

@@ -101,7 +101,7 @@ void OptionSet::apply(const Settings& settings) const {
   }
 }
 
-void OptionSet::refuse_idle(const Settings& given) const {
+void OptionSet::refuse_ineffective(const Settings& given) const {
   for (const Option& option : options_)
     if (option.has_prerequisite && given.contains(option.name) &&
         option.get() != option.default_value && !option.has_prerequisite())

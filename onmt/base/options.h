@@ -96,7 +96,7 @@ class OptionSet {
   void apply(const Settings& settings) const;
   Settings current() const;
   // Refuses a given option that differs from its default but lacks its prerequisite.
-  void refuse_idle(const Settings& given) const;
+  void refuse_ineffective(const Settings& given) const;
 
  private:
   Option& add(Option option);
@@ -135,12 +135,12 @@ Options with_settings(Options options, const Settings& settings) {
 
 // Refuses a given option that would have no effect, because its prerequisite is missing.
 template <class Options>
-void refuse_idle_options(const Options& options, const Settings& given) {
+void refuse_ineffective_options(const Options& options, const Settings& given) {
   Options described;  // So that the set sees the defaults first.
   OptionSet set;
   described.describe(set);
   described = options;
-  set.refuse_idle(given);
+  set.refuse_ineffective(given);
 }
 
 }  // namespace onmt

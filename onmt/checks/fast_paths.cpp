@@ -20,8 +20,8 @@ std::vector<float> run_layer(Backend& backend, CellType cell, Index units, Index
   store.allocate_gradients(0);
 
   Workbench bench(backend);
-  const Tensor gates = bench.uniform(layout.rows(), gate_blocks(cell) * units);
-  const Tensor output_grad = bench.uniform(layout.rows(), units);
+  const Floats gates = bench.uniform(layout.rows(), gate_blocks(cell) * units);
+  const Floats output_grad = bench.uniform(layout.rows(), units);
   Context ctx(backend, Context::Mode::training);
   const RnnState states =
       rnn_sequence(ctx, {cell, &weight}, {gates, gates}, layout, {.reads_cells = true});

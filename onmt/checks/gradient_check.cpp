@@ -13,7 +13,7 @@ constexpr double kAbsoluteTolerance = 1e-3;
 constexpr double kRelativeTolerance = 1e-2;
 
 double central_difference(ParameterStore& store, LossFunction loss, const Parameter& p, Index i) {
-  const Tensor element{p.value().data + i, 1, 1};
+  const Floats element{p.value().data + i, 1, 1};
   const float value = download(store.backend(), element)[0];
   const auto set = [&](float to) {
     upload(store.backend(), element, {&to, 1});
@@ -43,7 +43,7 @@ std::vector<Index> sample_of(const std::vector<float>& gradient, Index samples) 
 double loss_and_gradients(ParameterStore& store, LossFunction loss, SoftmaxLoss::Column column) {
   for (const auto& segment : store.segments()) clear(store.backend(), segment.gradient);
   Context ctx(store.backend(), Context::Mode::training);
-  const Tensor losses = loss(ctx);
+  const Floats losses = loss(ctx);
   ctx.backward();
   const HostCopy results(store.backend(), losses);
   double sum = 0;

@@ -11,7 +11,7 @@
 namespace onmt::checks {
 
 // Builds a graph in training mode, and returns softmax_loss's results.
-using LossFunction = FunctionRef<Tensor(Context&)>;
+using LossFunction = FunctionRef<Floats(Context&)>;
 
 // Runs it forward and backward, from cleared gradients. Returns the sum of one column.
 double loss_and_gradients(ParameterStore& store, LossFunction loss,

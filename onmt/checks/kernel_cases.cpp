@@ -28,7 +28,7 @@ List with_padding(List list) {
   return list;
 }
 
-Tensor rising_shares(Workbench& bench, Index count) {
+Floats rising_shares(Workbench& bench, Index count) {
   std::vector<float> shares(count);
   for (Index i = 0; i < count; ++i) shares[i] = float(2 * i + 1) / float(count * count);
   return bench.tensor(1, count, shares);
@@ -44,12 +44,12 @@ void attention(Workbench& bench, Size size, bool is_additive) {
     spans.insert(spans.end(), {tokens, kLengths.at(sentence % kLengths.size())});
     tokens += spans.back();
   }
-  const Tensor values = bench.uniform(tokens, cols, -0.5, 0.5);
+  const Floats values = bench.uniform(tokens, cols, -0.5, 0.5);
   const Attention forward{
       .query = bench.uniform(rows, cols, -0.5, 0.5),
       .keys = is_additive ? bench.uniform(tokens, cols) : values,
       .values = values,
-      .score_vector = is_additive ? bench.uniform(1, cols, -0.2, 0.2) : Tensor{},
+      .score_vector = is_additive ? bench.uniform(1, cols, -0.2, 0.2) : Floats{},
       .sentences = bench.ids(shuffled(bench, rows)),
       .spans = bench.ids(spans, 2),
       .weights = bench.output(rows, 71),
@@ -57,20 +57,20 @@ void attention(Workbench& bench, Size size, bool is_additive) {
   bench.backend().attention(forward);
   bench.backend().move_rows({.from = forward.weights, .to = bench.output(rows, 71)});
 
-  const Tensor values_grad = bench.uniform(tokens, cols);
+  const Floats values_grad = bench.uniform(tokens, cols);
   bench.backend().attention_backward(
       {.forward = forward,
        .summary_grad = bench.uniform(rows, cols),
        .query_grad = bench.uniform(rows, cols),
        .keys_grad = is_additive ? bench.uniform(tokens, cols) : values_grad,
        .values_grad = values_grad,
-       .score_vector_grads = is_additive ? bench.output(rows, cols) : Tensor{}});
+       .score_vector_grads = is_additive ? bench.output(rows, cols) : Floats{}});
 }
 
 void gemm(Workbench& bench, Size size) {
   const auto [rows, depth] = size;
   const Index width = depth == 1 ? 1 : depth * 2 / 3 + 1;
-  const Tensor a = bench.uniform(rows, depth);
+  const Floats a = bench.uniform(rows, depth);
   bench.backend().gemm({.a = a,
                         .weight = bench.weight(width, depth, false),
                         .bias = bench.uniform(1, width),
@@ -96,7 +96,7 @@ void weight_gradient(Workbench& bench, Size size) {
 
 void move_rows(Workbench& bench, Size size) {
   const auto [rows, cols] = size;
-  const Tensor from = bench.uniform(rows, cols);
+  const Floats from = bench.uniform(rows, cols);
   const Ids list = bench.ids(with_padding(shuffled(bench, rows)));
   Backend& backend = bench.backend();
   backend.move_rows({.from = from, .to = bench.output(rows, cols)});
@@ -136,14 +136,14 @@ void blend(Workbench& bench, Size size) {
 
 void multiply(Workbench& bench, Size size) {
   const auto [rows, cols] = size;
-  const Tensor a = bench.uniform(rows, cols);
+  const Floats a = bench.uniform(rows, cols);
   bench.backend().multiply({a, bench.uniform(rows, cols), bench.output(rows, cols)});
   bench.backend().multiply({a, a, bench.uniform(rows, cols), /*accumulate=*/true});
 }
 
 void dropout(Workbench& bench, Size size) {
   const auto [rows, cols] = size;
-  const Tensor from = bench.uniform(rows, cols);
+  const Floats from = bench.uniform(rows, cols);
   const Ids keys = bench.random_ids(rows, -(1 << 30), 1 << 30);
   bench.backend().dropout({from, bench.output(rows, cols), keys, 5, 0.3});
   bench.backend().dropout({from, bench.uniform(rows, cols), keys, 6, 0.9, /*accumulate=*/true});
@@ -170,15 +170,15 @@ void softmax_loss(Workbench& bench, Size size) {
   const auto [rows, cols] = size;
   for (const bool wants_gradient : {true, false}) {
     const float range = wants_gradient ? 4 : 300;
-    const Tensor logits = bench.uniform(rows, cols, -range, range);
+    const Floats logits = bench.uniform(rows, cols, -range, range);
     bench.backend().softmax_loss(
         {.logits = logits,
          .targets = bench.random_ids(rows, kNoRow, cols),
          .results = bench.output(rows, SoftmaxLoss::kColumns),
          .smoothing = 0.1,
          .wants_gradient = wants_gradient,
-         .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Tensor{},
-         .shares = cols % 2 == 1 ? rising_shares(bench, cols) : Tensor{},
+         .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Floats{},
+         .shares = cols % 2 == 1 ? rising_shares(bench, cols) : Floats{},
          .weight = 0.5});
     if (!wants_gradient) bench.ignore(logits);
   }
@@ -188,14 +188,14 @@ void softmax_loss(Workbench& bench, Size size) {
 void sampled_loss(Workbench& bench, Size size) {
   const auto [rows, words] = size;
   const Index cols = words < 1000 ? words + 6 : 3;
-  const Tensor logits = bench.uniform(rows, words, -4, 4);
+  const Floats logits = bench.uniform(rows, words, -4, 4);
   bench.backend().sampled_loss(
       {.loss = {.logits = logits,
                 .targets = bench.random_ids(rows, kNoRow, words),
                 .results = bench.output(rows, SoftmaxLoss::kColumns),
                 .smoothing = 0.1,
                 .wants_gradient = true,
-                .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Tensor{}},
+                .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Floats{}},
        .keys = bench.random_ids(rows, -(1 << 30), 1 << 30),
        .threshold = 0.125,
        .input = bench.uniform(rows, cols),
@@ -212,7 +212,7 @@ void top_k(Workbench& bench, Size size) {
     std::vector<float> values(rows * cols);
     for (float& value : values)
       value = float(bench.random().below(cols)) * 8 / float(cols);  // Ties.
-    const Tensor logits = bench.tensor(rows, cols, values);
+    const Floats logits = bench.tensor(rows, cols, values);
     bench.backend().top_k({.logits = logits,
                            .banned = bench.random_ids(k == 1 ? 0 : 2, 0, cols),
                            .log_probs = bench.output(rows, k),
@@ -233,12 +233,12 @@ void update(Workbench& bench, Size size) {
     bench.backend().update(
         {.settings = {rule, 0.1, 0.5, 5, 0.9, 0.98, 1e-8, 1.5, 3, 0.2, is_lazy},
          .squared_norm = bench.tensor(1, 1, {&squared_norm, 1}),
-         .loss_scale = squared_norm > 1 ? bench.uniform(1, 1, 1, 3) : Tensor{},
+         .loss_scale = squared_norm > 1 ? bench.uniform(1, 1, 1, 3) : Floats{},
          .values = bench.uniform(rows, cols),
          .gradient = bench.uniform(is_sparse ? std::ssize(selected) : rows, cols),
          .gradient_rows = is_sparse ? bench.ids(selected) : Ids{},
-         .mean = traits.keeps_mean ? bench.uniform(rows, cols, min_mean) : Tensor{},
-         .variance = traits.keeps_variance ? bench.uniform(rows, cols, 0.1, 1) : Tensor{}});
+         .mean = traits.keeps_mean ? bench.uniform(rows, cols, min_mean) : Floats{},
+         .variance = traits.keeps_variance ? bench.uniform(rows, cols, 0.1, 1) : Floats{}});
   };
   for (int rule = 0; rule < optimizers::kCount; ++rule) {
     run(UpdateRule(rule), 1, false, false);

@@ -32,19 +32,19 @@ void rnn_cell(Workbench& bench, Size size) {
     for (const bool is_first : {true, false}) {
       const float range = is_first && type == lstm ? 200 : 3;  // Saturated gates too.
       const auto made_if = [&, rows = rows, cols = cols](bool is_needed) {
-        return is_needed ? bench.uniform(rows, cols) : Tensor{};
+        return is_needed ? bench.uniform(rows, cols) : Floats{};
       };
       const bool has_previous = !is_first && type <= gru;
       RnnCell cell{.type = type,
                    .gates = bench.uniform(rows, gate_blocks(type) * cols, -range, range),
                    .previous = made_if(has_previous),
-                   .cell = type == lstm ? bench.output(rows, cols) : Tensor{},
+                   .cell = type == lstm ? bench.output(rows, cols) : Floats{},
                    .hidden = bench.output(rows, cols),
                    .previous_grad = made_if(has_previous),
                    .cell_grad = made_if(type == lstm),
                    .hidden_grad = made_if(true),
                    .clip = is_first ? 0.F : 0.25F,
-                   .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Tensor{}};
+                   .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Floats{}};
       if (has_previous && type == lstm && cols % 2 == 1) cell.previous_grad = cell.cell_grad;
       bench.backend().rnn_cell(cell);
       bench.backend().rnn_cell_backward(cell);
@@ -57,7 +57,7 @@ void layer_norm(Workbench& bench, Size size) {
   for (const bool is_rms : {false, true}) {
     const LayerNorm args{.input = bench.uniform(rows, cols, is_rms ? 0.5 : -1, 3),
                          .gain = bench.uniform(1, cols, -scale, scale),
-                         .bias = is_rms ? Tensor{} : bench.uniform(1, cols),
+                         .bias = is_rms ? Floats{} : bench.uniform(1, cols),
                          .output = bench.output(rows, cols),
                          .statistics = bench.output(rows, 2),
                          .epsilon = is_rms ? 0.1F : 1e-6F,
@@ -65,7 +65,7 @@ void layer_norm(Workbench& bench, Size size) {
                          .output_grad = bench.uniform(rows, cols),
                          .input_grad = bench.uniform(rows, cols),
                          .gain_grad = bench.uniform(1, cols),
-                         .bias_grad = is_rms ? Tensor{} : bench.uniform(1, cols)};
+                         .bias_grad = is_rms ? Floats{} : bench.uniform(1, cols)};
     bench.backend().layer_norm(args);
     bench.backend().layer_norm_backward(args);
   }
@@ -88,7 +88,7 @@ void head_attention(Workbench& bench, Size size) {
     const std::array<Index, 4> keys = {queries[0], 2, 70, is_causal ? queries[3] + 1 : 1};
     const Index key_rows = std::accumulate(keys.begin(), keys.end(), Index{1});
     const Ids key_table = shuffled_table(bench, keys, key_rows);
-    const Tensor bias = size.cols % 2 == 1 ? bench.uniform(7, kHeads) : Tensor{};
+    const Floats bias = size.cols % 2 == 1 ? bench.uniform(7, kHeads) : Floats{};
     MultiHeadAttention args{.queries = bench.uniform(rows, cols, -2, 2),
                             .keys = bench.uniform(key_rows, cols, -2, 2),
                             .values = bench.uniform(key_rows, cols),
@@ -107,13 +107,13 @@ void head_attention(Workbench& bench, Size size) {
                             .values_grad = bench.uniform(key_rows, cols),
                             .score_scale = bias ? 0.125F : 0.F,
                             .score_bias = bias,
-                            .score_bias_grads = bias ? bench.uniform(4, bias.size()) : Tensor{}};
+                            .score_bias_grads = bias ? bench.uniform(4, bias.size()) : Floats{}};
     bench.backend().head_attention(args);
     bench.backend().head_attention_backward(args);
     // The same in inference.
     args.output = bench.output(rows, cols);
     args.log_sum_exp = bench.output(rows, kHeads);
-    args.mean_weights = is_causal ? Tensor{} : bench.output(rows, key_table.cols);
+    args.mean_weights = is_causal ? Floats{} : bench.output(rows, key_table.cols);
     args.rate = 0;
     args.output_grad = {};
     bench.ignore(args.log_sum_exp);
@@ -130,14 +130,14 @@ void crf_loss(Workbench& bench, Size size) {
                        .sentences = shuffled_table(bench, uneven_lengths(rows), rows),
                        .targets = bench.random_ids(rows, 0, tags),
                        .results = bench.output(rows, SoftmaxLoss::kColumns),
-                       .scores_grad = learns ? bench.uniform(rows, tags) : Tensor{},
+                       .scores_grad = learns ? bench.uniform(rows, tags) : Floats{},
                        .transitions_grad = bench.uniform(tags + 2, tags),
-                       .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Tensor{},
+                       .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Floats{},
                        .factors = bench.output(2 * tags + 2, tags),
                        .forward = bench.output(rows, tags),
                        .backward = bench.output(rows, tags)};
     bench.backend().crf_loss(args);
-    for (const Tensor& scratch : {args.factors, args.forward, args.backward}) bench.ignore(scratch);
+    for (const Floats& scratch : {args.factors, args.forward, args.backward}) bench.ignore(scratch);
   }
 }
 

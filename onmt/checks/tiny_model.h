@@ -39,7 +39,7 @@ class Tiny : public Kind {
         batch_(*this) {}
 
   const std::vector<TokenPair>& pairs() const { return batch_.pairs(); }
-  Tensor batch_loss(Context& ctx) const { return this->loss(ctx, this->prepare(ctx, pairs())); }
+  Floats batch_loss(Context& ctx) const { return this->loss(ctx, this->prepare(ctx, pairs())); }
 
  private:
   TinyBatch batch_;

@@ -5,10 +5,10 @@
 
 namespace onmt::checks {
 
-Tensor Workbench::tensor(Index rows, Index cols, std::span<const float> values) {
+Floats Workbench::tensor(Index rows, Index cols, std::span<const float> values) {
   constexpr Index kGap = 3;
   constexpr float kFence = 77;
-  const Tensor whole = tensors_.emplace_back(arena_.make(rows, cols + kGap));
+  const Floats whole = tensors_.emplace_back(arena_.make(rows, cols + kGap));
   std::vector<float> fenced(whole.size(), kFence);
   for (Index row = 0; row < rows; ++row)
     std::copy_n(values.begin() + row * cols, cols, fenced.begin() + row * whole.cols);
@@ -16,13 +16,13 @@ Tensor Workbench::tensor(Index rows, Index cols, std::span<const float> values) 
   return whole.columns(0, cols);
 }
 
-Tensor Workbench::uniform(Index rows, Index cols, float low, float high) {
+Floats Workbench::uniform(Index rows, Index cols, float low, float high) {
   std::vector<float> values(rows * cols);
   for (float& value : values) value = random_.uniform(low, high);
   return tensor(rows, cols, values);
 }
 
-Tensor Workbench::output(Index rows, Index cols) {
+Floats Workbench::output(Index rows, Index cols) {
   return tensor(rows, cols, std::vector(rows * cols, std::numeric_limits<float>::quiet_NaN()));
 }
 
@@ -45,8 +45,8 @@ PackedWeight Workbench::weight(Index rows, Index cols, bool is_backward) {
   return weight;
 }
 
-void Workbench::ignore(Tensor tensor) {
-  std::erase_if(tensors_, [&](const Tensor& t) { return t.data == tensor.data; });
+void Workbench::ignore(Floats tensor) {
+  std::erase_if(tensors_, [&](const Floats& t) { return t.data == tensor.data; });
 }
 
 std::vector<float> Workbench::read_back() const {
@@ -54,7 +54,7 @@ std::vector<float> Workbench::read_back() const {
   const auto append = [&](const auto& values) {
     all.insert(all.end(), values.begin(), values.end());
   };
-  for (const Tensor& tensor : tensors_) append(download(backend_, tensor));
+  for (const Floats& tensor : tensors_) append(download(backend_, tensor));
   // In halves, so that a relative tolerance does not hide an id that is off by one.
   for (const Ids& ids : ids_)
     for (const std::int32_t id : download(backend_, ids))

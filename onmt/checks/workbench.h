@@ -17,10 +17,10 @@ class Workbench {
   Backend& backend() const { return backend_; }
   Random& random() { return random_; }
 
-  Tensor uniform(Index rows, Index cols, float low = -1, float high = 1);
-  Tensor tensor(Index rows, Index cols, std::span<const float> values);
+  Floats uniform(Index rows, Index cols, float low = -1, float high = 1);
+  Floats tensor(Index rows, Index cols, std::span<const float> values);
   // Full of NaN, so that a kernel must not read it first.
-  Tensor output(Index rows, Index cols);
+  Floats output(Index rows, Index cols);
   Ids ids(std::span<const std::int32_t> values, Index cols = 1);
   // In [low, high).
   Ids random_ids(Index count, Index low, Index high);
@@ -28,7 +28,7 @@ class Workbench {
   PackedWeight weight(Index rows, Index cols, bool is_backward);
 
   // For a tensor that the kernel is allowed to destroy.
-  void ignore(Tensor tensor);
+  void ignore(Floats tensor);
 
   std::vector<float> read_back() const;
 
@@ -36,7 +36,7 @@ class Workbench {
   Backend& backend_;
   Arena arena_;
   Random random_{1};
-  std::vector<Tensor> tensors_;  // With their gaps.
+  std::vector<Floats> tensors_;  // With their gaps.
   std::vector<Ids> ids_;
 };
 

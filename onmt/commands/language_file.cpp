@@ -99,7 +99,7 @@ void LanguageOptions::describe(OptionSet& v) {
 }
 
 void run_language_model(const LanguageOptions& options, const Settings& given) {
-  refuse_idle_options(options, given);
+  refuse_ineffective_options(options, given);
   const ModelFile file(options.model);
   OutputFile output(options.output);
   const LoadedModel<LanguageModel> model(file, options.device);

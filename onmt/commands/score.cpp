@@ -169,8 +169,8 @@ Report score_files(const ScoreOptions& options, const Settings& given) {
                    score_of(*metric, own)};
   if (!options.compare.empty()) {
     const std::vector<Counts> other = count_file(options.compare);
-    report.rival = {options.compare, score_of(*metric, other),
-                    paired_bootstrap(*metric, own, other, options.bootstrap, pool)};
+    report.baseline = {options.compare, score_of(*metric, other),
+                       paired_bootstrap(*metric, own, other, options.bootstrap, pool)};
   }
   return report;
 }

@@ -157,7 +157,7 @@ void TagOptions::describe(OptionSet& v) {
 }
 
 void tag_file(const TagOptions& options, const Settings& given) {
-  refuse_idle_options(options, given);
+  refuse_ineffective_options(options, given);
   if (options.input.src == "-" && options.input.tgt == "-")
     throw InputError("-src and -tgt cannot both be standard input. Name a file for one of them.");
   const ModelFile file(options.model);

@@ -128,7 +128,7 @@ void tokenize_file(TokenizeOptions options, const Settings& given) {
   if ((learns || has_pieces) && !given.contains("mode"))
     options.tokenizer.rules.mode = WordRules::Mode::space;
   if (options.detokenize && !has_pieces) options.tokenizer.rules.joiner_annotate = true;
-  refuse_idle_options(options, given);
+  refuse_ineffective_options(options, given);
   check_one_job(options);
 
   const Tokenizer::Parts parts =

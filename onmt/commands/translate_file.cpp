@@ -236,7 +236,7 @@ void TranslateOptions::describe(OptionSet& v) {
 
 void translate_file(TranslateOptions options, const Settings& given) {
   options.decoding.keeps_attention = !options.save_attention.empty();
-  refuse_idle_options(options, given);
+  refuse_ineffective_options(options, given);
   if (options.score_only) {
     refuse_given(options,
                  "n_best with_score verbose save_attention phrase_table glossary protect "

@@ -74,7 +74,7 @@ void CpuBackend::for_rows(Index rows, Index cost, ThreadPool::Body body) {
   });
 }
 
-void CpuBackend::for_strips(Tensor shape, FunctionRef<void(Index, Index)> body) {
+void CpuBackend::for_strips(Floats shape, FunctionRef<void(Index, Index)> body) {
   const Index strip = std::max<Index>(round_up(ceil_div(shape.cols, pool_.size()), 16), 16);
   for_rows(ceil_div(shape.cols, strip), shape.rows * strip,
            [&](Index i) { body(i * strip, std::min(strip, shape.cols - i * strip)); });

@@ -46,7 +46,7 @@ class CpuBackend : public Backend {
     for_rows(rows, cost, [&](Index row) { kernel(args, row); });
   }
   // For sums down columns.
-  void for_strips(Tensor shape, FunctionRef<void(Index first_col, Index count)> body);
+  void for_strips(Floats shape, FunctionRef<void(Index first_col, Index count)> body);
 
   void for_heads(const MultiHeadAttention& args,
                  void (*kernel)(const MultiHeadAttention&, Index, Index));
@@ -77,12 +77,12 @@ class CpuBackend : public Backend {
     std::vector<ByteUnits> byte_units;
   };
   Product laid_out(const Gemm& args, Integers& memory) const;
-  void quantize(Tensor from, const Product& to) const;
+  void quantize(Floats from, const Product& to) const;
   Product prepared(const Gemm& args);
   // These run on this thread. `out` stands for the columns from `first_col` on, a panel's start.
   void multiply_alone(const Gemm& args, Upcoming upcoming) const;
-  void multiply_part(const Product& product, Index first_col, Tensor out) const;
-  void multiply_panels(const Product& args, Index first_col, Tensor out) const;
+  void multiply_part(const Product& product, Index first_col, Floats out) const;
+  void multiply_panels(const Product& args, Index first_col, Floats out) const;
 
   struct Slab {
     std::vector<const float*> inputs;  // A row for each token.

@@ -43,7 +43,7 @@ CpuBackend::Product CpuBackend::laid_out(const Gemm& args, Integers& memory) con
   return product;
 }
 
-void CpuBackend::quantize(Tensor from, const Product& to) const {
+void CpuBackend::quantize(Floats from, const Product& to) const {
   if (to.row_units != nullptr)
     return kernels_.quantize(from, to.weight.is_backward ? Rounding::dithered : Rounding::nearest,
                              to.a, to.row_units);
@@ -98,13 +98,13 @@ void CpuBackend::gemm(const Gemm& args) {
   const Cut blocks(rows, std::min(row_limit, kMaxBlockRows), kTileRows);
   parallel(blocks.count() * groups.count(), [&](Index task) {
     const Index block = task / groups.count(), group = task % groups.count();
-    const Tensor out = args.out.slice(blocks.begin(block), blocks.size(block));
+    const Floats out = args.out.slice(blocks.begin(block), blocks.size(block));
     multiply_part(product.rows(blocks.begin(block), out.rows), groups.begin(group),
                   out.columns(groups.begin(group), groups.size(group)));
   });
 }
 
-void CpuBackend::multiply_part(const Product& product, Index first_col, Tensor out) const {
+void CpuBackend::multiply_part(const Product& product, Index first_col, Floats out) const {
   if (!product.weight.is_int8) return multiply_panels(product, first_col, out);
   const Int8Weight weight{static_cast<std::int8_t*>(product.weight.packed), product.weight.width(),
                           product.weight.depth()};
@@ -115,7 +115,7 @@ void CpuBackend::multiply_part(const Product& product, Index first_col, Tensor o
           product.is_rectified});
 }
 
-void CpuBackend::multiply_panels(const Product& args, Index first_col, Tensor out) const {
+void CpuBackend::multiply_panels(const Product& args, Index first_col, Floats out) const {
   const Index width = kernels_.panel_width;
   const Index depth = args.a.cols;
   const Index first = first_col / width;

@@ -29,7 +29,7 @@ struct Upcoming {
   const float* data = nullptr;
   Index size = 0;
 
-  static Upcoming rows_after(Tensor rows) { return {rows.row(rows.rows), rows.rows * rows.stride}; }
+  static Upcoming rows_after(Floats rows) { return {rows.row(rows.rows), rows.rows * rows.stride}; }
 
   Upcoming share(Index part, Index parts) const {
     const Index each = ceil_div(size, parts);
@@ -48,7 +48,7 @@ struct PanelProduct {
   Index depth;
   Upcoming upcoming;  // Fetched into the cache meanwhile.
   const float* bias;
-  Tensor out;
+  Floats out;
   bool accumulate;
   bool is_rectified;
   // For int16: each 32 bits of a and of the panel are two integers, in these units.
@@ -108,7 +108,7 @@ struct Int8Product {
   ByteRows a;
   Int8Weight weight;
   const float* bias;
-  Tensor out;
+  Floats out;
   bool accumulate;
   bool is_rectified;
 };
@@ -164,10 +164,10 @@ struct KernelTable {
   std::optional<ProductKernels> int16_with_vnni;
 
   // Both write [depth, panel_width], with zeros past the source's end.
-  void (*pack_panel)(Tensor source, float* panel);             // From [depth, width].
-  void (*pack_panel_transposed)(Tensor source, float* panel);  // From [width, depth].
+  void (*pack_panel)(Floats source, float* panel);             // From [depth, width].
+  void (*pack_panel_transposed)(Floats source, float* panel);  // From [width, depth].
   // Writes each row as pairs of 16-bit integers, and its unit.
-  void (*quantize)(Tensor from, Rounding, Tensor pairs, float* units);
+  void (*quantize)(Floats from, Rounding, Floats pairs, float* units);
 
   ByteUnits (*quantize_to_bytes)(const float* row, Index count, std::uint8_t* bytes);
   // Both give the same result. The second is null if the CPU lacks VNNI.
@@ -180,7 +180,7 @@ struct KernelTable {
   float (*sum_squares)(const float* from, Index count);
 
   void (*sample_gradient)(const SampledLoss&, Index row, std::vector<SparseEntry>& kept);
-  void (*add_weighted_rows)(std::span<const SparseEntry>, Tensor from, float* to);
+  void (*add_weighted_rows)(std::span<const SparseEntry>, Floats from, float* to);
   void (*rnn_cell)(const RnnCell&);
   void (*rnn_cell_backward)(const RnnCell&);
   RowKernel<LayerNorm> layer_norm_backward;

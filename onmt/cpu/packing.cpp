@@ -18,11 +18,11 @@ void CpuBackend::pack(const PackedWeight& weight) {
   if (weight.is_backward) return pack_for_backward(weight);
   const Index width = kernels_.panel_width;
   for_rows(ceil_div(weight.width(), width), width * weight.depth(), [&](Index p) {
-    Tensor rows = weight.source.slice(p * width, std::min(width, weight.width() - p * width));
+    Floats rows = weight.source.slice(p * width, std::min(width, weight.width() - p * width));
     if (is_int16()) {
       thread_local std::vector<float> memory;
       const Index depth = packed_depth(weight);
-      const Tensor pairs{room_in(memory, width * depth), rows.rows, depth};
+      const Floats pairs{room_in(memory, width * depth), rows.rows, depth};
       float* units = column_units(weight) + p * width;
       std::fill_n(units, width, 0.F);
       kernels_.quantize(rows, Rounding::nearest, pairs, units);
@@ -42,7 +42,7 @@ void CpuBackend::pack_for_backward(const PackedWeight& weight) {
   const Index width = kernels_.panel_width;
   const Cut depths(weight.depth(), 32);
   for_rows(depths.count(), 32 * weight.width(), [&](Index d) {
-    const Tensor rows = weight.source.slice(depths.begin(d), depths.size(d));
+    const Floats rows = weight.source.slice(depths.begin(d), depths.size(d));
     for (Index col = 0; col < weight.width(); col += width)
       kernels_.pack_panel(rows.columns(col, std::min(width, weight.width() - col)),
                           panel_of(weight, col / width) + depths.begin(d) * width);

@@ -10,7 +10,7 @@ namespace {
 // The weight is in the cache already, so a step prefetches the gates of the one that follows it.
 Upcoming gates_at(const RnnSequence& args, Index t, Index slot, Index count) {
   if (t == args.layout->steps()) return {};
-  const Tensor gates = args.cells.gates;
+  const Floats gates = args.cells.gates;
   return {gates.row(args.layout->row(slot, t)), count * gates.stride};
 }
 

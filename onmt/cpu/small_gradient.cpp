@@ -12,12 +12,12 @@ constexpr Index kTokensAtOnce = 64;  // Both operands then stay in the first-lev
 
 // The output's gradient is read where it lies: its columns are the product's rows.
 void add_use(const KernelTable& kernels, const WeightGradient::Use& use, float* panel,
-             Tensor weight_grad, float* bias_grad) {
+             Floats weight_grad, float* bias_grad) {
   const Index width = kernels.panel_width;
   const Index panels = ceil_div(weight_grad.cols, width);
   for (Index row = 0; row < use.input.rows; row += kTokensAtOnce) {
     const Index count = std::min(kTokensAtOnce, use.input.rows - row);
-    const Tensor grads = use.output_grad.slice(row, count);
+    const Floats grads = use.output_grad.slice(row, count);
     for (Index k = 0; k < count; ++k) kernels.add(grads.row(k), bias_grad, grads.cols);
     for (Index col = 0; col < weight_grad.cols; col += width) {
       const Index cols = std::min(width, weight_grad.cols - col);
@@ -38,18 +38,18 @@ void add_use(const KernelTable& kernels, const WeightGradient::Use& use, float* 
 }  // namespace
 
 bool CpuBackend::add_small_gradient(const WeightGradient& args, Index tokens) {
-  const Tensor out = args.weight_grad;
+  const Floats out = args.weight_grad;
   if (out.size() > 1 << 13 || tokens < 1 << 12) return false;
   const Index panel_size = kTokensAtOnce * kernels_.panel_width;
   const Index part_size = panel_size + round_up(out.size() + out.rows, 64);
   const Index bytes = kTokenParts * part_size * Index(sizeof(float));
   if (packed_inputs_.bytes() < bytes) packed_inputs_ = Buffer(*this, bytes);
   const auto sums_of = [&](Index part) {
-    return Tensor{packed_inputs_.data<float>() + part * part_size + panel_size, out.rows, out.cols};
+    return Floats{packed_inputs_.data<float>() + part * part_size + panel_size, out.rows, out.cols};
   };
 
   parallel(kTokenParts, [&](Index part) {
-    const Tensor sums = sums_of(part);
+    const Floats sums = sums_of(part);
     std::fill_n(sums.data, sums.size() + sums.rows, 0.F);  // The bias's follow the weight's.
     Index start = 0;
     for (const WeightGradient::Use& use : args.uses) {
@@ -63,7 +63,7 @@ bool CpuBackend::add_small_gradient(const WeightGradient& args, Index tokens) {
     }
   });
   for_rows(out.rows + 1, kTokenParts * out.cols, [&](Index row) {
-    const Tensor total = row < out.rows ? out.slice(row, 1) : args.bias_grad;
+    const Floats total = row < out.rows ? out.slice(row, 1) : args.bias_grad;
     for (Index part = 0; part < kTokenParts && total; ++part)
       kernels_.add(sums_of(part).row(row), total.data, total.cols);
   });

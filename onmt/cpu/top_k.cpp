@@ -67,7 +67,7 @@ bool CpuBackend::top_k_of_product(const Gemm& product, const TopK& args) {
     for (Index row = 0; row < rows; ++row) empty(ranking(share, row));
     for (Index s = stretches * share / shares; s < stretches * (share + 1) / shares; ++s)
       for (Index row = 0, first = s * kLogitStretch; row < rows; row += kRowsAtOnce) {
-        const Tensor logits{aligned, std::min(kRowsAtOnce, rows - row),
+        const Floats logits{aligned, std::min(kRowsAtOnce, rows - row),
                             std::min(kLogitStretch, words - first), kStride};
         multiply_part(whole.rows(row, logits.rows), first, logits);
         for (Index r = 0; r < logits.rows; ++r)

@@ -32,7 +32,7 @@ void CpuBackend::weight_gradient(const WeightGradient& args) {
 }
 
 void CpuBackend::add_slab_gradient(const Slab& slab, const WeightGradient& args) {
-  const Tensor out = args.weight_grad;
+  const Floats out = args.weight_grad;
   const Index tokens = std::ssize(slab.inputs);
   const Index depth = ceil_div(tokens, products_.depth_per_lane);
   const Index width = kernels_.panel_width;

@@ -27,7 +27,7 @@ class Windows {
   // The number of windows in an epoch, which has as many pairs as the corpora together.
   Index per_epoch() const { return per_epoch_; }
   // Whether every window is the whole training data.
-  bool are_alike() const { return are_alike_; }
+  bool is_whole_corpus() const { return are_alike_; }
   Index min_pairs() const;
   // The number of pairs that an epoch takes from each corpus.
   const std::vector<Index>& quotas() const { return quotas_; }

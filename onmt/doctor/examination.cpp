@@ -96,7 +96,7 @@ void examine_gpu(Index gpuid, bool is_thorough, FindingSink report) {
 
   for (const Precision precision : {Precision::tf32, Precision::bf16, Precision::fp16}) {
     if (!has_precision(list_gpus().gpus[gpuid - 1], precision)) continue;
-    const std::unique_ptr<Backend> narrow = open_gpu(gpuid, {true, precision}, 0);
+    const std::unique_ptr<Backend> narrow = open_gpu(gpuid, {precision}, 0);
     Examination(*narrow, is_thorough, report).kernels(reference);
   }
 

@@ -79,7 +79,7 @@ class PoFiller {
 
   void take_header(PoEntry& header) {
     const std::string text = replaced(header.fields["msgstr"], " ", "");
-    singular_form_ = counts_from_one(text) ? 0 : 1;
+    singular_form_ = first_plural_is_singular(text) ? 0 : 1;
     if (const std::size_t at = text.find("nplurals="); at != std::string::npos) {
       constexpr int kMaxForms = 100;
       std::from_chars(&text[text.find('=', at) + 1], text.data() + text.size(), plural_forms_);

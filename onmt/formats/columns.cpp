@@ -1,6 +1,8 @@
 #include "onmt/formats/columns.h"
 
+#include <unicode/locid.h>
 #include <unicode/uloc.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <set>
@@ -19,11 +21,10 @@ std::set<std::string> column_names() {
                                  "original", "input",  "output",   "reference"};
   for (const char* const* code = uloc_getISOLanguages(); *code != nullptr; ++code) {
     if (std::string_view(*code).size() > 2) continue;
-    std::array<UChar, 64> name{};
-    UErrorCode status = U_ZERO_ERROR;
-    const int length = uloc_getDisplayLanguage(*code, "en", name.data(), name.size(), &status);
-    names.insert({*code, to_lower(std::string(
-                             name.begin(), name.begin() + (U_SUCCESS(status) != 0 ? length : 0)))});
+    icu::UnicodeString name;
+    std::string utf8;
+    icu::Locale(*code).getDisplayLanguage(icu::Locale::getEnglish(), name).toUTF8String(utf8);
+    names.insert({*code, to_lower(utf8)});
   }
   return names;
 }

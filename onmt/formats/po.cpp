@@ -52,7 +52,7 @@ class PoReader : public PairStream {
   }
 
   void read_header(const std::string& header) {
-    starts_with_singular_ = counts_from_one(header);
+    starts_with_singular_ = first_plural_is_singular(header);
     languages_ = {po_language(header, "X-Source-Language"), po_language(header, "Language")};
     // By gettext's convention, message ids are English.
     if (languages_[kSource].empty() && !is_source_given_ &&

@@ -137,7 +137,7 @@ std::string po_string(std::string_view text) {
   return quoted + '"';
 }
 
-bool counts_from_one(const std::string& header) {
+bool first_plural_is_singular(const std::string& header) {
   const std::string text = replaced(header, " ", "");
   const std::size_t start = std::min(text.find("plural="), text.size());
   const std::string first = text.substr(start, text.find_first_of("?;", start) - start);

@@ -48,6 +48,6 @@ class PoEntries {
 std::string po_string(std::string_view text);
 
 // Whether the header's first plural form is the singular. In Arabic, it is for zero.
-bool counts_from_one(const std::string& header);
+bool first_plural_is_singular(const std::string& header);
 
 }  // namespace onmt

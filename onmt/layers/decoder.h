@@ -31,8 +31,8 @@ struct Decoded {
   // If they are wanted, the last step's weights: [rows, longest source]. A Transformer's attention
   // is that of its top layer. Its alignment is that of the layer below, which follows the words
   // better (Garg et al., 2019).
-  Tensor attention;
-  Tensor alignment;
+  Floats attention;
+  Floats alignment;
 };
 
 class Decoder {

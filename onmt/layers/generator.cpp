@@ -30,7 +30,7 @@ Generator::Targets Generator::prepare(Context& ctx, std::vector<std::int32_t> wo
   return {ctx.upload(words), {ctx.upload_row(log_counts_), ctx.upload_row(shares_)}};
 }
 
-Tensor Generator::loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys) const {
+Floats Generator::loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys) const {
   return softmax_loss(ctx, x, weight_, bias_, targets.words,
                       {.label_smoothing = training_.label_smoothing,
 

@@ -44,7 +44,7 @@ class Generator {
   Targets prepare(Context& ctx, std::vector<std::int32_t> words) const;
 
   // Outside training it is always exact.
-  Tensor loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys) const;
+  Floats loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys) const;
   Var logits(Context& ctx, Var x) const;
 
  private:

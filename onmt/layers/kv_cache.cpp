@@ -66,7 +66,7 @@ Ids KvCache::extend(Context& ctx, Index rows) {
 }
 
 Var KvCache::append(Context& ctx, Index layer, Var keys_and_values) {
-  const Tensor all = rows_of(layer);
+  const Floats all = rows_of(layer);
   ctx.backend().move_rows({.from = keys_and_values.value, .to = all, .to_rows = step_rows_});
   return {all};
 }

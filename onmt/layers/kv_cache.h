@@ -23,7 +23,7 @@ class KvCache {
   Var append(Context& ctx, Index layer, Var keys_and_values);
 
  private:
-  Tensor rows_of(Index layer) const {
+  Floats rows_of(Index layer) const {
     return {layers_[layer].data<float>(), capacity_, widths_[layer]};
   }
   void make_room(Context& ctx, Index rows);

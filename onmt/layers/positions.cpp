@@ -23,7 +23,7 @@ float sinusoid(PositionKind kind, Index position, Index col, Index size) {
 }
 
 // Sines are slow beside a small model's step, so each thread keeps those that it has made.
-Tensor upload_sin_cos(Context& ctx, PositionKind kind, Index first_position, Index count,
+Floats upload_sin_cos(Context& ctx, PositionKind kind, Index first_position, Index count,
                       Index size) {
   thread_local std::map<std::pair<PositionKind, Index>, std::vector<float>> tables;
   std::vector<float>& table = tables[{kind, size}];

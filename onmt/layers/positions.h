@@ -30,7 +30,7 @@ struct PositionSpec {
 // What Positions needs of a batch, on the device.
 struct PositionInput {
   Ids steps;         // For each token, its row of sin_cos.
-  Tensor sin_cos;    // A row of sines and cosines for each position.
+  Floats sin_cos;    // A row of sines and cosines for each position.
   Lookup learned{};  // Each token's position, or for a score bias each distance's bucket.
 };
 

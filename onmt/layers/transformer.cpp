@@ -104,7 +104,7 @@ Decoded TransformerDecoder::operator()(Context& ctx, Var embedded, const TargetI
     const bool aligns = target.step.wants_alignment && i == std::max<Index>(top - 1, 0);
     layer.memory = state[stack_.layers()[i].memory_slot()];
     layer.memory_weights =
-        attends || aligns ? ctx.scratch(embedded.rows(), state.source.longest) : Tensor{};
+        attends || aligns ? ctx.scratch(embedded.rows(), state.source.longest) : Floats{};
     if (attends) decoded.attention = layer.memory_weights;
     if (aligns) decoded.alignment = layer.memory_weights;
   });

@@ -61,7 +61,7 @@ class TransformerLayer {
     Var memory;  // The source's keys and values, from project_memory().
     Ids rows_by_source;
     Ids memory_table;
-    Tensor memory_weights;  // Optional: receives the weights of the attention to the source.
+    Floats memory_weights;  // Optional: receives the weights of the attention to the source.
   };
 
   // A decoder's layer is causal, and declares its slots in `state`. An encoder's gets null.

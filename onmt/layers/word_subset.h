@@ -14,14 +14,14 @@ class WordSubset {
 
   Index size() const { return bias_.cols; }
   // Writes the first size() columns.
-  void logits(Backend& backend, Tensor x, Tensor out) const {
+  void logits(Backend& backend, Floats x, Floats out) const {
     backend.gemm({x, weight_, bias_, out.columns(0, size())});
   }
 
  private:
   Buffer memory_;
   PackedWeight weight_;
-  Tensor bias_;
+  Floats bias_;
 };
 
 }  // namespace onmt

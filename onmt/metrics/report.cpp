@@ -22,12 +22,12 @@ std::string interval_line(const Interval& interval) {
   return fmt::format("95% interval: {:.2f} ± {:.2f}\n", interval.mean, interval.half_width);
 }
 
-std::string comparison_lines(const Report& report, const Report::Rival& rival) {
-  const auto& [own, other, p_value] = rival.comparison;
+std::string comparison_lines(const Report& report, const Report::Baseline& baseline) {
+  const auto& [own, other, p_value] = baseline.comparison;
   return fmt::format(
       "{}\nCompared with {}:\n{}{}\nDifference: {:+.2f}, p = {:.4f} ({} at {})\n",
-      interval_line(own), log::printable(rival.path), score_line(report.metric, rival.system),
-      interval_line(other), report.system.score - rival.system.score, p_value,
+      interval_line(own), log::printable(baseline.path), score_line(report.metric, baseline.system),
+      interval_line(other), report.system.score - baseline.system.score, p_value,
       p_value < kSignificanceLevel ? "significant" : "not significant", kSignificanceLevel);
 }
 
@@ -45,18 +45,19 @@ void add_interval(Json& json, const Interval& interval) {
 
 std::string to_text(const Report& report) {
   return fmt::format("{}{}Signature: {}\n", score_line(report.metric, report.system),
-                     report.rival ? comparison_lines(report, *report.rival) : "", report.signature);
+                     report.baseline ? comparison_lines(report, *report.baseline) : "",
+                     report.signature);
 }
 
 std::string to_json(const Report& report) {
   Json json = {{"name", report.metric}};
   add_score(json, report.system);
-  if (const auto& rival = report.rival) {
-    Json other = {{"file", log::printable(rival->path)}};
-    add_score(other, rival->system);
-    add_interval(other, rival->comparison.second);
-    add_interval(json, rival->comparison.first);
-    json["p_value"] = rival->comparison.p_value;
+  if (const auto& baseline = report.baseline) {
+    Json other = {{"file", log::printable(baseline->path)}};
+    add_score(other, baseline->system);
+    add_interval(other, baseline->comparison.second);
+    add_interval(json, baseline->comparison.first);
+    json["p_value"] = baseline->comparison.p_value;
     json["compared"] = other;
   }
   json["signature"] = report.signature;

@@ -15,7 +15,7 @@ struct SystemScore {
 
 struct Report {
   // The system that -compare names.
-  struct Rival {
+  struct Baseline {
     std::string path;
     SystemScore system;
     Comparison comparison;  // `second` is the rival's interval.
@@ -24,7 +24,7 @@ struct Report {
   std::string metric;
   std::string signature;
   SystemScore system;
-  std::optional<Rival> rival;
+  std::optional<Baseline> baseline;
 };
 
 std::string to_text(const Report& report);

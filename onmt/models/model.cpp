@@ -60,12 +60,12 @@ PairBatch Model::prepare(Context& ctx, std::span<const TokenPair> pairs) const {
   return batch;
 }
 
-Tensor Model::loss(Context& ctx, const PairBatch& batch) const {
+Floats Model::loss(Context& ctx, const PairBatch& batch) const {
   const auto all = std::make_shared<Losses>();
   // Recorded first, so that backward runs it last.
   ctx.on_backward([all](Backend& backend) {
-    const Tensor total = all->front().slice(0, 1).columns(SoftmaxLoss::kLoss, 1);
-    for (const Tensor& other : std::span(*all).subspan(1))
+    const Floats total = all->front().slice(0, 1).columns(SoftmaxLoss::kLoss, 1);
+    for (const Floats& other : std::span(*all).subspan(1))
       backend.sum_rows({other.columns(SoftmaxLoss::kLoss, 1), total});
   });
   *all = losses(ctx, batch);

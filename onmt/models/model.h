@@ -59,7 +59,7 @@ class Model {
   // after Context::backward().
   virtual Losses losses(Context& ctx, const PairBatch& batch) const = 0;
   // The first of losses(). In training, the others' totals are added to its first row's kLoss.
-  Tensor loss(Context& ctx, const PairBatch& batch) const;
+  Floats loss(Context& ctx, const PairBatch& batch) const;
   // What losses() passes to Context::mark_first_use, in the order that backward reaches them.
   virtual std::vector<const Parameter*> marks() const { return {}; }
 

@@ -140,10 +140,10 @@ std::unique_ptr<Model> ModelFile::load(Backend& backend, Quantization quantizati
       return {copy};
     }
     if (!wants_int8 || !is_quantizable(p)) return {archive_.array<float>(p.name()).data()};
-    if (is_int8()) return {.int8 = stored_int8(archive_, p).data};
+    if (is_int8()) return {stored_int8(archive_, p).data, DType::int8};
     auto* memory = lender->second.emplace_back(backend, p.int8().bytes()).data<std::int8_t>();
     quantize_stored(archive_, p, 0, {memory, p.rows(), p.cols()});
-    return {.int8 = memory};
+    return {memory, DType::int8};
   });
   for (const Parameter& p : store.parameters())
     if (p.kind() == Parameter::Kind::weight && !p.is_int8()) {

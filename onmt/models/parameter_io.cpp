@@ -45,20 +45,20 @@ void refuse_int8(const Archive& archive) {
         archive.path());
 }
 
-void check_parameter(const Archive& archive, const std::string& name, Tensor wanted) {
+void check_parameter(const Archive& archive, const std::string& name, Floats wanted) {
   if (archive.holds<std::int8_t>(name)) refuse_int8(archive);
   if (archive.shape(name) != std::vector{wanted.rows, wanted.cols} ||
       archive.array<float>(name).empty())
     throw archive.damaged(fmt::format("'{}' is not {} by {}", name, wanted.rows, wanted.cols));
 }
 
-void load_parameter(const Archive& archive, const std::string& name, Backend& backend, Tensor to) {
+void load_parameter(const Archive& archive, const std::string& name, Backend& backend, Floats to) {
   check_parameter(archive, name, to);
   // In pieces, so that the file's pages and their copy are never both resident.
   const std::span<const float> values = archive.array<float>(name);
   const Index rows_at_once = ceil_div(1 << 22, to.cols);
   for (Index row = 0; row < to.rows; row += rows_at_once) {
-    const Tensor part = to.slice(row, std::min(rows_at_once, to.rows - row));
+    const Floats part = to.slice(row, std::min(rows_at_once, to.rows - row));
     upload(backend, part, values.subspan(row * to.cols, part.size()));
     archive.release(name);
   }

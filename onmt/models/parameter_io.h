@@ -17,8 +17,8 @@ void store_parameters(ArchiveWriter& archive, const std::string& prefix,
 void refuse_int8(const Archive& archive);
 
 // Refuses an array of another shape. It needs no memory, so it can come first.
-void check_parameter(const Archive& archive, const std::string& name, Tensor wanted);
-void load_parameter(const Archive& archive, const std::string& name, Backend& backend, Tensor to);
+void check_parameter(const Archive& archive, const std::string& name, Floats wanted);
+void load_parameter(const Archive& archive, const std::string& name, Backend& backend, Floats to);
 void load_parameters(const Archive& archive, const std::string& prefix, const ParameterStore& store,
                      const Buffer& flat);
 

@@ -23,7 +23,7 @@ Int8Weight stored_matrix(const Archive& archive, const std::string& name, Index 
 bool is_quantizable(const Parameter& p) { return p.rows() > 1 && p.cols() <= Int8Weight::kMaxCols; }
 
 void quantize_stored(const Archive& archive, const Parameter& p, Index first_row, Int8Weight to) {
-  const Tensor all{const_cast<float*>(archive.array<float>(p.name()).data()), p.rows(), p.cols()};
+  const Floats all{const_cast<float*>(archive.array<float>(p.name()).data()), p.rows(), p.cols()};
   for (Index row = 0; row < to.rows; row += kRowsAtOnce) {
     const Index count = std::min(kRowsAtOnce, to.rows - row);
     quantize(all.slice(first_row + row, count), to.slice(row, count));
@@ -54,7 +54,7 @@ std::vector<float> dequantized(const Archive& archive, const std::string& name, 
   std::iota(all.begin(), all.end(), 0);
   std::vector<float> values(rows * cols);
   gather_rows(stored_matrix(archive, name, rows, cols), Ids{all.data(), rows, 1},
-              Tensor{values.data(), rows, cols});
+              Floats{values.data(), rows, cols});
   return values;
 }
 

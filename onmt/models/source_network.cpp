@@ -116,7 +116,7 @@ std::vector<Lookup> SourceNetwork::prepare_words(Context& ctx, std::span<const T
   return embedding_->prepare(ctx, words, features);
 }
 
-Tensor SourceNetwork::prepare_frames(Context& ctx, std::span<const TokenPair> pairs,
+Floats SourceNetwork::prepare_frames(Context& ctx, std::span<const TokenPair> pairs,
                                      const Sequences& places) const {
   std::vector<float> frames(places.layout.rows() * frame_size_);
   for (Index s = 0; s < std::ssize(pairs); ++s) {

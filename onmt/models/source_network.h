@@ -13,7 +13,7 @@ namespace onmt {
 struct SourceInput {
   Levels levels;
   std::vector<Lookup> words;
-  Tensor frames;
+  Floats frames;
   CharEncoderInput characters;
 };
 
@@ -42,7 +42,7 @@ class SourceNetwork {
  private:
   std::vector<Lookup> prepare_words(Context& ctx, std::span<const TokenPair> pairs,
                                     const Sequences& places) const;
-  Tensor prepare_frames(Context& ctx, std::span<const TokenPair> pairs,
+  Floats prepare_frames(Context& ctx, std::span<const TokenPair> pairs,
                         const Sequences& places) const;
 
   Index frame_size_;

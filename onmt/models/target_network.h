@@ -40,7 +40,7 @@ class TargetNetwork {
   Decoded step(Context& ctx, std::span<const TokenId> words,
                std::span<const std::int32_t> sentences, std::span<const TokenId> features,
                DecoderState& state, const StepOptions& options = {}) const;
-  Tensor logits(Context& ctx, Var decoded) const {
+  Floats logits(Context& ctx, Var decoded) const {
     return generators_[0].logits(ctx, decoded).value;
   }
 

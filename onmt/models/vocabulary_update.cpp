@@ -29,7 +29,7 @@ std::vector<std::vector<TokenId>> earlier_ids(const Vocabulary& now, const Codec
   return ids;
 }
 
-void adopt_rows(Backend& backend, Tensor to, std::span<const float> from, const Codec& before,
+void adopt_rows(Backend& backend, Floats to, std::span<const float> from, const Codec& before,
                 const std::vector<std::vector<TokenId>>& earlier, Random random) {
   constexpr float kNoise = 0.01;
   const Index cols = to.cols;
@@ -83,7 +83,7 @@ void adopt_weights(Model& model, const Archive& origin, Index seed) {
               before.vocabulary().size() - kept);
     for (const Parameter* p : parameters) {
       if (p == nullptr) continue;
-      const Tensor rows = p->kind() == Parameter::Kind::bias ? p->value().as_column() : p->value();
+      const Floats rows = p->kind() == Parameter::Kind::bias ? p->value().as_column() : p->value();
       const bool is_int8 = origin.holds<std::int8_t>(p->name());
       const std::vector<float> widened =
           is_int8 ? dequantized(origin, p->name(), before.vocabulary().size(), rows.cols)

@@ -12,7 +12,7 @@ Attended attend(Context& ctx, Var query, const Memory& memory, Ids sentences,
       .query = query.value,
       .keys = memory.keys.value,
       .values = memory.values.value,
-      .score_vector = score_vector != nullptr ? score_vector->value() : Tensor{},
+      .score_vector = score_vector != nullptr ? score_vector->value() : Floats{},
       .sentences = sentences,
       .spans = memory.spans,
       .weights = ctx.scratch(query.rows(), memory.longest),
@@ -27,8 +27,8 @@ Attended attend(Context& ctx, Var query, const Memory& memory, Ids sentences,
       .query_grad = query.grad,
       .keys_grad = memory.keys.grad,
       .values_grad = memory.values.grad,
-      .score_vector_grads = learns_vector ? ctx.scratch(query.rows(), query.cols()) : Tensor{}};
-  const Tensor vector_grad = learns_vector ? ctx.gradient_of(*score_vector) : Tensor{};
+      .score_vector_grads = learns_vector ? ctx.scratch(query.rows(), query.cols()) : Floats{}};
+  const Floats vector_grad = learns_vector ? ctx.gradient_of(*score_vector) : Floats{};
   ctx.on_backward([backward, vector_grad](Backend& backend) {
     backend.attention_backward(backward);
     if (vector_grad) backend.sum_rows({backward.score_vector_grads, vector_grad});

@@ -14,7 +14,7 @@ struct Memory {
 
 struct Attended {
   Var summary;     // [rows, size]
-  Tensor weights;  // [rows, longest]
+  Floats weights;  // [rows, longest]
 };
 
 // Row r of the query attends to sentences[r]; in training, no two rows to the same one. Scores are

@@ -6,7 +6,7 @@ namespace onmt {
 
 // The negative log-likelihood of each sentence's tags, spread over its tokens; see CrfLoss. Like
 // softmax_loss, it returns a row of results per token, which in training follow backward.
-inline Tensor crf_loss(Context& ctx, Var scores, const Parameter& transitions, Ids sentences,
+inline Floats crf_loss(Context& ctx, Var scores, const Parameter& transitions, Ids sentences,
                        Ids targets) {
   const Index tags = scores.cols();
   const CrfLoss args{.scores = scores.value,

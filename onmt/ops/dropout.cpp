@@ -22,7 +22,7 @@ Var DropoutSite::operator()(Context& ctx, Var x, Ids keys) const {
 
 Var add_residual(Context& ctx, Var stream, Var branch, const DropoutSite& dropout, Ids keys) {
   const auto pass = [keys, site = dropout.site(), rate = dropout.rate(ctx)](
-                        Backend& backend, Tensor from, Tensor to, bool accumulate) {
+                        Backend& backend, Floats from, Floats to, bool accumulate) {
     if (rate > 0) return backend.dropout({from, to, keys, site, rate, accumulate});
     backend.move_rows({.from = from, .to = to, .accumulate = accumulate});
   };

@@ -12,7 +12,7 @@ void product_into(Context& ctx, Var out, Var x, const Parameter& weight, const P
           out.cols());
   ctx.backend().gemm({.a = x.value,
                       .weight = weight.packed(ctx.backend()),
-                      .bias = bias != nullptr ? bias->value() : Tensor{},
+                      .bias = bias != nullptr ? bias->value() : Floats{},
                       .out = out.value,
                       .accumulate = accumulate,
                       .is_rectified = is_rectified});

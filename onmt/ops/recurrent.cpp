@@ -13,10 +13,10 @@ RnnCell make_cells(Context& ctx, const Recurrence& recurrence, Var gates, const 
   return {.type = recurrence.type,
           .gates = gates.value,
           .previous = previous.value,
-          .cell = is_lstm ? ctx.scratch(gates.rows(), size) : Tensor{},
+          .cell = is_lstm ? ctx.scratch(gates.rows(), size) : Floats{},
           .hidden = hidden.value,
           .previous_grad = previous.grad,
-          .cell_grad = is_lstm ? ctx.make_gradient(cell_grad_rows, size) : Tensor{},
+          .cell_grad = is_lstm ? ctx.make_gradient(cell_grad_rows, size) : Floats{},
           .hidden_grad = hidden.grad,
           .clip = recurrence.gradient_clip,
           .loss_scale = ctx.loss_scale};
@@ -24,7 +24,7 @@ RnnCell make_cells(Context& ctx, const Recurrence& recurrence, Var gates, const 
 
 RnnState state_of(const RnnCell& c) {
   return {{c.hidden, c.hidden_grad},
-          {c.cell, c.cell_grad.rows == c.cell.rows ? c.cell_grad : Tensor{}}};
+          {c.cell, c.cell_grad.rows == c.cell.rows ? c.cell_grad : Floats{}}};
 }
 
 struct Sequence {
@@ -35,11 +35,11 @@ struct Sequence {
   Var dropped;  // With dropout: what each row's step has read.
 
   // The rows of h that go into step t.
-  Tensor before(Tensor rows, Index t) const {
+  Floats before(Floats rows, Index t) const {
     return rows.slice(layout.offset(t - 1), layout.width(t));
   }
 
-  void drop(Backend& backend, Index t, Tensor from, Tensor to, bool accumulate) const {
+  void drop(Backend& backend, Index t, Floats from, Floats to, bool accumulate) const {
     backend.dropout({from, to, layout.at(dropout.keys, t), dropout.site, dropout.rate, accumulate});
   }
 
@@ -79,7 +79,7 @@ struct Sequence {
       const Index row = layout.offset(first);
       const Index rows = layout.offset(t + 1) - row;
       ctx.defer_gradient(*weight, nullptr,
-                         {dropped ? dropped.value.slice(row, rows)
+                         {dropped ? dropped.value.floats().slice(row, rows)
                                   : cells.hidden.slice(layout.offset(first - 1), rows),
                           cells.recurrent_gates().slice(row, rows)});
       first = t + 1;

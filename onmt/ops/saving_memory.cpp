@@ -52,7 +52,7 @@ Var run_block(Context& ctx, Var x, bool is_recomputed, const std::function<Var(C
 Losses truncated_loss(Context& ctx, const Layout& layout, Index steps, Index loss_count,
                       const PieceLoss& loss) {
   Losses results(ctx.is_training() ? loss_count : 1);
-  for (Tensor& rows : results) rows = ctx.scratch(layout.rows(), SoftmaxLoss::kColumns);
+  for (Floats& rows : results) rows = ctx.scratch(layout.rows(), SoftmaxLoss::kColumns);
   ctx.run_loss([=, &ctx](Backend& backend) {
     std::vector<Var> kept;
     for (Index t = 0; t < layout.steps(); t += steps) {

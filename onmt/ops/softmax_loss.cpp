@@ -8,7 +8,7 @@ namespace {
 struct OutputLayer {
   PackedWeight forward;
   PackedWeight backward;  // Only for an exact gradient.
-  Tensor weight_grad;
+  Floats weight_grad;
   Var bias;
 };
 
@@ -21,11 +21,11 @@ OutputLayer whole_layer(Context& ctx, const Parameter& weight, const Parameter& 
   return {weight.packed(ctx.backend()),
           needs_backward_form(ctx, options) ? weight.packed_for_backward(ctx.backend())
                                             : PackedWeight{},
-          weight.is_frozen() ? Tensor{} : weight.grad(),
+          weight.is_frozen() ? Floats{} : weight.grad(),
           {bias.value(), ctx.gradient_of(bias)}};
 }
 
-PackedWeight packed_for_this_step(Context& ctx, Tensor source, bool is_backward) {
+PackedWeight packed_for_this_step(Context& ctx, Floats source, bool is_backward) {
   PackedWeight weight{source, is_backward};
   weight.packed = ctx.scratch<std::byte>(1, ctx.backend().packed_bytes(weight)).data;
   ctx.backend().pack(weight);
@@ -36,16 +36,17 @@ PackedWeight packed_for_this_step(Context& ctx, Tensor source, bool is_backward)
 OutputLayer candidates_layer(Context& ctx, const Parameter& table, const Parameter& bias,
                              const LossOptions& options) {
   const Ids ids = table.selected_ids();
-  const Tensor rows = ctx.scratch(ids.rows, table.cols());
+  const Floats rows = ctx.scratch(ids.rows, table.cols());
   const Var biases = ctx.make(1, ids.rows);
   Backend& backend = ctx.backend();
   backend.move_rows({.from = table.value(), .from_rows = ids, .to = rows});
-  backend.move_rows(
-      {.from = bias.value().as_column(), .from_rows = ids, .to = biases.value.as_column()});
+  backend.move_rows({.from = bias.value().as_column(),
+                     .from_rows = ids,
+                     .to = biases.value.floats().as_column()});
   backend.move_rows(
       {.from = options.candidates.log_counts, .to = biases.value, .accumulate = true});
   ctx.on_backward([=, bias_grad = ctx.gradient_of(bias)](Backend& backend) {
-    backend.move_rows({.from = biases.grad.as_column(),
+    backend.move_rows({.from = biases.grad.floats().as_column(),
                        .to = bias_grad.as_column(),
                        .to_rows = ids,
                        .accumulate = true});
@@ -84,7 +85,7 @@ void run_chunk(Backend& backend, const OutputLayer& layer, Var x, const SoftmaxL
 
 }  // namespace
 
-Tensor softmax_loss(Context& ctx, Var x, const Parameter& weight, const Parameter& bias,
+Floats softmax_loss(Context& ctx, Var x, const Parameter& weight, const Parameter& bias,
                     Ids targets, const LossOptions& options) {
   require(x.cols() == weight.cols() && x.rows() == targets.rows, "{} cannot score [{}, {}]",
           weight.name(), x.rows(), x.cols());
@@ -93,8 +94,8 @@ Tensor softmax_loss(Context& ctx, Var x, const Parameter& weight, const Paramete
   const Index words = layer.forward.width();
   const Index limit = options.chunk_rows > 0 ? options.chunk_rows : default_chunk_rows(words);
   const Index chunks = ceil_div(x.rows(), limit);
-  const Tensor results = ctx.scratch(x.rows(), SoftmaxLoss::kColumns);
-  const Tensor buffer =
+  const Floats results = ctx.scratch(x.rows(), SoftmaxLoss::kColumns);
+  const Floats buffer =
       ctx.scratch(std::min(limit, x.rows()), round_up(words, 16)).columns(0, words);
 
   ctx.run_loss([=, learns = ctx.is_training(), loss_scale = ctx.loss_scale](Backend& backend) {

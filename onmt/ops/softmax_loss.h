@@ -8,12 +8,12 @@ namespace onmt {
 
 // For a softmax over the selected rows of a table, which stand for all of its rows.
 struct CandidateWeights {
-  Tensor log_counts;  // [1, candidates]: of the words that each one stands for.
-  Tensor shares;      // [1, candidates]: those counts, as shares of the vocabulary.
+  Floats log_counts;  // [1, candidates]: of the words that each one stands for.
+  Floats shares;      // [1, candidates]: those counts, as shares of the vocabulary.
 };
 
 // For each of a model's losses, a row of SoftmaxLoss results for each prediction.
-using Losses = std::vector<Tensor>;
+using Losses = std::vector<Floats>;
 
 struct LossOptions {
   float label_smoothing = 0;
@@ -29,7 +29,7 @@ struct LossOptions {
 // The output layer and its loss, fused: [tokens, vocabulary] is never held whole. Returns
 // [tokens, SoftmaxLoss::kColumns]. In training, each chunk goes forward and backward at once, so
 // the results are there only after Context::backward().
-Tensor softmax_loss(Context& ctx, Var x, const Parameter& weight, const Parameter& bias,
+Floats softmax_loss(Context& ctx, Var x, const Parameter& weight, const Parameter& bias,
                     Ids targets, const LossOptions& options);
 
 }  // namespace onmt

@@ -7,7 +7,7 @@ Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter* bias
   const Var out = ctx.make(x.rows(), x.cols());
   const LayerNorm args{.input = x.value,
                        .gain = gain.value(),
-                       .bias = bias != nullptr ? bias->value() : Tensor{},
+                       .bias = bias != nullptr ? bias->value() : Floats{},
                        .output = out.value,
                        .statistics = ctx.scratch(x.rows(), 2),
                        .epsilon = epsilon,
@@ -15,14 +15,14 @@ Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter* bias
                        .output_grad = out.grad,
                        .input_grad = x.grad,
                        .gain_grad = ctx.gradient_of(gain),
-                       .bias_grad = bias != nullptr ? ctx.gradient_of(*bias) : Tensor{}};
+                       .bias_grad = bias != nullptr ? ctx.gradient_of(*bias) : Floats{}};
   ctx.backend().layer_norm(args);
   ctx.show(gain.name(), out.value);
   ctx.on_backward([args](Backend& backend) { backend.layer_norm_backward(args); });
   return out;
 }
 
-void rotate(Context& ctx, Var x, Tensor sin_cos, Ids steps) {
+void rotate(Context& ctx, Var x, Floats sin_cos, Ids steps) {
   ctx.backend().rotate({x.value, sin_cos, steps});
   ctx.on_backward(
       [=](Backend& backend) { backend.rotate({x.grad, sin_cos, steps, /*is_inverse=*/true}); });
@@ -58,12 +58,13 @@ Var attend_with_heads(Context& ctx, Var queries, Var keys_and_values, const Head
       .score_scale = options.score_scale,
       .score_bias = bias.value,
       .score_bias_grads =
-          bias ? ctx.make_gradient(options.query_rows.rows, bias.value.size()) : Tensor{}};
+          bias ? ctx.make_gradient(options.query_rows.rows, bias.value.size()) : Floats{}};
   ctx.backend().head_attention(args);
   ctx.show("attention", output.value);
   ctx.on_backward([args, bias](Backend& backend) {
     backend.head_attention_backward(args);
-    if (bias) backend.sum_rows({args.score_bias_grads, {bias.grad.data, 1, bias.grad.size()}});
+    if (bias)
+      backend.sum_rows({args.score_bias_grads, {bias.grad.floats().data, 1, bias.grad.size()}});
   });
   return output;
 }

@@ -10,7 +10,7 @@ Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter* bias
                bool is_rms = false);
 
 // In place, before anything has read x. See Rotation.
-void rotate(Context& ctx, Var x, Tensor sin_cos, Ids steps);
+void rotate(Context& ctx, Var x, Floats sin_cos, Ids steps);
 
 struct HeadOptions {
   Index heads;
@@ -19,7 +19,7 @@ struct HeadOptions {
   bool is_causal = false;
   DropoutSite dropout;
   Ids noise_keys;
-  Tensor mean_weights;  // Optional: receives the mean of the heads' weights.
+  Floats mean_weights;  // Optional: receives the mean of the heads' weights.
   float score_scale = 0;
   Var score_bias;  // Optional.
 };

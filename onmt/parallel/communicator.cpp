@@ -28,7 +28,7 @@ void Communicator::sum(std::span<double> values) {
     }
 }
 
-void Communicator::start_sum(Tensor tensor) {
+void Communicator::start_sum(Floats tensor) {
   if (size() == 1 || tensor.size() == 0) return;
   note_progress();
   reducer_->start_sum(tensor);

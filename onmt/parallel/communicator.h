@@ -33,7 +33,7 @@ class Communicator {
   void barrier() { gather(""); }
 
   // Sums a tensor without gaps over all workers, in place, while the back end goes on.
-  void start_sum(Tensor tensor);
+  void start_sum(Floats tensor);
   // Calls to the back end after this see the sums.
   void finish_sums();
 

@@ -33,7 +33,7 @@ Index launched_ranks() {
 void speak_as_launched_rank() {
   const Index rank = from_environment({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"});
   if (launched_ranks() > 1)
-    log::set_voice({.rank = rank, .is_quiet = rank > 0, .names_errors_only = true});
+    log::set_worker_logging({.rank = rank, .is_quiet = rank > 0, .ranks_errors_only = true});
 }
 
 LaunchedGroup* join_launched_group() {

@@ -103,7 +103,7 @@ void run_thread_group(Index size, FunctionRef<void(ProcessGroup&)> work) {
     take_part(meeting, 0, work);
   }
   if (!meeting.failure) return;
-  if (size > 1) log::set_voice({.rank = meeting.failed_rank});
+  if (size > 1) log::set_worker_logging({.rank = meeting.failed_rank});
   std::rethrow_exception(meeting.failure);
 }
 

@@ -26,7 +26,7 @@ std::string blame(const std::vector<std::optional<Index>>& roll) {
 }
 
 void watch(const std::stop_token& stop, ProcessGroup& group, double seconds) {
-  log::set_voice({.rank = group.place().rank});
+  log::set_worker_logging({.rank = group.place().rank});
   Index seen = -1;
   for (Stopwatch idle; !stop.stop_requested();) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));

@@ -19,7 +19,7 @@ class HostReducer final : public Reducer {
  public:
   explicit HostReducer(LaunchedGroup& group) : group_(group) {}
 
-  void start_sum(Tensor tensor) override {
+  void start_sum(Floats tensor) override {
     group_.start_sum({tensor.data, std::size_t(tensor.size())});
   }
   void finish_sums() override { group_.finish_sums(); }
@@ -40,7 +40,8 @@ std::unique_ptr<Reducer> join_nccl(ProcessGroup& group, Backend& backend) {
 void work_in(ProcessGroup& group, Backend& backend, std::unique_ptr<Reducer> reducer, Work work) {
   const ProcessGroup::Place place = group.place();
   if (place.size > 1)
-    log::set_voice({.rank = place.rank, .is_quiet = place.rank > 0, .names_errors_only = true});
+    log::set_worker_logging(
+        {.rank = place.rank, .is_quiet = place.rank > 0, .ranks_errors_only = true});
   Communicator communicator(group, std::move(reducer));
   try {
     work(backend, communicator);
@@ -68,7 +69,7 @@ DeviceOptions own_device(DeviceOptions device, const ProcessGroup::Place& place)
 
 void run_process(LaunchedGroup& group, const WorkerSetup& setup,
                  FunctionRef<void(Backend&)> prepare, Work work) {
-  log::set_voice({.rank = group.place().rank});
+  log::set_worker_logging({.rank = group.place().rank});
   const Watchdog watchdog(group, setup.timeout_seconds);
   const std::unique_ptr<Backend> backend =
       std::move(open_devices(own_device(setup.device, group.place()), setup.needed_bytes)[0]);

@@ -290,7 +290,7 @@ PreprocessOptions PreprocessOptions::checked(const Settings& typed) const {
   check_data_type(*this, given);
   check_files(*this);
   check_tokenizers(*this);
-  refuse_idle_options(*this, given);
+  refuse_ineffective_options(*this, given);
   if (train.whole.empty() && valid.whole.empty() &&
       to_yaml(to_settings(corpus.format)) !=
           to_yaml(to_settings(FormatOptions{.languages = corpus.format.languages})))

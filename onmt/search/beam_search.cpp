@@ -17,10 +17,10 @@ void check_alike(const Ensemble& ensemble) {
       throw InputError(
           "The models of an ensemble need the same vocabularies and tokenizers. Train them on one "
           "data set, or prepare the others' with 'onmt-preprocess -vocab_from MODEL'.");
-  const LanguageModel* fused = ensemble.fused;
-  if (fused != nullptr &&
-      (!(fused->target_codec().vocabulary() == first.target_codec().vocabulary()) ||
-       !fused->target_codec().features().empty()))
+  const LanguageModel* language_model = ensemble.language_model;
+  if (language_model != nullptr &&
+      (!(language_model->target_codec().vocabulary() == first.target_codec().vocabulary()) ||
+       !language_model->target_codec().features().empty()))
     throw InputError(
         "-lm_model needs the translation model's target vocabulary, and no features. Prepare its "
         "text with 'onmt-preprocess -data_type monotext -vocab_from MODEL'.");
@@ -81,7 +81,7 @@ void BeamSearch::cancel(Index id) {
 }
 
 void BeamSearch::add_rows(Sentence& sentence, std::int32_t number, SearchRows& rows,
-                          EnsembleScorer::Question& question) const {
+                          EnsembleScorer::Needs& needs) const {
   const Beam& beam = *sentence.beam;
   const Index earlier_row = std::exchange(sentence.first_row, rows.size());
   const bool has_features = sentence.steps > (target_.features_lag() ? 1 : 0);
@@ -91,15 +91,15 @@ void BeamSearch::add_rows(Sentence& sentence, std::int32_t number, SearchRows& r
     rows.parents.push_back(sentence.steps > 0 ? std::int32_t(earlier_row + live.parent) : kNoRow);
     for (std::size_t f = 0; f < target_.features().size(); ++f)
       rows.features.push_back(has_features ? beam.features_of(live)[f] : kBegin);
-    question.wanted.push_back(beam.wanted_words(live));
+    needs.wanted.push_back(beam.wanted_words(live));
   }
-  question.best_words = std::max(question.best_words, beam.words_needed());
-  question.wants_alignment = question.wants_alignment || beam.needs_alignment();
+  needs.best_words = std::max(needs.best_words, beam.words_needed());
+  needs.wants_alignment = needs.wants_alignment || beam.needs_alignment();
 }
 
 std::vector<BeamSearch::Result> BeamSearch::step() {
   SearchRows rows;
-  EnsembleScorer::Question question;
+  EnsembleScorer::Needs needs;
   for (std::int32_t number = 0; number < std::ssize(sentences_); ++number) {
     Sentence& sentence = sentences_[number];
     if (!sentence.beam || (!sentence.is_running && running_ == batch_size_)) continue;
@@ -108,9 +108,9 @@ std::vector<BeamSearch::Result> BeamSearch::step() {
       --waiting_;
       ++running_;
     }
-    add_rows(sentence, number, rows, question);
+    add_rows(sentence, number, rows, needs);
   }
-  const Prediction& prediction = scorer_(rows, question);
+  const Prediction& prediction = scorer_(rows, needs);
 
   std::vector<Result> results;
   for (Sentence& sentence : sentences_) {

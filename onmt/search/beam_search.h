@@ -48,7 +48,7 @@ class BeamSearch {
 
   void end(Sentence& sentence);
   void add_rows(Sentence& sentence, std::int32_t number, SearchRows& rows,
-                EnsembleScorer::Question& question) const;
+                EnsembleScorer::Needs& needs) const;
 
   const Codec& target_;
   DecodingOptions options_;

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "onmt/base/options.h"
-#include "onmt/search/drawing.h"
+#include "onmt/search/token_sampling.h"
 #include "onmt/text/phrase_table.h"
 
 namespace onmt {
@@ -31,7 +31,7 @@ struct DecodingOptions {
   std::shared_ptr<const PhraseTable> phrase_table;
   bool keeps_attention = false;
   double lm_weight = 0.1;
-  std::optional<Drawing> sampling;  // In place of search: beam_size translations are drawn.
+  std::optional<TokenSampling> sampling;  // In place of search: beam_size translations are drawn.
 
   void describe(OptionSet& v);
   // Refuses what cannot work together, or with the model.

@@ -13,7 +13,7 @@ namespace onmt {
 // word features come from the first model.
 struct Ensemble {
   std::vector<const TranslationModel*> models;
-  const LanguageModel* fused = nullptr;
+  const LanguageModel* language_model = nullptr;
   const Shortlist* shortlist = nullptr;
 
   const TranslationModel& first() const { return *models.front(); }

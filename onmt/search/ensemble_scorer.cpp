@@ -11,8 +11,8 @@ EnsembleScorer::EnsembleScorer(Backend& backend, const Ensemble& ensemble,
   for (const TranslationModel* model : ensemble.models)
     scorers_.emplace_back(backend, model->target(), model, ensemble.shortlist,
                           1 / float(ensemble.models.size()), options.beam_size);
-  if (ensemble.fused != nullptr)
-    scorers_.emplace_back(backend, ensemble.fused->target(), nullptr, ensemble.shortlist,
+  if (ensemble.language_model != nullptr)
+    scorers_.emplace_back(backend, ensemble.language_model->target(), nullptr, ensemble.shortlist,
                           float(options.lm_weight), options.beam_size);
 }
 
@@ -50,7 +50,7 @@ TokenId EnsembleScorer::word_in_column(Index sentence, Index column) const {
   return column < std::ssize(own_words_[sentence]) ? own_words_[sentence][column] : kNoRow;
 }
 
-TopK EnsembleScorer::ranking(Context& ctx, Tensor logits, Index k, bool bans_end) const {
+TopK EnsembleScorer::ranking(Context& ctx, Floats logits, Index k, bool bans_end) const {
   return {.logits = logits,
           .banned = ctx.upload(std::array{kPad, kBegin, options_.ban_unk_token ? kUnknown : kPad,
                                           bans_end ? kEnd : kPad}),
@@ -59,13 +59,13 @@ TopK EnsembleScorer::ranking(Context& ctx, Tensor logits, Index k, bool bans_end
           .log_sum_exp = ctx.scratch(logits.rows, 1)};
 }
 
-Tensor EnsembleScorer::joint_logits(Context& ctx, const SearchRows& rows,
+Floats EnsembleScorer::joint_logits(Context& ctx, const SearchRows& rows,
                                     std::vector<float>& log_sum_exp) {
   if (scorers_.size() == 1) return scorers_[0].logits(ctx, rows);
-  Tensor sum;
+  Floats sum;
   log_sum_exp.assign(rows.size(), 0);
   for (const ModelScorer& scorer : scorers_) {
-    const Tensor logits = scorer.logits(ctx, rows);
+    const Floats logits = scorer.logits(ctx, rows);
     const bool is_first = !sum;
     if (is_first) sum = ctx.scratch(logits.rows, logits.cols);
     backend_.move_rows(
@@ -78,25 +78,25 @@ Tensor EnsembleScorer::joint_logits(Context& ctx, const SearchRows& rows,
   return sum;
 }
 
-void EnsembleScorer::fetch_wanted(Context& ctx, const SearchRows& rows, const Question& question,
-                                  Tensor logits) {
-  const Index most = std::ssize(std::ranges::max(question.wanted, {}, std::ranges::size));
+void EnsembleScorer::fetch_wanted(Context& ctx, const SearchRows& rows, const Needs& needs,
+                                  Floats logits) {
+  const Index most = std::ssize(std::ranges::max(needs.wanted, {}, std::ranges::size));
   require(logits.size() <= INT32_MAX, "the beams have too many logits; lower -batch_size");
   wanted_words_.assign(rows.size() * most, kNoRow);
   std::vector<std::int32_t> places = wanted_words_;
   for (Index row = 0; row < rows.size(); ++row)
-    for (Index i = row * most; const TokenId word : question.wanted[row]) {
+    for (Index i = row * most; const TokenId word : needs.wanted[row]) {
       wanted_words_[i] = word;
       places[i++] = std::int32_t(row * logits.cols + column_of_word(rows.sentences[row], word));
     }
-  const Tensor picked = ctx.scratch(std::ssize(places), 1);
+  const Floats picked = ctx.scratch(std::ssize(places), 1);
   backend_.move_rows({.from = logits.as_column(), .from_rows = ctx.upload(places), .to = picked});
   wanted_log_probs_ = download(backend_, picked);
   prediction_.wanted_words = {wanted_words_.data(), rows.size(), most};
   prediction_.wanted_log_probs = {wanted_log_probs_.data(), rows.size(), most};
 }
 
-void EnsembleScorer::fetch_all_words(Tensor logits) {
+void EnsembleScorer::fetch_all_words(Floats logits) {
   log_probs_ = download(backend_, logits);
   words_.resize(log_probs_.size());
   for (auto row = words_.begin(); row != words_.end(); row += logits.cols) {
@@ -105,13 +105,13 @@ void EnsembleScorer::fetch_all_words(Tensor logits) {
   }
 }
 
-void EnsembleScorer::predict_words(Context& ctx, const SearchRows& rows, const Question& question) {
+void EnsembleScorer::predict_words(Context& ctx, const SearchRows& rows, const Needs& needs) {
   const Generator& generator = scorers_[0].network().generators()[0];
   const Index words = generator.weight().rows();
-  const bool wants_all = question.best_words == 0;
-  const bool wants_some = !std::ranges::all_of(question.wanted, &std::vector<TokenId>::empty);
+  const bool wants_all = needs.best_words == 0;
+  const bool wants_some = !std::ranges::all_of(needs.wanted, &std::vector<TokenId>::empty);
   TopK best =
-      ranking(ctx, {nullptr, rows.size(), words}, std::clamp<Index>(question.best_words, 1, words));
+      ranking(ctx, {nullptr, rows.size(), words}, std::clamp<Index>(needs.best_words, 1, words));
 
   std::vector<float> joint_totals;
   if (scorers_.size() > 1 || ensemble_.shortlist != nullptr || wants_all || wants_some ||
@@ -120,7 +120,7 @@ void EnsembleScorer::predict_words(Context& ctx, const SearchRows& rows, const Q
            generator.bias().value(), best.logits},
           best)) {
     best.logits = joint_logits(ctx, rows, joint_totals);
-    if (wants_some) fetch_wanted(ctx, rows, question, best.logits);
+    if (wants_some) fetch_wanted(ctx, rows, needs, best.logits);
     if (wants_all) fetch_all_words(best.logits);
     backend_.top_k(best);
   }
@@ -161,7 +161,7 @@ void EnsembleScorer::predict_features(Context& ctx) {
 }
 
 // A pyramid's position shares its weight among the tokens that it stands for.
-Tensor EnsembleScorer::fetch_by_token(Tensor weights, std::vector<float>& memory) const {
+Floats EnsembleScorer::fetch_by_token(Floats weights, std::vector<float>& memory) const {
   if (!weights) return {};
   const HostCopy by_position(backend_, weights);
   const Index reduction = ensemble_.first().architecture().source_reduction();
@@ -173,14 +173,14 @@ Tensor EnsembleScorer::fetch_by_token(Tensor weights, std::vector<float>& memory
   return {memory.data(), weights.rows, cols};
 }
 
-const Prediction& EnsembleScorer::operator()(const SearchRows& rows, const Question& question) {
+const Prediction& EnsembleScorer::operator()(const SearchRows& rows, const Needs& needs) {
   const StepOptions step{.wants_attention = options_.uses_attention(),
-                         .wants_alignment = question.wants_alignment};
+                         .wants_alignment = needs.wants_alignment};
   Context& ctx = scorers_[0].step(rows, step);
   for (std::size_t i = 1; i < scorers_.size(); ++i) scorers_[i].step(rows);
 
   prediction_ = {};
-  predict_words(ctx, rows, question);
+  predict_words(ctx, rows, needs);
   predict_features(ctx);
   const Decoded& decoded = scorers_[0].decoded();
   if (step.wants_attention) prediction_.attention = fetch_by_token(decoded.attention, attention_);

@@ -13,7 +13,7 @@ namespace onmt {
 // for comes back. A row's answer depends on no other row.
 class EnsembleScorer {
  public:
-  struct Question {
+  struct Needs {
     Index best_words = 0;                      // 0: all of them.
     std::vector<std::vector<TokenId>> wanted;  // By row.
     bool wants_alignment = false;
@@ -26,19 +26,19 @@ class EnsembleScorer {
              std::vector<std::vector<TokenId>> needed);
 
   // The answer lasts until the next call.
-  const Prediction& operator()(const SearchRows& rows, const Question& question);
+  const Prediction& operator()(const SearchRows& rows, const Needs& needs);
 
  private:
   // The weighted sum of the models' logits. With several, `log_sum_exp` gets what makes it the sum
   // of their log-probabilities.
-  Tensor joint_logits(Context& ctx, const SearchRows& rows, std::vector<float>& log_sum_exp);
-  void predict_words(Context& ctx, const SearchRows& rows, const Question& question);
+  Floats joint_logits(Context& ctx, const SearchRows& rows, std::vector<float>& log_sum_exp);
+  void predict_words(Context& ctx, const SearchRows& rows, const Needs& needs);
   void predict_features(Context& ctx);
-  void fetch_wanted(Context& ctx, const SearchRows& rows, const Question& question, Tensor logits);
-  void fetch_all_words(Tensor logits);
-  Tensor fetch_by_token(Tensor weights, std::vector<float>& memory) const;
+  void fetch_wanted(Context& ctx, const SearchRows& rows, const Needs& needs, Floats logits);
+  void fetch_all_words(Floats logits);
+  Floats fetch_by_token(Floats weights, std::vector<float>& memory) const;
 
-  TopK ranking(Context& ctx, Tensor logits, Index k, bool bans_end = false) const;
+  TopK ranking(Context& ctx, Floats logits, Index k, bool bans_end = false) const;
   Index column_of_word(Index sentence, TokenId word) const;
   TokenId word_in_column(Index sentence, Index column) const;
 

@@ -61,7 +61,7 @@ Context& ModelScorer::step(const SearchRows& rows, StepOptions options) {
   return ctx;
 }
 
-Tensor ModelScorer::logits(Context& ctx, const SearchRows& rows) const {
+Floats ModelScorer::logits(Context& ctx, const SearchRows& rows) const {
   if (shortlist_ == nullptr) return network_.logits(ctx, decoded_.output);
   constexpr float kPadding = -1e30F;  // It adds exactly nothing to a softmax.
   Backend& backend = ctx.backend();
@@ -69,9 +69,9 @@ Tensor ModelScorer::logits(Context& ctx, const SearchRows& rows) const {
   for (const Index sentence : rows.sentences)
     widest = std::max(widest, own_words_[sentence].size());
 
-  const Tensor logits = ctx.scratch(rows.size(), round_up(frequent_words_.size() + widest, 16));
-  const Tensor own = logits.columns(frequent_words_.size(), logits.cols - frequent_words_.size());
-  const Tensor padding = ctx.upload_row(std::vector(own.cols, kPadding));
+  const Floats logits = ctx.scratch(rows.size(), round_up(frequent_words_.size() + widest, 16));
+  const Floats own = logits.columns(frequent_words_.size(), logits.cols - frequent_words_.size());
+  const Floats padding = ctx.upload_row(std::vector(own.cols, kPadding));
   if (own.cols > 0)
     backend.move_rows({.from = {padding.data, own.rows, own.cols, /*stride=*/0}, .to = own});
   frequent_words_.logits(backend, decoded_.output.value, logits);

@@ -38,7 +38,7 @@ class ModelScorer {
   Context& step(const SearchRows& rows, StepOptions options = {});
   const Decoded& decoded() const { return decoded_; }
   // Over the vocabulary; or the shortlist's frequent words, the sentence's own, and padding.
-  Tensor logits(Context& ctx, const SearchRows& rows) const;
+  Floats logits(Context& ctx, const SearchRows& rows) const;
 
  private:
   void select_words(Context& ctx, std::span<const std::int32_t> kept,

@@ -6,13 +6,13 @@ namespace onmt {
 
 // The models' prediction of the next word, one row for each hypothesis, in host memory.
 struct Prediction {
-  Tensor log_probs;  // [rows, k], best first; or for sampling, of all words in any order.
+  Floats log_probs;  // [rows, k], best first; or for sampling, of all words in any order.
   Ids words;         // kNoRow where there is none.
-  Tensor attention;  // [rows, at least the source length], if the options use it.
+  Floats attention;  // [rows, at least the source length], if the options use it.
   Ids wanted_words;  // Words that search asked about by id, padded with kNoRow.
-  Tensor wanted_log_probs;
+  Floats wanted_log_probs;
   Ids features;      // [rows, features], if the target has any.
-  Tensor alignment;  // Like the attention, if it was asked for.
+  Floats alignment;  // Like the attention, if it was asked for.
 
   Prediction slice(Index first, Index count) const {
     return {log_probs.slice(first, count),        words.slice(first, count),

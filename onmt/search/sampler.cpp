@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "onmt/search/drawing.h"
+#include "onmt/search/token_sampling.h"
 
 namespace onmt {
 
@@ -17,7 +17,7 @@ Sampler::Sampler(const LanguageModel& model, const SamplingOptions& options)
 
 TokenId Sampler::draw(std::span<float> logits, Random& random) const {
   logits[kPad] = logits[kBegin] = -std::numeric_limits<float>::infinity();
-  const Index word = Drawing{.temperature = options_.temperature}(logits, random);
+  const Index word = TokenSampling{.temperature = options_.temperature}(logits, random);
   return word >= 0 ? TokenId(word) : kEnd;
 }
 

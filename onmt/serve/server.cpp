@@ -8,7 +8,7 @@
 namespace onmt::serve {
 
 void run_server(const ServerOptions& options, const Settings& given) {
-  refuse_idle_options(options, given);
+  refuse_ineffective_options(options, given);
   if (options.max_request_tokens > options.max_queued_tokens)
     throw InputError("-max_request_tokens {} would never fit -max_queued_tokens {}. Change one.",
                      options.max_request_tokens, options.max_queued_tokens);

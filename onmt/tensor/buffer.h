@@ -64,6 +64,10 @@ std::vector<T> download(Backend& backend, Matrix<T> from) {
   return values;
 }
 
+inline std::vector<float> download(Backend& backend, Tensor from) {
+  return download(backend, from.floats());
+}
+
 // A matrix that the host can read. The copy of an absent matrix is absent.
 template <class T>
 class HostCopy : public Matrix<T> {
@@ -80,7 +84,9 @@ class HostCopy : public Matrix<T> {
   std::vector<T> values_;
 };
 
-inline void clear(Backend& backend, Tensor tensor) {
+HostCopy(Backend&, Tensor) -> HostCopy<float>;
+
+inline void clear(Backend& backend, Floats tensor) {
   backend.clear(tensor.data, contiguous_bytes(tensor));
 }
 

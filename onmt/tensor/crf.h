@@ -13,20 +13,20 @@ namespace onmt {
 
 // A path scores its tags' scores and the transitions between them.
 struct CrfLoss {
-  Tensor scores;       // [rows, tags]
-  Tensor transitions;  // [tags + 2, tags]: from each tag; from the start; and to the end.
+  Floats scores;       // [rows, tags]
+  Floats transitions;  // [tags + 2, tags]: from each tag; from the start; and to the end.
   Ids sentences;       // A table of rows.
   Ids targets;
-  Tensor results;  // As SoftmaxLoss's, but none is marked correct. Rows in no sentence stay.
+  Floats results;  // As SoftmaxLoss's, but none is marked correct. Rows in no sentence stay.
 
-  Tensor scores_grad;  // Optional; both are accumulated.
-  Tensor transitions_grad;
-  Tensor loss_scale;
+  Floats scores_grad;  // Optional; both are accumulated.
+  Floats transitions_grad;
+  Floats loss_scale;
 
   // Scratch memory.
-  Tensor factors;   // [2 * tags + 2, tags]: exp(transitions), then the tags' rows transposed.
-  Tensor forward;   // Like the scores: each tag's chance, given the tokens so far.
-  Tensor backward;  // Like the scores: the weight of the tokens from here on, given the tag.
+  Floats factors;   // [2 * tags + 2, tags]: exp(transitions), then the tags' rows transposed.
+  Floats forward;   // Like the scores: each tag's chance, given the tokens so far.
+  Floats backward;  // Like the scores: the weight of the tokens from here on, given the tag.
 
   ONMT_SHARED Index tags() const { return scores.cols; }
   ONMT_SHARED Index start() const { return tags(); }

@@ -25,7 +25,7 @@ float rounded(float x) {
 
 }  // namespace
 
-void quantize(Tensor from, Int8Weight to) {
+void quantize(Floats from, Int8Weight to) {
   std::fill_n(to.data, to.bytes(), 0);
   for (Index r = 0; r < from.rows; ++r) {
     const std::span<const float> row(from.row(r), from.cols);
@@ -41,7 +41,7 @@ void quantize(Tensor from, Int8Weight to) {
   }
 }
 
-void gather_rows(Int8Weight from, Ids rows, Tensor to) {
+void gather_rows(Int8Weight from, Ids rows, Floats to) {
   for (Index r = 0; r < to.rows; ++r) {
     float* out = to.row(r);
     if (rows[r] == kNoRow) {

@@ -41,10 +41,10 @@ struct Int8Weight {
 
 // Each row gets its own scale, at which no two neighbours add up to more than 128 in size. AVX2
 // sums their products with unsigned bytes in 16 bits, and so can never saturate.
-void quantize(Tensor from, Int8Weight to);
+void quantize(Floats from, Int8Weight to);
 
 // to[r] = from[rows[r]], or zeros for kNoRow.
-void gather_rows(Int8Weight from, Ids rows, Tensor to);
+void gather_rows(Int8Weight from, Ids rows, Floats to);
 void gather_rows(Int8Weight from, std::span<const std::int32_t> rows, Int8Weight to);
 
 }  // namespace onmt

@@ -22,7 +22,7 @@ double bytes_of(Matrices... matrices) {
 
 // A weight as the right-hand side of a product, in whatever form its back end multiplies fastest.
 struct PackedWeight {
-  Tensor source;             // [out, in]
+  Floats source;             // [out, in]
   bool is_backward = false;  // x * source, not x * transpose(source).
   void* packed = nullptr;
   bool is_int8 = false;  // On the CPU: `packed` is an Int8Weight, and the source only a shape.
@@ -34,10 +34,10 @@ struct PackedWeight {
 
 // out (+)= a * weight + bias. A row's result does not depend on the other rows on the CPU.
 struct Gemm {
-  Tensor a;  // [rows, depth]
+  Floats a;  // [rows, depth]
   PackedWeight weight;
-  Tensor bias;  // Optional: [1, width]
-  Tensor out;   // [rows, width]
+  Floats bias;  // Optional: [1, width]
+  Floats out;   // [rows, width]
   bool accumulate = false;
   bool is_rectified = false;  // ReLU comes last.
 
@@ -50,12 +50,12 @@ struct Gemm {
 // Over all uses: weight_grad += transpose(output_grad) * input; bias_grad += output_grad's rows.
 struct WeightGradient {
   struct Use {
-    Tensor input;        // [rows, in]
-    Tensor output_grad;  // [rows, out]
+    Floats input;        // [rows, in]
+    Floats output_grad;  // [rows, out]
   };
   std::span<const Use> uses;  // In host memory.
-  Tensor weight_grad;         // [out, in]
-  Tensor bias_grad;           // Optional: [1, out]
+  Floats weight_grad;         // [out, in]
+  Floats bias_grad;           // Optional: [1, out]
 
   Work work() const {
     Work total{0, bytes_of(weight_grad)};
@@ -70,9 +70,9 @@ struct WeightGradient {
 // to[to_rows[r]] (+)= scale * from[from_rows[r]]: copy, add, gather or scatter. Without a list, row
 // r is meant. kNoRow reads as zeros and is never written; no other row repeats in to_rows.
 struct MoveRows {
-  Tensor from;
+  Floats from;
   Ids from_rows;
-  Tensor to;
+  Floats to;
   Ids to_rows;
   bool accumulate = false;
   float scale = 1;
@@ -84,35 +84,35 @@ struct MoveRows {
 // A scatter whose destinations repeat, ordered so that it needs no atomics. For each group g:
 // to[to_rows[g]] += from[order[i]] for starts[g] <= i < starts[g + 1].
 struct SumGroups {
-  Tensor from;
+  Floats from;
   Ids order;
   Ids starts;   // [groups + 1]
   Ids to_rows;  // [groups]; kNoRow for a group that is only padding.
-  Tensor to;
+  Floats to;
 
   Work work() const { return {0, 4.0 * double((order.rows + to_rows.rows) * to.cols)}; }
 };
 
 // total += the sum of the rows, in order.
 struct SumRows {
-  Tensor from;
-  Tensor total;  // [1, cols]
+  Floats from;
+  Floats total;  // [1, cols]
 
   Work work() const { return {0, bytes_of(from)}; }
 };
 
 // total += the sum of all squares, in a fixed order.
 struct SumSquares {
-  Tensor from;
-  Tensor total;  // [1, 1]
+  Floats from;
+  Floats total;  // [1, 1]
 
   Work work() const { return {0, bytes_of(from)}; }
 };
 
 // to = (1 - share) * to + share * from.
 struct Blend {
-  Tensor from;
-  Tensor to;
+  Floats from;
+  Floats to;
   float share = 1;
 
   Index count() const { return to.rows; }
@@ -121,9 +121,9 @@ struct Blend {
 
 // to (+)= a * b, element by element.
 struct Multiply {
-  Tensor a;
-  Tensor b;
-  Tensor to;
+  Floats a;
+  Floats b;
+  Floats to;
   bool accumulate = false;
 
   Index count() const { return to.rows; }
@@ -132,8 +132,8 @@ struct Multiply {
 
 // to (+)= from / (1 - rate), where formulas.h keeps the element. It is its own backward.
 struct Dropout {
-  Tensor from;
-  Tensor to;
+  Floats from;
+  Floats to;
   Ids keys;                // [rows]: names each token in this update.
   std::uint32_t site = 0;  // Names the place in the model.
   float rate = 0;
@@ -148,9 +148,9 @@ struct Activation {
   enum class Function { tanh, relu, gelu, silu, gelu_tanh };
 
   Function function = Function::tanh;
-  Tensor input;
-  Tensor output;
-  Tensor grads;
+  Floats input;
+  Floats output;
+  Floats grads;
 
   // Their slopes follow from the output, which may therefore be the input itself.
   ONMT_SHARED bool works_in_place() const { return function <= Function::relu; }
@@ -161,14 +161,14 @@ struct Activation {
 // Row r attends to the rows of keys and values that spans[sentences[r]] names. A score is
 // query . key, or score_vector . tanh(query + key) if there is a score vector.
 struct Attention {
-  Tensor query;         // [rows, size]
-  Tensor keys;          // [source tokens, size]
-  Tensor values;        // [source tokens, size]
-  Tensor score_vector;  // Optional: [1, size]
+  Floats query;         // [rows, size]
+  Floats keys;          // [source tokens, size]
+  Floats values;        // [source tokens, size]
+  Floats score_vector;  // Optional: [1, size]
   Ids sentences;        // [rows]
   Ids spans;            // [sentences, 2]: the first row, and the length, which may be 0.
-  Tensor weights;       // [rows, longest source]; zero past a sentence's end.
-  Tensor summary;       // [rows, size]
+  Floats weights;       // [rows, longest source]; zero past a sentence's end.
+  Floats summary;       // [rows, size]
 
   Index count() const { return query.rows; }
   Work work() const {
@@ -179,11 +179,11 @@ struct Attention {
 // Replaces forward.weights by the scores' gradient. No two rows may share a sentence.
 struct AttentionBackward {
   Attention forward;
-  Tensor summary_grad;
-  Tensor query_grad;  // Accumulated, as are the next two.
-  Tensor keys_grad;   // May be values_grad itself.
-  Tensor values_grad;
-  Tensor score_vector_grads;  // Optional: [rows, size], each row's share; overwritten.
+  Floats summary_grad;
+  Floats query_grad;  // Accumulated, as are the next two.
+  Floats keys_grad;   // May be values_grad itself.
+  Floats values_grad;
+  Floats score_vector_grads;  // Optional: [rows, size], each row's share; overwritten.
 
   Index count() const { return forward.count(); }
   Work work() const { return {2 * forward.work().operations, 2 * forward.work().bytes}; }
@@ -193,13 +193,13 @@ struct AttentionBackward {
 struct SoftmaxLoss {
   enum Column { kLoss, kNegativeLogLikelihood, kIsCorrect, kColumns };
 
-  Tensor logits;   // [rows, vocabulary]; destroyed, or replaced by the loss's gradient.
+  Floats logits;   // [rows, vocabulary]; destroyed, or replaced by the loss's gradient.
   Ids targets;     // kNoRow gives zeros.
-  Tensor results;  // [rows, kColumns]
+  Floats results;  // [rows, kColumns]
   float smoothing = 0;
   bool wants_gradient = false;
-  Tensor loss_scale;  // Optional: [1, 1], multiplies the gradient.
-  Tensor shares;      // [1, vocabulary], summing to 1. Optional: all are equal.
+  Floats loss_scale;  // Optional: [1, 1], multiplies the gradient.
+  Floats shares;      // [1, vocabulary], summing to 1. Optional: all are equal.
   float weight = 1;   // Multiplies the column kLoss and the gradient.
 
   ONMT_SHARED float gradient_scale() const { return loss_scale ? weight * loss_scale[0] : weight; }
@@ -213,11 +213,11 @@ struct SampledLoss {
   SoftmaxLoss loss;
   Ids keys;  // [rows]: names each token in this update.
   float threshold = 0;
-  Tensor input;   // [rows, size]
-  Tensor weight;  // [vocabulary, size]
-  Tensor input_grad;
-  Tensor weight_grad;
-  Tensor bias_grad;  // [1, vocabulary]
+  Floats input;   // [rows, size]
+  Floats weight;  // [vocabulary, size]
+  Floats input_grad;
+  Floats weight_grad;
+  Floats bias_grad;  // [1, vocabulary]
 
   Work work() const { return {0, bytes_of(loss.logits, input, input_grad)}; }
 };
@@ -225,11 +225,11 @@ struct SampledLoss {
 // Each row's largest log-probabilities, best first; of equal ones the lowest id comes first.
 // Banned ids count in the softmax but are not returned. Missing entries are kNoRow and -infinity.
 struct TopK {
-  Tensor logits;  // [rows, vocabulary]; destroyed.
+  Floats logits;  // [rows, vocabulary]; destroyed.
   Ids banned;
-  Tensor log_probs;    // [rows, k]
+  Floats log_probs;    // [rows, k]
   Ids ids;             // [rows, k]
-  Tensor log_sum_exp;  // Optional: [rows, 1], what the softmax takes off each logit.
+  Floats log_sum_exp;  // Optional: [rows, 1], what the softmax takes off each logit.
 
   Work work() const { return {0, bytes_of(logits)}; }
 };
@@ -254,13 +254,13 @@ struct UpdateSettings {
 // Clips, steps, and clears the gradient. If squared_norm is not finite, it only clears.
 struct Update {
   UpdateSettings settings;
-  Tensor squared_norm;  // [1, 1], over all parameters.
-  Tensor loss_scale;    // Optional: [1, 1], divides the gradient.
-  Tensor values;
-  Tensor gradient;
+  Floats squared_norm;  // [1, 1], over all parameters.
+  Floats loss_scale;    // Optional: [1, 1], divides the gradient.
+  Floats values;
+  Floats gradient;
   Ids gradient_rows;  // Optional, ascending: the rows of values that the gradient's rows are for.
-  Tensor mean;        // The moments that the rule keeps, shaped like values.
-  Tensor variance;
+  Floats mean;        // The moments that the rule keeps, shaped like values.
+  Floats variance;
 
   ONMT_SHARED bool visits_every_row() const { return !gradient_rows || !settings.is_lazy; }
   ONMT_SHARED Index count() const { return visits_every_row() ? values.rows : gradient.rows; }
@@ -272,8 +272,8 @@ struct Update {
 
 // Lowers the scale after an overflow, and raises it after a long time without one.
 struct AdaptLossScale {
-  Tensor squared_norm;  // [1, 1]
-  Tensor state;         // [1, 2]: the scale, and the updates since it changed.
+  Floats squared_norm;  // [1, 1]
+  Floats state;         // [1, 2]: the scale, and the updates since it changed.
 
   Work work() const { return {0, bytes_of(state)}; }
 };

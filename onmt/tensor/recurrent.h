@@ -23,16 +23,16 @@ ONMT_SHARED constexpr int weight_blocks(CellType type) {
 // the activation.
 struct RnnCell {
   CellType type = CellType::lstm;
-  Tensor gates;
-  Tensor previous;  // An LSTM's c_before, or a GRU's h_before. Optional: zeros.
-  Tensor cell;      // Only an LSTM has one.
-  Tensor hidden;
+  Floats gates;
+  Floats previous;  // An LSTM's c_before, or a GRU's h_before. Optional: zeros.
+  Floats cell;      // Only an LSTM has one.
+  Floats hidden;
 
-  Tensor previous_grad;  // Optional; accumulated.
-  Tensor cell_grad;      // Left zero before that, so the two may be one.
-  Tensor hidden_grad;
+  Floats previous_grad;  // Optional; accumulated.
+  Floats cell_grad;      // Left zero before that, so the two may be one.
+  Floats hidden_grad;
   float clip = 0;     // Above 0, the most that an element of the state's gradient may be in size.
-  Tensor loss_scale;  // Optional: [1, 1], multiplies the clip.
+  Floats loss_scale;  // Optional: [1, 1], multiplies the clip.
 
   ONMT_SHARED float clip_limit() const { return loss_scale ? clip * loss_scale[0] : clip; }
 
@@ -62,7 +62,7 @@ struct RnnCell {
     return at_step(0, kNoRow, first, count);
   }
 
-  ONMT_SHARED Tensor recurrent_gates() const {
+  ONMT_SHARED Floats recurrent_gates() const {
     return gates.columns(0, weight_blocks(type) * hidden.cols);
   }
   Work work() const { return {0, bytes_of(gates, cell, hidden)}; }
@@ -81,7 +81,7 @@ struct RnnSequence {
 
   // What goes before step t's cells, or in backward after them.
   Gemm recurrence(Index t, Index slot, Index count) const {
-    const Tensor gates = cells.recurrent_gates().slice(layout->row(slot, t), count);
+    const Floats gates = cells.recurrent_gates().slice(layout->row(slot, t), count);
     const Index before = layout->row(slot, t - 1);
     return hidden_weight.is_backward
                ? Gemm{gates, hidden_weight, {}, cells.hidden_grad.slice(before, count), true}

@@ -10,7 +10,7 @@ class Reducer {
   virtual ~Reducer() = default;
 
   // Takes the tensor, which has no gaps, as earlier calls to the back end leave it.
-  virtual void start_sum(Tensor tensor) = 0;
+  virtual void start_sum(Floats tensor) = 0;
   // Later calls to the back end see the sums.
   virtual void finish_sums() = 0;
 };

@@ -1,8 +1,12 @@
-// Tensors are matrices in a back end's memory, which the host may not be able to read. They own
-// nothing. A batch of sequences is a matrix too: one row per token (see layout.h).
+// Views of matrices in a back end's memory, which the host may not be able to read. They own
+// nothing. A batch of sequences is a matrix too, with one row per token (see layout.h).
+//
+// A Tensor carries its element type, and is what ops pass around. A Matrix<T> is the typed view
+// that a kernel takes.
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
 
 #include "onmt/base/index.h"
 
@@ -43,8 +47,48 @@ struct Matrix {
   }
 };
 
-using Tensor = Matrix<float>;
+using Floats = Matrix<float>;
 using Ids = Matrix<std::int32_t>;  // Usually one column.
+
+enum class DType { float32, bfloat16, int8 };
+
+constexpr Index size_of(DType type) {
+  return type == DType::float32 ? 4 : type == DType::bfloat16 ? 2 : 1;
+}
+
+struct Tensor {
+  void* data = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+  Index stride = 0;
+  DType type = DType::float32;
+
+  Tensor() = default;
+  Tensor(void* memory, Index row_count, Index col_count, DType element)
+      : data(memory), rows(row_count), cols(col_count), stride(col_count), type(element) {}
+  Tensor(Floats m) : data(m.data), rows(m.rows), cols(m.cols), stride(m.stride) {}
+
+  // Throws if a kernel for fp32 is given another type.
+  Floats floats() const {
+    if (type != DType::float32) throw std::logic_error("Internal error: a tensor is not fp32.");
+    return {static_cast<float*>(data), rows, cols, stride};
+  }
+  operator Floats() const { return floats(); }
+
+  explicit operator bool() const { return data != nullptr; }
+  Index size() const { return rows * cols; }
+  // A part of an absent tensor is absent.
+  Tensor slice(Index first, Index count) const { return part(first * stride, count, cols); }
+  Tensor columns(Index first, Index count) const { return part(first, rows, count); }
+
+ private:
+  Tensor part(Index offset, Index row_count, Index col_count) const {
+    if (data == nullptr) return {};
+    Tensor result(static_cast<char*>(data) + offset * size_of(type), row_count, col_count, type);
+    result.stride = stride;
+    return result;
+  }
+};
 
 // Stands for padding wherever a row number or a token id is expected.
 inline constexpr std::int32_t kNoRow = -1;

@@ -10,18 +10,18 @@ namespace onmt {
 // Layer normalisation of each row: output = gain * (input - mean) / sqrt(variance + epsilon) +
 // bias. RMSNorm (Zhang and Sennrich, 2019) takes the mean to be 0.
 struct LayerNorm {
-  Tensor input;
-  Tensor gain;  // [1, cols]
-  Tensor bias;  // Optional, and then so is its gradient.
-  Tensor output;
-  Tensor statistics;  // [rows, 2]: the mean, and 1 / the deviation.
+  Floats input;
+  Floats gain;  // [1, cols]
+  Floats bias;  // Optional, and then so is its gradient.
+  Floats output;
+  Floats statistics;  // [rows, 2]: the mean, and 1 / the deviation.
   float epsilon = 0;
   bool is_rms = false;
 
-  Tensor output_grad;
-  Tensor input_grad;
-  Tensor gain_grad;
-  Tensor bias_grad;
+  Floats output_grad;
+  Floats input_grad;
+  Floats gain_grad;
+  Floats bias_grad;
 
   Index count() const { return input.rows; }
   Work work() const { return {0, 2 * bytes_of(input)}; }
@@ -30,8 +30,8 @@ struct LayerNorm {
 
 // Rotary positions (Su et al., 2021), in place. Each head's pairs of columns turn by their angles.
 struct Rotation {
-  Tensor values;
-  Tensor sin_cos;  // [steps, head size]: each angle's sine and cosine.
+  Floats values;
+  Floats sin_cos;  // [steps, head size]: each angle's sine and cosine.
   Ids steps;       // [rows]
   bool is_inverse = false;
 
@@ -49,37 +49,37 @@ struct Rotation {
 // table lists attend to the keys that the other does. The weights are never held: backward computes
 // them again, and there no key may be in two groups. Rows that are in none are left alone.
 struct MultiHeadAttention {
-  Tensor queries;
-  Tensor keys;
-  Tensor values;
+  Floats queries;
+  Floats keys;
+  Floats values;
   Ids query_rows;  // [groups, most queries]
   Ids key_rows;  // [at least as many groups, most keys]; never fewer than a causal group's queries.
   Index heads = 1;
   bool is_causal = false;  // The last query sees all keys, and each earlier one a key fewer.
-  Tensor output;           // Shaped like the queries.
-  Tensor log_sum_exp;      // [query rows, heads]: of each softmax. In inference, only scratch.
-  Tensor mean_weights;     // Optional, in inference: [query rows, most keys]; then zeros.
+  Floats output;           // Shaped like the queries.
+  Floats log_sum_exp;      // [query rows, heads]: of each softmax. In inference, only scratch.
+  Floats mean_weights;     // Optional, in inference: [query rows, most keys]; then zeros.
 
   Ids noise_keys;  // These three are for dropping weights, as in Dropout.
   std::uint32_t site = 0;
   float rate = 0;
 
-  Tensor output_grad;
-  Tensor queries_grad;
-  Tensor keys_grad;
-  Tensor values_grad;
+  Floats output_grad;
+  Floats queries_grad;
+  Floats keys_grad;
+  Floats values_grad;
 
   float score_scale = 0;  // Multiplies query . key. 0 stands for 1 / sqrt(head size).
   // Optional, in self-attention: [2 * reach + 1, heads]. Row reach + d is added to the score of a
   // key that stands d positions after its query. Farther keys take the first or the last row.
-  Tensor score_bias;
-  Tensor score_bias_grads;  // [groups, score_bias.size()]: each group's share.
+  Floats score_bias;
+  Floats score_bias_grads;  // [groups, score_bias.size()]: each group's share.
 
   ONMT_SHARED Index head_size() const { return queries.cols / heads; }
   ONMT_SHARED float scale() const {
     return score_scale > 0 ? score_scale : 1 / sqrtf(float(head_size()));
   }
-  ONMT_SHARED Tensor part(Tensor all, Index head) const {
+  ONMT_SHARED Floats part(Floats all, Index head) const {
     return all.columns(head * head_size(), head_size());
   }
   // The queries are the last of their sequence, and the keys are all of it.

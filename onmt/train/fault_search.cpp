@@ -13,9 +13,9 @@ class FiniteCheck {
       : backend_(backend), memory_(Buffer::of_zeros(backend, 1)) {}
 
   // By the sum of squares, as the optimiser does it.
-  void look_at(Tensor tensor, std::string_view what, std::string_view name) {
+  void look_at(Floats tensor, std::string_view what, std::string_view name) {
     if (first_fault_) return;
-    const Tensor total{memory_.data<float>(), 1, 1};
+    const Floats total{memory_.data<float>(), 1, 1};
     clear(backend_, total);
     backend_.sum_squares({tensor, total});
     if (!std::isfinite(download(backend_, total)[0]))
@@ -34,10 +34,10 @@ std::optional<std::string> first_fault_in(const Model& model, Context& ctx,
                                           std::span<const TokenPair> pairs) {
   FiniteCheck check(model.backend());
   ctx.reset(Context::Mode::training);
-  ctx.observers.on_result = [&](std::string_view name, Tensor result) {
+  ctx.observers.on_result = [&](std::string_view name, Floats result) {
     check.look_at(result, "the output of", name);
   };
-  const Tensor losses = model.loss(ctx, model.prepare(ctx, pairs));
+  const Floats losses = model.loss(ctx, model.prepare(ctx, pairs));
   ctx.backward();
   ctx.observers.on_result = nullptr;
 

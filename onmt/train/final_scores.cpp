@@ -30,19 +30,26 @@ std::map<std::string, double> translate_and_score(const TranslationModel& model,
   double longest_part = 0;
   for (Index first = 0; first < size; first += pairs_at_once) {
     const std::optional<StopCause> cause = stop.cause(0.6 * longest_part);
-    if (holds_for_any_worker(communicator, cause.has_value())) {
-      log::info("There is no time left to translate the validation set for the report");
-      return {};
-    }
+    if (holds_for_any_worker(communicator, cause.has_value())) break;
     const Stopwatch part;
     for (std::string& line : translate_validation(
              translator, data, first, std::min(pairs_at_once, size - first), communicator))
       hypotheses.push_back(std::move(line));
     longest_part = std::max(longest_part, part.seconds());
   }
-  const std::vector<std::string> references = valid_references(data);
-  return {{"BLEU", corpus_bleu(hypotheses, references, model.target_codec().language())},
-          {"chrF", corpus_chrf(hypotheses, references)}};
+  if (hypotheses.empty()) {
+    log::info("There is no time left to translate the validation set for the report");
+    return {};
+  }
+  std::vector<std::string> references = valid_references(data);
+  references.resize(hypotheses.size());
+  const double bleu = corpus_bleu(hypotheses, references, model.target_codec().language());
+  const double chrf = corpus_chrf(hypotheses, references);
+  const std::string part =
+      std::ssize(hypotheses) < size ? fmt::format(" (first {} pairs)", hypotheses.size()) : "";
+  log::info("On the validation set{}, the best model scores BLEU {:.2f} and chrF {:.2f}", part,
+            bleu, chrf);
+  return {{"BLEU" + part, bleu}, {"chrF" + part, chrf}};
 }
 
 }  // namespace

@@ -12,8 +12,8 @@
 namespace onmt {
 
 // Loads the best model's weights into `model`, translates the validation set, and returns "BLEU"
-// and "chrF". All workers must call it. It gives up, with no scores, on a signal or at the time
-// limit: everything has been saved by then.
+// and "chrF". All workers must call it. After a signal or at the time limit, it scores
+// the pairs that it has translated so far, and the scores' names say how many those are.
 std::map<std::string, double> final_scores(TranslationModel& model, const std::string& best,
                                            const Dataset& data, const DecodingOptions& decoding,
                                            Communicator& communicator, const StopRequest& stop);

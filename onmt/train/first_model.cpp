@@ -23,7 +23,7 @@ void make_byte_pieces_unlikely(Model& model) {
   constexpr float kBias = -12;
   const Codec& target = model.target_codec();
   if (!target.has_byte_fallback()) return;
-  const Tensor biases = model.generator().bias().value();
+  const Floats biases = model.generator().bias().value();
   std::vector<float> values = download(model.backend(), biases);
   for (TokenId id = 0; id < target.vocabulary().size(); ++id)
     if (id != kUnknown && target.is_fallback(id)) values[id] = kBias;

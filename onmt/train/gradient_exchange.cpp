@@ -9,7 +9,7 @@ void GradientExchange::release(const Parameter& first) {
 }
 
 // All workers know the whole round, so they have selected the same rows and no ids need travel.
-void GradientExchange::finish(Tensor totals) {
+void GradientExchange::finish(Floats totals) {
   const ParameterStore& store = model_.parameters();
   while (released_ < model_.marks().size()) release(*model_.marks()[released_]);
   communicator_.start_sum(store.dense_gradients(nullptr, end_));

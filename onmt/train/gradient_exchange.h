@@ -15,7 +15,7 @@ class GradientExchange {
   // Starts on the next bucket, which backward has just finished.
   void release(const Parameter& first);
   // Sends the rest, and `totals`. A worker that had no batch sends zeros.
-  void finish(Tensor totals);
+  void finish(Floats totals);
 
  private:
   const Model& model_;

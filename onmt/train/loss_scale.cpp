@@ -16,7 +16,7 @@ LossScale::LossScale(Backend& backend) : backend_(backend) {
   upload(backend, factor(), std::array{kInitialFactor});
 }
 
-void LossScale::adapt(Tensor squared_norm) {
+void LossScale::adapt(Floats squared_norm) {
   if (state()) backend_.adapt_loss_scale({squared_norm, state()});
 }
 

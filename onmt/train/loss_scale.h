@@ -12,14 +12,14 @@ class LossScale {
   explicit LossScale(Backend& backend);
 
   // [1, 1], or absent.
-  Tensor factor() const { return state().columns(0, 1); }
-  void adapt(Tensor squared_norm);
+  Floats factor() const { return state().columns(0, 1); }
+  void adapt(Floats squared_norm);
 
   void store(ArchiveWriter& archive) const;
   void load(const Archive& archive);
 
  private:
-  Tensor state() const { return {memory_.data<float>(), 1, 2}; }
+  Floats state() const { return {memory_.data<float>(), 1, 2}; }
 
   Backend& backend_;
   Buffer memory_;

@@ -34,8 +34,8 @@ class Optimizer {
     Index number;  // From 1.
     double rate;
     double gradient_scale;
-    Tensor loss_scale;    // Optional.
-    Tensor squared_norm;  // [1, 1], zero. Receives the squared norm of the unscaled gradient.
+    Floats loss_scale;    // Optional.
+    Floats squared_norm;  // [1, 1], zero. Receives the squared norm of the unscaled gradient.
   };
 
   Optimizer(ParameterStore& store, const OptimizerOptions& options);

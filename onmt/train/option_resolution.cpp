@@ -23,7 +23,7 @@ void check_options(const TrainOptions& options, Settings given, const BySide<Cod
   const Architecture& a = options.architecture;
   const Recipe& recipe = options.recipe;
   for (const char* name : kOnlyWarnedOf) given.erase(name);
-  refuse_idle_options(options, given);
+  refuse_ineffective_options(options, given);
   a.check();
   recipe.traits.check(a);
   recipe.validation.check(a, codecs[kTarget]);
@@ -87,7 +87,7 @@ void drop_values_that_hide_flags(Settings& given) {
 void warn_of_idle_options(const TrainOptions& options, const Settings& given) {
   for (const char* name : kOnlyWarnedOf) try {
       if (given.contains(name) && !is_shipped(given.at(name)))
-        refuse_idle_options(options, {{name, given.at(name)}});
+        refuse_ineffective_options(options, {{name, given.at(name)}});
     } catch (const InputError& idle) {
       log::warning("{}", idle.what());
     }

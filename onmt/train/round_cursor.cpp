@@ -11,7 +11,8 @@ namespace {
 // With a hundredth to spare, other windows seldom need more.
 Index count_batches(const Windows& windows, const BatchOptions& options) {
   const Index count = BatchPlan::in_order(windows[0], options).size();
-  return windows.are_alike() ? count : std::min(count + ceil_div(count, 100), windows.min_pairs());
+  return windows.is_whole_corpus() ? count
+                                   : std::min(count + ceil_div(count, 100), windows.min_pairs());
 }
 
 }  // namespace

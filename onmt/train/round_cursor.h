@@ -50,7 +50,7 @@ class RoundCursor {
 
   // The batches of the first window with the most padded tokens, or all if they are all there is.
   std::vector<Batch> largest_batches() const;
-  bool has_fixed_lengths() const { return windows_.are_alike() && samplers_.empty(); }
+  bool has_fixed_lengths() const { return windows_.is_whole_corpus() && samplers_.empty(); }
 
  private:
   void plan_window();

@@ -33,7 +33,7 @@ double measure_core(Precision precision) {
   const Parameter& weight = store.weight("weight", kSize, kSize);
   store.allocate();
   const Buffer memory = Buffer::of_zeros(backend, 2 * kSize * kSize);
-  const Tensor both{memory.data<float>(), 2 * kSize, kSize};
+  const Floats both{memory.data<float>(), 2 * kSize, kSize};
   const Gemm product{
       .a = both.slice(0, kSize), .weight = weight.packed(backend), .out = both.slice(kSize, kSize)};
 

@@ -128,9 +128,6 @@ class Run {
       if (!scores.empty()) report->set_final_scores(scores);
       report->end(status, ending.reason, ending.state.updates);
     }
-    if (!scores.empty())
-      log::info("On the validation set, the best model scores BLEU {:.2f} and chrF {:.2f}",
-                scores.at("BLEU"), scores.at("chrF"));
     log::info("Training ends after {} updates: {}", ending.state.updates, ending.reason);
     if (files_.best_score())
       log::info("The best model is '{}', with validation {} {:.2f}", job_.names.best(),

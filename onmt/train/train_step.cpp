@@ -41,7 +41,7 @@ TrainStep::TrainStep(Model& model, const Recipe& recipe, const StepLimits& limit
 
 // A row for each queued update. The last is for the current one, since recorded steps need a
 // fixed place.
-Tensor TrainStep::totals() const {
+Floats TrainStep::totals() const {
   return {totals_.data<float>(), kMaxQueued + 1, column_of_loss(std::ssize(loss_names_))};
 }
 
@@ -49,8 +49,8 @@ void TrainStep::update(const Round& round, Index number, double rate,
                        std::optional<StopCause> stop) {
   require(std::ssize(queued_) < kMaxQueued, "too many updates are queued");
   Backend& backend = model_.backend();
-  const Tensor current = totals().slice(kMaxQueued, 1);
-  const Tensor squared_norm = current.columns(kSquaredNorm, 1);
+  const Floats current = totals().slice(kMaxQueued, 1);
+  const Floats squared_norm = current.columns(kSquaredNorm, 1);
   std::vector<float> initial(current.cols);
   if (stop) initial.at(kStops + int(*stop)) = 1;
   upload(backend, current, initial);
@@ -80,7 +80,7 @@ void TrainStep::update(const Round& round, Index number, double rate,
   }
 }
 
-void TrainStep::add_gradients(const Round& round, Tensor current) {
+void TrainStep::add_gradients(const Round& round, Floats current) {
   std::vector<std::span<const TokenPair>> parts;
   for (Index b = 0; b < std::ssize(round); ++b)
     if (communicator_.owns(b))

@@ -54,8 +54,8 @@ class TrainStep {
   void load(const Archive& archive);
 
  private:
-  Tensor totals() const;
-  void add_gradients(const Round& round, Tensor current);
+  Floats totals() const;
+  void add_gradients(const Round& round, Floats current);
 
   Model& model_;
   std::vector<std::string> loss_names_;

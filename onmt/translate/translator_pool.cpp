@@ -108,7 +108,7 @@ Ensemble TranslatorPool::load(const EnsembleFiles& files, Backend& backend) {
   if (files.language_model) {
     language_models_.push_back(
         files.language_model->load_as<LanguageModel>(backend, files.options.quantize));
-    ensemble.fused = language_models_.back().get();
+    ensemble.language_model = language_models_.back().get();
   }
   const Archive& first = files.models[0].archive();
   if (!shortlist_ && Shortlist::is_in(first) &&

@@ -30,7 +30,7 @@ INSTANTIATE_TEST_SUITE_P(, Conformance,
 
 TEST(ConformanceSuite, NoticesAKernelThatWritesPastItsRow) {
   const auto strays_if_fast = [](checks::Workbench& bench, checks::Size size) {
-    Tensor values = bench.uniform(size.rows, size.cols);
+    Floats values = bench.uniform(size.rows, size.cols);
     if (bench.backend().description() != "plain loops") ++values.cols;
     bench.backend().activate({.input = values, .output = values});
   };

@@ -20,11 +20,11 @@ TEST(CpuBackend, MultipliesARowAlikeInAnyBatch) {
     CpuBackend backend(2, instruction_set);
     checks::Workbench bench(backend);
     const PackedWeight weight = bench.weight(70, 600, false);
-    const Tensor a = bench.uniform(200, 600);
-    const Tensor all = bench.output(200, 70);
+    const Floats a = bench.uniform(200, 600);
+    const Floats all = bench.output(200, 70);
     backend.gemm({.a = a, .weight = weight, .out = all});
     for (Index rows = 1; rows <= 7; ++rows) {
-      const Tensor few = bench.output(rows, 70);
+      const Floats few = bench.output(rows, 70);
       backend.gemm({.a = a.slice(100, rows), .weight = weight, .out = few});
       EXPECT_EQ(download(backend, few.slice(rows - 1, 1)),
                 download(backend, all.slice(99 + rows, 1)));

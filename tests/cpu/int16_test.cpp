@@ -1,10 +1,11 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <deque>
 
-#include "onmt/checks/kernel_cases.h"
+#include "onmt/checks/kernel_checks.h"
 #include "onmt/cpu/backend.h"
 #include "tests/support/plain_backend.h"
 
@@ -22,9 +23,13 @@ class Int16 : public ::testing::Test {
   std::deque<cpu::CpuBackend> backends;
 };
 
-const checks::KernelCheck kProducts[] = {
-    {"gemm", checks::cases::gemm, {{40, 1101}, {700, 70}}},
-    {"weight_gradient", checks::cases::weight_gradient, {{1101, 170}}}};
+checks::KernelCheck at_sizes(const std::string& name, const std::vector<checks::Size>& sizes) {
+  return {name, std::ranges::find(checks::kernel_checks(), name, &checks::KernelCheck::name)->run,
+          sizes};
+}
+
+const checks::KernelCheck kProducts[] = {at_sizes("gemm", {{40, 1101}, {700, 70}}),
+                                         at_sizes("weight_gradient", {{1101, 170}})};
 
 TEST_F(Int16, ProductsAreCloseToPlainOnes) {
   for (Backend& backend : backends)

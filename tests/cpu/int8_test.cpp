@@ -20,7 +20,7 @@ std::vector<float> random_values(Index count, Random& random) {
 }
 
 struct Quantized {
-  explicit Quantized(Tensor from) : weight{nullptr, from.rows, from.cols}, bytes(weight.bytes()) {
+  explicit Quantized(Floats from) : weight{nullptr, from.rows, from.cols}, bytes(weight.bytes()) {
     weight.data = bytes.data();
     quantize(from, weight);
   }

@@ -15,7 +15,7 @@ class DropoutTest : public DeviceTest {
   std::vector<float> applied_to_ones(std::string_view site, Context::Mode mode) {
     Context ctx(backend(), mode);
     const Var ones = ctx.make(kSide, kSide);
-    upload(backend(), ones.value, std::vector(kSide * kSide, 1.F));
+    upload(backend(), ones.value.floats(), std::vector(kSide * kSide, 1.F));
     std::vector<std::int32_t> keys(kSide);
     std::iota(keys.begin(), keys.end(), 0);
     return download(backend(), DropoutSite(site, 0.25)(ctx, ones, ctx.upload(keys)).value);

@@ -148,7 +148,7 @@ TEST_P(OpGradient, OfNormalisationRotationAndHeads) {
   const Parameter& bias = declare(1, 12);
   const auto op = [&](Context& ctx) {
     const Var all = layer_norm(ctx, var(x), gain, &bias, 1e-6F);
-    const Tensor sin_cos{ctx.upload_row(std::array{0.6F, 0.8F, -0.8F, 0.6F}).data, 2, 2};
+    const Floats sin_cos{ctx.upload_row(std::array{0.6F, 0.8F, -0.8F, 0.6F}).data, 2, 2};
     rotate(ctx, all.columns(0, 8), sin_cos, ctx.upload(std::array{0, 1, 1, 0, 1, 0}));
     const Ids table = ctx.upload(std::array{0, 2, 4, 5, 1, 3, kNoRow, kNoRow}, 4);
     const HeadOptions options{2,

@@ -41,7 +41,8 @@ std::vector<std::vector<Hypothesis>> search(const Ensemble& models, const Decodi
 
 // Every sentence of fewer than `limit` words, best first.
 std::vector<Hypothesis> exhaustive_search(const TinyModel& model, std::span<const TokenId> source,
-                                          std::size_t limit, const LanguageModel* fused = nullptr) {
+                                          std::size_t limit,
+                                          const LanguageModel* language_model = nullptr) {
   std::vector<Hypothesis> all(1);
   for (std::size_t i = 0; all[i].words.size() + 1 < limit; ++i)
     for (const TokenId word : {kUnknown, 4, 5}) {
@@ -55,21 +56,22 @@ std::vector<Hypothesis> exhaustive_search(const TinyModel& model, std::span<cons
   Context ctx(model.backend(), Context::Mode::inference);
   const std::vector<PairScore> scores = score_pairs(ctx, model, pairs);
   for (std::size_t i = 0; i < all.size(); ++i) all[i].log_prob = scores[i].log_prob;
-  for (std::size_t i = 0; i < all.size() && fused != nullptr; ++i)
-    all[i].log_prob += 0.5 * score_pairs(ctx, *fused, {&pairs[i], 1})[0].log_prob;
+  for (std::size_t i = 0; i < all.size() && language_model != nullptr; ++i)
+    all[i].log_prob += 0.5 * score_pairs(ctx, *language_model, {&pairs[i], 1})[0].log_prob;
   std::ranges::sort(all, std::greater(), &Hypothesis::log_prob);
   return all;
 }
 
-void expect_exhaustive(const TinyModel& model, const LanguageModel* fused) {
+void expect_exhaustive(const TinyModel& model, const LanguageModel* language_model) {
   const std::vector<TokenPair> sources = {{model.pairs()[0].source}, {model.pairs()[1].source}};
   auto found =
-      search({{&model}, fused},
+      search({{&model}, language_model},
              {.beam_size = 120, .n_best = 120, .max_sent_length = 4, .lm_weight = 0.5}, sources);
 
   for (std::size_t s = 0; s < sources.size(); ++s) {
     std::erase_if(found[s], [](const Hypothesis& h) { return h.is_truncated; });
-    const std::vector<Hypothesis> expected = exhaustive_search(model, sources[s].source, 4, fused);
+    const std::vector<Hypothesis> expected =
+        exhaustive_search(model, sources[s].source, 4, language_model);
     ASSERT_EQ(found[s].size(), 3 + 9 + 27);
     for (std::size_t rank = 0; rank < expected.size(); ++rank) {
       EXPECT_EQ(found[s][rank].words, expected[rank].words) << "rank " << rank;
@@ -89,8 +91,8 @@ TEST_P(SearchTest, AWideBeamAgreesWithExhaustiveSearch) {
 
 TEST_P(SearchTest, SoDoesOneThatIsFusedWithALanguageModel) {
   for (const char* options : {"rnn_type: GRU", "{decoder_type: transformer, layers: 1}"}) {
-    const checks::Tiny<LanguageModel> fused(backend(), options, 6);
-    expect_exhaustive(TinyModel(backend(), "layers: 1", 6), &fused);
+    const checks::Tiny<LanguageModel> language_model(backend(), options, 6);
+    expect_exhaustive(TinyModel(backend(), "layers: 1", 6), &language_model);
   }
 }
 
@@ -213,9 +215,10 @@ TEST_P(SearchTest, SamplesComeAsOftenAsTheyAreLikely) {
   const TinyModel model(backend(), "layers: 1", 6);
   const std::vector<TokenPair> source = {{model.pairs()[1].source}};
   const auto likely = search({{&model}}, {.n_best = 3, .max_sent_length = 1}, source)[0];
-  const auto drawn = search(
-      {{&model}}, {.beam_size = 600, .n_best = 600, .max_sent_length = 1, .sampling = Drawing{}},
-      source)[0];
+  const auto drawn =
+      search({{&model}},
+             {.beam_size = 600, .n_best = 600, .max_sent_length = 1, .sampling = TokenSampling{}},
+             source)[0];
   double total = 0;
   for (const Hypothesis& h : likely) total += std::exp(h.log_prob);
   for (const Hypothesis& h : likely)
@@ -223,10 +226,10 @@ TEST_P(SearchTest, SamplesComeAsOftenAsTheyAreLikely) {
                 std::exp(h.log_prob) / total, 0.07);
 }
 
-TEST(Drawing, TopKAndTopPCutOffTheTail) {
+TEST(TokenSampling, TopKAndTopPCutOffTheTail) {
   const std::array logits = {std::log(0.1F), std::log(0.5F), -INFINITY, std::log(0.3F),
                              std::log(0.1F)};
-  const auto drawn_by = [&](const Drawing& drawing) {
+  const auto drawn_by = [&](const TokenSampling& drawing) {
     std::set<Index> words;
     Random random(1);
     for (int i = 0; i < 200; ++i) words.insert(drawing(logits, random));

@@ -43,7 +43,7 @@ class PlainBackend final : public Backend {
   void pack(const PackedWeight& /*weight*/) override {}
 
   void gemm(const Gemm& g) override {
-    const Tensor w = g.weight.source;
+    const Floats w = g.weight.source;
     for_elements(g.out.rows, g.out.cols, [&](Index r, Index c) {
       g.out(r, c) = (g.accumulate ? g.out(r, c) : 0) + (g.bias ? g.bias(0, c) : 0) +
                     sum_over(g.a.cols, [&](Index k) {

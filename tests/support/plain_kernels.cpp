@@ -33,7 +33,7 @@ double log_sum_exp(Index count, Term term) {
 void attend_with_head(const MultiHeadAttention& a, Index group, Index head, Index row,
                       Index position, const std::vector<Index>& keys, bool is_backward) {
   const Index size = a.queries.cols / a.heads, first = head * size, count = std::ssize(keys);
-  const auto dot = [&](Tensor left, Tensor right, Index key) {
+  const auto dot = [&](Floats left, Floats right, Index key) {
     return sum_over(
         size, [&](Index c) { return double(left(row, first + c)) * right(keys[key], first + c); });
   };

@@ -32,7 +32,7 @@ inline std::vector<double> log_softmax(std::vector<double> x) {
   return x;
 }
 
-inline std::vector<double> row_of(Tensor t, Index r) { return {t.row(r), t.row(r) + t.cols}; }
+inline std::vector<double> row_of(Floats t, Index r) { return {t.row(r), t.row(r) + t.cols}; }
 
 void activate(const Activation& a);
 void activate_backward(const Activation& a);

@@ -9,6 +9,14 @@
 namespace onmt::testing {
 namespace {
 
+TEST(Tensor, IsSlicedByItsElementSizeAndRefusesAViewOfAnotherType) {
+  std::array<std::uint16_t, 12> halves{};
+  const Tensor part = Tensor(halves.data(), 3, 4, DType::bfloat16).slice(1, 2).columns(3, 1);
+  EXPECT_EQ(part.data, &halves[7]);
+  EXPECT_EQ(part.stride, 4);
+  EXPECT_THROW(part.floats(), std::logic_error);
+}
+
 TEST(Layout, PacksStepsWithoutPadding) {
   const Layout layout = Layout::packed(std::array<Index, 4>{3, 3, 2, 1});
   EXPECT_EQ(layout.steps(), 3);
@@ -35,7 +43,7 @@ TEST_P(ArenaTest, RepeatsItsAddressesEvenAfterGrowing) {
 
 TEST_P(ArenaTest, ClearsWhatItMade) {
   Arena arena(backend());
-  const Tensor tensor = arena.make(1, 3);
+  const Floats tensor = arena.make(1, 3);
   upload(backend(), tensor, std::array{1.F, 2.F, 3.F});
   arena.clear();
   EXPECT_EQ(download(backend(), tensor), std::vector<float>(3));

@@ -55,10 +55,10 @@ class Layer {
   }
 
  private:
-  Tensor uniform(Index rows, Index cols) {
+  Floats uniform(Index rows, Index cols) {
     std::vector<float> values(rows * cols);
     for (float& value : values) value = random_.uniform(-1, 1);
-    const Tensor tensor = inputs_.make(rows, cols);
+    const Floats tensor = inputs_.make(rows, cols);
     upload(store_.backend(), tensor, values);
     return tensor;
   }
@@ -81,7 +81,7 @@ class Layer {
   Arena inputs_;
   Random random_{1};
   Var input_;
-  Tensor output_grad_;
+  Floats output_grad_;
   Context ctx_;
 };
 

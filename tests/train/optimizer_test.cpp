@@ -67,7 +67,7 @@ class Optimizers : public DeviceTest {
       table.select_rows(backend(), std::vector(distinct.begin(), distinct.end()));
       Context ctx(backend(), Context::Mode::training);
       const Var rows = embed(ctx, prepare_lookup(ctx, table, ids));
-      ctx.on_backward([&](Backend&) { upload(backend(), rows.grad, grads); });
+      ctx.on_backward([&](Backend&) { upload(backend(), rows.grad.floats(), grads); });
       ctx.backward();
       optimizer.update({++number, 0.1, 1, {}, ctx.upload_row(std::array{0.F})});
       reference.update(options, number, ids, grads);

@@ -96,7 +96,7 @@ TEST_P(TrainStepTest, TheAverageTrailsTheWeightsAndIsOnlyLent) {
 
 TEST_P(TrainStepTest, AGradientThatIsNotFiniteChangesNothing) {
   TrainStep train_step(model, {.optimizer = {.optim = optimizers::kAdam}}, kLimits, alone);
-  const Tensor bias = model.parameters().parameters().back().value().columns(0, 1);
+  const Floats bias = model.parameters().parameters().back().value().columns(0, 1);
   const std::vector<float> good = download(backend(), bias);
   upload(backend(), bias, std::vector{NAN});
   train_step.update(one_batch, 1, 0.1);
@@ -108,7 +108,7 @@ TEST_P(TrainStepTest, AGradientThatIsNotFiniteChangesNothing) {
 }
 
 TEST_P(TrainStepTest, ALossThatIsNotFiniteChangesNothingThoughItsGradientIs) {
-  const Tensor bias = model.generator().bias().value().columns(kEnd, 1);
+  const Floats bias = model.generator().bias().value().columns(kEnd, 1);
   upload(backend(), bias, std::vector{-3e38F});
   TrainStep train_step(model, {}, kLimits, alone);
   train_step.update(one_batch, 1, 0.1);

@@ -40,7 +40,7 @@ void attention(const Attention& a, Index row) {
   softmax(weights, span.length);
   std::fill(weights + span.length, weights + a.weights.cols, 0.F);
 
-  const Tensor values = a.values.slice(span.first, span.length);
+  const Floats values = a.values.slice(span.first, span.length);
   float* summary = a.summary.row(row);
   for_vectors(a.summary.cols, [&](auto at) ONMT_BODY {
     Vec sum = splat(0);

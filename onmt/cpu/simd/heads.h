@@ -12,7 +12,7 @@ class HeadScratch {
     free_ = room_in(memory, floats);
   }
 
-  HWY_INLINE Tensor take(Index rows, Index cols) {
+  HWY_INLINE Floats take(Index rows, Index cols) {
     return {std::exchange(free_, free_ + rows * cols), rows, cols};
   }
 
@@ -21,7 +21,7 @@ class HeadScratch {
 };
 
 // Rows are padded with zeros to whole vectors.
-HWY_INLINE Tensor gathered(Tensor from, const std::int32_t* rows, Index count, Tensor to) {
+HWY_INLINE Floats gathered(Floats from, const std::int32_t* rows, Index count, Floats to) {
   for (Index i = 0; i < count; ++i) {
     const float* source = from.row(rows[i]);
     for_vectors(from.cols,
@@ -31,7 +31,7 @@ HWY_INLINE Tensor gathered(Tensor from, const std::int32_t* rows, Index count, T
 }
 
 // At most kLanes rows become the lanes of [cols, kLanes]. Spare lanes are zero.
-HWY_INLINE Tensor into_lanes(Tensor rows, Tensor to) {
+HWY_INLINE Floats into_lanes(Floats rows, Floats to) {
   for (Whole at{0}; at.col < rows.cols; at.col += kLanes) {
     Vec square[kLanes];
     ONMT_UNROLL
@@ -45,10 +45,10 @@ HWY_INLINE Tensor into_lanes(Tensor rows, Tensor to) {
 
 // The processor does not foresee such rows, and would wait for them one by one.
 HWY_INLINE void prefetch_head(const MultiHeadAttention& a, Ids table, Index group, Index head,
-                              std::initializer_list<Tensor> tensors) {
+                              std::initializer_list<Floats> tensors) {
   constexpr Index kMaxRows = 64;
-  for (const Tensor& tensor : tensors) {
-    const Tensor part = a.part(tensor, head);
+  for (const Floats& tensor : tensors) {
+    const Floats part = a.part(tensor, head);
     for (Index i = 0; i < std::min(table.cols, kMaxRows) && table(group, i) != kNoRow; ++i)
       for (Index col = 0; col < part.cols; col += 16)
         __builtin_prefetch(&part(table(group, i), col), 0, 2);
@@ -63,12 +63,12 @@ struct Mixer {
   Index k_step;
 };
 
-HWY_INLINE Mixer as_it_lies(Tensor t) { return {t.data, t.rows, t.stride, 1}; }
-HWY_INLINE Mixer transposed(Tensor t, Index rows) { return {t.data, rows, 1, t.stride}; }
+HWY_INLINE Mixer as_it_lies(Floats t) { return {t.data, t.rows, t.stride, 1}; }
+HWY_INLINE Mixer transposed(Floats t, Index rows) { return {t.data, rows, 1, t.stride}; }
 
 // Calls take(row, at, vector) for each vector of left * right.
 template <class Take>
-HWY_INLINE void mix(Mixer left, Tensor right, Take take) {
+HWY_INLINE void mix(Mixer left, Floats right, Take take) {
   for_vectors(right.cols, [&](auto at) ONMT_BODY {
     for (Index first = 0; first < left.rows; first += kMixedRows) {
       Vec sums[kMixedRows];
@@ -88,12 +88,12 @@ HWY_INLINE void mix(Mixer left, Tensor right, Take take) {
   });
 }
 
-HWY_NOINLINE void mix_into_lanes(Tensor left, Tensor lanes, Tensor to) {
+HWY_NOINLINE void mix_into_lanes(Floats left, Floats lanes, Floats to) {
   mix(as_it_lies(left), {lanes.data, lanes.rows, kLanes},
       [=](Index row, auto, Vec v) ONMT_BODY { Whole{0}.store(v, to.row(row)); });
 }
 
-HWY_NOINLINE void mix_into_rows(Mixer left, Tensor right, Tensor to, const std::int32_t* rows,
+HWY_NOINLINE void mix_into_rows(Mixer left, Floats right, Floats to, const std::int32_t* rows,
                                 bool accumulate) {
   mix(left, right, [=](Index i, auto at, Vec v) ONMT_BODY {
     float* row = to.row(rows[i]);
@@ -108,11 +108,11 @@ struct HeadMemory {
   Index width;     // The head's size, padded.
   Index key_room;  // With what a Mixer may read.
   HeadScratch scratch;
-  Tensor keys;
-  Tensor values;
-  Tensor weights;
-  Tensor lanes;
-  Tensor queries;
+  Floats keys;
+  Floats values;
+  Floats weights;
+  Floats lanes;
+  Floats queries;
 
   HWY_INLINE HeadMemory(const MultiHeadAttention& a, Index group, Index head)
       : query_count(listed_in(a.query_rows, group)),
@@ -135,7 +135,7 @@ class QueryBlock {
   const std::int32_t* rows;
   Index count;
   Index key_count;  // That the last of them sees.
-  Tensor queries;
+  Floats queries;
 
   HWY_INLINE QueryBlock(const MultiHeadAttention& a, const HeadMemory& m, Index group, Index head,
                         Index first)
@@ -222,15 +222,15 @@ void head_attention_backward(const MultiHeadAttention& a, Index group, Index hea
   prefetch_head(a, a.key_rows, group, head, {a.keys, a.values, a.keys_grad, a.values_grad});
   prefetch_head(a, a.query_rows, group, head, {a.queries, a.output_grad, a.queries_grad});
   HeadMemory m(a, group, head);
-  const Tensor grad_rows = m.scratch.take(kLanes, m.width);
-  const Tensor score_grads = m.scratch.take(m.key_room, kLanes);
+  const Floats grad_rows = m.scratch.take(kLanes, m.width);
+  const Floats score_grads = m.scratch.take(m.key_room, kLanes);
   const std::int32_t* key_rows = a.key_rows.row(group);
   const Whole all{0};
   const Vec scale = splat(a.scale());
   for (Index first = 0; first < m.query_count; first += kLanes) {
     const QueryBlock block(a, m, group, head, first);
     const Index keys = block.key_count;
-    const Tensor grads = gathered(a.part(a.output_grad, head), block.rows, block.count, grad_rows);
+    const Floats grads = gathered(a.part(a.output_grad, head), block.rows, block.count, grad_rows);
     mix_into_lanes(m.values.slice(0, keys), into_lanes(grads, m.lanes), score_grads);
 
     HWY_ALIGN float log_sum_exp[kLanes] = {};

@@ -7,7 +7,7 @@ struct QueryAttention {
   const MultiHeadAttention& a;
   const std::int32_t* key_rows;
   Index count;      // Of keys.
-  Tensor weights;   // [heads, count in whole vectors]
+  Floats weights;   // [heads, count in whole vectors]
   float* products;  // [heads, kLanes keys, kLanes]
 
   HWY_INLINE Index size() const { return Size > 0 ? Size : a.head_size(); }

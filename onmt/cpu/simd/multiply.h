@@ -13,7 +13,7 @@ struct Lookahead {
 };
 
 template <Index Rows, Index Vectors>
-HWY_INLINE void store_tile(const Vec (&sums)[Rows][Vectors], const float* bias, Tensor out,
+HWY_INLINE void store_tile(const Vec (&sums)[Rows][Vectors], const float* bias, Floats out,
                            bool accumulate, bool is_rectified) {
   const auto store_column = [&](auto at, Index j) ONMT_BODY {
     const Vec offset = bias != nullptr ? at.load(bias) : splat(0);
@@ -47,7 +47,7 @@ struct FloatLanes {
 
 template <Index Rows, Index Vectors, class Lanes>
 HWY_NOINLINE void multiply_tile(const PanelProduct& p, Index tile, Lookahead ahead) {
-  const Tensor out = p.out.slice(tile * kTileRows, Rows);
+  const Floats out = p.out.slice(tile * kTileRows, Rows);
   typename Lanes::Sum sums[Rows][Vectors];
   ONMT_UNROLL
   for (Index i = 0; i < Rows * Vectors; ++i) {

@@ -64,7 +64,7 @@ HWY_INLINE Words rounded(Vec fixed_point, Words offsets) {
   return Words{decltype(Words::raw)(integers)} + hn::ShiftRight<16>(offsets);
 }
 
-HWY_INLINE Vec squares_by_row(Tensor rows) {
+HWY_INLINE Vec squares_by_row(Floats rows) {
   HWY_ALIGN float squares[kLanes * kLanes] = {};
   for (Index i = 0; i < rows.rows; ++i) {
     const float* row = rows.row(i);
@@ -81,7 +81,7 @@ HWY_INLINE Vec squares_by_row(Tensor rows) {
 
 HWY_INLINE void quantize_row(const float* row, Index count, Vec factor, Words offsets, Words step,
                              float* pairs) {
-  constexpr hn::Repartition<std::uint16_t, Floats> kHalves;
+  constexpr hn::Repartition<std::uint16_t, FloatTag> kHalves;
   const auto paired = [&](Vec low, Vec high) ONMT_BODY {
     const auto first = hn::BitCast(kHalves, rounded(low * factor, offsets));
     const auto second = hn::BitCast(kHalves, rounded(high * factor, offsets + step));
@@ -98,10 +98,10 @@ HWY_INLINE void quantize_row(const float* row, Index count, Vec factor, Words of
 }
 
 // A vector's worth of rows at a time, which share one square root and one division.
-void quantize(Tensor from, Rounding rounding, Tensor pairs, float* units) {
+void quantize(Floats from, Rounding rounding, Floats pairs, float* units) {
   const bool dithers = rounding == Rounding::dithered;
   for (Index first = 0; first < from.rows; first += kLanes) {
-    const Tensor rows = from.slice(first, std::min(kLanes, from.rows - first));
+    const Floats rows = from.slice(first, std::min(kLanes, from.rows - first));
     const Scales scales(squares_by_row(rows));
     HWY_ALIGN float factors[kLanes];
     HWY_ALIGN std::uint32_t seeds[kLanes];

@@ -8,7 +8,7 @@ HWY_INLINE void store_bytes(Vec x, std::uint8_t* bytes) {
   const __m512i integers = _mm512_maskz_cvtps_epi32(kAll, hn::ZeroIfNegative(x).raw);
   _mm_storeu_si128(reinterpret_cast<__m128i*>(bytes), _mm512_maskz_cvtusepi32_epi8(kAll, integers));
 #else
-  constexpr hn::Rebind<std::uint8_t, Floats> kBytes;
+  constexpr hn::Rebind<std::uint8_t, FloatTag> kBytes;
   hn::StoreU(hn::DemoteTo(kBytes, hn::NearestInt(x)), kBytes, bytes);
 #endif
 }

@@ -14,7 +14,7 @@ HWY_INLINE void read_rows(Rows from, Body body) {
   }
 }
 
-void pack_panel(Tensor source, float* panel) {
+void pack_panel(Floats source, float* panel) {
   read_rows(source,
             [&](Index k, Whole at, Vec v) ONMT_BODY { at.store(v, panel + k * kPanelWidth); });
   for (Whole at{round_up(source.cols, kLanes)}; at.col < kPanelWidth; at.col += kLanes)
@@ -43,7 +43,7 @@ HWY_INLINE void transpose([[maybe_unused]] Vec (&square)[kLanes]) {
 #endif
 }
 
-void pack_panel_transposed(Tensor source, float* panel) {
+void pack_panel_transposed(Floats source, float* panel) {
   for (Index first = 0; first < kPanelWidth; first += kLanes) {
     for_vectors(source.cols, [&](auto at) ONMT_BODY {
       Vec square[kLanes];

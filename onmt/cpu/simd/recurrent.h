@@ -9,23 +9,23 @@ HWY_INLINE void for_row_vectors(Index rows, Index cols, Body body) {
 }
 
 template <class Function>
-HWY_INLINE void apply_in_place(Tensor values, Function function) {
+HWY_INLINE void apply_in_place(Floats values, Function function) {
   for_row_vectors(values.rows, values.cols, [=](Index row, auto at) ONMT_BODY {
     at.store(function(at.load(values.row(row))), values.row(row));
   });
 }
 
-HWY_INLINE Tensor blocks(const RnnCell& c, Index first, Index count = 1) {
+HWY_INLINE Floats blocks(const RnnCell& c, Index first, Index count = 1) {
   return c.gates.columns(first * c.hidden.cols, count * c.hidden.cols);
 }
 
 template <class At>
-HWY_INLINE Vec load_or_zero(At at, Tensor tensor, Index row) {
+HWY_INLINE Vec load_or_zero(At at, Floats tensor, Index row) {
   return tensor ? at.load(tensor.row(row)) : splat(0);
 }
 
 template <class At>
-HWY_INLINE void add_if_given(At at, Vec v, Tensor tensor, Index row) {
+HWY_INLINE void add_if_given(At at, Vec v, Floats tensor, Index row) {
   if (tensor) at.store(at.load(tensor.row(row)) + v, tensor.row(row));
 }
 
@@ -35,7 +35,7 @@ HWY_INLINE Vec clipped(Vec x, float limit) {
 }
 
 HWY_INLINE void lstm_forward(const RnnCell c) {
-  const Tensor i = blocks(c, 0), f = blocks(c, 1), g = blocks(c, 2), o = blocks(c, 3);
+  const Floats i = blocks(c, 0), f = blocks(c, 1), g = blocks(c, 2), o = blocks(c, 3);
   apply_in_place(blocks(c, 0, 2), [](Vec x) ONMT_BODY { return sigmoid(x); });
   apply_in_place(g, [](Vec x) ONMT_BODY { return tanh(x); });
   apply_in_place(o, [](Vec x) ONMT_BODY { return sigmoid(x); });
@@ -68,7 +68,7 @@ HWY_INLINE void lstm_backward(const RnnCell c, float limit) {
 }
 
 HWY_INLINE void gru_forward(const RnnCell c) {
-  const Tensor m = blocks(c, 0), r = blocks(c, 1), u = blocks(c, 2), n = blocks(c, 3);
+  const Floats m = blocks(c, 0), r = blocks(c, 1), u = blocks(c, 2), n = blocks(c, 3);
   apply_in_place(blocks(c, 1, 2), [](Vec x) ONMT_BODY { return sigmoid(x); });
   for_row_vectors(m.rows, m.cols, [&](Index row, auto at) ONMT_BODY {
     const Vec fresh =

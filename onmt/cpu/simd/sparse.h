@@ -2,7 +2,7 @@
 
 // Stores `first` plus the number of each lane that is set, and returns how many those are. It may
 // write a whole vector.
-HWY_INLINE Index store_set_lanes(hn::Mask<Floats> mask, Index first, std::int32_t* to) {
+HWY_INLINE Index store_set_lanes(hn::Mask<FloatTag> mask, Index first, std::int32_t* to) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   const auto lanes = hn::Compress(hn::Iota(kIntegers, 0), hn::RebindMask(kIntegers, mask));
 #else  // Highway's Compress would copy its table to the stack at every call.
@@ -16,7 +16,7 @@ HWY_INLINE Index store_set_lanes(hn::Mask<Floats> mask, Index first, std::int32_
   std::uint8_t bits[8] = {};
   hn::StoreMaskBits(kFloats, mask, bits);
   const auto lanes = hn::PromoteTo(
-      kIntegers, hn::LoadU(hn::Rebind<std::uint8_t, Floats>(), kSetLanes[bits[0]].data()));
+      kIntegers, hn::LoadU(hn::Rebind<std::uint8_t, FloatTag>(), kSetLanes[bits[0]].data()));
 #endif
   hn::StoreU(lanes + hn::Set(kIntegers, std::int32_t(first)), kIntegers, to);
   return Index(hn::CountTrue(kFloats, mask));
@@ -49,7 +49,7 @@ void sample_gradient(const SampledLoss& s, Index row, std::vector<SparseEntry>& 
 
 // Takes as many strips of `Vectors` as fit, and then narrower ones. Their sums stay in registers.
 template <Index Vectors>
-HWY_INLINE void add_weighted_strips(std::span<const SparseEntry> entries, Tensor from, float* to,
+HWY_INLINE void add_weighted_strips(std::span<const SparseEntry> entries, Floats from, float* to,
                                     Index col) {
   for (; col + Vectors * kLanes <= from.cols; col += Vectors * kLanes) {
     Vec sums[Vectors];
@@ -73,6 +73,6 @@ HWY_INLINE void add_weighted_strips(std::span<const SparseEntry> entries, Tensor
   }
 }
 
-void add_weighted_rows(std::span<const SparseEntry> entries, Tensor from, float* to) {
+void add_weighted_rows(std::span<const SparseEntry> entries, Floats from, float* to) {
   if (!entries.empty()) add_weighted_strips<kLanes == 16 ? 16 : 12>(entries, from, to, 0);
 }

@@ -2,12 +2,12 @@
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Floats = hn::ScalableTag<float>;
-using Vec = hn::Vec<Floats>;
-constexpr Floats kFloats;
-constexpr hn::RebindToUnsigned<Floats> kWords;
-constexpr hn::RebindToSigned<Floats> kIntegers;
-using Words = hn::Vec<hn::RebindToUnsigned<Floats>>;
+using FloatTag = hn::ScalableTag<float>;
+using Vec = hn::Vec<FloatTag>;
+constexpr FloatTag kFloats;
+constexpr hn::RebindToUnsigned<FloatTag> kWords;
+constexpr hn::RebindToSigned<FloatTag> kIntegers;
+using Words = hn::Vec<hn::RebindToUnsigned<FloatTag>>;
 constexpr Index kLanes = hn::MaxLanes(kFloats);
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
@@ -81,7 +81,7 @@ HWY_INLINE Vec exp(Vec x) {
   ONMT_UNROLL
   for (const float term : {1.F / 120, 1.F / 24, 1.F / 6, 1.F / 2, 1.F, 1.F})
     series = hn::MulAdd(series, r, splat(term));
-  const auto exponent = hn::BitCast(hn::RebindToUnsigned<Floats>(), rounded);
+  const auto exponent = hn::BitCast(hn::RebindToUnsigned<FloatTag>(), rounded);
   const Vec power = hn::BitCast(kFloats, hn::ShiftLeft<23>(exponent));
   return hn::IfThenZeroElse(x < splat(-87), series * power);
 }
@@ -130,7 +130,7 @@ HWY_INLINE void add_scaled(float factor, const float* from, float* to, Index cou
   });
 }
 
-HWY_INLINE float* row_if_given(Tensor tensor, Index row) {
+HWY_INLINE float* row_if_given(Floats tensor, Index row) {
   return tensor ? tensor.row(row) : nullptr;
 }
 

@@ -1,4 +1,4 @@
-#include "onmt/search/drawing.h"
+#include "onmt/search/token_sampling.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 
 namespace onmt {
 
-Index Drawing::operator()(std::span<const float> logits, Random& random) const {
+Index TokenSampling::operator()(std::span<const float> logits, Random& random) const {
   std::vector<Index> words;
   for (Index i = 0; i < std::ssize(logits); ++i)
     if (std::isfinite(logits[i])) words.push_back(i);

@@ -7,7 +7,7 @@
 namespace onmt {
 
 // Samples one word from a model's prediction, with temperature, top-k and top-p.
-struct Drawing {
+struct TokenSampling {
   double temperature = 1;  // 0 takes the likeliest.
   Index top_k = 0;         // If above 0, keeps only that many likeliest words.
   double top_p = 0;        // If above 0, keeps the fewest words with that total probability.
