@@ -4,6 +4,7 @@
 #include "apps/opennmt_flags.h"
 #include "onmt/base/log.h"
 #include "onmt/commands/translate_file.h"
+#include "onmt/documents/document.h"
 #include "onmt/translate/input_check.h"
 
 namespace onmt::library {
@@ -19,8 +20,8 @@ struct CallOptions {
 
   CallOptions(Call& call, const v1::Options& options) {
     static constexpr auto kProgramOnly = std::to_array<std::string_view>(
-        {"src", "tgt", "output", "input_format", "output_format", "score_only", "tgt_prefix",
-         "with_score", "verbose", "idx_files", "save_attention", "time"});
+        {"src", "tgt", "output", "output_format", "score_only", "tgt_prefix", "with_score",
+         "verbose", "idx_files", "save_attention", "time"});
     given = call.read(options, {translate_translate_flags, kProgramOnly}, [&](OptionSet& v) {
       program.describe(v);
       v("terms", terms, "A glossary, as a list of source, tab, target.");
@@ -32,17 +33,22 @@ struct CallOptions {
       throw InputError("-src_lang has no effect without -split_sentences. Leave it out.");
     if (!terms.empty() && !given.emplace("glossary", Setting{}).second)
       throw InputError("-terms and -glossary are both given. Keep one of them.");
+    if (has_documents() && (!prefixes.empty() || given.contains("n_best")))
+      throw InputError("-prefixes and -n_best have no effect on documents. Leave them out.");
     check_texts(terms, "terms");
     check_texts(prefixes, "prefixes");
   }
+
+  std::string_view format() const { return document_format_names()[program.input_format]; }
+  bool has_documents() const { return format() != "auto" && format() != "text"; }
 
   // The options whose change needs a new pipeline.
   std::map<std::string, v1::Texts> pipeline_options() const {
     std::map<std::string, v1::Texts> fixed;
     for (const auto& [name, setting] : given) fixed[name] = setting.values;
-    for (const char* name :
-         {"glossary", "terms", "protect", "split_sentences", "src_lang", "prefixes", "with_words",
-          "batch_size", "max_source_length", "seed", "log_file", "log_level", "disable_logs"})
+    for (const char* name : {"glossary", "terms", "protect", "split_sentences", "src_lang",
+                             "prefixes", "with_words", "input_format", "batch_size",
+                             "max_source_length", "seed", "log_file", "log_level", "disable_logs"})
       fixed.erase(name);
     return fixed;
   }
@@ -120,8 +126,27 @@ struct Engine {
       check.warn();
       pipeline.search().translate(jobs, batch_size, [&](Index i) {
         results.push_back(result_of(jobs[i]));
-        if (chosen.with_words) results.back().source_words = jobs[i].source_words();
+        if (job_options.wants_words) results.back().source_words = jobs[i].source_words();
       });
+    }
+    return results;
+  }
+
+  std::vector<v1::Translation> translate_documents(const v1::Texts& documents,
+                                                   const CallOptions& chosen,
+                                                   JobOptions job_options) {
+    job_options.passage.suit_document();
+    job_options.wants_words = false;
+    const auto translate_texts = [&](std::span<const std::string> texts) {
+      v1::Texts translations;
+      for (v1::Translation& found : translate({texts.begin(), texts.end()}, chosen, job_options))
+        translations.push_back(std::move(found.text));
+      return translations;
+    };
+    std::vector<v1::Translation> results(documents.size());
+    for (std::size_t i = 0; i < documents.size(); ++i) {
+      results[i].text = translated_document(documents[i], chosen.format(), translate_texts);
+      results[i].n_best.push_back(results[i]);
     }
     return results;
   }
@@ -167,7 +192,9 @@ class Translator::State {
       engine_.reset();  // Two copies of the model may not fit in memory.
       engine_ = std::make_unique<library::Engine>(files_, chosen);
     }
-    std::vector<Translation> results = engine_->translate(texts, chosen, job_options);
+    std::vector<Translation> results =
+        chosen.has_documents() ? engine_->translate_documents(texts, chosen, job_options)
+                               : engine_->translate(texts, chosen, job_options);
     files_.check_unchanged();
     return results;
   }

@@ -74,23 +74,23 @@ class FileTranslation {
 
   void translate_in_place(Document document, OutputFile& output) {
     PassageOptions& passage = job_options_.passage;
-    passage.splits_sentences = true;
-    passage.protect = {.tags = true, .placeholders = true, .urls = true};
+    passage.suit_document();
     if (passage.language.empty()) passage.language = document.source_language;
     warn_of_other_language("source", document.source_language, pipeline_.source());
     warn_of_other_language("target", document.target_language, pipeline_.target());
     check_job_options();
-    const DocumentCounts counts =
-        translate_document(std::move(document), output, [&](std::span<const std::string> texts) {
-          std::vector<TextJob> jobs;
-          for (const std::string& text : texts)
-            jobs.push_back(pipeline_.prepare(text, job_options_, texts_++));
-          std::vector<std::string> translations;
-          pipeline_.search().translate(jobs, options_.batch_size, [&](Index i) {
-            translations.push_back(log_n_best(texts[i], jobs[i])[0].text);
-          });
-          return translations;
-        });
+    const auto translate = [&](std::span<const std::string> texts) {
+      std::vector<TextJob> jobs;
+      for (const std::string& text : texts)
+        jobs.push_back(pipeline_.prepare(text, job_options_, texts_++));
+      std::vector<std::string> translations;
+      pipeline_.search().translate(jobs, options_.batch_size, [&](Index i) {
+        translations.push_back(log_n_best(texts[i], jobs[i])[0].text);
+      });
+      return translations;
+    };
+    const auto write = [&](std::string_view bytes) { output.write(bytes); };
+    const DocumentCounts counts = translate_document(std::move(document), write, translate);
     output.commit();
     log_.finish(stopwatch_.seconds(), options_.time, "Translated");
     log::info("Filled {} entries and marked them for review; left {} as they were.",

@@ -1,5 +1,7 @@
 #include "onmt/documents/document.h"
 
+#include <fmt/format.h>
+
 #include <functional>
 
 #include "onmt/base/error.h"
@@ -90,14 +92,29 @@ Document open_document(const std::string& path, std::string_view format,
   return document;
 }
 
-DocumentCounts translate_document(Document document, OutputFile& output, TranslateTexts translate) {
+DocumentCounts translate_document(Document document, WriteBytes write, TranslateTexts translate) {
   require(document.format != nullptr, "plain text is not a document");
   const DocumentFormat& format = *document.format;
-  EditedCopy copy(output, translate);
+  EditedCopy copy(write, translate);
   document.text = copy.watch(std::move(document.text));
   const DocumentCounts counts = format.fill(std::move(document), copy);
   copy.finish();
   return counts;
+}
+
+std::string translated_document(std::string content, std::string_view format,
+                                TranslateTexts translate) {
+  Document document{.name = "the text", .format = choose_format(format, "", first_lines(content))};
+  const std::vector<std::string_view> names = document_format_names();
+  if (document.format == nullptr)
+    throw InputError("'{:.20}' is not a document format. Name one of: {}.", format,
+                     fmt::join(std::span(names).subspan(2), ", "));
+  document.format->read_languages(first_lines(content), document);
+  document.text = put_back(std::move(content), nullptr);
+  std::string result;
+  translate_document(
+      std::move(document), [&](std::string_view bytes) { result += bytes; }, translate);
+  return result;
 }
 
 }  // namespace onmt

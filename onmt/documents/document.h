@@ -8,7 +8,6 @@
 
 #include "onmt/base/function_ref.h"
 #include "onmt/io/line_reader.h"
-#include "onmt/io/output_file.h"
 
 namespace onmt {
 
@@ -61,8 +60,12 @@ std::string language_after(std::string_view key, std::string_view header);
 // Returns one translation for each text, with the text's tags, placeholders and line breaks.
 using TranslateTexts = FunctionRef<std::vector<std::string>(std::span<const std::string>)>;
 
-// Copies a document, translates its untranslated entries and flags them for review. The caller
-// commits `output`.
-DocumentCounts translate_document(Document document, OutputFile& output, TranslateTexts translate);
+using WriteBytes = FunctionRef<void(std::string_view)>;
+
+// Copies a document, translates its untranslated entries and flags them for review.
+DocumentCounts translate_document(Document document, WriteBytes write, TranslateTexts translate);
+// The same for a document that is held in memory, as UTF-8. Throws unless `format` names a format.
+std::string translated_document(std::string content, std::string_view format,
+                                TranslateTexts translate);
 
 }  // namespace onmt

@@ -58,12 +58,11 @@ void EditedCopy::write_up_to(std::size_t position) {
   std::size_t done = written_;
   for (const Edit& edit : edits_) {
     require(done <= edit.span.begin && edit.span.end <= position, "edits of a document overlap");
-    output_.write(bytes({done, edit.span.begin}));
-    output_.write(
-        edit.render(std::span(translations).subspan(edit.texts.begin, edit.texts.size())));
+    write_(bytes({done, edit.span.begin}));
+    write_(edit.render(std::span(translations).subspan(edit.texts.begin, edit.texts.size())));
     done = edit.span.end;
   }
-  output_.write(bytes({done, position}));
+  write_(bytes({done, position}));
   held_.erase(0, position - written_);
   written_ = position;
   edits_.clear();

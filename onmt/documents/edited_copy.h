@@ -13,8 +13,7 @@ class EditedCopy {
  public:
   using Render = std::function<std::string(std::span<const std::string> translations)>;
 
-  EditedCopy(OutputFile& output, TranslateTexts translate)
-      : output_(output), translate_(translate) {}
+  EditedCopy(WriteBytes write, TranslateTexts translate) : write_(write), translate_(translate) {}
 
   // Wraps `source`, to record the bytes that are read. The result must not outlive this object.
   std::unique_ptr<ByteSource> watch(std::unique_ptr<ByteSource> source);
@@ -42,7 +41,7 @@ class EditedCopy {
 
   void write_up_to(std::size_t position);
 
-  OutputFile& output_;
+  WriteBytes write_;
   TranslateTexts translate_;
   std::string held_;
   std::size_t written_ = 0;

@@ -34,6 +34,11 @@ struct PassageOptions {
   // If given, a sentence that does not fit is cut at clauses or words until its parts do.
   std::function<bool(std::string_view)> fits;
 
+  // The texts of a document are always split into sentences, with every protection.
+  void suit_document() {
+    splits_sentences = true;
+    protect = {.tags = true, .placeholders = true, .urls = true};
+  }
   // A plain text needs no Passage: the model gets it whole and unchanged.
   bool is_plain() const { return !splits_sentences && !protect.any() && !glossary; }
 };

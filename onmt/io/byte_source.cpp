@@ -64,12 +64,12 @@ class PrefixedSource : public ByteSource {
       : start_(std::move(start)), rest_(std::move(rest)) {}
 
   bool pull(std::string& output) override {
-    if (start_.empty()) return rest_->pull(output);
+    if (start_.empty()) return rest_ && rest_->pull(output);
     output += std::exchange(start_, {});
     return true;
   }
 
-  bool is_ready() override { return !start_.empty() || rest_->is_ready(); }
+  bool is_ready() override { return !start_.empty() || !rest_ || rest_->is_ready(); }
 
  private:
   std::string start_;

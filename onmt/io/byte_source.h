@@ -26,7 +26,7 @@ void announce_input(const std::string& path);
 
 // Returns at least `bytes` bytes, unless the source ends first.
 std::string pull_start(ByteSource& source, std::size_t bytes);
-// Gives `start`, which was pulled from `rest` to look at, and then what remains.
+// Gives `start`, which was pulled from `rest` to look at, and then what remains, if anything.
 std::unique_ptr<ByteSource> put_back(std::string start, std::unique_ptr<ByteSource> rest);
 
 // On the first pull, reads enough bytes to hold a file signature, and lets `wrap` replace the whole

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "onmt/documents/document.h"
 #include "onmt/serve/fields.h"
 #include "onmt/serve/routes.h"
 #include "onmt/text/language.h"
@@ -77,6 +78,29 @@ HttpReply libre_reply(const LibreReplyForm& shape, std::span<const TextJob> jobs
   return json_reply(reply);
 }
 
+// The document is read twice: now to find its texts, and again to fill in their translations.
+void submit_document(ServedModel& model, const std::string& content, const std::string& format,
+                     JobOptions options, const std::shared_ptr<Caller>& caller) {
+  std::vector<std::string> sources;
+  translated_document(content, format, [&](std::span<const std::string> texts) {
+    sources.insert(sources.end(), texts.begin(), texts.end());
+    return std::vector(texts.begin(), texts.end());
+  });
+  const auto make_reply = [content, format](std::span<const TextJob> jobs) {
+    const auto next_translations = [&](std::span<const std::string> texts) {
+      std::vector<std::string> translations;
+      for (const TextJob& job : jobs.first(texts.size()))
+        translations.push_back(job.translation(0).text);
+      jobs = jobs.subspan(texts.size());
+      return translations;
+    };
+    return json_reply(
+        {{"translatedText", translated_document(content, format, next_translations)}});
+  };
+  options.passage.suit_document();
+  model.submit(sources, std::vector(sources.size(), options), {caller, make_reply});
+}
+
 std::string english_name(const std::string& code) {
   icu::UnicodeString name;
   std::string text;
@@ -94,7 +118,6 @@ void translate_for_libre(const HttpRequest& request, const std::shared_ptr<Calle
   ServedModel& model = model_between(models, source, required_text(fields, "target"));
 
   const std::string format = text_field(fields, "format").value_or("text");
-  if (format != "text" && format != "html") throw InputError("'format' must be text or html.");
   const Index alternatives = count_field(fields, "alternatives").value_or(0);
   JobOptions options{.passage = {.splits_sentences = true, .protect = {.tags = format == "html"}},
                      .n_best = 1 + std::min(alternatives, model.decoding().beam_size - 1)};
@@ -103,6 +126,12 @@ void translate_for_libre(const HttpRequest& request, const std::shared_ptr<Calle
   const Json* texts = find_field(fields, "q");
   if (texts == nullptr || texts->is_object() || !std::ranges::all_of(*texts, &Json::is_string))
     throw InputError("'q' must be a string or a list of strings.");
+  if (format != "text" && format != "html") {
+    if (!texts->is_string() || alternatives > 0)
+      throw InputError(
+          "A 'format' other than text or html takes one document, and no alternatives.");
+    return submit_document(model, texts->get<std::string>(), format, options, caller);
+  }
   std::vector<std::string> sources;
   for (const Json& text : *texts) sources.push_back(text.get<std::string>());
 

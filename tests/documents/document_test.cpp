@@ -5,6 +5,7 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/unicode.h"
+#include "onmt/io/output_file.h"
 #include "tests/support/files.h"
 
 namespace onmt::testing {
@@ -16,8 +17,9 @@ class DocumentTest : public ::testing::Test {
     OutputFile output(folder_.path("out"));
     Document document = open_document(folder_.write("in", bytes));
     language_ = document.source_language;
-    counts_ =
-        translate_document(std::move(document), output, [&](std::span<const std::string> texts) {
+    counts_ = translate_document(
+        std::move(document), [&](std::string_view bytes) { output.write(bytes); },
+        [&](std::span<const std::string> texts) {
           batches_.push_back(texts.size());
           std::vector<std::string> translations;
           for (const std::string& text : texts) translations.push_back(translate_(text));

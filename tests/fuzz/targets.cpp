@@ -16,6 +16,7 @@
 #include "onmt/import/opennmt_py.h"
 #include "onmt/import/pickle.h"
 #include "onmt/io/config_file.h"
+#include "onmt/io/output_file.h"
 #include "onmt/models/model_file.h"
 #include "onmt/preprocess/corpus_reader.h"
 #include "onmt/text/dict_file.h"
@@ -182,7 +183,9 @@ void documents(std::string_view bytes) {
   for (const char* format : {"po", "xliff"})
     refusals_allowed([&] {
       OutputFile output("/dev/null");
-      translate_document(open_document(file.path(), format), output, translate);
+      translate_document(
+          open_document(file.path(), format), [&](std::string_view bytes) { output.write(bytes); },
+          translate);
     });
 }
 

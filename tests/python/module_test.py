@@ -78,6 +78,12 @@ class TranslatorTest(unittest.TestCase):
         translator = onmt.Translator("model")
         self.assertEqual((translator.source_language, translator.target_language), ("en", "de"))
 
+    def test_a_document_equals_the_programs(self) -> None:
+        lines = ['msgid "Who has %s? Not me."', 'msgstr ""']
+        (result,) = onmt.Translator("model").translate(["\n".join(lines) + "\n"], input_format="po")
+        command = "onmt-translate -model model -src - -output - -input_format po"
+        self.assertEqual(result.text.splitlines(), run(command, lines))
+
     def test_options_of_a_call_hold_for_that_call(self) -> None:
         translator = onmt.Translator(["model"], config=write("few.yml", ["n_best: 2"]))
         Path("few.yml").unlink()

@@ -125,6 +125,20 @@ TEST_F(Server, TakesItsLanguagesFromTheModel) {
   expect_error(server.ask(post_of("/translate", "q=Wer&source=de&target=en")), 400, "/languages");
 }
 
+TEST_F(Server, TranslatesADocumentAsTheProgramDoes) {
+  RunningServer server(folder, "-model m");
+  const auto ask = [&](const std::string& format, const std::string& document) {
+    return server.ask(
+        post_of("/translate?source=en&target=de&format=" + format, json{{"q", document}}.dump()));
+  };
+  for (const std::string po : {"msgid \"Who has %s?\"\nmsgstr \"\"\n\nmsgid \"a\"\nmsgstr \"b\"\n",
+                               "msgid \"a\"\nmsgstr \"b\"\n"})
+    EXPECT_EQ(lines_of(ask("po", po).json()["translatedText"].get<std::string>()),
+              by_command("-input_format po", po));
+  expect_error(ask("xliff", "<xliff><a></xliff>"), 400, "the text:1");
+  expect_error(ask("pdf", "a"), 400, "po, xliff");
+}
+
 TEST_F(Server, SpeaksLibreTranslateInJsonAndBothKindsOfForm) {
   RunningServer server(folder, "-model m m -languages en:de fr:de");
   EXPECT_EQ(server.get("/languages").json()[1],
