@@ -2,7 +2,6 @@
 #include "apps/program.h"
 #include "onmt/import/import_model.h"
 #include "onmt/io/output_file.h"
-#include "onmt/models/faster_models.h"
 #include "onmt/models/model_tools.h"
 #include "onmt/report/compare_runs.h"
 

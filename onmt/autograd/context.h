@@ -12,8 +12,8 @@
 
 namespace onmt {
 
-// What an op needs: a back end, memory, and in training a tape. All that is made here lasts until
-// reset().
+// What an op needs: a back end, arena memory, and in training a tape. Everything that is allocated
+// from a Context lasts until reset().
 class Context {
  public:
   enum class Mode { inference, training };
@@ -29,7 +29,7 @@ class Context {
             make_gradient(rows, cols)};
   }
 
-  // Zeros once backward starts; absent in inference.
+  // The gradient is zeroed when backward starts. In inference it is absent.
   Floats make_gradient(Index rows, Index cols) {
     return is_training() ? gradients_.make(rows, cols) : Floats{};
   }
@@ -38,7 +38,7 @@ class Context {
   Floats gradient_of(const Parameter& p) {
     return p.is_frozen() ? make_gradient(p.rows(), p.cols()) : p.grad();
   }
-  // For a Var with one reader, whose backward writes the gradient over the value.
+  // A Var whose gradient shares the value's memory. Only one op may read the value.
   Var make_overwritten(Index rows, Index cols) {
     const Floats value = scratch(rows, cols);
     return {value, is_training() ? value : Floats{}};
@@ -61,13 +61,13 @@ class Context {
     return row;
   }
 
-  // `step` takes the back end. It is dropped in inference.
+  // Records a step of the backward pass, a function of the Backend. In inference this does nothing.
   template <class Step>
   void on_backward(Step step) {
     if (is_training()) tape_.push(std::move(step));
   }
 
-  // For a loss that goes forward and backward at once: in training, it waits for backward.
+  // Runs a loss that computes its value and gradient together. In training, backward() runs it.
   template <class Step>
   void run_loss(Step step) {
     if (is_training()) return tape_.push(std::move(step));
@@ -78,16 +78,16 @@ class Context {
     if (is_training()) tape_.defer_gradient(weight, bias, use);
   }
 
-  // Says that backward, once past this point, adds no more to `first` or to the dense parameters
-  // declared after it. Their gradients can then travel while it goes on.
-  void mark_first_use(const Parameter& first) {
+  // Starts a gradient bucket at `first`. Once backward has passed this point, the gradients of
+  // `first` and of the dense parameters declared after it are final, so their all-reduce can start.
+  void start_gradient_bucket(const Parameter& first) {
     on_backward([this, &first](Backend&) {
       if (observers.on_final) observers.on_final(first);
     });
   }
 
-  // Ops show here what they have computed.
-  void show(std::string_view name, Floats result) const {
+  // Ops pass their results to the observer, which can look for values that are not finite.
+  void observe(std::string_view name, Floats result) const {
     if (observers.on_result) observers.on_result(name, result);
   }
 
@@ -96,10 +96,10 @@ class Context {
     std::function<void(std::string_view name, Floats result)> on_result;
   } observers;
 
-  // Optional: [1, 1]. Losses multiply their gradients by it.
+  // Optional, [1, 1]: the factor of every loss's gradient, for training in fp16.
   Floats loss_scale;
 
-  // For work whose memory is soon used again. Each call resets it.
+  // A nested context for temporary results. Each call resets the nested context.
   Context& inner();
 
   struct Footprint {
@@ -111,14 +111,14 @@ class Context {
     Index total() const { return values + gradients + inner_values + inner_gradients; }
     void grow_to(const Footprint& other);
   };
-  // With the most that inner() has ever held.
+  // The memory in use now, and the most that inner() has ever used.
   Footprint footprint() const;
   void reserve(const Footprint& footprint);
 
   // Adds the gradient of the losses that were recorded to the parameters' gradients.
   void backward() {
     gradients_.clear();
-    tape_.rewind(backend_);
+    tape_.backward(backend_);
   }
 
   void reset(Mode mode) {

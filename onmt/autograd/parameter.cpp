@@ -1,27 +1,25 @@
 #include "onmt/autograd/parameter.h"
 
-#include <algorithm>
-
 namespace onmt {
 
-PackedWeight Parameter::form(Backend& backend, bool is_backward) const {
+PackedWeight Parameter::pack_once(Backend& backend, bool is_backward) const {
   if (is_int8())
     return {.source = {nullptr, rows(), cols()}, .packed = value_.data, .is_int8 = true};
-  Form& form = forms_.at(is_backward);
+  PackedCopy& copy = packed_.at(is_backward);
   PackedWeight weight{value_, is_backward};
-  if (!form.is_used) form = {true, false, Buffer(backend, backend.packed_bytes(weight))};
-  weight.packed = form.memory.data();
-  if (form.is_current) return weight;  // Nothing is written, so threads may share a loaded model.
+  if (!copy.is_used) copy = {true, false, Buffer(backend, backend.packed_bytes(weight))};
+  weight.packed = copy.memory.data();
+  if (copy.is_current) return weight;  // Nothing is written, so threads may share a loaded model.
   backend.pack(weight);
-  form.is_current = true;
+  copy.is_current = true;
   return weight;
 }
 
-// Only validation multiplies by a whole table, so that one waits until it is asked for.
+// Only validation multiplies by a whole table, so a table is repacked on its next use.
 void Parameter::repack(Backend& backend) const {
   for (const bool is_backward : {false, true}) {
-    forms_.at(is_backward).is_current = false;
-    if (forms_.at(is_backward).is_used && kind_ != Kind::table) form(backend, is_backward);
+    packed_.at(is_backward).is_current = false;
+    if (packed_.at(is_backward).is_used && kind_ != Kind::table) pack_once(backend, is_backward);
   }
 }
 

@@ -19,7 +19,7 @@ class Parameter {
     weight,
     bias,
     gain,   // Starts at 1.
-    table,  // An update uses only a few of its rows, and its gradient is those.
+    table,  // An embedding table, with a gradient only for the rows that an update selects.
   };
 
   Parameter(std::string name, Index rows, Index cols, Kind kind, Index frozen_cols)
@@ -30,7 +30,7 @@ class Parameter {
 
   const std::string& name() const { return name_; }
   Kind kind() const { return kind_; }
-  // Replaces Glorot's range for its initial values.
+  // The initial values are drawn from [-range, range] instead of Glorot's range.
   void suggest_range(float range) const { suggested_range_ = range; }
   // The first columns do not learn. Only a table can be frozen in part. A parameter that is frozen
   // whole has no gradient and no moments.
@@ -40,40 +40,40 @@ class Parameter {
   Index cols() const { return value_.cols; }
 
   Floats value() const { return value_; }
-  // In a quantised model, matrices have this in place of a value.
+  // In a quantised model, matrices have int8() instead of value().
   Int8Weight int8() const { return {static_cast<std::int8_t*>(value_.data), rows(), cols()}; }
   bool is_int8() const { return value_.type == DType::int8; }
-  // This parameter's part of a buffer that is laid out like the store's values. It is absent if the
-  // parameter is frozen and the buffer is only for those that learn.
+  // This parameter's part of a buffer that is laid out like the store's values. The part is absent
+  // if the parameter is frozen and the buffer covers only the trained parameters.
   Floats part_of(const Buffer& flat) const {
     if (offset_ * Index(sizeof(float)) >= flat.bytes()) return {};
     return {flat.data<float>() + offset_, rows(), cols()};
   }
 
-  // Packed on first use, and again whenever the store's values change.
-  PackedWeight packed(Backend& backend) const { return form(backend, false); }
-  PackedWeight packed_for_backward(Backend& backend) const { return form(backend, true); }
+  // The weight in the layout that gemm takes. It is packed on first use and after each update.
+  PackedWeight packed(Backend& backend) const { return pack_once(backend, false); }
+  PackedWeight packed_for_backward(Backend& backend) const { return pack_once(backend, true); }
 
   // For a table, one row for each of the selected ids.
   Floats grad() const { return grad_; }
   Ids selected_ids() const { return selected_on_device_; }
-  // Names, in ascending order, all rows of a table that will be looked up before the next update.
+  // Selects all rows of a table that will be looked up before the next update. `ids` ascend.
   void select_rows(Backend& backend, std::span<const std::int32_t> ids) const;
-  // kNoRow in a frozen table.
+  // The row of grad() for a selected id, or kNoRow if the table is frozen.
   std::int32_t gradient_row(std::int32_t id) const;
-  // It grows when it must, which moves the gradient.
+  // The rows that a table's gradient can hold. select_rows() reallocates the gradient for more.
   Index room_for_rows() const { return selection_memory_.bytes() / Index(sizeof(std::int32_t)); }
 
  private:
   friend class ParameterStore;
 
-  struct Form {
+  struct PackedCopy {
     bool is_used = false;
     bool is_current = false;
     Buffer memory;
   };
 
-  PackedWeight form(Backend& backend, bool is_backward) const;
+  PackedWeight pack_once(Backend& backend, bool is_backward) const;
   void repack(Backend& backend) const;
   void make_room(Backend& backend, Index rows) const;
 
@@ -81,17 +81,17 @@ class Parameter {
   Kind kind_;
   Index frozen_cols_;
   Index offset_ = 0;
-  Index gradient_offset_ = 0;  // Of a frozen parameter: where the next one's gradient starts.
+  Index gradient_offset_ = 0;  // For a frozen parameter, where the next gradient starts.
   Tensor value_;
 
-  // Layers hold their parameters const: these change without the weights changing.
+  // Layers hold const parameters. These members change while the weights stay the same.
   mutable float suggested_range_ = 0;
-  mutable std::array<Form, 2> forms_;
+  mutable std::array<PackedCopy, 2> packed_;
   mutable Floats grad_;
   mutable std::vector<std::int32_t> selected_;
   mutable Ids selected_on_device_;
   mutable Buffer selection_memory_;
-  mutable Buffer gradient_memory_;  // A table's own.
+  mutable Buffer gradient_memory_;  // Only for a table. Other gradients are in the store's buffer.
 };
 
 }  // namespace onmt

@@ -22,27 +22,10 @@ float glorot_range(const Parameter& p) {
 
 }  // namespace
 
-const Parameter& ParameterStore::weight(std::string name, Index rows, Index cols) {
-  return declare(std::move(name), rows, cols, Kind::weight);
-}
-
-const Parameter& ParameterStore::bias(std::string name, Index size) {
-  return declare(std::move(name), 1, size, Kind::bias);
-}
-
-const Parameter& ParameterStore::gain(std::string name, Index size) {
-  return declare(std::move(name), 1, size, Kind::gain);
-}
-
-const Parameter& ParameterStore::table(std::string name, Index rows, Index cols,
-                                       Index frozen_cols) {
-  return declare(std::move(name), rows, cols, Kind::table, frozen_cols);
-}
-
-const Parameter& ParameterStore::declare(std::string name, Index rows, Index cols, Kind kind,
+const Parameter& ParameterStore::declare(const std::string& name, Index rows, Index cols, Kind kind,
                                          Index frozen_cols) {
   require(flat_size_ == 0, "{} is declared after allocation", name);
-  return parameters_.emplace_back(std::move(name), rows, cols, kind, frozen_cols);
+  return parameters_.emplace_back(name, rows, cols, kind, frozen_cols);
 }
 
 Index ParameterStore::freeze(std::string_view name) {
@@ -66,22 +49,24 @@ void ParameterStore::allocate() {
     p.gradient_offset_ = flat_size_;
     if (!p.is_frozen() && p.kind() != Kind::table) place(p);
   }
-  flat_size_ = dense_size_ = round_up(flat_size_, kDenseCols);
+  // At least one row, so that no kernel gets an empty matrix when only tables are trained.
+  dense_size_ = round_up(std::max<Index>(flat_size_, 1), kDenseCols);
+  flat_size_ = dense_size_;
   for (Parameter& p : parameters_)
     if (!p.is_frozen() && p.kind() == Kind::table) place(p);
   trained_size_ = flat_size_;
   for (Parameter& p : parameters_)
     if (p.is_frozen()) place(p);
   values_ = zeros_like_values();
-  bind_values();
+  for (Parameter& p : parameters_) p.value_ = p.part_of(values_);
 }
 
 void ParameterStore::borrow(std::shared_ptr<const void> owner,
-                            FunctionRef<Loan(const Parameter&)> loan_for) {
-  lender_ = std::move(owner);
+                            FunctionRef<BorrowedValues(const Parameter&)> values_of) {
+  owner_ = std::move(owner);
   for (Parameter& p : parameters_) {
-    const Loan loan = loan_for(p);
-    p.value_ = {const_cast<void*>(loan.data), p.rows(), p.cols(), loan.type};
+    const BorrowedValues values = values_of(p);
+    p.value_ = {const_cast<void*>(values.data), p.rows(), p.cols(), values.type};
   }
 }
 
@@ -89,7 +74,7 @@ void ParameterStore::initialize(double range, Index seed) {
   allocate();
   std::vector<float> values;
   for (const Parameter& p : parameters_) {
-    // A stream per name: adding a layer leaves the others' weights as they were.
+    // Each name has a random stream, so adding a layer leaves other initial weights unchanged.
     Random random(seed, Checksum().add(p.name()).value());
     const float own_range = p.suggested_range_ > 0 ? p.suggested_range_ : glorot_range(p);
     const float limit = range > 0 ? float(range) : own_range;
@@ -120,12 +105,8 @@ void ParameterStore::values_changed() {
 void ParameterStore::swap_values(Buffer& other) {
   require(other.bytes() == values_.bytes(), "the buffer is not laid out like the values");
   std::swap(values_, other);
-  bind_values();
-  values_changed();
-}
-
-void ParameterStore::bind_values() {
   for (Parameter& p : parameters_) p.value_ = p.part_of(values_);
+  values_changed();
 }
 
 Index ParameterStore::weight_count() const {

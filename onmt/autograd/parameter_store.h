@@ -9,11 +9,12 @@
 namespace onmt {
 
 // All parameters of a model in one flat buffer, and their gradients in another, so that clipping
-// and updating are single passes. Layers declare what they need; memory comes afterwards.
+// and updating are single passes. Layers declare their parameters before any memory is allocated.
+// "Dense" parameters are all those that are not tables.
 class ParameterStore {
  public:
-  // A stretch of the flat buffers that one kernel updates: all dense parameters that learn, one
-  // table, or one frozen parameter.
+  // A range of the flat buffers that one kernel updates: all trained dense parameters, one table,
+  // or one frozen parameter.
   struct Segment {
     Index offset;
     Index rows;
@@ -22,6 +23,7 @@ class ParameterStore {
     Ids gradient_rows;
     Index frozen_cols;
 
+    // The columns that are not frozen.
     Floats learning(Floats rows) const { return rows.columns(frozen_cols, cols - frozen_cols); }
 
     Floats part_of(const Buffer& flat) const {
@@ -31,29 +33,39 @@ class ParameterStore {
 
   explicit ParameterStore(Backend& backend) : backend_(backend) {}
 
-  const Parameter& weight(std::string name, Index rows, Index cols);
-  const Parameter& bias(std::string name, Index size);
-  const Parameter& gain(std::string name, Index size);
-  const Parameter& table(std::string name, Index rows, Index cols, Index frozen_cols = 0);
+  const Parameter& weight(const std::string& name, Index rows, Index cols) {
+    return declare(name, rows, cols, Parameter::Kind::weight);
+  }
+  const Parameter& bias(const std::string& name, Index size) {
+    return declare(name, 1, size, Parameter::Kind::bias);
+  }
+  const Parameter& gain(const std::string& name, Index size) {
+    return declare(name, 1, size, Parameter::Kind::gain);
+  }
+  const Parameter& table(const std::string& name, Index rows, Index cols, Index frozen_cols = 0) {
+    return declare(name, rows, cols, Parameter::Kind::table, frozen_cols);
+  }
 
-  // Before allocation: freezes the parameter of that name, or all whose names go on from it with a
-  // dot, as "encoder" does for "encoder.0.self.input.weight". Returns how many it matched.
+  // Before allocation: freezes the parameter `name`, or the group whose names start with `name` and
+  // a dot, such as "encoder". Returns the number of parameters matched.
   Index freeze(std::string_view name);
 
-  // All zeros. No parameter may be declared afterwards.
+  // Allocates the values as zeros. No parameter may be declared afterwards.
   void allocate();
-  // Instead of allocate(), for inference on the host: the values stay in a file's mapping.
-  struct Loan {
+  // borrow() replaces allocate() for inference on the host. The values stay in memory that `owner`
+  // keeps alive, such as a mapped file.
+  struct BorrowedValues {
     const void* data = nullptr;
     DType type = DType::float32;
   };
-  void borrow(std::shared_ptr<const void> owner, FunctionRef<Loan(const Parameter&)> loan_for);
-  // Uniform in [-range, range]. With range 0: Glorot's range for each matrix, and zero biases.
+  void borrow(std::shared_ptr<const void> owner,
+              FunctionRef<BorrowedValues(const Parameter&)> values_of);
+  // Allocates, and draws from [-range, range]. Range 0 means Glorot's range and zero biases.
   void initialize(double range, Index seed);
   // Each table starts with room for the gradient of `table_rows` rows.
   void allocate_gradients(Index table_rows);
 
-  // To be called after writing to the values.
+  // Repacks the weights. Call this after writing to the values.
   void values_changed();
   void swap_values(Buffer& other);
 
@@ -63,16 +75,15 @@ class ParameterStore {
 
   const Buffer& values() const { return values_; }
   Buffer zeros_like_values() const { return Buffer::of_zeros(backend_, flat_size_); }
-  // Shorter, since the frozen parameters come last.
+  // Like zeros_like_values(), without the frozen parameters at the end.
   Buffer zeros_like_trained_values() const { return Buffer::of_zeros(backend_, trained_size_); }
   std::vector<Segment> segments() const;
-  // From `first` up to `end`, as one row. Null stands for either end of the dense parameters.
+  // The gradients from `first` up to `end`, as one row. Null means the buffer's start or end.
   Floats dense_gradients(const Parameter* first, const Parameter* end) const;
 
  private:
-  const Parameter& declare(std::string name, Index rows, Index cols, Parameter::Kind kind,
+  const Parameter& declare(const std::string& name, Index rows, Index cols, Parameter::Kind kind,
                            Index frozen_cols = 0);
-  void bind_values();
 
   Backend& backend_;
   std::deque<Parameter> parameters_;
@@ -83,7 +94,7 @@ class ParameterStore {
   Index flat_size_ = 0;
   Buffer values_;
   Buffer gradients_;
-  std::shared_ptr<const void> lender_;
+  std::shared_ptr<const void> owner_;
 };
 
 }  // namespace onmt

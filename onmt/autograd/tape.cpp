@@ -15,7 +15,7 @@ void Tape::defer_gradient(const Parameter& weight, const Parameter* bias, Weight
   uses.push_back(use);
 }
 
-void Tape::rewind(Backend& backend) {
+void Tape::backward(Backend& backend) {
   for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) (*step)(backend);
   clear();
 }

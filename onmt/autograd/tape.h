@@ -8,7 +8,7 @@
 
 namespace onmt {
 
-// What the backward pass has to do, in the order that the forward pass asked for it.
+// The steps of the backward pass, in the order that the forward pass recorded them.
 class Tape {
  public:
   void push(std::function<void(Backend&)> step) { steps_.push_back(std::move(step)); }
@@ -17,8 +17,8 @@ class Tape {
   // product instead of a small one per time step. Both tensors must last until then.
   void defer_gradient(const Parameter& weight, const Parameter* bias, WeightGradient::Use use);
 
-  // Runs the steps, last first.
-  void rewind(Backend& backend);
+  // Runs the steps in reverse order, and clears the tape.
+  void backward(Backend& backend);
   void clear();
 
  private:

@@ -10,7 +10,7 @@ struct Var {
   Tensor value;
   Tensor grad;
 
-  // False where a Var stands for zeros, as a state does before the first step.
+  // False for an absent Var, which stands for zeros, such as the state before the first step.
   explicit operator bool() const { return bool(value); }
 
   Index rows() const { return value.rows; }

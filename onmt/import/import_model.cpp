@@ -4,9 +4,7 @@
 
 #include "onmt/base/log.h"
 #include "onmt/device/device.h"
-#include "onmt/import/marian.h"
-#include "onmt/import/opennmt_py.h"
-#include "onmt/models/model_file.h"
+#include "onmt/import/imported_model.h"
 
 namespace onmt {
 namespace {
@@ -35,6 +33,34 @@ void move_weights(Weights& weights, ParameterStore& store, const std::string& pa
 
 }  // namespace
 
+void ImportedTextOptions::describe(OptionSet& v) {
+  v.group("Text, for OpenNMT-py");
+  v("src_subword_model", src.subword_model,
+    "The source's SentencePiece model or BPE codes. By default, the file that the checkpoint "
+    "names.")
+      .common();
+  v("tgt_subword_model", tgt.subword_model, "The target's SentencePiece model or BPE codes.")
+      .common();
+  v("pretokenized", pretokenized, "Ignore the checkpoint's transforms, and split at spaces.")
+      .common();
+  v("src_prefix", src_prefix,
+    "Tokens before each source. By default, those of the prefix transform. For MarianMT, the usual "
+    "language tag, such as >>fr<<.");
+  v("src_suffix", src_suffix,
+    "Tokens after each source. By default, those of the suffix transform.");
+  v.group("Or the source's tokenizer");
+  src.tokenizer.describe(v, "tok_src_");
+  v.group("Or the target's tokenizer");
+  tgt.tokenizer.describe(v, "tok_tgt_");
+}
+
+void ImportOptions::describe(OptionSet& v) {
+  v.group("Input and output");
+  v("model", model, "An OpenNMT-py checkpoint, or a MarianMT folder.").positional().required();
+  output.describe(v, "Where the result goes. By default, the same name with _imported.");
+  text.describe(v);
+}
+
 void import_model(const ImportOptions& options) {
   std::error_code ignored;
   const bool is_folder = std::filesystem::is_directory(options.model, ignored);
@@ -43,9 +69,7 @@ void import_model(const ImportOptions& options) {
         "A MarianMT folder brings its own tokenizers. Of the options for text, keep only "
         "-src_prefix.");
   const std::string path = output_path(options, is_folder);
-  if (!options.output.force && std::filesystem::exists(path, ignored))
-    throw InputError("'{}' exists. Name another -output_model, or add -force.", path);
-  OutputFile file(path, OutputFile::Use::archive);
+  OutputFile file = ModelOutput{path, options.output.force}.open();
 
   ImportedModel imported = is_folder ? read_marian(options.model, options.text.src_prefix)
                                      : read_opennmt_py(options.model, options.text);

@@ -12,8 +12,8 @@ ForeignVocabulary::ForeignVocabulary(const std::vector<std::string>& tokens,
     : foreign_size_(std::ssize(tokens)) {
   for (const std::string& special :
        {specials.pad, specials.unknown, specials.begin, specials.end}) {
-    const auto place = std::ranges::find(tokens, special);
-    origins_.push_back(place == tokens.end() ? -1 : place - tokens.begin());
+    const auto found = std::ranges::find(tokens, special);
+    origins_.push_back(found == tokens.end() ? -1 : found - tokens.begin());
   }
 
   std::unordered_set<std::string> used;

@@ -1,7 +1,5 @@
-#include "onmt/import/marian.h"
-
+// Imports MarianMT folders, as Hugging Face's transformers saves them.
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -18,7 +16,7 @@ using Json = nlohmann::json;
 
 constexpr double kMarianEpsilon = 1e-5;
 
-// Settings that are null are left out. An absent file has none.
+// Leaves out settings that are null. A missing optional file gives an empty object.
 Json read_json(const std::string& path, bool is_required = true) {
   constexpr int kMaxDepth = 16;
   if (!is_required && !std::filesystem::exists(path)) return Json::object();
@@ -78,7 +76,7 @@ Architecture marian_architecture(const std::string& folder, const Json& config) 
                           .embedding_scale = config.value("scale_embedding", false) ? 0. : 1.}};
 }
 
-// A table that has several names is saved under any of them.
+// A tied table has several names, and may be saved under any of those names.
 WordTables marian_tables(StoredTensors& tensors, const Json& config, Index size) {
   const std::string shared = "model.shared.weight", output = "lm_head.weight";
   const std::string source = "model.encoder.embed_tokens.weight";
@@ -153,7 +151,7 @@ Settings marian_decoding(const Json& config) {
   set("length_norm", std::clamp(config.value("length_penalty", 1.), 0., 10.));
   if (config.contains("num_beams"))
     set("beam_size", std::clamp<Index>(config.at("num_beams"), 1, 10000));
-  // Theirs counts the start and the end.
+  // MarianMT's max_length counts the start and end tokens.
   if (config.contains("max_length"))
     set("max_sent_length", std::clamp<Index>(config.at("max_length"), 3, 1'000'000) - 2);
   return decoding;

@@ -1,13 +1,10 @@
-#include "onmt/import/opennmt_py.h"
-
-#include <cmath>
+// Imports OpenNMT-py's checkpoints. Sizes come from the tensors, since the options for sizes differ
+// between versions.
 #include <filesystem>
 
-#include "onmt/import/opennmt_py_rnn.h"
-#include "onmt/import/opennmt_py_text.h"
+#include "onmt/import/opennmt_py_parts.h"
 #include "onmt/import/torch_file.h"
 #include "onmt/import/transformer_weights.h"
-#include "onmt/tensor/transformer.h"
 
 namespace onmt {
 namespace {
@@ -98,7 +95,7 @@ void take_checkpoint_transformer(StoredTensors& tensors, const CheckpointOptions
 
   Architecture& a = model.architecture;
   a.transformer.heads = options["heads"].count();
-  // Its silu is a gated one.
+  // OpenNMT-py's silu is gated, so it is refused.
   a.transformer.ffn.activation = options.choice("pos_ffn_activation_fn", {"relu", "gelu"}) == 0
                                      ? Function::relu
                                      : Function::gelu;

@@ -1,4 +1,5 @@
-#include "onmt/import/opennmt_py_rnn.h"
+// Imports OpenNMT-py's recurrent models.
+#include "onmt/import/opennmt_py_parts.h"
 
 namespace onmt {
 namespace {

@@ -1,12 +1,11 @@
-#include "onmt/import/opennmt_py_text.h"
-
+// Turns OpenNMT-py's transforms into tokenizers. A checkpoint holds only the names of their files.
 #include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "onmt/base/log.h"
 #include "onmt/base/unicode.h"
-#include "onmt/import/stored_tensors.h"
+#include "onmt/import/opennmt_py_parts.h"
 
 namespace onmt {
 namespace {
@@ -16,68 +15,70 @@ bool is_one_of(std::string_view word, CheckpointOptions::Words words) {
 }
 
 // What the transforms do to one corpus.
-struct Pipeline {
+struct Transforms {
   std::string splitter;
   std::string prefix;
   std::string suffix;
-  bool splits_prefix = false;  // It is added before the text is split.
+  bool splits_prefix = false;  // The prefix is added before tokenization.
   bool splits_suffix = false;
   bool adds_empty_token = false;  // As version 3.5 does for an empty prefix or suffix.
 };
 
-Pipeline pipeline_of(const CheckpointOptions& options, const PickleValue& corpus,
-                     std::set<std::string>& unapplied) {
-  Pipeline pipeline;
+Transforms transforms_of(const CheckpointOptions& options, const PickleValue& corpus,
+                         std::set<std::string>& unapplied) {
+  Transforms transforms;
   const PickleValue& own = corpus["transforms"];
   for (const PickleValue* transform : (own.is_none() ? options["transforms"] : own).items) {
     const std::string name(transform->text);
     if (is_one_of(name, {"sentencepiece", "bpe", "onmt_tokenize"})) {
-      if (!pipeline.splitter.empty())
+      if (!transforms.splitter.empty())
         throw unrepresentable(options.path(),
-                              fmt::format("the transform {} after {}", name, pipeline.splitter));
-      pipeline.splitter = name;
+                              fmt::format("the transform {} after {}", name, transforms.splitter));
+      transforms.splitter = name;
     } else if (name == "prefix" || name == "suffix") {
       if (const std::string_view text = corpus["tgt_" + name].text; !is_blank(text))
         throw unrepresentable(options.path(), fmt::format("tgt_{} '{}'", name, text));
-      (name == "prefix" ? pipeline.prefix : pipeline.suffix) = corpus["src_" + name].text;
-      (name == "prefix" ? pipeline.splits_prefix : pipeline.splits_suffix) =
-          pipeline.splitter.empty();
-      pipeline.adds_empty_token |= !pipeline.splitter.empty() && corpus["src_" + name].text.empty();
+      (name == "prefix" ? transforms.prefix : transforms.suffix) = corpus["src_" + name].text;
+      (name == "prefix" ? transforms.splits_prefix : transforms.splits_suffix) =
+          transforms.splitter.empty();
+      transforms.adds_empty_token |=
+          !transforms.splitter.empty() && corpus["src_" + name].text.empty();
     } else if (!is_one_of(name, {"filtertoolong", "clean", "switchout", "tokendrop", "tokenmask",
                                  "bart", "uppercase"})) {
-      unapplied.insert(name);  // The others only choose or vary what is trained on.
+      unapplied.insert(name);  // The listed transforms affect only training.
     }
   }
-  return pipeline;
+  return transforms;
 }
 
-// The training corpora must agree on whatever is not given.
-Pipeline common_pipeline(const CheckpointOptions& options, const ImportedTextOptions& given) {
-  std::vector<Pipeline> all;
+// All training corpora must have the same prefix and suffix, unless the user gives one.
+Transforms common_transforms(const CheckpointOptions& options, const ImportedTextOptions& given) {
+  std::vector<Transforms> all;
   std::set<std::string> unapplied;
   const PickleValue& data = options["data"];
   for (std::size_t i = 0; i + 1 < data.items.size() && !given.pretokenized; i += 2)
     if (data.items[i]->text != "valid")
-      all.push_back(pipeline_of(options, *data.items[i + 1], unapplied));
+      all.push_back(transforms_of(options, *data.items[i + 1], unapplied));
   if (all.empty())
-    all.push_back(given.pretokenized ? Pipeline{} : pipeline_of(options, {}, unapplied));
+    all.push_back(given.pretokenized ? Transforms{} : transforms_of(options, {}, unapplied));
   for (const std::string& name : unapplied)
     log::warning("onmt lacks the transform '{}'. Apply it to the text before translating.", name);
 
-  Pipeline common = std::ranges::max(all, {}, &Pipeline::splitter);
-  const auto settle = [&](std::string Pipeline::* field, const std::string& own, const char* flag) {
+  Transforms common = std::ranges::max(all, {}, &Transforms::splitter);
+  const auto settle = [&](std::string Transforms::* field, const std::string& own,
+                          const char* flag) {
     if (!own.empty()) common.*field = own;
-    for (const Pipeline& other : all)
+    for (const Transforms& other : all)
       if (own.empty() && other.*field != common.*field)
         throw InputError("'{}' was trained with the {} '{}' and also '{}'. Choose one with -{}.",
                          options.path(), flag, common.*field, other.*field, flag);
   };
-  settle(&Pipeline::prefix, given.src_prefix, "src_prefix");
-  settle(&Pipeline::suffix, given.src_suffix, "src_suffix");
+  settle(&Transforms::prefix, given.src_prefix, "src_prefix");
+  settle(&Transforms::suffix, given.src_suffix, "src_suffix");
   return common;
 }
 
-// Where the checkpoint says, or else beside the checkpoint.
+// Looks for the subword model at the stored path, and beside the checkpoint.
 std::string stored_subword_model(const CheckpointOptions& options, const std::string& side) {
   namespace fs = std::filesystem;
   const fs::path named = options[side + "_subword_model"].text;
@@ -91,7 +92,7 @@ std::string stored_subword_model(const CheckpointOptions& options, const std::st
       options.path(), named.string(), side);
 }
 
-// Of the arguments for pyonmttok's Tokenizer, those that our rules share.
+// Converts the arguments of pyonmttok's Tokenizer, and refuses those that our tokenizer lacks.
 WordRules rules_of(const CheckpointOptions& options, const std::string& side, bool has_pieces) {
   const std::string name = side + "_onmttok_kwargs";
   const PickleValue& arguments = options[name];
@@ -155,7 +156,8 @@ TokenizerOptions tokenizer_options(const CheckpointOptions& options, const std::
   return tokenizer;
 }
 
-// Either may be much the larger, when the two sides share one of them.
+// Warns if few pieces are in the vocabulary. The smaller of the two sets is the measure, since
+// source and target may share either the subword model or the vocabulary.
 void check_pieces(const SubwordModel& subwords, const Vocabulary& words, const std::string& path) {
   const auto pieces = subwords.pieces();
   const Index common = std::ranges::count_if(
@@ -194,23 +196,23 @@ CheckpointText opennmt_py_text(const CheckpointOptions& options, const ImportedT
       (given.src != ImportedSideOptions{} || given.tgt != ImportedSideOptions{}))
     throw InputError(
         "-pretokenized splits at spaces alone. Leave it out, or the tokenizers' options.");
-  Pipeline pipeline = common_pipeline(options, given);
-  Tokenizer::Parts source = open_side(options, "src", given.src, pipeline.splitter, source_words);
+  Transforms transforms = common_transforms(options, given);
+  Tokenizer::Parts source = open_side(options, "src", given.src, transforms.splitter, source_words);
   // With one vocabulary, the source's subword model serves both sides.
   const bool has_own_rules =
-      pipeline.splitter == "onmt_tokenize" && given.src == ImportedSideOptions{};
+      transforms.splitter == "onmt_tokenize" && given.src == ImportedSideOptions{};
   const bool shares =
       source_words == target_words && given.tgt == ImportedSideOptions{} && !has_own_rules;
-  Tokenizer target(shares ? source
-                          : open_side(options, "tgt", given.tgt, pipeline.splitter, target_words));
+  Tokenizer target(
+      shares ? source : open_side(options, "tgt", given.tgt, transforms.splitter, target_words));
 
-  if (pipeline.adds_empty_token && source_words.id(" ") != kUnknown)
+  if (transforms.adds_empty_token && source_words.id(" ") != kUnknown)
     log::warning(
         "OpenNMT-py read an empty src_prefix or src_suffix as a token, and onmt does not, so "
         "translations may differ.");
 
   const std::string_view end = kSpecialTokens[kEnd];
-  std::string suffix = with_single_spaces(pipeline.suffix);
+  std::string suffix = with_single_spaces(transforms.suffix);
   const bool has_end = suffix.ends_with(end);
   if (has_end) suffix.resize(suffix.size() - end.size());
   const auto tokens_of = [&](const std::string& text, bool is_split, const char* flag) {
@@ -223,8 +225,8 @@ CheckpointText opennmt_py_text(const CheckpointOptions& options, const ImportedT
     });
     return tokens;
   };
-  const std::string prefix = tokens_of(pipeline.prefix, pipeline.splits_prefix, "src_prefix");
-  source.imported_rules.suffix = tokens_of(suffix, pipeline.splits_suffix, "src_suffix");
+  const std::string prefix = tokens_of(transforms.prefix, transforms.splits_prefix, "src_prefix");
+  source.imported_rules.suffix = tokens_of(suffix, transforms.splits_suffix, "src_suffix");
   source.imported_rules.prefix = prefix;
   return {Tokenizer(std::move(source)), std::move(target), has_end};
 }

@@ -8,7 +8,7 @@ namespace {
 
 using Kind = PickleValue::Kind;
 
-// Some 1.3 GB. The word counts in an old checkpoint take a few million.
+// So many values take about 1.3 GB. The word counts in an old checkpoint are a few million values.
 constexpr std::size_t kMaxValues = 1 << 24;
 
 const PickleValue& python_none() {
@@ -63,22 +63,18 @@ enum class Code : unsigned char {
   frame = 0x95
 };
 
-class PickleMachine {
+class Unpickler {
  public:
-  PickleMachine(std::string_view& bytes, std::deque<PickleValue>& values, const std::string& path)
+  Unpickler(std::string_view& bytes, std::deque<PickleValue>& values, const std::string& path)
       : bytes_(bytes), values_(values), path_(path) {}
 
   const PickleValue& run() {
-    for (Code code{}; (code = Code(number(1))) != Code::stop;)
-      if (!makes_scalar(code) && !makes_container(code) && !makes_object(code) &&
-          !keeps_books(code))
-        throw damaged_checkpoint(
-            path_, fmt::format("its pickle has the unknown instruction {:#04x}", int(code)));
+    for (auto code = Code(number(1)); code != Code::stop; code = Code(number(1))) execute(code);
     return pop();
   }
 
  private:
-  bool makes_scalar(Code code) {
+  void execute(Code code) {
     switch (code) {
       case Code::none:
         return push({});
@@ -103,13 +99,6 @@ class PickleMachine {
       case Code::binstring:
       case Code::binbytes:
         return push({.kind = Kind::text, .text = take(number(4))});
-      default:
-        return false;
-    }
-  }
-
-  bool makes_container(Code code) {
-    switch (code) {
       case Code::empty_dict:
         return push({Kind::dictionary});
       case Code::empty_list:
@@ -131,13 +120,6 @@ class PickleMachine {
       case Code::additems:
       case Code::setitems:
         return extend(pop_to_mark());
-      default:
-        return false;
-    }
-  }
-
-  bool makes_object(Code code) {
-    switch (code) {
       case Code::global:
         line();
         return push({.kind = Kind::name, .text = line()});
@@ -151,39 +133,33 @@ class PickleMachine {
       case Code::build: {
         const PickleValue& state = pop();
         top().state = &state;
-        return true;
+        return;
       }
       case Code::binpersid:
         return push({.kind = Kind::reference, .arguments = &pop()});
-      default:
-        return false;
-    }
-  }
-
-  bool keeps_books(Code code) {
-    switch (code) {
       case Code::proto:
         take(1);
-        return true;
+        return;
       case Code::frame:
         take(8);
-        return true;
+        return;
       case Code::mark:
         check(marks_.size() < kMaxValues, "is too large");
         marks_.push_back(stack_.size());
-        return true;
+        return;
       case Code::memoize:
-        return project_memory(memo_.size());
+        return memoize(memo_.size());
       case Code::binput:
-        return project_memory(number(1));
+        return memoize(number(1));
       case Code::long_binput:
-        return project_memory(number(4));
+        return memoize(number(4));
       case Code::binget:
         return recall(number(1));
       case Code::long_binget:
         return recall(number(4));
       default:
-        return false;
+        throw damaged_checkpoint(
+            path_, fmt::format("its pickle has the unknown instruction {:#04x}", int(code)));
     }
   }
 
@@ -217,10 +193,9 @@ class PickleMachine {
     return value;
   }
 
-  bool push(PickleValue value) {
+  void push(PickleValue value) {
     check(values_.size() < kMaxValues, "is too large");
     stack_.push_back(&values_.emplace_back(std::move(value)));
-    return true;
   }
 
   PickleValue& top() {
@@ -244,24 +219,21 @@ class PickleMachine {
     return pop(count);
   }
 
-  bool extend(const std::vector<const PickleValue*>& more) {
+  void extend(const std::vector<const PickleValue*>& more) {
     top().items.insert(top().items.end(), more.begin(), more.end());
-    return true;
   }
 
-  // Python numbers these in order, from 0 or 1.
-  bool project_memory(std::size_t place) {
-    check(place <= values_.size(), "numbers its values out of order");
-    if (place >= memo_.size()) memo_.resize(place + 1);
-    memo_[place] = &top();
-    return true;
+  // Python numbers the memo's entries in order, from 0 or 1.
+  void memoize(std::size_t index) {
+    check(index <= values_.size(), "numbers its values out of order");
+    if (index >= memo_.size()) memo_.resize(index + 1);
+    memo_[index] = &top();
   }
 
-  bool recall(std::size_t place) {
-    check(place < memo_.size() && memo_[place] != nullptr, "uses a value that is not there");
+  void recall(std::size_t index) {
+    check(index < memo_.size() && memo_[index] != nullptr, "uses a value that is not there");
     check(++recalls_ < kMaxValues, "is too large");
-    stack_.push_back(memo_[place]);
-    return true;
+    stack_.push_back(memo_[index]);
   }
 
   std::string_view& bytes_;
@@ -300,7 +272,7 @@ std::string PickleValue::to_string() const {
 }
 
 const PickleValue& Pickles::read(std::string_view& bytes) {
-  return PickleMachine(bytes, values_, path_).run();
+  return Unpickler(bytes, values_, path_).run();
 }
 
 InputError damaged_checkpoint(std::string_view path, std::string_view cause) {

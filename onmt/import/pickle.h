@@ -12,33 +12,33 @@
 
 namespace onmt {
 
-// Values may refer to each other in circles.
+// A Python value. References between values may form cycles.
 struct PickleValue {
   enum class Kind { none, boolean, integer, real, text, list, dictionary, name, call, reference };
 
   Kind kind = Kind::none;
-  double number = 0;      // Exact for whatever counts the bytes of a file.
+  double number = 0;      // A double is exact for any size or offset in a file.
   std::string_view text;  // For a name or a call, the name without its module.
   // A list, tuple or set; or keys and values in turn.
   std::vector<const PickleValue*> items;
-  const PickleValue* arguments = nullptr;  // Of a call; or a reference's persistent id.
+  const PickleValue* arguments = nullptr;  // A call's arguments, or a persistent id.
   const PickleValue* state = nullptr;      // The attributes of what a call made.
 
   bool is_none() const { return kind == Kind::none; }
-  // These two give None for what is not there. A key may also be an attribute, and a
-  // position that of an argument.
+  // Both lookups give None for a missing entry. A key may also name an attribute, and a position
+  // may also be that of a call's argument.
   const PickleValue& operator[](std::string_view key) const;
   const PickleValue& at(std::size_t position) const;
-  // -1 unless it is an integer that could be a size.
+  // The value as a size, or -1 if it is not a non-negative integer.
   std::int64_t count() const;
   // Text as it is, and the rest roughly as Python prints it.
   std::string to_string() const;
 };
 
-// Owns the values. Their text lies in the bytes that were read.
+// Reads pickles and owns their values. The values' text points into the bytes that were read.
 class Pickles {
  public:
-  // For messages.
+  // `path` is for error messages.
   explicit Pickles(std::string path) : path_(std::move(path)) {}
 
   // Takes one pickle off the front of `bytes`.

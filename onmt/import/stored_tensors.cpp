@@ -117,7 +117,7 @@ Weight StoredTensors::take(const std::string& name, Index wanted_rows, Index wan
 }
 
 Weight StoredTensors::take_bias(const std::string& name, Index size) {
-  return has(name) ? take(name, 1, size).reshaped(size) : Weight::zeros(size, 1);
+  return has(name) ? Weight{size, 1, take(name, 1, size).values} : Weight::zeros(size, 1);
 }
 
 void StoredTensors::refuse_leftovers() const {

@@ -1,5 +1,5 @@
-// Another toolkit's tensors, by its names. Each is taken once, and none may be left over: that is
-// how a layer that onmt lacks is noticed, even if no option tells of it.
+// Another toolkit's tensors, under that toolkit's names. Each is taken once, and none may be left
+// over. A leftover reveals a layer that onmt lacks, even if no option mentions the layer.
 #pragma once
 
 #include <memory>
@@ -22,7 +22,7 @@ class StoredTensors {
  public:
   static constexpr Index kAny = -1;
 
-  // For messages.
+  // `path` is for error messages.
   explicit StoredTensors(std::string path) : path_(std::move(path)) {}
 
   const std::string& path() const { return path_; }
@@ -30,13 +30,13 @@ class StoredTensors {
   void add_safetensors(const std::string& path);
 
   bool has(const std::string& name) const { return tensors_.contains(name); }
-  // Of a matrix, whose columns are the tensor's last dimension.
+  // A tensor counts as a matrix whose columns are the last dimension.
   Index rows(const std::string& name) const;
   Index cols(const std::string& name) const;
 
-  // Refuses another shape, and values that are not finite.
+  // Removes a tensor and returns it in fp32. Refuses another shape, and values that are not finite.
   Weight take(const std::string& name, Index rows, Index cols);
-  // A column. Zeros, if the layer has none.
+  // Returns the bias as a column, or zeros if the layer has no bias.
   Weight take_bias(const std::string& name, Index size);
   void discard(const std::string& name) { tensors_.erase(name); }
   void refuse_leftovers() const;

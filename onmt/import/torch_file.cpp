@@ -47,7 +47,8 @@ std::vector<Index> counts_in(const PickleValue& tuple) {
   return counts;
 }
 
-// By their names below the top folder. PyTorch compresses none, so they can stay in the mapping.
+// A zip archive's members, by their names below the top folder. PyTorch compresses no member, so
+// the data can stay in the mapped file.
 std::map<std::string, std::string_view> zip_members(const std::string& path,
                                                     std::string_view bytes) {
   const std::unique_ptr<void, int (*)(unzFile)> zip(unzOpen64(path.c_str()), unzClose);

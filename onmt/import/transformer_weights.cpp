@@ -5,9 +5,9 @@
 namespace onmt {
 namespace {
 
-class StackTaker {
+class StackImporter {
  public:
-  StackTaker(StoredTensors& tensors, const TransformerNames& names, ImportedModel& model)
+  StackImporter(StoredTensors& tensors, const TransformerNames& names, ImportedModel& model)
       : tensors_(tensors),
         names_(names),
         weights_(model.weights),
@@ -25,15 +25,15 @@ class StackTaker {
       }
       attention(from, theirs.self, to + "self", "input");
       if (stack == "decoder") attention(from, theirs.source, to + "source", "memory");
-      affine(from + names_.expansion, to + "feed_forward.input", hidden_, size_);
-      affine(from + names_.contraction, to + "feed_forward.output", size_, hidden_);
+      projection(from + names_.expansion, to + "feed_forward.input", hidden_, size_);
+      projection(from + names_.contraction, to + "feed_forward.output", size_, hidden_);
       norm(from + names_.feed_forward_norm, to + "feed_forward.norm");
     }
   }
 
  private:
-  // Under whatever `to` has already.
-  void affine(const std::string& from, const std::string& to, Index outputs, Index inputs) {
+  // Appends to the rows that `to` already has, which fuses the query, key and value projections.
+  void projection(const std::string& from, const std::string& to, Index outputs, Index inputs) {
     weights_[to + ".weight"].append(tensors_.take(from + ".weight", outputs, inputs));
     weights_[to + ".bias"].append(tensors_.take_bias(from + ".bias", outputs));
   }
@@ -46,10 +46,10 @@ class StackTaker {
   void attention(const std::string& layer, const TransformerNames::Attention& theirs,
                  const std::string& to, const std::string& keys_and_values) {
     const std::string from = layer + theirs.module + ".";
-    affine(from + names_.query, to + ".input", size_, size_);
-    affine(from + names_.key, to + "." + keys_and_values, size_, size_);
-    affine(from + names_.value, to + "." + keys_and_values, size_, size_);
-    affine(from + names_.output, to + ".output", size_, size_);
+    projection(from + names_.query, to + ".input", size_, size_);
+    projection(from + names_.key, to + "." + keys_and_values, size_, size_);
+    projection(from + names_.value, to + "." + keys_and_values, size_, size_);
+    projection(from + names_.output, to + ".output", size_, size_);
     norm(layer + theirs.norm, to + ".norm");
   }
 
@@ -75,15 +75,15 @@ void take_transformer(StoredTensors& tensors, const TransformerNames& names, Imp
   if (a.transformer.heads < 1 || a.rnn_size % unit != 0)
     throw unrepresentable(
         tensors.path(), fmt::format("{} heads in a width of {}", a.transformer.heads, a.rnn_size));
-  StackTaker taker(tensors, names, model);
-  a.enc_layers = taker.take("encoder", names.encoder);
-  a.dec_layers = taker.take("decoder", names.decoder);
+  StackImporter importer(tensors, names, model);
+  a.enc_layers = importer.take("encoder", names.encoder);
+  a.dec_layers = importer.take("decoder", names.decoder);
 }
 
 void pair_rotary_columns(ImportedModel& model) {
   const Index size = model.architecture.rnn_size;
   const Index head = size / model.architecture.transformer.heads;
-  std::vector<Index> order(3 * size);  // The values keep theirs.
+  std::vector<Index> order(3 * size);  // The value rows keep their order.
   std::iota(order.begin(), order.end(), 0);
   for (Index r = 0; r < 2 * size; ++r) order[r] = r - r % head + r % head / 2 + r % 2 * (head / 2);
   for (auto& [name, weight] : model.weights)

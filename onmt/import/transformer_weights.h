@@ -5,29 +5,30 @@
 
 namespace onmt {
 
-// Each is followed by ".weight" and ".bias".
+// Another toolkit's module names. A tensor's name adds ".weight" or ".bias".
 struct TransformerNames {
   struct Attention {
     std::string module;
     std::string norm;
   };
   struct Stack {
-    std::string layers;  // Followed by a layer's number, and then by the rest.
+    std::string layers;  // The prefix before a layer's number.
     Attention self;
     Attention source;
-    std::string last_norm;  // Whole. Empty with post-norm.
+    std::string last_norm;  // The full name. Empty with post-norm.
   };
 
   Stack encoder;
   Stack decoder;
-  std::string query, key, value, output;  // After an attention's module.
+  std::string query, key, value, output;  // The projections inside an attention module.
   std::string expansion, contraction, feed_forward_norm;
 };
 
-// Sets the model's sizes too. Its heads and its norm's position must be known.
+// Imports both stacks and sets the model's sizes. The heads and positions must be set already.
 void take_transformer(StoredTensors& tensors, const TransformerNames& names, ImportedModel& model);
 
-// For rotary positions that turn column i of a head with column i + half a head, not with i + 1.
+// Reorders the query and key projections for our rotary positions, which pair column i with i + 1.
+// The imported model paired column i with i + half a head.
 void pair_rotary_columns(ImportedModel& model);
 
 }  // namespace onmt

@@ -6,7 +6,7 @@
 
 namespace onmt {
 
-// Makes the decoder's first state from the encoder's last.
+// Makes the decoder's initial state from the encoder's final state.
 class Bridge {
  public:
   enum class Kind { copy, dense, dense_nonlinear, none };

@@ -15,7 +15,7 @@ Candidates Candidates::draw(std::span<const std::int32_t> needed, Index vocabula
     drawn.counts.push_back(count);
   };
 
-  // Stretches count the other words alone. Each needed word that is passed shifts their ids by one.
+  // The ranges number only the words that are not needed. Each needed word shifts later ids by one.
   Index passed = 0;
   for (Index start = 0, left = total - std::ssize(needed); left > 0; --left) {
     const double growth = std::pow(double(others + 1) / double(start + 1), 1 / double(left));

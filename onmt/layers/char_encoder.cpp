@@ -8,7 +8,7 @@ namespace onmt {
 namespace {
 
 constexpr Index kByteVectorSize = 32;
-constexpr Index kMaxBytes = 32;  // Of a longer word, both ends are read.
+constexpr Index kMaxBytes = 32;  // A longer word is read without its middle.
 
 }  // namespace
 
@@ -20,7 +20,7 @@ CharEncoder::CharEncoder(ParameterStore& store, Index size)
 }
 
 CharEncoderInput CharEncoder::prepare(Context& ctx, std::span<const std::string_view> rows) const {
-  std::vector<Extent> words;
+  std::vector<SentenceInfo> words;
   std::vector<std::int32_t> word_of_row;
   for (const std::string_view word : rows) {
     word_of_row.push_back(word.empty() ? kNoRow : std::int32_t(words.size()));

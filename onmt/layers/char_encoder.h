@@ -17,10 +17,10 @@ struct CharEncoderInput {
 // directions (Ling et al., 2015). It reads UTF-8 bytes, so no character is unknown.
 class CharEncoder {
  public:
-  // `size` is even.
+  // `size` must be even, since each direction gives half of the vector.
   CharEncoder(ParameterStore& store, Index size);
 
-  // The word in each row of a batch; empty for padding.
+  // `rows` holds the word in each row of a batch, and an empty string for padding.
   CharEncoderInput prepare(Context& ctx, std::span<const std::string_view> rows) const;
   Var operator()(Context& ctx, const CharEncoderInput& input) const;
 

@@ -8,7 +8,7 @@
 
 namespace onmt {
 
-// What search knows about a step, and what it wants from it besides the output.
+// Which rows of a search step are equal, and which attention weights search wants back.
 struct StepOptions {
   UniqueRows same_parent;
   UniqueRows same_word;
@@ -28,13 +28,14 @@ struct TargetInput {
 
 struct Decoded {
   Var output;  // [tokens, size]
-  // If they are wanted, the last step's weights: [rows, longest source]. A Transformer's attention
-  // is that of its top layer. Its alignment is that of the layer below, which follows the words
-  // better (Garg et al., 2019).
+  // If StepOptions asks for them, the last step's attention weights: [rows, longest source]. In a
+  // Transformer, `attention` is the top layer's, and `alignment` comes from the layer below, which
+  // aligns words better (Garg et al., 2019).
   Floats attention;
   Floats alignment;
 };
 
+// Turns the embedded target tokens into the output layer's input. Recurrent or a Transformer.
 class Decoder {
  public:
   virtual ~Decoder() = default;
@@ -43,12 +44,12 @@ class Decoder {
   virtual const Parameter& first_parameter() const = 0;
   // Sets the range of the embeddings' initial values, if this decoder needs another than Glorot's.
   virtual void suggest_range(const Parameter& /*embedding*/) const {}
-  // If so, all tokens of a sentence need the same dropout mask.
+  // With variational dropout, all tokens of a sentence need the same mask.
   virtual bool has_variational_dropout() const { return false; }
-  // Whether it saves work when search tells it which rows are equal.
+  // Whether the decoder saves work when search says which rows are equal.
   virtual bool uses_unique_rows() const { return false; }
 
-  // `positions` is for each row; without it they follow from the layout.
+  // Uploads position encodings. `positions` is per row, or empty to follow the layout.
   virtual void prepare(Context& /*ctx*/, Sequences& /*target*/,
                        std::span<const std::int32_t> /*positions*/) const {}
 

@@ -22,23 +22,23 @@ RowList memory_rows_of(const SourceRows& source, std::span<const std::int32_t> s
 
 // Makes a new matrix from chosen rows of `upper`, followed by chosen rows of `lower`.
 struct Stacking {
-  Context& home;
+  Context& storage;
   Ids upper_rows;
   Ids lower_rows;
 
   Var operator()(Var upper, Var lower) const {
     if (!lower) return {};
-    const Var both = home.make(upper_rows.rows + lower_rows.rows, lower.cols());
-    home.backend().move_rows(
+    const Var both = storage.make(upper_rows.rows + lower_rows.rows, lower.cols());
+    storage.backend().move_rows(
         {.from = upper.value, .from_rows = upper_rows, .to = both.value.slice(0, upper_rows.rows)});
-    home.backend().move_rows({.from = lower.value,
-                              .from_rows = lower_rows,
-                              .to = both.value.slice(upper_rows.rows, lower_rows.rows)});
+    storage.backend().move_rows({.from = lower.value,
+                                 .from_rows = lower_rows,
+                                 .to = both.value.slice(upper_rows.rows, lower_rows.rows)});
     return both;
   }
 };
 
-// For sentences whose rows lie one after another, in the form that `like` has.
+// For sentences whose rows are consecutive. Makes the spans or the table, whichever `like` has.
 SourceRows consecutive_rows(Context& ctx, const RowList& lengths, const SourceRows& like) {
   SourceRows source{.longest = std::ranges::max(lengths)};
   RowList spans;
@@ -58,20 +58,20 @@ SourceRows consecutive_rows(Context& ctx, const RowList& lengths, const SourceRo
 
 }  // namespace
 
-void DecoderState::admit(Context& home, std::span<const std::int32_t> kept, DecoderState fresh,
+void DecoderState::admit(Context& storage, std::span<const std::int32_t> kept, DecoderState fresh,
                          Index count) {
   RowList added(count);
   std::iota(added.begin(), added.end(), 0);
   fresh.source.on_host.resize(count);  // A decoder without attention lists no rows.
 
   RowList lengths;
-  const Stacking by_token{home, home.upload(memory_rows_of(source, kept, lengths)),
-                          home.upload(memory_rows_of(fresh.source, added, lengths))};
+  const Stacking by_token{storage, storage.upload(memory_rows_of(source, kept, lengths)),
+                          storage.upload(memory_rows_of(fresh.source, added, lengths))};
   for (std::size_t i = 0; i < source_values_.size(); ++i)
     source_values_[i] = by_token(source_values_[i], fresh.source_values_[i]);
-  source = consecutive_rows(home, lengths, fresh.source);
+  source = consecutive_rows(storage, lengths, fresh.source);
 
-  const Stacking by_sentence{home, home.upload(kept), home.upload(added)};
+  const Stacking by_sentence{storage, storage.upload(kept), storage.upload(added)};
   initial_rows_.resize(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i)
     initial_rows_[i] = by_sentence(initial_rows_[i], fresh.rows[i]);

@@ -24,7 +24,7 @@ struct SourceSlot {  // A row for each source token, shared by the sentence's be
 // The slots that a decoder declares when it is built.
 class StateLayout {
  public:
-  // The first of `count` slots in a row.
+  // Declares `count` consecutive slots, and returns the first.
   RowSlot per_row(Index count = 1) { return {std::exchange(row_slots_, row_slots_ + count)}; }
   SourceSlot per_source_token() { return {source_slots_++}; }
   StepSlot per_step(Index width) {
@@ -59,10 +59,10 @@ class DecoderState {
   Var& operator[](RowSlot slot) { return rows[slot.index]; }
   Var& operator[](SourceSlot slot) { return source_values_[slot.index]; }
 
-  // Search goes on with the `kept` sentences, followed by the first `count` sentences of `fresh`,
-  // which have no beams yet. All that belongs to a sentence is copied into `home`.
-  void admit(Context& home, std::span<const std::int32_t> kept, DecoderState fresh, Index count);
-  // Row r continues from what was row parents[r]. With kNoRow, it starts sentences[r].
+  // Continuous batching: keeps the `kept` sentences and appends the first `count` sentences of
+  // `fresh`, which have no beams yet. All per-sentence data is copied into `storage`.
+  void admit(Context& storage, std::span<const std::int32_t> kept, DecoderState fresh, Index count);
+  // Row r continues from the previous step's row parents[r]. With kNoRow, it starts sentences[r].
   void reorder(Context& ctx, std::span<const std::int32_t> parents,
                std::span<const std::int32_t> sentences = {});
 

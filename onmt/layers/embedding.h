@@ -9,7 +9,7 @@
 
 namespace onmt {
 
-// A word's vector, followed by those of its features, side by side or summed.
+// A word's embedding, followed by its features' embeddings, which are concatenated or summed.
 class Embedding {
  public:
   enum class Merge { concat, sum };

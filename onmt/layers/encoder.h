@@ -10,19 +10,20 @@ namespace onmt {
 
 class RnnStack;
 
-// The source's arrangement, and then that of each shorter level of a pyramid.
+// The layout of the source tokens and then, in a pyramidal encoder, that of each shorter level.
 using Levels = std::vector<Sequences>;
 
 struct Encoded {
-  Var outputs;                         // In the rows of the last level; for a tagger, of the first.
+  Var outputs;                         // Rows of the last level; in a tagger, of the first level.
   std::vector<RnnState> final_states;  // Per recurrent layer, for a decoder: [sentences, hidden]
 };
 
+// Turns a batch's input vectors into an output for each token. Recurrent or a Transformer.
 class Encoder {
  public:
   virtual ~Encoder() = default;
 
-  virtual Levels prepare(Context& ctx, std::span<const Extent> sentences) const = 0;
+  virtual Levels prepare(Context& ctx, std::span<const SentenceInfo> sentences) const = 0;
   // Nothing may read x afterwards.
   virtual Encoded operator()(Context& ctx, Var x, const Levels& levels) const = 0;
 
@@ -30,7 +31,7 @@ class Encoder {
   virtual void suggest_range(const Parameter& /*embedding*/) const {}
   // A Transformer's output comes from a norm, and gets no more dropout.
   virtual bool wants_output_dropout() const { return true; }
-  // Its stack, if it is one that reads forward only, and so can take a sequence in pieces.
+  // The stack of a unidirectional recurrent encoder, for truncated backpropagation. Otherwise null.
   virtual const RnnStack* forward_only() const { return nullptr; }
 };
 

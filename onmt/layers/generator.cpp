@@ -33,7 +33,6 @@ Generator::Targets Generator::prepare(Context& ctx, std::vector<std::int32_t> wo
 Floats Generator::loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys) const {
   return softmax_loss(ctx, x, weight_, bias_, targets.words,
                       {.label_smoothing = training_.label_smoothing,
-
                        .gradient_threshold = weight_.is_frozen() ? 0 : training_.gradient_threshold,
                        .noise_keys = noise_keys,
                        .candidates = targets.candidates,

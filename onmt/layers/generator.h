@@ -28,7 +28,7 @@ class Generator {
     }
   };
 
-  // With candidates, `weight` must be a table.
+  // With a sampled softmax, `weight` must be a table.
   Generator(ParameterStore& store, const std::string& name, const Parameter& weight,
             const Training& training);
 
@@ -36,14 +36,14 @@ class Generator {
   const Parameter& bias() const { return bias_; }
   bool has_candidates() const { return training_.candidates > 0; }
 
-  // Draws and selects the coming update's candidates. `needed` ascends.
+  // Samples the next update's candidates, and selects their rows. `needed` ascends.
   void draw_candidates(Backend& backend, std::span<const std::int32_t> needed,
                        std::uint64_t seed) const;
 
-  // kNoRow is padding.
+  // Uploads the target words. kNoRow is padding.
   Targets prepare(Context& ctx, std::vector<std::int32_t> words) const;
 
-  // Outside training it is always exact.
+  // Outside training the softmax always covers the whole vocabulary.
   Floats loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys) const;
   Var logits(Context& ctx, Var x) const;
 
@@ -51,7 +51,7 @@ class Generator {
   const Parameter& weight_;
   const Parameter& bias_;
   Training training_;
-  mutable std::vector<float> log_counts_;  // Like the table's selection, these last for an update.
+  mutable std::vector<float> log_counts_;  // The CandidateWeights of the current update.
   mutable std::vector<float> shares_;
 };
 

@@ -7,19 +7,19 @@
 
 namespace onmt {
 
-// The keys and values of all that search has written. Each step adds its rows, and none ever moves:
-// a beam is a list of them, so reordering beams copies only those lists. Rows that no beam lists
-// any more are used again.
+// Self-attention's keys and values for all decoded steps. Each step adds rows, and no row ever
+// moves: a beam is a list of row numbers, so reordering beams copies only those lists. Rows that no
+// beam lists any more are reused.
 class KvCache {
  public:
   KvCache() = default;
   explicit KvCache(const std::vector<Index>& widths) : widths_(widths), layers_(widths.size()) {}
 
-  // kNoRow starts an empty list.
+  // Beam r takes the list of beam parents[r]. kNoRow starts an empty list.
   void reorder(std::span<const std::int32_t> parents);
-  // Starts a step of the first `rows` beams. Returns their table, this step included.
+  // Starts a step for `rows` beams. Returns each beam's list of rows, including the new row.
   Ids extend(Context& ctx, Index rows);
-  // Takes that step's rows of one layer, and returns all of them.
+  // Stores one layer's keys and values for the current step, and returns that layer's whole cache.
   Var append(Context& ctx, Index layer, Var keys_and_values);
 
  private:

@@ -22,7 +22,7 @@ float sinusoid(PositionKind kind, Index position, Index col, Index size) {
   return float(is_sine ? std::sin(angle) : std::cos(angle));
 }
 
-// Sines are slow beside a small model's step, so each thread keeps those that it has made.
+// Sines are slow compared with a small model's step, so each thread caches its tables.
 Floats upload_sin_cos(Context& ctx, PositionKind kind, Index first_position, Index count,
                       Index size) {
   thread_local std::map<std::pair<PositionKind, Index>, std::vector<float>> tables;

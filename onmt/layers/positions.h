@@ -51,7 +51,7 @@ class Positions {
   // In search, each row has a position of its own.
   PositionInput prepare(Context& ctx, std::vector<std::int32_t> positions) const;
 
-  // Each does nothing unless the positions are of its kind. The first two work in place.
+  // Each function does nothing for other kinds of positions. The first two work in place.
   void add_to(Context& ctx, Var x, const PositionInput& input) const;
   void apply_rotary(Context& ctx, Var queries_and_keys, const PositionInput& input) const;
   Var score_bias(Context& ctx, const PositionInput& input) const;

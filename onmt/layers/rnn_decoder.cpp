@@ -5,20 +5,12 @@
 #include "onmt/ops/rows.h"
 
 namespace onmt {
-namespace {
-
-RnnShape with_side_input(RnnShape shape, bool has_side_input) {
-  shape.has_side_input = has_side_input;
-  return shape;
-}
-
-}  // namespace
 
 RnnDecoder::RnnDecoder(ParameterStore& store, const RnnShape& shape, const Options& options)
     : bridge_(store, options.bridge, options.encoder_layers, shape),
-      stack_(store, "decoder", with_side_input(shape, options.input_feed)),
+      stack_(store, "decoder", shape),
       dropout_("decoder.output", shape.dropout) {
-  if (options.input_feed)
+  if (shape.has_side_input)
     feed_weight_ =
         &store.weight("decoder.feed_weight", first_parameter().rows(), shape.hidden_size);
   if (options.attention != nullptr)
@@ -48,7 +40,7 @@ Decoded RnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& ta
       as_rnn_states({&state[layer_states_], 2 * std::size_t(stack_.shape().layers)});
 
   const Var word_gates =
-      words.for_all_rows(ctx, stack_.first_gates(ctx, words.one_of_each(ctx, embedded)));
+      words.expand(ctx, stack_.first_gates(ctx, words.deduplicate(ctx, embedded)));
   Decoded decoded{ctx.make(layout.rows(), stack_.shape().hidden_size)};
   for (Index t = 0; t < layout.steps(); ++t) {
     const Index rows = layout.width(t);

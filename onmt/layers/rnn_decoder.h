@@ -8,14 +8,13 @@
 
 namespace onmt {
 
-// A recurrent stack with attention. With input feeding, each step also reads the last one's output.
+// A recurrent stack with attention. With input feeding, each step also reads the previous output.
 class RnnDecoder final : public Decoder {
  public:
   struct Options {
     Bridge::Kind bridge;
     Index encoder_layers;
-    bool input_feed;
-    const AttentionVariant* attention;  // Or none.
+    const AttentionVariant* attention;  // Null for no attention.
     SourceAttention::Score score;
   };
 
@@ -41,7 +40,7 @@ class RnnDecoder final : public Decoder {
   SourceSlot values_ = state_layout().per_source_token();
 };
 
-// A language model's. No step waits for the layers above it, so it runs a layer at a time.
+// A language model's recurrent decoder. Without input feeding, it can run one layer at a time.
 class SourcelessRnnDecoder final : public Decoder {
  public:
   SourcelessRnnDecoder(ParameterStore& store, const RnnShape& shape)

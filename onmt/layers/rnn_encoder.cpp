@@ -13,11 +13,12 @@ Var merged(Context& ctx, RnnEncoder::Merge merge, const std::vector<Var>& parts)
   return sum;
 }
 
-// Shortens the sentences. The last position of each may lack some of its parts.
-Sequences level_above(Context& ctx, const Sequences& below, std::vector<Extent>& sentences,
+// The next level of a pyramid, where one position merges `reduction` positions of `below`, or fewer
+// at a sentence's end. Shortens `sentences` to match.
+Sequences level_above(Context& ctx, const Sequences& below, std::vector<SentenceInfo>& sentences,
                       Index reduction, bool is_variational) {
-  const std::vector<Extent> longer = sentences;
-  for (Extent& sentence : sentences) sentence.length = ceil_div(sentence.length, reduction);
+  const std::vector<SentenceInfo> longer = sentences;
+  for (SentenceInfo& sentence : sentences) sentence.length = ceil_div(sentence.length, reduction);
   Sequences level = arrange(ctx, sentences, is_variational);
   for (Index part = 0; part < reduction; ++part) {
     std::vector<std::int32_t> rows(level.layout.rows(), kNoRow);
@@ -43,7 +44,10 @@ RnnEncoder::RnnEncoder(ParameterStore& store, const std::string& name, const Rnn
     own.first_layer = i;
     if (i > 0) own.input_size = widening * shape.hidden_size;
     if (has_both && options.merge == Merge::concat) own.hidden_size /= 2;
-    if (is_deep) own.layers = 1, own.residual = false;
+    if (is_deep) {
+      own.layers = 1;
+      own.residual = false;
+    }
     stages_.push_back(
         {RnnStack(store, name + ".forward", own),
          has_both ? std::optional(RnnStack(store, name + ".backward", own)) : std::nullopt,
@@ -53,18 +57,14 @@ RnnEncoder::RnnEncoder(ParameterStore& store, const std::string& name, const Rnn
   }
 }
 
-Levels RnnEncoder::prepare(Context& ctx, std::span<const Extent> sentences) const {
+Levels RnnEncoder::prepare(Context& ctx, std::span<const SentenceInfo> sentences) const {
   const bool is_variational = stages_[0].forward.shape().is_variational;
   Levels levels = {arrange(ctx, sentences, is_variational)};
-  std::vector<Extent> shortened(sentences.begin(), sentences.end());
+  std::vector<SentenceInfo> shortened(sentences.begin(), sentences.end());
   while (is_pyramid() && levels.size() < stages_.size())
     levels.push_back(
         level_above(ctx, levels.back(), shortened, options_.reduction, is_variational));
   return levels;
-}
-
-const RnnStack* RnnEncoder::forward_only() const {
-  return options_.kind == Kind::forward ? &stages_[0].forward : nullptr;
 }
 
 // Reading backward is reading the reversed sentences, whose layout is the same. Padding therefore

@@ -12,9 +12,9 @@ class RnnEncoder final : public Encoder {
  public:
   enum class Kind {
     forward,
-    both,     // One stage.
-    deep,     // A stage for each layer.
-    pyramid,  // Deep, and neighbours are merged between the stages (Chan et al., 2016).
+    both,     // Bidirectional: two independent stacks in one stage.
+    deep,     // Bidirectional, with a stage for each layer.
+    pyramid,  // Deep, with neighbouring positions merged between stages (Chan et al., 2016).
   };
   enum class Merge { sum, concat };
 
@@ -23,22 +23,24 @@ class RnnEncoder final : public Encoder {
     Merge merge = Merge::sum;  // With concat, each direction has half of the hidden size.
     Index reduction = 2;
     Merge reduction_merge = Merge::concat;
-    // For a tagger: no final states, and a pyramid's levels are added back down to its base.
+    // For a tagger: no final states, and each level of a pyramid is added to the level below.
     bool is_per_token = false;
   };
 
   RnnEncoder(ParameterStore& store, const std::string& name, const RnnShape& shape,
              const Options& options);
 
-  Levels prepare(Context& ctx, std::span<const Extent> sentences) const override;
+  Levels prepare(Context& ctx, std::span<const SentenceInfo> sentences) const override;
   Encoded operator()(Context& ctx, Var x, const Levels& levels) const override;
-  const RnnStack* forward_only() const override;
+  const RnnStack* forward_only() const override {
+    return options_.kind == Kind::forward ? &stages_[0].forward : nullptr;
+  }
 
  private:
   struct Stage {
     RnnStack forward;
     std::optional<RnnStack> backward;
-    DropoutSite dropout;  // Of the input.
+    DropoutSite dropout;  // Applied to the input.
     bool is_residual;
   };
 

@@ -16,12 +16,12 @@ struct RnnShape {
   bool is_variational = false;  // The recurrent state is dropped too.
   double gradient_clip = 0;
   bool recomputes = false;
-  // A layer passes on its output plus its input, if they are as wide. As in OpenNMT, the top one
-  // does so only if asked.
+  // A layer adds its input to its output if both have the same width. As in OpenNMT, the top layer
+  // does so only with `top_is_residual`.
   bool residual = false;
   bool top_is_residual = false;
-  bool has_side_input = false;  // The caller adds to the first gates, which widens the input.
-  Index first_layer = 0;        // For the names.
+  bool has_side_input = false;  // Input feeding: the caller adds a second input to the first gates.
+  Index first_layer = 0;        // The first layer's number in parameter names.
 };
 
 // Recurrent layers, one above the other, with dropout between them.
@@ -30,8 +30,8 @@ class RnnStack {
   struct Pass {
     Layout layout;
     Ids noise_keys;
-    Ids last_rows;                            // If given, the final states are wanted.
-    std::vector<RnnState>* states = nullptr;  // If given: starts from them, and leaves the last.
+    Ids last_rows;                            // Optional: asks for the final states.
+    std::vector<RnnState>* states = nullptr;  // Optional: initial states, replaced by the last.
   };
 
   RnnStack(ParameterStore& store, const std::string& name, const RnnShape& shape);
@@ -42,13 +42,13 @@ class RnnStack {
   // Whole sequences, a layer at a time. Nothing may read x afterwards.
   Encoded run(Context& ctx, Var x, Pass pass) const;
 
-  // The input's share of the first layer's gates. One product can cover all steps.
+  // The input projection of the first layer's gates. One product can cover all steps.
   Var first_gates(Context& ctx, Var x) const { return input_gates(ctx, 0, x); }
-  // The columns that an input adds to.
+  // The columns of `gates` that an input projection is added to.
   Var input_part(Var gates) const;
 
-  // One step of every layer, given that step's rows of x and of first_gates(x). It advances
-  // `states`, which narrow to those rows, and returns the top output.
+  // One step of every layer, given that step's rows of x and of first_gates(x). Advances `states`,
+  // drops their rows for sequences that have ended, and returns the top layer's output.
   Var step(Context& ctx, Var x, Var gates, std::vector<RnnState>& states, Ids noise_keys,
            const UniqueRows& equal_states) const;
 
@@ -57,13 +57,13 @@ class RnnStack {
     const Parameter& input_weight;
     Recurrence recurrence;
     const Parameter& bias;
-    const Parameter* hidden_bias;  // A GRU's, inside its reset gate.
-    DropoutSite dropout;           // Of the input.
+    const Parameter* hidden_bias;  // Only in a GRU, where the reset gate multiplies this bias.
+    DropoutSite dropout;           // Applied to the input.
     bool is_residual;
   };
 
   Var input_gates(Context& ctx, Index layer, Var x) const;
-  // The output, and the final hidden state and cell.
+  // Returns the output, the final hidden state and the final cell.
   std::vector<Var> run_layer(Context& ctx, Index layer, Var x, const Pass& pass) const;
 
   RnnShape shape_;

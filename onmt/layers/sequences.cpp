@@ -35,7 +35,7 @@ std::vector<RowList> Sequences::rows_in_spans() const {
   return rows;
 }
 
-Sequences arrange(Context& ctx, std::span<const Extent> sentences, bool is_variational) {
+Sequences arrange(Context& ctx, std::span<const SentenceInfo> sentences, bool is_variational) {
   std::vector<Index> by_slot(sentences.size());
   std::iota(by_slot.begin(), by_slot.end(), 0);
   std::ranges::stable_sort(by_slot, std::greater(), [&](Index s) { return sentences[s].length; });

@@ -15,7 +15,7 @@ class SourceAttention {
   enum class Score { general, dot, concat, biased_concat };
 
   struct Options {
-    Index size;  // Of the decoder's state, the encoder's outputs and the result.
+    Index size;  // The width of the decoder's state, the encoder's outputs and the result.
     Score score;
   };
 
@@ -40,7 +40,7 @@ std::unique_ptr<SourceAttention> declare_as(ParameterStore& store,
   return std::make_unique<Variant>(store, options);
 }
 
-// Each is defined in its own file. Naming it here registers it.
+// Each variant is defined in its own file, and registered by adding its name here.
 #define ONMT_ATTENTION_VARIANTS kGlobalAttention
 
 extern const AttentionVariant ONMT_ATTENTION_VARIANTS;

@@ -48,7 +48,7 @@ Var TransformerStack::operator()(Context& ctx, Var x, View view,
   return norm_ ? (*norm_)(ctx, x) : x;
 }
 
-Levels TransformerEncoder::prepare(Context& ctx, std::span<const Extent> sentences) const {
+Levels TransformerEncoder::prepare(Context& ctx, std::span<const SentenceInfo> sentences) const {
   Levels levels = {arrange(ctx, sentences, /*is_variational=*/false)};
   levels[0].positions = stack_.positions().prepare(ctx, levels[0].layout);
   return levels;

@@ -29,7 +29,7 @@ struct TransformerSpec {
   LinearSpec linear;
   double embedding_scale = 0;  // 0: the square root of the embeddings' size.
   double score_scale = 0;      // 0: 1 / sqrt(head size).
-  double output_scale = 1;     // Of a decoder's output, before the output layer.
+  double output_scale = 1;     // Multiplies a decoder's output, before the output layer.
 
   bool operator==(const TransformerSpec&) const = default;
 };

@@ -8,7 +8,7 @@ void WordSubset::select(Context& ctx, const Generator& generator,
   const Parameter& all = generator.weight();
   const Index count = std::ssize(words);
   weight_ = {.source = {nullptr, count, all.cols()}, .is_int8 = all.is_int8()};
-  bias_ = {};  // It stays empty if memory runs out.
+  bias_ = {};  // If memory runs out below, the subset stays empty.
   if (count == 0) return;
 
   const auto aligned = [](Index bytes) { return round_up(bytes, Backend::kAlignment); };

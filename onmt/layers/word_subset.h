@@ -6,10 +6,10 @@
 
 namespace onmt {
 
-// An output layer's weights for some of its words, copied together and packed.
+// The output layer's weights for a shortlist of words, gathered and packed.
 class WordSubset {
  public:
-  // Keeps its memory if that is large enough.
+  // Reuses the previous selection's memory if that is large enough.
   void select(Context& ctx, const Generator& generator, std::span<const std::int32_t> words);
 
   Index size() const { return bias_.cols; }

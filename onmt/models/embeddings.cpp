@@ -11,32 +11,32 @@ namespace {
 
 enum class Match { exact, unmarked, lower_case, none };  // Best first.
 
-struct Taker {
+struct TokenMatch {
   TokenId id;
   Match match;
 };
 
-std::unordered_multimap<std::string, Taker> takers_by_word(const Codec& codec) {
-  std::unordered_multimap<std::string, Taker> takers;
+std::unordered_multimap<std::string, TokenMatch> tokens_by_word(const Codec& codec) {
+  std::unordered_multimap<std::string, TokenMatch> tokens;
   for (TokenId id = 0; id < codec.vocabulary().size(); ++id) {
     std::string_view word = codec.vocabulary().token(id);
-    takers.emplace(word, Taker{id, Match::exact});
+    tokens.emplace(word, TokenMatch{id, Match::exact});
     if (codec.tokenizer().has_subwords()) {
       if (!word.starts_with(kWordMark)) continue;
       word.remove_prefix(kWordMark.size());
-      takers.emplace(word, Taker{id, Match::unmarked});
+      tokens.emplace(word, TokenMatch{id, Match::unmarked});
     }
     if (const std::string lower = to_lower(word); lower != word)
-      takers.emplace(lower, Taker{id, Match::lower_case});
+      tokens.emplace(lower, TokenMatch{id, Match::lower_case});
   }
-  return takers;
+  return tokens;
 }
 
 }  // namespace
 
 void load_pretrained(Backend& backend, const std::string& path, const ReadOptions& reading,
                      const Codec& codec, const Parameter& table) {
-  const auto takers = takers_by_word(codec);
+  const auto tokens = tokens_by_word(codec);
   std::vector matches(table.rows(), Match::none);
   Index dimension = 0;
   bool has_pieces = false;
@@ -51,11 +51,11 @@ void load_pretrained(Backend& backend, const std::string& path, const ReadOption
       if (!codec.tokenizer().has_subwords() || has_pieces) throw too_wide();
       return;
     }
-    const auto [first, end] = takers.equal_range(std::string(word));
-    for (const auto& [spelling, taker] : std::ranges::subrange(first, end)) {
-      if (matches[taker.id] <= taker.match) continue;
-      matches[taker.id] = taker.match;
-      upload(backend, table.value().slice(taker.id, 1).columns(0, dimension), vector);
+    const auto [first, end] = tokens.equal_range(std::string(word));
+    for (const auto& [key, token] : std::ranges::subrange(first, end)) {
+      if (matches[token.id] <= token.match) continue;
+      matches[token.id] = token.match;
+      upload(backend, table.value().slice(token.id, 1).columns(0, dimension), vector);
     }
   });
 

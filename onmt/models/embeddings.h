@@ -9,13 +9,13 @@
 
 namespace onmt {
 
-// Overwrites the rows of the words that the file has, and logs how many those are. A token that it
-// lacks takes the vector of its word without the subword mark, or else of that in lower case.
-// Narrower vectors fill the first columns.
+// Overwrites the rows of the words that the file has, and logs their number. A token that the file
+// lacks is looked up again without its subword marker, and then in lower case. Narrower vectors
+// fill the first columns.
 void load_pretrained(Backend& backend, const std::string& path, const ReadOptions& reading,
                      const Codec& codec, const Parameter& table);
 
-// Of the file's first vector.
+// The dimension of the file's first vector, or 0 if the file has none.
 Index pretrained_size(const std::string& path, const ReadOptions& reading);
 
 }  // namespace onmt

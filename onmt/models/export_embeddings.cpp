@@ -1,5 +1,4 @@
 // onmt-model embeddings.
-#include "onmt/models/model_file.h"
 #include "onmt/models/model_tools.h"
 #include "onmt/models/parameter_io.h"
 
@@ -9,9 +8,10 @@ void ExportOptions::describe(OptionSet& v) {
   v.group("Input and output");
   v("model", model, kModelHelp).required();
   v("output", output, "Where the vectors go; - is standard output.").common();
-  v("side", side, "Whose embeddings.", Choices<Side>{{"source", kSource}, {"target", kTarget}})
+  v("side", side, "The side whose embeddings are written.",
+    Choices<Side>{{"source", kSource}, {"target", kTarget}})
       .common();
-  v("format", format, "word2vec's text is also fastText's. GloVe's lacks its first line.",
+  v("format", format, "The file format. word2vec is also fastText's; glove has no header line.",
     Choices<VectorFormat>{{"word2vec", VectorFormat::word2vec},
                           {"word2vec-bin", VectorFormat::word2vec_binary},
                           {"glove", VectorFormat::glove}})

@@ -1,25 +1,25 @@
-#include "onmt/models/faster_models.h"
-
+// onmt-model quantize and shortlist, which make a translation model faster.
 #include <algorithm>
 #include <set>
 
 #include "onmt/base/log.h"
 #include "onmt/data/dataset.h"
 #include "onmt/device/device.h"
-#include "onmt/models/model_copy.h"
+#include "onmt/models/model_tools.h"
 #include "onmt/models/quantization.h"
 
 namespace onmt {
 namespace {
 
-// Runs of pairs from all over the data set, since its corpora lie one after the other.
-std::vector<TokenPair> spread_sample(const Dataset& data, Index most) {
+// Takes runs of pairs from all over the data set, since its corpora are stored one after another.
+std::vector<TokenPair> spread_sample(const Dataset& data, Index max_pairs) {
   const Index size = data.train_size();
-  if (size <= most) return data.train_pairs(0, size);
-  const Index runs = std::min<Index>(most, 1000);
+  if (size <= max_pairs) return data.train_pairs(0, size);
+  const Index runs = std::min<Index>(max_pairs, 1000);
   std::vector<TokenPair> pairs;
   for (Index run = 0; run < runs; ++run)
-    std::ranges::move(data.train_pairs(size * run / runs, most / runs), std::back_inserter(pairs));
+    std::ranges::move(data.train_pairs(size * run / runs, max_pairs / runs),
+                      std::back_inserter(pairs));
   return pairs;
 }
 
@@ -72,14 +72,15 @@ void quantize_model(const QuantizeOptions& options) {
 void ShortlistOptions::describe(OptionSet& v) {
   v.group("Input and output");
   v("model", model, kModelHelp).positional().required();
-  v("data", data, "Its training data, or other data with its vocabularies.").required();
+  v("data", data, "The model's training data, or other data with the same vocabularies.")
+      .required();
   output.describe(v, "Where the result goes. By default, the file's name with _shortlist.");
   v.group("Shortlist");
   v("frequent_words", sizes.frequent_words, "Target words that every sentence may use.",
     at_least(0));
-  v("translations", sizes.translations, "Further ones for each of its source words.",
+  v("translations", sizes.translations, "Translations that each source word adds to the shortlist.",
     between(1, 1000));
-  v("max_pairs", max_pairs, "Learn from at most this many pairs.", between(1, 1e9));
+  v("max_pairs", max_pairs, "Learn from at max_pairs this many pairs.", between(1, 1e9));
 }
 
 void add_shortlist(const ShortlistOptions& options) {

@@ -16,25 +16,25 @@ Losses LanguageModel::losses(Context& ctx, const PairBatch& batch) const {
   if (truncation_ == 0) {
     DecoderState state = start(ctx);
     const Var decoded = target_(ctx, batch.target, state).output;
-    ctx.mark_first_use(target_.first_output_parameter());
+    ctx.start_gradient_bucket(target_.first_output_parameter());
     return target_.losses(ctx, decoded, batch.expected, noise_keys);
   }
 
   const Var embedded = target_.embed(ctx, batch.target);
-  ctx.mark_first_use(target_.first_output_parameter());
-  const auto loss_of_piece = [=, this, all = batch.expected](Context& inner, const Piece& piece,
-                                                             std::vector<Var>& carried) {
+  ctx.start_gradient_bucket(target_.first_output_parameter());
+  const auto loss_of_window = [=, this, all = batch.expected](Context& inner, const Window& window,
+                                                              std::vector<Var>& carried) {
     DecoderState state = start(inner);
     if (!carried.empty()) state.rows = carried;
-    const TargetInput target{{.layout = piece.layout, .noise_keys = piece.of(noise_keys)}};
-    const Var decoded = target_.decoder()(inner, piece.of(embedded), target, state).output;
+    const TargetInput target{{.layout = window.layout, .noise_keys = window.of(noise_keys)}};
+    const Var decoded = target_.decoder()(inner, window.of(embedded), target, state).output;
     carried = state.rows;
     std::vector<Generator::Targets> expected = all;
-    for (Generator::Targets& targets : expected) targets = piece.of(targets);
-    return target_.losses(inner, decoded, expected, piece.of(noise_keys));
+    for (Generator::Targets& targets : expected) targets = window.of(targets);
+    return target_.losses(inner, decoded, expected, window.of(noise_keys));
   };
   return truncated_loss(ctx, batch.layout(), truncation_, std::ssize(batch.expected),
-                        loss_of_piece);
+                        loss_of_window);
 }
 
 }  // namespace onmt

@@ -4,7 +4,7 @@
 
 namespace onmt {
 
-// A decoder alone. It reads only the target of a pair, and both of its codecs are that one's.
+// A decoder alone. It reads only the target of a pair, and both of its codecs are the target's.
 class LanguageModel : public Model {
  public:
   static constexpr ModelType kType = ModelType::lm;
@@ -17,12 +17,12 @@ class LanguageModel : public Model {
   const Parameter* target_embedding() const override { return &target_.words(); }
   const Generator& generator() const override { return target_.generators()[0]; }
 
-  void expect(std::span<const TokenPair> pairs) const override {
-    target_.expect(backend(), pairs, {});
+  void select_embedding_rows(std::span<const TokenPair> pairs) const override {
+    target_.select_embedding_rows(backend(), pairs, {});
   }
   std::vector<std::string> loss_names() const override { return target_.loss_names(); }
   Losses losses(Context& ctx, const PairBatch& batch) const override;
-  std::vector<const Parameter*> marks() const override {
+  std::vector<const Parameter*> gradient_bucket_starts() const override {
     return {&target_.first_output_parameter()};
   }
 

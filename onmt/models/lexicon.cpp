@@ -7,11 +7,11 @@ namespace onmt {
 namespace {
 
 constexpr int kLexiconRounds = 4;
-constexpr std::size_t kMaxEntries = 1000;  // Of one source word.
-constexpr TokenId kEmptyWord = kPad;       // In every source: it explains what no word does.
+constexpr std::size_t kMaxEntries = 1000;  // Translations kept for one source word.
+constexpr TokenId kEmptyWord = kPad;       // IBM model 1's NULL word, part of every source.
 
-// A round of expectation and maximisation takes one source word at a time, through all pairs that
-// hold it. Its row of the table can then be dense, and nothing is hashed.
+// Each EM round takes one source word at a time, through all pairs that contain the word. That
+// word's row of the translation table can then be dense, and nothing is hashed.
 class LexiconLearner {
  public:
   LexiconLearner(std::span<const TokenPair> pairs, Index source_words, Index target_words)
@@ -76,11 +76,11 @@ class LexiconLearner {
   }
 
   std::span<const TokenPair> pairs_;
-  std::vector<std::vector<std::int32_t>> occurrences_;  // By source word: pairs.
-  std::vector<Index> first_tokens_;                     // By pair, into totals_.
-  std::vector<float> totals_;  // By target token: its probability, summed over its source.
+  std::vector<std::vector<std::int32_t>> occurrences_;  // The pairs that have each source word.
+  std::vector<Index> first_tokens_;                     // Each pair's start in totals_.
+  std::vector<float> totals_;  // For each target token, its probability summed over source words.
   Lexicon lexicon_;
-  std::vector<float> probabilities_;  // These two are by target word, for the word in hand.
+  std::vector<float> probabilities_;  // This and counts_: by target word, for one source word.
   std::vector<double> counts_;
 };
 

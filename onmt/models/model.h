@@ -9,18 +9,19 @@
 
 namespace onmt {
 
-// Pairs on the device. A tagger's has no target input, and a language model's no source.
+// A batch of sentence pairs on the device. A tagger's batch has no `target`, and a language model's
+// has no `source`.
 struct PairBatch {
-  std::vector<Index> pair_in_slot;  // Slots go by the target's length, not in the order given.
+  std::vector<Index> pair_in_slot;  // The batch is sorted by target length; this undoes the sort.
   SourceInput source;
   TargetInput target;
-  std::vector<Generator::Targets> expected;  // The words or tags, then each feature.
+  std::vector<Generator::Targets> expected;  // The labels: words or tags, then each feature.
 
-  // Of the predictions.
+  // The layout of the predicted tokens.
   const Layout& layout() const {
     return target.words.empty() ? source.levels[0].layout : target.sequences.layout;
   }
-  // Equal for batches on which a model makes the same calls.
+  // Batches of equal shape run the same kernels, so they can share a CUDA graph.
   std::vector<Index> shape() const;
 };
 
@@ -39,29 +40,29 @@ class Model {
   const Codec& source_codec() const { return source_codec_; }
   const Codec& target_codec() const { return target_codec_; }
 
-  // Null if it has none.
+  // Null if the model has no such table.
   virtual const Parameter* source_embedding() const { return nullptr; }
   virtual const Parameter* target_embedding() const { return nullptr; }
   virtual const Generator& generator() const = 0;
 
-  // The target's tokens, and for a decoder </s>.
+  // The number of tokens predicted: the target's, and </s> if the model has a decoder.
   Index predictions(const TokenPair& pair) const {
     return std::ssize(pair.target) + (architecture_.has_decoder() ? 1 : 0);
   }
 
-  // Before training on them: all pairs of the coming update, whose embeddings will get gradients.
-  virtual void expect(std::span<const TokenPair> pairs) const = 0;
+  // Selects the embedding rows that get gradients. `pairs` are all pairs of the next update.
+  virtual void select_embedding_rows(std::span<const TokenPair> pairs) const = 0;
   PairBatch prepare(Context& ctx, std::span<const TokenPair> pairs) const;
   // Training minimises the sum of these losses. Perplexity comes from the first, and the log and
   // the report show each of the others under its name.
   virtual std::vector<std::string> loss_names() const = 0;
-  // One for each name; outside training, only the first. In training their values are ready only
+  // One loss for each name; outside training, only the first. In training the values are ready only
   // after Context::backward().
   virtual Losses losses(Context& ctx, const PairBatch& batch) const = 0;
   // The first of losses(). In training, the others' totals are added to its first row's kLoss.
   Floats loss(Context& ctx, const PairBatch& batch) const;
-  // What losses() passes to Context::mark_first_use, in the order that backward reaches them.
-  virtual std::vector<const Parameter*> marks() const { return {}; }
+  // The parameters that losses() passes to Context::start_gradient_bucket, in backward's order.
+  virtual std::vector<const Parameter*> gradient_bucket_starts() const { return {}; }
 
  protected:
   Model(Backend& backend, const Architecture& a, Codec source, Codec target,
@@ -78,7 +79,7 @@ class Model {
   ParameterStore store_;
 };
 
-// Of the architecture's type.
+// Makes a translation model, a tagger or a language model, as `a` says.
 std::unique_ptr<Model> declare_model(Backend& backend, const Architecture& a, const Codec& source,
                                      const Codec& target, const TrainingTraits& traits = {});
 

@@ -1,7 +1,6 @@
 // onmt-model average.
 #include <algorithm>
 
-#include "onmt/models/model_copy.h"
 #include "onmt/models/model_tools.h"
 #include "onmt/models/parameter_io.h"
 #include "onmt/models/weight_sample.h"
@@ -9,7 +8,7 @@
 namespace onmt {
 namespace {
 
-// The first and last epochs of a run have about 0.65, and runs with different seeds have 0.
+// The cosine of a run's first and last weights is about 0.65. Between different seeds it is 0.
 constexpr double kMinCosine = 0.5;
 
 // Fine-tuning may have added tokens, so a vocabulary may be the start of another.
@@ -34,7 +33,7 @@ void check_alike(const ModelFile& largest, const ModelFile& other) {
   }
 }
 
-// Each model must be near the first, or near one that is, and so on.
+// Every model must be linked to the first by a chain of models with similar weights.
 void check_related(std::span<const ModelFile> files) {
   const std::vector<WeightSample> samples(files.begin(), files.end());
   std::vector<std::size_t> related = {0};
@@ -52,7 +51,7 @@ void check_related(std::span<const ModelFile> files) {
           files[0].archive().path(), files[i].archive().path(), samples[0].cosine(samples[i]));
 }
 
-// A token that only some models have gets the mean of those.
+// The row of a token that only some models have is the mean over those models.
 void write_mean(std::span<const ModelFile> files, std::span<const double> weights,
                 const std::string& name, std::size_t size, const ArchiveWriter::Sink& sink) {
   constexpr std::size_t kPiece = 1 << 20;
@@ -85,7 +84,7 @@ void AverageModelsOptions::describe(OptionSet& v) {
       .common();
   v("allow_unrelated", allow_unrelated,
     "Average models although their weights have little in common.");
-  output.describe(v, "Where their mean goes.");
+  output.describe(v, "Where the averaged model goes.");
 }
 
 void average_models(const AverageModelsOptions& options) {

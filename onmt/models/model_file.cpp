@@ -26,8 +26,8 @@ constexpr std::array<TypeNames, 3> kTypes = {{{"seq2seq", "a translation model",
                                               {"seqtagger", "a tagger", "onmt-tag"},
                                               {"lm", "a language model", "onmt-lm"}}};
 
-// A MarianMT folder, or either of PyTorch's containers. No header of ours is so long as to start
-// so.
+// Recognises a MarianMT folder and both of PyTorch's file formats. Our own files start with the
+// length of their header, which is never as large as those magic numbers.
 void refuse_unimported(const std::string& name) {
   std::error_code ignored;
   std::string start(4, '\0');
@@ -128,20 +128,23 @@ std::unique_ptr<Model> ModelFile::load(Backend& backend, Quantization quantizati
     return model;
   }
 
-  const auto lender =
-      std::make_shared<std::pair<Archive, std::vector<Buffer>>>(archive_, std::vector<Buffer>());
-  store.borrow(lender, [&](const Parameter& p) -> ParameterStore::Loan {
+  struct Storage {
+    Archive archive;
+    std::vector<Buffer> copies;
+  };
+  const auto storage = std::make_shared<Storage>(Storage{archive_, {}});
+  store.borrow(storage, [&](const Parameter& p) -> ParameterStore::BorrowedValues {
     if (p.rows() == 1 && !is_int8()) {
       // Read in place, a bias would keep the file's pages around it in memory.
       const std::span<const float> stored = archive_.array<float>(p.name());
-      auto* copy = lender->second.emplace_back(backend, stored.size_bytes()).data<float>();
+      auto* copy = storage->copies.emplace_back(backend, stored.size_bytes()).data<float>();
       std::ranges::copy(stored, copy);
       archive_.release(p.name());
       return {copy};
     }
     if (!wants_int8 || !is_quantizable(p)) return {archive_.array<float>(p.name()).data()};
     if (is_int8()) return {stored_int8(archive_, p).data, DType::int8};
-    auto* memory = lender->second.emplace_back(backend, p.int8().bytes()).data<std::int8_t>();
+    auto* memory = storage->copies.emplace_back(backend, p.int8().bytes()).data<std::int8_t>();
     quantize_stored(archive_, p, 0, {memory, p.rows(), p.cols()});
     return {memory, DType::int8};
   });

@@ -11,7 +11,7 @@
 namespace onmt {
 
 inline constexpr ArchiveFormat kModelFormat = {"onmt-model", 1, "model", "onmt-train"};
-// Only files that need it have this version, so that earlier releases open all others.
+// Only quantised files get version 2, so that earlier releases accept the version of all others.
 inline constexpr ArchiveFormat kInt8ModelFormat = {"onmt-model", 2, "model", "onmt-train"};
 
 enum class Quantization { none, int8 };
@@ -35,17 +35,17 @@ class ModelFile {
 
   bool is_int8() const { return archive_.has_metadata("quantization"); }
 
-  // Refuses a file whose arrays do not fit its options, without allocating what those describe.
+  // Refuses a file whose arrays do not fit its architecture. No weights are allocated.
   void check() const;
 
   // For inference only: the CPU reads the weights where they lie in the file. Nothing in the model
   // changes afterwards, so the back ends of several CPU threads can share it.
   std::unique_ptr<Model> load(Backend& backend,
                               Quantization quantization = Quantization::none) const;
-  // Its parameters have their shapes, and no memory.
+  // Returns a model whose parameters have shapes but no memory.
   std::unique_ptr<Model> declare(Backend& backend) const;
 
-  // Both refuse a model of another type, and name its program.
+  // Both functions refuse a model of another type, and name the program that runs that type.
   void expect_type(ModelType type) const;
   template <class Kind>
   std::unique_ptr<Kind> load_as(Backend& backend,

@@ -1,9 +1,7 @@
 // onmt-model info.
 #include "onmt/base/log.h"
 #include "onmt/base/unicode.h"
-#include "onmt/models/model_file.h"
 #include "onmt/models/model_tools.h"
-#include "onmt/models/shortlist.h"
 
 namespace onmt {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "onmt/base/error.h"
 #include "onmt/base/option_conflict.h"
 
 namespace onmt {
@@ -31,7 +30,7 @@ void Architecture::describe(OptionSet& v) {
                        {"lm", ModelType::lm}})
       .common();
   v("encoder_type", encoder_type,
-    "Recurrent: forward; both ways; both ways, merged after each layer; or that, as a pyramid.",
+    "The encoder: recurrent, bidirectional, deep bidirectional, pyramidal, or a Transformer.",
     Choices<EncoderType>{{"rnn", EncoderType::rnn},
                          {"brnn", EncoderType::brnn},
                          {"dbrnn", EncoderType::dbrnn},
@@ -69,19 +68,22 @@ void Architecture::describe_sizes(OptionSet& v) {
       .needs("-word_vec_size 0, in a model with a decoder",
              [this] { return has_decoder() && word_vec_size == 0; });
   v("feat_merge", feat_merge,
-    "Join the embeddings of a word's features, or add them. The result follows the word's.",
+    "Concatenate or add a word's feature embeddings. The result is appended to the word's "
+    "embedding.",
     Choices<Embedding::Merge>{{"concat", Embedding::Merge::concat},
                               {"sum", Embedding::Merge::sum}});
   const auto joins = [this] { return feat_merge == Embedding::Merge::concat; };
   v("feat_vec_exponent", feat_vec_exponent,
-    "A feature of N values gets N to this power as its size.", between(0, 1))
+    "A feature with N values gets an embedding of size N to this power.", between(0, 1))
       .needs("-feat_merge concat", joins);
-  v("src_feat_vec_sizes", src_feat_vec_sizes, "Or these sizes, on the source side.",
+  v("src_feat_vec_sizes", src_feat_vec_sizes, "Sizes of the source features' embeddings.",
     between(1, kMaxSize))
       .needs("-feat_merge concat", joins);
-  v("tgt_feat_vec_sizes", tgt_feat_vec_sizes, "The same for the target.", between(1, kMaxSize))
+  v("tgt_feat_vec_sizes", tgt_feat_vec_sizes, "Sizes of the target features' embeddings.",
+    between(1, kMaxSize))
       .needs("-feat_merge concat", joins);
-  v("feat_vec_size", feat_vec_size, "The size of features that are added.", between(1, kMaxSize))
+  v("feat_vec_size", feat_vec_size, "Size of each feature embedding, when they are added.",
+    between(1, kMaxSize))
       .needs("-feat_merge sum", [=] { return !joins(); });
   v("share_embeddings", share_embeddings,
     "One embedding table for both sides. The data must be prepared with -share_vocab.")
@@ -103,18 +105,20 @@ void Architecture::describe_recurrent(OptionSet& v) {
   constexpr const char* kReadsSource = "-model_type seq2seq and -decoder_type rnn";
 
   v.group("Recurrent layers");
-  v("rnn_type", rnn_type, "The cell. ReLU and tanh are plain recurrences.",
+  v("rnn_type", rnn_type, "The recurrent cell. ReLU and tanh are plain recurrences.",
     Choices<CellType>{{"LSTM", CellType::lstm},
                       {"GRU", CellType::gru},
                       {"ReLU", CellType::relu},
                       {"tanh", CellType::tanh}})
       .needs("a recurrent encoder or decoder", [this] { return has_rnn(); });
-  v("brnn_merge", brnn_merge, "Add the directions, or join two of half the width.", merges)
+  v("brnn_merge", brnn_merge,
+    "Add the encoder's two directions, or concatenate them at half the width each.", merges)
       .needs("-encoder_type brnn, dbrnn or pdbrnn", [this] { return is_bidirectional(); });
-  v("pdbrnn_reduction", pdbrnn_reduction, "Neighbours that become one, after each layer.",
-    between(2, 64))
+  v("pdbrnn_reduction", pdbrnn_reduction,
+    "Neighbouring positions that a pyramidal encoder merges after each layer.", between(2, 64))
       .needs(kPyramid, is_pyramid);
-  v("pdbrnn_merge", pdbrnn_merge, "Add those neighbours, or join them.", merges)
+  v("pdbrnn_merge", pdbrnn_merge,
+    "Add or concatenate the positions that a pyramidal encoder merges.", merges)
       .needs(kPyramid, is_pyramid);
   v("bridge", bridge, "How the encoder's last state becomes the decoder's first.",
     Choices<Bridge::Kind>{{"copy", Bridge::Kind::copy},
@@ -134,7 +138,7 @@ void Architecture::describe_recurrent(OptionSet& v) {
              [=, this] { return reads_source() && attention == AttentionType::global; });
   v("input_feed", input_feed, "Feed each step's output to the next step.")
       .needs(kReadsSource, reads_source);
-  v("residual", residual, "Add each layer's input to what it passes up.")
+  v("residual", residual, "Add each recurrent layer's input to its output.")
       .needs("three recurrent layers, or two whose input is as wide as their state", [this] {
         if (!has_encoder())
           return has_rnn() && (decoder_layers() > 1 || target_vector_size() == rnn_size);
@@ -167,7 +171,8 @@ void Architecture::describe_transformer(OptionSet& v) {
                         {"gelu_tanh", Function::gelu_tanh},
                         {"silu", Function::silu}})
       .alias("pos_ffn_activation_fn");
-  add("gated_ff", t.ffn.is_gated, "Multiply that activation by a second projection, as in GEGLU.");
+  add("gated_ff", t.ffn.is_gated,
+      "Gate the feed-forward networks with a second projection, as in GEGLU.");
   add("linear_bias", t.linear.has_bias, "Give each projection a bias.");
   add("layer_norm", t.norm.kind, "Layer normalisation, or RMSNorm.",
       Choices<NormSpec::Kind>{{"standard", NormSpec::Kind::layer}, {"rms", NormSpec::Kind::rms}});
@@ -176,7 +181,7 @@ void Architecture::describe_transformer(OptionSet& v) {
       "Normalise each sublayer's input, or its sum with the residual.",
       Choices<NormSpec::Position>{{"pre", NormSpec::Position::pre},
                                   {"post", NormSpec::Position::post}});
-  add("embedding_norm", t.norm.on_embeddings, "Normalise the embeddings too.");
+  add("embedding_norm", t.norm.on_embeddings, "Normalise the embeddings before the first layer.");
   add("embedding_scale", t.embedding_scale,
       "Multiplies the embeddings; 0 takes the square root of their size.", at_least(0));
   add("score_scale", t.score_scale, "Multiplies attention scores; 0 takes 1 / sqrt(head size).",
@@ -186,7 +191,7 @@ void Architecture::describe_transformer(OptionSet& v) {
 
   PositionSpec& p = t.positions;
   const auto has_bias = [&p] { return p.kind == Kind::score_bias; };
-  v("position_encoding", p.kind, "How tokens know their place.",
+  v("position_encoding", p.kind, "How a Transformer encodes the positions of tokens.",
     Choices<Kind>{{"sinusoidal", Kind::sinusoidal},
                   {"sinusoidal_marian", Kind::sinusoidal_marian},
                   {"sinusoidal_fairseq", Kind::sinusoidal_fairseq},
@@ -196,18 +201,18 @@ void Architecture::describe_transformer(OptionSet& v) {
                   {"none", Kind::none}})
       .as_switch("sinusoidal", "none")
       .needs(kTransformer, [this, &p] { return has_transformer() || p.kind == Kind::none; });
-  v("max_pos", p.max_positions, "Positions that are learned. Later ones share the last.",
-    between(1, kMaxSize))
+  v("max_pos", p.max_positions,
+    "Number of learned positions. Later positions share the last vector.", between(1, kMaxSize))
       .needs("-position_encoding learned", [&p] { return p.kind == Kind::learned; });
   v("position_offset", p.offset, "The first token's position.", between(0, 1000))
       .needs("a Transformer with sinusoidal or learned positions", [=, this, &p] {
         return has_transformer() && !has_bias() && p.kind != Kind::rotary && p.kind != Kind::none;
       });
-  v("bias_buckets", p.buckets, "Ranges of distance that have a score bias of their own.",
+  v("bias_buckets", p.buckets, "Buckets of relative distance, each with a learned score bias.",
     between(4, 128))
       .needs("-position_encoding score_bias", has_bias);
-  v("bias_distance", p.max_distance, "Keys that are farther away share the last range.",
-    between(65, 4096))
+  v("bias_distance", p.max_distance,
+    "Distance beyond which all keys share the last bucket of the score bias.", between(65, 4096))
       .needs("-position_encoding score_bias", has_bias);
 }
 
@@ -216,13 +221,14 @@ void Architecture::describe_tagger(OptionSet& v) {
   const auto tags = [this] { return model_type == ModelType::seqtagger; };
 
   v.group("Taggers");
-  v("char_size", char_size, "Width of a vector from each word's spelling; 0 has none.",
+  v("char_size", char_size, "Size of each word's character-level embedding; 0 has none.",
     between(0, kMaxSize))
       .needs(kTagger, tags);
   v("loglikelihood", loglikelihood, "A softmax for each word, or a CRF over the sentence.",
     Choices<Likelihood>{{"word", Likelihood::word}, {"sentence", Likelihood::sentence}})
       .needs(kTagger, tags);
-  v("valid_spans", valid_spans, "Write I-X only after B-X or I-X. Semantic roles always are.")
+  v("valid_spans", valid_spans,
+    "Write I-X only after B-X or I-X. This is always on for semantic roles.")
       .needs(kTagger, tags);
 }
 

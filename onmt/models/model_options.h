@@ -11,12 +11,12 @@ namespace onmt {
 
 enum class ModelType { seq2seq, seqtagger, lm };
 
-// The shape of a model, fixed once it has weights.
+// The options that fix a model's shape. They cannot change once the model has weights.
 struct Architecture {
-  // The recurrent ones stand in the order of RnnEncoder::Kind.
+  // The recurrent types are in the order of RnnEncoder::Kind.
   enum class EncoderType { rnn, brnn, dbrnn, pdbrnn, transformer };
   enum class DecoderType { rnn, transformer };
-  enum class AttentionType { none = -1, global };  // Or a later place in kAttentionVariants.
+  enum class AttentionType { none = -1, global };  // An index into kAttentionVariants.
   enum class Likelihood { word, sentence };
 
   ModelType model_type = ModelType::seq2seq;
@@ -72,16 +72,16 @@ struct Architecture {
   Index decoder_layers() const { return dec_layers > 0 ? dec_layers : layers; }
   Index source_vector_size() const { return word_vec_size > 0 ? word_vec_size : src_word_vec_size; }
   Index target_vector_size() const { return word_vec_size > 0 ? word_vec_size : tgt_word_vec_size; }
-  // Of one direction.
+  // The hidden size of one direction of the encoder.
   Index encoder_units() const {
     return is_bidirectional() && brnn_merge == RnnEncoder::Merge::concat ? rnn_size / 2 : rnn_size;
   }
-  // The source tokens that one position of the encoder's output stands for.
+  // The number of source tokens that one position of the encoder's output covers.
   Index source_reduction() const;
-  // A Transformer has no states to pass on.
+  // A Transformer encoder has no final states to pass on.
   Bridge::Kind bridge_in_use() const { return has_rnn_encoder() ? bridge : Bridge::Kind::none; }
 
-  // With each size in one option, so that two spellings of a model compare equal.
+  // Puts each size in one option, so that two ways to describe the same model compare equal.
   Architecture canonical() const;
   bool operator==(const Architecture&) const = default;
 

@@ -1,25 +1,30 @@
+// How the commands of onmt-model write a new model file.
 #pragma once
 
 #include <filesystem>
 #include <string>
 
 #include "onmt/base/options.h"
-#include "onmt/io/archive.h"
+#include "onmt/models/model_file.h"
 
 namespace onmt {
 
-// Where a job that makes a model puts it.
+// The options that say where an onmt-model command writes its model.
 struct ModelOutput {
   std::string output_model;
   bool force = false;
 
   void describe(OptionSet& v, std::string_view help);
-  // If no file is named: the input's name, with a suffix.
+  // If no output is named, uses the input's name with `suffix` before the extension.
   ModelOutput or_beside(std::filesystem::path input, std::string_view suffix) const;
   // Refuses to replace a file unless forced.
   OutputFile open() const;
 };
 
+// Copies a model, without its training state and without the arrays that the caller will replace.
+// `file` must stay open until the copy is written.
+ArchiveWriter copy_of_model(const ModelFile& file,
+                            FunctionRef<bool(const std::string& array)> is_replaced);
 void save_model(const ArchiveWriter& archive, OutputFile& file);
 
 }  // namespace onmt

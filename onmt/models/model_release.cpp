@@ -1,5 +1,4 @@
 // onmt-model release: a copy of a model without what only training needs.
-#include "onmt/models/model_copy.h"
 #include "onmt/models/model_tools.h"
 
 namespace onmt {

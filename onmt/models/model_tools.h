@@ -1,4 +1,4 @@
-// The jobs of onmt-model that work on whole files.
+// The commands of onmt-model that inspect and convert model files.
 #pragma once
 
 #include <string>
@@ -7,6 +7,7 @@
 #include "onmt/base/options.h"
 #include "onmt/data/side.h"
 #include "onmt/models/model_output.h"
+#include "onmt/models/shortlist.h"
 #include "onmt/text/word_vectors.h"
 
 namespace onmt {
@@ -20,7 +21,7 @@ struct InfoOptions {
   void describe(OptionSet& v);
 };
 
-// YAML.
+// Returns YAML.
 std::string model_info(const InfoOptions& options);
 
 struct AverageModelsOptions {
@@ -53,5 +54,26 @@ struct ExportOptions {
 };
 
 void export_embeddings(const ExportOptions& options);
+
+struct QuantizeOptions {
+  std::string model;
+  ModelOutput output;
+
+  void describe(OptionSet& v);
+};
+
+void quantize_model(const QuantizeOptions& options);
+
+struct ShortlistOptions {
+  std::string model;
+  std::string data;
+  ModelOutput output;
+  Shortlist::Sizes sizes;
+  Index max_pairs = 1'000'000;
+
+  void describe(OptionSet& v);
+};
+
+void add_shortlist(const ShortlistOptions& options);
 
 }  // namespace onmt

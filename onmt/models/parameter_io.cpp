@@ -54,7 +54,7 @@ void check_parameter(const Archive& archive, const std::string& name, Floats wan
 
 void load_parameter(const Archive& archive, const std::string& name, Backend& backend, Floats to) {
   check_parameter(archive, name, to);
-  // In pieces, so that the file's pages and their copy are never both resident.
+  // Loads in chunks, so that the file's pages and their copy are never both in memory whole.
   const std::span<const float> values = archive.array<float>(name);
   const Index rows_at_once = ceil_div(1 << 22, to.cols);
   for (Index row = 0; row < to.rows; row += rows_at_once) {

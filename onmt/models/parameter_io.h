@@ -1,5 +1,5 @@
-// Weights, and buffers laid out like them, in archives: one array per parameter, named
-// `prefix` + its name. The flat layout is therefore free to change.
+// Saves and loads weights, and buffers laid out like the weights. An archive has one array per
+// parameter, named `prefix` + the parameter's name, so the flat layout is free to change.
 #pragma once
 
 #include <string>
@@ -13,10 +13,10 @@ namespace onmt {
 void store_parameters(ArchiveWriter& archive, const std::string& prefix,
                       const ParameterStore& store, const Buffer& flat);
 
-// For jobs that need the weights in fp32.
+// Throws if the model is quantised, for commands that need fp32 weights.
 void refuse_int8(const Archive& archive);
 
-// Refuses an array of another shape. It needs no memory, so it can come first.
+// Refuses an array whose shape differs from that of `wanted`, which needs no memory yet.
 void check_parameter(const Archive& archive, const std::string& name, Floats wanted);
 void load_parameter(const Archive& archive, const std::string& name, Backend& backend, Floats to);
 void load_parameters(const Archive& archive, const std::string& prefix, const ParameterStore& store,

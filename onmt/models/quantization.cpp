@@ -48,14 +48,15 @@ Int8Weight stored_int8(const Archive& archive, const Parameter& p) {
   return stored_matrix(archive, p.name(), p.rows(), p.cols());
 }
 
-std::vector<float> dequantized(const Archive& archive, const std::string& name, Index rows,
-                               Index cols) {
+std::span<const float> stored_floats(const Archive& archive, const std::string& name, Index rows,
+                                     Index cols, std::vector<float>& storage) {
+  if (!archive.holds<std::int8_t>(name)) return archive.array<float>(name);
   std::vector<std::int32_t> all(rows);
   std::iota(all.begin(), all.end(), 0);
-  std::vector<float> values(rows * cols);
+  storage.assign(rows * cols, 0);
   gather_rows(stored_matrix(archive, name, rows, cols), Ids{all.data(), rows, 1},
-              Floats{values.data(), rows, cols});
-  return values;
+              Floats{storage.data(), rows, cols});
+  return storage;
 }
 
 }  // namespace onmt

@@ -1,4 +1,4 @@
-// A model's matrices as int8, and in its file.
+// Quantises a model's matrices to int8, and reads and writes int8 arrays in model files.
 #pragma once
 
 #include "onmt/autograd/parameter.h"
@@ -6,20 +6,20 @@
 
 namespace onmt {
 
-// Biases, gains and single rows stay as they are.
+// Biases, gains and other single rows stay in fp32.
 bool is_quantizable(const Parameter& p);
 
-// Fills `to` from the fp32 rows that start at `first_row`, and lets go of the file's pages.
+// Fills `to` from the fp32 rows that start at `first_row`, and releases the file's pages.
 void quantize_stored(const Archive& archive, const Parameter& p, Index first_row, Int8Weight to);
 
 // Quantises as the archive is written; `from` and `p` must last until then.
 void add_quantized(ArchiveWriter& archive, const Archive& from, const Parameter& p);
 
-// Refuses an array of another shape.
+// The int8 array of `p`, in the file's mapping. Refuses an array of another shape.
 Int8Weight stored_int8(const Archive& archive, const Parameter& p);
 
-// The stored int8 matrix of that name and shape, as floats.
-std::vector<float> dequantized(const Archive& archive, const std::string& name, Index rows,
-                               Index cols);
+// The stored matrix `name` as floats. An int8 matrix is dequantised into `storage`.
+std::span<const float> stored_floats(const Archive& archive, const std::string& name, Index rows,
+                                     Index cols, std::vector<float>& storage);
 
 }  // namespace onmt

@@ -9,7 +9,7 @@ namespace onmt {
 
 struct PairScore {
   double log_prob = 0;
-  Index tokens = 0;  // With any </s>.
+  Index tokens = 0;  // Including </s>, if the model predicts one.
   Index correct = 0;
 };
 

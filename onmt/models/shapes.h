@@ -1,4 +1,4 @@
-// From options to what the layers are built with, for either side.
+// Turns a model's options into the sizes and settings that its layers are built with.
 #pragma once
 
 #include "onmt/layers/transformer_layer.h"
@@ -12,7 +12,7 @@ RnnShape rnn_shape(const Architecture& a, const TrainingTraits& traits, Index la
 TransformerShape transformer_shape(const Architecture& a, const TrainingTraits& traits,
                                    Index layers, Index input_size);
 
-// `sizes` are those that the user gave, if any.
+// `sizes` are the feature embedding sizes that the user gave, if any.
 std::vector<Embedding::Feature> feature_shapes(const Codec& codec, const Architecture& a,
                                                const std::vector<Index>& sizes);
 

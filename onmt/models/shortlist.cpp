@@ -47,8 +47,8 @@ Shortlist Shortlist::learn(std::span<const TokenPair> pairs, const Codec& source
       if (is_rare(entry.word) && taken++ < sizes.translations)
         list.translations_.push_back(entry.word);
     // Names and numbers are copied, also where the training text never did that.
-    const TokenId twin = target.vocabulary().id(source.vocabulary().token(word));
-    if (is_rare(twin)) list.translations_.push_back(twin);
+    const TokenId same_token = target.vocabulary().id(source.vocabulary().token(word));
+    if (is_rare(same_token)) list.translations_.push_back(same_token);
     list.offsets_.push_back(std::ssize(list.translations_));
   }
   return list;

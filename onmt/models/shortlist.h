@@ -17,26 +17,26 @@ class Shortlist {
 
   struct Sizes {
     Index frequent_words = 512;
-    Index translations = 30;  // Of each source word.
+    Index translations = 30;  // Kept for each source word.
   };
 
-  // By IBM model 1 (Brown et al., 1993).
+  // Learns the translations with IBM model 1 (Brown et al., 1993).
   static Shortlist learn(std::span<const TokenPair> pairs, const Codec& source, const Codec& target,
                          const Sizes& sizes);
 
   static bool is_in(const Archive& archive) { return archive.contains("shortlist.frequent"); }
   static Shortlist load(const Archive& archive, const Codec& source, const Codec& target);
-  // Does not copy: it must last until the archive is written.
+  // Copies nothing, so the shortlist must outlive the writing of the archive.
   void store(ArchiveWriter& archive) const;
 
-  // Ascending, and starting with all special tokens: each of those is at its own id.
+  // Ascending. All special tokens come first, so the index of each equals its id.
   const std::vector<TokenId>& frequent() const { return frequent_; }
-  // The translations of `source`, and `needed`, less the frequent words. Ascending.
+  // The translations of `source` and the `needed` words, without the frequent words. Ascending.
   std::vector<TokenId> more_for(std::span<const TokenId> source, std::vector<TokenId> needed) const;
 
  private:
   std::vector<TokenId> frequent_;
-  std::vector<Index> offsets_;  // By source word, into translations_.
+  std::vector<Index> offsets_;  // Each source word's start in translations_.
   std::vector<TokenId> translations_;
 };
 

@@ -4,15 +4,15 @@
 #include <array>
 
 #include "onmt/base/random.h"
-#include "onmt/base/unicode.h"
 #include "onmt/layers/transformer.h"
 #include "onmt/models/shapes.h"
 #include "onmt/ops/rows.h"
+#include "onmt/text/fields.h"
 
 namespace onmt {
 namespace {
 
-constexpr std::uint64_t kWordDropoutStream = 2;  // After those of dropout and of subwords.
+constexpr std::uint64_t kWordDropoutStream = 2;  // Streams 0 and 1 are dropout's and subwords'.
 
 std::unique_ptr<Encoder> declare_encoder(ParameterStore& store, const Architecture& a,
                                          const TrainingTraits& traits, Index input_size) {
@@ -26,14 +26,12 @@ std::unique_ptr<Encoder> declare_encoder(ParameterStore& store, const Architectu
 }
 
 std::vector<std::string_view> surface_forms_by_row(std::span<const TokenPair> pairs,
-                                                   const Sequences& places) {
-  std::vector<std::string_view> rows(places.layout.rows());
+                                                   const Sequences& sequences) {
+  std::vector<std::string_view> rows(sequences.layout.rows());
   for (Index s = 0; s < std::ssize(pairs); ++s) {
-    std::vector<std::string_view> words;
-    for_each_part(pairs[s].surface_form, ' ',
-                  [&](std::string_view word) { words.push_back(word); });
-    require(words.size() == pairs[s].source.size(), "the words lack their spelling");
-    for (Index t = 0; t < std::ssize(words); ++t) rows[places.row(s, t)] = words[t];
+    const std::vector<std::string_view> words = split_at(pairs[s].surface_form, ' ');
+    require(words.size() == pairs[s].source.size(), "the words lack their surface forms");
+    for (Index t = 0; t < std::ssize(words); ++t) rows[sequences.row(s, t)] = words[t];
   }
   return rows;
 }
@@ -67,8 +65,8 @@ SourceNetwork::SourceNetwork(ParameterStore& store, const Architecture& a,
   if (embedding_) encoder_->suggest_range(embedding_->words());
 }
 
-std::vector<TokenId> SourceNetwork::expect(Backend& backend,
-                                           std::span<const TokenPair> pairs) const {
+std::vector<TokenId> SourceNetwork::select_embedding_rows(Backend& backend,
+                                                          std::span<const TokenPair> pairs) const {
   if (!embedding_) return {};
   embedding_->select_features(backend);
   std::vector<TokenId> ids(word_dropout_ > 0 ? 1 : 0, kUnknown);
@@ -80,36 +78,36 @@ std::vector<TokenId> SourceNetwork::expect(Backend& backend,
 }
 
 SourceInput SourceNetwork::prepare(Context& ctx, std::span<const TokenPair> pairs) const {
-  std::vector<Extent> extents;
+  std::vector<SentenceInfo> infos;
   for (const TokenPair& pair : pairs)
-    extents.push_back({std::ssize(pair.source) + (appends_end_ ? 1 : 0), pair.noise_seed});
-  SourceInput source{encoder_->prepare(ctx, extents)};
-  const Sequences& places = source.levels[0];
+    infos.push_back({std::ssize(pair.source) + (appends_end_ ? 1 : 0), pair.noise_seed});
+  SourceInput source{encoder_->prepare(ctx, infos)};
+  const Sequences& sequences = source.levels[0];
   if (embedding_)
-    source.words = prepare_words(ctx, pairs, places);
+    source.words = prepare_words(ctx, pairs, sequences);
   else
-    source.frames = prepare_frames(ctx, pairs, places);
+    source.frames = prepare_frames(ctx, pairs, sequences);
   if (char_encoder_)
-    source.characters = char_encoder_->prepare(ctx, surface_forms_by_row(pairs, places));
+    source.characters = char_encoder_->prepare(ctx, surface_forms_by_row(pairs, sequences));
   return source;
 }
 
 std::vector<Lookup> SourceNetwork::prepare_words(Context& ctx, std::span<const TokenPair> pairs,
-                                                 const Sequences& places) const {
+                                                 const Sequences& sequences) const {
   const Index count = embedding_->features();
-  std::vector<TokenId> words(places.layout.rows(), kNoRow);
-  std::vector<TokenId> features(places.layout.rows() * count, kNoRow);
+  std::vector<TokenId> words(sequences.layout.rows(), kNoRow);
+  std::vector<TokenId> features(sequences.layout.rows() * count, kNoRow);
   for (Index s = 0; s < std::ssize(pairs); ++s) {
     Random noise(pairs[s].noise_seed, kWordDropoutStream);
     for (Index t = 0; t < std::ssize(pairs[s].source); ++t) {
-      const Index row = places.row(s, t);
+      const Index row = sequences.row(s, t);
       const bool is_dropped = ctx.is_training() && noise.uniform(0, 1) < word_dropout_;
       words[row] = is_dropped ? kUnknown : pairs[s].source[t];
       std::copy_n(pairs[s].source_features.begin() + t * count, count,
                   features.begin() + row * count);
     }
     if (!appends_end_) continue;
-    const Index row = places.row(s, std::ssize(pairs[s].source));
+    const Index row = sequences.row(s, std::ssize(pairs[s].source));
     words[row] = kEnd;
     std::fill_n(features.begin() + row * count, count, kEnd);
   }
@@ -117,16 +115,16 @@ std::vector<Lookup> SourceNetwork::prepare_words(Context& ctx, std::span<const T
 }
 
 Floats SourceNetwork::prepare_frames(Context& ctx, std::span<const TokenPair> pairs,
-                                     const Sequences& places) const {
-  std::vector<float> frames(places.layout.rows() * frame_size_);
+                                     const Sequences& sequences) const {
+  std::vector<float> frames(sequences.layout.rows() * frame_size_);
   for (Index s = 0; s < std::ssize(pairs); ++s) {
     const TokenPair& pair = pairs[s];
     require(pair.frames.size() == pair.source.size() * frame_size_, "a source lacks its frames");
     for (Index t = 0; t < std::ssize(pair.source); ++t)
       std::copy_n(pair.frames.begin() + t * frame_size_, frame_size_,
-                  frames.begin() + places.row(s, t) * frame_size_);
+                  frames.begin() + sequences.row(s, t) * frame_size_);
   }
-  return {ctx.upload_row(frames).data, places.layout.rows(), frame_size_};
+  return {ctx.upload_row(frames).data, sequences.layout.rows(), frame_size_};
 }
 
 Var SourceNetwork::embed(Context& ctx, const SourceInput& source) const {

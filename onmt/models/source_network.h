@@ -17,9 +17,9 @@ struct SourceInput {
   CharEncoderInput characters;
 };
 
-// The source's side of a translation model or a tagger: each token's vector, and an encoder. The
-// vector is a frame of the data, or else embeddings of the word, its features and its spelling.
-// It reads only the source of a pair.
+// The source side of a translation model or a tagger: input vectors and an encoder. A token's
+// vector is a frame from the data (such as audio features), or else the embeddings of the word, its
+// features and its characters.
 class SourceNetwork {
  public:
   // `shared_words` is the target's table, or null.
@@ -29,8 +29,10 @@ class SourceNetwork {
   const Parameter* words() const { return embedding_ ? &embedding_->words() : nullptr; }
   const Encoder& encoder() const { return *encoder_; }
 
-  // Selects the rows that training on these will use. Those of a shared table are returned instead.
-  std::vector<TokenId> expect(Backend& backend, std::span<const TokenPair> pairs) const;
+  // Selects the embedding rows that get gradients. The ids for a shared table are returned instead,
+  // for the target side to select.
+  std::vector<TokenId> select_embedding_rows(Backend& backend,
+                                             std::span<const TokenPair> pairs) const;
 
   // No source may be empty. With -src_eos, each takes one more position than it has tokens.
   SourceInput prepare(Context& ctx, std::span<const TokenPair> pairs) const;
@@ -41,9 +43,9 @@ class SourceNetwork {
 
  private:
   std::vector<Lookup> prepare_words(Context& ctx, std::span<const TokenPair> pairs,
-                                    const Sequences& places) const;
+                                    const Sequences& sequences) const;
   Floats prepare_frames(Context& ctx, std::span<const TokenPair> pairs,
-                        const Sequences& places) const;
+                        const Sequences& sequences) const;
 
   Index frame_size_;
   bool shares_words_;
@@ -55,7 +57,7 @@ class SourceNetwork {
   std::unique_ptr<Encoder> encoder_;
 };
 
-// Ascending.
+// Sorts the ids and removes duplicates.
 std::vector<TokenId> distinct(std::vector<TokenId> ids);
 
 }  // namespace onmt

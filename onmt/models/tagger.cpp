@@ -27,12 +27,12 @@ Tagger::Tagger(Backend& backend, const Architecture& a, const Codec& source, con
 void Tagger::prepare_sorted(Context& ctx, std::span<const TokenPair> pairs,
                             PairBatch& batch) const {
   batch.source = source_.prepare(ctx, pairs);
-  const Sequences& places = batch.source.levels[0];
-  std::vector<TokenId> tags(places.layout.rows(), kNoRow);
+  const Sequences& sequences = batch.source.levels[0];
+  std::vector<TokenId> tags(sequences.layout.rows(), kNoRow);
   for (Index s = 0; s < std::ssize(pairs); ++s) {
     require(pairs[s].target.size() == pairs[s].source.size(), "a token lacks its tag");
     for (Index t = 0; t < std::ssize(pairs[s].target); ++t)
-      tags[places.row(s, t)] = pairs[s].target[t];
+      tags[sequences.row(s, t)] = pairs[s].target[t];
   }
   batch.expected = {generator_.prepare(ctx, std::move(tags))};
 }
@@ -42,24 +42,24 @@ Var Tagger::read(Context& ctx, const SourceInput& source) const {
 }
 
 Losses Tagger::losses(Context& ctx, const PairBatch& batch) const {
-  const Sequences& places = batch.source.levels[0];
+  const Sequences& sequences = batch.source.levels[0];
   const Generator::Targets tags = batch.expected[0];
   if (transitions_ != nullptr)
-    return {crf_loss(ctx, scores(ctx, batch.source), *transitions_, places.table, tags.words)};
+    return {crf_loss(ctx, scores(ctx, batch.source), *transitions_, sequences.table, tags.words)};
   if (truncation_ == 0) return {generator_.loss(ctx, read(ctx, batch.source), tags, {})};
 
-  const auto loss_of_piece = [=, this, x = source_.embed(ctx, batch.source),
-                              keys = places.noise_keys](Context& inner, const Piece& piece,
-                                                        std::vector<Var>& carried) {
+  const auto loss_of_window = [=, this, x = source_.embed(ctx, batch.source),
+                               keys = sequences.noise_keys](Context& inner, const Window& window,
+                                                            std::vector<Var>& carried) {
     std::vector<RnnState> states = as_rnn_states(carried);
     const Encoded encoded = source_.encoder().forward_only()->run(
-        inner, piece.of(x),
-        {.layout = piece.layout, .noise_keys = piece.of(keys), .states = &states});
+        inner, window.of(x),
+        {.layout = window.layout, .noise_keys = window.of(keys), .states = &states});
     carried = flattened(states);
-    const Var output = dropout_(inner, encoded.outputs, piece.of(keys));
-    return Losses{generator_.loss(inner, output, piece.of(tags), {})};
+    const Var output = dropout_(inner, encoded.outputs, window.of(keys));
+    return Losses{generator_.loss(inner, output, window.of(tags), {})};
   };
-  return truncated_loss(ctx, places.layout, truncation_, 1, loss_of_piece);
+  return truncated_loss(ctx, sequences.layout, truncation_, 1, loss_of_window);
 }
 
 }  // namespace onmt

@@ -4,8 +4,8 @@
 
 namespace onmt {
 
-// An encoder, and a score for each tag of each token: under a softmax, or in a CRF. A pair's target
-// is its tags.
+// A sequence tagger: an encoder that scores every tag for each token, under a softmax or a CRF. The
+// target of a pair is its tags.
 class Tagger : public Model {
  public:
   static constexpr ModelType kType = ModelType::seqtagger;
@@ -14,13 +14,15 @@ class Tagger : public Model {
          const TrainingTraits& traits = {});
 
   const SourceNetwork& source() const { return source_; }
-  // As CrfLoss takes them; null without a CRF.
+  // The transition scores, in CrfLoss's layout; null without a CRF.
   const Parameter* transitions() const { return transitions_; }
 
   const Parameter* source_embedding() const override { return source_.words(); }
   const Generator& generator() const override { return generator_; }
 
-  void expect(std::span<const TokenPair> pairs) const override { source_.expect(backend(), pairs); }
+  void select_embedding_rows(std::span<const TokenPair> pairs) const override {
+    source_.select_embedding_rows(backend(), pairs);
+  }
   std::vector<std::string> loss_names() const override { return {"tags"}; }
   Losses losses(Context& ctx, const PairBatch& batch) const override;
 

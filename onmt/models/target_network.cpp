@@ -11,7 +11,7 @@
 namespace onmt {
 namespace {
 
-// A softmax over all words gives every row a gradient.
+// A full softmax gives every row a gradient, so only a sampled softmax has a table as its weight.
 const Parameter& declare_output_weight(ParameterStore& store, const char* name, Index words,
                                        Index size, const TrainingTraits& traits) {
   return traits.sample_vocab > 0 ? store.table(name, words, size) : store.weight(name, words, size);
@@ -22,14 +22,14 @@ std::unique_ptr<Decoder> declare_decoder(ParameterStore& store, const Architectu
   if (!a.has_rnn_decoder())
     return std::make_unique<TransformerDecoder>(
         store, transformer_shape(a, traits, a.decoder_layers(), input_size), a.has_encoder());
-  const RnnShape shape = rnn_shape(a, traits, a.decoder_layers(), input_size);
+  RnnShape shape = rnn_shape(a, traits, a.decoder_layers(), input_size);
   if (!a.has_encoder()) return std::make_unique<SourcelessRnnDecoder>(store, shape);
+  shape.has_side_input = a.input_feed;
   const AttentionVariant* attention =
       a.has_attention() ? &kAttentionVariants[int(a.attention)].get() : nullptr;
   return std::make_unique<RnnDecoder>(
       store, shape,
-      RnnDecoder::Options{a.bridge_in_use(), a.encoder_layers(), a.input_feed, attention,
-                          a.global_attention});
+      RnnDecoder::Options{a.bridge_in_use(), a.encoder_layers(), attention, a.global_attention});
 }
 
 Ids upload_rows_by_source(Context& ctx, std::span<const std::int32_t> sentences) {
@@ -80,15 +80,16 @@ TargetNetwork::TargetNetwork(ParameterStore& store, const Architecture& a,
   }
 }
 
-// A tied output weight is an embedding too, and so is not final until the end. Tables travel then.
+// A tied weight still gets the embedding's gradient, and a sampled one is exchanged after backward,
+// so in those cases the result is the bias.
 const Parameter& TargetNetwork::first_output_parameter() const {
   const Generator& generator = generators_[0];
   const bool weight_waits = &generator.weight() == &words() || generator.has_candidates();
   return weight_waits ? generator.bias() : generator.weight();
 }
 
-void TargetNetwork::expect(Backend& backend, std::span<const TokenPair> pairs,
-                           std::vector<TokenId> ids) const {
+void TargetNetwork::select_embedding_rows(Backend& backend, std::span<const TokenPair> pairs,
+                                          std::vector<TokenId> ids) const {
   const Generator& generator = generators_[0];
   ids.push_back(kBegin);
   if (generator.has_candidates()) ids.push_back(kEnd);
@@ -100,29 +101,29 @@ void TargetNetwork::expect(Backend& backend, std::span<const TokenPair> pairs,
   ids = distinct(std::move(ids));
   words().select_rows(backend, ids);
   embedding_.select_features(backend);
-  // Last, since this widens the selection of a tied table.
+  // This comes last, since the candidates widen the selection of a tied table.
   if (generator.has_candidates()) generator.draw_candidates(backend, ids, seed);
 }
 
-// If features lag, a word's are expected at the step that reads it. Each step reads the features
-// that the last one expected, or <s>.
+// If features lag, a word's features are predicted one step after the word. Each step reads the
+// features that the previous step predicted, or <s>.
 void TargetNetwork::prepare(Context& ctx, std::span<const TokenPair> pairs,
                             PairBatch& batch) const {
-  std::vector<Extent> extents;
+  std::vector<SentenceInfo> infos;
   for (const TokenPair& pair : pairs)
-    extents.push_back({std::ssize(pair.target) + 1, pair.noise_seed});
-  Sequences places = arrange(ctx, extents, decoder_->has_variational_dropout());
-  decoder_->prepare(ctx, places, {});
+    infos.push_back({std::ssize(pair.target) + 1, pair.noise_seed});
+  Sequences sequences = arrange(ctx, infos, decoder_->has_variational_dropout());
+  decoder_->prepare(ctx, sequences, {});
 
   const Index count = embedding_.features();
-  std::vector<TokenId> read(places.layout.rows(), kNoRow);
-  std::vector<TokenId> read_features(places.layout.rows() * count, kNoRow);
+  std::vector<TokenId> read(sequences.layout.rows(), kNoRow);
+  std::vector<TokenId> read_features(sequences.layout.rows() * count, kNoRow);
   std::vector<TokenId> expected = read;
   std::vector<TokenId> expected_features = read_features;
   for (Index s = 0; s < std::ssize(pairs); ++s) {
     const std::span<const TokenId> ids = pairs[s].target;
     for (Index t = 0; t <= std::ssize(ids); ++t) {
-      const Index row = places.row(s, t);
+      const Index row = sequences.row(s, t);
       read[row] = t == 0 ? kBegin : ids[t - 1];
       expected[row] = t < std::ssize(ids) ? ids[t] : kEnd;
       const Index word = features_lag_ ? t - 1 : t;
@@ -134,10 +135,10 @@ void TargetNetwork::prepare(Context& ctx, std::span<const TokenPair> pairs,
     }
   }
 
-  std::vector<std::int32_t> sentences(places.layout.slots());
+  std::vector<std::int32_t> sentences(sequences.layout.slots());
   std::iota(sentences.begin(), sentences.end(), 0);
-  batch.target = {places, embedding_.prepare(ctx, read, read_features), ctx.upload(sentences),
-                  places.table};
+  batch.target = {sequences, embedding_.prepare(ctx, read, read_features), ctx.upload(sentences),
+                  sequences.table};
   batch.expected = {generators_[0].prepare(ctx, std::move(expected))};
   for (Index f = 0; f < count; ++f)
     batch.expected.push_back(

@@ -4,11 +4,11 @@
 
 namespace onmt {
 
-// The side of a translation or language model that writes: embeddings, a decoder and the output
-// layers. It reads <s> and the target, and predicts the target and </s>.
+// The target side of a translation or language model: embeddings, a decoder and the output layers.
+// It reads <s> and the target, and predicts the target and </s>.
 class TargetNetwork {
  public:
-  // Apart from the rest, since the source may share it.
+  // Declares the word embeddings before the rest, since the source side may share the table.
   static const Parameter& declare_words(ParameterStore& store, const Architecture& a,
                                         const TrainingTraits& traits, const Codec& codec);
 
@@ -17,13 +17,14 @@ class TargetNetwork {
 
   const Parameter& words() const { return embedding_.words(); }
   const Decoder& decoder() const { return *decoder_; }
-  // That of the words, then those of the features.
+  // The output layer for the words, and then one for each feature.
   const std::vector<Generator>& generators() const { return generators_; }
-  // From this one on, only the output layers use the dense parameters.
+  // The first parameter whose all-reduce can start once backward has passed the output layers.
   const Parameter& first_output_parameter() const;
 
-  // Selects the rows that training on these will use, and those of `ids`.
-  void expect(Backend& backend, std::span<const TokenPair> pairs, std::vector<TokenId> ids) const;
+  // Selects the embedding rows that get gradients: those of the pairs' targets, and `ids`.
+  void select_embedding_rows(Backend& backend, std::span<const TokenPair> pairs,
+                             std::vector<TokenId> ids) const;
   // The longest target comes first.
   void prepare(Context& ctx, std::span<const TokenPair> pairs, PairBatch& batch) const;
 

@@ -14,11 +14,12 @@ void TrainingTraits::describe(OptionSet& v) {
     "Variational keeps one mask for a whole sequence, and drops the recurrent state too.",
     Choices<DropoutType>{{"naive", DropoutType::naive}, {"variational", DropoutType::variational}})
       .needs("-dropout", [this] { return dropout > 0; });
-  v("dropout_words", dropout_words, "The chance that a source word is read as <unk>.", fraction());
+  v("dropout_words", dropout_words, "The probability that a source word is read as <unk>.",
+    fraction());
   v("attention_dropout", attention_dropout, "Dropout of a Transformer's attention weights.",
     fraction());
-  v("activation_dropout", activation_dropout, "Dropout inside its feed-forward networks.",
-    fraction());
+  v("activation_dropout", activation_dropout,
+    "Dropout inside a Transformer's feed-forward networks.", fraction());
   v("label_smoothing", label_smoothing, "Probability spread evenly over the vocabulary.",
     fraction());
 
@@ -33,12 +34,11 @@ void TrainingTraits::describe(OptionSet& v) {
 
   v.group("Large vocabularies");
   v("sampled_gradient", sampled_gradient,
-    "Send back only an unbiased sample of the logits' gradients that are smaller than this; 0 is "
-    "exact.",
+    "Backpropagate an unbiased sample of the logit gradients that are below this size; 0 is exact.",
     between(0, 0.5))
       .as_switch("0.004");
   v("sample_vocab", sample_vocab,
-    "Train the softmax on this many words an update: its own, and a sample; 0 takes all.",
+    "Words in each update's sampled softmax, including the update's targets; 0 takes all.",
     between(0, 1e9))
       .as_switch("8192");
 
@@ -49,7 +49,8 @@ void TrainingTraits::describe(OptionSet& v) {
     "Do not train the source embeddings, or the columns that were read from a file.", fixes)
       .as_switch("true")
       .alias("freeze_word_vecs_enc");
-  v("fix_word_vecs_dec", fix_word_vecs_dec, "The same for the target.", fixes)
+  v("fix_word_vecs_dec", fix_word_vecs_dec,
+    "Do not train the target embeddings, or the columns that were read from a file.", fixes)
       .as_switch("true")
       .alias("freeze_word_vecs_dec");
 

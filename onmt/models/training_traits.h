@@ -4,7 +4,7 @@
 
 namespace onmt {
 
-// What only training sees, and may change between runs.
+// The model's options that matter only in training, and may change between runs.
 struct TrainingTraits {
   enum class DropoutType { naive, variational };
   enum class Fix { none, all, pretrained };
@@ -24,8 +24,7 @@ struct TrainingTraits {
   Fix fix_word_vecs_enc = Fix::none;
   Fix fix_word_vecs_dec = Fix::none;
   std::vector<std::string> freeze;
-  // What the -fix_word_vecs options come to, once the files of vectors are known. They are no
-  // options.
+  // Not options: the columns that -fix_word_vecs_* freeze, set once the vector files are read.
   Index frozen_source_columns = 0;
   Index frozen_target_columns = 0;
 

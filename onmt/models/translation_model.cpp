@@ -14,8 +14,8 @@ TranslationModel::TranslationModel(Backend& backend, const Architecture& a, cons
         "-share_vocab, or set -share_embeddings false.");
 }
 
-void TranslationModel::expect(std::span<const TokenPair> pairs) const {
-  target_.expect(backend(), pairs, source_.expect(backend(), pairs));
+void TranslationModel::select_embedding_rows(std::span<const TokenPair> pairs) const {
+  target_.select_embedding_rows(backend(), pairs, source_.select_embedding_rows(backend(), pairs));
 }
 
 void TranslationModel::prepare_sorted(Context& ctx, std::span<const TokenPair> pairs,
@@ -26,18 +26,18 @@ void TranslationModel::prepare_sorted(Context& ctx, std::span<const TokenPair> p
 
 DecoderState TranslationModel::encode(Context& ctx, const SourceInput& source) const {
   const Encoded encoded = source_(ctx, source);
-  ctx.mark_first_use(target_.decoder().first_parameter());
+  ctx.start_gradient_bucket(target_.decoder().first_parameter());
   return target_.decoder().start(ctx, encoded, source.levels.back());
 }
 
 Losses TranslationModel::losses(Context& ctx, const PairBatch& batch) const {
   DecoderState state = encode(ctx, batch.source);
   const Var decoded = target_(ctx, batch.target, state).output;
-  ctx.mark_first_use(target_.first_output_parameter());
+  ctx.start_gradient_bucket(target_.first_output_parameter());
   return target_.losses(ctx, decoded, batch.expected, batch.target.sequences.noise_keys);
 }
 
-std::vector<const Parameter*> TranslationModel::marks() const {
+std::vector<const Parameter*> TranslationModel::gradient_bucket_starts() const {
   return {&target_.first_output_parameter(), &target_.decoder().first_parameter()};
 }
 

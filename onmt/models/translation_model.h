@@ -19,10 +19,10 @@ class TranslationModel : public Model {
   const Parameter* target_embedding() const override { return &target_words_; }
   const Generator& generator() const override { return target_.generators()[0]; }
 
-  void expect(std::span<const TokenPair> pairs) const override;
+  void select_embedding_rows(std::span<const TokenPair> pairs) const override;
   std::vector<std::string> loss_names() const override { return target_.loss_names(); }
   Losses losses(Context& ctx, const PairBatch& batch) const override;
-  std::vector<const Parameter*> marks() const override;
+  std::vector<const Parameter*> gradient_bucket_starts() const override;
 
   DecoderState encode(Context& ctx, const SourceInput& source) const;
 

@@ -33,7 +33,7 @@ void adopt_rows(Backend& backend, Floats to, std::span<const float> from, const 
                 const std::vector<std::vector<TokenId>>& earlier, Random random) {
   constexpr float kNoise = 0.01;
   const Index cols = to.cols;
-  // Without the byte pieces, which training has pushed far from all others.
+  // The mean leaves out byte-fallback tokens, which training has pushed far from all others.
   std::vector<double> sums(cols);
   Index counted = 0;
   for (TokenId id = 0; id < before.vocabulary().size(); ++id) {
@@ -68,6 +68,7 @@ Codec merged(const Codec& codec, const Vocabulary& more) {
 void adopt_weights(Model& model, const Archive& origin, Index seed) {
   ParameterStore& store = model.parameters();
   std::vector<const Parameter*> adopted;
+  std::vector<float> storage;
   const auto adopt_side = [&](const char* side, const Codec& codec,
                               std::initializer_list<const Parameter*> parameters) {
     const Codec before = Codec::load(origin, side);
@@ -84,11 +85,8 @@ void adopt_weights(Model& model, const Archive& origin, Index seed) {
     for (const Parameter* p : parameters) {
       if (p == nullptr) continue;
       const Floats rows = p->kind() == Parameter::Kind::bias ? p->value().as_column() : p->value();
-      const bool is_int8 = origin.holds<std::int8_t>(p->name());
-      const std::vector<float> widened =
-          is_int8 ? dequantized(origin, p->name(), before.vocabulary().size(), rows.cols)
-                  : std::vector<float>();
-      const std::span<const float> stored = is_int8 ? widened : origin.array<float>(p->name());
+      const auto stored =
+          stored_floats(origin, p->name(), before.vocabulary().size(), rows.cols, storage);
       if (std::ssize(stored) != before.vocabulary().size() * rows.cols)
         throw origin.damaged(fmt::format("'{}' does not fit its vocabulary", p->name()));
       adopt_rows(store.backend(), rows, stored, before, earlier, Random(seed, adopted.size()));
@@ -105,7 +103,8 @@ void adopt_weights(Model& model, const Archive& origin, Index seed) {
   for (const Parameter& p : store.parameters()) {
     if (std::ranges::count(adopted, &p) > 0) continue;
     if (origin.holds<std::int8_t>(p.name()))
-      upload(store.backend(), p.value(), dequantized(origin, p.name(), p.rows(), p.cols()));
+      upload(store.backend(), p.value(),
+             stored_floats(origin, p.name(), p.rows(), p.cols(), storage));
     else
       load_parameter(origin, p.name(), store.backend(), p.value());
   }

@@ -31,10 +31,8 @@ WeightSample::WeightSample(const ModelFile& file) {
   const Archive& archive = file.archive();
   const Index stride = (population_ / kSize) | 1;  // Odd, so that it does not stay in one column.
   for (const Parameter* p : matrices) {
-    const bool is_int8 = archive.holds<std::int8_t>(p->name());
-    const std::vector<float> widened =
-        is_int8 ? dequantized(archive, p->name(), p->rows(), p->cols()) : std::vector<float>();
-    const std::span<const float> all = is_int8 ? widened : archive.array<float>(p->name());
+    std::vector<float> storage;
+    const auto all = stored_floats(archive, p->name(), p->rows(), p->cols(), storage);
     for (Index i = 0; i < std::ssize(all); i += stride) values_.push_back(all[i]);
     archive.release(p->name());
   }

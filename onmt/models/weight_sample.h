@@ -6,13 +6,13 @@
 
 namespace onmt {
 
-// Weights from all over a model's matrices, at places that depend on the architecture alone. The
-// embeddings and the output layer are left out, since they change with the vocabulary.
+// A sample of a model's weights, for comparing models. The sampled indices depend only on the
+// architecture. Embeddings and the output layer are left out, as the vocabulary may change.
 class WeightSample {
  public:
   explicit WeightSample(const ModelFile& file);
 
-  // The number of weights that it stands for.
+  // The number of weights that the sample was drawn from.
   Index population() const { return population_; }
   double root_mean_square() const;
   // With a model of the same architecture: 1 for the same weights, about 0 for another seed's.

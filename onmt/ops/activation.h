@@ -4,7 +4,7 @@
 
 namespace onmt {
 
-// Nothing else may read x: the result takes over its gradient's memory, and its own if it can.
+// No other op may read x: the result reuses x's gradient, and x's value too where possible.
 inline Var activate(Context& ctx, Var x, Activation::Function function) {
   Activation args{function, x.value, x.value, x.grad};
   if (ctx.is_training() && !args.works_in_place()) args.output = ctx.scratch(x.rows(), x.cols());

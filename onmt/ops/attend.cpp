@@ -18,7 +18,7 @@ Attended attend(Context& ctx, Var query, const Memory& memory, Ids sentences,
       .weights = ctx.scratch(query.rows(), memory.longest),
       .summary = summary.value};
   ctx.backend().attention(forward);
-  ctx.show("attention", summary.value);
+  ctx.observe("attention", summary.value);
 
   const bool learns_vector = ctx.is_training() && score_vector != nullptr;
   const AttentionBackward backward{

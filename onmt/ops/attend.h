@@ -4,7 +4,7 @@
 
 namespace onmt {
 
-// The encoded source, sentence after sentence. All beams of a sentence share its rows.
+// The encoder's outputs, one sentence after another. All beams of a sentence share its rows.
 struct Memory {
   Var keys;
   Var values;
@@ -13,12 +13,12 @@ struct Memory {
 };
 
 struct Attended {
-  Var summary;     // [rows, size]
+  Var summary;     // The context vectors: [rows, size]
   Floats weights;  // [rows, longest]
 };
 
-// Row r of the query attends to sentences[r]; in training, no two rows to the same one. Scores are
-// dot products, or additive if there is a score vector.
+// A recurrent decoder's attention. Row r of the query attends to sentences[r]; in training, no two
+// rows may share a sentence. Scores are dot products, or additive if there is a score vector.
 Attended attend(Context& ctx, Var query, const Memory& memory, Ids sentences,
                 const Parameter* score_vector);
 

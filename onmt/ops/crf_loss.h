@@ -4,8 +4,8 @@
 
 namespace onmt {
 
-// The negative log-likelihood of each sentence's tags, spread over its tokens; see CrfLoss. Like
-// softmax_loss, it returns a row of results per token, which in training follow backward.
+// The negative log-likelihood of each sentence's tags, spread over its tokens; see CrfLoss. Returns
+// a row of results per token. In training the results are ready only after Context::backward().
 inline Floats crf_loss(Context& ctx, Var scores, const Parameter& transitions, Ids sentences,
                        Ids targets) {
   const Index tags = scores.cols();

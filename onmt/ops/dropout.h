@@ -6,17 +6,18 @@
 
 namespace onmt {
 
-// Inverted dropout at one place in a model. It does nothing outside training.
+// Inverted dropout at one site in a model. It does nothing outside training. A row's mask is a hash
+// of the site's name and the row's noise key, a random number that each token gets per update. So a
+// mask does not depend on the batch or the worker.
 class DropoutSite {
  public:
   DropoutSite() = default;
-  // Sites of different names draw independently.
   DropoutSite(std::string_view name, double rate);
 
-  // `keys` names each row's token in this update; equal keys drop the same columns.
+  // `keys` holds each row's noise key. Rows with equal keys lose the same columns.
   Var operator()(Context& ctx, Var x, Ids keys) const;
 
-  // For ops that apply it themselves.
+  // For ops that fuse dropout into their own kernel.
   std::uint32_t site() const { return site_; }
   float rate(const Context& ctx) const { return ctx.is_training() ? rate_ : 0; }
 

@@ -36,7 +36,7 @@ Var embed(Context& ctx, const Lookup& lookup) {
   else
     ctx.backend().move_rows(
         {.from = lookup.table->value(), .from_rows = lookup.ids, .to = out.value});
-  ctx.show(lookup.table->name(), out.value);
+  ctx.observe(lookup.table->name(), out.value);
   if (lookup.table->is_frozen()) return out;
   ctx.on_backward([lookup, out](Backend& backend) {
     const Index frozen = lookup.table->frozen_cols();

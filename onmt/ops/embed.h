@@ -15,7 +15,7 @@ struct Lookup {
   Ids gradient_rows;
 };
 
-// Checks the ids, among which kNoRow is padding. The shapes depend on the number of ids alone.
+// Checks and uploads the ids; kNoRow is padding. The shapes depend only on the number of ids.
 Lookup prepare_lookup(Context& ctx, const Parameter& table, std::span<const std::int32_t> ids);
 
 Var embed(Context& ctx, const Lookup& lookup);

@@ -16,7 +16,7 @@ void product_into(Context& ctx, Var out, Var x, const Parameter& weight, const P
                       .out = out.value,
                       .accumulate = accumulate,
                       .is_rectified = is_rectified});
-  ctx.show(weight.name(), out.value);
+  ctx.observe(weight.name(), out.value);
 
   ctx.defer_gradient(weight, bias, {.input = x.value, .output_grad = out.grad});
   if (!x.grad) return;

@@ -11,7 +11,7 @@ struct Epilogue {
   std::optional<Activation::Function> activation;
   DropoutSite dropout;
   Ids noise_keys;
-  Var residual;  // Optional. The result takes over its memory, so nothing may read it afterwards.
+  Var residual;  // Optional. The result reuses this memory, so no later op may read it.
 };
 
 // x * transpose(weight) + bias, and then the epilogue, which is fused with the product if possible.

@@ -32,7 +32,7 @@ struct Sequence {
   const Parameter* weight;
   Layout layout;
   Dropout dropout;
-  Var dropped;  // With dropout: what each row's step has read.
+  Var dropped;  // With dropout: the masked previous hidden state of each row.
 
   // The rows of h that go into step t.
   Floats before(Floats rows, Index t) const {
@@ -72,7 +72,7 @@ struct Sequence {
     }
   }
 
-  // Until the batch narrows, successive steps read successive rows, and so are one use.
+  // While no sequence ends, successive steps read successive rows, so one product covers them.
   void defer_gradient(Context& ctx) const {
     for (Index first = 1, t = 1; t < layout.steps(); ++t) {
       if (t + 1 < layout.steps() && layout.width(t) == layout.width(t - 1)) continue;
@@ -121,7 +121,7 @@ RnnState rnn_sequence(Context& ctx, const Recurrence& recurrence, Var gates, con
       .dropout = {.keys = options.noise_keys, .site = recurrence.dropout.site(), .rate = rate},
       .dropped = rate > 0 ? ctx.make(layout.rows(), recurrence.weight->cols()) : Var{}};
   sequence.forward(ctx.backend());
-  ctx.show(recurrence.weight->name(), sequence.cells.hidden);
+  ctx.observe(recurrence.weight->name(), sequence.cells.hidden);
   sequence.defer_gradient(ctx);
   ctx.on_backward([sequence](Backend& backend) { sequence.backward(backend); });
   return state_of(sequence.cells);

@@ -1,5 +1,6 @@
-// Both ops take gates from Context::make_overwritten: one buffer holds the input's share, then the
-// activations, then their gradient. tensor/recurrent.h says how it is laid out.
+// Recurrent cells, for one step or whole sequences. Both ops take `gates` from
+// Context::make_overwritten: the buffer holds the input projection, then the gates' activations,
+// then their gradient. tensor/recurrent.h gives the order of its columns.
 #pragma once
 
 #include "onmt/ops/dropout.h"
@@ -7,7 +8,7 @@
 
 namespace onmt {
 
-// Absent before the first step, where it stands for zeros.
+// A layer's state. Before the first step both parts are absent, which stands for zeros.
 struct RnnState {
   Var hidden;
   Var cell;  // Only an LSTM has one.
@@ -32,7 +33,7 @@ inline std::vector<RnnState> as_rnn_states(std::span<const Var> all) {
 struct Recurrence {
   CellType type;
   const Parameter* weight;  // [weight_blocks * hidden, hidden]
-  DropoutSite dropout;      // Of the state, on its way to that weight.
+  DropoutSite dropout;      // Applied to the hidden state before it is multiplied by `weight`.
   float gradient_clip = 0;
 };
 
@@ -41,11 +42,11 @@ RnnState rnn_cell(Context& ctx, const Recurrence& recurrence, Var gates, const R
 
 struct SequenceOptions {
   Ids noise_keys;
-  RnnState initial;          // It gets no gradient.
+  RnnState initial;          // No gradient flows into the initial state.
   bool reads_cells = false;  // If not, the result's cells have no gradient, which saves memory.
 };
 
-// The states after every token.
+// Runs one layer over whole sequences, and returns its state after every token.
 RnnState rnn_sequence(Context& ctx, const Recurrence& recurrence, Var gates, const Layout& layout,
                       const SequenceOptions& options = {});
 

@@ -3,7 +3,7 @@
 namespace onmt {
 namespace {
 
-// `how` gives all but the tensors. Backward is the same move in the other direction.
+// `how` gives the row lists and the scale. Backward is the same move in the other direction.
 void move(Context& ctx, Var out, Var x, MoveRows how) {
   how.from = x.value;
   how.to = out.value;

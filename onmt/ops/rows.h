@@ -1,4 +1,4 @@
-// Ops that only move numbers about.
+// Ops that copy, add and rearrange rows and columns.
 #pragma once
 
 #include <span>
@@ -13,10 +13,10 @@ Var gather(Context& ctx, Var x, Ids rows);
 Var scaled(Context& ctx, Var x, float factor);
 Var add(Context& ctx, Var a, Var b);
 
-// Side by side.
+// Joins the parts' columns.
 Var concatenate(Context& ctx, std::span<const Var> parts);
 
-// These write to `out` before anything has read it.
+// The next three ops write to `out`, which no op may have read yet.
 void copy_into(Context& ctx, Var out, Var x);
 // out[rows[r]] += x[r], or without a list row by row.
 void add_into(Context& ctx, Var out, Var x, Ids rows = {});

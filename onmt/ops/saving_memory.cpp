@@ -5,7 +5,7 @@
 namespace onmt {
 namespace {
 
-// `kept` has room for the first piece's, which are the most.
+// Copies states out of the inner context. The first window has the most rows, and sizes `kept`.
 void keep_states(Context& ctx, const std::vector<Var>& states, std::vector<Var>& kept) {
   kept.resize(states.size());
   for (std::size_t i = 0; i < states.size(); ++i) {
@@ -50,19 +50,19 @@ Var run_block(Context& ctx, Var x, bool is_recomputed, const std::function<Var(C
 }
 
 Losses truncated_loss(Context& ctx, const Layout& layout, Index steps, Index loss_count,
-                      const PieceLoss& loss) {
+                      const WindowLoss& loss) {
   Losses results(ctx.is_training() ? loss_count : 1);
   for (Floats& rows : results) rows = ctx.scratch(layout.rows(), SoftmaxLoss::kColumns);
   ctx.run_loss([=, &ctx](Backend& backend) {
     std::vector<Var> kept;
     for (Index t = 0; t < layout.steps(); t += steps) {
-      const Piece piece{layout.piece(t, std::min(steps, layout.steps() - t)), layout.offset(t)};
+      const Window window{layout.piece(t, std::min(steps, layout.steps() - t)), layout.offset(t)};
       Context& inner = ctx.inner();
       std::vector<Var> states = kept;
-      const Losses own = loss(inner, piece, states);
+      const Losses own = loss(inner, window, states);
       inner.backward();
       for (std::size_t i = 0; i < results.size(); ++i)
-        backend.move_rows({.from = own[i], .to = piece.of(results[i])});
+        backend.move_rows({.from = own[i], .to = window.of(results[i])});
       keep_states(ctx, states, kept);
     }
   });

@@ -1,5 +1,5 @@
-// Two ways to train when the activations do not fit. Both run their work in Context::inner(), and
-// keep the function for backward, so it must capture the batch by value.
+// Gradient checkpointing and truncated backpropagation, for activations that do not fit in memory.
+// Both run a function in Context::inner() during backward, so the function must capture by value.
 #pragma once
 
 #include <functional>
@@ -14,12 +14,12 @@ namespace onmt {
 std::vector<Var> recomputed_if(bool is_wanted, Context& ctx,
                                const std::function<std::vector<Var>(Context&)>& part);
 
-// Runs one of a stack's layers, whose result is shaped like x and replaces it. In inference all
-// layers reuse one piece of memory, which therefore stays in the cache.
+// Runs one layer of a stack. The result is shaped like x and replaces x. In inference all layers
+// reuse the same temporary memory, which therefore stays in the cache.
 Var run_block(Context& ctx, Var x, bool is_recomputed, const std::function<Var(Context&)>& block);
 
-// Some successive steps of a batch.
-struct Piece {
+// A range of successive time steps of a batch.
+struct Window {
   Layout layout;
   Index first_row;
 
@@ -29,13 +29,13 @@ struct Piece {
   }
 };
 
-// Returns the results of a piece's losses. `carried` holds the recurrent states that the piece
-// before left, or nothing, and receives those of this piece.
-using PieceLoss = std::function<Losses(Context&, const Piece&, std::vector<Var>& carried)>;
+// Returns the losses of one window. On entry `carried` holds the recurrent states that the previous
+// window left, if any; on return it holds this window's final states.
+using WindowLoss = std::function<Losses(Context&, const Window&, std::vector<Var>& carried)>;
 
-// Truncated backpropagation: each piece of `steps` steps goes forward and backward on its own. The
-// loss is the same, and no gradient passes from a piece to the one before.
+// Truncated backpropagation: each window of `steps` steps goes forward and backward on its own. The
+// loss is the same, but no gradient passes from a window to the one before.
 Losses truncated_loss(Context& ctx, const Layout& layout, Index steps, Index loss_count,
-                      const PieceLoss& loss);
+                      const WindowLoss& loss);
 
 }  // namespace onmt

@@ -12,15 +12,15 @@ struct OutputLayer {
   Var bias;
 };
 
-bool needs_backward_form(const Context& ctx, const LossOptions& options) {
+bool needs_transposed_weight(const Context& ctx, const LossOptions& options) {
   return ctx.is_training() && options.gradient_threshold == 0;
 }
 
 OutputLayer whole_layer(Context& ctx, const Parameter& weight, const Parameter& bias,
                         const LossOptions& options) {
   return {weight.packed(ctx.backend()),
-          needs_backward_form(ctx, options) ? weight.packed_for_backward(ctx.backend())
-                                            : PackedWeight{},
+          needs_transposed_weight(ctx, options) ? weight.packed_for_backward(ctx.backend())
+                                                : PackedWeight{},
           weight.is_frozen() ? Floats{} : weight.grad(),
           {bias.value(), ctx.gradient_of(bias)}};
 }
@@ -51,13 +51,13 @@ OutputLayer candidates_layer(Context& ctx, const Parameter& table, const Paramet
                        .to_rows = ids,
                        .accumulate = true});
   });
-  return {
-      packed_for_this_step(ctx, rows, false),
-      needs_backward_form(ctx, options) ? packed_for_this_step(ctx, rows, true) : PackedWeight{},
-      table.grad(), biases};
+  return {packed_for_this_step(ctx, rows, false),
+          needs_transposed_weight(ctx, options) ? packed_for_this_step(ctx, rows, true)
+                                                : PackedWeight{},
+          table.grad(), biases};
 }
 
-// Few enough rows to bound the memory, and enough that the weights are not read for too little.
+// Few enough rows to bound the memory, and enough to repay the cost of reading the weights.
 Index default_chunk_rows(Index vocabulary) {
   constexpr Index kLogitsAtOnce = 4 << 20;
   return std::clamp<Index>(kLogitsAtOnce / vocabulary, 384, 4096);

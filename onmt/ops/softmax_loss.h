@@ -6,10 +6,10 @@
 
 namespace onmt {
 
-// For a softmax over the selected rows of a table, which stand for all of its rows.
+// Corrections for a sampled softmax, in which each candidate word represents several words.
 struct CandidateWeights {
-  Floats log_counts;  // [1, candidates]: of the words that each one stands for.
-  Floats shares;      // [1, candidates]: those counts, as shares of the vocabulary.
+  Floats log_counts;  // [1, candidates]: log of the number of words represented.
+  Floats shares;      // [1, candidates]: that number divided by the vocabulary's size.
 };
 
 // For each of a model's losses, a row of SoftmaxLoss results for each prediction.
@@ -19,11 +19,11 @@ struct LossOptions {
   float label_smoothing = 0;
   // The logits of this many tokens exist at once. 0 chooses by the vocabulary's size.
   Index chunk_rows = 0;
-  // Above 0, backward takes a sample of the logits' gradient, which `noise_keys` decides.
+  // Above 0, logit gradients below this size are sampled, with `noise_keys` as the seeds.
   float gradient_threshold = 0;
   Ids noise_keys;
-  CandidateWeights candidates;  // Optional. The targets are then places among the candidates.
-  float weight = 1;             // Of this loss, in the sum of the model's losses.
+  CandidateWeights candidates;  // Optional. The targets are then indices of candidates.
+  float weight = 1;             // This loss's factor in the sum of the model's losses.
 };
 
 // The output layer and its loss, fused: [tokens, vocabulary] is never held whole. Returns

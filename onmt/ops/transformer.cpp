@@ -17,7 +17,7 @@ Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter* bias
                        .gain_grad = ctx.gradient_of(gain),
                        .bias_grad = bias != nullptr ? ctx.gradient_of(*bias) : Floats{}};
   ctx.backend().layer_norm(args);
-  ctx.show(gain.name(), out.value);
+  ctx.observe(gain.name(), out.value);
   ctx.on_backward([args](Backend& backend) { backend.layer_norm_backward(args); });
   return out;
 }
@@ -60,7 +60,7 @@ Var attend_with_heads(Context& ctx, Var queries, Var keys_and_values, const Head
       .score_bias_grads =
           bias ? ctx.make_gradient(options.query_rows.rows, bias.value.size()) : Floats{}};
   ctx.backend().head_attention(args);
-  ctx.show("attention", output.value);
+  ctx.observe("attention", output.value);
   ctx.on_backward([args, bias](Backend& backend) {
     backend.head_attention_backward(args);
     if (bias)

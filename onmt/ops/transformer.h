@@ -5,16 +5,16 @@
 
 namespace onmt {
 
-// See LayerNorm. The bias is optional.
+// Layer normalisation or RMSNorm; see the LayerNorm kernel. The bias is optional.
 Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter* bias, float epsilon,
                bool is_rms = false);
 
-// In place, before anything has read x. See Rotation.
+// Applies rotary positions in place, before any op has read x. See the Rotation kernel.
 void rotate(Context& ctx, Var x, Floats sin_cos, Ids steps);
 
 struct HeadOptions {
   Index heads;
-  Ids query_rows;  // Tables, as in MultiHeadAttention. Queries that are not listed give zeros.
+  Ids query_rows;  // Each sequence's rows, as in MultiHeadAttention. Unlisted queries give zeros.
   Ids key_rows;
   bool is_causal = false;
   DropoutSite dropout;
@@ -24,7 +24,7 @@ struct HeadOptions {
   Var score_bias;  // Optional.
 };
 
-// keys_and_values: [rows, 2 * size]
+// Multi-head attention. queries: [rows, size]; keys_and_values: [rows, 2 * size]
 Var attend_with_heads(Context& ctx, Var queries, Var keys_and_values, const HeadOptions& options);
 
 }  // namespace onmt

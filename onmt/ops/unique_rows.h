@@ -1,26 +1,30 @@
-// In a beam search many rows are equal: those that read the same word, or go on from the same
-// hypothesis. A product need take only one of each.
+// In beam search many rows are equal, because they read the same word or extend the same
+// hypothesis. A matrix product then needs only one row of each group.
 #pragma once
 
 #include <span>
 
-#include "onmt/autograd/context.h"
+#include "onmt/ops/rows.h"
 
 namespace onmt {
 
-// Not for training. If empty, nothing is known to be equal.
+// Only for inference. If both lists are absent, no rows are known to be equal.
 struct UniqueRows {
-  Ids firsts;   // A row of each group.
-  Ids of_rows;  // Each row's group.
+  Ids first_rows;    // Each group's first row.
+  Ids group_of_row;  // Each row's group.
 
-  // Rows with the same key make a group, but those with kNoRow each their own.
+  // Rows with the same key form a group. A row whose key is kNoRow is a group by itself.
   static UniqueRows by_key(Context& ctx, std::span<const std::int32_t> keys);
 
-  Var one_of_each(Context& ctx, Var rows) const;
-  Var for_all_rows(Context& ctx, Var groups) const;
+  Var deduplicate(Context& ctx, Var rows) const {
+    return first_rows ? gather(ctx, rows, first_rows) : rows;
+  }
+  Var expand(Context& ctx, Var groups) const {
+    return group_of_row ? gather(ctx, groups, group_of_row) : groups;
+  }
 };
 
-// As in linear.h.
+// sum += x * transpose(weight), with one product for each group of equal rows of x.
 void add_linear(Context& ctx, Var sum, Var x, const Parameter& weight,
                 const UniqueRows& unique_rows);
 

@@ -22,15 +22,18 @@ void EnsembleScorer::admit(std::span<const std::int32_t> kept, std::span<const T
   for (const TokenPair& pair : added)
     longest_source_ = std::max(longest_source_, std::ssize(pair.source));
 
-  std::vector<std::vector<TokenId>> own_words;
+  std::vector<std::vector<TokenId>> sentence_words;
   if (ensemble_.shortlist != nullptr) {
-    for (const Index sentence : kept) own_words.push_back(std::move(own_words_[sentence]));
+    for (const Index sentence : kept)
+      sentence_words.push_back(std::move(sentence_words_[sentence]));
     for (std::size_t i = 0; i < added.size(); ++i)
-      own_words.push_back(ensemble_.shortlist->more_for(added[i].source, std::move(needed[i])));
+      sentence_words.push_back(
+          ensemble_.shortlist->more_for(added[i].source, std::move(needed[i])));
   }
-  own_words_ = std::move(own_words);
+  sentence_words_ = std::move(sentence_words);
   for (ModelScorer& scorer : scorers_)
-    scorer.admit(kept, added, std::span(own_words_).last(own_words_.empty() ? 0 : added.size()));
+    scorer.admit(kept, added,
+                 std::span(sentence_words_).last(sentence_words_.empty() ? 0 : added.size()));
 }
 
 Index EnsembleScorer::column_of_word(Index sentence, TokenId word) const {
@@ -38,7 +41,7 @@ Index EnsembleScorer::column_of_word(Index sentence, TokenId word) const {
   const std::vector<TokenId>& frequent = ensemble_.shortlist->frequent();
   const auto found = std::ranges::lower_bound(frequent, word);
   if (found != frequent.end() && *found == word) return found - frequent.begin();
-  const std::vector<TokenId>& own = own_words_[sentence];
+  const std::vector<TokenId>& own = sentence_words_[sentence];
   return std::ssize(frequent) + (std::ranges::lower_bound(own, word) - own.begin());
 }
 
@@ -47,7 +50,8 @@ TokenId EnsembleScorer::word_in_column(Index sentence, Index column) const {
   const std::vector<TokenId>& frequent = ensemble_.shortlist->frequent();
   if (column < std::ssize(frequent)) return frequent[column];
   column -= std::ssize(frequent);
-  return column < std::ssize(own_words_[sentence]) ? own_words_[sentence][column] : kNoRow;
+  return column < std::ssize(sentence_words_[sentence]) ? sentence_words_[sentence][column]
+                                                        : kNoRow;
 }
 
 TopK EnsembleScorer::ranking(Context& ctx, Floats logits, Index k, bool bans_end) const {
@@ -80,20 +84,20 @@ Floats EnsembleScorer::joint_logits(Context& ctx, const SearchRows& rows,
 
 void EnsembleScorer::fetch_wanted(Context& ctx, const SearchRows& rows, const Needs& needs,
                                   Floats logits) {
-  const Index most = std::ssize(std::ranges::max(needs.wanted, {}, std::ranges::size));
+  const Index max_wanted = std::ssize(std::ranges::max(needs.wanted, {}, std::ranges::size));
   require(logits.size() <= INT32_MAX, "the beams have too many logits; lower -batch_size");
-  wanted_words_.assign(rows.size() * most, kNoRow);
-  std::vector<std::int32_t> places = wanted_words_;
+  wanted_words_.assign(rows.size() * max_wanted, kNoRow);
+  std::vector<std::int32_t> indices = wanted_words_;
   for (Index row = 0; row < rows.size(); ++row)
-    for (Index i = row * most; const TokenId word : needs.wanted[row]) {
+    for (Index i = row * max_wanted; const TokenId word : needs.wanted[row]) {
       wanted_words_[i] = word;
-      places[i++] = std::int32_t(row * logits.cols + column_of_word(rows.sentences[row], word));
+      indices[i++] = std::int32_t(row * logits.cols + column_of_word(rows.sentences[row], word));
     }
-  const Floats picked = ctx.scratch(std::ssize(places), 1);
-  backend_.move_rows({.from = logits.as_column(), .from_rows = ctx.upload(places), .to = picked});
+  const Floats picked = ctx.scratch(std::ssize(indices), 1);
+  backend_.move_rows({.from = logits.as_column(), .from_rows = ctx.upload(indices), .to = picked});
   wanted_log_probs_ = download(backend_, picked);
-  prediction_.wanted_words = {wanted_words_.data(), rows.size(), most};
-  prediction_.wanted_log_probs = {wanted_log_probs_.data(), rows.size(), most};
+  prediction_.wanted_words = {wanted_words_.data(), rows.size(), max_wanted};
+  prediction_.wanted_log_probs = {wanted_log_probs_.data(), rows.size(), max_wanted};
 }
 
 void EnsembleScorer::fetch_all_words(Floats logits) {
@@ -145,7 +149,7 @@ void EnsembleScorer::predict_words(Context& ctx, const SearchRows& rows, const N
   }
 }
 
-// The likeliest value of each.
+// Predicts the likeliest value of each word feature.
 void EnsembleScorer::predict_features(Context& ctx) {
   const Var decoded = scorers_[0].decoded().output;
   const auto generators = std::span(scorers_[0].network().generators()).subspan(1);
@@ -160,7 +164,7 @@ void EnsembleScorer::predict_features(Context& ctx) {
   }
 }
 
-// A pyramid's position shares its weight among the tokens that it stands for.
+// Downloads attention weights. The tokens of a pyramidal encoder's position share its weight.
 Floats EnsembleScorer::fetch_by_token(Floats weights, std::vector<float>& memory) const {
   if (!weights) return {};
   const HostCopy by_position(backend_, weights);

@@ -9,28 +9,28 @@
 
 namespace onmt {
 
-// Steps an ensemble's models together. Their states and logits stay on the device; what search asks
-// for comes back. A row's answer depends on no other row.
+// Runs a step of all models in an ensemble. Their states and logits stay on the device, and only
+// what search needs is downloaded. A row's result depends on no other row.
 class EnsembleScorer {
  public:
   struct Needs {
-    Index best_words = 0;                      // 0: all of them.
-    std::vector<std::vector<TokenId>> wanted;  // By row.
+    Index best_words = 0;                      // The k of top-k; 0 takes all words.
+    std::vector<std::vector<TokenId>> wanted;  // Words that each row must score.
     bool wants_alignment = false;
   };
 
   EnsembleScorer(Backend& backend, const Ensemble& ensemble, const DecodingOptions& options);
 
-  // As ModelScorer::admit. Of each added sentence, the words in `needed` may be asked about.
+  // See ModelScorer::admit. Each added sentence's shortlist will include its `needed` words.
   void admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
              std::vector<std::vector<TokenId>> needed);
 
-  // The answer lasts until the next call.
+  // The result is valid until the next call.
   const Prediction& operator()(const SearchRows& rows, const Needs& needs);
 
  private:
-  // The weighted sum of the models' logits. With several, `log_sum_exp` gets what makes it the sum
-  // of their log-probabilities.
+  // The weighted sum of the models' logits. With several models, `log_sum_exp` gets each row's
+  // normaliser, which turns that sum into the weighted sum of log-probabilities.
   Floats joint_logits(Context& ctx, const SearchRows& rows, std::vector<float>& log_sum_exp);
   void predict_words(Context& ctx, const SearchRows& rows, const Needs& needs);
   void predict_features(Context& ctx);
@@ -47,9 +47,9 @@ class EnsembleScorer {
   const DecodingOptions& options_;
   std::deque<ModelScorer> scorers_;
   Index longest_source_ = 0;
-  std::vector<std::vector<TokenId>> own_words_;  // With a shortlist: by sentence.
+  std::vector<std::vector<TokenId>> sentence_words_;  // Each sentence's shortlist words.
 
-  Prediction prediction_;  // Views of what follows.
+  Prediction prediction_;  // Points into the vectors below.
   std::vector<float> log_probs_, wanted_log_probs_, attention_, alignment_;
   std::vector<TokenId> words_, wanted_words_, features_;
 };

@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace onmt {
-namespace {
-
-std::array<Context, 2> two_contexts(Backend& backend) {
-  return {Context(backend, Context::Mode::inference), Context(backend, Context::Mode::inference)};
-}
-
-}  // namespace
 
 ModelScorer::ModelScorer(Backend& backend, const TargetNetwork& network,
                          const TranslationModel* encoder, const Shortlist* shortlist, float weight,
@@ -21,30 +14,32 @@ ModelScorer::ModelScorer(Backend& backend, const TargetNetwork& network,
       finds_unique_rows_(beam_size > 1 && backend.traits().has_cheap_launches &&
                          network.decoder().uses_unique_rows()),
       state_(network.decoder().empty_state()),
-      homes_(two_contexts(backend)),
-      steps_(two_contexts(backend)) {}
+      sentence_storage_{Context(backend, Context::Mode::inference),
+                        Context(backend, Context::Mode::inference)},
+      steps_{Context(backend, Context::Mode::inference),
+             Context(backend, Context::Mode::inference)} {}
 
 void ModelScorer::admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
-                        std::span<const std::vector<TokenId>> own_words) {
-  Context& scratch = steps_[steps_taken_ % 2];  // The next step's, and free until then.
+                        std::span<const std::vector<TokenId>> sentence_words) {
+  Context& scratch = steps_[steps_taken_ % 2];  // The next step's context is unused so far.
   scratch.reset();
-  if (shortlist_ != nullptr) select_words(scratch, kept, own_words);
+  if (shortlist_ != nullptr) select_words(scratch, kept, sentence_words);
   if (encoder_ == nullptr) return;
-  Context& home = homes_[admissions_++ % 2];
-  home.reset();
-  state_.admit(home, kept, encoder_->encode(scratch, encoder_->source().prepare(scratch, added)),
+  Context& storage = sentence_storage_[admissions_++ % 2];
+  storage.reset();
+  state_.admit(storage, kept, encoder_->encode(scratch, encoder_->source().prepare(scratch, added)),
                std::ssize(added));
 }
 
 void ModelScorer::select_words(Context& ctx, std::span<const std::int32_t> kept,
-                               std::span<const std::vector<TokenId>> own_words) {
+                               std::span<const std::vector<TokenId>> sentence_words) {
   const Generator& generator = network_.generators()[0];
   if (frequent_words_.size() == 0) frequent_words_.select(ctx, generator, shortlist_->frequent());
-  own_words_.resize(std::max(own_words_.size(), kept.size() + own_words.size()));
+  sentence_words_.resize(std::max(sentence_words_.size(), kept.size() + sentence_words.size()));
   for (Index i = 0; i < std::ssize(kept); ++i)
-    if (kept[i] != i) std::swap(own_words_[i], own_words_[kept[i]]);
-  for (std::size_t i = 0; i < own_words.size(); ++i)
-    own_words_[kept.size() + i].select(ctx, generator, own_words[i]);
+    if (kept[i] != i) std::swap(sentence_words_[i], sentence_words_[kept[i]]);
+  for (std::size_t i = 0; i < sentence_words.size(); ++i)
+    sentence_words_[kept.size() + i].select(ctx, generator, sentence_words[i]);
 }
 
 Context& ModelScorer::step(const SearchRows& rows, StepOptions options) {
@@ -67,7 +62,7 @@ Floats ModelScorer::logits(Context& ctx, const SearchRows& rows) const {
   Backend& backend = ctx.backend();
   Index widest = 0;
   for (const Index sentence : rows.sentences)
-    widest = std::max(widest, own_words_[sentence].size());
+    widest = std::max(widest, sentence_words_[sentence].size());
 
   const Floats logits = ctx.scratch(rows.size(), round_up(frequent_words_.size() + widest, 16));
   const Floats own = logits.columns(frequent_words_.size(), logits.cols - frequent_words_.size());
@@ -77,7 +72,7 @@ Floats ModelScorer::logits(Context& ctx, const SearchRows& rows) const {
   frequent_words_.logits(backend, decoded_.output.value, logits);
   for (Index first = 0, end = 0; first < rows.size(); first = end) {
     while (end < rows.size() && rows.sentences[end] == rows.sentences[first]) ++end;
-    own_words_[rows.sentences[first]].logits(
+    sentence_words_[rows.sentences[first]].logits(
         backend, decoded_.output.value.slice(first, end - first), own.slice(first, end - first));
   }
   return logits;

@@ -19,30 +19,31 @@ struct SearchRows {
   Index size() const { return std::ssize(words); }
 };
 
-// One model's part in search: its state on the device, while sentences come and go.
+// Runs one model for search, and keeps its decoder state on the device while sentences enter and
+// leave the batch.
 class ModelScorer {
  public:
-  // Without `encoder`, it is a language model's.
+  // `encoder` is null for a language model. `weight` multiplies the model's log-probabilities.
   ModelScorer(Backend& backend, const TargetNetwork& network, const TranslationModel* encoder,
               const Shortlist* shortlist, float weight, Index beam_size);
 
   float weight() const { return weight_; }
   const TargetNetwork& network() const { return network_; }
 
-  // The sentences are now those `kept`, and then those `added`, each with its shortlist's own
-  // words.
+  // Keeps the sentences `kept`, and appends the sentences `added`. With a shortlist,
+  // `sentence_words` has the words that each added sentence may use besides the frequent ones.
   void admit(std::span<const std::int32_t> kept, std::span<const TokenPair> added,
-             std::span<const std::vector<TokenId>> own_words);
+             std::span<const std::vector<TokenId>> sentence_words);
 
-  // Returns the context that this step's results are in, until the step after the next.
+  // Returns the context that holds this step's results, which stay valid through the next step.
   Context& step(const SearchRows& rows, StepOptions options = {});
   const Decoded& decoded() const { return decoded_; }
-  // Over the vocabulary; or the shortlist's frequent words, the sentence's own, and padding.
+  // Over the vocabulary, or with a shortlist: frequent words, the sentence's words, padding.
   Floats logits(Context& ctx, const SearchRows& rows) const;
 
  private:
   void select_words(Context& ctx, std::span<const std::int32_t> kept,
-                    std::span<const std::vector<TokenId>> own_words);
+                    std::span<const std::vector<TokenId>> sentence_words);
 
   const TargetNetwork& network_;
   const TranslationModel* encoder_;
@@ -52,14 +53,14 @@ class ModelScorer {
 
   DecoderState state_;
   Decoded decoded_;
-  // Each pair takes turns, since the new state is made from the old.
-  std::array<Context, 2> homes_;
+  // Each pair is a double buffer, since the new state is computed from the old state.
+  std::array<Context, 2> sentence_storage_;
   std::array<Context, 2> steps_;
   Index admissions_ = 0;
   Index steps_taken_ = 0;
 
   WordSubset frequent_words_;
-  std::vector<WordSubset> own_words_;  // By sentence, and then spare ones.
+  std::vector<WordSubset> sentence_words_;  // One per sentence, and then spare ones.
 };
 
 }  // namespace onmt

@@ -20,8 +20,8 @@ class Sampler {
  public:
   Sampler(const LanguageModel& model, const SamplingOptions& options);
 
-  // The words after each prefix, without </s>. They follow from the seed and the prefix's number,
-  // which counts on from call to call, and not from its batch.
+  // Returns the words after each prefix, without </s>. The words depend on the seed and on how many
+  // prefixes came before in all calls, but not on the batching.
   std::vector<std::vector<TokenId>> operator()(std::span<const EncodedText> prefixes);
 
  private:
@@ -30,7 +30,7 @@ class Sampler {
   const LanguageModel& model_;
   SamplingOptions options_;
   Index prefixes_done_ = 0;
-  std::array<Context, 2> steps_;  // In turn: a step reads the state that the last one made.
+  std::array<Context, 2> steps_;  // A double buffer: a step reads the previous step's state.
 };
 
 }  // namespace onmt

@@ -13,7 +13,7 @@
 #include "onmt/documents/passage.h"
 #include "onmt/formats/column_reader.h"
 #include "onmt/formats/frames/frame_reader.h"
-#include "onmt/import/opennmt_py.h"
+#include "onmt/import/imported_model.h"
 #include "onmt/import/pickle.h"
 #include "onmt/io/config_file.h"
 #include "onmt/io/output_file.h"

@@ -40,7 +40,7 @@ TEST_P(Features, HaveTheGradientsOfFiniteDifferences) {
         codec, codec, {.dropout = 0});
     model.parameters().initialize(0.6, 1);
     model.parameters().allocate_gradients(8);
-    model.expect(pairs);
+    model.select_embedding_rows(pairs);
     const auto loss = [&](Context& ctx) { return model.loss(ctx, model.prepare(ctx, pairs)); };
     EXPECT_EQ(checks::check_gradients(model.parameters(), loss, GetParam() == "cpu" ? 10 : 1),
               std::nullopt);

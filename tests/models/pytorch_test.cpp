@@ -46,7 +46,7 @@ void expect_agreement(Backend& backend, const Archive& fixture) {
     for (const TokenId id : pairs[i].source) surface_forms[i] += fmt::format("w{} ", id);
     pairs[i].surface_form = surface_forms[i];
   }
-  model.expect(pairs);
+  model.select_embedding_rows(pairs);
   const auto loss = [&](Context& ctx) { return model.loss(ctx, model.prepare(ctx, pairs)); };
   EXPECT_NEAR(checks::loss_and_gradients(store, loss, SoftmaxLoss::kNegativeLogLikelihood),
               fixture.array<float>("nll")[0], 1e-4);

@@ -28,7 +28,7 @@ Found mean_of(Backend& backend, const std::string& options, int draws) {
   Found mean;
   for (int draw = 0; draw < draws; ++draw) {
     for (TokenPair& pair : pairs) ++pair.noise_seed;
-    model.expect(pairs);
+    model.select_embedding_rows(pairs);
     const auto loss = [&](Context& ctx) { return model.loss(ctx, model.prepare(ctx, pairs)); };
     mean.loss +=
         checks::loss_and_gradients(model.parameters(), loss, SoftmaxLoss::kNegativeLogLikelihood) /
