@@ -18,6 +18,9 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/config ${PROJECT_BINARY_DIR}/share/onmt/c
 foreach(prefix IN LISTS prefixes)
   install(DIRECTORY config DESTINATION ${prefix}/share/onmt)
 endforeach()
+# libarchive is linked statically, so its notice goes with the programs.
+install(FILES /usr/share/doc/libarchive-dev/copyright RENAME libarchive.copyright OPTIONAL
+        DESTINATION ${program_prefix}/share/doc/onmt)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/man DESTINATION ${program_prefix}/share)
 if(NOT SKBUILD)
   install(FILES README.md CHANGELOG.md DESTINATION share/doc/onmt)
