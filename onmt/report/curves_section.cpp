@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "onmt/base/unicode.h"
 #include "onmt/report/chart.h"
 #include "onmt/report/sections.h"
 
@@ -43,28 +44,18 @@ Chart loss_chart(Runs runs) {
 
 std::string curves_section(Runs runs) {
   std::string html = loss_chart(runs).html();
-  html +=
-      chart_of(runs, "validation/perplexity", "Validation perplexity", Scale::logarithmic_if_wide)
-          .html();
-  for (const auto& [curve, name] : {std::pair{"bleu", "BLEU"},
-                                    {"ter", "TER"},
-                                    {"dlratio", "dlratio"},
-                                    {"f1", "F1"},
-                                    {"loss", "loss"},
-                                    {"accuracy", "accuracy"}})
-    html += chart_of(runs, std::string("validation/") + curve, std::string("Validation ") + name,
-                     Scale::fitted)
-                .html();
+  const auto add = [&](const std::string& curve, const std::string& title, Scale scale) {
+    html += chart_of(runs, curve, title, scale).html();
+  };
+  add("validation/perplexity", "Validation perplexity", Scale::logarithmic_if_wide);
+  for (const std::string metric : {"BLEU", "TER", "dlratio", "F1", "loss", "accuracy"})
+    add("validation/" + to_lower(metric), "Validation " + metric, Scale::fitted);
   constexpr std::string_view kOtherLoss = "train/loss_";
   for (const auto& [curve, points] : runs.front().curves)
     if (curve.starts_with(kOtherLoss))
-      html +=
-          chart_of(runs, curve, "Training loss: " + curve.substr(kOtherLoss.size()), Scale::fitted)
-              .html();
-  html += chart_of(runs, "train/learning_rate", "Learning rate", Scale::from_zero).html();
-  html +=
-      chart_of(runs, "train/target_tokens_per_second", "Target tokens per second", Scale::from_zero)
-          .html();
+      add(curve, "Training loss: " + curve.substr(kOtherLoss.size()), Scale::fitted);
+  add("train/learning_rate", "Learning rate", Scale::from_zero);
+  add("train/target_tokens_per_second", "Target tokens per second", Scale::from_zero);
   if (html.empty()) return "";
   return "<h2>Curves <small>by update; a ring marks the best model</small></h2>\n"
          "<div class=\"charts\">" +

@@ -1,12 +1,12 @@
 #include "onmt/report/live_report.h"
 
 #include <cmath>
+#include <condition_variable>
 #include <ctime>
 #include <filesystem>
 #include <utility>
 
 #include "onmt/base/error.h"
-#include "onmt/base/log.h"
 #include "onmt/report/record_format.h"
 #include "onmt/report/report_page.h"
 

@@ -5,12 +5,6 @@
 #include "onmt/base/error.h"
 #include "onmt/io/mapped_file.h"
 
-template <>
-struct nlohmann::adl_serializer<std::optional<onmt::BestModel>> {
-  static void to_json(json& stored, const std::optional<onmt::BestModel>& best);
-  static void from_json(const json& stored, std::optional<onmt::BestModel>& best);
-};
-
 namespace onmt {
 
 // The members' names are the stored ones, and must stay.
@@ -19,6 +13,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Curve, points, width)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, source, reference, output)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BestModel, file, score, update, epoch, samples,
                                                 final_scores)
+
+// A run without a best model stores null.
+static void to_json(nlohmann::json& stored, const std::optional<BestModel>& best) {
+  if (best) stored = *best;
+}
+
+static void from_json(const nlohmann::json& stored, std::optional<BestModel>& best) {
+  if (!stored.is_null()) best = stored.get<BestModel>();
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunWarning, time, text, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSetup, name, model_type, parameters, device, workers, data,
                                    validation_metric, last_update, options, chosen)
@@ -55,7 +59,7 @@ std::string data_element(std::span<const RunRecord> runs) {
   std::string element(kDataStart);
   // Without this character, no text can end the element or start a comment in it.
   for (const char c : data.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace))
-    c == '<' ? element += "\\u003c" : element += c;
+    element += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
   return element.append(kDataEnd);
 }
 
@@ -84,13 +88,3 @@ std::vector<RunRecord> read_report(const std::string& path) {
 }
 
 }  // namespace onmt
-
-void nlohmann::adl_serializer<std::optional<onmt::BestModel>>::to_json(
-    json& stored, const std::optional<onmt::BestModel>& best) {
-  if (best) stored = *best;
-}
-
-void nlohmann::adl_serializer<std::optional<onmt::BestModel>>::from_json(
-    const json& stored, std::optional<onmt::BestModel>& best) {
-  if (!stored.is_null()) best = stored.get<onmt::BestModel>();
-}

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "onmt/io/output_file.h"
+#include "onmt/report/chart.h"
 #include "onmt/report/formatting.h"
 #include "onmt/report/record_format.h"
 #include "onmt/report/sections.h"
@@ -22,7 +22,140 @@ constexpr std::string_view kSilenceScript =
 )";
 constexpr std::string_view kSilenceScriptHash = "66iD0mIQ5/pLOYA7b+KIJv0g7WNi07plWqrfF4hYEIw=";
 
+std::string status_badge(std::string_view current) {
+  for (const auto& [status, word] :
+       {std::pair{"running", "Running"}, {"finished", "Finished"}, {"failed", "Failed"}})
+    if (current == status) return fmt::format(R"(<b class="badge {}">{}</b>)", status, word);
+  return R"(<b class="badge stopped">Stopped</b>)";
+}
+
+// A running run has a second, hidden line, which the page's script shows once the first is too old.
+std::string status_lines(const RunRecord& run) {
+  const auto line = [&](std::string_view attribute, std::string_view status, std::string_view why) {
+    return fmt::format("<p class=\"status\"{}>{} <time>{}</time> {}</p>\n", attribute,
+                       status_badge(status), as_local_time(run.time), as_html(why));
+  };
+  if (run.status != "running") return line("", run.status, run.reason);
+  return line(fmt::format(R"( data-until="{:.0f}")", double(run.time) + kLongestSilence),
+              run.status, "A live run renews this time every minute.") +
+         line(" hidden", "interrupted", kReasonForSilence);
+}
+
+std::string fact(const std::string& name, const std::string& value, const std::string& detail) {
+  return fmt::format("<div><dt>{}</dt><dd><b>{}</b>{}</dd></div>", name, value, detail);
+}
+
+std::string best_fact(const RunRecord& run) {
+  const std::string name = "Best " + as_html(run.setup.validation_metric);
+  if (!run.best) return fact(name, "–", "Not validated");
+  const BestModel& best = *run.best;
+  return fact(
+      name, fmt::format("{:.2f}", best.score),
+      (best.update > 0 ? fmt::format("Epoch {}, update {}<br>", best.epoch, as_count(best.update))
+                       : "") +
+          as_isolated_html(best.file));
+}
+
+std::string final_facts(const RunRecord& run) {
+  std::string html;
+  if (run.best)
+    for (const auto& [name, score] : run.best->final_scores)
+      html += fact("Final " + as_html(name), fmt::format("{:.2f}", score), "On the validation set");
+  return html;
+}
+
+std::string facts_of(const RunRecord& run) {
+  const RunSetup& setup = run.setup;
+  const std::string end = setup.last_update > 0 ? "Of " + as_count(setup.last_update) + "; " : "";
+  return "<dl class=\"facts\">" + best_fact(run) + final_facts(run) +
+         fact("Updates", as_count(run.updates),
+              fmt::format("{}{} {}", end, end.empty() ? "Epoch" : "epoch", run.epoch)) +
+         fact("Time", as_duration(run.seconds),
+              (setup.workers > 1 ? fmt::format("{} × ", setup.workers) : "") +
+                  as_isolated_html(setup.device)) +
+         fact("Parameters", as_short_number(double(setup.parameters)),
+              as_isolated_html(setup.model_type)) +
+         "</dl>\n";
+}
+
+std::string option_value(const RunRecord& run, const std::string& name) {
+  const auto found = run.setup.options.find(name);
+  return found == run.setup.options.end() ? "–" : found->second;
+}
+
+std::string option_list(const RunRecord& run, const std::set<std::string>& names) {
+  std::string html;
+  for (const std::string& name : names)
+    html += fmt::format("<div><dt>-{}</dt><dd>{}</dd></div>", as_html(name),
+                        as_isolated_html(option_value(run, name)));
+  return "<dl class=\"options\">" + html + "</dl>\n";
+}
+
+std::string option_table(Runs runs, const std::set<std::string>& names) {
+  std::string html = "<tr><th>Option</th>";
+  for (Index i = 0; i < std::ssize(runs); ++i) html += "<th>" + run_label(runs, i) + "</th>";
+  for (const std::string& name : names) {
+    html += "</tr><tr><td>-" + as_html(name) + "</td>";
+    for (const RunRecord& run : runs)
+      html += "<td>" + as_isolated_html(option_value(run, name)) + "</td>";
+  }
+  return R"(<div class="table" tabindex="0"><table>)" + html + "</tr></table></div>\n";
+}
+
+std::string overview_section(Runs runs) {
+  std::string html;
+  for (Index i = 0; i < std::ssize(runs); ++i) {
+    const RunRecord& run = runs[i];
+    if (runs.size() > 1) html += "<h3>" + run_label(runs, i) + "</h3>";
+    html += status_lines(run) + facts_of(run);
+  }
+  if (std::ranges::any_of(runs, [&](auto& run) { return run.setup.data != runs[0].setup.data; }))
+    html +=
+        "<p class=\"note\">These runs have different data sets, so their scores may not be "
+        "comparable.</p>\n";
+  return html;
+}
+
+std::string warnings_section(Runs runs) {
+  std::string html;
+  for (Index i = 0; i < std::ssize(runs); ++i) {
+    const std::string whose = runs.size() > 1 ? run_label(runs, i) + ", " : "";
+    for (const RunWarning& warning : runs[i].warnings)
+      html += fmt::format("<li><small>{}{}{}</small>{}</li>\n", whose, as_local_time(warning.time),
+                          warning.count > 1 ? ", " + as_count(warning.count) + " times" : "",
+                          as_html(warning.text));
+    if (runs[i].omitted_warnings > 0)
+      html += fmt::format("<li>{}{} more, between the first and the latest, are in the log.</li>",
+                          whose, as_count(runs[i].omitted_warnings));
+  }
+  return html.empty() ? "" : "<h2>Warnings</h2>\n<ul class=\"warnings\">" + html + "</ul>\n";
+}
+
+std::string options_section(Runs runs) {
+  std::set<std::string> telling;
+  std::set<std::string> others;
+  for (const RunRecord& run : runs)
+    for (const auto& option : run.setup.options) {
+      const auto differs = [&](const RunRecord& other) {
+        return option_value(other, option.first) != option.second;
+      };
+      const bool tells = runs.size() > 1 ? std::ranges::any_of(runs, differs)
+                                         : run.setup.chosen.contains(option.first);
+      (tells ? telling : others).insert(option.first);
+    }
+  return fmt::format(
+      "<h2>Options <small>that differ {}</small></h2>\n{}"
+      "<details><summary>The other {}</summary>{}</details>\n",
+      runs.size() > 1 ? "between the runs" : "from the defaults",
+      runs.size() > 1 ? option_table(runs, telling) : option_list(runs[0], telling), others.size(),
+      option_list(runs[0], others));
+}
+
 }  // namespace
+
+std::string run_label(Runs runs, Index run) {
+  return line_key(run) + as_isolated_html(runs[run].setup.name);
+}
 
 void write_report(Runs runs, OutputFile& file, bool is_live) {
   const std::string title =

@@ -4,7 +4,6 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
-#include "onmt/io/output_file.h"
 #include "onmt/report/live_report.h"
 
 namespace onmt {

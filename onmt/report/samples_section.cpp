@@ -1,20 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "onmt/report/formatting.h"
 #include "onmt/report/sections.h"
+#include "onmt/text/fields.h"
 
 namespace onmt {
 namespace {
-
-std::vector<std::string> words_in(const std::string& text) {
-  std::vector<std::string> words;
-  std::istringstream stream(text);
-  for (std::string word; stream >> word;) words.push_back(word);
-  return words;
-}
 
 std::string text_row(const std::string& label_html, const std::string& text) {
   return fmt::format(R"(<dt>{}</dt><dd dir="auto">{}</dd>)", label_html, as_html(text));
@@ -22,9 +15,9 @@ std::string text_row(const std::string& label_html, const std::string& text) {
 
 // Each word above its tag. A wrong tag is struck out, above the right one.
 std::string tags_row(const std::string& label_html, const Sample& sample) {
-  const auto words = words_in(sample.source);
-  const auto right = words_in(sample.reference);
-  const auto given = words_in(sample.output);
+  const auto words = split_at_blanks(sample.source);
+  const auto right = split_at_blanks(sample.reference);
+  const auto given = split_at_blanks(sample.output);
   std::string html;
   for (std::size_t i = 0; i < std::min({words.size(), right.size(), given.size()}); ++i)
     html += fmt::format("<span><span>{}</span>{}</span>", as_html(words[i]),

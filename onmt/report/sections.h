@@ -16,11 +16,8 @@ inline constexpr Index kLongestSilence = 300;
 inline constexpr const char* kReasonForSilence =
     "Its report ends here: it was killed, or this is an old copy.";
 
-std::string overview_section(Runs runs);
 std::string curves_section(Runs runs);
 std::string samples_section(Runs runs);
-std::string warnings_section(Runs runs);
-std::string options_section(Runs runs);
 
 // A run's name, after the key to its lines.
 std::string run_label(Runs runs, Index run);

@@ -7,65 +7,47 @@
 namespace onmt {
 namespace {
 
-class FiniteCheck {
- public:
-  explicit FiniteCheck(Backend& backend)
-      : backend_(backend), memory_(Buffer::of_zeros(backend, 1)) {}
-
-  // By the sum of squares, as the optimiser does it.
-  void look_at(Floats tensor, std::string_view what, std::string_view name) {
-    if (first_fault_) return;
-    const Floats total{memory_.data<float>(), 1, 1};
-    clear(backend_, total);
-    backend_.sum_squares({tensor, total});
-    if (!std::isfinite(download(backend_, total)[0]))
-      first_fault_ = fmt::format("{} {}", what, name);
-  }
-
-  const std::optional<std::string>& first_fault() const { return first_fault_; }
-
- private:
-  Backend& backend_;
-  Buffer memory_;
-  std::optional<std::string> first_fault_;
-};
-
 std::optional<std::string> first_fault_in(const Model& model, Context& ctx,
                                           std::span<const TokenPair> pairs) {
-  FiniteCheck check(model.backend());
+  Backend& backend = model.backend();
+  const Buffer memory = Buffer::of_zeros(backend, 1);
+  const Floats total{memory.data<float>(), 1, 1};
+  std::optional<std::string> first_fault;
+  // Tests the sum of squares, as the optimiser does.
+  const auto check = [&](Floats tensor, std::string_view what, std::string_view name) {
+    if (first_fault) return;
+    clear(backend, total);
+    backend.sum_squares({tensor, total});
+    if (!std::isfinite(download(backend, total)[0])) first_fault = fmt::format("{} {}", what, name);
+  };
+
   ctx.reset(Context::Mode::training);
   ctx.observers.on_result = [&](std::string_view name, Floats result) {
-    check.look_at(result, "the output of", name);
+    check(result, "the output of", name);
   };
   const Floats losses = model.loss(ctx, model.prepare(ctx, pairs));
   ctx.backward();
   ctx.observers.on_result = nullptr;
 
-  check.look_at(losses, "the loss of", "the output layer");
+  check(losses, "the loss of", "the output layer");
   const auto& parameters = model.parameters().parameters();
   for (auto p = parameters.rbegin(); p != parameters.rend(); ++p)
-    check.look_at(p->grad(), "the gradient of", p->name());
-  for (const auto& segment : model.parameters().segments())
-    clear(model.backend(), segment.gradient);
-  return check.first_fault();
+    check(p->grad(), "the gradient of", p->name());
+  for (const auto& segment : model.parameters().segments()) clear(backend, segment.gradient);
+  return first_fault;
 }
 
 }  // namespace
 
-std::optional<Fault> find_fault(const Model& model, Context& ctx, const Round& round,
-                                Index part_tokens) {
+std::optional<std::string> find_fault(const Model& model, Context& ctx, const Round& round,
+                                      Index part_tokens) {
   model.expect(pairs_of(round));
   for (const Batch& batch : round)
     for (const std::span<const TokenPair> part : split(batch, part_tokens))
       if (const auto place = first_fault_in(model, ctx, part))
-        return Fault{*place, line_numbers(part)};
+        return fmt::format("{} is the first that is not finite, among corpus lines {}", *place,
+                           line_numbers(part));
   return std::nullopt;
-}
-
-std::string verdict_on(const std::optional<Fault>& fault) {
-  return fault ? fmt::format("{} is the first that is not finite, among corpus lines {}",
-                             fault->place, fault->lines)
-               : "everything is finite";
 }
 
 void replay_on_cpu(const Model& model, const TrainingTraits& traits, TrainStep& train_step,
@@ -83,8 +65,8 @@ void replay_on_cpu(const Model& model, const TrainingTraits& traits, TrainStep& 
   Context ctx(*cpu, Context::Mode::training);
   const auto on_device = find_fault(model, train_step.context(), round, limits.part_tokens);
   const auto on_cpu = find_fault(*copy, ctx, round, limits.part_tokens);
-  log::info("On {}: {}", model.backend().description(), verdict_on(on_device));
-  log::info("On the CPU, in fp32: {}", verdict_on(on_cpu));
+  log::info("On {}: {}", model.backend().description(), on_device.value_or(kNoFault));
+  log::info("On the CPU, in fp32: {}", on_cpu.value_or(kNoFault));
   log::info("{}",
             on_cpu
                 ? "The weights are at fault, not a kernel. Lower -learning_rate or -max_grad_norm."

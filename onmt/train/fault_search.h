@@ -8,17 +8,12 @@
 
 namespace onmt {
 
-struct Fault {
-  std::string place;  // "the output of decoder.0.input_weight"
-  std::string lines;
-};
+inline constexpr const char* kNoFault = "everything is finite";
 
-// Runs the round again, looking at each result on the way. It leaves the gradients cleared.
-std::optional<Fault> find_fault(const Model& model, Context& ctx, const Round& round,
-                                Index part_tokens);
-
-// For the log.
-std::string verdict_on(const std::optional<Fault>& fault);
+// Runs forward and backward again, and names the first tensor that is not finite and its corpus
+// lines, in words for the log. It leaves the gradients cleared.
+std::optional<std::string> find_fault(const Model& model, Context& ctx, const Round& round,
+                                      Index part_tokens);
 
 // Logs whether the round fails on the model's device and on the CPU, and what follows from that.
 void replay_on_cpu(const Model& model, const TrainingTraits& traits, TrainStep& train_step,

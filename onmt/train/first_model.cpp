@@ -1,7 +1,7 @@
 #include "onmt/train/first_model.h"
 
+#include "onmt/base/checksum.h"
 #include "onmt/models/embeddings.h"
-#include "onmt/train/agreement.h"
 
 namespace onmt {
 namespace {
@@ -28,6 +28,24 @@ void make_byte_pieces_unlikely(Model& model) {
   for (TokenId id = 0; id < target.vocabulary().size(); ++id)
     if (id != kUnknown && target.is_fallback(id)) values[id] = kBias;
   upload(model.backend(), biases, values);
+}
+
+// Each worker reads the word vectors itself, so their results are compared.
+void check_same_embeddings(Communicator& communicator, const Model& model) {
+  constexpr Index kRowsAtOnce = 1024;
+  if (communicator.size() == 1) return;
+  Checksum checksum;
+  for (const Parameter* table : {model.source_embedding(), model.target_embedding()})
+    for (Index row = 0; table != nullptr && row < table->rows(); row += kRowsAtOnce) {
+      const auto values = download(
+          model.backend(), table->value().slice(row, std::min(kRowsAtOnce, table->rows() - row)));
+      checksum.add(std::as_bytes(std::span(values)));
+    }
+  const std::vector<std::string> all = communicator.gather(std::to_string(checksum.value()));
+  for (std::size_t rank = 1; rank < all.size(); ++rank)
+    if (all[rank] != all[0])
+      throw InputError("Ranks 0 and {} have read different word vectors. Give all the same files.",
+                       rank);
 }
 
 }  // namespace

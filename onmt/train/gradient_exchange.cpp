@@ -3,7 +3,8 @@
 namespace onmt {
 
 void GradientExchange::release(const Parameter& first) {
-  require(&first == model_.marks().at(released_++), "{} is released out of turn", first.name());
+  require(&first == model_.marks().at(released_), "{} is released out of turn", first.name());
+  ++released_;
   communicator_.start_sum(model_.parameters().dense_gradients(&first, end_));
   end_ = &first;
 }

@@ -37,7 +37,8 @@ void NanGuard::inspect(const UpdateResult& result, Index update, const Round& ro
     log::info("Update {} overflowed fp16 and was skipped; the loss scale is halved", update);
   else if (explains_)
     explain(update, round);
-  if (++skipped_in_a_row_ == (is_scaled ? kMaxScaledSkipsInARow : kMaxSkipsInARow))
+  ++skipped_in_a_row_;
+  if (skipped_in_a_row_ == (is_scaled ? kMaxScaledSkipsInARow : kMaxSkipsInARow))
     throw Diverged(
         "Training has diverged: {} gradients in a row were not finite{}.", skipped_in_a_row_,
         is_scaled ? ", even at the lowest loss scale; -precision bf16 has more range" : "");
@@ -49,7 +50,7 @@ void NanGuard::explain(Index update, const Round& round) const {
   log::warning(
       "Update {0} was not finite and was skipped. Run again, {1}. Adding -replay_update {0} to "
       "this command tries it on the CPU.",
-      update, verdict_on(fault));
+      update, fault.value_or(kNoFault));
 }
 
 void NanGuard::inspect_validation(double perplexity, bool is_first) const {

@@ -95,6 +95,21 @@ void warn_of_idle_options(const TrainOptions& options, const Settings& given) {
 
 }  // namespace
 
+std::vector<OptionChange> changes_between(const Settings& before, const Settings& after) {
+  const auto value_in = [](const Settings& settings, const std::string& name) {
+    const auto found = settings.find(name);
+    return found == settings.end() ? "its default"
+                                   : fmt::to_string(fmt::join(found->second.values, " "));
+  };
+  Settings either = before;
+  either.insert(after.begin(), after.end());
+  std::vector<OptionChange> changes;
+  for (const auto& [name, setting] : either)
+    if (value_in(before, name) != value_in(after, name))
+      changes.push_back({name, value_in(before, name), value_in(after, name)});
+  return changes;
+}
+
 TrainOptions resolve_options(const TrainOptions& base, Settings& given,
                              const BySide<Codec>& codecs) {
   drop_values_that_hide_flags(given);

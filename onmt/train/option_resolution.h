@@ -5,6 +5,15 @@
 
 namespace onmt {
 
+struct OptionChange {
+  std::string name;
+  std::string was;
+  std::string is;
+};
+
+// The options whose values differ, sorted by name. A missing value reads "its default".
+std::vector<OptionChange> changes_between(const Settings& before, const Settings& after);
+
 // Applies `given` to the architecture, recipe and decoding of `base`, and refuses options that
 // conflict or would do nothing.
 //

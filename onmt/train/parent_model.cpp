@@ -4,15 +4,6 @@
 #include <cmath>
 
 namespace onmt {
-namespace {
-
-double validation_tokens(const Dataset& data) {
-  Index tokens = 0;
-  for (Index i = 0; i < data.valid().size(); ++i) tokens += std::ssize(data.valid().target(i)) + 1;
-  return double(tokens);
-}
-
-}  // namespace
 
 std::unique_ptr<ParentModel> ParentModel::load(const ModelFile& file, const Dataset& run_data,
                                                Backend& backend) {
@@ -41,7 +32,7 @@ double ParentModel::validate(const Dataset& run_data, const TrainOptions& option
   Validation found = Validator(*model, data, recipe.validation, recipe.feed.batching,
                                options.decoding, communicator)(ctx, part_tokens);
   found.perplexity =
-      std::pow(found.perplexity, validation_tokens(data) / validation_tokens(run_data));
+      std::pow(found.perplexity, valid_target_tokens(data) / valid_target_tokens(run_data));
   using Metric = ValidationOptions::Metric;
   if (recipe.validation.validation_metric == Metric::perplexity) found.value = found.perplexity;
   if (recipe.validation.validation_metric == Metric::loss) found.value = std::log(found.perplexity);

@@ -28,4 +28,13 @@ struct ChosenValues {
 ChosenValues choose_recipe(const Settings& given, const Corpora& data, const CorpusSize& size,
                            const Hardware& hardware, std::optional<double> time_limit);
 
+// For a run that starts from another model's weights; docs/fine-tuning.md has the jobs that it was
+// tuned on. The learning rate suits data that the model does not know at all.
+ChosenValues choose_fine_tuning(const Settings& given, const ModelFile& origin,
+                                const CorpusSize& size, Index workers);
+
+// The factor on that rate, given the starting model's validation perplexity. A model that already
+// fits the data has more to forget, and takes smaller steps.
+double share_of_fine_tuning_rate(double perplexity, Index vocabulary_size);
+
 }  // namespace onmt

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "onmt/base/log.h"
-#include "onmt/base/unicode.h"
 #include "onmt/report/formatting.h"
 #include "onmt/search/sampler.h"
 #include "onmt/search/tagging.h"
 #include "onmt/text/features.h"
+#include "onmt/text/fields.h"
 
 namespace onmt {
 namespace {
@@ -33,10 +33,8 @@ std::string raw_text(const Codec& codec, std::span<const TokenId> ids,
 }
 
 std::string first_words(std::string_view text) {
-  std::vector<std::string_view> words;
-  for_each_part(text, ' ', [&](std::string_view word) {
-    if (std::ssize(words) < kMaxShownTags) words.push_back(word);
-  });
+  std::vector<std::string_view> words = split_at(text, ' ');
+  words.resize(std::min(std::ssize(words), kMaxShownTags));
   return fmt::to_string(fmt::join(words, " "));
 }
 

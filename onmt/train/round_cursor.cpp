@@ -88,7 +88,8 @@ Round RoundCursor::next() {
   Round round(std::min(round_size_, batches_per_epoch_ - position_.batches_done));
   for (Batch& batch : round) {
     if (!plan_) plan_window();
-    batch = resampled((*plan_)[position_.batches_done++ % batches_per_window_]);
+    batch = resampled((*plan_)[position_.batches_done % batches_per_window_]);
+    ++position_.batches_done;
     log::debug("Batch of lines {}", line_numbers(batch));
     if (position_.batches_done % batches_per_window_ == 0) plan_.reset();
   }

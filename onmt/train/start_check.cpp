@@ -1,7 +1,11 @@
 #include "onmt/train/start_check.h"
 
+#include <fmt/format.h>
+
 #include "onmt/base/log.h"
+#include "onmt/base/version.h"
 #include "onmt/metrics/tag_scores.h"
+#include "onmt/train/option_resolution.h"
 
 namespace onmt {
 namespace {
@@ -31,8 +35,7 @@ void check_data(const Architecture& a, const Dataset& data) {
   if (data.source_codec().has_byte_fallback() && data.first_unequal_pair())
     throw InputError(
         "A tagger needs one tag for each word, and '{}' is split into subwords. Prepare the data "
-        "with "
-        "-check_plength, or with -subword none.",
+        "with -check_plength, or with -subword none.",
         data.path());
   if (const auto place = data.first_unequal_pair())
     throw InputError(
@@ -55,6 +58,33 @@ void warn_of_idle_sizes(const Architecture& a, const Codec& source, const Codec&
     log::warning("The source is vectors, so the size of its embeddings has no effect.");
   if (a.valid_spans && !marks_spans(target.vocabulary()))
     log::warning("Not all tags are O, B-X or I-X, so -valid_spans may have no effect.");
+}
+
+// Everything that must be equal on all workers, under the name that a message gives it.
+Settings facts_of(const Start& start, const Corpora& data, const Backend& backend) {
+  const TrainOptions& options = start.options;
+  Settings facts;
+  for (const Settings& part : {to_settings(options.architecture), to_settings(options.recipe),
+                               to_settings(options.decoding)})
+    for (const auto& [name, setting] : part) facts["-" + name] = setting;
+  const auto note = [&](const char* name, const auto& value) {
+    facts[name].values = {fmt::to_string(value)};
+  };
+  note("-precision", name_of(backend.mode().precision));
+  note("-save_model", options.save_model);
+  note("-update_vocab", int(options.update_vocab));
+  note("-pre_word_vecs_enc", !options.pre_word_vecs_enc.empty());
+  note("-pre_word_vecs_dec", !options.pre_word_vecs_dec.empty());
+  note("the first epoch and batch",
+       fmt::format("{} {}", start.state.position.epoch, start.state.position.batches_done));
+  note("-dry_run", options.dry_run);
+  note("-replay_update", options.replay_update);
+  note("-max_rollbacks", options.max_rollbacks);
+  note("the data's checksum", data.fingerprint());
+  note("the starting model's checksum",
+       start.origin ? start.origin->archive().metadata("checksum") : "none");
+  note("onmt's commit", commit());
+  return facts;
 }
 
 }  // namespace
@@ -85,6 +115,21 @@ void describe_start(const Start& start, const Corpora& data) {
     log::info("The language model learns the target side");
   warn_of_idle_sizes(a, source, target);
   if (!start.origin) warn_of_idle_vectors(start.options);
+}
+
+void check_workers_match(Communicator& communicator, const Start& start, const Corpora& data,
+                         const Backend& backend) {
+  if (communicator.size() == 1) return;
+  const std::vector<std::string> all = communicator.gather(to_yaml(facts_of(start, data, backend)));
+  const Settings first = parse_yaml(all[0], "rank 0");
+  for (std::size_t rank = 1; rank < all.size(); ++rank) {
+    const auto changes = changes_between(first, parse_yaml(all[rank], "another rank"));
+    if (!changes.empty())
+      throw InputError(
+          "The ranks differ in {}: rank 0 has {}, and rank {} has {}. Give all the same "
+          "command, and the same files on a shared file system.",
+          changes[0].name, changes[0].was, rank, changes[0].is);
+  }
 }
 
 }  // namespace onmt

@@ -1,6 +1,7 @@
-// Whether a run's data, options and model suit each other.
+// Checks before the first update: that the data, the options and the workers suit each other.
 #pragma once
 
+#include "onmt/parallel/communicator.h"
 #include "onmt/train/checkpoint/resume.h"
 
 namespace onmt {
@@ -10,5 +11,9 @@ void check_start(const Start& start, const Corpora& data);
 
 // Logs the sizes, and warns of options that make little sense with this data.
 void describe_start(const Start& start, const Corpora& data);
+
+// Throws on every worker if any two workers differ in data, options or checkpoint.
+void check_workers_match(Communicator& communicator, const Start& start, const Corpora& data,
+                         const Backend& backend);
 
 }  // namespace onmt

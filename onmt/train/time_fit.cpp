@@ -4,33 +4,19 @@
 #include <array>
 
 namespace onmt {
-namespace {
-
-// For each target token, in times the cost of training on one.
-constexpr double kValidationCost = 0.6;
-constexpr double kTranslationCost = 3;
-
-}  // namespace
-
-TimeFit::TimeFit(const StopRequest& clock, const Dataset& data, bool translates)
-    : clock_(clock), translates_(translates) {
-  for (Index i = 0; i < data.valid().size(); ++i)
-    valid_tokens_ += double(data.valid().target(i).size() + 1);
-}
 
 void TimeFit::add_update(Index target_tokens) {
   ++updates_;
   tokens_ += target_tokens;
 }
 
-double TimeFit::validation_seconds() const {
-  return kValidationCost * valid_tokens_ * training_.seconds() /
-         double(std::max<Index>(tokens_, 1));
-}
-
 Index TimeFit::updates_left(Communicator& communicator) const {
+  // The cost of a target token, relative to training on it.
+  constexpr double kValidationCost = 0.6;
+  constexpr double kTranslationCost = 3;
   const double limit = clock_.time_limit().value();
-  const double validation = validation_seconds();
+  const double validation =
+      kValidationCost * valid_tokens_ * training_.seconds() / double(std::max<Index>(tokens_, 1));
   // The translation is left out rather than take more than a tenth of the time.
   const double translation = translates_ ? validation * kTranslationCost / kValidationCost : 0;
   const double reserved = validation +

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "onmt/data/dataset.h"
 #include "onmt/parallel/communicator.h"
 #include "onmt/train/stop_request.h"
 
@@ -11,7 +10,8 @@ namespace onmt {
 class TimeFit {
  public:
   // Counts from now. `translates` is whether the run ends by translating the validation set.
-  TimeFit(const StopRequest& clock, const Dataset& data, bool translates);
+  TimeFit(const StopRequest& clock, double valid_tokens, bool translates)
+      : clock_(clock), valid_tokens_(valid_tokens), translates_(translates) {}
 
   void add_update(Index target_tokens);
   // True after the same updates on all workers.
@@ -22,11 +22,9 @@ class TimeFit {
  private:
   static constexpr Index kUpdatesBetweenFits = 10;
 
-  double validation_seconds() const;
-
   const StopRequest& clock_;
   Stopwatch training_;
-  double valid_tokens_ = 0;
+  double valid_tokens_;
   bool translates_;
   Index updates_ = 0;
   Index tokens_ = 0;

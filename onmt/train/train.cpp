@@ -7,9 +7,9 @@
 #include "onmt/checks/fast_paths.h"
 #include "onmt/parallel/launcher.h"
 #include "onmt/parallel/workers.h"
-#include "onmt/train/agreement.h"
 #include "onmt/train/final_scores.h"
 #include "onmt/train/first_model.h"
+#include "onmt/train/memory_plan.h"
 #include "onmt/train/start_check.h"
 #include "onmt/train/trainer.h"
 
@@ -48,7 +48,7 @@ class Run {
                job.report) {}
 
   std::optional<StopCause> operator()() {
-    check_agreement(communicator_, start_, job_.data, backend_);
+    check_workers_match(communicator_, start_, job_.data, backend_);
     describe_start(start_, job_.data);
     plan_ = plan_memory(backend_, start_, job_.data, communicator_.place());
     plan_.log(backend_.description());
@@ -66,25 +66,21 @@ class Run {
   std::optional<StopCause> attempt_until_stable() {
     while (true) {
       try {
-        return attempt();
+        const std::unique_ptr<Model> model = make_model(backend_, communicator_, start_);
+        const std::optional<Ending> ending = train(*model);
+        if (!ending) return std::nullopt;
+        conclude(*ending, ending->stop ? Scores{} : score_best(*model));
+        return ending->stop;
       } catch (const Diverged& divergence) {
         roll_back(divergence);
       }
     }
   }
 
-  std::optional<StopCause> attempt() {
-    const std::unique_ptr<Model> model = make_model(backend_, communicator_, start_);
-    const std::optional<Ending> ending = train(*model);
-    if (!ending) return std::nullopt;
-    conclude(*ending, ending->stop ? Scores{} : score_best(*model));
-    return ending->stop;
-  }
-
   // Nothing for a replay. The trainer's memory is free again when it returns.
   std::optional<Ending> train(Model& model) {
-    Trainer trainer({job_.data, communicator_, files_, job_.stop_request}, start_, model,
-                    plan_.limits);
+    Trainer trainer(start_, job_.data, model, plan_.limits, communicator_, files_,
+                    job_.stop_request);
     log::info("Training {} parameters on {}{}", model.parameters().weight_count(),
               backend_.description(),
               communicator_.size() > 1 ? fmt::format(", as one of {} workers", communicator_.size())
@@ -175,7 +171,7 @@ class Run {
         files_.are_own() ? at_latest_checkpoint(job_.start, job_.data, job_.names) : job_.start;
     for (; start_.state.rollbacks < rollbacks; ++start_.state.rollbacks)
       start_.state.schedule.factor /= 2;
-    check_agreement(communicator_, start_, job_.data, backend_);
+    check_workers_match(communicator_, start_, job_.data, backend_);
   }
 
   const Job& job_;

@@ -6,30 +6,33 @@
 #include "onmt/models/parameter_io.h"
 #include "onmt/report/formatting.h"
 #include "onmt/train/fault_search.h"
-#include "onmt/train/fine_tuning.h"
+#include "onmt/train/recipe_choice.h"
 #include "onmt/train/report_content.h"
 
 namespace onmt {
 
-Trainer::Trainer(const Surroundings& surroundings, const Start& start, Model& model,
-                 const StepLimits& limits)
-    : around_(surroundings),
+Trainer::Trainer(const Start& start, const Corpora& data, Model& model, const StepLimits& limits,
+                 Communicator& communicator, RunFiles& files, const StopRequest& stop_request)
+    : data_(data),
+      communicator_(communicator),
+      files_(files),
+      stop_request_(stop_request),
       options_(start.options),
       start_(start),
       recipe_(options_.recipe),
       model_(model),
       state_(start.state),
-      cursor_(around_.data, recipe_.feed, recipe_.seed,
-              recipe_.accum_count * around_.communicator.size(), state_.position),
+      cursor_(data_, recipe_.feed, recipe_.seed, recipe_.accum_count * communicator_.size(),
+              state_.position),
       schedule_(recipe_.schedule, recipe_.optimizer.default_rate(), last_update()),
-      train_step_(model, recipe_, limits, around_.communicator),
-      guard_(model, train_step_, around_.communicator.is_leader()),
-      validator_(model, around_.data.first(), recipe_.validation, recipe_.feed.batching,
-                 options_.decoding, around_.communicator),
-      metrics_(around_.files.is_writer() ? options_.report : ReportOptions{}, state_.updates + 1,
-               around_.files.report()),
+      train_step_(model, recipe_, limits, communicator_),
+      guard_(model, train_step_, communicator_.is_leader()),
+      validator_(model, data_.first(), recipe_.validation, recipe_.feed.batching, options_.decoding,
+                 communicator_),
+      metrics_(files_.is_writer() ? options_.report : ReportOptions{}, state_.updates + 1,
+               files_.report()),
       progress_(recipe_.optimizer.name(), recipe_.report_every, metrics_),
-      saved_update_(options_.continues && around_.files.names().is_checkpoint(options_.train_from)
+      saved_update_(options_.continues && files_.names().is_checkpoint(options_.train_from)
                         ? state_.updates
                         : -1) {
   if (options_.continues) {
@@ -38,8 +41,8 @@ Trainer::Trainer(const Surroundings& surroundings, const Start& start, Model& mo
   }
   if (const auto& quotas = cursor_.windows().quotas(); quotas.size() > 1)
     for (std::size_t i = 0; i < quotas.size(); ++i)
-      log::info("An epoch takes {} pairs from '{}', which has {}", quotas[i],
-                around_.data.all()[i].path(), around_.data.all()[i].train_size());
+      log::info("An epoch takes {} pairs from '{}', which has {}", quotas[i], data_.all()[i].path(),
+                data_.all()[i].train_size());
   if (last_update() > 0 && recipe_.schedule.warmup_steps > last_update())
     log::warning("The run ends after {} updates, before -warmup_steps {} do.", last_update(),
                  recipe_.schedule.warmup_steps);
@@ -54,17 +57,22 @@ TrainingState Trainer::state() const {
 std::optional<StopCause> Trainer::run() {
   score_earlier_best();
   begin_report();
-  if (!reason_to_end()) check_disk();
+  if (!reason_to_end()) {
+    const Index epochs =
+        std::max<Index>(last_update() - state_.updates, 0) / cursor_.rounds_per_epoch();
+    files_.check_space(model_archive().data_bytes(), checkpoint_archive().data_bytes(),
+                       recipe_.save_every_epochs > 0 ? epochs / recipe_.save_every_epochs : 0);
+  }
   if (start_.fine_tunes()) validate_start();
   if (start_.fits_time_limit)
-    time_fit_.emplace(around_.stop_request, around_.data.first(),
+    time_fit_.emplace(stop_request_, valid_target_tokens(data_.first()),
                       options_.report.html_report && options_.architecture.translates());
   since_first_update_ = {};
   while (!reason_to_end() && !stop_) advance();
   if (reason_to_end()) stop_.reset();
   // After a signal there may be only seconds left.
   close(!stop_ || stop_ == StopCause::time_limit);
-  around_.data.check_integrity(/*waits=*/!stop_);
+  data_.check_integrity(/*waits=*/!stop_);
   return stop_;
 }
 
@@ -77,8 +85,7 @@ void Trainer::replay(Index update) {
         "This run stops at update {}, so it has no update {}. Give the options of the run that "
         "failed.",
         state_.updates, update);
-  if (around_.communicator.is_leader())
-    replay_on_cpu(model_, recipe_.traits, train_step_, cursor_.next());
+  if (communicator_.is_leader()) replay_on_cpu(model_, recipe_.traits, train_step_, cursor_.next());
 }
 
 // The update that -end_epoch or -train_steps makes the last, or 0.
@@ -105,45 +112,35 @@ std::optional<std::string> Trainer::reason_to_end() const {
 }
 
 void Trainer::begin_report() {
-  const RunFiles& files = around_.files;
-  if (files.report() == nullptr) return;
-  RunSetup setup = setup_of(options_, model_, around_.data.first(), around_.communicator.size());
+  if (files_.report() == nullptr) return;
+  RunSetup setup = setup_of(options_, model_, data_.first(), communicator_.size());
   setup.last_update = last_update();
   std::optional<BestModel> best;
-  if (files.best_score()) best = {files.names().best(), *files.best_score()};
-  files.report()->begin(std::move(setup), state_.updates, cursor_.position().epoch, best,
-                        /*waits_for_save=*/!files.are_own());
+  if (files_.best_score()) best = {files_.names().best(), *files_.best_score()};
+  files_.report()->begin(std::move(setup), state_.updates, cursor_.position().epoch, best,
+                         /*waits_for_save=*/!files_.are_own());
 }
 
 void Trainer::report_if_best(double score) {
-  const RunFiles& files = around_.files;
-  if (files.report() == nullptr || !files.would_be_best(score)) return;
-  BestModel best{files.names().best(), score, state_.updates, cursor_.position().epoch};
+  if (files_.report() == nullptr || !files_.would_be_best(score)) return;
+  BestModel best{files_.names().best(), score, state_.updates, cursor_.position().epoch};
   train_step_.average().with_averaged_weights([&] {
-    best.samples =
-        take_samples(train_step_.context(), model_, around_.data.first(), options_.decoding);
+    best.samples = take_samples(train_step_.context(), model_, data_.first(), options_.decoding);
   });
-  files.report()->set_best(std::move(best));
-}
-
-void Trainer::check_disk() {
-  const Index epochs =
-      std::max<Index>(last_update() - state_.updates, 0) / cursor_.rounds_per_epoch();
-  around_.files.check_space(model_archive().data_bytes(), checkpoint_archive().data_bytes(),
-                            recipe_.save_every_epochs > 0 ? epochs / recipe_.save_every_epochs : 0);
+  files_.report()->set_best(std::move(best));
 }
 
 double Trainer::validate_parent(const ParentModel& parent) {
-  return parent.validate(around_.data.first(), options_, train_step_.context(),
-                         train_step_.limits().part_tokens, around_.communicator);
+  return parent.validate(data_.first(), options_, train_step_.context(),
+                         train_step_.limits().part_tokens, communicator_);
 }
 
 // A best model that was chosen by another metric, or on other data, gets a score to be beaten.
 void Trainer::score_earlier_best() {
-  const std::optional<ModelFile>& best = around_.files.unscored_best();
+  const std::optional<ModelFile>& best = files_.unscored_best();
   if (!best) return;
   double score = 0;
-  if (const auto parent = ParentModel::load(*best, around_.data.first(), model_.backend())) {
+  if (const auto parent = ParentModel::load(*best, data_.first(), model_.backend())) {
     score = validate_parent(*parent);
   } else {
     ParameterStore& store = model_.parameters();
@@ -155,24 +152,21 @@ void Trainer::score_earlier_best() {
   }
   log::info("'{}' was chosen by another metric or on other data. Its validation {} is now {:.2f}",
             best->archive().path(), recipe_.validation.metric_name(), score);
-  around_.files.set_best_score(score);
+  files_.set_best_score(score);
 }
 
 // The starting weights are the first best model, so fine-tuning cannot end with a worse one.
 void Trainer::validate_start() {
   log::info("Validating the starting weights");
-  if (const auto parent =
-          ParentModel::load(*start_.origin, around_.data.first(), model_.backend())) {
+  if (const auto parent = ParentModel::load(*start_.origin, data_.first(), model_.backend())) {
     const double score = validate_parent(*parent);
     log::info("With its own subwords, '{}' has validation {} {:.2f}", options_.train_from,
               recipe_.validation.metric_name(), score);
-    around_.files.save_if_best(
-        onmt::model_archive(*parent->model, parent->model->parameters().values(),
-                            to_settings(options_.decoding)),
-        score);
-    if (LiveReport* report = around_.files.report();
-        report != nullptr && around_.files.best_score() == score)
-      report->set_best({around_.files.names().best(), score});
+    files_.save_if_best(onmt::model_archive(*parent->model, parent->model->parameters().values(),
+                                            to_settings(options_.decoding)),
+                        score);
+    if (LiveReport* report = files_.report(); report != nullptr && files_.best_score() == score)
+      report->set_best({files_.names().best(), score});
   }
   const Validation found = validate();
   track_patience(found.score());
@@ -187,7 +181,7 @@ void Trainer::validate_start() {
 void Trainer::fit_time_limit() {
   collect();
   recipe_.train_steps = 0;
-  const Index fitting = state_.updates + time_fit_->updates_left(around_.communicator);
+  const Index fitting = state_.updates + time_fit_->updates_left(communicator_);
   if (fitting < last_update()) recipe_.train_steps = fitting;
   schedule_ = Schedule(recipe_.schedule, recipe_.optimizer.default_rate(), last_update());
 }
@@ -204,10 +198,10 @@ void Trainer::log_time_left() {
 }
 
 void Trainer::advance() {
-  around_.data.check_integrity(/*waits=*/false);
+  data_.check_integrity(/*waits=*/false);
   update();
-  around_.files.poll();
-  around_.data.check_integrity(/*waits=*/false);
+  files_.poll();
+  data_.check_integrity(/*waits=*/false);
   if (time_fit_ && time_fit_->is_due()) fit_time_limit();
   if (queued_.empty()) log_time_left();
   if (cursor_.rounds_left() == 0) return end_epoch();
@@ -217,13 +211,14 @@ void Trainer::advance() {
   if (!is_due(recipe_.save_every)) return;
   collect();
   if (!guard_.is_calm()) return;  // Weights that may be diverging must not replace good ones.
-  around_.files.save_checkpoint(checkpoint_archive());
+  files_.save_checkpoint(checkpoint_archive());
   saved_update_ = state_.updates;
 }
 
 void Trainer::update() {
   if (queued_.empty()) since_queueing_ = {};
-  const double rate = schedule_.rate(++state_.updates, state_.schedule);
+  ++state_.updates;
+  const double rate = schedule_.rate(state_.updates, state_.schedule);
   auto seconds_to_finish =
       longest_pause_ ? std::optional(*longest_pause_ + longest_wait_) : std::nullopt;
   Round round = cursor_.next();
@@ -235,7 +230,7 @@ void Trainer::update() {
       for (const TokenPair& pair : batch) tokens += model_.predictions(pair);
     time_fit_->add_update(tokens);
   }
-  train_step_.update(round, state_.updates, rate, around_.stop_request.cause(seconds_to_finish));
+  train_step_.update(round, state_.updates, rate, stop_request_.cause(seconds_to_finish));
   queued_.push_back({{.epoch = cursor_.position().epoch,
                       .iteration = cursor_.rounds_per_epoch() - cursor_.rounds_left(),
                       .iterations = cursor_.rounds_per_epoch(),
@@ -270,9 +265,9 @@ void Trainer::end_epoch() {
   cursor_.start_next_epoch();
 
   if (recipe_.save_every_epochs > 0 && epoch % recipe_.save_every_epochs == 0)
-    around_.files.save_epoch(checkpoint_archive(), epoch, score);
+    files_.save_epoch(checkpoint_archive(), epoch, score);
   else
-    around_.files.save_checkpoint(checkpoint_archive());
+    files_.save_checkpoint(checkpoint_archive());
   saved_update_ = state_.updates;
 }
 
@@ -282,14 +277,14 @@ Validation Trainer::validate() {
   Validation found;
   train_step_.average().with_averaged_weights(
       [&] { found = validator_(train_step_.context(), train_step_.limits().part_tokens); });
-  around_.data.check_integrity(/*waits=*/false);
+  data_.check_integrity(/*waits=*/false);
   guard_.inspect_validation(found.perplexity, !state_.best_score);
   found.report(metrics_, cursor_.position().epoch, state_.updates);
 
   report_if_best(found.score());
   // Sampling allocates, which on a GPU could wait for ever on another's pending all-reduce.
-  around_.communicator.barrier();
-  around_.files.save_if_best(model_archive(), found.score());
+  communicator_.barrier();
+  files_.save_if_best(model_archive(), found.score());
   state_.validated_update = state_.updates;
   longest_pause_ = std::max(longest_pause_.value_or(0), pause.seconds());
   return found;
@@ -307,12 +302,10 @@ void Trainer::track_patience(double score) {
 // This validation does not count against patience: an unbroken run would not have had it.
 void Trainer::close(bool validates) {
   collect();
-  validates =
-      validates && (state_.validated_update != state_.updates || !around_.files.best_score());
+  validates = validates && (state_.validated_update != state_.updates || !files_.best_score());
   if (validates) validate();
-  if (validates || saved_update_ != state_.updates)
-    around_.files.save_checkpoint(checkpoint_archive());
-  around_.files.wait();
+  if (validates || saved_update_ != state_.updates) files_.save_checkpoint(checkpoint_archive());
+  files_.wait();
   log::show_status("");
 }
 
@@ -326,7 +319,7 @@ ArchiveWriter Trainer::checkpoint_archive() {
   archive.set_metadata("recipe", to_yaml(to_settings(recipe_)));
   archive.set_metadata("state", to_yaml(to_settings(state())));
   archive.set_metadata("precision", name_of(model_.backend().mode().precision));
-  archive.set_metadata("data", around_.data.fingerprint());
+  archive.set_metadata("data", data_.fingerprint());
   train_step_.store(archive);
   return archive;
 }

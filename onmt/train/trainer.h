@@ -3,9 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "onmt/train/checkpoint/resume.h"
 #include "onmt/train/checkpoint/run_files.h"
-#include "onmt/train/memory_plan.h"
 #include "onmt/train/nan_guard.h"
 #include "onmt/train/parent_model.h"
 #include "onmt/train/progress.h"
@@ -17,15 +15,8 @@ namespace onmt {
 // follows from numbers that all workers share, so they take it together.
 class Trainer {
  public:
-  struct Surroundings {
-    const Corpora& data;
-    Communicator& communicator;
-    RunFiles& files;
-    const StopRequest& stop_request;
-  };
-
-  Trainer(const Surroundings& surroundings, const Start& start, Model& model,
-          const StepLimits& limits);
+  Trainer(const Start& start, const Corpora& data, Model& model, const StepLimits& limits,
+          Communicator& communicator, RunFiles& files, const StopRequest& stop_request);
 
   // Until the run is done, which it closes with a validation, a checkpoint and a best model; or
   // until it is asked to stop, which it returns after a checkpoint. Throws Diverged.
@@ -46,7 +37,6 @@ class Trainer {
   Index last_update() const;
   void begin_report();
   void report_if_best(double score);
-  void check_disk();
   double validate_parent(const ParentModel& parent);
   void score_earlier_best();
   void validate_start();
@@ -63,7 +53,10 @@ class Trainer {
   ArchiveWriter model_archive();
   ArchiveWriter checkpoint_archive();
 
-  Surroundings around_;
+  const Corpora& data_;
+  Communicator& communicator_;
+  RunFiles& files_;
+  const StopRequest& stop_request_;
   const TrainOptions& options_;
   const Start& start_;
   Recipe recipe_;  // A run that is fitted to its time limit changes -train_steps.

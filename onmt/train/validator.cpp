@@ -1,6 +1,5 @@
 #include "onmt/train/validator.h"
 
-#include <array>
 #include <cmath>
 #include <sstream>
 
@@ -63,6 +62,12 @@ EncodedText valid_source(const Dataset& data, Index pair) {
   for (const TokenId id : source.ids)
     source.tokens.emplace_back(data.source_codec().vocabulary().token(id));
   return source;
+}
+
+double valid_target_tokens(const Dataset& data) {
+  Index tokens = 0;
+  for (Index i = 0; i < data.valid().size(); ++i) tokens += std::ssize(data.valid().target(i)) + 1;
+  return double(tokens);
 }
 
 std::vector<std::string> valid_references(const Dataset& data) {

@@ -55,6 +55,8 @@ struct Validation {
 // The source of a validation pair, as a Translator takes it.
 EncodedText valid_source(const Dataset& data, Index pair);
 
+// Counts each </s> too.
+double valid_target_tokens(const Dataset& data);
 std::vector<std::string> valid_references(const Dataset& data);
 // The best translations of those validation pairs. The workers share them out, and all get all.
 std::vector<std::string> translate_validation(Translator& translator, const Dataset& data,

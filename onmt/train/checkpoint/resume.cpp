@@ -1,50 +1,24 @@
 #include "onmt/train/checkpoint/resume.h"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <filesystem>
 
 #include "onmt/base/log.h"
 #include "onmt/base/option_conflict.h"
 #include "onmt/report/formatting.h"
-#include "onmt/train/fine_tuning.h"
 #include "onmt/train/inherited_codecs.h"
 #include "onmt/train/option_resolution.h"
+#include "onmt/train/recipe_choice.h"
 #include "onmt/train/start_check.h"
 
 namespace onmt {
 namespace {
 
-struct Change {
-  std::string name;
-  std::string was;
-  std::string is;
-};
-
-template <class Options>
-std::vector<Change> changes_between(const Options& old_options, const Options& new_options) {
-  const auto value_in = [](const Settings& settings, const std::string& name) {
-    const auto found = settings.find(name);
-    return found == settings.end() ? "its default"
-                                   : fmt::to_string(fmt::join(found->second.values, " "));
-  };
-  const Settings before = to_settings(old_options);
-  const Settings after = to_settings(new_options);
-  Settings either = before;
-  either.insert(after.begin(), after.end());
-  std::vector<Change> changes;
-  for (const auto& [name, setting] : either)
-    if (value_in(before, name) != value_in(after, name))
-      changes.push_back({name, value_in(before, name), value_in(after, name)});
-  return changes;
-}
-
 Architecture inherit_architecture(const Settings& given, const ModelFile& origin) {
   const Architecture stored = origin.architecture();
   const Architecture asked = with_settings(stored, given);
   if (asked.canonical() == stored.canonical()) return stored;
-  const Change change = changes_between(stored, asked).at(0);
+  const OptionChange change = changes_between(to_settings(stored), to_settings(asked)).at(0);
   const bool is_configured = given.contains(change.name) && !given.at(change.name).origin.empty();
   throw InputError(
       "'{0}' has -{1} {2}, which cannot change to {3} once there are weights. Leave out {4}, or "
@@ -63,7 +37,7 @@ Recipe inherit_recipe(const Recipe& stored, const Settings& given, const std::st
       given.at("data").values.size() != recipe.feed.mixing.data_weights.size())
     recipe.feed.mixing.data_weights.clear();
 
-  for (const auto& [name, was, is] : changes_between(stored, recipe)) {
+  for (const auto& [name, was, is] : changes_between(to_settings(stored), to_settings(recipe))) {
     if (name == "optim" || name == "param_init")
       throw InputError(
           "'{}' was trained with -{} {}, which cannot change to {} within a run. To start a new "
@@ -74,28 +48,34 @@ Recipe inherit_recipe(const Recipe& stored, const Settings& given, const std::st
   return recipe;
 }
 
-// Forgets what no longer holds under the new recipe or data.
-TrainingState inherit_state(const ModelFile& checkpoint, const Recipe& before, const Recipe& now,
-                            const Corpora& data) {
-  TrainingState state = with_settings(TrainingState{}, checkpoint.settings("state"));
-  const bool has_same_data = checkpoint.archive().metadata("data") == data.fingerprint();
-  const bool has_same_batches = has_same_data && before.seed == now.seed &&
-                                changes_between(before.feed.batching, now.feed.batching).empty() &&
-                                changes_between(before.feed.mixing, now.feed.mixing).empty();
+// Restores the checkpoint's state, without what no longer holds under the new recipe or data.
+void restore_state(Start& start, const Corpora& data) {
+  const ModelFile& checkpoint = *start.origin;
+  const Recipe before = with_settings(Recipe{}, checkpoint.settings("recipe"));
+  const Recipe& now = start.options.recipe;
+  const auto is_unchanged = [](const auto& was, const auto& is) {
+    return changes_between(to_settings(was), to_settings(is)).empty();
+  };
+  TrainingState& state = start.state;
+  state = with_settings(TrainingState{}, checkpoint.settings("state"));
+  const std::string& stored_data = checkpoint.archive().metadata("data");
+  const bool has_same_batches = stored_data == data.fingerprint() && before.seed == now.seed &&
+                                is_unchanged(before.feed.batching, now.feed.batching) &&
+                                is_unchanged(before.feed.mixing, now.feed.mixing);
   if (!has_same_batches && state.position.batches_done > 0)
     log::warning("The data, the seed or the batch size has changed, so epoch {} starts again.",
                  state.position.epoch);
   if (!has_same_batches) state.position = {.epoch = state.position.epoch};
-  // A new rate is meant to be the rate, not to be decayed as far as the old one was.
+  // A new -learning_rate applies in full, without the decay that the old rate had reached.
   if (before.schedule.learning_rate != now.schedule.learning_rate) state.schedule.factor = 1;
-  const bool has_same_validation =
-      checkpoint.archive().metadata("data").starts_with(data.first().fingerprint());
-  if (!has_same_validation ||
+  if (!stored_data.starts_with(data.first().fingerprint()) ||
       before.validation.validation_metric != now.validation.validation_metric) {
-    state.best_score = state.last_epoch_score = std::nullopt;
+    state.best_score.reset();
+    state.last_epoch_score.reset();
     state.validations_since_best = 0;
   }
-  return state;
+  log::info("Continuing '{}' in epoch {}, after {} updates", checkpoint.archive().path(),
+            state.position.epoch, state.updates);
 }
 
 void require_training_state(const ModelFile& checkpoint) {
@@ -125,7 +105,6 @@ void inherit_precision(DeviceOptions& device, const Archive& checkpoint) {
 
 void carry_on(Start& start, const Settings& given, const Corpora& data) {
   const ModelFile& checkpoint = *start.origin;
-  const std::string& path = checkpoint.archive().path();
   if (to_yaml(to_settings(start.options.decoding)) != to_yaml(checkpoint.decoding()))
     log::warning(
         "The new decoding options reach the best model only when a better one is saved. Until "
@@ -133,11 +112,9 @@ void carry_on(Start& start, const Settings& given, const Corpora& data) {
 
   inherit_precision(start.options.device, checkpoint.archive());
   const Recipe before = with_settings(Recipe{}, checkpoint.settings("recipe"));
-  start.options.recipe = inherit_recipe(before, given, path);
-  start.state = inherit_state(checkpoint, before, start.options.recipe, data);
+  start.options.recipe = inherit_recipe(before, given, checkpoint.archive().path());
+  restore_state(start, data);
   start.has_new_data = checkpoint.archive().metadata("data") != data.fingerprint();
-  log::info("Continuing '{}' in epoch {}, after {} updates", path, start.state.position.epoch,
-            start.state.updates);
 }
 
 // -start_epoch and -start_iteration. A run that resumes by itself is past them.
@@ -164,10 +141,8 @@ void refuse_other_data(const ModelFile& checkpoint, const Corpora& data, const R
   if (!checkpoint.archive().metadata("data").starts_with(data.first().fingerprint()))
     throw InputError(
         "'{0}' was trained on other data, or '{1}' has been prepared again since. To carry that "
-        "run "
-        "on with this data, add '-train_from {2} -continue'. To fine-tune it, give '-train_from "
-        "{2}' "
-        "and another -save_model.",
+        "run on with this data, add '-train_from {2} -continue'. To fine-tune it, give "
+        "'-train_from {2}' and another -save_model.",
         checkpoint.archive().path(), data.first().path(), names.prefix());
 }
 
@@ -288,10 +263,7 @@ Start at_latest_checkpoint(const Start& first, const Corpora& data, const RunNam
   start.origin = std::move(checkpoint);
   start.options.continues = true;
   start.options.train_from = start.origin->archive().path();
-  const Recipe before = with_settings(Recipe{}, start.origin->settings("recipe"));
-  start.state = inherit_state(*start.origin, before, start.options.recipe, data);
-  log::info("Continuing '{}' in epoch {}, after {} updates", start.options.train_from,
-            start.state.position.epoch, start.state.updates);
+  restore_state(start, data);
   return start;
 }
 

@@ -3,12 +3,12 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <map>
 
 #include "onmt/base/log.h"
 #include "onmt/data/recoder.h"
+#include "onmt/text/fields.h"
 
 namespace onmt {
 namespace {
@@ -152,14 +152,10 @@ void RunFiles::adopt_best(const Start& start, bool has_checkpoint) {
     name_for_displaced_best_ = names_.displaced_best(archive.metadata("checksum"));
   if (!is_same) return;
 
-  const std::string text = metadata_or_nothing(archive, "validation_score");
-  double score = 0;
   if (has_same_data &&
-      metadata_or_nothing(archive, "validation_metric") == validation_.metric_name() &&
-      std::from_chars(text.data(), text.data() + text.size(), score).ec == std::errc())
-    best_score_ = score;
-  else
-    unscored_best_ = std::move(best);
+      metadata_or_nothing(archive, "validation_metric") == validation_.metric_name())
+    best_score_ = number_from<double>(metadata_or_nothing(archive, "validation_score"));
+  if (!best_score_) unscored_best_ = std::move(best);
 }
 
 void RunFiles::set_best_score(double score) {
