@@ -19,7 +19,7 @@ std::string classes_of(Index style) {
   return fmt::format("colour{} dash{}", style % kColours, style / kColours % kDashes);
 }
 
-// Its ends are ticks, at round numbers.
+// A chart's axis. Its ticks are round numbers, and it starts and ends on a tick.
 class Axis {
  public:
   Axis(double low, double high, bool is_logarithmic, double min_step = 1 / kLargestDrawn)

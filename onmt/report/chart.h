@@ -8,7 +8,7 @@
 
 namespace onmt {
 
-// Lines over updates. It stretches to any width, and its text keeps its size.
+// A line chart whose x axis is the update. It stretches to any width, and its text keeps its size.
 struct Chart {
   struct Line {
     std::string name;

@@ -1,4 +1,4 @@
-// onmt-model report.
+// `onmt-model report`: draws several training runs in one HTML page.
 #pragma once
 
 #include <string>

@@ -27,7 +27,7 @@ Chart chart_of(Runs runs, const std::string& curve, std::string title, Scale sca
   return chart;
 }
 
-// Alone, a run has room for its validation too, which shows overfitting.
+// For a single run, the chart also has the validation loss, which shows overfitting.
 Chart loss_chart(Runs runs) {
   Chart chart = chart_of(runs, "train/loss", "Training loss per token", Scale::fitted);
   if (runs.size() > 1 || chart.lines.empty()) return chart;

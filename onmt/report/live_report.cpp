@@ -14,7 +14,7 @@ namespace onmt {
 namespace {
 
 constexpr std::chrono::seconds kBetweenWrites(5);
-constexpr int kWritesPerHeartbeat = 12;  // Without news, the time alone is renewed.
+constexpr int kWritesPerHeartbeat = 12;  // If nothing changes, only the time is updated.
 
 }  // namespace
 
@@ -47,7 +47,7 @@ void LiveReport::begin(RunSetup setup, Index updates, Index epoch,
                        const std::optional<BestModel>& best, bool waits_for_save) {
   change([&] {
     RunRecord& r = record_;
-    // Scores on other data would make one curve of two unlike things.
+    // Validation scores on different data do not belong in one curve.
     if (setup.data != r.setup.data)
       std::erase_if(r.curves, [](const auto& c) { return c.first.starts_with("validation/"); });
     for (auto& [name, curve] : r.curves) curve.forget_after(updates);

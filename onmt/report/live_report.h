@@ -10,16 +10,17 @@
 
 namespace onmt {
 
-// Keeps a run's report current, from a thread of its own. It collects warnings from the moment it
-// exists, and writes nothing before begin(). A failure to read or write is a warning.
+// Rewrites a run's HTML report from a background thread. It collects warnings from its construction
+// on, and writes nothing before begin(). A failure to read or write is a warning.
 class LiveReport {
  public:
   explicit LiveReport(std::string path);
 
-  // Takes over the history in the file, for a run that is resumed.
+  // Loads a resumed run's history from the existing report. Checkpoints cannot hold the history: it
+  // has times, and their bytes must be reproducible.
   void read_earlier();
-  // Training starts, or starts again, after `updates`: what came later is forgotten. `best` is the
-  // model on disk. A report that `waits_for_save` leaves the file alone until write() is called.
+  // Training starts or restarts after `updates`, so later points are dropped. `best` is the model
+  // on disk. With `waits_for_save`, the file is left alone until write() is called.
   void begin(RunSetup setup, Index updates, Index epoch, const std::optional<BestModel>& best,
              bool waits_for_save);
   void add(std::string_view kind, Index epoch, Index update,
@@ -27,9 +28,9 @@ class LiveReport {
   void set_best(BestModel best);
   void set_final_scores(const std::map<std::string, double>& scores);
 
-  // Now, on the caller's thread, if anything has changed.
+  // Writes at once, on the caller's thread, if anything has changed.
   void write();
-  // The last write. `status` is a RunSummary's.
+  // The last write. `status` is as in RunSummary.
   void end(const std::string& status, const std::string& reason, std::optional<Index> updates);
 
  private:
@@ -40,7 +41,7 @@ class LiveReport {
   std::string path_;
   Stopwatch stopwatch_;
 
-  std::mutex mutex_;  // For these four; never held while writing or logging.
+  std::mutex mutex_;  // Guards the next four members. Never held while writing or logging.
   RunRecord record_;
   double earlier_seconds_ = 0;
   bool has_changed_ = false;

@@ -35,7 +35,7 @@ constexpr int kReportVersion = 1;
 constexpr std::string_view kDataStart = R"(<script type="application/json" id="onmt-report">)";
 constexpr std::string_view kDataEnd = "</script>";
 
-// So that a run which carries the record on can count and divide.
+// Checks the counts, since a resumed run adds to them and divides by them.
 bool has_sound_counts(const RunRecord& run) {
   const auto is_within = [](Index low, Index n) { return n >= low && n < Index(1) << 48; };
   bool is_sound = is_within(0, run.omitted_warnings);
@@ -57,7 +57,7 @@ std::string data_element(std::span<const RunRecord> runs) {
   const nlohmann::json data = {
       {"format", "onmt-report"}, {"version", kReportVersion}, {"runs", runs}};
   std::string element(kDataStart);
-  // Without this character, no text can end the element or start a comment in it.
+  // With '<' escaped, no text can end the element or start a comment in it.
   for (const char c : data.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace))
     element += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
   return element.append(kDataEnd);

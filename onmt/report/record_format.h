@@ -11,7 +11,7 @@ namespace onmt {
 
 std::string data_element(std::span<const RunRecord> runs);
 
-// One or more. Throws InputError if the file is no report, or is damaged or too new.
+// Returns at least one run. Throws InputError if the file is no report, or is damaged or too new.
 std::vector<RunRecord> read_report(const std::string& path);
 
 }  // namespace onmt

@@ -13,8 +13,8 @@
 namespace onmt {
 namespace {
 
-// A killed run cannot correct its page, so the page looks at the clock. The policy lets only the
-// script of this SHA-256 run.
+// A killed run cannot update its page, so this script marks a page that is too old as stopped. The
+// Content-Security-Policy allows only the script with this SHA-256.
 constexpr std::string_view kSilenceScript =
     R"(<script>for (const run of document.querySelectorAll("[data-until]"))
   if (Date.now() / 1000 > run.dataset.until)
@@ -41,40 +41,42 @@ std::string status_lines(const RunRecord& run) {
          line(" hidden", "interrupted", kReasonForSilence);
 }
 
-std::string fact(const std::string& name, const std::string& value, const std::string& detail) {
+std::string info_card(const std::string& name, const std::string& value,
+                      const std::string& detail) {
   return fmt::format("<div><dt>{}</dt><dd><b>{}</b>{}</dd></div>", name, value, detail);
 }
 
-std::string best_fact(const RunRecord& run) {
+std::string best_card(const RunRecord& run) {
   const std::string name = "Best " + as_html(run.setup.validation_metric);
-  if (!run.best) return fact(name, "–", "Not validated");
+  if (!run.best) return info_card(name, "–", "Not validated");
   const BestModel& best = *run.best;
-  return fact(
+  return info_card(
       name, fmt::format("{:.2f}", best.score),
       (best.update > 0 ? fmt::format("Epoch {}, update {}<br>", best.epoch, as_count(best.update))
                        : "") +
           as_isolated_html(best.file));
 }
 
-std::string final_facts(const RunRecord& run) {
+std::string final_score_cards(const RunRecord& run) {
   std::string html;
   if (run.best)
     for (const auto& [name, score] : run.best->final_scores)
-      html += fact("Final " + as_html(name), fmt::format("{:.2f}", score), "On the validation set");
+      html += info_card("Final " + as_html(name), fmt::format("{:.2f}", score),
+                        "On the validation set");
   return html;
 }
 
-std::string facts_of(const RunRecord& run) {
+std::string cards_of(const RunRecord& run) {
   const RunSetup& setup = run.setup;
   const std::string end = setup.last_update > 0 ? "Of " + as_count(setup.last_update) + "; " : "";
-  return "<dl class=\"facts\">" + best_fact(run) + final_facts(run) +
-         fact("Updates", as_count(run.updates),
-              fmt::format("{}{} {}", end, end.empty() ? "Epoch" : "epoch", run.epoch)) +
-         fact("Time", as_duration(run.seconds),
-              (setup.workers > 1 ? fmt::format("{} × ", setup.workers) : "") +
-                  as_isolated_html(setup.device)) +
-         fact("Parameters", as_short_number(double(setup.parameters)),
-              as_isolated_html(setup.model_type)) +
+  return "<dl class=\"facts\">" + best_card(run) + final_score_cards(run) +
+         info_card("Updates", as_count(run.updates),
+                   fmt::format("{}{} {}", end, end.empty() ? "Epoch" : "epoch", run.epoch)) +
+         info_card("Time", as_duration(run.seconds),
+                   (setup.workers > 1 ? fmt::format("{} × ", setup.workers) : "") +
+                       as_isolated_html(setup.device)) +
+         info_card("Parameters", as_short_number(double(setup.parameters)),
+                   as_isolated_html(setup.model_type)) +
          "</dl>\n";
 }
 
@@ -107,7 +109,7 @@ std::string overview_section(Runs runs) {
   for (Index i = 0; i < std::ssize(runs); ++i) {
     const RunRecord& run = runs[i];
     if (runs.size() > 1) html += "<h3>" + run_label(runs, i) + "</h3>";
-    html += status_lines(run) + facts_of(run);
+    html += status_lines(run) + cards_of(run);
   }
   if (std::ranges::any_of(runs, [&](auto& run) { return run.setup.data != runs[0].setup.data; }))
     html +=
@@ -132,23 +134,23 @@ std::string warnings_section(Runs runs) {
 }
 
 std::string options_section(Runs runs) {
-  std::set<std::string> telling;
+  std::set<std::string> differing;
   std::set<std::string> others;
   for (const RunRecord& run : runs)
     for (const auto& option : run.setup.options) {
       const auto differs = [&](const RunRecord& other) {
         return option_value(other, option.first) != option.second;
       };
-      const bool tells = runs.size() > 1 ? std::ranges::any_of(runs, differs)
-                                         : run.setup.chosen.contains(option.first);
-      (tells ? telling : others).insert(option.first);
+      const bool is_differing = runs.size() > 1 ? std::ranges::any_of(runs, differs)
+                                                : run.setup.chosen.contains(option.first);
+      (is_differing ? differing : others).insert(option.first);
     }
   return fmt::format(
       "<h2>Options <small>that differ {}</small></h2>\n{}"
       "<details><summary>The other {}</summary>{}</details>\n",
       runs.size() > 1 ? "between the runs" : "from the defaults",
-      runs.size() > 1 ? option_table(runs, telling) : option_list(runs[0], telling), others.size(),
-      option_list(runs[0], others));
+      runs.size() > 1 ? option_table(runs, differing) : option_list(runs[0], differing),
+      others.size(), option_list(runs[0], others));
 }
 
 }  // namespace

@@ -8,8 +8,8 @@
 
 namespace onmt {
 
-// One self-contained HTML file, for one run or to compare several. It appears whole or not at all.
-// A live page has the browser load it again now and then.
+// Writes and commits a self-contained HTML page, for one run or to compare several. A live page
+// reloads itself in the browser.
 void write_report(std::span<const RunRecord> runs, OutputFile& file, bool is_live);
 
 }  // namespace onmt

@@ -13,7 +13,7 @@
 
 namespace onmt {
 
-// After a run's prefix.
+// Appended to -save_model.
 inline constexpr const char* kReportSuffix = "_report.html";
 
 // Values by update. Past kMaxPoints, neighbours are averaged, over spans of equal width.
@@ -21,9 +21,9 @@ struct Curve {
   static constexpr Index kMaxPoints = 400;
 
   struct Point {
-    Index update = 0;  // The last of those that it stands for.
+    Index update = 0;  // The last update in this mean.
     double value = 0;
-    Index count = 1;  // Of the values in this mean.
+    Index count = 1;  // The number of values in this mean.
   };
 
   std::vector<Point> points;
@@ -50,7 +50,7 @@ struct BestModel {
 };
 
 struct RunWarning {
-  Index time = 0;  // Of the first, in Unix seconds.
+  Index time = 0;  // Of the first occurrence, in Unix seconds.
   std::string text;
   Index count = 1;
 };
@@ -62,7 +62,7 @@ struct RunSetup {
   Index parameters = 0;
   std::string device;
   Index workers = 1;
-  std::string data;  // The checksum of the data set that validates.
+  std::string data;  // The checksum of the first data set.
   std::string validation_metric;
   Index last_update = 0;  // 0 if the run has no end.
   std::map<std::string, std::string> options;
@@ -73,7 +73,7 @@ struct RunRecord {
   static constexpr Index kMaxWarnings = 50;
 
   RunSetup setup;
-  std::string status = "running";  // Or a RunSummary's.
+  std::string status = "running";  // Or a status of RunSummary.
   std::string reason;
   Index time = 0;  // When it was written, in Unix seconds.
   double seconds = 0;

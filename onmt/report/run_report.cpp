@@ -19,7 +19,8 @@ void ReportOptions::describe(OptionSet& v) {
     "Keep a page of curves, samples and warnings current, as the prefix plus _report.html.");
   v("metrics_file", metrics_file,
     "Append each progress line and validation to this file, as a line of JSON.");
-  v("tensorboard_log_dir", tensorboard_log_dir, "Write them to this folder for TensorBoard.");
+  v("tensorboard_log_dir", tensorboard_log_dir,
+    "Write the metrics to this folder for TensorBoard.");
 }
 
 MetricsLog::MetricsLog(const ReportOptions& options, Index first_update, LiveReport* report)

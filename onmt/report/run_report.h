@@ -1,4 +1,4 @@
-// What a run tells scripts and dashboards. docs/long-runs.md lists the fields.
+// The metrics log and the summary, for scripts and dashboards. docs/long-runs.md lists the fields.
 #pragma once
 
 #include <map>
@@ -27,7 +27,7 @@ struct Measurement {
   double value;
 };
 
-// A failure to write is a warning: a chart is not worth a run.
+// Sends measurements to -metrics_file, TensorBoard and the HTML report. A failed write only warns.
 class MetricsLog {
  public:
   // `report` may be null.
@@ -48,7 +48,7 @@ struct RunSummary {
   std::string status;  // "finished", "interrupted", "time_limit" or "failed".
   std::string reason;
   Index updates = 0;
-  Index epochs = 0;  // Whole ones.
+  Index epochs = 0;  // Completed epochs.
   Index skipped_updates = 0;
   Index workers = 1;
   std::string device;

@@ -27,7 +27,7 @@ std::string tags_row(const std::string& label_html, const Sample& sample) {
   return fmt::format(R"(<dt>{}</dt><dd class="tags" dir="auto">{}</dd>)", label_html, html);
 }
 
-// Runs that were given the same validation line share one.
+// One validation line, with the output of each run that sampled it.
 struct SampleCard {
   std::string line;
   std::string last_source;
@@ -39,7 +39,7 @@ struct SampleCard {
       return;
     }
     const bool is_first = rows.empty();
-    // Vocabularies differ, and with them what a model sees.
+    // Runs with different vocabularies may see different source text.
     if (is_first || sample.source != last_source)
       rows += text_row(model_type == "lm" ? "Prompt" : "Source", sample.source);
     last_source = sample.source;

@@ -19,7 +19,7 @@ inline constexpr const char* kReasonForSilence =
 std::string curves_section(Runs runs);
 std::string samples_section(Runs runs);
 
-// A run's name, after the key to its lines.
+// A run's name, after a sample of its line style in the charts.
 std::string run_label(Runs runs, Index run);
 
 }  // namespace onmt

@@ -4,9 +4,9 @@
 
 namespace onmt {
 
-Batch pairs_of(const Round& round) {
+Batch pairs_of(const GlobalBatch& batches) {
   Batch all;
-  for (const Batch& batch : round) all.insert(all.end(), batch.begin(), batch.end());
+  for (const Batch& batch : batches) all.insert(all.end(), batch.begin(), batch.end());
   return all;
 }
 

@@ -39,10 +39,10 @@ std::optional<std::string> first_fault_in(const Model& model, Context& ctx,
 
 }  // namespace
 
-std::optional<std::string> find_fault(const Model& model, Context& ctx, const Round& round,
+std::optional<std::string> find_fault(const Model& model, Context& ctx, const GlobalBatch& batches,
                                       Index part_tokens) {
-  model.expect(pairs_of(round));
-  for (const Batch& batch : round)
+  model.expect(pairs_of(batches));
+  for (const Batch& batch : batches)
     for (const std::span<const TokenPair> part : split(batch, part_tokens))
       if (const auto place = first_fault_in(model, ctx, part))
         return fmt::format("{} is the first that is not finite, among corpus lines {}", *place,
@@ -51,7 +51,7 @@ std::optional<std::string> find_fault(const Model& model, Context& ctx, const Ro
 }
 
 void replay_on_cpu(const Model& model, const TrainingTraits& traits, TrainStep& train_step,
-                   const Round& round) {
+                   const GlobalBatch& batches) {
   const StepLimits& limits = train_step.limits();
   const std::unique_ptr<Backend> cpu = open_cpu(0);
   const auto copy =
@@ -63,8 +63,8 @@ void replay_on_cpu(const Model& model, const TrainingTraits& traits, TrainStep& 
                            store.values().bytes());
 
   Context ctx(*cpu, Context::Mode::training);
-  const auto on_device = find_fault(model, train_step.context(), round, limits.part_tokens);
-  const auto on_cpu = find_fault(*copy, ctx, round, limits.part_tokens);
+  const auto on_device = find_fault(model, train_step.context(), batches, limits.part_tokens);
+  const auto on_cpu = find_fault(*copy, ctx, batches, limits.part_tokens);
   log::info("On {}: {}", model.backend().description(), on_device.value_or(kNoFault));
   log::info("On the CPU, in fp32: {}", on_cpu.value_or(kNoFault));
   log::info("{}",

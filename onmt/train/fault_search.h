@@ -1,4 +1,4 @@
-// Where an update first stops being finite.
+// Finds the first NaN or infinity in an update, for the log and for -replay_update.
 #pragma once
 
 #include <optional>
@@ -12,11 +12,11 @@ inline constexpr const char* kNoFault = "everything is finite";
 
 // Runs forward and backward again, and names the first tensor that is not finite and its corpus
 // lines, in words for the log. It leaves the gradients cleared.
-std::optional<std::string> find_fault(const Model& model, Context& ctx, const Round& round,
+std::optional<std::string> find_fault(const Model& model, Context& ctx, const GlobalBatch& batches,
                                       Index part_tokens);
 
-// Logs whether the round fails on the model's device and on the CPU, and what follows from that.
+// Logs whether the update fails on the model's device and on the CPU, and the likely cause.
 void replay_on_cpu(const Model& model, const TrainingTraits& traits, TrainStep& train_step,
-                   const Round& round);
+                   const GlobalBatch& batches);
 
 }  // namespace onmt

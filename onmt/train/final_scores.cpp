@@ -57,7 +57,7 @@ std::map<std::string, double> translate_and_score(const TranslationModel& model,
 std::map<std::string, double> final_scores(TranslationModel& model, const std::string& best,
                                            const Dataset& data, const DecodingOptions& decoding,
                                            Communicator& communicator, const StopRequest& stop) {
-  communicator.barrier();  // The leader has saved the file.
+  communicator.barrier();  // Rank 0 has saved the file.
   std::unique_ptr<ParentModel> parent;
   bool has_failed = false;
   try {

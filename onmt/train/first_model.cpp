@@ -17,8 +17,8 @@ Index frozen_columns(TrainingTraits::Fix fix, const std::string& vectors,
   return pretrained_size(vectors, reading);
 }
 
-// Training never asks for a byte piece. Without label smoothing it would drive all 256 down for
-// ever, which stalls a small model, so they start out unlikely.
+// Byte-fallback tokens never occur as training targets. Without label smoothing their logits would
+// fall for ever, which stalls a small model, so their biases start low.
 void make_byte_pieces_unlikely(Model& model) {
   constexpr float kBias = -12;
   const Codec& target = model.target_codec();
@@ -60,8 +60,8 @@ std::unique_ptr<Model> make_model(Backend& backend, Communicator& communicator,
   traits.frozen_target_columns =
       frozen_columns(traits.fix_word_vecs_dec, options.pre_word_vecs_dec, options.reading);
   auto model = declare_model(backend, options.architecture, source, target, traits);
-  if (start.origin) {
-    adopt_weights(*model, start.origin->archive(), options.recipe.seed);
+  if (start.model_file) {
+    adopt_weights(*model, start.model_file->archive(), options.recipe.seed);
     return model;
   }
 

@@ -6,7 +6,7 @@
 
 namespace onmt {
 
-// With the origin's weights, or else random ones and any pretrained vectors.
+// Has the weights of `start.model_file`, or else random weights and any pretrained word vectors.
 std::unique_ptr<Model> make_model(Backend& backend, Communicator& communicator, const Start& start);
 
 }  // namespace onmt

@@ -9,7 +9,7 @@ void GradientExchange::release(const Parameter& first) {
   end_ = &first;
 }
 
-// All workers know the whole round, so they have selected the same rows and no ids need travel.
+// Every worker knows all batches of the update, so all use the same table rows and send no ids.
 void GradientExchange::finish(Floats totals) {
   const ParameterStore& store = model_.parameters();
   while (released_ < model_.marks().size()) release(*model_.marks()[released_]);

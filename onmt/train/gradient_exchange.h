@@ -5,16 +5,17 @@
 
 namespace onmt {
 
-// Sums an update's gradients over the workers, in the same buckets on all of them: one for each of
-// the model's marks, the other dense parameters, and the selected rows of each embedding table.
+// All-reduces an update's gradients, in the same buckets on every worker. The buckets are: the
+// dense parameters from each of Model::marks() on, the remaining dense parameters, and the used
+// rows of each embedding table.
 class GradientExchange {
  public:
   GradientExchange(const Model& model, Communicator& communicator)
       : model_(model), communicator_(communicator) {}
 
-  // Starts on the next bucket, which backward has just finished.
+  // Starts the all-reduce of the bucket that begins at `first`, which backward has just finished.
   void release(const Parameter& first);
-  // Sends the rest, and `totals`. A worker that had no batch sends zeros.
+  // Reduces the remaining buckets and `totals`, and waits. A worker with no batch sends zeros.
   void finish(Floats totals);
 
  private:

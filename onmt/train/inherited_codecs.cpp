@@ -86,19 +86,20 @@ Codec with_more_subwords(const Codec& known, const std::vector<std::string>& lin
 
 class CodecInheritance {
  public:
-  CodecInheritance(const ModelFile& origin, const Corpora& data, VocabularyUpdate update,
+  CodecInheritance(const ModelFile& model_file, const Corpora& data, VocabularyUpdate update,
                    bool may_grow)
-      : path_(origin.archive().path()),
-        architecture_(origin.architecture()),
+      : path_(model_file.archive().path()),
+        architecture_(model_file.architecture()),
         data_(data),
-        known_{Codec::load(origin.archive(), "source"), Codec::load(origin.archive(), "target")},
+        known_{Codec::load(model_file.archive(), "source"),
+               Codec::load(model_file.archive(), "target")},
         wanted_(data.first().codecs()),
         update_(update),
         may_grow_(may_grow) {}
 
   BySide<Codec> codecs() const {
     if (!architecture_.has_encoder())
-      return {wanted_[kSource], finished(kTarget, inherit(kTarget))};
+      return {wanted_[kSource], with_language_and_form(kTarget, inherit(kTarget))};
     const Codec source = inherit(kSource);
     const bool is_joint = update_ != VocabularyUpdate::replace && sides_like(kSource).size() == 2;
     BySide<Codec> codecs = {source, is_joint ? source : inherit(kTarget)};
@@ -111,7 +112,8 @@ class CodecInheritance {
       const Vocabulary both = merged(codecs[kSource], codecs[kTarget].vocabulary()).vocabulary();
       for (Codec& codec : codecs) codec = codec.with_vocabulary(both);
     }
-    return {finished(kSource, codecs[kSource]), finished(kTarget, codecs[kTarget])};
+    return {with_language_and_form(kSource, codecs[kSource]),
+            with_language_and_form(kTarget, codecs[kTarget])};
   }
 
  private:
@@ -168,7 +170,7 @@ class CodecInheritance {
     return update_ == VocabularyUpdate::merge ? merged(wanted, known.vocabulary()) : wanted;
   }
 
-  // Both sides, if the model has one codec for them.
+  // `side`, or both sides if the model shares one codec between them.
   std::span<const Side> sides_like(Side side) const {
     const bool is_joint = architecture_.share_embeddings && known_[kSource] == known_[kTarget] &&
                           keeps_text(wanted_[kSource]) && keeps_text(wanted_[kTarget]);
@@ -190,8 +192,8 @@ class CodecInheritance {
     return known.with_vocabulary(kept.followed_by(words));
   }
 
-  // With the data's language and column layout, where it has them.
-  Codec finished(Side side, const Codec& codec) const {
+  // Takes the data's language and column layout, where the data has them.
+  Codec with_language_and_form(Side side, const Codec& codec) const {
     const Codec& known = known_[side];
     const Codec& wanted = wanted_[side];
     const bool differs = languages_differ(known.language(), wanted.language());
@@ -209,17 +211,17 @@ class CodecInheritance {
   std::string path_;
   Architecture architecture_;
   const Corpora& data_;
-  BySide<Codec> known_;
-  const BySide<Codec>& wanted_;
+  BySide<Codec> known_;          // The model's codecs.
+  const BySide<Codec>& wanted_;  // The data's codecs.
   VocabularyUpdate update_;
   bool may_grow_;
 };
 
 }  // namespace
 
-BySide<Codec> inherit_codecs(const ModelFile& origin, const Corpora& data, VocabularyUpdate update,
-                             bool may_grow) {
-  return CodecInheritance(origin, data, update, may_grow).codecs();
+BySide<Codec> inherit_codecs(const ModelFile& model_file, const Corpora& data,
+                             VocabularyUpdate update, bool may_grow) {
+  return CodecInheritance(model_file, data, update, may_grow).codecs();
 }
 
 }  // namespace onmt

@@ -6,10 +6,10 @@
 
 namespace onmt {
 
-// The codecs of a run that starts from `origin`. Unless `update` replaces them they are the
-// model's, so that its weights keep their meaning, and the data is split again where it differs.
-// A subword model that `may_grow` gains the characters that it never saw.
-BySide<Codec> inherit_codecs(const ModelFile& origin, const Corpora& data, VocabularyUpdate update,
-                             bool may_grow);
+// The tokenizers and vocabularies of a run that starts from `model_file`. Unless `update` replaces
+// them, they extend the model's, so that its weights keep their meaning. With `may_grow`, a subword
+// model gains the data's new characters.
+BySide<Codec> inherit_codecs(const ModelFile& model_file, const Corpora& data,
+                             VocabularyUpdate update, bool may_grow);
 
 }  // namespace onmt

@@ -5,13 +5,13 @@
 
 namespace onmt {
 
-// In fp16 small gradients would round to zero, so the loss is multiplied by as much as does not
-// overflow. The factor lives and adapts on the device. At other precisions there is none.
+// Dynamic loss scaling. In fp16 small gradients would round to zero, so the loss is multiplied by
+// the largest factor that does not overflow. The factor is kept and adapted on the device.
 class LossScale {
  public:
   explicit LossScale(Backend& backend);
 
-  // [1, 1], or absent.
+  // [1, 1] in fp16, and otherwise empty.
   Floats factor() const { return state().columns(0, 1); }
   void adapt(Floats squared_norm);
 

@@ -28,8 +28,8 @@ Index parse_size(const std::string& text) {
   return Index(number * (is_gib ? 0x1p30 : 0x1p20));
 }
 
-// The parts that are largest by each measure that memory grows with.
-class Extremes {
+// Keeps the batch parts that are largest by each measure that memory grows with.
+class LargestParts {
  public:
   void consider(std::span<const TokenPair> part) {
     Index source = 0;
@@ -42,8 +42,8 @@ class Extremes {
     const std::array sizes = {source + target, 3 * source + target, source + 3 * target, padded,
                               padded * padded / std::ssize(part)};
     for (std::size_t i = 0; i < sizes.size(); ++i)
-      if (sizes[i] > records_[i]) {
-        records_[i] = sizes[i];
+      if (sizes[i] > max_sizes_[i]) {
+        max_sizes_[i] = sizes[i];
         parts_[i].assign(part.begin(), part.end());
       }
   }
@@ -51,11 +51,12 @@ class Extremes {
   const std::array<Batch, 5>& parts() const { return parts_; }
 
  private:
-  std::array<Index, 5> records_{};
+  std::array<Index, 5> max_sizes_{};
   std::array<Batch, 5> parts_;
 };
 
-// If lengths vary from epoch to epoch, the plan is for a sample, and any larger batch is split.
+// Measures memory by running batches on a back end that only counts bytes. If lengths vary between
+// epochs, the plan is for a sample, and training splits any larger batch.
 class Planner {
  public:
   Planner(const Backend& real, const Start& start, const Corpora& data, Index workers)
@@ -64,12 +65,12 @@ class Planner {
         model_(declare_model(counter_, options_.architecture, start.codecs[kSource],
                              start.codecs[kTarget], options_.recipe.traits)) {
     const Recipe& recipe = options_.recipe;
-    const RoundCursor cursor(data, recipe.feed, recipe.seed, 1, {});
+    const BatchCursor cursor(data, recipe.loader, recipe.seed, 1, {});
     train_ = cursor.largest_batches();
     has_fixed_lengths_ = cursor.has_fixed_lengths();
     for (const Batch& batch : train_)
       largest_batch_ = std::max(largest_batch_, padded_tokens(batch));
-    const BatchPlan valid = BatchPlan::in_order(data.first().valid(), recipe.feed.batching);
+    const BatchPlan valid = BatchPlan::in_order(data.first().valid(), recipe.loader.batching);
     for (Index b = 0; b < valid.size(); ++b) valid_.emplace_back(valid[b].begin(), valid[b].end());
 
     model_->parameters().allocate();
@@ -91,7 +92,7 @@ class Planner {
     plan.limits.part_tokens = tokens > 0 || has_fixed_lengths_ ? tokens : largest_batch_;
     measure(train_, Context::Mode::training, plan);
     measure(valid_, Context::Mode::inference, plan);
-    if (tokens == 0) plan.batches_split = 0;  // None for want of memory.
+    if (tokens == 0) plan.batches_split = 0;  // No batch is split for lack of memory.
     plan.batch = plan.limits.footprint.total() + counter_.peak_scratch_bytes() + search_bytes();
     plan.weights = counter_.held_bytes() - gradients_;
     return plan;
@@ -99,13 +100,13 @@ class Planner {
 
  private:
   void measure(const std::vector<Batch>& batches, Context::Mode mode, MemoryPlan& plan) {
-    Extremes extremes;
+    LargestParts largest;
     for (const Batch& batch : batches) {
       const auto parts = split(batch, plan.limits.part_tokens);
       plan.batches_split += parts.size() > 1 ? 1 : 0;
-      for (const auto& part : parts) extremes.consider(part);
+      for (const auto& part : parts) largest.consider(part);
     }
-    for (const Batch& part : extremes.parts()) {
+    for (const Batch& part : largest.parts()) {
       Context ctx(counter_, mode);
       if (ctx.is_training()) model_->expect(part);
       model_->loss(ctx, model_->prepare(ctx, part));

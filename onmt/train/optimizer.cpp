@@ -16,7 +16,7 @@ using optimizers::traits_of;
 constexpr const char* kMeanPrefix = "training.mean.";
 constexpr const char* kVariancePrefix = "training.variance.";
 
-// "adam, adamw or nadam": the flags or the names of those that pass `test`.
+// Lists the optimisers that pass `test`, by flag or by name: "adam, adamw or nadam".
 std::string optimizers_that(const std::function<bool(const Traits&)>& test,
                             const char* Traits::* word, std::string_view conjunction) {
   std::vector<std::string> words;
@@ -38,7 +38,7 @@ void OptimizerOptions::describe(OptionSet& v) {
 
   v.group("Optimisation");
   v("optim", optim, "The optimiser.", rules).common();
-  v("max_grad_norm", max_grad_norm, "Scale larger gradients down to this norm; 0 does not.",
+  v("max_grad_norm", max_grad_norm, "Clip the gradient to this norm; 0 turns clipping off.",
     at_least(0));
   needs(v("adam_beta1", adam_beta1, "Decay of Adam's mean.", fraction()), &Traits::reads_betas);
   needs(v("adam_beta2", adam_beta2, "Decay of Adam's variance.", fraction()), &Traits::reads_betas);
@@ -48,7 +48,7 @@ void OptimizerOptions::describe(OptionSet& v) {
           at_least(0)),
         &Traits::reads_weight_decay);
   v("lazy_embeddings", lazy_embeddings,
-    "Leave the embeddings of words that an update does not use alone, moments and all.")
+    "Update the embeddings and moments of only the words that occur in the update's batches.")
       .needs(
           "an -optim other than " + optimizers_that(&Traits::ignores_zeros, &Traits::flag, "and"),
           [this] { return !traits_of(optim).ignores_zeros; });

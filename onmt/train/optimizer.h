@@ -21,7 +21,7 @@ struct OptimizerOptions {
   std::string_view name() const;
   double default_rate() const;
   bool has_rates_like_adam() const { return default_rate() < 0.01; }
-  // Buffers as large as the weights.
+  // The number of moment buffers, each as large as the weights.
   Index moments() const;
 };
 
@@ -40,7 +40,7 @@ class Optimizer {
 
   Optimizer(ParameterStore& store, const OptimizerOptions& options);
 
-  // Clips and applies the gradient, and clears it. One that is not finite changes nothing.
+  // Clips and applies the gradient, then clears it. A gradient that is not finite changes nothing.
   void update(const Step& step);
 
   void store(ArchiveWriter& archive) const;

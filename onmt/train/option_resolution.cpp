@@ -14,7 +14,7 @@
 namespace onmt {
 namespace {
 
-// OpenNMT's scripts often have these where they do nothing, and must still run.
+// OpenNMT's scripts often give these options where they have no effect, and must still run.
 constexpr std::array kOnlyWarnedOf = {
     "src_word_vec_size", "tgt_word_vec_size",      "brnn_merge", "residual", "global_attention",
     "start_decay_at",    "start_decay_score_delta"};
@@ -57,7 +57,7 @@ bool is_shipped(const Setting& setting) {
   return setting.origin == kChosenByOnmt || setting.origin.starts_with(recipe_folder());
 }
 
-void give_way(Settings& given, const OptionConflict::Remedy& remedy) {
+void apply_remedy(Settings& given, const OptionConflict::Remedy& remedy) {
   Setting& setting = given.at(remedy.option);
   log::write(
       setting.origin == kChosenByOnmt ? log::Level::debug : log::Level::info,
@@ -70,13 +70,14 @@ void give_way(Settings& given, const OptionConflict::Remedy& remedy) {
     setting.values = {remedy.value};
 }
 
-// A recipe's layers for each side would undo -layers, and a rate for Adam would undo -optim sgd.
+// A recipe's -enc_layers would override the flag -layers, and its Adam rate would not suit -optim
+// sgd.
 void drop_values_that_hide_flags(Settings& given) {
   const auto is_flag = [&](const char* name) {
     return given.contains(name) && given.at(name).origin.empty();
   };
   const auto drop = [&](const char* name) {
-    if (given.contains(name) && !is_flag(name)) give_way(given, {name});
+    if (given.contains(name) && !is_flag(name)) apply_remedy(given, {name});
   };
   if (is_flag("layers")) std::ranges::for_each(std::array{"enc_layers", "dec_layers"}, drop);
   const auto has_rates_like_adam = with_settings(OptimizerOptions{}, given).has_rates_like_adam();
@@ -84,12 +85,12 @@ void drop_values_that_hide_flags(Settings& given) {
     drop("learning_rate");
 }
 
-void warn_of_idle_options(const TrainOptions& options, const Settings& given) {
+void warn_of_ineffective_options(const TrainOptions& options, const Settings& given) {
   for (const char* name : kOnlyWarnedOf) try {
       if (given.contains(name) && !is_shipped(given.at(name)))
         refuse_ineffective_options(options, {{name, given.at(name)}});
-    } catch (const InputError& idle) {
-      log::warning("{}", idle.what());
+    } catch (const InputError& ineffective) {
+      log::warning("{}", ineffective.what());
     }
 }
 
@@ -130,13 +131,13 @@ TrainOptions resolve_options(const TrainOptions& base, Settings& given,
     options.decoding = with_settings(base.decoding, given);
     try {
       check_options(options, given, codecs);
-      warn_of_idle_options(options, given);
+      warn_of_ineffective_options(options, given);
       return options;
     } catch (const OptionConflict& conflict) {
       const auto remedy = std::ranges::find_if(conflict.remedies(), is_open);
       if (remedy == conflict.remedies().end()) throw;
       tried.insert({remedy->option, remedy->value});
-      give_way(given, *remedy);
+      apply_remedy(given, *remedy);
     }
   }
 }

@@ -17,9 +17,9 @@ std::vector<OptionChange> changes_between(const Settings& before, const Settings
 // Applies `given` to the architecture, recipe and decoding of `base`, and refuses options that
 // conflict or would do nothing.
 //
-// A value that only a recipe or config file holds gives way instead, in `given` too, and the log
-// says so. The user's own config file gives way only if a flag for the model or its training is
-// given beside it.
+// A conflicting value from a recipe is dropped or changed instead, in `given` too, and the log says
+// so. The same holds for the user's own config file, but only if the command line also has a model
+// or training flag.
 TrainOptions resolve_options(const TrainOptions& base, Settings& given,
                              const BySide<Codec>& codecs);
 

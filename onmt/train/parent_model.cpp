@@ -29,7 +29,7 @@ std::unique_ptr<ParentModel> ParentModel::load(const ModelFile& file, const Data
 double ParentModel::validate(const Dataset& run_data, const TrainOptions& options, Context& ctx,
                              Index part_tokens, Communicator& communicator) const {
   const Recipe& recipe = options.recipe;
-  Validation found = Validator(*model, data, recipe.validation, recipe.feed.batching,
+  Validation found = Validator(*model, data, recipe.validation, recipe.loader.batching,
                                options.decoding, communicator)(ctx, part_tokens);
   found.perplexity =
       std::pow(found.perplexity, valid_target_tokens(data) / valid_target_tokens(run_data));

@@ -6,8 +6,9 @@
 
 namespace onmt {
 
-// A stored model whose tokenizers are not the run's, with the first data set split as it splits.
-// New pieces can make a model worse until it has learned them, so its parent competes as it is.
+// The model that fine-tuning began from, if the run has added subwords to its tokenizers, with the
+// first data set tokenized its way. New subwords make a model worse until they are learned, so the
+// unchanged parent is a candidate for the best model.
 struct ParentModel {
   // Null if the file has the run's tokenizers, or cannot read the data.
   static std::unique_ptr<ParentModel> load(const ModelFile& file, const Dataset& run_data,
@@ -15,7 +16,8 @@ struct ParentModel {
 
   explicit ParentModel(const std::string& data_path) : data(data_path) {}
 
-  // Its score, with the loss spread over the run's tokens and not its own, so that the two compare.
+  // The validation score. The loss is divided by the run's token count, so that the two models'
+  // perplexities are comparable.
   double validate(const Dataset& run_data, const TrainOptions& options, Context& ctx,
                   Index part_tokens, Communicator& communicator) const;
 

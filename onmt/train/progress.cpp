@@ -16,14 +16,14 @@ void Progress::Totals::add(const UpdateResult& result, double update_seconds) {
   for (const auto& [name, loss] : result.other_losses) other_losses[name] += loss;
 }
 
-void Progress::Totals::fade(double factor) {
+void Progress::Totals::decay(double factor) {
   for (double* total : {&seconds, &source_tokens, &target_tokens, &negative_log_likelihood})
     *total *= factor;
 }
 
 double Progress::Totals::perplexity() const {
   const double value = std::exp(negative_log_likelihood / target_tokens);
-  return value < 1e15 ? value : INFINITY;  // Not hundreds of digits.
+  return value < 1e15 ? value : INFINITY;  // Avoids printing hundreds of digits.
 }
 
 Progress::~Progress() { log::show_status(""); }
@@ -36,7 +36,7 @@ bool Progress::is_line_due(const Position& p) const {
 void Progress::add(const UpdateResult& result, double seconds, const Position& position) {
   ++updates_;
   since_line_.add(result, seconds);
-  recent_.fade(0.95);
+  recent_.decay(0.95);
   recent_.add(result, seconds);
   if (is_line_due(position)) write_line(position);
   if (updates_ == 1 || since_drawing_.seconds() > 0.1) draw_bar(position);

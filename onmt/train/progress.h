@@ -7,7 +7,7 @@
 
 namespace onmt {
 
-// OpenNMT's progress lines for logs, and in their place a bar for a terminal.
+// Logs OpenNMT's progress lines, or draws a progress bar on a terminal.
 class Progress {
  public:
   struct Position {
@@ -38,7 +38,7 @@ class Progress {
     std::map<std::string, double> other_losses;
 
     void add(const UpdateResult& result, double update_seconds);
-    void fade(double factor);
+    void decay(double factor);
     double perplexity() const;
   };
 

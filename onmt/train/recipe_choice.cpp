@@ -17,21 +17,21 @@ namespace {
 
 using OptionNames = std::initializer_list<const char*>;
 
-// In target tokens. docs/training.md has the table that they make.
+// Thresholds in target tokens, for the table of recipes in docs/training.md.
 constexpr double kLargeCorpus = 2e6;
 constexpr double kMinCorpusForTransformer = 3e5;
 constexpr double kMinTrainingOfSmall = 5e7;
 constexpr double kMinTrainingOfMedium = 3e8;
 
-// The first of them that is given, or null.
+// The first of `names` that is given, or null.
 const char* first_given(const Settings& given, OptionNames names) {
   const auto* found =
       std::ranges::find_if(names, [&](const char* name) { return given.contains(name); });
   return found == names.end() ? nullptr : *found;
 }
 
-// Where no recipe is picked: the one that holds instead, and why.
-std::optional<ChosenValues> settled_recipe(const Settings& given, const Dataset& data) {
+// If the options or the data leave no choice: the name of the recipe that applies, and why.
+std::optional<ChosenValues> explicit_recipe(const Settings& given, const Dataset& data) {
   const OptionNames of_layers = {
       "encoder_type",      "decoder_type",      "rnn_type", "layers",
       "enc_layers",        "dec_layers",        "rnn_size", "word_vec_size",
@@ -62,21 +62,21 @@ class RecipeChooser {
   ChosenValues choose() const {
     if (const char* name = first_given(given_, {"bridge", "attention", "global_attention",
                                                 "input_feed", "dropout_type", "rnn_grad_clip"}))
-      return finished(quick(), fmt::format("-{} is for recurrent layers", name));
+      return adapted(quick(), fmt::format("-{} is for recurrent layers", name));
 
     const std::string corpus = fmt::format("{} pairs", as_count(size_.pairs));
     if (size_.target_tokens < kLargeCorpus) {
       const ChosenValues transformer =
           read("multi30k-transformer", embedded::recipe_multi30k_transformer);
       if (needs_transformer())
-        return finished(transformer,
-                        corpus + " are a small corpus, and an option is for Transformers");
+        return adapted(transformer,
+                       corpus + " are a small corpus, and an option is for Transformers");
       if (time_limit_ && size_.target_tokens >= kMinCorpusForTransformer &&
           affordable_epochs(transformer) >= double(options_of(transformer).recipe.last_epoch()))
-        return finished(
+        return adapted(
             transformer,
             corpus + " are a small corpus, and -time_limit leaves time for a Transformer");
-      return finished(quick(), corpus + " are a small corpus");
+      return adapted(quick(), corpus + " are a small corpus");
     }
 
     const auto affords = [&](const ChosenValues& recipe, double tokens) {
@@ -84,13 +84,13 @@ class RecipeChooser {
     };
     const std::string large = corpus + " are a large corpus";
     if (!time_limit_)
-      return hardware_.is_gpu ? finished(medium(), large + ", on a GPU")
-                              : finished(small(), large + ", on a CPU");
+      return hardware_.is_gpu ? adapted(medium(), large + ", on a GPU")
+                              : adapted(small(), large + ", on a CPU");
     if (affords(medium(), kMinTrainingOfMedium))
-      return finished(medium(), large + ", and -time_limit leaves time for a larger model");
+      return adapted(medium(), large + ", and -time_limit leaves time for a larger model");
     if (affords(small(), kMinTrainingOfSmall) || needs_transformer())
-      return finished(small(), large + ", and -time_limit is too short for a larger model");
-    return finished(quick(), large + ", but -time_limit is too short for a Transformer");
+      return adapted(small(), large + ", and -time_limit is too short for a larger model");
+    return adapted(quick(), large + ", but -time_limit is too short for a Transformer");
   }
 
  private:
@@ -170,7 +170,7 @@ class RecipeChooser {
     const TrainOptions usual = options_of(recipe);
     const auto tokens =
         Index(epochs * size_.longer_side_tokens / kWantedUpdates / double(hardware_.workers));
-    const Index max_tokens = std::max(usual.recipe.feed.batching.max_tokens, kMinTokens);
+    const Index max_tokens = std::max(usual.recipe.loader.batching.max_tokens, kMinTokens);
     recipe.set("max_tokens", std::clamp(round_up(tokens, 100), kMinTokens, max_tokens));
     if (size_.target_tokens < kLargeCorpus) return;
     recipe.set("max_batch_size", 256);
@@ -178,14 +178,14 @@ class RecipeChooser {
     recipe.set("block_ngram_repeat", 4);  // Such a model often repeats itself.
   }
 
-  ChosenValues finished(ChosenValues recipe, std::string reason) const {
+  ChosenValues adapted(ChosenValues recipe, std::string reason) const {
     recipe.reason = std::move(reason);
     const auto planned = double(options_of(recipe).recipe.last_epoch());
     const double epochs = std::min(planned, affordable_epochs(recipe));
     if (!first_given(given_, {"end_epoch", "train_steps"})) adapt_to_short_run(recipe, epochs);
     if (size_.longest_target > DecodingOptions{}.max_sent_length)
       recipe.set("max_sent_length", 2 * size_.longest_target);
-    recipe.yield_to(given_);
+    recipe.drop_overridden_by(given_);
 
     const Recipe run = with_settings(options_of(recipe), given_).recipe;
     const double by_epochs = std::min(double(run.last_epoch()), affordable_epochs(recipe)) *
@@ -203,19 +203,19 @@ class RecipeChooser {
   std::optional<double> time_limit_;
 };
 
-// Adam moves each weight by about the rate, so the rate follows the weights' size. In a larger
-// model more such moves add up, so it falls with the root of their number.
-double highest_rate(const ModelFile& origin) {
+// The highest rate for fine-tuning. Adam moves each weight by about the rate, so the rate is
+// proportional to the weights' size. It falls with the square root of their number.
+double highest_rate(const ModelFile& model_file) {
   constexpr double kShareOfWeights = 0.03;
   constexpr double kSmallModel = 3e6;
-  const WeightSample sample(origin);
+  const WeightSample sample(model_file);
   return kShareOfWeights * sample.root_mean_square() *
          std::min(1.0, std::sqrt(kSmallModel / double(sample.population())));
 }
 
 }  // namespace
 
-void ChosenValues::yield_to(const Settings& given) {
+void ChosenValues::drop_overridden_by(const Settings& given) {
   const auto drop = [this](OptionNames names) {
     for (const char* name : names) values.erase(name);
   };
@@ -230,20 +230,20 @@ void ChosenValues::yield_to(const Settings& given) {
 
 ChosenValues choose_recipe(const Settings& given, const Corpora& data, const CorpusSize& size,
                            const Hardware& hardware, std::optional<double> time_limit) {
-  if (const auto settled = settled_recipe(given, data.first())) return *settled;
+  if (const auto settled = explicit_recipe(given, data.first())) return *settled;
   return RecipeChooser(given, data, size, hardware, time_limit).choose();
 }
 
-ChosenValues choose_fine_tuning(const Settings& given, const ModelFile& origin,
+ChosenValues choose_fine_tuning(const Settings& given, const ModelFile& model_file,
                                 const CorpusSize& size, Index workers) {
   ChosenValues rule{.name = "fine-tuning",
-                    .reason = fmt::format("the run starts from '{}'", origin.archive().path())};
+                    .reason = fmt::format("the run starts from '{}'", model_file.archive().path())};
   rule.set("optim", given.contains("weight_decay") ? "adamw" : "adam");
   rule.set("adam_beta2", 0.98);
-  rule.set("learning_rate", fmt::format("{:.2g}", std::max(highest_rate(origin), 1e-6)));
+  rule.set("learning_rate", fmt::format("{:.2g}", std::max(highest_rate(model_file), 1e-6)));
   rule.set("decay_method", "linear");
   rule.set("dropout", 0.15);
-  if (origin.architecture().translates()) rule.set("dropout_input", true);
+  if (model_file.architecture().translates()) rule.set("dropout_input", true);
   rule.set("max_batch_size", size.pairs < 20'000 ? 32 : 128);
 
   constexpr double kWantedUpdates = 1000;
@@ -261,12 +261,12 @@ ChosenValues choose_fine_tuning(const Settings& given, const ModelFile& origin,
           ? double(batches.train_steps)
           : per_epoch * double(batches.end_epoch.value_or(0) > 0 ? *batches.end_epoch : epochs);
   rule.set("warmup_steps", std::clamp<Index>(Index(updates / 10), 1, 500));
-  rule.yield_to(given);
+  rule.drop_overridden_by(given);
   return rule;
 }
 
-double share_of_fine_tuning_rate(double perplexity, Index vocabulary_size) {
-  constexpr double kUnknownData = 0.8;  // The loss there, as a share of that of guessing.
+double fine_tuning_rate_factor(double perplexity, Index vocabulary_size) {
+  constexpr double kUnknownData = 0.8;  // Loss on unfamiliar data, relative to uniform guessing.
   constexpr double kMinShare = 0.03;
   const double distance = std::log(perplexity) / std::log(double(vocabulary_size)) / kUnknownData;
   return std::clamp(distance * distance, kMinShare, 1.0);

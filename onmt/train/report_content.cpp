@@ -19,7 +19,7 @@ constexpr Index kMaxPromptTokens = 8;
 constexpr Index kMaxContinuedTokens = 30;
 constexpr Index kMaxShownTags = 40;
 
-// With its features, since one of them may be the case.
+// Detokenizes with the word features, since one of them may be the case.
 std::string raw_text(const Codec& codec, std::span<const TokenId> ids,
                      std::span<const TokenId> features) {
   std::vector<std::string> tokens;
@@ -55,7 +55,7 @@ std::vector<Sample> translated_samples(const TranslationModel& model, const Data
   return samples;
 }
 
-// One at a time, which the memory planned for validation can hold.
+// Tags a single sentence, so that it fits in the memory planned for validation.
 Sample tagged_sample(Context& ctx, const Tagger& tagger, const Dataset& data, Index i) {
   const std::vector<TokenPair> pair = data.valid().pairs(i, 1);
   std::string words(pair[0].surface_form);

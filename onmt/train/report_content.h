@@ -8,12 +8,12 @@
 
 namespace onmt {
 
-// All but the last update.
+// Fills in every field except `last_update`.
 RunSetup setup_of(const TrainOptions& options, const Model& model, const Dataset& data,
                   Index workers);
 
-// The model's answers to a few lines of the validation set, always the same ones: translations,
-// tags, or continuations. A failure is a warning, and gives none. Resets `ctx`.
+// The model's translations, tags or continuations for a few fixed validation lines. On failure it
+// warns and returns no samples. Resets `ctx`.
 std::vector<Sample> take_samples(Context& ctx, const Model& model, const Dataset& data,
                                  const DecodingOptions& decoding);
 

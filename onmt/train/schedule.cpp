@@ -28,8 +28,8 @@ void ScheduleOptions::describe(OptionSet& v) {
                     {"linear", Method::linear},
                     {"cosine", Method::cosine}});
   v("decay", decay,
-    "Decay after every epoch once either trigger below has fired, or only when the one named "
-    "holds.",
+    "When to decay: after every epoch once -start_decay_at or -start_decay_score_delta has been "
+    "met, or only after epochs that meet the former (epoch_only) or the latter (score_only).",
     Choices<Trigger>{{"default", Trigger::either},
                      {"epoch_only", Trigger::epoch_only},
                      {"score_only", Trigger::score_only}})
@@ -37,11 +37,12 @@ void ScheduleOptions::describe(OptionSet& v) {
   v("learning_rate_decay", learning_rate_decay, "What each decay multiplies the rate by.",
     Range{.low = 0, .high = 1, .excludes_low = true})
       .needs("-decay_method default", by_epoch);
-  v("start_decay_at", start_decay_at, "Trigger: this epoch or a later one has ended.", at_least(0))
+  v("start_decay_at", start_decay_at, "Decay the learning rate from the end of this epoch on.",
+    at_least(0))
       .needs("-decay_method default, and -decay default or epoch_only",
              [=, this] { return by_epoch() && decay != Trigger::score_only; });
   v("start_decay_score_delta", start_decay_score_delta,
-    "Trigger: an epoch improved validation by less than this.")
+    "Decay the learning rate when an epoch improves the validation score by less than this.")
       .needs("-decay_method default, and -decay default or score_only",
              [=, this] { return by_epoch() && decay != Trigger::epoch_only; });
   v("min_learning_rate", min_learning_rate, "Stop once the rate has fallen below this.",

@@ -26,7 +26,7 @@ struct ScheduleOptions {
 // The learning rate of each update: a linear warm-up, times one kind of decay.
 class Schedule {
  public:
-  // What the epochs so far have decided. Checkpoints keep it.
+  // The decay so far. Checkpoints store it.
   struct State {
     double factor = 1;
     bool is_decaying = false;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kGpuOperations = 5e12;
 constexpr double kUsualCoreOperations = 5e10;
-constexpr double kShareOfProductSpeed = 0.9;  // What a whole step reaches.
+constexpr double kShareOfProductSpeed = 0.9;  // A training step's speed, relative to GEMM's.
 constexpr double kThreadScaling = 0.8;        // Speed grows with the threads to this power.
 
 bool can_use_gpu(const DeviceOptions& device) try {
@@ -60,7 +60,7 @@ CorpusSize::CorpusSize(const Corpora& data) : pairs(data.train_size()) {
 }
 
 double CorpusSize::updates_per_epoch(const Recipe& recipe, Index workers) const {
-  const BatchOptions& batching = recipe.feed.batching;
+  const BatchOptions& batching = recipe.loader.batching;
   const double batches =
       std::max(double(pairs) / double(batching.max_batch_size),
                batching.max_tokens > 0 ? longer_side_tokens / double(batching.max_tokens) : 0);
@@ -74,7 +74,7 @@ Hardware::Hardware(const DeviceOptions& device) : is_gpu(can_use_gpu(device)) {
     operations_per_second = double(workers) * kGpuOperations;
     return;
   }
-  // Ranks must choose alike, so they go by the options alone, and not by their own hosts.
+  // All ranks must choose the same recipe, so they use only the options and measure nothing.
   const Index threads = device.threads > 0 ? device.threads : ranks > 1 ? 1 : usable_cores();
   operations_per_second = double(workers) * std::pow(double(threads), kThreadScaling) *
                           (ranks > 1 ? kUsualCoreOperations : measure_core(device.precision));

@@ -1,5 +1,5 @@
-// How fast a model will train, before it has. It is good to a factor of about two on a CPU. The
-// figure for a GPU is an assumption.
+// Estimates the training time before training starts. On a CPU the estimate is good to a factor of
+// about two. The speed of a GPU is assumed, not measured.
 #pragma once
 
 #include "onmt/data/corpora.h"

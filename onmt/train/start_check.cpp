@@ -10,7 +10,7 @@
 namespace onmt {
 namespace {
 
-void warn_of_idle_vectors(const TrainOptions& options) {
+void warn_of_word_vectors(const TrainOptions& options) {
   const TrainingTraits& traits = options.recipe.traits;
   const bool has_source = !options.pre_word_vecs_enc.empty();
   const bool has_target = !options.pre_word_vecs_dec.empty();
@@ -48,7 +48,7 @@ void check_data(const Architecture& a, const Dataset& data) {
                      data.path());
 }
 
-void warn_of_idle_sizes(const Architecture& a, const Codec& source, const Codec& target) {
+void warn_of_ineffective_sizes(const Architecture& a, const Codec& source, const Codec& target) {
   if (source.features().empty() && target.features().empty() &&
       (a.feat_merge != Architecture{}.feat_merge ||
        a.feat_vec_exponent != Architecture{}.feat_vec_exponent))
@@ -82,7 +82,7 @@ Settings facts_of(const Start& start, const Corpora& data, const Backend& backen
   note("-max_rollbacks", options.max_rollbacks);
   note("the data's checksum", data.fingerprint());
   note("the starting model's checksum",
-       start.origin ? start.origin->archive().metadata("checksum") : "none");
+       start.model_file ? start.model_file->archive().metadata("checksum") : "none");
   note("onmt's commit", commit());
   return facts;
 }
@@ -113,8 +113,8 @@ void describe_start(const Start& start, const Corpora& data) {
   const Architecture& a = start.options.architecture;
   if (!a.has_encoder() && !data.first().is_monolingual())
     log::info("The language model learns the target side");
-  warn_of_idle_sizes(a, source, target);
-  if (!start.origin) warn_of_idle_vectors(start.options);
+  warn_of_ineffective_sizes(a, source, target);
+  if (!start.model_file) warn_of_word_vectors(start.options);
 }
 
 void check_workers_match(Communicator& communicator, const Start& start, const Corpora& data,

@@ -7,8 +7,8 @@
 
 namespace onmt {
 
-// Runs training steps, replaying a recording where the back end makes them. A step is a few hundred
-// small kernels, and a GPU would spend longer waiting for their launches than running them.
+// Runs training steps, and with -cuda_graphs records and replays one graph per batch shape. A step
+// is a few hundred small kernels, whose launches would take longer than their work.
 class StepCache {
  public:
   explicit StepCache(const ParameterStore& store) : store_(store), backend_(store.backend()) {}

@@ -15,9 +15,9 @@ class CallerStop;
 enum class StopCause { sigterm, sigint, sigusr1, sighup, sigusr2, sigxcpu, time_limit };
 inline constexpr int kStopCauses = int(StopCause::time_limit) + 1;
 
-// While it exists, those signals are noted instead of ending the process. A second SIGINT still
-// ends it, and under nohup SIGHUP stays ignored. In the library, signals are left alone, and a
-// CallerStop counts as SIGINT.
+// While a StopRequest exists, the signals in StopCause ask the run to save and stop. A second
+// SIGINT ends the process, and under nohup SIGHUP stays ignored. The library leaves signals alone,
+// and treats its caller's request to stop as SIGINT.
 class StopRequest {
  public:
   // `time_limit` is seconds or [D-]HH:MM:SS, counted from now; or empty.
@@ -26,7 +26,7 @@ class StopRequest {
   StopRequest& operator=(const StopRequest&) = delete;
   ~StopRequest();
 
-  // `seconds_to_finish` is how long stopping is known to take; until then a guess is used.
+  // `seconds_to_finish` is how long validating and saving take. If absent, it is guessed.
   std::optional<StopCause> cause(std::optional<double> seconds_to_finish) const;
   double seconds() const { return stopwatch_.seconds(); }
   std::optional<double> time_limit() const { return limit_; }

@@ -16,7 +16,7 @@ class TimeFit {
   void add_update(Index target_tokens);
   // True after the same updates on all workers.
   bool is_due() const { return updates_ % kUpdatesBetweenFits == 0; }
-  // The updates that still fit. All workers must call it, and all get the first one's answer.
+  // The updates that still fit in the limit. All workers must call it, and all get rank 0's answer.
   Index updates_left(Communicator& communicator) const;
 
  private:

@@ -28,14 +28,14 @@ struct Job {
 
 using Scores = std::map<std::string, double>;
 
-struct Ending {
+struct RunResult {
   std::optional<StopCause> stop;  // Nothing if the run is done.
   std::string reason;
   TrainingState state;
   Index skipped_updates = 0;
 };
 
-// One worker's run, from the plan to the summary, through any rollbacks.
+// One worker's run: the memory plan, training with any rollbacks, and the summary.
 class Run {
  public:
   Run(const Job& job, Backend& backend, Communicator& communicator)
@@ -55,7 +55,7 @@ class Run {
     if (job_.options.dry_run) return std::nullopt;
 
     try {
-      return attempt_until_stable();
+      return train_with_rollbacks();
     } catch (const std::exception& error) {
       if (files_.report() != nullptr) files_.report()->end("failed", error.what(), std::nullopt);
       throw;
@@ -63,22 +63,22 @@ class Run {
   }
 
  private:
-  std::optional<StopCause> attempt_until_stable() {
+  std::optional<StopCause> train_with_rollbacks() {
     while (true) {
       try {
         const std::unique_ptr<Model> model = make_model(backend_, communicator_, start_);
-        const std::optional<Ending> ending = train(*model);
-        if (!ending) return std::nullopt;
-        conclude(*ending, ending->stop ? Scores{} : score_best(*model));
-        return ending->stop;
+        const std::optional<RunResult> result = train(*model);
+        if (!result) return std::nullopt;
+        conclude(*result, result->stop ? Scores{} : score_best(*model));
+        return result->stop;
       } catch (const Diverged& divergence) {
         roll_back(divergence);
       }
     }
   }
 
-  // Nothing for a replay. The trainer's memory is free again when it returns.
-  std::optional<Ending> train(Model& model) {
+  // Returns nothing with -replay_update. The trainer's memory is free again when it returns.
+  std::optional<RunResult> train(Model& model) {
     Trainer trainer(start_, job_.data, model, plan_.limits, communicator_, files_,
                     job_.stop_request);
     log::info("Training {} parameters on {}{}", model.parameters().weight_count(),
@@ -101,7 +101,7 @@ class Run {
       const std::string reason =
           stop ? fmt::format("{} stops it, and -auto_resume carries it on", name_of(*stop))
                : *trainer.reason_to_end();
-      return Ending{stop, reason, trainer.state(), trainer.skipped_updates()};
+      return RunResult{stop, reason, trainer.state(), trainer.skipped_updates()};
     } catch (const std::exception& error) {
       summarize_failure({std::nullopt, error.what(), trainer.state(), trainer.skipped_updates()});
       throw;
@@ -115,28 +115,28 @@ class Run {
                         start_.options.decoding, communicator_, job_.stop_request);
   }
 
-  void conclude(const Ending& ending, const Scores& scores) const {
-    const std::string status = !ending.stop                           ? "finished"
-                               : ending.stop == StopCause::time_limit ? "time_limit"
+  void conclude(const RunResult& result, const Scores& scores) const {
+    const std::string status = !result.stop                           ? "finished"
+                               : result.stop == StopCause::time_limit ? "time_limit"
                                                                       : "interrupted";
-    summarize(ending, status, scores);
+    summarize(result, status, scores);
     if (LiveReport* report = files_.report()) {
       if (!scores.empty()) report->set_final_scores(scores);
-      report->end(status, ending.reason, ending.state.updates);
+      report->end(status, result.reason, result.state.updates);
     }
-    log::info("Training ends after {} updates: {}", ending.state.updates, ending.reason);
+    log::info("Training ends after {} updates: {}", result.state.updates, result.reason);
     if (files_.best_score())
       log::info("The best model is '{}', with validation {} {:.2f}", job_.names.best(),
                 start_.options.recipe.validation.metric_name(), *files_.best_score());
   }
 
-  void summarize(const Ending& ending, const std::string& status, const Scores& scores) const {
-    if (!files_.is_writer() || !files_.are_own()) return;
+  void summarize(const RunResult& result, const std::string& status, const Scores& scores) const {
+    if (!files_.is_writer() || !files_.owns_prefix()) return;
     write_summary({.status = status,
-                   .reason = ending.reason,
-                   .updates = ending.state.updates,
-                   .epochs = ending.state.position.epoch - 1,
-                   .skipped_updates = ending.skipped_updates,
+                   .reason = result.reason,
+                   .updates = result.state.updates,
+                   .epochs = result.state.position.epoch - 1,
+                   .skipped_updates = result.skipped_updates,
                    .workers = communicator_.size(),
                    .device = backend_.description(),
                    .validation_metric = std::string(start_.options.recipe.validation.metric_name()),
@@ -149,8 +149,8 @@ class Run {
                   job_.names.summary());
   }
 
-  void summarize_failure(const Ending& ending) const try {
-    summarize(ending, "failed", {});
+  void summarize_failure(const RunResult& result) const try {
+    summarize(result, "failed", {});
   } catch (const Error& error) {
     log::warning("{}", error.what());
   }
@@ -165,10 +165,10 @@ class Run {
           divergence.what(), rollbacks + 2);
     log::warning("{} Rolling back, at half the rate ({} of -max_rollbacks {}).", divergence.what(),
                  rollbacks, job_.options.max_rollbacks);
-    communicator_.barrier();  // The leader's last save is on the disk.
+    communicator_.barrier();  // Rank 0's last save is on the disk.
 
     start_ =
-        files_.are_own() ? at_latest_checkpoint(job_.start, job_.data, job_.names) : job_.start;
+        files_.owns_prefix() ? at_latest_checkpoint(job_.start, job_.data, job_.names) : job_.start;
     for (; start_.state.rollbacks < rollbacks; ++start_.state.rollbacks)
       start_.state.schedule.factor /= 2;
     check_workers_match(communicator_, start_, job_.data, backend_);
@@ -182,7 +182,7 @@ class Run {
   MemoryPlan plan_;
 };
 
-// Workers open these on their own threads, which the FileGuard does not cover.
+// Registers the files that workers open on their own threads, which the FileGuard does not cover.
 void guard_files_of_workers(const TrainOptions& options) {
   for (const std::string& vectors : {options.pre_word_vecs_enc, options.pre_word_vecs_dec})
     FileGuard::add_input(vectors);

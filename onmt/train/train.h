@@ -4,7 +4,7 @@
 
 namespace onmt {
 
-// With -train_from, options that `given` does not name may come from that file.
+// Runs onmt-train. `given` holds the options that the user set; the rest may come from -train_from.
 void train(const TrainOptions& options, const Settings& given);
 
 }  // namespace onmt

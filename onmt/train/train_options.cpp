@@ -16,12 +16,12 @@ void Recipe::describe(OptionSet& v) {
     at_least(0));
   v("save_every", save_every, "Updates between checkpoints within an epoch; 0 saves none.",
     at_least(0));
-  v("save_every_epochs", save_every_epochs, "Epochs between the files that are kept; 0 keeps none.",
+  v("save_every_epochs", save_every_epochs, "Epochs between _epoch checkpoint files; 0 saves none.",
     at_least(0));
   v("keep_checkpoint", keep_checkpoint,
     "Keep this many of the latest epoch files, and the best; -1 keeps all.", at_least(-1));
   v("report_every", report_every, "Updates between progress lines.", at_least(1));
-  feed.describe(v);
+  loader.describe(v);
   traits.describe(v);
   optimizer.describe(v);
   average.describe(v);
@@ -35,29 +35,31 @@ void TrainOptions::describe(OptionSet& v) {
       .required();
   v("save_model", save_model, "The prefix of the model files.").required();
   v("train_from", train_from, "Fine-tune: start from this model's architecture and weights.");
-  v("continue", continues, "Also restore its options, optimiser and place in the data.")
+  v("continue", continues,
+    "Restore the options, optimiser and data position of the -train_from file.")
       .needs("-train_from", [this] { return !train_from.empty(); });
   v("update_vocab", update_vocab,
-    "Add the data's new words or subwords to that model's vocabularies, or replace those. Unless "
-    "it is given, a subword model gains only new characters and tags.",
+    "Add the data's new words or subwords to the -train_from model's vocabularies, or replace the "
+    "vocabularies. By default a subword model gains only new characters and tags.",
     Choices<VocabularyUpdate>{{"none", VocabularyUpdate::none},
                               {"merge", VocabularyUpdate::merge},
                               {"replace", VocabularyUpdate::replace}})
       .as_switch("merge")
       .needs("-train_from", [this] { return !train_from.empty(); });
   v("start_epoch", start_epoch, "The number of the first epoch.", between(1, 1e9));
-  v("start_iteration", start_iteration, "Skip that epoch's updates before this one.",
+  v("start_iteration", start_iteration, "The update at which the first epoch starts.",
     between(1, 1e9));
   v("overwrite", overwrite, "Replace the files of an earlier run with this -save_model.");
-  const auto had_no_origin = [this] {
+  const auto began_as_new_model = [this] {
     return train_from.empty() || (continues && (auto_resume || replay_update > 0));
   };
   v.group("Word vectors");
   v("pre_word_vecs_enc", pre_word_vecs_enc,
     "Start the source embeddings from this GloVe, word2vec or fastText file.")
-      .needs("a new model (no -train_from)", had_no_origin);
-  v("pre_word_vecs_dec", pre_word_vecs_dec, "The same for the target.")
-      .needs("a new model (no -train_from)", had_no_origin);
+      .needs("a new model (no -train_from)", began_as_new_model);
+  v("pre_word_vecs_dec", pre_word_vecs_dec,
+    "Start the target embeddings from this GloVe, word2vec or fastText file.")
+      .needs("a new model (no -train_from)", began_as_new_model);
 
   v.group("Long runs");
   v("auto_resume", auto_resume,

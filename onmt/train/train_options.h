@@ -8,8 +8,8 @@
 #include "onmt/models/vocabulary_update.h"
 #include "onmt/report/run_report.h"
 #include "onmt/search/decoding_options.h"
+#include "onmt/train/batch_cursor.h"
 #include "onmt/train/optimizer.h"
-#include "onmt/train/round_cursor.h"
 #include "onmt/train/schedule.h"
 #include "onmt/train/validator.h"
 #include "onmt/train/weight_average.h"
@@ -27,7 +27,7 @@ struct Recipe {
   Index save_every_epochs = 1;
   Index keep_checkpoint = -1;
   Index report_every = 50;
-  FeedOptions feed;
+  LoaderOptions loader;
   TrainingTraits traits;
   OptimizerOptions optimizer;
   AverageOptions average;
@@ -36,7 +36,7 @@ struct Recipe {
 
   void describe(OptionSet& v);
 
-  // The buffers as large as the weights, besides those and their gradients.
+  // The number of weight-sized buffers besides the weights and their gradients.
   Index extra_copies() const { return optimizer.moments() + (average.average_decay > 0 ? 1 : 0); }
 
   // 0 if there is no limit.

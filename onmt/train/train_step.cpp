@@ -45,7 +45,7 @@ Floats TrainStep::totals() const {
   return {totals_.data<float>(), kMaxQueued + 1, column_of_loss(std::ssize(loss_names_))};
 }
 
-void TrainStep::update(const Round& round, Index number, double rate,
+void TrainStep::update(const GlobalBatch& batches, Index number, double rate,
                        std::optional<StopCause> stop) {
   require(std::ssize(queued_) < kMaxQueued, "too many updates are queued");
   Backend& backend = model_.backend();
@@ -55,9 +55,9 @@ void TrainStep::update(const Round& round, Index number, double rate,
   if (stop) initial.at(kStops + int(*stop)) = 1;
   upload(backend, current, initial);
 
-  const Batch all = pairs_of(round);
+  const Batch all = pairs_of(batches);
   model_.expect(all);
-  add_gradients(round, current);
+  add_gradients(batches, current);
   exchange_.finish(current);
   // Adding zero times each loss makes the norm NaN if a loss is not finite, which skips the update.
   for (Index i = 0; i < std::ssize(loss_names_); ++i)
@@ -80,16 +80,16 @@ void TrainStep::update(const Round& round, Index number, double rate,
   }
 }
 
-void TrainStep::add_gradients(const Round& round, Floats current) {
+void TrainStep::add_gradients(const GlobalBatch& batches, Floats current) {
   std::vector<std::span<const TokenPair>> parts;
-  for (Index b = 0; b < std::ssize(round); ++b)
+  for (Index b = 0; b < std::ssize(batches); ++b)
     if (communicator_.owns(b))
-      for (const auto& part : split(round[b], limits_.part_tokens)) parts.push_back(part);
+      for (const auto& part : split(batches[b], limits_.part_tokens)) parts.push_back(part);
 
   Backend& backend = model_.backend();
   ctx_.loss_scale = loss_scale_.factor();
   for (const std::span<const TokenPair>& part : parts) {
-    // A recording must not hold an exchange, so with graphs all buckets wait for its end.
+    // A CUDA graph cannot hold an all-reduce, so with graphs the buckets start after the step.
     if (&part == &parts.back() && !backend.mode().uses_graphs)
       ctx_.observers.on_final = [this](const Parameter& first) { exchange_.release(first); };
     ctx_.reset(Context::Mode::training);

@@ -13,10 +13,10 @@
 
 namespace onmt {
 
-// From the memory plan.
+// The sizes that the memory plan has settled.
 struct StepLimits {
-  Index table_rows = 0;   // The most that an update is expected to select.
-  Index part_tokens = 0;  // See split().
+  Index table_rows = 0;   // The most embedding rows that an update should use.
+  Index part_tokens = 0;  // The most padded tokens in a micro-batch; 0 is no limit.
   Context::Footprint footprint;
 };
 
@@ -26,36 +26,36 @@ struct UpdateResult {
   double negative_log_likelihood = 0;
   std::map<std::string, double> other_losses;  // The totals of all but the model's first loss.
   bool was_applied = true;                     // False if the gradient was not finite.
-  std::optional<StopCause> stop;               // If any worker was asked to.
+  std::optional<StopCause> stop;               // Set if any worker was asked to stop.
 };
 
-// All that learning changes: the weights, the optimiser's moments and the average.
+// Runs updates: forward, backward, the all-reduce, the optimiser and the weight average.
 class TrainStep {
  public:
   TrainStep(Model& model, const Recipe& recipe, const StepLimits& limits,
             Communicator& communicator);
 
-  // Queues one update from the round's summed gradients, divided by its sentences. This worker runs
-  // its share of the batches. It reads nothing back, so a GPU is kept busy.
-  void update(const Round& round, Index number, double rate,
+  // Queues one update, from the batches' summed gradients divided by their sentences. This worker
+  // runs its share of the batches. Nothing is read back, so a GPU stays busy.
+  void update(const GlobalBatch& batches, Index number, double rate,
               std::optional<StopCause> stop = std::nullopt);
   // Whether collect() must come before the next update.
   bool is_full() const;
   // Waits for the queued updates.
   std::vector<UpdateResult> collect();
 
-  // Free between updates, so validation can borrow its memory.
+  // The context is unused between updates, so validation can borrow its memory.
   Context& context() { return ctx_; }
   const StepLimits& limits() const { return limits_; }
   WeightAverage& average() { return average_; }
 
-  // The archive's model is the averaged one; these add and restore the rest.
+  // A checkpoint's model has the averaged weights. These save and restore the remaining state.
   void store(ArchiveWriter& archive) const;
   void load(const Archive& archive);
 
  private:
   Floats totals() const;
-  void add_gradients(const Round& round, Floats current);
+  void add_gradients(const GlobalBatch& batches, Floats current);
 
   Model& model_;
   std::vector<std::string> loss_names_;

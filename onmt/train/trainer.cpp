@@ -22,13 +22,13 @@ Trainer::Trainer(const Start& start, const Corpora& data, Model& model, const St
       recipe_(options_.recipe),
       model_(model),
       state_(start.state),
-      cursor_(data_, recipe_.feed, recipe_.seed, recipe_.accum_count * communicator_.size(),
+      cursor_(data_, recipe_.loader, recipe_.seed, recipe_.accum_count * communicator_.size(),
               state_.position),
       schedule_(recipe_.schedule, recipe_.optimizer.default_rate(), last_update()),
       train_step_(model, recipe_, limits, communicator_),
       guard_(model, train_step_, communicator_.is_leader()),
-      validator_(model, data_.first(), recipe_.validation, recipe_.feed.batching, options_.decoding,
-                 communicator_),
+      validator_(model, data_.first(), recipe_.validation, recipe_.loader.batching,
+                 options_.decoding, communicator_),
       metrics_(files_.is_writer() ? options_.report : ReportOptions{}, state_.updates + 1,
                files_.report()),
       progress_(recipe_.optimizer.name(), recipe_.report_every, metrics_),
@@ -36,8 +36,8 @@ Trainer::Trainer(const Start& start, const Corpora& data, Model& model, const St
                         ? state_.updates
                         : -1) {
   if (options_.continues) {
-    train_step_.load(start.origin->archive());
-    start.origin->archive().check_unchanged();
+    train_step_.load(start.model_file->archive());
+    start.model_file->archive().check_unchanged();
   }
   if (const auto& quotas = cursor_.windows().quotas(); quotas.size() > 1)
     for (std::size_t i = 0; i < quotas.size(); ++i)
@@ -59,7 +59,7 @@ std::optional<StopCause> Trainer::run() {
   begin_report();
   if (!reason_to_end()) {
     const Index epochs =
-        std::max<Index>(last_update() - state_.updates, 0) / cursor_.rounds_per_epoch();
+        std::max<Index>(last_update() - state_.updates, 0) / cursor_.updates_per_epoch();
     files_.check_space(model_archive().data_bytes(), checkpoint_archive().data_bytes(),
                        recipe_.save_every_epochs > 0 ? epochs / recipe_.save_every_epochs : 0);
   }
@@ -92,8 +92,8 @@ void Trainer::replay(Index update) {
 Index Trainer::last_update() const {
   if (recipe_.last_epoch() == 0) return recipe_.train_steps;
   const Index by_epochs =
-      state_.updates + cursor_.rounds_left() +
-      (recipe_.last_epoch() - cursor_.position().epoch) * cursor_.rounds_per_epoch();
+      state_.updates + cursor_.updates_left() +
+      (recipe_.last_epoch() - cursor_.position().epoch) * cursor_.updates_per_epoch();
   return recipe_.train_steps > 0 ? std::min(by_epochs, recipe_.train_steps) : by_epochs;
 }
 
@@ -118,7 +118,7 @@ void Trainer::begin_report() {
   std::optional<BestModel> best;
   if (files_.best_score()) best = {files_.names().best(), *files_.best_score()};
   files_.report()->begin(std::move(setup), state_.updates, cursor_.position().epoch, best,
-                         /*waits_for_save=*/!files_.are_own());
+                         /*waits_for_save=*/!files_.owns_prefix());
 }
 
 void Trainer::report_if_best(double score) {
@@ -158,7 +158,7 @@ void Trainer::score_earlier_best() {
 // The starting weights are the first best model, so fine-tuning cannot end with a worse one.
 void Trainer::validate_start() {
   log::info("Validating the starting weights");
-  if (const auto parent = ParentModel::load(*start_.origin, data_.first(), model_.backend())) {
+  if (const auto parent = ParentModel::load(*start_.model_file, data_.first(), model_.backend())) {
     const double score = validate_parent(*parent);
     log::info("With its own subwords, '{}' has validation {} {:.2f}", options_.train_from,
               recipe_.validation.metric_name(), score);
@@ -172,7 +172,7 @@ void Trainer::validate_start() {
   track_patience(found.score());
   if (!start_.scales_rate) return;
   const double share =
-      share_of_fine_tuning_rate(found.perplexity, model_.target_codec().vocabulary().size());
+      fine_tuning_rate_factor(found.perplexity, model_.target_codec().vocabulary().size());
   state_.schedule.factor *= share;
   log::info("For data at this perplexity, the learning rate is {:.2g}",
             *recipe_.schedule.learning_rate * state_.schedule.factor);
@@ -186,7 +186,7 @@ void Trainer::fit_time_limit() {
   schedule_ = Schedule(recipe_.schedule, recipe_.optimizer.default_rate(), last_update());
 }
 
-// Once, when the speed is known. On a terminal the progress bar shows it all the time.
+// Logs once, when the speed is known. On a terminal the progress bar shows the time left too.
 void Trainer::log_time_left() {
   constexpr double kSecondsToMeasure = 10;
   const double seconds = since_first_update_.seconds();
@@ -204,13 +204,14 @@ void Trainer::advance() {
   data_.check_integrity(/*waits=*/false);
   if (time_fit_ && time_fit_->is_due()) fit_time_limit();
   if (queued_.empty()) log_time_left();
-  if (cursor_.rounds_left() == 0) return end_epoch();
+  if (cursor_.updates_left() == 0) return end_epoch();
 
   const auto is_due = [&](Index every) { return every > 0 && state_.updates % every == 0; };
   if (is_due(recipe_.validation.valid_steps)) track_patience(validate().score());
   if (!is_due(recipe_.save_every)) return;
   collect();
-  if (!guard_.is_calm()) return;  // Weights that may be diverging must not replace good ones.
+  if (!guard_.has_normal_loss())
+    return;  // Weights that may be diverging must not replace good ones.
   files_.save_checkpoint(checkpoint_archive());
   saved_update_ = state_.updates;
 }
@@ -220,24 +221,24 @@ void Trainer::update() {
   ++state_.updates;
   const double rate = schedule_.rate(state_.updates, state_.schedule);
   auto seconds_to_finish =
-      longest_pause_ ? std::optional(*longest_pause_ + longest_wait_) : std::nullopt;
-  Round round = cursor_.next();
+      longest_validation_ ? std::optional(*longest_validation_ + longest_wait_) : std::nullopt;
+  GlobalBatch batches = cursor_.next();
   if (time_fit_) {
-    // Its own end comes first. The limit only catches a run whose first updates are too slow.
+    // A fitted run ends by itself. The limit only stops a run whose first updates are too slow.
     seconds_to_finish = longest_wait_;
     Index tokens = 0;
-    for (const Batch& batch : round)
+    for (const Batch& batch : batches)
       for (const TokenPair& pair : batch) tokens += model_.predictions(pair);
     time_fit_->add_update(tokens);
   }
-  train_step_.update(round, state_.updates, rate, stop_request_.cause(seconds_to_finish));
+  train_step_.update(batches, state_.updates, rate, stop_request_.cause(seconds_to_finish));
   queued_.push_back({{.epoch = cursor_.position().epoch,
-                      .iteration = cursor_.rounds_per_epoch() - cursor_.rounds_left(),
-                      .iterations = cursor_.rounds_per_epoch(),
+                      .iteration = cursor_.updates_per_epoch() - cursor_.updates_left(),
+                      .iterations = cursor_.updates_per_epoch(),
                       .update = state_.updates,
                       .last_update = last_update(),
                       .rate = rate},
-                     std::move(round)});
+                     std::move(batches)});
   if (train_step_.is_full() || progress_.is_line_due(queued_.back().position)) collect();
 }
 
@@ -249,7 +250,7 @@ void Trainer::collect() {
   longest_wait_ = std::max(longest_wait_, seconds);
   for (std::size_t i = 0; i < results.size(); ++i) {
     progress_.add(results[i], seconds / double(results.size()), queued[i].position);
-    guard_.inspect(results[i], queued[i].position.update, queued[i].round);
+    guard_.inspect(results[i], queued[i].position.update, queued[i].batches);
     if (!stop_) stop_ = results[i].stop;
   }
 }
@@ -282,11 +283,11 @@ Validation Trainer::validate() {
   found.report(metrics_, cursor_.position().epoch, state_.updates);
 
   report_if_best(found.score());
-  // Sampling allocates, which on a GPU could wait for ever on another's pending all-reduce.
+  // Taking samples allocates, which on a GPU could deadlock with another worker's all-reduce.
   communicator_.barrier();
   files_.save_if_best(model_archive(), found.score());
   state_.validated_update = state_.updates;
-  longest_pause_ = std::max(longest_pause_.value_or(0), pause.seconds());
+  longest_validation_ = std::max(longest_validation_.value_or(0), pause.seconds());
   return found;
 }
 

@@ -11,17 +11,17 @@
 
 namespace onmt {
 
-// The loop of one worker: updates, validation, saving, and knowing when to stop. Every decision
-// follows from numbers that all workers share, so they take it together.
+// The training loop of one worker: updates, validation, saving and stopping. Every decision follows
+// from numbers that all workers share, so all workers decide alike.
 class Trainer {
  public:
   Trainer(const Start& start, const Corpora& data, Model& model, const StepLimits& limits,
           Communicator& communicator, RunFiles& files, const StopRequest& stop_request);
 
-  // Until the run is done, which it closes with a validation, a checkpoint and a best model; or
-  // until it is asked to stop, which it returns after a checkpoint. Throws Diverged.
+  // Trains until the run is done, then validates and saves. If asked to stop earlier, saves a
+  // checkpoint and returns the cause. Throws Diverged.
   std::optional<StopCause> run();
-  // Trains up to that update, and runs it on the CPU as well.
+  // Trains up to `update`, and runs that update on the CPU as well.
   void replay(Index update);
 
   std::optional<std::string> reason_to_end() const;
@@ -31,7 +31,7 @@ class Trainer {
  private:
   struct Queued {
     Progress::Position position;
-    Round round;
+    GlobalBatch batches;
   };
 
   Index last_update() const;
@@ -61,8 +61,8 @@ class Trainer {
   const Start& start_;
   Recipe recipe_;  // A run that is fitted to its time limit changes -train_steps.
   Model& model_;
-  TrainingState state_;  // Its position is the cursor's.
-  RoundCursor cursor_;
+  TrainingState state_;  // cursor_ holds the current position.
+  BatchCursor cursor_;
   Schedule schedule_;
   TrainStep train_step_;
   NanGuard guard_;
@@ -73,8 +73,8 @@ class Trainer {
   std::vector<Queued> queued_;
   Stopwatch since_queueing_;
   Index saved_update_;
-  double longest_wait_ = 0;              // For queued updates.
-  std::optional<double> longest_pause_;  // For a validation and its saves.
+  double longest_wait_ = 0;                   // Seconds waited for queued updates.
+  std::optional<double> longest_validation_;  // In seconds, with its saves.
   std::optional<StopCause> stop_;
   std::optional<TimeFit> time_fit_;
   Stopwatch since_first_update_;

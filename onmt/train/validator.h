@@ -21,7 +21,7 @@ struct ValidationOptions {
 
   void describe(OptionSet& v);
 
-  // Refuses a metric that the model has not.
+  // Refuses a metric that does not apply to this type of model.
   void check(const Architecture& a, const Codec& target) const;
 
   std::string_view metric_name() const {
@@ -38,12 +38,13 @@ struct ValidationOptions {
 
 struct Validation {
   double perplexity = 0;  // Without label smoothing.
-  double accuracy = 0;    // A tagger's is of the tags that it would write.
+  double accuracy = 0;    // For a tagger, of its decoded tags.
   std::optional<double> f1;
   ValidationOptions options;
-  double value = 0;  // Of the chosen metric; a translation's is against the user's own lines.
+  double value = 0;  // The value of -validation_metric.
 
-  // Those that count often start out flat. Perplexity breaks ties, far below the digits shown.
+  // The value that ranks models. Metrics such as BLEU often tie early in training, so perplexity
+  // breaks ties, far below the digits shown.
   double score() const {
     return options.validation_metric > ValidationOptions::Metric::loss
                ? value + options.gain(1e-6 / perplexity, 0)
@@ -58,11 +59,12 @@ EncodedText valid_source(const Dataset& data, Index pair);
 // Counts each </s> too.
 double valid_target_tokens(const Dataset& data);
 std::vector<std::string> valid_references(const Dataset& data);
-// The best translations of those validation pairs. The workers share them out, and all get all.
+// Translates `count` validation pairs from `first` on. The workers divide the pairs, and every
+// worker gets every translation.
 std::vector<std::string> translate_validation(Translator& translator, const Dataset& data,
                                               Index first, Index count, Communicator& communicator);
 
-// Shares the validation set out among the workers. All get the same result.
+// Scores the validation set, divided among the workers. Every worker gets the same result.
 class Validator {
  public:
   static constexpr Index kTranslationBatch = 64;

@@ -19,15 +19,16 @@ WeightAverage::WeightAverage(ParameterStore& store, const AverageOptions& option
     : store_(store), options_(options) {
   if (!is_on()) return;
   average_ = store.zeros_like_values();
-  take_share(1);
+  blend_in(1);
 }
 
 void WeightAverage::after_update(Index update) {
-  // Early on it is refreshed at every update and forgets faster, or the random start would linger.
+  // Early on, the average is refreshed at every update and decays faster, so that it forgets the
+  // random initial weights.
   const Index every = update > 10 * options_.average_every ? options_.average_every : 1;
   if (!is_on() || update % every != 0) return;
   const double share = std::max(options_.average_decay, 9.0 / double(update + 10));
-  take_share(1 - std::pow(1 - share, double(every)));
+  blend_in(1 - std::pow(1 - share, double(every)));
 }
 
 void WeightAverage::with_averaged_weights(FunctionRef<void()> use) {
@@ -36,9 +37,9 @@ void WeightAverage::with_averaged_weights(FunctionRef<void()> use) {
   if (is_on()) store_.swap_values(average_);
 }
 
-void WeightAverage::take_share(double share) {
+void WeightAverage::blend_in(double share) {
   for (ParameterStore::Segment segment : store_.segments()) {
-    if (share == 1) segment.frozen_cols = 0;  // Copied once; blending would round them.
+    if (share == 1) segment.frozen_cols = 0;  // Frozen weights are copied only once.
     store_.backend().blend({segment.learning(segment.part_of(store_.values())),
                             segment.learning(segment.part_of(average_)), float(share)});
   }

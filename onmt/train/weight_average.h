@@ -13,8 +13,8 @@ struct AverageOptions {
   void describe(OptionSet& v);
 };
 
-// An exponential moving average of the weights, which is what gets validated and saved. When it is
-// off, it is the weights themselves.
+// An exponential moving average of the weights, which is validated and saved in their place.
+// Without -average_decay, values() are the weights themselves.
 class WeightAverage {
  public:
   // Starts from the store's values.
@@ -29,7 +29,7 @@ class WeightAverage {
   void with_averaged_weights(FunctionRef<void()> use);
 
  private:
-  void take_share(double share);
+  void blend_in(double share);
 
   ParameterStore& store_;
   AverageOptions options_;

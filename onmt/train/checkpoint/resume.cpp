@@ -14,8 +14,8 @@
 namespace onmt {
 namespace {
 
-Architecture inherit_architecture(const Settings& given, const ModelFile& origin) {
-  const Architecture stored = origin.architecture();
+Architecture inherit_architecture(const Settings& given, const ModelFile& model_file) {
+  const Architecture stored = model_file.architecture();
   const Architecture asked = with_settings(stored, given);
   if (asked.canonical() == stored.canonical()) return stored;
   const OptionChange change = changes_between(to_settings(stored), to_settings(asked)).at(0);
@@ -23,19 +23,19 @@ Architecture inherit_architecture(const Settings& given, const ModelFile& origin
   throw InputError(
       "'{0}' has -{1} {2}, which cannot change to {3} once there are weights. Leave out {4}, or "
       "start a new run.",
-      origin.archive().path(), change.name, change.was, change.is,
+      model_file.archive().path(), change.name, change.was, change.is,
       is_configured ? "-config, or its line " + given.at(change.name).origin : "-" + change.name);
 }
 
 Recipe inherit_recipe(const Recipe& stored, const Settings& given, const std::string& path) {
   Recipe recipe = with_settings(stored, given);
-  // A new limit of one kind replaces the old limit of the other.
+  // A new -end_epoch replaces a stored -train_steps, and the reverse.
   if (given.contains("end_epoch") && !given.contains("train_steps")) recipe.train_steps = 0;
   if (given.contains("train_steps") && !given.contains("end_epoch")) recipe.end_epoch.reset();
 
   if (given.contains("data") && !given.contains("data_weights") &&
-      given.at("data").values.size() != recipe.feed.mixing.data_weights.size())
-    recipe.feed.mixing.data_weights.clear();
+      given.at("data").values.size() != recipe.loader.mixing.data_weights.size())
+    recipe.loader.mixing.data_weights.clear();
 
   for (const auto& [name, was, is] : changes_between(to_settings(stored), to_settings(recipe))) {
     if (name == "optim" || name == "param_init")
@@ -50,7 +50,7 @@ Recipe inherit_recipe(const Recipe& stored, const Settings& given, const std::st
 
 // Restores the checkpoint's state, without what no longer holds under the new recipe or data.
 void restore_state(Start& start, const Corpora& data) {
-  const ModelFile& checkpoint = *start.origin;
+  const ModelFile& checkpoint = *start.model_file;
   const Recipe before = with_settings(Recipe{}, checkpoint.settings("recipe"));
   const Recipe& now = start.options.recipe;
   const auto is_unchanged = [](const auto& was, const auto& is) {
@@ -60,8 +60,8 @@ void restore_state(Start& start, const Corpora& data) {
   state = with_settings(TrainingState{}, checkpoint.settings("state"));
   const std::string& stored_data = checkpoint.archive().metadata("data");
   const bool has_same_batches = stored_data == data.fingerprint() && before.seed == now.seed &&
-                                is_unchanged(before.feed.batching, now.feed.batching) &&
-                                is_unchanged(before.feed.mixing, now.feed.mixing);
+                                is_unchanged(before.loader.batching, now.loader.batching) &&
+                                is_unchanged(before.loader.mixing, now.loader.mixing);
   if (!has_same_batches && state.position.batches_done > 0)
     log::warning("The data, the seed or the batch size has changed, so epoch {} starts again.",
                  state.position.epoch);
@@ -86,7 +86,7 @@ void require_training_state(const ModelFile& checkpoint) {
         checkpoint.archive().path());
 }
 
-// Unless another is named, a run keeps its precision, as far as the device has it.
+// Unless -precision is given, a run keeps its stored precision if the device supports it.
 void inherit_precision(DeviceOptions& device, const Archive& checkpoint) {
   const std::string stored =
       checkpoint.has_metadata("precision") ? checkpoint.metadata("precision") : "fp32";
@@ -103,8 +103,8 @@ void inherit_precision(DeviceOptions& device, const Archive& checkpoint) {
     log::info("-precision changes from {} to auto, on another kind of device", stored);
 }
 
-void carry_on(Start& start, const Settings& given, const Corpora& data) {
-  const ModelFile& checkpoint = *start.origin;
+void continue_run(Start& start, const Settings& given, const Corpora& data) {
+  const ModelFile& checkpoint = *start.model_file;
   if (to_yaml(to_settings(start.options.decoding)) != to_yaml(checkpoint.decoding()))
     log::warning(
         "The new decoding options reach the best model only when a better one is saved. Until "
@@ -117,7 +117,7 @@ void carry_on(Start& start, const Settings& given, const Corpora& data) {
   start.has_new_data = checkpoint.archive().metadata("data") != data.fingerprint();
 }
 
-// -start_epoch and -start_iteration. A run that resumes by itself is past them.
+// Applies -start_epoch and -start_iteration. A run under -auto_resume applies them only once.
 void move_start(Start& start, const Settings& given) {
   if (!given.contains("start_epoch") && !given.contains("start_iteration")) return;
   const TrainOptions& options = start.options;
@@ -128,7 +128,7 @@ void move_start(Start& start, const Settings& given) {
       .batches_done = (options.start_iteration - 1) * options.recipe.accum_count * workers};
 }
 
-std::optional<ModelFile> open_named_origin(const TrainOptions& options) {
+std::optional<ModelFile> open_train_from(const TrainOptions& options) {
   if (options.train_from.empty()) return std::nullopt;
   std::error_code ignored;
   if (options.continues && !std::filesystem::is_regular_file(options.train_from, ignored))
@@ -136,7 +136,7 @@ std::optional<ModelFile> open_named_origin(const TrainOptions& options) {
   return ModelFile(options.train_from, options.continues ? "checkpoint" : "best");
 }
 
-// Further data sets may come and go. The first holds the validation pairs, and so defines the run.
+// Only the first data set must stay the same, since it holds the validation pairs.
 void refuse_other_data(const ModelFile& checkpoint, const Corpora& data, const RunNames& names) {
   if (!checkpoint.archive().metadata("data").starts_with(data.first().fingerprint()))
     throw InputError(
@@ -146,14 +146,15 @@ void refuse_other_data(const ModelFile& checkpoint, const Corpora& data, const R
         checkpoint.archive().path(), data.first().path(), names.prefix());
 }
 
-// The origin's options, or the defaults. What was given is applied to these.
+// The stored options, or the defaults. The user's options are applied on top.
 TrainOptions options_before_given(const Start& start) {
   TrainOptions base = start.options;
-  const std::optional<ModelFile>& origin = start.origin;
-  base.architecture = origin ? origin->architecture() : Architecture{};
-  base.decoding = origin ? with_settings(DecodingOptions{}, origin->decoding()) : DecodingOptions{};
-  base.recipe = origin && start.options.continues
-                    ? with_settings(Recipe{}, origin->settings("recipe"))
+  const std::optional<ModelFile>& model_file = start.model_file;
+  base.architecture = model_file ? model_file->architecture() : Architecture{};
+  base.decoding =
+      model_file ? with_settings(DecodingOptions{}, model_file->decoding()) : DecodingOptions{};
+  base.recipe = model_file && start.options.continues
+                    ? with_settings(Recipe{}, model_file->settings("recipe"))
                     : Recipe{};
   return base;
 }
@@ -162,21 +163,21 @@ void apply_given(Start& start, Settings& given) {
   try {
     start.options = resolve_options(options_before_given(start), given, start.codecs);
   } catch (const OptionConflict&) {
-    // A change to the origin's architecture is the cause, if there is one.
-    if (start.origin) inherit_architecture(given, *start.origin);
+    // If the conflict comes from a change to the stored architecture, report that change instead.
+    if (start.model_file) inherit_architecture(given, *start.model_file);
     throw;
   }
-  if (start.origin) start.options.architecture = inherit_architecture(given, *start.origin);
+  if (start.model_file) start.options.architecture = inherit_architecture(given, *start.model_file);
 }
 
-void take_codecs_of_origin(Start& start, const Settings& given, Corpora& data) {
+void use_codecs_of_model(Start& start, const Settings& given, Corpora& data) {
   const bool is_new_run = !start.options.continues;
-  start.codecs = inherit_codecs(*start.origin, data,
+  start.codecs = inherit_codecs(*start.model_file, data,
                                 is_new_run ? start.options.update_vocab : VocabularyUpdate::none,
                                 /*may_grow=*/is_new_run && !given.contains("update_vocab"));
   if (!data.can_recode(start.codecs))
     throw InputError("The data sets do not all fit '{0}'. Prepare them with '-vocab_from {0}'.",
-                     start.origin->archive().path());
+                     start.model_file->archive().path());
   if (!start.codecs[kTarget].extends(data.first().target_codec()))
     log::info("The data is split again, as the model splits text");
   data.recode(start.codecs);
@@ -200,19 +201,19 @@ void log_choice(const ChosenValues& chosen, const Start& start, const CorpusSize
     log::info("Estimated time: about {}, for {:.3g} epochs", as_duration(seconds), epochs);
 }
 
-// With a recipe that is chosen here, unless the options bring their own.
+// Chooses a recipe, unless the user's options amount to one.
 void start_new_run(Start& start, Settings& given, const Corpora& data,
                    std::optional<double> time_limit) {
   if (start.options.auto_resume) time_limit.reset();
   const CorpusSize size(data);
   const Hardware hardware(start.options.device);
-  const ChosenValues chosen = start.origin
-                                  ? choose_fine_tuning(given, *start.origin, size, hardware.workers)
-                                  : choose_recipe(given, data, size, hardware, time_limit);
+  const ChosenValues chosen =
+      start.model_file ? choose_fine_tuning(given, *start.model_file, size, hardware.workers)
+                       : choose_recipe(given, data, size, hardware, time_limit);
   const auto is_chosen = [&](const char* name) {
     return chosen.values.contains(name) && !given.contains(name);
   };
-  start.scales_rate = start.origin && is_chosen("learning_rate");
+  start.scales_rate = start.model_file && is_chosen("learning_rate");
   start.fits_time_limit = time_limit && is_chosen("end_epoch") && is_chosen("decay_method");
   given.insert(chosen.values.begin(), chosen.values.end());
   apply_given(start, given);
@@ -226,28 +227,28 @@ Start find_start(const TrainOptions& options, Settings given, Corpora& data, con
                  std::optional<double> time_limit) {
   Start start{.options = options, .codecs = data.first().codecs()};
   if (options.replay_update > 0)
-    start.origin = names.open_checkpoint(options.replay_update - 1);
+    start.model_file = names.open_checkpoint(options.replay_update - 1);
   else if (options.auto_resume)
-    start.origin = names.open_checkpoint();
-  const bool resumes = start.origin.has_value();
-  if (resumes && !options.continues) refuse_other_data(*start.origin, data, names);
+    start.model_file = names.open_checkpoint();
+  const bool resumes = start.model_file.has_value();
+  if (resumes && !options.continues) refuse_other_data(*start.model_file, data, names);
   if (resumes)
     start.options.continues = true;
   else
-    start.origin = open_named_origin(options);
+    start.model_file = open_train_from(options);
 
-  if (start.origin) {
-    start.options.train_from = start.origin->archive().path();
-    start.origin->check();
-    if (start.options.continues) require_training_state(*start.origin);
-    take_codecs_of_origin(start, given, data);
+  if (start.model_file) {
+    start.options.train_from = start.model_file->archive().path();
+    start.model_file->check();
+    if (start.options.continues) require_training_state(*start.model_file);
+    use_codecs_of_model(start, given, data);
   }
-  if (start.origin && start.options.continues) {
+  if (start.model_file && start.options.continues) {
     apply_given(start, given);
-    carry_on(start, given, data);
+    continue_run(start, given, data);
     check_start(start, data);
   } else {
-    if (start.origin && given.contains("param_init"))
+    if (start.model_file && given.contains("param_init"))
       log::warning("-param_init is not used: the weights come from '{}'.",
                    start.options.train_from);
     start_new_run(start, given, data, time_limit);
@@ -260,9 +261,9 @@ Start at_latest_checkpoint(const Start& first, const Corpora& data, const RunNam
   Start start = first;
   std::optional<ModelFile> checkpoint = names.open_checkpoint();
   if (!checkpoint) return start;
-  start.origin = std::move(checkpoint);
+  start.model_file = std::move(checkpoint);
   start.options.continues = true;
-  start.options.train_from = start.origin->archive().path();
+  start.options.train_from = start.model_file->archive().path();
   restore_state(start, data);
   return start;
 }

@@ -12,19 +12,19 @@
 namespace onmt {
 
 struct Start {
-  TrainOptions options;  // Those given, over the chosen recipe or what the origin stores.
-  BySide<Codec> codecs;  // The model's. The data's ids mean the same in them.
-  std::optional<ModelFile> origin;
+  TrainOptions options;  // The user's options, over the chosen recipe or the stored options.
+  BySide<Codec> codecs;  // The model's tokenizers and vocabularies.
+  std::optional<ModelFile> model_file;  // The checkpoint to resume, or the model to fine-tune.
   TrainingState state;
-  bool scales_rate = false;      // By the first validation, as the rule for fine-tuning says.
+  bool scales_rate = false;      // The first validation scales the fine-tuning learning rate.
   bool fits_time_limit = false;  // The last update is moved so that the run ends in time.
-  bool has_new_data = false;     // A run is carried on with other data than its checkpoint's.
+  bool has_new_data = false;     // The run resumes with other data than its checkpoint had.
 
-  bool fine_tunes() const { return origin && !options.continues; }
+  bool fine_tunes() const { return model_file && !options.continues; }
 };
 
-// Each option that differs from the origin's is reported, or refused if it cannot change. It leaves
-// `data` in the model's codecs.
+// Logs each option that differs from the stored value, or refuses it if it cannot change.
+// Re-encodes `data` with the model's codecs.
 Start find_start(const TrainOptions& options, Settings given, Corpora& data, const RunNames& names,
                  std::optional<double> time_limit);
 

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxPendingSaves = 2;
 
-// Gives `existing` a second name, replacing any file of that name. A copy where there are no links.
+// Hard-links `existing` as `name`, replacing any such file, or copies it if links are unsupported.
 void duplicate(const std::string& existing, const std::string& name) {
   const fs::path temporary =
       fs::path(name).replace_filename("." + fs::path(name).filename().string() + ".tmp");
@@ -39,14 +39,15 @@ void remove_all(const std::vector<std::string>& files) {
   for (const std::string& file : files) fs::remove(file, ignored);
 }
 
-// The run's own model, or the parent whose tokenizers it has changed.
+// Whether `file` is this run's model, or the model that the run began from and whose tokenizers it
+// has extended.
 bool is_same_model(const ModelFile& file, const Start& start) {
   const Architecture a = file.architecture();
   if (a.canonical() != start.options.architecture.canonical() || file.is_int8()) return false;
   bool has_same_codecs = true;
   for (const Side side : std::span(kSides).subspan(a.has_encoder() ? 0 : 1)) {
     const Codec stored = Codec::load(file.archive(), kSideNames[side]);
-    if (start.origin && keeps_text(start.codecs[side]) &&
+    if (start.model_file && keeps_text(start.codecs[side]) &&
         !(stored.tokenizer() == start.codecs[side].tokenizer()))
       return true;
     has_same_codecs = has_same_codecs && stored == start.codecs[side];
@@ -59,7 +60,7 @@ std::string metadata_or_nothing(const Archive& archive, const std::string& key) 
 }
 
 // What an epoch file's score was measured by: its metric, and the data that validated it.
-std::optional<std::pair<ValidationOptions::Metric, std::string>> yardstick_of(
+std::optional<std::pair<ValidationOptions::Metric, std::string>> score_basis_of(
     const std::string& path) try {
   const Archive file(path);
   const std::string& data = file.metadata("data");
@@ -70,7 +71,7 @@ std::optional<std::pair<ValidationOptions::Metric, std::string>> yardstick_of(
   return std::nullopt;
 }
 
-// `format` is the name that such a file of ours holds.
+// `format` is a string that every such file of onmt's contains.
 void refuse_unless_ours(const std::string& path, std::string_view format) {
   if (!fs::is_regular_file(path) || fs::is_empty(path)) return;
   const Mapping file(path);
@@ -95,11 +96,11 @@ RunFiles::RunFiles(const RunNames& names, const Start& start, std::string data_f
       data_fingerprint_(std::move(data_fingerprint)),
       validation_(start.options.recipe.validation),
       keep_(start.options.recipe.keep_checkpoint),
-      are_own_(!start.options.overwrite) {
+      owns_prefix_(!start.options.overwrite) {
   const TrainOptions& options = start.options;
-  const bool carries_on = options.continues && names.is_checkpoint(options.train_from);
-  if (carries_on) are_own_ = true;
-  if (carries_on || options.auto_resume) adopt_best(start, carries_on);
+  const bool resumes_own_run = options.continues && names.is_checkpoint(options.train_from);
+  if (resumes_own_run) owns_prefix_ = true;
+  if (resumes_own_run || options.auto_resume) adopt_best(start, resumes_own_run);
   if (!is_writer) return;
 
   lock_.emplace(names.prefix());
@@ -112,7 +113,7 @@ RunFiles::RunFiles(const RunNames& names, const Start& start, std::string data_f
     throw InputError(
         "-overwrite would delete '{}', which this run starts from. Choose another -save_model.",
         options.train_from);
-  if (!carries_on && !options.overwrite) {
+  if (!resumes_own_run && !options.overwrite) {
     refuse_unless_ours(names.summary(), "onmt-summary");
     if (options.report.html_report) refuse_unless_ours(names.report(), "onmt-report");
     if (const auto found = names.checkpoints(); !found.empty())
@@ -123,11 +124,11 @@ RunFiles::RunFiles(const RunNames& names, const Start& start, std::string data_f
 
   if (!options.report.html_report) return;
   report_ = &report;
-  if (carries_on) report.read_earlier();
+  if (resumes_own_run) report.read_earlier();
 }
 
-// The best model on disk stays until a better one is found. Without a checkpoint it may be from a
-// start that was killed early, or from a finished run whose checkpoints were deleted.
+// The best model on disk stays until a better model is found. If there is no checkpoint, it may be
+// from a run that was killed early, or whose checkpoints were deleted.
 void RunFiles::adopt_best(const Start& start, bool has_checkpoint) {
   if (!fs::exists(names_.best())) return;
   std::optional<ModelFile> best;
@@ -200,7 +201,7 @@ void RunFiles::save_if_best(ArchiveWriter model, double score) {
   if (!is_writer()) return;
 
   std::unique_ptr<OutputFile> file = write(model, names_.best(), "the best model");
-  if (!are_own_) {
+  if (!owns_prefix_) {
     held_best_ = std::move(file);
     return;
   }
@@ -231,7 +232,7 @@ void RunFiles::save_epoch(const ArchiveWriter& checkpoint, Index epoch, double s
 
 void RunFiles::save_state(const ArchiveWriter& checkpoint, const std::string& path, Commit commit) {
   std::unique_ptr<OutputFile> file = is_writer() ? write(checkpoint, path, "checkpoint") : nullptr;
-  const bool replaces_a_run = !std::exchange(are_own_, true);
+  const bool replaces_a_run = !std::exchange(owns_prefix_, true);
   if (!is_writer()) return;
   commit_later(std::move(file), [this, replaces_a_run, best = std::move(held_best_),
                                  commit = std::move(commit)](OutputFile& state) {
@@ -255,7 +256,7 @@ void RunFiles::commit_later(std::unique_ptr<OutputFile> file, Commit commit) {
                      pending_.empty() ? std::shared_future<void>() : pending_.back()]() mutable {
     if (earlier.valid()) std::exchange(earlier, {}).get();
     file->sync();
-    // First, so that a run that resumes from this file finds no gap in its curves.
+    // The report goes first, so that a run that resumes from this file has no gap in its curves.
     if (report_ != nullptr) report_->write();
     commit(*file);
   };
@@ -278,23 +279,23 @@ void RunFiles::keep_previous_checkpoint() const {
   if (fs::exists(names_.checkpoint())) duplicate(names_.checkpoint(), names_.previous_checkpoint());
 }
 
-// Scores by different metrics, or on different data, cannot be compared, so each kind keeps its
-// best.
+// Applies -keep_checkpoint. Scores by different metrics or on different data cannot be compared, so
+// the best file for each metric and data set stays.
 void RunFiles::prune() const {
   const std::vector<RunNames::EpochFile> files = names_.epoch_files();
   if (keep_ < 0 || std::ssize(files) <= keep_) return;
-  using Yardstick = decltype(yardstick_of(""));
-  std::vector<Yardstick> yardsticks;
-  std::map<Yardstick, double> best;
+  using ScoreBasis = decltype(score_basis_of(""));
+  std::vector<ScoreBasis> bases;
+  std::map<ScoreBasis, double> best;
   for (const RunNames::EpochFile& file : files) {
-    const Yardstick& yardstick = yardsticks.emplace_back(yardstick_of(file.path));
-    const ValidationOptions by = yardstick ? ValidationOptions{yardstick->first} : validation_;
-    double& leader = best.try_emplace(yardstick, file.score).first->second;
-    if (by.gain(file.score, leader) > 0) leader = file.score;
+    const ScoreBasis& basis = bases.emplace_back(score_basis_of(file.path));
+    const ValidationOptions by = basis ? ValidationOptions{basis->first} : validation_;
+    double& best_score = best.try_emplace(basis, file.score).first->second;
+    if (by.gain(file.score, best_score) > 0) best_score = file.score;
   }
-  // Names hold two decimals, so any that ties with the best may be it.
+  // File names hold only two decimals, so every file that ties for the best score stays.
   for (Index i = keep_; i < std::ssize(files); ++i)
-    if (files[i].score != best[yardsticks[i]]) remove_all({files[i].path});
+    if (files[i].score != best[bases[i]]) remove_all({files[i].path});
 }
 
 void RunFiles::poll() {

@@ -11,15 +11,15 @@
 
 namespace onmt {
 
-// Writes a run's files. Each appears whole or not at all, and none is removed before a newer one is
-// on the disk.
+// Writes a run's checkpoints and best model. Each file is written atomically, and no file is
+// removed before a newer file is on the disk.
 //
 // A save streams into the system's cache, with no second copy in this process. Waiting for the
 // disk, renaming and pruning then happen in order on another thread, while training goes on.
 class RunFiles {
  public:
-  // All workers have one and follow the best score, but only one writes. That one fails at once if
-  // it cannot, or if it would replace another run's files.
+  // Every worker has a RunFiles and tracks the best score, but only the writer touches the disk.
+  // The writer throws at once if it cannot write, or if it would replace another run's files.
   RunFiles(const RunNames& names, const Start& start, std::string data_fingerprint, bool is_writer,
            LiveReport& report);
 
@@ -30,18 +30,18 @@ class RunFiles {
   // validated again, and its score given to set_best_score(), before any other can replace it.
   const std::optional<ModelFile>& unscored_best() const { return unscored_best_; }
   void set_best_score(double score);
-  // Null unless this worker writes one.
+  // Null unless this worker writes the HTML report.
   LiveReport* report() const { return report_; }
   bool would_be_best(double score) const;
   // False while the files on disk are still those of a run that is being overwritten.
-  bool are_own() const { return are_own_; }
+  bool owns_prefix() const { return owns_prefix_; }
 
-  // Refuses a disk that cannot take the next save, and warns of one that cannot take them all.
+  // Throws if the disk has no room for the next save, and warns if it has none for the whole run.
   void check_space(Index model_bytes, Index checkpoint_bytes, Index epoch_files) const;
 
   void save_if_best(ArchiveWriter model, double score);
   void save_checkpoint(const ArchiveWriter& checkpoint);
-  // Also makes it the checkpoint.
+  // The epoch file becomes the latest checkpoint too.
   void save_epoch(const ArchiveWriter& checkpoint, Index epoch, double score);
 
   // Both throw if a save has failed.
@@ -64,7 +64,7 @@ class RunFiles {
   std::string data_fingerprint_;
   ValidationOptions validation_;
   Index keep_;
-  bool are_own_;
+  bool owns_prefix_;
   std::optional<RunLock> lock_;
   LiveReport* report_ = nullptr;
   std::optional<double> best_score_;  // Of the file on disk.

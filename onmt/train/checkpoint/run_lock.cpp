@@ -28,7 +28,7 @@ RunLock::RunLock(const std::string& prefix) : path_(prefix + ".lock") {
   }
 }
 
-// Ours is empty. A file with contents, such as poetry.lock, is the user's.
+// onmt's lock file is empty. A file with contents, such as poetry.lock, is the user's.
 RunLock::~RunLock() {
   if (struct stat status{}; fstat(file_.get(), &status) == 0 && status.st_size == 0)
     unlink(path_.c_str());

@@ -6,7 +6,7 @@
 
 namespace onmt {
 
-// Keeps a second run off a prefix. The system drops the lock however the process ends.
+// Locks a -save_model prefix against a second run. The lock ends with the process, even if killed.
 class RunLock {
  public:
   explicit RunLock(const std::string& prefix);

@@ -40,7 +40,7 @@ std::vector<RunNames::EpochFile> RunNames::epoch_files() const {
     const char* end = rest.data() + rest.size();
     const char* after_epoch = std::from_chars(rest.data(), end, found.epoch).ptr;
     if (after_epoch != end) std::from_chars(after_epoch + 1, end, found.score);
-    // Only the very name that we would write: another run's prefix may start like these.
+    // The name must match exactly, since another run's prefix may begin the same way.
     if (fs::path(epoch(found.epoch, found.score)).filename() == fs::path(file).filename())
       files.push_back(found);
   }

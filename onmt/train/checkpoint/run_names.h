@@ -23,7 +23,8 @@ class RunNames {
     std::string path;
   };
 
-  // A run keeps the extension that it has. A new one gets .t7 if `data` has it, for old scripts.
+  // An existing run keeps its extension. A new run gets .t7 if `data` has it, for OpenNMT's
+  // scripts.
   RunNames(std::string prefix, const std::string& data);
 
   const std::string& prefix() const { return prefix_; }
@@ -40,7 +41,7 @@ class RunNames {
   std::string summary() const { return prefix_ + "_summary.json"; }
   std::string report() const { return prefix_ + kReportSuffix; }
 
-  // Those on disk, newest first.
+  // The files that exist, newest first.
   std::vector<EpochFile> epoch_files() const;
   std::vector<std::string> checkpoints() const;
   // Temporary files that a killed run left.
@@ -49,15 +50,16 @@ class RunNames {
   void reserve() const;
   bool is_checkpoint(const std::string& file) const;
 
-  // The newest that is whole and has had at most `updates` updates. Damaged ones are named in the
-  // log; if there are only such, that is an error.
+  // The newest undamaged checkpoint with at most `updates` updates. Warns of each damaged
+  // checkpoint, and throws if it finds only damaged ones.
   std::optional<ModelFile> open_checkpoint(std::optional<Index> updates = std::nullopt) const;
 
  private:
   std::string path(std::string_view role) const {
     return fmt::format("{}_{}.{}", prefix_, role, extension_);
   }
-  // What follows `start` in the names of the prefix's folder, and their paths.
+  // The files in the prefix's folder whose names begin with `start`: the rest of the name, and the
+  // path.
   std::vector<std::pair<std::string, std::string>> siblings(const std::string& start) const;
 
   std::string prefix_;

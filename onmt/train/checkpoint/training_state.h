@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "onmt/train/round_cursor.h"
+#include "onmt/train/batch_cursor.h"
 #include "onmt/train/schedule.h"
 
 namespace onmt {

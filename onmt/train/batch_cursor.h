@@ -9,8 +9,8 @@
 
 namespace onmt {
 
-// With the seed, these decide which pairs each update gets.
-struct FeedOptions {
+// These options and the seed decide which pairs each update gets.
+struct LoaderOptions {
   BatchOptions batching;
   MixOptions mixing;
   double subword_sampling = 0;
@@ -23,32 +23,33 @@ struct FeedOptions {
 struct DataPosition {
   Index epoch = 1;
   Index batches_done = 0;
-  Index group = 0;  // The round size that this window was shuffled for.
+  Index group = 0;  // The batches per update for which the current window was shuffled.
 
   void describe(OptionSet& v);
 };
 
-// Hands out the batches of window after window, a round at a time.
+// The data loader: yields the batches of one update at a time. It reads the corpus in windows,
+// which are parts small enough to be shuffled and batched in memory.
 //
-// Every window makes the same number of batches, so that a schedule can count on it without reading
-// the data. Where windows differ, a few batches are halved, or rarely joined, to meet that number.
-class RoundCursor {
+// Every window makes the same number of batches, so that the learning rate schedule knows an
+// epoch's length without reading the data. A few batches are halved or joined to meet that number.
+class BatchCursor {
  public:
-  RoundCursor(const Corpora& corpora, const FeedOptions& options, Index seed, Index round_size,
-              const DataPosition& position);
+  BatchCursor(const Corpora& corpora, const LoaderOptions& options, Index seed,
+              Index batches_per_update, const DataPosition& position);
 
   const DataPosition& position() const { return position_; }
   const Windows& windows() const { return windows_; }
-  Index rounds_per_epoch() const { return ceil_div(batches_per_epoch_, round_size_); }
-  Index rounds_left() const {
-    return ceil_div(batches_per_epoch_ - position_.batches_done, round_size_);
+  Index updates_per_epoch() const { return ceil_div(batches_per_epoch_, batches_per_update_); }
+  Index updates_left() const {
+    return ceil_div(batches_per_epoch_ - position_.batches_done, batches_per_update_);
   }
 
-  // The last of an epoch may be short.
-  Round next();
+  // An epoch's last update may have fewer batches.
+  GlobalBatch next();
   void start_next_epoch();
 
-  // The batches of the first window with the most padded tokens, or all if they are all there is.
+  // For the memory plan: the first window's largest batches, or all batches if lengths are fixed.
   std::vector<Batch> largest_batches() const;
   bool has_fixed_lengths() const { return windows_.is_whole_corpus() && samplers_.empty(); }
 
@@ -58,7 +59,7 @@ class RoundCursor {
 
   BatchOptions batching_;
   Index seed_;
-  Index round_size_;
+  Index batches_per_update_;
   Windows windows_;
   std::vector<SubwordSampler> samplers_;  // For source and target, or none.
   Index curriculum_;

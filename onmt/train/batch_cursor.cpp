@@ -1,4 +1,4 @@
-#include "onmt/train/round_cursor.h"
+#include "onmt/train/batch_cursor.h"
 
 #include <algorithm>
 #include <numeric>
@@ -8,7 +8,7 @@
 namespace onmt {
 namespace {
 
-// With a hundredth to spare, other windows seldom need more.
+// The first window's count, plus 1% so that later windows seldom need more batches.
 Index count_batches(const Windows& windows, const BatchOptions& options) {
   const Index count = BatchPlan::in_order(windows[0], options).size();
   return windows.is_whole_corpus() ? count
@@ -17,12 +17,11 @@ Index count_batches(const Windows& windows, const BatchOptions& options) {
 
 }  // namespace
 
-void FeedOptions::describe(OptionSet& v) {
+void LoaderOptions::describe(OptionSet& v) {
   batching.describe(v);
   mixing.describe(v);
   v("subword_sampling", subword_sampling,
-    "Split the text anew each time: the chance of dropping a BPE merge, or unigram's alpha; 0 does "
-    "not.",
+    "Subword regularisation: the probability of BPE-dropout, or unigram's alpha; 0 turns it off.",
     fraction())
       .as_switch("0.1");
   v("curriculum", curriculum, "Epochs in which the shortest batches come first.", at_least(0));
@@ -34,11 +33,11 @@ void DataPosition::describe(OptionSet& v) {
   v("group", group, "", at_least(0));
 }
 
-RoundCursor::RoundCursor(const Corpora& corpora, const FeedOptions& options, Index seed,
-                         Index round_size, const DataPosition& position)
+BatchCursor::BatchCursor(const Corpora& corpora, const LoaderOptions& options, Index seed,
+                         Index batches_per_update, const DataPosition& position)
     : batching_(options.batching),
       seed_(seed),
-      round_size_(round_size),
+      batches_per_update_(batches_per_update),
       windows_(corpora, options.mixing, seed),
       curriculum_(options.curriculum),
       batches_per_window_(count_batches(windows_, batching_)),
@@ -46,7 +45,7 @@ RoundCursor::RoundCursor(const Corpora& corpora, const FeedOptions& options, Ind
       position_(position) {
   if (position.batches_done >= batches_per_epoch_)
     throw InputError("An epoch has only {} iterations. Lower -start_iteration.",
-                     rounds_per_epoch());
+                     updates_per_epoch());
   if (options.subword_sampling == 0) return;
   for (const Codec& codec : {corpora.first().source_codec(), corpora.first().target_codec()})
     samplers_.emplace_back(codec, options.subword_sampling);
@@ -55,12 +54,13 @@ RoundCursor::RoundCursor(const Corpora& corpora, const FeedOptions& options, Ind
         "-subword_sampling needs data that was prepared with -subword bpe or unigram.");
 }
 
-// A window that was begun with other workers keeps its order, so no pair is seen twice or missed.
-void RoundCursor::plan_window() {
+// A run that resumes with another number of workers keeps the current window's order, so that no
+// pair is repeated or missed.
+void BatchCursor::plan_window() {
   const Index done = position_.batches_done;
   const Index start = done - done % batches_per_window_;
   const Index window = (position_.epoch - 1) * windows_.per_epoch() + done / batches_per_window_;
-  if (done == start || position_.group == 0) position_.group = round_size_;
+  if (done == start || position_.group == 0) position_.group = batches_per_update_;
   plan_ = BatchPlan::shuffled(windows_[window], batching_, Random(seed_, window + 1),
                               {.count = batches_per_window_,
                                .group = position_.group,
@@ -68,7 +68,7 @@ void RoundCursor::plan_window() {
                                .is_shortest_first = position_.epoch <= curriculum_});
 }
 
-Batch RoundCursor::resampled(std::span<const TokenPair> pairs) const {
+Batch BatchCursor::resampled(std::span<const TokenPair> pairs) const {
   Batch batch(pairs.begin(), pairs.end());
   if (samplers_.empty()) return batch;
   for (TokenPair& pair : batch) {
@@ -84,24 +84,24 @@ Batch RoundCursor::resampled(std::span<const TokenPair> pairs) const {
   return batch;
 }
 
-Round RoundCursor::next() {
-  Round round(std::min(round_size_, batches_per_epoch_ - position_.batches_done));
-  for (Batch& batch : round) {
+GlobalBatch BatchCursor::next() {
+  GlobalBatch batches(std::min(batches_per_update_, batches_per_epoch_ - position_.batches_done));
+  for (Batch& batch : batches) {
     if (!plan_) plan_window();
     batch = resampled((*plan_)[position_.batches_done % batches_per_window_]);
     ++position_.batches_done;
     log::debug("Batch of lines {}", line_numbers(batch));
     if (position_.batches_done % batches_per_window_ == 0) plan_.reset();
   }
-  return round;
+  return batches;
 }
 
-void RoundCursor::start_next_epoch() {
+void BatchCursor::start_next_epoch() {
   ++position_.epoch;
   position_.batches_done = 0;
 }
 
-std::vector<Batch> RoundCursor::largest_batches() const {
+std::vector<Batch> BatchCursor::largest_batches() const {
   constexpr Index kEnough = 100;
   const BatchPlan plan = BatchPlan::in_order(windows_[0], batching_);
   std::vector<Index> order(plan.size());

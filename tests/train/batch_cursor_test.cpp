@@ -1,4 +1,4 @@
-#include "onmt/train/round_cursor.h"
+#include "onmt/train/batch_cursor.h"
 
 #include <numeric>
 
@@ -26,10 +26,10 @@ bool is_one_pass(std::vector<Index> lines) {
   return lines == all;
 }
 
-std::vector<TokenPair> take_round(RoundCursor& cursor) {
+std::vector<TokenPair> take_batches(BatchCursor& cursor) {
   std::vector<TokenPair> pairs;
   for (const Batch& batch : cursor.next()) pairs.insert(pairs.end(), batch.begin(), batch.end());
-  if (cursor.rounds_left() == 0) cursor.start_next_epoch();
+  if (cursor.updates_left() == 0) cursor.start_next_epoch();
   return pairs;
 }
 
@@ -60,24 +60,24 @@ TEST(Windows, MixByWeightAndStillReachEveryPair) {
               IsRefusedWith("one weight for each"));
 }
 
-TEST(RoundCursor, SeesEachPairOnceThoughTheWorkersKeepChanging) {
+TEST(BatchCursor, SeesEachPairOnceThoughTheWorkersKeepChanging) {
   const Corpora data({fixture()});
   expect_property([&] {
-    const FeedOptions options{.batching = {*rc::gen::inRange<Index>(1, 9), 70},
-                              .mixing = {.shuffle_window = *rc::gen::inRange<Index>(1, 50)}};
+    const LoaderOptions options{.batching = {*rc::gen::inRange<Index>(1, 9), 70},
+                                .mixing = {.shuffle_window = *rc::gen::inRange<Index>(1, 50)}};
     std::vector<Index> seen;
     for (DataPosition position; position.epoch == 1;) {
-      RoundCursor cursor(data, options, 1, *rc::gen::inRange<Index>(1, 6), position);
-      for (const Index line : lines_in(take_round(cursor))) seen.push_back(line);
+      BatchCursor cursor(data, options, 1, *rc::gen::inRange<Index>(1, 6), position);
+      for (const Index line : lines_in(take_batches(cursor))) seen.push_back(line);
       position = cursor.position();
     }
     RC_ASSERT(is_one_pass(seen));
   });
 }
 
-TEST(RoundCursor, ItsPositionDecidesAllThatFollows) {
+TEST(BatchCursor, ItsPositionDecidesAllThatFollows) {
   const Corpora data({fixture(), fixture()});
-  const FeedOptions options{{.max_tokens = 90}, {{2, 1}, 17}, 0.2};
+  const LoaderOptions options{{.max_tokens = 90}, {{2, 1}, 17}, 0.2};
   const auto ids_in = [](const std::vector<TokenPair>& pairs) {
     std::vector<TokenId> ids;
     for (const TokenPair& pair : pairs)
@@ -85,10 +85,10 @@ TEST(RoundCursor, ItsPositionDecidesAllThatFollows) {
         ids.insert(ids.end(), side.begin(), side.end());
     return ids;
   };
-  RoundCursor unbroken(data, options, 1, 3, {});
+  BatchCursor unbroken(data, options, 1, 3, {});
   while (unbroken.position().epoch < 3) {
-    RoundCursor resumed(data, options, 1, 3, unbroken.position());
-    ASSERT_EQ(ids_in(take_round(resumed)), ids_in(take_round(unbroken)));
+    BatchCursor resumed(data, options, 1, 3, unbroken.position());
+    ASSERT_EQ(ids_in(take_batches(resumed)), ids_in(take_batches(unbroken)));
   }
 }
 
