@@ -8,7 +8,6 @@
 #include "onmt/io/output_file.h"
 #include "onmt/report/record_format.h"
 #include "onmt/report/report_page.h"
-#include "onmt/report/sections.h"
 
 namespace onmt {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "onmt/base/unicode.h"
 #include "onmt/report/chart.h"
-#include "onmt/report/sections.h"
+#include "onmt/report/report_page.h"
 
 namespace onmt {
 namespace {

@@ -8,7 +8,6 @@
 #include "onmt/report/chart.h"
 #include "onmt/report/formatting.h"
 #include "onmt/report/record_format.h"
-#include "onmt/report/sections.h"
 
 namespace onmt {
 namespace {

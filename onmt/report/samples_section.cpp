@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "onmt/report/formatting.h"
-#include "onmt/report/sections.h"
+#include "onmt/report/report_page.h"
 #include "onmt/text/fields.h"
 
 namespace onmt {

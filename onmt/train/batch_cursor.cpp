@@ -27,12 +27,6 @@ void LoaderOptions::describe(OptionSet& v) {
   v("curriculum", curriculum, "Epochs in which the shortest batches come first.", at_least(0));
 }
 
-void DataPosition::describe(OptionSet& v) {
-  v("epoch", epoch, "", at_least(1));
-  v("batches_done", batches_done, "", at_least(0));
-  v("group", group, "", at_least(0));
-}
-
 BatchCursor::BatchCursor(const Corpora& corpora, const LoaderOptions& options, Index seed,
                          Index batches_per_update, const DataPosition& position)
     : batching_(options.batching),

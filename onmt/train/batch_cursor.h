@@ -24,8 +24,6 @@ struct DataPosition {
   Index epoch = 1;
   Index batches_done = 0;
   Index group = 0;  // The batches per update for which the current window was shuffled.
-
-  void describe(OptionSet& v);
 };
 
 // The data loader: yields the batches of one update at a time. It reads the corpus in windows,

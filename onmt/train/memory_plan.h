@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "onmt/train/checkpoint/resume.h"
 #include "onmt/train/train_step.h"
 

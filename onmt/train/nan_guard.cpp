@@ -36,21 +36,17 @@ void NanGuard::inspect(const UpdateResult& result, Index update, const GlobalBat
   if (is_scaled && std::isfinite(loss))
     log::info("Update {} overflowed fp16 and was skipped; the loss scale is halved", update);
   else if (explains_)
-    explain(update, batches);
+    log::warning(
+        "Update {0} was not finite and was skipped. Run again, {1}. Adding -replay_update {0} to "
+        "this command tries it on the CPU.",
+        update,
+        find_fault(model_, train_step_.context(), batches, train_step_.limits().part_tokens)
+            .value_or(kNoFault));
   ++skipped_in_a_row_;
   if (skipped_in_a_row_ == (is_scaled ? kMaxScaledSkipsInARow : kMaxSkipsInARow))
     throw Diverged(
         "Training has diverged: {} gradients in a row were not finite{}.", skipped_in_a_row_,
         is_scaled ? ", even at the lowest loss scale; -precision bf16 has more range" : "");
-}
-
-void NanGuard::explain(Index update, const GlobalBatch& batches) const {
-  const auto fault =
-      find_fault(model_, train_step_.context(), batches, train_step_.limits().part_tokens);
-  log::warning(
-      "Update {0} was not finite and was skipped. Run again, {1}. Adding -replay_update {0} to "
-      "this command tries it on the CPU.",
-      update, fault.value_or(kNoFault));
 }
 
 void NanGuard::inspect_validation(double perplexity, bool is_first) const {

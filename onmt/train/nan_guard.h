@@ -26,7 +26,6 @@ class NanGuard {
 
  private:
   double excessive_loss() const;
-  void explain(Index update, const GlobalBatch& batches) const;
 
   const Model& model_;
   TrainStep& train_step_;

@@ -50,11 +50,6 @@ void ScheduleOptions::describe(OptionSet& v) {
       .needs("a -decay_method", [this] { return decay_method != Method::none; });
 }
 
-void Schedule::State::describe(OptionSet& v) {
-  v("rate_factor", factor, "");
-  v("is_decaying", is_decaying, "");
-}
-
 void ScheduleOptions::check(double default_rate, bool has_end) const {
   if ((decay_method == Method::linear || decay_method == Method::cosine) && !has_end)
     throw OptionConflict(

@@ -30,8 +30,6 @@ class Schedule {
   struct State {
     double factor = 1;
     bool is_decaying = false;
-
-    void describe(OptionSet& v);
   };
 
   // `last_update` is 0 for a run with no end.

@@ -29,7 +29,6 @@ TrainStep::TrainStep(Model& model, const Recipe& recipe, const StepLimits& limit
       communicator_(communicator),
       exchange_(model, communicator),
       ctx_(model.backend(), Context::Mode::training),
-      steps_(model.parameters()),
       loss_scale_(model.backend()),
       optimizer_(model.parameters(), recipe.optimizer),
       average_(model.parameters(), recipe.average),
@@ -94,7 +93,7 @@ void TrainStep::add_gradients(const GlobalBatch& batches, Floats current) {
       ctx_.observers.on_final = [this](const Parameter& first) { exchange_.release(first); };
     ctx_.reset(Context::Mode::training);
     const PairBatch batch = model_.prepare(ctx_, part);
-    steps_.run(batch, [&] {
+    run_or_replay(batch, [&] {
       const Losses losses = model_.losses(ctx_, batch);
       ctx_.backward();
       for (Index i = 0; i < std::ssize(losses); ++i)
@@ -103,6 +102,28 @@ void TrainStep::add_gradients(const GlobalBatch& batches, Floats current) {
   }
   ctx_.observers.on_final = nullptr;
   ctx_.loss_scale = {};
+}
+
+// With -cuda_graphs, replays one graph per batch shape, since launching a step's many small kernels
+// takes longer than their work. For one shape, `step` must make the same calls on the same
+// addresses.
+void TrainStep::run_or_replay(const PairBatch& batch, FunctionRef<void()> step) {
+  constexpr Index kMaxRecordings = 512;  // Each holds some of the device's memory.
+  if (!model_.backend().mode().uses_graphs) return step();
+
+  Index room = 0;  // Reallocating an embedding gradient invalidates earlier recordings.
+  for (const Parameter& p : model_.parameters().parameters()) room += p.room_for_rows();
+  const auto [entry, is_new] = recordings_.try_emplace({batch.shape(), room});
+  std::unique_ptr<Recording>& recording = entry->second;
+  // A shape's first step is not recorded, since it allocates memory and a recording must not.
+  if (!is_new && !recording && recorded_ < kMaxRecordings) {
+    recording = model_.backend().record(step);
+    ++recorded_;
+  }
+  if (recording)
+    recording->replay();
+  else
+    step();
 }
 
 bool TrainStep::is_full() const {

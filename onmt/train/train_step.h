@@ -1,13 +1,13 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "onmt/train/gradient_exchange.h"
 #include "onmt/train/loss_scale.h"
-#include "onmt/train/step_cache.h"
 #include "onmt/train/stop_request.h"
 #include "onmt/train/train_options.h"
 
@@ -56,6 +56,7 @@ class TrainStep {
  private:
   Floats totals() const;
   void add_gradients(const GlobalBatch& batches, Floats current);
+  void run_or_replay(const PairBatch& batch, FunctionRef<void()> step);
 
   Model& model_;
   std::vector<std::string> loss_names_;
@@ -63,7 +64,9 @@ class TrainStep {
   Communicator& communicator_;
   GradientExchange exchange_;
   Context ctx_;
-  StepCache steps_;
+  // CUDA graphs, by batch shape and embedding gradient rows. Null for a shape seen only once.
+  std::map<std::pair<std::vector<Index>, Index>, std::unique_ptr<Recording>> recordings_;
+  Index recorded_ = 0;
   LossScale loss_scale_;
   Optimizer optimizer_;
   WeightAverage average_;

@@ -146,28 +146,22 @@ void refuse_other_data(const ModelFile& checkpoint, const Corpora& data, const R
         checkpoint.archive().path(), data.first().path(), names.prefix());
 }
 
-// The stored options, or the defaults. The user's options are applied on top.
-TrainOptions options_before_given(const Start& start) {
-  TrainOptions base = start.options;
-  const std::optional<ModelFile>& model_file = start.model_file;
-  base.architecture = model_file ? model_file->architecture() : Architecture{};
-  base.decoding =
-      model_file ? with_settings(DecodingOptions{}, model_file->decoding()) : DecodingOptions{};
-  base.recipe = model_file && start.options.continues
-                    ? with_settings(Recipe{}, model_file->settings("recipe"))
-                    : Recipe{};
-  return base;
-}
-
+// Applies the user's options on top of the stored options, or of the defaults.
 void apply_given(Start& start, Settings& given) {
+  const std::optional<ModelFile>& file = start.model_file;
+  TrainOptions base = start.options;
+  base.architecture = file ? file->architecture() : Architecture{};
+  base.decoding = file ? with_settings(DecodingOptions{}, file->decoding()) : DecodingOptions{};
+  base.recipe =
+      file && base.continues ? with_settings(Recipe{}, file->settings("recipe")) : Recipe{};
   try {
-    start.options = resolve_options(options_before_given(start), given, start.codecs);
+    start.options = resolve_options(base, given, start.codecs);
   } catch (const OptionConflict&) {
     // If the conflict comes from a change to the stored architecture, report that change instead.
-    if (start.model_file) inherit_architecture(given, *start.model_file);
+    if (file) inherit_architecture(given, *file);
     throw;
   }
-  if (start.model_file) start.options.architecture = inherit_architecture(given, *start.model_file);
+  if (file) start.options.architecture = inherit_architecture(given, *file);
 }
 
 void use_codecs_of_model(Start& start, const Settings& given, Corpora& data) {

@@ -21,10 +21,13 @@ struct TrainingState {
   Index validations_since_best = 0;
 
   void describe(OptionSet& v) {
-    position.describe(v);
+    v("epoch", position.epoch, "", at_least(1));
+    v("batches_done", position.batches_done, "", at_least(0));
+    v("group", position.group, "", at_least(0));
     v("updates", updates, "", at_least(0));
     v("rollbacks", rollbacks, "", at_least(0));
-    schedule.describe(v);
+    v("rate_factor", schedule.factor, "");
+    v("is_decaying", schedule.is_decaying, "");
     v("validated_update", validated_update, "");
     v("last_epoch_score", last_epoch_score, "");
     v("best_score", best_score, "");
