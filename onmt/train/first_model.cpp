@@ -1,5 +1,7 @@
 #include "onmt/train/first_model.h"
 
+#include <algorithm>
+
 #include "onmt/base/checksum.h"
 #include "onmt/models/embeddings.h"
 

@@ -70,8 +70,7 @@ void apply_remedy(Settings& given, const OptionConflict::Remedy& remedy) {
     setting.values = {remedy.value};
 }
 
-// A recipe's -enc_layers would override the flag -layers, and its Adam rate would not suit -optim
-// sgd.
+// A recipe's -enc_layers would override the flag -layers, and its Adam rate would not suit SGD.
 void drop_values_that_hide_flags(Settings& given) {
   const auto is_flag = [&](const char* name) {
     return given.contains(name) && given.at(name).origin.empty();

@@ -8,7 +8,7 @@
 
 namespace onmt {
 
-// The Setting::origin of those values.
+// The Setting::origin of a value that onmt-train has chosen.
 inline constexpr const char* kChosenByOnmt = "(chosen by onmt)";
 
 struct ChosenValues {

@@ -104,9 +104,8 @@ void TrainStep::add_gradients(const GlobalBatch& batches, Floats current) {
   ctx_.loss_scale = {};
 }
 
-// With -cuda_graphs, replays one graph per batch shape, since launching a step's many small kernels
-// takes longer than their work. For one shape, `step` must make the same calls on the same
-// addresses.
+// With -cuda_graphs, replays one graph per batch shape, since launching many small kernels takes
+// longer than their work. For one shape, `step` must make the same calls on the same addresses.
 void TrainStep::run_or_replay(const PairBatch& batch, FunctionRef<void()> step) {
   constexpr Index kMaxRecordings = 512;  // Each holds some of the device's memory.
   if (!model_.backend().mode().uses_graphs) return step();

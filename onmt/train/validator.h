@@ -56,7 +56,7 @@ struct Validation {
 // The source of a validation pair, as a Translator takes it.
 EncodedText valid_source(const Dataset& data, Index pair);
 
-// Counts each </s> too.
+// The validation set's target tokens, with each </s>.
 double valid_target_tokens(const Dataset& data);
 std::vector<std::string> valid_references(const Dataset& data);
 // Translates `count` validation pairs from `first` on. The workers divide the pairs, and every

@@ -1,5 +1,6 @@
 #include "onmt/train/checkpoint/resume.h"
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 

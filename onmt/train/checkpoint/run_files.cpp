@@ -39,8 +39,7 @@ void remove_all(const std::vector<std::string>& files) {
   for (const std::string& file : files) fs::remove(file, ignored);
 }
 
-// Whether `file` is this run's model, or the model that the run began from and whose tokenizers it
-// has extended.
+// Whether `file` is this run's model, or the parent model whose tokenizers the run has extended.
 bool is_same_model(const ModelFile& file, const Start& start) {
   const Architecture a = file.architecture();
   if (a.canonical() != start.options.architecture.canonical() || file.is_int8()) return false;

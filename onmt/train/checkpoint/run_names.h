@@ -23,8 +23,7 @@ class RunNames {
     std::string path;
   };
 
-  // An existing run keeps its extension. A new run gets .t7 if `data` has it, for OpenNMT's
-  // scripts.
+  // An existing run keeps its extension. A new run gets .t7 if `data` has it, as in OpenNMT.
   RunNames(std::string prefix, const std::string& data);
 
   const std::string& prefix() const { return prefix_; }
@@ -58,8 +57,7 @@ class RunNames {
   std::string path(std::string_view role) const {
     return fmt::format("{}_{}.{}", prefix_, role, extension_);
   }
-  // The files in the prefix's folder whose names begin with `start`: the rest of the name, and the
-  // path.
+  // Each file in the prefix's folder that begins with `start`: the rest of its name, and its path.
   std::vector<std::pair<std::string, std::string>> siblings(const std::string& start) const;
 
   std::string prefix_;
