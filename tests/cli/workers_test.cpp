@@ -33,7 +33,7 @@ class Workers : public TinyRun {
     return found;
   }
 
-  // Six batches an epoch, so four workers have a short last round.
+  // Six batches an epoch, so four workers have a short last update.
   void expect_same_as_one_worker(const std::string& launcher, const std::string& flags, int workers,
                                  const std::string& shared_flags = "") const {
     const Outcome one =
