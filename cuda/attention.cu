@@ -1,6 +1,6 @@
-// A block for each query. Warps share out source positions where a sum runs over columns; threads
-// share out columns where it runs over positions. The weights stay in global memory, so a source
-// may have any length.
+// Dot and additive attention, with a block for each query. Warps split source positions where a sum
+// runs over columns; threads split columns where it runs over positions. The weights stay in global
+// memory, so a source may have any length.
 #include "cuda/backend.h"
 #include "cuda/reduce.cuh"
 
@@ -48,7 +48,7 @@ struct Attend : Attention {
 };
 
 struct AttendBackward : AttentionBackward {
-  // From the scores' gradient `w`, for one column.
+  // Propagates the scores' gradient `w` to one column of the query, the keys and the score vector.
   __device__ void score_backward(Index row, Index col, const float* w) const {
     const Attention& a = forward;
     const Floats keys = sentence_in(a.keys, a, row);
@@ -84,7 +84,7 @@ struct AttendBackward : AttentionBackward {
       expected += grad[col] * a.summary(row, col);
       for (Index s = 0; s < values.rows; ++s) value_grads(s, col) += w[s] * grad[col];
     }
-    expected = block_reduce(expected, Sum());  // Past its barrier, nobody needs the weights.
+    expected = block_reduce(expected, Sum());  // Past its barrier, the weights can be overwritten.
 
     for (Index s = warp(); s < values.rows; s += warp_count()) {
       const float weight_grad = warp_dot(grad, values.row(s), values.cols);

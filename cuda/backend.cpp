@@ -1,4 +1,4 @@
-// Memory and graphs.
+// The CUDA back end's memory, copies and graphs.
 #include "cuda/backend.h"
 
 #include <utility>

@@ -9,7 +9,7 @@
 
 namespace onmt::cuda {
 
-// Everything goes to one stream.
+// The back end of one GPU. All its kernels and copies go to one stream.
 class CudaBackend final : public Backend {
  public:
   CudaBackend(int device, std::string name, const ExecutionMode& mode);
@@ -43,5 +43,11 @@ class CudaBackend final : public Backend {
 
 // Runs a kernel that does nothing, to learn whether this build has code for the current device.
 cudaError_t launch_probe(const Queue& queue);
+
+// NCCL is loaded on the first call, so a single GPU needs none installed.
+std::string new_nccl_id();
+// Returns once all `size` workers have called it with that id.
+std::unique_ptr<Reducer> make_nccl_reducer(const Queue& queue, const std::string& id, int rank,
+                                           int size);
 
 }  // namespace onmt::cuda

@@ -1,4 +1,4 @@
-// What one thread computes alone.
+// Scalar functions for device code.
 #pragma once
 
 #include <cmath>

@@ -1,27 +1,27 @@
-// Multi-head attention. A block has one head of one query, or for the keys' gradients of one key.
-// It takes the other side a tile at a time: a thread finds the weight for each, in shared memory,
-// and then the threads share out the columns. Forward's softmax is rescaled from tile to tile
-// (Milakov and Gimelshein, 2018).
+// Multi-head attention. A block computes one head of one query, or in backward also of one key. It
+// takes the keys (or queries) a tile at a time: each thread writes one weight to shared memory, and
+// then the threads split the columns. The online softmax is rescaled from tile to tile (Milakov and
+// Gimelshein, 2018).
 #include "cuda/backend.h"
 #include "cuda/reduce.cuh"
 
 namespace onmt::cuda {
 namespace {
 
-// Which of a table's entries a block has, and which head.
-struct Place {
+// The head, the group and the entry of a row table that a block works on.
+struct Coordinates {
   Index head;
   Index entry;
   Index group;
   Index query_count;
   Index key_count;
 
-  __device__ Place(const MultiHeadAttention& a, Ids table, Index block)
+  __device__ Coordinates(const MultiHeadAttention& a, Ids table, Index block)
       : head(block % a.heads),
         entry(block / a.heads % table.cols),
         group(block / a.heads / table.cols),
-        query_count(listed_in(a.query_rows, group)),
-        key_count(listed_in(a.key_rows, group)) {}
+        query_count(sequence_length(a.query_rows, group)),
+        key_count(sequence_length(a.key_rows, group)) {}
 };
 
 __device__ float head_dot(const MultiHeadAttention& a, Index head, Floats left, Index left_row,
@@ -31,8 +31,8 @@ __device__ float head_dot(const MultiHeadAttention& a, Index head, Floats left, 
 }
 
 // `query` and `key` are entries of the group's tables.
-__device__ float score_of(const MultiHeadAttention& a, const Place& at, Index head, Index query,
-                          Index key) {
+__device__ float score_of(const MultiHeadAttention& a, const Coordinates& at, Index head,
+                          Index query, Index key) {
   const float score = a.scale() * head_dot(a, head, a.queries, a.query_rows(at.group, query),
                                            a.keys, a.key_rows(at.group, key));
   if (!a.score_bias) return score;
@@ -59,36 +59,36 @@ __device__ void add_tile(const float* tile, Index count, Floats from, const std:
 struct AttendWithHead : MultiHeadAttention {
   __device__ void operator()(Index block) const {
     __shared__ float weights[kMaxRowThreads];
-    const Place at(*this, query_rows, block);
+    const Coordinates at(*this, query_rows, block);
     if (at.entry >= at.query_count) return;
     const Index row = query_rows(at.group, at.entry);
     const Index end = visible(at.entry, at.query_count, at.key_count);
     float* out = part(output, at.head).row(row);
 
-    float largest = -INFINITY;
-    float total = 0;
+    float max = -INFINITY;
+    float sum = 0;
     for (Index first = 0; first < end; first += blockDim.x) {
       const Index key = first + threadIdx.x;
       const float score = key < end ? score_of(*this, at, at.head, at.entry, key) : -INFINITY;
-      const float before = largest;
-      largest = fmaxf(before, block_reduce(score, Max()));
-      const float rescale = expf(before - largest);
-      const float weight = expf(score - largest);
-      total = total * rescale + block_reduce(weight, Sum());
-      weights[threadIdx.x] = weight * kept(row, at.head, key);
+      const float old_max = max;
+      max = fmaxf(old_max, block_reduce(score, Max()));
+      const float rescale = expf(old_max - max);
+      const float weight = expf(score - max);
+      sum = sum * rescale + block_reduce(weight, Sum());
+      weights[threadIdx.x] = weight * dropout_factor(row, at.head, key);
       Block().each(head_size(),
                    [&](Index col) { out[col] = first > 0 ? out[col] * rescale : 0.F; });
       add_tile(weights, tile_size(first, end), part(values, at.head), &key_rows(at.group, first),
                out);
     }
-    Block().each(head_size(), [&](Index col) { out[col] /= total; });
-    if (threadIdx.x == 0) log_sum_exp(row, at.head) = largest + logf(total);
+    Block().each(head_size(), [&](Index col) { out[col] /= sum; });
+    if (threadIdx.x == 0) log_sum_exp(row, at.head) = max + logf(sum);
   }
 };
 
 struct MeanWeight : MultiHeadAttention {
   __device__ void operator()(Index query, Index key) const {
-    const Place at(*this, query_rows, query * heads);
+    const Coordinates at(*this, query_rows, query * heads);
     if (at.entry >= at.query_count) return;
     const Index row = query_rows(at.group, at.entry);
     float sum = 0;
@@ -99,17 +99,17 @@ struct MeanWeight : MultiHeadAttention {
   }
 };
 
-// Between one query and one key.
-struct Link {
+// The attention weight and the score's gradient, for one query and one key.
+struct PairGrad {
   float weight;  // After dropout.
   float score_grad;
 
-  __device__ Link(const MultiHeadAttention& a, const Place& at, Index query, Index key) {
+  __device__ PairGrad(const MultiHeadAttention& a, const Coordinates& at, Index query, Index key) {
     const Index row = a.query_rows(at.group, query);
     const Index key_row = a.key_rows(at.group, key);
     const float probability =
         expf(score_of(a, at, at.head, query, key) - a.log_sum_exp(row, at.head));
-    weight = probability * a.kept(row, at.head, key);
+    weight = probability * a.dropout_factor(row, at.head, key);
     score_grad =
         a.scale() * (weight * head_dot(a, at.head, a.output_grad, row, a.values, key_row) -
                      probability * head_dot(a, at.head, a.output_grad, row, a.output, row));
@@ -119,12 +119,12 @@ struct Link {
 struct QueryGrad : MultiHeadAttention {
   __device__ void operator()(Index block) const {
     __shared__ float score_grads[kMaxRowThreads];
-    const Place at(*this, query_rows, block);
+    const Coordinates at(*this, query_rows, block);
     if (at.entry >= at.query_count) return;
     const Index end = visible(at.entry, at.query_count, at.key_count);
     for (Index first = 0; first < end; first += blockDim.x) {
       if (first + threadIdx.x < end)
-        score_grads[threadIdx.x] = Link(*this, at, at.entry, first + threadIdx.x).score_grad;
+        score_grads[threadIdx.x] = PairGrad(*this, at, at.entry, first + threadIdx.x).score_grad;
       add_tile(score_grads, tile_size(first, end), part(keys, at.head), &key_rows(at.group, first),
                part(queries_grad, at.head).row(query_rows(at.group, at.entry)));
     }
@@ -135,15 +135,16 @@ struct KeyAndValueGrad : MultiHeadAttention {
   __device__ void operator()(Index block) const {
     __shared__ float weights[kMaxRowThreads];
     __shared__ float score_grads[kMaxRowThreads];
-    const Place at(*this, key_rows, block);
+    const Coordinates at(*this, key_rows, block);
     if (at.entry >= at.key_count) return;
     const Index row = key_rows(at.group, at.entry);
-    const Index blind = at.entry + 1 - visible(0, at.query_count, at.key_count);
-    for (Index first = blind > 0 ? blind : 0; first < at.query_count; first += blockDim.x) {
+    const Index first_query = at.entry + 1 - visible(0, at.query_count, at.key_count);
+    for (Index first = first_query > 0 ? first_query : 0; first < at.query_count;
+         first += blockDim.x) {
       if (first + threadIdx.x < at.query_count) {
-        const Link link(*this, at, first + threadIdx.x, at.entry);
-        weights[threadIdx.x] = link.weight;
-        score_grads[threadIdx.x] = link.score_grad;
+        const PairGrad pair(*this, at, first + threadIdx.x, at.entry);
+        weights[threadIdx.x] = pair.weight;
+        score_grads[threadIdx.x] = pair.score_grad;
       }
       const Index count = tile_size(first, at.query_count);
       const std::int32_t* rows = &query_rows(at.group, first);
@@ -157,7 +158,7 @@ struct KeyAndValueGrad : MultiHeadAttention {
 // A thread sums one head's gradient for one row of the bias, over one group's queries.
 struct ScoreBiasGrad : MultiHeadAttention {
   __device__ void operator()(Index group, Index col) const {
-    const Place at(*this, query_rows, group * query_rows.cols * heads + col % heads);
+    const Coordinates at(*this, query_rows, group * query_rows.cols * heads + col % heads);
     const Index row = col / heads;
     float sum = 0;
     for (Index query = 0; query < at.query_count; ++query) {
@@ -165,7 +166,7 @@ struct ScoreBiasGrad : MultiHeadAttention {
       const Index seen = visible(query, at.query_count, at.key_count);
       const Index end = row + 1 == score_bias.rows || key >= seen ? seen : key + 1;
       for (Index k = row == 0 || key < 0 ? 0 : key; k < end; ++k)
-        sum += Link(*this, at, query, k).score_grad;
+        sum += PairGrad(*this, at, query, k).score_grad;
     }
     score_bias_grads(group, col) += sum / scale();
   }

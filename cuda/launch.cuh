@@ -49,7 +49,7 @@ struct Loop {
   Index cols;
 };
 
-// The second bound lets the compiler take registers where it would otherwise spill.
+// The second launch bound lets the compiler take registers where it would otherwise spill.
 template <class Body>
 __global__ void __launch_bounds__(kBlockThreads, 1) element_kernel(Loop<Body> loop) {
   for (Index row = Index(blockIdx.y) * blockDim.y + threadIdx.y; row < loop.rows;
@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(kMaxRowThreads, 1) row_kernel(Loop<Body> loop)
   for (Index row = blockIdx.x; row < loop.rows; row += gridDim.x) loop.body(row);
 }
 
-// All threads of a block call body(row) together, in whole warps, about one for each of `work`.
+// All threads of a block call body(row) together, in whole warps. A block has about `work` threads.
 template <class Body>
 void for_rows(const Queue& queue, const char* doing, Index rows, Index work, const Body& body) {
   if (rows == 0) return;

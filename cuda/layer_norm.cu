@@ -1,4 +1,4 @@
-// A block for each row; for the gain's gradient, one for each strip of columns.
+// LayerNorm, with a block for each row, or for each strip of columns of the gain's gradient.
 #include "cuda/backend.h"
 #include "cuda/reduce.cuh"
 

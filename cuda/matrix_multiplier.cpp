@@ -30,8 +30,7 @@ MatrixMultiplier::MatrixMultiplier(const Queue& queue, Precision precision)
   cublasHandle_t handle = nullptr;
   check(cublasCreate(&handle), kDoing);
   cublas_.reset(handle);
-  check(cublasSetStream(handle, queue.stream()),
-        kDoing);  // This resets the workspace, so it is first.
+  check(cublasSetStream(handle, queue.stream()), kDoing);  // First: it resets the workspace.
   check(cublasSetWorkspace(handle, workspace_.get(), kWorkspaceBytes), kDoing);
   check(cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION), kDoing);
 }
@@ -42,14 +41,14 @@ void MatrixMultiplier::multiply(const Operand& a, const Operand& b, Floats out,
   const cudaDataType type = precision_ == Precision::bf16   ? CUDA_R_16BF
                             : precision_ == Precision::fp16 ? CUDA_R_16F
                                                             : CUDA_R_32F;
-  const float one = 1;
-  const float kept = accumulate ? 1 : 0;
+  const float alpha = 1;
+  const float beta = accumulate ? 1 : 0;
   queue_.select();
   check(
       cublasGemmEx(
           cublas_.get(), operation_for(b), operation_for(a), narrowed(out.cols), narrowed(out.rows),
-          narrowed(a.is_transposed ? a.rows : a.cols), &one, b.data, type, narrowed(b.stride),
-          a.data, type, narrowed(a.stride), &kept, out.data, CUDA_R_32F, narrowed(out.stride),
+          narrowed(a.is_transposed ? a.rows : a.cols), &alpha, b.data, type, narrowed(b.stride),
+          a.data, type, narrowed(a.stride), &beta, out.data, CUDA_R_32F, narrowed(out.stride),
           precision_ == Precision::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
           CUBLAS_GEMM_DEFAULT),
       "multiplying matrices");

@@ -1,6 +1,5 @@
-// The module's one exported function, and the questions that it answers before any work.
+// The module's one exported function, and the CudaModule that it returns.
 #include "cuda/backend.h"
-#include "cuda/nccl_reducer.h"
 #include "cuda/status.h"
 #include "onmt/device/cuda_module.h"
 
@@ -32,7 +31,7 @@ class Module final : public CudaModule {
 
   Probe probe(int device) const override {
     cudaError_t status = cudaSetDevice(device);
-    if (status == cudaSuccess) status = cudaFree(nullptr);  // Makes the context, if that has not.
+    if (status == cudaSuccess) status = cudaFree(nullptr);  // Creates the CUDA context.
     if (status == cudaSuccess) status = launch_probe(Queue(device));
     std::size_t free = 0;
     std::size_t total = 0;

@@ -1,6 +1,7 @@
-#include "cuda/nccl_reducer.h"
-
+// The all-reduce between GPUs, through NCCL.
 #include <stdexcept>
+
+#include "cuda/backend.h"
 
 #if __has_include(<nccl.h>)
 #include <dlfcn.h>

@@ -30,12 +30,13 @@ struct Job {
 };
 
 // The units of this block.
-struct Share {
+struct UnitRange {
   int first;
   int count;
 
   template <class Cell>
-  __device__ explicit Share(const Job<Cell>& job) : first(int(blockIdx.x) * job.units_per_block) {
+  __device__ explicit UnitRange(const Job<Cell>& job)
+      : first(int(blockIdx.x) * job.units_per_block) {
     const int left = int(job.cell.hidden.cols) - first;
     count = left < job.units_per_block ? left : job.units_per_block;
   }
@@ -62,15 +63,15 @@ __device__ inline void multiply(Floats inputs, Floats weights, Floats sums) {
 template <class Cell>
 __global__ void __launch_bounds__(kMaxRowThreads, 1) forward_kernel(Job<Cell> job) {
   const Cell& cell = job.cell;
-  const Share share(job);
+  const UnitRange own(job);
   const Index units = cell.hidden.cols;
-  const Floats weights{dynamic_shared_floats(), Index{share.count} * Cell::kGates, units};
+  const Floats weights{dynamic_shared_floats(), Index{own.count} * Cell::kGates, units};
   const Floats sums{weights.data + weights.size(), cell.slots, weights.rows};
 
   for (Index i = warp(); i < weights.rows; i += warp_count())
     for (Index k = lane(); k < units; k += kWarp)
       weights(i, k) =
-          cell.hidden_weight(i % Cell::kGates * units + share.first + i / Cell::kGates, k);
+          cell.hidden_weight(i % Cell::kGates * units + own.first + i / Cell::kGates, k);
   for (Index i = threadIdx.x; i < sums.size(); i += blockDim.x) sums.data[i] = 0;
   __syncthreads();
 
@@ -79,20 +80,20 @@ __global__ void __launch_bounds__(kMaxRowThreads, 1) forward_kernel(Job<Cell> jo
       grid_barrier();
       multiply(cell.hidden.slice(row - cell.slots, cell.slots), weights, sums);
     }
-    for (int i = int(threadIdx.x); i < int(cell.slots) * share.count; i += int(blockDim.x))
-      cell.step(row, i / share.count, share.first + i % share.count, sums.data + i * Cell::kGates);
+    for (int i = int(threadIdx.x); i < int(cell.slots) * own.count; i += int(blockDim.x))
+      cell.step(row, i / own.count, own.first + i % own.count, sums.data + i * Cell::kGates);
   }
 }
 
 template <class Cell>
 __global__ void __launch_bounds__(kMaxRowThreads, 1) backward_kernel(Job<Cell> job) {
   const Cell& cell = job.cell;
-  const Share share(job);
-  const Floats weights{dynamic_shared_floats(), share.count, cell.hidden_weight.rows};
+  const UnitRange own(job);
+  const Floats weights{dynamic_shared_floats(), own.count, cell.hidden_weight.rows};
   const Floats sums{weights.data + weights.size(), cell.slots, weights.rows};
 
   for (Index k = threadIdx.x; k < weights.cols; k += blockDim.x)
-    for (Index i = 0; i < weights.rows; ++i) weights(i, k) = cell.hidden_weight(k, share.first + i);
+    for (Index i = 0; i < weights.rows; ++i) weights(i, k) = cell.hidden_weight(k, own.first + i);
   for (Index i = threadIdx.x; i < sums.size(); i += blockDim.x) sums.data[i] = 0;
   __syncthreads();
 
@@ -101,16 +102,16 @@ __global__ void __launch_bounds__(kMaxRowThreads, 1) backward_kernel(Job<Cell> j
       grid_barrier();
       multiply(cell.recurrent_gates().slice(row + cell.slots, cell.slots), weights, sums);
     }
-    for (int i = int(threadIdx.x); i < int(cell.slots) * share.count; i += int(blockDim.x)) {
-      const Index slot = i / share.count;
-      const Index unit = share.first + i % share.count;
+    for (int i = int(threadIdx.x); i < int(cell.slots) * own.count; i += int(blockDim.x)) {
+      const Index slot = i / own.count;
+      const Index unit = own.first + i % own.count;
       cell.hidden_grad(row + slot, unit) += sums.data[i];
       cell.step_backward(row, slot, unit);
     }
   }
 }
 
-// False, with nothing done, unless all blocks can be resident at once with their weights.
+// Returns false, with nothing done, unless all blocks can be resident at once with their weights.
 template <class Cell>
 bool try_run(const Queue& queue, const char* doing, void (*kernel)(Job<Cell>), const Cell& cell) {
   const Queue::Limits& limits = queue.limits();
@@ -126,7 +127,7 @@ bool try_run(const Queue& queue, const char* doing, void (*kernel)(Job<Cell>), c
   const auto* function = reinterpret_cast<const void*>(kernel);
   int resident = 0;
   queue.select();
-  // Always the most, so that a graph recorded with a larger size stays valid.
+  // Always the device's maximum, so that a graph recorded with a larger size stays valid.
   check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              limits.shared_bytes),
         doing);

@@ -8,7 +8,7 @@
 namespace onmt::cuda {
 namespace {
 
-// One unit of one row.
+// One hidden unit of one row.
 struct Unit {
   const RnnCell& c;
   Index row;
@@ -23,16 +23,21 @@ struct Unit {
 
   __device__ void forward(CellType type) const {
     if (type == CellType::lstm) {
-      const float i = gate(0) = sigmoid(gate(0));
-      const float f = gate(1) = sigmoid(gate(1));
-      const float g = gate(2) = tanhf(gate(2));
-      const float o = gate(3) = sigmoid(gate(3));
-      const float cell = of(c.cell) = f * previous() + i * g;
+      const float i = sigmoid(gate(0)), f = sigmoid(gate(1));
+      const float g = tanhf(gate(2)), o = sigmoid(gate(3));
+      gate(0) = i;
+      gate(1) = f;
+      gate(2) = g;
+      gate(3) = o;
+      const float cell = f * previous() + i * g;
+      of(c.cell) = cell;
       of(c.hidden) = o * tanhf(cell);
     } else if (type == CellType::gru) {
-      const float r = gate(1) = sigmoid(gate(1));
-      const float u = gate(2) = sigmoid(gate(2));
-      const float n = gate(3) = tanhf(gate(3) + r * gate(0));
+      const float r = sigmoid(gate(1)), u = sigmoid(gate(2));
+      const float n = tanhf(gate(3) + r * gate(0));
+      gate(1) = r;
+      gate(2) = u;
+      gate(3) = n;
       of(c.hidden) = n + u * (previous() - n);
     } else {
       of(c.hidden) = type == CellType::relu ? relu(gate(0)) : tanhf(gate(0));
@@ -42,13 +47,13 @@ struct Unit {
   // These two return the gradient of previous().
   __device__ float lstm_backward(float dh) const {
     const float i = gate(0), f = gate(1), g = gate(2), o = gate(3);
-    const float squashed = tanhf(of(c.cell));
-    const float dc = clipped(of(c.cell_grad) + dh * o * (1 - squashed * squashed));
+    const float tanh_cell = tanhf(of(c.cell));
+    const float dc = clipped(of(c.cell_grad) + dh * o * (1 - tanh_cell * tanh_cell));
     of(c.cell_grad) = 0;
     gate(0) = dc * g * i * (1 - i);
     gate(1) = dc * previous() * f * (1 - f);
     gate(2) = dc * i * (1 - g * g);
-    gate(3) = dh * squashed * o * (1 - o);
+    gate(3) = dh * tanh_cell * o * (1 - o);
     return dc * f;
   }
 

@@ -33,7 +33,7 @@ struct Max {
   __device__ float operator()(float a, float b) const { return fmaxf(a, b); }
 };
 
-// Of equal values, the lower id.
+// Arg max. Of equal values, the lower id wins.
 struct Best {
   __device__ Candidate operator()(Candidate a, Candidate b) const {
     return b.value > a.value || (b.value == a.value && b.id < a.id) ? b : a;
@@ -46,7 +46,7 @@ __device__ T warp_reduce(T x, Combine combine) {
   return x;
 }
 
-// Is also a barrier for the block.
+// This is also a barrier for the block.
 template <class T, class Combine>
 __device__ T block_reduce(T x, Combine combine) {
   __shared__ T of_warp[kMaxRowThreads / kWarp];
@@ -110,21 +110,18 @@ __device__ void sum_strip(Index strip, Index rows, Index cols, const Term& term,
   __syncthreads();
 }
 
-// A row's largest value, and the sum of exp(x - largest). Each thread reads the elements
-// threadIdx.x + k * blockDim.x.
+// A row's maximum, and the sum of exp(x - max). Each thread reads the elements that Block gives it.
 struct Softmax {
-  float largest = -INFINITY;
-  float total = 0;
+  float max;
+  float sum;
 
   __device__ Softmax(const float* row, Index count) {
-    for (Index i = threadIdx.x; i < count; i += blockDim.x) largest = fmaxf(largest, row[i]);
-    largest = block_reduce(largest, Max());
-    for (Index i = threadIdx.x; i < count; i += blockDim.x) total += expf(row[i] - largest);
-    total = block_reduce(total, Sum());
+    max = Block().max(count, [&](Index i) { return row[i]; });
+    sum = Block().sum(count, [&](Index i) { return expf(row[i] - max); });
   }
 
-  __device__ float probability(float x) const { return expf(x - largest) / total; }
-  __device__ float log_probability(float x) const { return x - largest - logf(total); }
+  __device__ float probability(float x) const { return expf(x - max) / sum; }
+  __device__ float log_probability(float x) const { return x - max - logf(sum); }
 };
 
 }  // namespace onmt::cuda

@@ -25,23 +25,23 @@ struct LossOfRow : SoftmaxLoss {
     const float scale = gradient_scale();
     float sum = 0;
     for (Index i = threadIdx.x; i < size; i += blockDim.x) {
-      const float share = shares ? shares(0, i) : 1 / float(size);
-      sum += share * x[i];
-      const float wanted = smoothing * share + (i == target ? 1 - smoothing : 0.F);
-      if (wants_gradient) x[i] = scale * (softmax.probability(x[i]) - wanted);
+      const float prior = shares ? shares(0, i) : 1 / float(size);
+      sum += prior * x[i];
+      const float smoothed_target = smoothing * prior + (i == target ? 1 - smoothing : 0.F);
+      if (wants_gradient) x[i] = scale * (softmax.probability(x[i]) - smoothed_target);
     }
     const float mean = block_reduce(sum, Sum());
 
     if (threadIdx.x > 0) return;
-    const float surprise = -softmax.log_probability(gold);
+    const float nll = -softmax.log_probability(gold);
     results(row, kLoss) =
-        weight * ((1 - smoothing) * surprise - smoothing * softmax.log_probability(mean));
-    results(row, kNegativeLogLikelihood) = surprise;
-    results(row, kIsCorrect) = gold == softmax.largest ? 1.F : 0.F;
+        weight * ((1 - smoothing) * nll - smoothing * softmax.log_probability(mean));
+    results(row, kNegativeLogLikelihood) = nll;
+    results(row, kIsCorrect) = gold == softmax.max ? 1.F : 0.F;
   }
 };
 
-// Each thread keeps the best of its own elements. After each round only the winner looks again.
+// Each thread keeps the best of its own elements. After each round only the winning thread rescans.
 struct BestOfRow : TopK {
   __device__ Candidate own_best(const float* x) const {
     Candidate best{-INFINITY, INT_MAX};

@@ -18,8 +18,7 @@ const char* remedy_for(cudaError_t status) {
       return kMemoryRemedy;
     case cudaErrorLaunchTimeout:
       return "The display's watchdog stopped a kernel. Use smaller batches, or a GPU that drives "
-             "no "
-             "screen.";
+             "no screen.";
     case cudaErrorECCUncorrectable:
       return "The GPU's memory is faulty. Continue from the last checkpoint on another one.";
     default:

@@ -10,25 +10,25 @@ namespace {
 struct UpdateElement : Update {
   __device__ void operator()(Index i, Index col) const {
     const formulas::UpdatedRow row = formulas::updated_row(*this, i);
-    float step = 0;
+    float grad = 0;
     if (row.gradient != kNoRow) {
-      step = gradient(row.gradient, col) * formulas::gradient_factor(*this);
+      grad = gradient(row.gradient, col) * formulas::gradient_factor(*this);
       gradient(row.gradient, col) = 0;
     }
     if (!formulas::is_finite(squared_norm[0])) return;
 
-    apply_chosen_rule(step, row.values, col);
+    apply_chosen_rule(grad, row.values, col);
   }
 
   // All threads take the same branch.
   template <int kNumber = 0>
-  __device__ void apply_chosen_rule(float step, Index row, Index col) const {
+  __device__ void apply_chosen_rule(float grad, Index row, Index col) const {
     if (settings.rule == UpdateRule(kNumber))
-      optimizers::apply<UpdateRule(kNumber)>(settings, step, values.row(row),
+      optimizers::apply<UpdateRule(kNumber)>(settings, grad, values.row(row),
                                              mean.slice(row, 1).data, variance.slice(row, 1).data,
                                              col);
     else if constexpr (kNumber + 1 < optimizers::kCount)
-      apply_chosen_rule<kNumber + 1>(step, row, col);
+      apply_chosen_rule<kNumber + 1>(grad, row, col);
   }
 };
 

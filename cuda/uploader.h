@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "cuda/queue.h"
+#include "cuda/status.h"
 
 namespace onmt::cuda {
 
@@ -10,9 +13,28 @@ namespace onmt::cuda {
 // the device works. It waits only when it is a whole ring ahead.
 class Uploader {
  public:
-  explicit Uploader(const Queue& queue);
+  explicit Uploader(const Queue& queue) : queue_(queue) {
+    for (Page& page : pages_) {
+      void* memory = nullptr;
+      check(cudaHostAlloc(&memory, kPageBytes, cudaHostAllocDefault), "pinning host memory");
+      page.memory.reset(memory);
+      page.is_free = queue.make_event();
+    }
+  }
 
-  void upload(void* memory, const void* host, Index bytes);
+  void upload(void* memory, const void* host, Index bytes) {
+    for (Index done = 0; done < bytes;) {
+      if (used_ == kPageBytes) next_page();
+      const Index piece = std::min(bytes - done, kPageBytes - used_);
+      char* staged = static_cast<char*>(pages_[page_].memory.get()) + used_;
+      std::memcpy(staged, static_cast<const char*>(host) + done, piece);
+      check(cudaMemcpyAsync(static_cast<char*>(memory) + done, staged, piece,
+                            cudaMemcpyHostToDevice, queue_.stream()),
+            "receiving data");
+      done += piece;
+      used_ = round_up(used_ + piece, 16);
+    }
+  }
 
  private:
   static constexpr Index kPageBytes = 1 << 20;
@@ -22,7 +44,13 @@ class Uploader {
     OwnedEvent is_free;
   };
 
-  void turn_page();
+  void next_page() {
+    check(cudaEventRecord(pages_[page_].is_free.get(), queue_.stream()), "receiving data");
+    page_ = (page_ + 1) % pages_.size();
+    used_ = 0;
+    // An event that was never recorded counts as reached.
+    check(cudaEventSynchronize(pages_[page_].is_free.get()), "running queued work");
+  }
 
   const Queue& queue_;
   std::array<Page, 4> pages_;

@@ -11,7 +11,7 @@
 namespace onmt::checks {
 namespace {
 
-// The states, and the gradient of the gates.
+// Runs a recurrent layer forward and backward, and returns its states and its gates' gradient.
 std::vector<float> run_layer(Backend& backend, CellType cell, Index units, Index slots) {
   const Layout layout = Layout::rectangular(slots, 6);
   ParameterStore store(backend);
@@ -46,15 +46,17 @@ std::vector<float> take_gradients(const ParameterStore& store) {
   return all;
 }
 
-// Sets a back end's mode for a while.
-class ModeChange {
+// Turns persistent kernels off until the end of its scope.
+class NoPersistentKernels {
  public:
-  ModeChange(Backend& backend, bool uses_persistent_kernels) : backend_(backend) {
-    backend.set_fast_paths(saved_.uses_graphs, uses_persistent_kernels);
+  explicit NoPersistentKernels(Backend& backend) : backend_(backend) {
+    backend.set_fast_paths(saved_.uses_graphs, false);
   }
-  ModeChange(const ModeChange&) = delete;
-  ModeChange& operator=(const ModeChange&) = delete;
-  ~ModeChange() { backend_.set_fast_paths(saved_.uses_graphs, saved_.uses_persistent_kernels); }
+  NoPersistentKernels(const NoPersistentKernels&) = delete;
+  NoPersistentKernels& operator=(const NoPersistentKernels&) = delete;
+  ~NoPersistentKernels() {
+    backend_.set_fast_paths(saved_.uses_graphs, saved_.uses_persistent_kernels);
+  }
 
  private:
   Backend& backend_;
@@ -77,7 +79,7 @@ bool fits_persistent_rnn(Backend& backend, CellType cell, Index units) {
 std::optional<std::string> check_persistent_rnn(Backend& backend, CellType cell, Index units) try {
   for (const Index slots : {1, 5}) {
     const std::vector<float> actual = run_layer(backend, cell, units, slots);
-    const ModeChange plain(backend, false);
+    const NoPersistentKernels plain(backend);
     if (auto found = first_difference(actual, run_layer(backend, cell, units, slots),
                                       tolerance_for(backend)))
       return found;

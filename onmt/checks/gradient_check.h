@@ -13,11 +13,11 @@ namespace onmt::checks {
 // Builds a graph in training mode, and returns softmax_loss's results.
 using LossFunction = FunctionRef<Floats(Context&)>;
 
-// Runs it forward and backward, from cleared gradients. Returns the sum of one column.
+// Runs `loss` forward and backward, from cleared gradients. Returns the sum of one column.
 double loss_and_gradients(ParameterStore& store, LossFunction loss,
                           SoftmaxLoss::Column column = SoftmaxLoss::kLoss);
 
-// With a table's rows in their places.
+// Downloads a gradient. An embedding table's sparse gradient is expanded to the table's shape.
 std::vector<float> dense_gradient(Backend& backend, const Parameter& parameter);
 
 // Compares up to `samples` elements of each parameter's gradient with central differences, and

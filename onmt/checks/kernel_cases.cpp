@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <numeric>
 
 #include "onmt/checks/kernel_checks.h"
 #include "onmt/tensor/update_rules.h"
@@ -16,26 +15,20 @@ using List = std::vector<std::int32_t>;
 constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-List shuffled(Workbench& bench, Index count) {
-  List list(count);
-  std::iota(list.begin(), list.end(), 0);
-  bench.random().shuffle(std::span(list));
-  return list;
-}
-
 List with_padding(List list) {
   for (std::size_t i = 2; i < list.size(); i += 5) list[i] = kNoRow;
   return list;
 }
 
-Floats rising_shares(Workbench& bench, Index count) {
+Floats rising_distribution(Workbench& bench, Index count) {
   std::vector<float> shares(count);
   for (Index i = 0; i < count; ++i) shares[i] = float(2 * i + 1) / float(count * count);
   return bench.tensor(1, count, shares);
 }
 
 // Sentences of lengths 1, 0, 70, 3..., so that some outgrow a warp and one is only padding.
-void attention(Workbench& bench, Size size, bool is_additive) {
+template <bool kIsAdditive>
+void attention(Workbench& bench, Size size) {
   constexpr std::array kLengths = {1, 0, 70, 3, 17};
   const auto [rows, cols] = size;
   List spans;
@@ -47,10 +40,10 @@ void attention(Workbench& bench, Size size, bool is_additive) {
   const Floats values = bench.uniform(tokens, cols, -0.5, 0.5);
   const Attention forward{
       .query = bench.uniform(rows, cols, -0.5, 0.5),
-      .keys = is_additive ? bench.uniform(tokens, cols) : values,
+      .keys = kIsAdditive ? bench.uniform(tokens, cols) : values,
       .values = values,
-      .score_vector = is_additive ? bench.uniform(1, cols, -0.2, 0.2) : Floats{},
-      .sentences = bench.ids(shuffled(bench, rows)),
+      .score_vector = kIsAdditive ? bench.uniform(1, cols, -0.2, 0.2) : Floats{},
+      .sentences = bench.ids(bench.permutation(rows)),
       .spans = bench.ids(spans, 2),
       .weights = bench.output(rows, 71),
       .summary = bench.output(rows, cols)};
@@ -62,9 +55,9 @@ void attention(Workbench& bench, Size size, bool is_additive) {
       {.forward = forward,
        .summary_grad = bench.uniform(rows, cols),
        .query_grad = bench.uniform(rows, cols),
-       .keys_grad = is_additive ? bench.uniform(tokens, cols) : values_grad,
+       .keys_grad = kIsAdditive ? bench.uniform(tokens, cols) : values_grad,
        .values_grad = values_grad,
-       .score_vector_grads = is_additive ? bench.output(rows, cols) : Floats{}});
+       .score_vector_grads = kIsAdditive ? bench.output(rows, cols) : Floats{}});
 }
 
 void gemm(Workbench& bench, Size size) {
@@ -97,7 +90,7 @@ void weight_gradient(Workbench& bench, Size size) {
 void move_rows(Workbench& bench, Size size) {
   const auto [rows, cols] = size;
   const Floats from = bench.uniform(rows, cols);
-  const Ids list = bench.ids(with_padding(shuffled(bench, rows)));
+  const Ids list = bench.ids(with_padding(bench.permutation(rows)));
   Backend& backend = bench.backend();
   backend.move_rows({.from = from, .to = bench.output(rows, cols)});
   backend.move_rows({.from = from, .from_rows = list, .to = bench.output(rows, cols)});
@@ -114,9 +107,9 @@ void sum_groups(Workbench& bench, Size size) {
     starts.push_back(std::min(starts.back() + bench.random().below(4), rows));
   const Index groups = std::ssize(starts) - 1;
   bench.backend().sum_groups({.from = bench.uniform(rows, cols),
-                              .order = bench.ids(shuffled(bench, rows)),
+                              .order = bench.ids(bench.permutation(rows)),
                               .starts = bench.ids(starts),
-                              .to_rows = bench.ids(with_padding(shuffled(bench, groups))),
+                              .to_rows = bench.ids(with_padding(bench.permutation(groups))),
                               .to = bench.uniform(groups, cols)});
 }
 
@@ -163,9 +156,6 @@ void activate(Workbench& bench, Size size) {
   }
 }
 
-void dot_attention(Workbench& bench, Size size) { attention(bench, size, false); }
-void additive_attention(Workbench& bench, Size size) { attention(bench, size, true); }
-
 void softmax_loss(Workbench& bench, Size size) {
   const auto [rows, cols] = size;
   for (const bool wants_gradient : {true, false}) {
@@ -178,7 +168,7 @@ void softmax_loss(Workbench& bench, Size size) {
          .smoothing = 0.1,
          .wants_gradient = wants_gradient,
          .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Floats{},
-         .shares = cols % 2 == 1 ? rising_shares(bench, cols) : Floats{},
+         .shares = cols % 2 == 1 ? rising_distribution(bench, cols) : Floats{},
          .weight = 0.5});
     if (!wants_gradient) bench.ignore(logits);
   }
@@ -224,7 +214,7 @@ void top_k(Workbench& bench, Size size) {
 
 void update(Workbench& bench, Size size) {
   const auto [rows, cols] = size;
-  List selected = shuffled(bench, rows);
+  List selected = bench.permutation(rows);
   selected.resize(rows / 3);
   std::ranges::sort(selected);
   const auto run = [&](UpdateRule rule, float squared_norm, bool is_sparse, bool is_lazy) {
@@ -251,9 +241,9 @@ void update(Workbench& bench, Size size) {
 
 void adapt_loss_scale(Workbench& bench, Size /*size*/) {
   for (const float squared_norm : {1.F, kNaN})
-    for (const float calm_updates : {0.F, 999.F})
+    for (const float stable_updates : {0.F, 999.F})
       bench.backend().adapt_loss_scale({bench.tensor(1, 1, {&squared_norm, 1}),
-                                        bench.tensor(1, 2, std::array{8.F, calm_updates})});
+                                        bench.tensor(1, 2, std::array{8.F, stable_updates})});
 }
 
 }  // namespace
@@ -270,8 +260,8 @@ std::vector<KernelCheck> general_checks() {
       {"multiply", multiply, {kLongBatch}},
       {"dropout", dropout, {kLongBatch}},
       {"activate", activate, {kLongBatch}},
-      {"dot_attention", dot_attention, {{3, 1100}}},
-      {"additive_attention", additive_attention, {{3, 1100}}},
+      {"dot_attention", attention<false>, {{3, 1100}}},
+      {"additive_attention", attention<true>, {{3, 1100}}},
       {"softmax_loss", softmax_loss, {{70'000, 2}, kLargeVocabulary}},
       {"sampled_loss", sampled_loss, {{2, 70'000}}},
       {"top_k", top_k, {kLargeVocabulary}},

@@ -22,7 +22,7 @@ struct KernelCheck {
   std::string name;
   void (*run)(Workbench&, Size);
   std::vector<Size> large_sizes;  // Beyond the awkward ones that every kernel gets.
-  bool is_product = false;        // And so subject to the back end's precision.
+  bool is_product = false;        // Matrix products depend on the back end's precision.
 };
 
 std::vector<KernelCheck> general_checks();   // In kernel_cases.cpp.
@@ -37,7 +37,7 @@ std::optional<std::string> compare(const KernelCheck& check, Backend& tested, Ba
 std::optional<std::string> first_difference(std::span<const float> actual,
                                             std::span<const float> expected, double tolerance);
 
-// What its precision allows a sum of products of numbers below 1.
+// The error that the back end's precision allows in a sum of products of numbers below 1.
 double tolerance_for(const Backend& backend);
 
 }  // namespace onmt::checks

@@ -10,17 +10,17 @@ namespace {
 
 // Deals `rows` rows out, in a random order, to sequences of those lengths. Some may be left over.
 Ids shuffled_table(Workbench& bench, std::span<const Index> lengths, Index rows) {
-  std::vector<std::int32_t> order(rows);
-  std::iota(order.begin(), order.end(), 0);
-  bench.random().shuffle(std::span(order));
+  std::vector<std::int32_t> order = bench.permutation(rows);
   const Index width = std::ranges::max(lengths) + 1;
   std::vector<std::int32_t> table(lengths.size() * width, kNoRow);
-  for (Index s = 0, taken = 0; s < std::ssize(lengths); taken += lengths[s++])
+  for (Index s = 0, taken = 0; s < std::ssize(lengths); ++s) {
     std::copy_n(order.begin() + taken, lengths[s], table.begin() + s * width);
+    taken += lengths[s];
+  }
   return bench.ids(table, width);
 }
 
-// Of about `rows` tokens together: half of them, none, one, and a third.
+// Four lengths that sum to about `rows` tokens: half of them, none, one, and a third.
 std::array<Index, 4> uneven_lengths(Index rows) {
   return {rows / 2, 0, std::min<Index>(rows, 1), rows / 3};
 }
@@ -78,7 +78,7 @@ void rotate(Workbench& bench, Size size) {
                             is_inverse});
 }
 
-// The size is of the queries, and of one head.
+// size.rows is the number of queries, and size.cols the head size.
 void head_attention(Workbench& bench, Size size) {
   constexpr Index kHeads = 2;
   const Index rows = size.rows;
@@ -123,14 +123,14 @@ void head_attention(Workbench& bench, Size size) {
 
 void crf_loss(Workbench& bench, Size size) {
   const auto [rows, tags] = size;
-  for (const bool learns : {true, false}) {
-    const float range = learns ? 3 : 100;
+  for (const bool is_training : {true, false}) {
+    const float range = is_training ? 3 : 100;
     const CrfLoss args{.scores = bench.uniform(rows, tags, -range, range),
                        .transitions = bench.uniform(tags + 2, tags, -2, 2),
                        .sentences = shuffled_table(bench, uneven_lengths(rows), rows),
                        .targets = bench.random_ids(rows, 0, tags),
                        .results = bench.output(rows, SoftmaxLoss::kColumns),
-                       .scores_grad = learns ? bench.uniform(rows, tags) : Floats{},
+                       .scores_grad = is_training ? bench.uniform(rows, tags) : Floats{},
                        .transitions_grad = bench.uniform(tags + 2, tags),
                        .loss_scale = rows % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Floats{},
                        .factors = bench.output(2 * tags + 2, tags),

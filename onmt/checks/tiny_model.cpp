@@ -3,14 +3,8 @@
 #include "onmt/base/random.h"
 
 namespace onmt::checks {
-namespace {
 
-template <class Options>
-Options parsed(const Options& defaults, const std::string& yaml) {
-  return with_settings(defaults, parse_yaml(yaml, "the tiny model's options"));
-}
-
-}  // namespace
+constexpr const char* kOptionsOrigin = "the tiny model's options";
 
 Codec numbered_words(Index size) {
   std::vector<std::string> words;
@@ -20,15 +14,15 @@ Codec numbered_words(Index size) {
 }
 
 Architecture tiny_architecture(const std::string& options, ModelType type) {
-  return parsed(Architecture{.model_type = type,
-                             .rnn_size = 6,
-                             .word_vec_size = 5,
-                             .transformer = {.heads = 3, .ffn = {.size = 7}}},
-                options);
+  return with_settings(Architecture{.model_type = type,
+                                    .rnn_size = 6,
+                                    .word_vec_size = 5,
+                                    .transformer = {.heads = 3, .ffn = {.size = 7}}},
+                       parse_yaml(options, kOptionsOrigin));
 }
 
 TrainingTraits tiny_traits(const std::string& options) {
-  return parsed(TrainingTraits{.dropout = 0}, options);
+  return with_settings(TrainingTraits{.dropout = 0}, parse_yaml(options, kOptionsOrigin));
 }
 
 TinyBatch::TinyBatch(Model& model) {

@@ -2,17 +2,18 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 namespace onmt::checks {
 
 Floats Workbench::tensor(Index rows, Index cols, std::span<const float> values) {
   constexpr Index kGap = 3;
-  constexpr float kFence = 77;
+  constexpr float kGuardValue = 77;
   const Floats whole = tensors_.emplace_back(arena_.make(rows, cols + kGap));
-  std::vector<float> fenced(whole.size(), kFence);
+  std::vector<float> guarded(whole.size(), kGuardValue);
   for (Index row = 0; row < rows; ++row)
-    std::copy_n(values.begin() + row * cols, cols, fenced.begin() + row * whole.cols);
-  upload(backend_, whole, fenced);
+    std::copy_n(values.begin() + row * cols, cols, guarded.begin() + row * whole.cols);
+  upload(backend_, whole, guarded);
   return whole.columns(0, cols);
 }
 
@@ -30,6 +31,13 @@ Ids Workbench::ids(std::span<const std::int32_t> values, Index cols) {
   const Ids made = ids_.emplace_back(arena_.make<std::int32_t>(std::ssize(values) / cols, cols));
   upload(backend_, made, values);
   return made;
+}
+
+std::vector<std::int32_t> Workbench::permutation(Index count) {
+  std::vector<std::int32_t> list(count);
+  std::iota(list.begin(), list.end(), 0);
+  random_.shuffle(std::span(list));
+  return list;
 }
 
 Ids Workbench::random_ids(Index count, Index low, Index high) {
@@ -55,7 +63,8 @@ std::vector<float> Workbench::read_back() const {
     all.insert(all.end(), values.begin(), values.end());
   };
   for (const Floats& tensor : tensors_) append(download(backend_, tensor));
-  // In halves, so that a relative tolerance does not hide an id that is off by one.
+  // An id is split into two numbers, so that a relative tolerance does not hide an id that is off
+  // by one.
   for (const Ids& ids : ids_)
     for (const std::int32_t id : download(backend_, ids))
       all.insert(all.end(), {float(id >> 10), float(id % 1024)});

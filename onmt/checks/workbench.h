@@ -9,7 +9,7 @@
 namespace onmt::checks {
 
 // Makes a kernel's arguments, the same ones on any back end, and afterwards reads them all back.
-// Rows have gaps between them, which show a kernel that strays.
+// Guard values between the rows expose a kernel that writes out of bounds.
 class Workbench {
  public:
   explicit Workbench(Backend& backend) : backend_(backend), arena_(backend) {}
@@ -22,12 +22,13 @@ class Workbench {
   // Full of NaN, so that a kernel must not read it first.
   Floats output(Index rows, Index cols);
   Ids ids(std::span<const std::int32_t> values, Index cols = 1);
-  // In [low, high).
+  std::vector<std::int32_t> permutation(Index count);
+  // Draws each id from [low, high).
   Ids random_ids(Index count, Index low, Index high);
   // A weight with no gaps, packed.
   PackedWeight weight(Index rows, Index cols, bool is_backward);
 
-  // For a tensor that the kernel is allowed to destroy.
+  // Leaves a tensor that the kernel may destroy out of read_back().
   void ignore(Floats tensor);
 
   std::vector<float> read_back() const;

@@ -1,4 +1,4 @@
-// Shares row kernels out among the threads.
+// The CPU back end's parallel loops, and the kernels that are split by rows.
 #include "onmt/cpu/backend.h"
 
 #include <algorithm>
@@ -91,7 +91,7 @@ void CpuBackend::move_rows(const MoveRows& args) {
   const Index cols = args.to.cols;
   if (!args.from_rows && !args.to_rows && args.from.stride == cols && args.to.stride == cols &&
       cols < kShortRow && args.to.rows >= kShortRow) {
-    // Without gaps, many short rows are a few long ones.
+    // Contiguous short rows are moved as a few long ones.
     const Index count = args.to.rows / kShortRow;
     MoveRows part = args;
     part.from = {args.from.data, count, kShortRow * cols};
@@ -105,8 +105,10 @@ void CpuBackend::move_rows(const MoveRows& args) {
     const Index from = args.from_rows ? args.from_rows[r] : r;
     const Index to = args.to_rows ? args.to_rows[r] : r;
     if (to == kNoRow || (from == kNoRow && args.accumulate)) return;
-    if (!args.accumulate && from != kNoRow && args.scale == 1)
-      return void(std::copy_n(args.from.row(from), cols, args.to.row(to)));
+    if (!args.accumulate && from != kNoRow && args.scale == 1) {
+      std::copy_n(args.from.row(from), cols, args.to.row(to));
+      return;
+    }
     if (!args.accumulate) std::fill_n(args.to.row(to), cols, 0.F);
     if (from != kNoRow) kernels_.add_scaled(args.scale, args.from.row(from), args.to.row(to), cols);
   });
@@ -128,7 +130,7 @@ void CpuBackend::sum_rows(const SumRows& args) {
 }
 
 void CpuBackend::sum_squares(const SumSquares& args) {
-  constexpr Index kParts = 256;  // Fixed, so that the order of the additions is.
+  constexpr Index kParts = 256;  // A constant, so that the order of the additions is fixed.
   const Index rows = args.from.rows;
   std::array<double, kParts> parts{};
   for_rows(kParts, args.from.size() / kParts, [&](Index part) {
@@ -155,9 +157,9 @@ void CpuBackend::for_heads(const MultiHeadAttention& args,
 
 void CpuBackend::head_attention(const MultiHeadAttention& args) {
   if (args.output_grad) return for_heads(args, kernels_.head_attention);
-  const Index most = args.query_rows.cols;
+  const Index max_queries = args.query_rows.cols;
   for_rows(args.query_rows.size(), args.key_rows.cols * args.keys.cols,
-           [&](Index i) { kernels_.query_attention(args, i / most, i % most); });
+           [&](Index i) { kernels_.query_attention(args, i / max_queries, i % max_queries); });
 }
 
 void CpuBackend::head_attention_backward(const MultiHeadAttention& args) {

@@ -6,7 +6,6 @@
 #include "onmt/base/thread_pool.h"
 #include "onmt/cpu/instruction_set.h"
 #include "onmt/cpu/kernel_table.h"
-#include "onmt/tensor/backend.h"
 #include "onmt/tensor/buffer.h"
 
 namespace onmt::cpu {
@@ -45,7 +44,7 @@ class CpuBackend : public Backend {
   void for_rows(Index rows, Index cost, KernelTable::RowKernel<Args> kernel, const Args& args) {
     for_rows(rows, cost, [&](Index row) { kernel(args, row); });
   }
-  // For sums down columns.
+  // Splits the columns among the threads, for sums over rows.
   void for_strips(Floats shape, FunctionRef<void(Index first_col, Index count)> body);
 
   void for_heads(const MultiHeadAttention& args,
@@ -60,36 +59,37 @@ class CpuBackend : public Backend {
   float* panel_of(const PackedWeight& weight, Index panel) const {
     return static_cast<float*>(weight.packed) + panel * kernels_.panel_width * packed_depth(weight);
   }
-  float* column_units(const PackedWeight& weight) const;
+  float* column_scales(const PackedWeight& weight) const;
   void pack_for_backward(const PackedWeight& weight);
-  void pack_columns(std::span<const float* const> rows, Index cols, float* panels, float* units);
+  void pack_columns(std::span<const float* const> rows, Index cols, float* panels, float* scales);
 
   // A product whose left operand is in the form that its weight takes.
   struct Product : Gemm {
-    float* row_units = nullptr;  // For int16.
-    ByteRows bytes{};            // For int8.
-    Upcoming upcoming{};         // If given, it is prefetched in place of the next panel.
+    float* row_scales = nullptr;  // For int16.
+    ByteRows bytes{};             // For int8.
+    PrefetchRange prefetch{};     // If not empty, replaces the next panel as the prefetch.
 
     Product rows(Index first, Index count) const;
   };
   struct Integers {
     std::vector<float> values;
-    std::vector<ByteUnits> byte_units;
+    std::vector<ByteScale> byte_scales;
   };
-  Product laid_out(const Gemm& args, Integers& memory) const;
+  Product with_operand_buffers(const Gemm& args, Integers& memory) const;
   void quantize(Floats from, const Product& to) const;
   Product prepared(const Gemm& args);
-  // These run on this thread. `out` stands for the columns from `first_col` on, a panel's start.
-  void multiply_alone(const Gemm& args, Upcoming upcoming) const;
+  // These three use only the calling thread. `out` holds the product's columns from `first_col` on,
+  // which must be the start of a panel.
+  void multiply_serially(const Gemm& args, PrefetchRange prefetch) const;
   void multiply_part(const Product& product, Index first_col, Floats out) const;
   void multiply_panels(const Product& args, Index first_col, Floats out) const;
 
-  struct Slab {
+  struct TokenBlock {
     std::vector<const float*> inputs;  // A row for each token.
     std::vector<const float*> grads;
   };
   bool add_small_gradient(const WeightGradient& args, Index tokens);
-  void add_slab_gradient(const Slab& slab, const WeightGradient& args);
+  void add_block_gradient(const TokenBlock& token_block, const WeightGradient& args);
 
   const KernelTable& kernels_;
   const ProductKernels& products_;
@@ -98,5 +98,10 @@ class CpuBackend : public Backend {
   Integers integers_;
   std::vector<std::vector<SparseEntry>> sampled_;  // By token.
 };
+
+// A CpuBackend that times its kernels. Its destructor appends a tab-separated line per kernel to
+// `path`: name, number type, calls, seconds times threads, operations and bytes.
+std::unique_ptr<Backend> make_profiled_backend(const std::string& path, Index threads,
+                                               Precision precision);
 
 }  // namespace onmt::cpu

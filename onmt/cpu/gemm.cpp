@@ -1,6 +1,6 @@
-// Products with a packed weight. The left operand is read where it lies, or as its integers.
+// Products with a packed weight. The left operand is read in place, or first quantised.
 #include "onmt/cpu/backend.h"
-#include "onmt/cpu/cut.h"
+#include "onmt/cpu/partition.h"
 
 namespace onmt::cpu {
 namespace {
@@ -8,12 +8,12 @@ namespace {
 // A block of the left operand stays in the second-level cache while all panels pass.
 constexpr Index kMaxBlockRows = 32 * kTileRows;
 
-// A small weight never leaves the first-level cache. Its product waits for rows instead, and mostly
-// for those of the wider side.
-Upcoming after_block(const Gemm& block) {
+// A small weight never leaves the first-level cache. Its product stalls on the rows of the input or
+// the output instead, so the next block of the wider of the two is prefetched.
+PrefetchRange after_block(const Gemm& block) {
   constexpr Index kMaxSmallFloats = 1 << 12;
   if (block.a.cols * block.out.cols > kMaxSmallFloats) return {};
-  return Upcoming::rows_after(block.a.cols > block.out.cols ? block.a : block.out);
+  return PrefetchRange::rows_after(block.a.cols > block.out.cols ? block.a : block.out);
 }
 
 }  // namespace
@@ -21,40 +21,41 @@ Upcoming after_block(const Gemm& block) {
 CpuBackend::Product CpuBackend::Product::rows(Index first, Index count) const {
   Product part = *this;
   part.a = a.slice(first, count);
-  if (row_units != nullptr) part.row_units += first;
+  if (row_scales != nullptr) part.row_scales += first;
   if (bytes.values) part.bytes = bytes.slice(first, count);
   return part;
 }
 
-CpuBackend::Product CpuBackend::laid_out(const Gemm& args, Integers& memory) const {
+CpuBackend::Product CpuBackend::with_operand_buffers(const Gemm& args, Integers& memory) const {
   const Index rows = args.a.rows;
   Product product{args};
-  // A line more keeps the rows of a tile out of each other's cache sets.
+  // One extra cache line per row keeps the rows of a tile out of each other's cache sets.
   if (args.weight.is_int8) {
     const Index stride = round_up(args.a.cols, 64) + 64;
-    auto* bytes = reinterpret_cast<std::uint8_t*>(room_in(memory.values, rows * stride / 4));
-    memory.byte_units.resize(std::max(std::ssize(memory.byte_units), rows));
-    product.bytes = {{bytes, rows, stride}, memory.byte_units.data()};
+    auto* bytes =
+        reinterpret_cast<std::uint8_t*>(aligned_scratch(memory.values, rows * stride / 4));
+    memory.byte_scales.resize(std::max(std::ssize(memory.byte_scales), rows));
+    product.bytes = {{bytes, rows, stride}, memory.byte_scales.data()};
   } else if (is_int16()) {
     const Index depth = packed_depth(args.weight), stride = round_up(depth, 16) + 16;
-    product.a = {room_in(memory.values, rows * (stride + 1)), rows, depth, stride};
-    product.row_units = product.a.row(rows);
+    product.a = {aligned_scratch(memory.values, rows * (stride + 1)), rows, depth, stride};
+    product.row_scales = product.a.row(rows);
   }
   return product;
 }
 
 void CpuBackend::quantize(Floats from, const Product& to) const {
-  if (to.row_units != nullptr)
+  if (to.row_scales != nullptr)
     return kernels_.quantize(from, to.weight.is_backward ? Rounding::dithered : Rounding::nearest,
-                             to.a, to.row_units);
+                             to.a, to.row_scales);
   for (Index r = 0; r < to.bytes.values.rows; ++r)
-    to.bytes.units[r] = kernels_.quantize_to_bytes(from.row(r), from.cols, to.bytes.values.row(r));
+    to.bytes.scales[r] = kernels_.quantize_to_bytes(from.row(r), from.cols, to.bytes.values.row(r));
 }
 
 CpuBackend::Product CpuBackend::prepared(const Gemm& args) {
   if (!args.weight.is_int8 && !is_int16()) return {args};
-  const Product product = laid_out(args, integers_);
-  const Cut pieces(args.a.rows, 16);
+  const Product product = with_operand_buffers(args, integers_);
+  const Partition pieces(args.a.rows, 16);
   for_rows(pieces.count(), 16 * args.a.cols, [&](Index i) {
     quantize(args.a.slice(pieces.begin(i), pieces.size(i)),
              product.rows(pieces.begin(i), pieces.size(i)));
@@ -62,10 +63,10 @@ CpuBackend::Product CpuBackend::prepared(const Gemm& args) {
   return product;
 }
 
-void CpuBackend::multiply_alone(const Gemm& args, Upcoming upcoming) const {
+void CpuBackend::multiply_serially(const Gemm& args, PrefetchRange prefetch) const {
   thread_local Integers memory;
-  Product product = laid_out(args, memory);
-  product.upcoming = upcoming;
+  Product product = with_operand_buffers(args, memory);
+  product.prefetch = prefetch;
   quantize(args.a, product);
   multiply_part(product, 0, args.out);
 }
@@ -76,26 +77,26 @@ void CpuBackend::gemm(const Gemm& args) {
   const Index depth = args.weight.is_int8 ? args.a.cols / 4 : packed_depth(args.weight);
   const Index tasks = task_count(pool_.size(), args.out.size() * depth);
 
-  // Rows that are enough to go round are each read and written by one core. That takes fewer of
-  // them if every core can keep the whole weight in its cache.
+  // With enough rows, threads split only the rows, so one core reads and writes each. Fewer rows
+  // are enough if every core can keep the whole weight in its cache.
   constexpr Index kMaxCachedFloats = 1 << 17;
   const Index min_rows = cols * depth <= kMaxCachedFloats ? 2 * kTileRows : 4 * kMaxBlockRows;
   if (tasks == 1 || rows >= tasks * min_rows) {
-    const Cut blocks(rows, std::min(ceil_div(rows, tasks), kMaxBlockRows), kTileRows);
+    const Partition blocks(rows, std::min(ceil_div(rows, tasks), kMaxBlockRows), kTileRows);
     return parallel(blocks.count(), [&](Index block) {
       Gemm part = args;
       part.a = args.a.slice(blocks.begin(block), blocks.size(block));
       part.out = args.out.slice(blocks.begin(block), blocks.size(block));
-      multiply_alone(part, after_block(part));
+      multiply_serially(part, after_block(part));
     });
   }
 
-  // Otherwise threads split the panels, and then the rows if there are too few of those.
+  // Otherwise threads split the panels, and then the rows if there are too few panels.
   const Product product = prepared(args);
-  const Cut groups(cols, ceil_div(cols, tasks),
-                   std::max(kernels_.panel_width, Int8Weight::kBlockRows));
+  const Partition groups(cols, ceil_div(cols, tasks),
+                         std::max(kernels_.panel_width, Int8Weight::kBlockRows));
   const Index row_limit = ceil_div(rows, std::max<Index>(tasks / (2 * groups.count()), 1));
-  const Cut blocks(rows, std::min(row_limit, kMaxBlockRows), kTileRows);
+  const Partition blocks(rows, std::min(row_limit, kMaxBlockRows), kTileRows);
   parallel(blocks.count() * groups.count(), [&](Index task) {
     const Index block = task / groups.count(), group = task % groups.count();
     const Floats out = args.out.slice(blocks.begin(block), blocks.size(block));
@@ -120,8 +121,8 @@ void CpuBackend::multiply_panels(const Product& args, Index first_col, Floats ou
   const Index depth = args.a.cols;
   const Index first = first_col / width;
   const Index end = first + ceil_div(out.cols, width);
-  const float* units = column_units(args.weight);
-  const Cut depths(depth, kernels_.max_depth);
+  const float* scales = column_scales(args.weight);
+  const Partition depths(depth, kernels_.max_depth);
   const auto panel_at = [&](Index p, Index k) { return panel_of(args.weight, p) + k * width; };
   for (Index d = 0, k = 0; k < depth; ++d) {
     const Index next_k = depths.begin(d + 1);
@@ -129,21 +130,22 @@ void CpuBackend::multiply_panels(const Product& args, Index first_col, Floats ou
       const float* next = p + 1 < end      ? panel_at(p + 1, k)
                           : next_k < depth ? panel_at(first, next_k)
                                            : panel_at(end * width < args.out.cols ? end : 0, 0);
-      const Upcoming upcoming = args.upcoming.size > 0 ? args.upcoming.share(p - first, end - first)
-                                                       : Upcoming{next, width * (next_k - k)};
+      const PrefetchRange prefetch = args.prefetch.size > 0
+                                         ? args.prefetch.part(p - first, end - first)
+                                         : PrefetchRange{next, width * (next_k - k)};
       products_.multiply({.a = &args.a(0, k),
                           .tile_step = kTileRows * args.a.stride,
                           .row_step = args.a.stride,
                           .k_step = 1,
                           .panel = panel_at(p, k),
                           .depth = next_k - k,
-                          .upcoming = upcoming,
+                          .prefetch = prefetch,
                           .bias = k == 0 && args.bias ? args.bias.data + p * width : nullptr,
                           .out = out.columns(col, std::min(width, out.cols - col)),
                           .accumulate = args.accumulate || k > 0,
                           .is_rectified = args.is_rectified && next_k == depth,
-                          .row_units = args.row_units,
-                          .column_units = units + p * width});
+                          .row_scales = args.row_scales,
+                          .column_scales = scales + p * width});
     }
     k = next_k;
   }

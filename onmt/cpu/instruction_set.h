@@ -6,10 +6,10 @@
 
 namespace onmt::cpu {
 
-// Those that this build has and this CPU runs, best first: "avx512", "avx2", "portable".
+// The sets that this build has and this CPU runs, best first: "avx512", "avx2", "portable".
 std::vector<std::string> instruction_sets();
 
-// The best one, unless the environment variable ONMT_INSTRUCTION_SET names another.
+// The best set, unless the environment variable ONMT_INSTRUCTION_SET names another.
 std::string default_instruction_set();
 
 }  // namespace onmt::cpu

@@ -1,5 +1,6 @@
 // The CPU's kernels for one instruction set. Each does a piece of the work on the calling thread;
-// CpuBackend shares the pieces out.
+// CpuBackend distributes the pieces. In a product, the weight is packed into panels (strips of
+// panel_width columns), and `depth` is the dimension that is summed over.
 #pragma once
 
 #include <optional>
@@ -15,29 +16,31 @@ namespace onmt::cpu {
 
 // Rows of the left operand that one register tile multiplies.
 inline constexpr Index kTileRows = 6;
-// Of a weight's gradient, for one task. Their left operand stays in the second-level cache.
+// The rows of a weight's gradient that one task computes. Its left operand then stays in L2.
 inline constexpr Index kMaxGradientBlockRows = 16 * kTileRows;
 
 // Grows `memory` if need be, and returns that many floats of it, from the start of a cache line.
-inline float* room_in(std::vector<float>& memory, Index floats) {
+inline float* aligned_scratch(std::vector<float>& memory, Index floats) {
   if (std::ssize(memory) < floats + 16) memory.resize(floats + 16);
   return memory.data() + (-std::uintptr_t(memory.data()) % 64) / sizeof(float);
 }
 
 // Memory that is needed soon. It may reach past an allocation, as it is only ever prefetched.
-struct Upcoming {
+struct PrefetchRange {
   const float* data = nullptr;
   Index size = 0;
 
-  static Upcoming rows_after(Floats rows) { return {rows.row(rows.rows), rows.rows * rows.stride}; }
+  static PrefetchRange rows_after(Floats rows) {
+    return {rows.row(rows.rows), rows.rows * rows.stride};
+  }
 
-  Upcoming share(Index part, Index parts) const {
+  PrefetchRange part(Index index, Index parts) const {
     const Index each = ceil_div(size, parts);
-    return {data + part * each, each};
+    return {data + index * each, each};
   }
 };
 
-// out (+)= a * panel + bias, for some rows, one panel's columns and a stretch of the depth.
+// out (+)= a * panel + bias, for some rows, one panel's columns and a range of the depth.
 struct PanelProduct {
   // Element (kTileRows * t + i, k) is at t * tile_step + i * row_step + k * k_step.
   const float* a;
@@ -46,17 +49,17 @@ struct PanelProduct {
   Index k_step;
   const float* panel;  // [depth, panel_width]
   Index depth;
-  Upcoming upcoming;  // Fetched into the cache meanwhile.
+  PrefetchRange prefetch;  // Fetched into the cache meanwhile.
   const float* bias;
   Floats out;
   bool accumulate;
   bool is_rectified;
-  // For int16: each 32 bits of a and of the panel are two integers, in these units.
-  const float* row_units;
-  const float* column_units;
+  // For int16: each 32 bits of a and of the panel are two integers, with these scales.
+  const float* row_scales;
+  const float* column_scales;
 };
 
-// Some columns, at most kMaxGradientBlockRows, of rows that may lie anywhere.
+// A range of at most kMaxGradientBlockRows columns, in rows that are given by their addresses.
 struct RowList {
   const float* const* starts;
   Index rows;
@@ -70,26 +73,27 @@ struct RowList {
 struct Tiles {
   float* data;
   Index step;  // From tile to tile. Two floats past each are overwritten.
-  float* units;
+  float* scales;
 };
 
 // What differs between products of floats and of 16-bit integers.
 struct ProductKernels {
   Index depth_per_lane;
   void (*multiply)(const PanelProduct&);
-  // These two take operands whose rows run along the depth. Only int16 writes units, a whole vector
-  // of them at a time. `column_sums` is optional, and accumulates.
-  void (*pack_columns)(RowList from, float* panel, float* units);
+  // These two take operands whose rows run along the depth. Only int16 writes scales, a whole
+  // vector of them at a time. `column_sums` is optional, and accumulates.
+  void (*pack_columns)(RowList from, float* panel, float* scales);
   void (*pack_tiles)(RowList from, Tiles to, float* column_sums);
-  // Multiplies in registers for so many rounds, and returns the operations done.
-  double (*spin)(Index rounds);
+  // Measures peak speed: multiplies in registers `rounds` times, and returns the operation count.
+  double (*peak_loop)(Index rounds);
 };
 
-// A dithered rounding keeps the mean of values that are far below the unit, as gradients need.
+// Dithered (stochastic) rounding keeps the mean of values that are far below the scale, as
+// gradients need.
 enum class Rounding { nearest, dithered };
 
 // A row of unsigned bytes stands for scale * (byte - zero).
-struct ByteUnits {
+struct ByteScale {
   float scale;
   float zero;
 };
@@ -97,10 +101,10 @@ struct ByteUnits {
 // The left operand of a product with an Int8Weight.
 struct ByteRows {
   Matrix<std::uint8_t> values;
-  ByteUnits* units;
+  ByteScale* scales;
 
   ByteRows slice(Index first, Index count) const {
-    return {values.slice(first, count), units + first};
+    return {values.slice(first, count), scales + first};
   }
 };
 
@@ -113,17 +117,17 @@ struct Int8Product {
   bool is_rectified;
 };
 
-// Logits are scanned in stretches of this many, wherever they come from, so that the softmax's sum
-// is always taken in one order.
-inline constexpr Index kLogitStretch = 512;
+// Logits are scanned in chunks of this size, with or without the fused product, so that the
+// softmax's sum is always taken in one order.
+inline constexpr Index kLogitChunk = 512;
 
-struct SoftmaxPart {
-  float largest;
-  float total;  // Of exp(logit - largest).
+struct PartialSoftmax {
+  float max;
+  float sum;  // Of exp(logit - max).
 };
 
-// A row's best logits so far, in order. Of equal ones, the first to come stays ahead.
-struct Ranking {
+// A row's best logits so far, in order. Of equal logits, the one offered first ranks higher.
+struct TopKList {
   float* logits;
   std::int32_t* ids;
   Index size;
@@ -166,14 +170,14 @@ struct KernelTable {
   // Both write [depth, panel_width], with zeros past the source's end.
   void (*pack_panel)(Floats source, float* panel);             // From [depth, width].
   void (*pack_panel_transposed)(Floats source, float* panel);  // From [width, depth].
-  // Writes each row as pairs of 16-bit integers, and its unit.
-  void (*quantize)(Floats from, Rounding, Floats pairs, float* units);
+  // Writes each row as pairs of 16-bit integers, and its scale.
+  void (*quantize)(Floats from, Rounding, Floats pairs, float* scales);
 
-  ByteUnits (*quantize_to_bytes)(const float* row, Index count, std::uint8_t* bytes);
+  ByteScale (*quantize_to_bytes)(const float* row, Index count, std::uint8_t* bytes);
   // Both give the same result. The second is null if the CPU lacks VNNI.
   void (*multiply_int8)(const Int8Product&);
   void (*multiply_int8_with_vnni)(const Int8Product&);
-  double (*spin_int8)(Index rounds);
+  double (*peak_loop_int8)(Index rounds);
 
   void (*add)(const float* from, float* to, Index count);
   void (*add_scaled)(float factor, const float* from, float* to, Index count);
@@ -190,17 +194,17 @@ struct KernelTable {
   void (*query_attention)(const MultiHeadAttention&, Index group, Index query);
   RowKernel<CrfLoss> crf_sentence;
   RowKernel<CrfLoss> crf_transitions;
-  SoftmaxPart (*scan_logits)(std::span<const float> logits, Index first_id, const Ranking&);
+  PartialSoftmax (*scan_logits)(std::span<const float> logits, Index first_id, const TopKList&);
 
 #define ONMT_ROW_KERNEL_FIELD(name, Args) RowKernel<Args> name;
   ONMT_ROW_KERNELS(ONMT_ROW_KERNEL_FIELD)
 #undef ONMT_ROW_KERNEL_FIELD
 
-  // The fastest for that precision.
+  // The fastest product kernels for that precision.
   const ProductKernels& products(Precision precision) const;
 };
 
-// Those that this CPU runs, best first.
+// The tables that this CPU can run, best first.
 const std::vector<KernelTable>& kernel_tables();
 const KernelTable& kernels_for(std::string_view instruction_set);
 

@@ -1,5 +1,4 @@
-#include "onmt/cpu/profiled_backend.h"
-
+// The profiler behind ONMT_PROFILE.
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -17,7 +16,7 @@ constexpr double kLongestPause = 0.05;
 
 class Profile {
  public:
-  using Key = std::pair<std::string_view, std::string_view>;  // The kernel, and its numbers.
+  using Key = std::pair<std::string_view, std::string_view>;  // The kernel, and its number type.
 
   Profile(const std::string& path, Index threads)
       : file_(std::fopen(path.c_str(), "ae"), std::fclose), threads_(threads) {
@@ -25,8 +24,6 @@ class Profile {
       throw InputError("ONMT_PROFILE names '{}', which cannot be written: {}. Change or unset it.",
                        path, std::strerror(errno));
   }
-  Profile(const Profile&) = delete;
-  Profile& operator=(const Profile&) = delete;
 
   // Each line is one write, so several back ends can share a file.
   ~Profile() {

@@ -1,4 +1,4 @@
-// Shares recurrences out among the threads. Where the weights fit a core's own cache, each thread
+// Splits recurrent layers among the threads. Where the weights fit a core's own cache, each thread
 // takes a few sequences through all steps, and so never waits for another.
 #include <algorithm>
 
@@ -7,8 +7,8 @@
 namespace onmt::cpu {
 namespace {
 
-// The weight is in the cache already, so a step prefetches the gates of the one that follows it.
-Upcoming gates_at(const RnnSequence& args, Index t, Index slot, Index count) {
+// The weight is in the cache already, so a step prefetches the gates of the next step.
+PrefetchRange gates_at(const RnnSequence& args, Index t, Index slot, Index count) {
   if (t == args.layout->steps()) return {};
   const Floats gates = args.cells.gates;
   return {gates.row(args.layout->row(slot, t)), count * gates.stride};
@@ -35,8 +35,8 @@ bool CpuBackend::for_slots(const RnnSequence& args, FunctionRef<void(Index, Inde
   constexpr Index kMaxSlots = 8 * kTileRows;
   if (args.hidden_weight.source.size() > kMaxWeights) return false;
   const Index slots = args.layout->slots();
-  const Index share = std::min(round_up(ceil_div(slots, pool_.size()), kTileRows), kMaxSlots);
-  parallel(ceil_div(slots, share), [&](Index i) { body(i * share, (i + 1) * share); });
+  const Index per_task = std::min(round_up(ceil_div(slots, pool_.size()), kTileRows), kMaxSlots);
+  parallel(ceil_div(slots, per_task), [&](Index i) { body(i * per_task, (i + 1) * per_task); });
   return true;
 }
 
@@ -46,7 +46,7 @@ bool CpuBackend::rnn_sequence(const RnnSequence& args) {
     for (Index t = 0; t < layout.steps() && first < layout.width(t); ++t) {
       const Index count = std::min(end, layout.width(t)) - first;
       if (t > 0)
-        multiply_alone(args.recurrence(t, first, count), gates_at(args, t + 1, first, count));
+        multiply_serially(args.recurrence(t, first, count), gates_at(args, t + 1, first, count));
       kernels_.rnn_cell(args.step(t, first, count));
     }
   });
@@ -60,7 +60,7 @@ bool CpuBackend::rnn_sequence_backward(const RnnSequence& args) {
       if (count <= 0) continue;
       kernels_.rnn_cell_backward(args.step(t, first, count));
       if (t > 0)
-        multiply_alone(args.recurrence(t, first, count), gates_at(args, t - 1, first, count));
+        multiply_serially(args.recurrence(t, first, count), gates_at(args, t - 1, first, count));
     }
   });
 }

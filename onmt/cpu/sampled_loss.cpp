@@ -27,7 +27,7 @@ class ByWord {
         entries_[starts_[entry.row - first + 1]++] = {token, entry.weight};
   }
 
-  // Counting from `first`.
+  // `word` counts from `first`.
   std::span<const SparseEntry> operator[](Index word) const {
     return std::span(entries_).subspan(starts_[word], starts_[word + 1] - starts_[word]);
   }

@@ -1,5 +1,5 @@
-// The gradient of a small weight over very many tokens. There are too few outputs to share out, so
-// threads share the tokens, in a fixed number of parts that are then added in order.
+// The gradient of a small weight over very many tokens. There are too few outputs to split, so
+// threads split the tokens, into a fixed number of parts that are then added in order.
 #include <algorithm>
 
 #include "onmt/cpu/backend.h"
@@ -10,7 +10,7 @@ namespace {
 constexpr Index kTokenParts = 32;
 constexpr Index kTokensAtOnce = 64;  // Both operands then stay in the first-level cache.
 
-// The output's gradient is read where it lies: its columns are the product's rows.
+// The output's gradient is read in place: its columns are the product's rows.
 void add_use(const KernelTable& kernels, const WeightGradient::Use& use, float* panel,
              Floats weight_grad, float* bias_grad) {
   const Index width = kernels.panel_width;
@@ -28,7 +28,7 @@ void add_use(const KernelTable& kernels, const WeightGradient::Use& use, float* 
                              .k_step = grads.stride,
                              .panel = panel,
                              .depth = count,
-                             .upcoming = Upcoming::rows_after(grads).share(col / width, panels),
+                             .prefetch = PrefetchRange::rows_after(grads).part(col / width, panels),
                              .out = weight_grad.columns(col, cols),
                              .accumulate = true});
     }
@@ -50,7 +50,7 @@ bool CpuBackend::add_small_gradient(const WeightGradient& args, Index tokens) {
 
   parallel(kTokenParts, [&](Index part) {
     const Floats sums = sums_of(part);
-    std::fill_n(sums.data, sums.size() + sums.rows, 0.F);  // The bias's follow the weight's.
+    std::fill_n(sums.data, sums.size() + sums.rows, 0.F);  // The bias's sums come last.
     Index start = 0;
     for (const WeightGradient::Use& use : args.uses) {
       const Index first = std::max<Index>(tokens * part / kTokenParts - start, 0);

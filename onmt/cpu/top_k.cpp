@@ -1,4 +1,4 @@
-// Each row's best words: of logits in memory, or of a stretch at a time as the product makes them.
+// Top-k over stored logits, or fused with the output product, a chunk of logits at a time.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -8,22 +8,22 @@
 namespace onmt::cpu {
 namespace {
 
-Ranking ranking_of(const TopK& args, Index row) {
+TopKList best_of(const TopK& args, Index row) {
   return {args.log_probs.row(row), args.ids.row(row), args.ids.cols, args.banned};
 }
 
-void empty(const Ranking& ranking) {
-  std::fill_n(ranking.logits, ranking.size, -std::numeric_limits<float>::infinity());
-  std::fill_n(ranking.ids, ranking.size, kNoRow);
+void reset(const TopKList& best) {
+  std::fill_n(best.logits, best.size, -std::numeric_limits<float>::infinity());
+  std::fill_n(best.ids, best.size, kNoRow);
 }
 
-void normalize(const TopK& args, Index row, std::span<const SoftmaxPart> parts) {
-  const float largest = std::ranges::max(parts, {}, &SoftmaxPart::largest).largest;
-  float total = 0;
-  for (const SoftmaxPart& part : parts) total += part.total * std::exp(part.largest - largest);
-  const float log_total = largest + std::log(total);
-  for (Index rank = 0; rank < args.ids.cols; ++rank) args.log_probs(row, rank) -= log_total;
-  if (args.log_sum_exp) args.log_sum_exp[row] = log_total;
+void normalize(const TopK& args, Index row, std::span<const PartialSoftmax> parts) {
+  const float max = std::ranges::max(parts, {}, &PartialSoftmax::max).max;
+  float sum = 0;
+  for (const PartialSoftmax& part : parts) sum += part.sum * std::exp(part.max - max);
+  const float log_sum_exp = max + std::log(sum);
+  for (Index rank = 0; rank < args.ids.cols; ++rank) args.log_probs(row, rank) -= log_sum_exp;
+  if (args.log_sum_exp) args.log_sum_exp[row] = log_sum_exp;
 }
 
 }  // namespace
@@ -31,56 +31,56 @@ void normalize(const TopK& args, Index row, std::span<const SoftmaxPart> parts) 
 void CpuBackend::top_k(const TopK& args) {
   const Index words = args.logits.cols;
   for_rows(args.logits.rows, 2 * words, [&](Index row) {
-    thread_local std::vector<SoftmaxPart> parts;
+    thread_local std::vector<PartialSoftmax> parts;
     parts.clear();
-    const Ranking ranking = ranking_of(args, row);
-    empty(ranking);
-    for (Index first = 0; first < words; first += kLogitStretch)
+    const TopKList best = best_of(args, row);
+    reset(best);
+    for (Index first = 0; first < words; first += kLogitChunk)
       parts.push_back(kernels_.scan_logits(
-          {&args.logits(row, first), std::size_t(std::min(kLogitStretch, words - first))}, first,
-          ranking));
+          {&args.logits(row, first), std::size_t(std::min(kLogitChunk, words - first))}, first,
+          best));
     normalize(args, row, parts);
   });
 }
 
-// Each thread ranks its share of the words. The first one's ranking then takes in the others'.
+// Each thread ranks its shard of the words. The other shards' lists are then merged into the first.
 bool CpuBackend::top_k_of_product(const Gemm& product, const TopK& args) {
   constexpr Index kRowsAtOnce = 32 * kTileRows;
-  constexpr Index kStride = kLogitStretch + 16;
+  constexpr Index kStride = kLogitChunk + 16;
   const Index rows = product.a.rows, words = product.weight.width(), k = args.ids.cols;
-  const Index stretches = ceil_div(words, kLogitStretch);
-  const Index shares = std::min(pool_.size(), stretches);
+  const Index chunks = ceil_div(words, kLogitChunk);
+  const Index shards = std::min(pool_.size(), chunks);
   const Product whole = prepared(product);
 
-  std::vector<SoftmaxPart> parts(rows * stretches);
-  std::vector<float> other_logits((shares - 1) * rows * k);
+  std::vector<PartialSoftmax> parts(rows * chunks);
+  std::vector<float> other_logits((shards - 1) * rows * k);
   std::vector<std::int32_t> other_ids(other_logits.size());
-  const auto ranking = [&](Index share, Index row) {
-    const Index at = ((share - 1) * rows + row) * k;
-    return share == 0 ? ranking_of(args, row)
-                      : Ranking{&other_logits[at], &other_ids[at], k, args.banned};
+  const auto best = [&](Index shard, Index row) {
+    const Index at = ((shard - 1) * rows + row) * k;
+    return shard == 0 ? best_of(args, row)
+                      : TopKList{&other_logits[at], &other_ids[at], k, args.banned};
   };
 
-  parallel(shares, [&](Index share) {
+  parallel(shards, [&](Index shard) {
     thread_local std::vector<float> memory;
-    float* aligned = room_in(memory, kRowsAtOnce * kStride);
-    for (Index row = 0; row < rows; ++row) empty(ranking(share, row));
-    for (Index s = stretches * share / shares; s < stretches * (share + 1) / shares; ++s)
-      for (Index row = 0, first = s * kLogitStretch; row < rows; row += kRowsAtOnce) {
+    float* aligned = aligned_scratch(memory, kRowsAtOnce * kStride);
+    for (Index row = 0; row < rows; ++row) reset(best(shard, row));
+    for (Index s = chunks * shard / shards; s < chunks * (shard + 1) / shards; ++s)
+      for (Index row = 0, first = s * kLogitChunk; row < rows; row += kRowsAtOnce) {
         const Floats logits{aligned, std::min(kRowsAtOnce, rows - row),
-                            std::min(kLogitStretch, words - first), kStride};
+                            std::min(kLogitChunk, words - first), kStride};
         multiply_part(whole.rows(row, logits.rows), first, logits);
         for (Index r = 0; r < logits.rows; ++r)
-          parts[(row + r) * stretches + s] = kernels_.scan_logits(
-              {logits.row(r), std::size_t(logits.cols)}, first, ranking(share, row + r));
+          parts[(row + r) * chunks + s] = kernels_.scan_logits(
+              {logits.row(r), std::size_t(logits.cols)}, first, best(shard, row + r));
       }
   });
 
-  for_rows(rows, 16 * (shares * k + stretches), [&](Index row) {
-    for (Index share = 1; share < shares; ++share)
+  for_rows(rows, 16 * (shards * k + chunks), [&](Index row) {
+    for (Index shard = 1; shard < shards; ++shard)
       for (Index rank = 0; rank < k; ++rank)
-        ranking(0, row).offer(ranking(share, row).logits[rank], ranking(share, row).ids[rank]);
-    normalize(args, row, std::span(parts).subspan(row * stretches, stretches));
+        best(0, row).offer(best(shard, row).logits[rank], best(shard, row).ids[rank]);
+    normalize(args, row, std::span(parts).subspan(row * chunks, chunks));
   });
   return true;
 }

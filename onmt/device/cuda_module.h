@@ -1,4 +1,4 @@
-// What the programs and the CUDA module know of each other.
+// The interface between the programs and the CUDA module, which they load at run time.
 #pragma once
 
 #include <memory>
@@ -6,14 +6,13 @@
 #include <vector>
 
 #include "onmt/tensor/backend.h"
-#include "onmt/tensor/reducer.h"
 
 namespace onmt {
 
 // Devices count from 0 here. Versions are CUDA's: 13000 is 13.0.
 class CudaModule {
  public:
-  // Raise it with any change to this class, to Backend or to the kernels' arguments.
+  // Raise this with any change to this class, to Backend or to the kernels' arguments.
   static constexpr int kInterfaceVersion = 3;
 
   struct Gpu {
@@ -23,7 +22,7 @@ class CudaModule {
   };
 
   struct Inventory {
-    int driver_version = 0;  // 0: there is none.
+    int driver_version = 0;  // 0 without a driver.
     int runtime_version = 0;
     bool is_driver_too_old = false;
     std::string failure;

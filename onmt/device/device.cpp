@@ -7,7 +7,6 @@
 
 #include "onmt/base/log.h"
 #include "onmt/cpu/backend.h"
-#include "onmt/cpu/profiled_backend.h"
 #include "onmt/device/gpu.h"
 
 namespace onmt {

@@ -48,11 +48,6 @@ const CudaModule& load_module() {
   return *module;
 }
 
-const CudaModule& module() {
-  static const CudaModule& loaded = load_module();
-  return loaded;
-}
-
 std::string visibility_note() {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   return visible == nullptr ? "" : fmt::format(" CUDA_VISIBLE_DEVICES is '{}'.", visible);
@@ -92,6 +87,11 @@ void check_probe(const CudaModule::Probe& probe, const std::string& name, int ca
 
 }  // namespace
 
+const CudaModule& cuda_module() {
+  static const CudaModule& loaded = load_module();
+  return loaded;
+}
+
 std::string_view built_architectures() { return ONMT_CUDA_ARCHITECTURES; }
 
 std::string cuda_version_text(int version) {
@@ -99,7 +99,7 @@ std::string cuda_version_text(int version) {
 }
 
 CudaModule::Inventory list_gpus() {
-  CudaModule::Inventory found = module().inventory();
+  CudaModule::Inventory found = cuda_module().inventory();
   if (found.driver_version == 0) throw no_driver();
   if (found.is_driver_too_old)
     throw GpuUnavailable(
@@ -129,21 +129,14 @@ std::unique_ptr<Backend> open_gpu(Index gpuid, ExecutionMode mode, Index needed_
   const int device = int(gpuid - 1);
   const int capability = gpus[device].capability;
   const std::string name = fmt::format("GPU {}, {}", gpuid, gpus[device].name);
-  check_probe(module().probe(device), name + ",", capability, needed_bytes + kLibraryBytes);
+  check_probe(cuda_module().probe(device), name + ",", capability, needed_bytes + kLibraryBytes);
   if (mode.precision == Precision::automatic)
     mode.precision = capability >= kAmpere ? Precision::tf32 : Precision::fp32;
   if (!has_precision(gpus[device], mode.precision))
     throw GpuUnavailable(fmt::format("{}, is sm_{}, and -precision {} needs sm_80 or later.", name,
                                      capability, name_of(mode.precision)),
                          "Use -precision fp32 or fp16.", /*is_wrong_option=*/true);
-  return module().open(device, name, mode);
-}
-
-std::string new_nccl_id() { return module().new_nccl_id(); }
-
-std::unique_ptr<Reducer> join_gpus(Backend& backend, const std::string& id, Index rank,
-                                   Index size) {
-  return module().join(backend, id, int(rank), int(size));
+  return cuda_module().open(device, name, mode);
 }
 
 }  // namespace onmt

@@ -10,7 +10,7 @@
 
 namespace onmt {
 
-// what() is what was found.
+// what() describes the problem, and remedy() says what to do about it.
 class GpuUnavailable : public Error {
  public:
   GpuUnavailable(const std::string& finding, std::string remedy, bool is_wrong_option = false)
@@ -24,23 +24,21 @@ class GpuUnavailable : public Error {
   bool is_wrong_option_;
 };
 
-// "sm_80 sm_90 compute_90". Empty in a build without CUDA.
+// For example "sm_80 sm_90 compute_90". Empty in a build without CUDA.
 std::string_view built_architectures();
 
 // 13000 as "13.0".
 std::string cuda_version_text(int version);
 
-// Loads the module: lib/libonmt_cuda.so beside the program's folder, or $ONMT_CUDA_MODULE. The
-// result has at least one GPU. Both functions throw GpuUnavailable.
+// Loads lib/libonmt_cuda.so beside the program's folder, or $ONMT_CUDA_MODULE. This function,
+// list_gpus and open_gpu throw GpuUnavailable.
+const CudaModule& cuda_module();
+// The result has at least one GPU.
 CudaModule::Inventory list_gpus();
 
 bool has_precision(const CudaModule::Gpu& gpu, Precision precision);
 
 // `gpuid` counts from 1.
 std::unique_ptr<Backend> open_gpu(Index gpuid, ExecutionMode mode, Index needed_bytes);
-
-// One worker makes the id. All then join with it, each with a back end from open_gpu().
-std::string new_nccl_id();
-std::unique_ptr<Reducer> join_gpus(Backend& backend, const std::string& id, Index rank, Index size);
 
 }  // namespace onmt

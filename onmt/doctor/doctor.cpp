@@ -11,7 +11,6 @@
 #include "onmt/base/version.h"
 #include "onmt/cpu/instruction_set.h"
 #include "onmt/device/gpu.h"
-#include "onmt/doctor/examination.h"
 #include "onmt/io/output_file.h"
 
 namespace onmt {
@@ -77,18 +76,18 @@ std::string as_text(const Json& facts, const std::string& indent = "") {
   return text;
 }
 
-std::vector<Index> devices_to_examine(const DoctorOptions& options, const Json& cuda) {
+std::vector<Index> devices_to_check(const DoctorOptions& options, const Json& cuda) {
   if (!options.gpuid.empty()) return options.gpuid;
   std::vector<Index> devices = {0};
   for (const Json& gpu : cuda["gpus"]) devices.push_back(gpu["gpuid"]);
   return devices;
 }
 
-void examine(Index gpuid, bool is_thorough, FindingSink report) try {
+void check_device(Index gpuid, bool is_thorough, ResultSink report) try {
   if (gpuid == 0)
-    examine_cpu(is_thorough, report);
+    check_cpu(is_thorough, report);
   else
-    examine_gpu(gpuid, is_thorough, report);
+    check_gpu(gpuid, is_thorough, report);
 } catch (const GpuUnavailable& problem) {
   report({fmt::format("GPU {}", gpuid), "probe",
           fmt::format("{} {}", problem.what(), problem.remedy())});
@@ -118,7 +117,7 @@ void run_doctor(const DoctorOptions& options) {
 
   Json checks = Json::array();
   Index failures = 0;
-  const auto record = [&](const Finding& f) {
+  const auto record = [&](const CheckResult& f) {
     if (checks.empty() || checks.back()["device"] != f.device)
       print("\n" + log::printable(f.device) + "\n");
     print(fmt::format("  {:<22}{}\n", f.check,
@@ -127,8 +126,8 @@ void run_doctor(const DoctorOptions& options) {
     if (f.fault) checks.back()["fault"] = *f.fault;
     failures += f.fault ? 1 : 0;
   };
-  for (const Index gpuid : devices_to_examine(options, report["cuda"]))
-    examine(gpuid, !options.quick, record);
+  for (const Index gpuid : devices_to_check(options, report["cuda"]))
+    check_device(gpuid, !options.quick, record);
 
   print(fmt::format("\n{} of {} checks passed\n", std::ssize(checks) - failures, checks.size()));
   report["checks"] = checks;

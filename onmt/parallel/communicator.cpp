@@ -6,13 +6,9 @@
 
 namespace onmt {
 
-void Communicator::note_progress() {
-  if (group_ != nullptr) ++group_->progress();
-}
-
 std::vector<std::string> Communicator::gather(std::string_view own) {
   if (size() == 1) return {std::string(own)};
-  note_progress();
+  ++group_->progress();
   return group_->gather(own);
 }
 
@@ -30,7 +26,7 @@ void Communicator::sum(std::span<double> values) {
 
 void Communicator::start_sum(Floats tensor) {
   if (size() == 1 || tensor.size() == 0) return;
-  note_progress();
+  ++group_->progress();
   reducer_->start_sum(tensor);
 }
 

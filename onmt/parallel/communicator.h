@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "onmt/parallel/process_group.h"
-#include "onmt/tensor/reducer.h"
+#include "onmt/tensor/backend.h"
 
 namespace onmt {
 
-// All that training knows of other workers. Every worker must make the same calls in the same
-// order. Default-constructed, it is a worker on its own.
+// Training's collective operations over its workers. Every worker must make the same calls in the
+// same order. Default-constructed, it is a worker on its own.
 class Communicator {
  public:
   Communicator() = default;
@@ -21,14 +21,14 @@ class Communicator {
   const ProcessGroup::Place& place() const { return place_; }
   Index rank() const { return place_.rank; }
   Index size() const { return place_.size; }
-  // The one that writes files.
+  // Only the leader writes files.
   bool is_leader() const { return rank() == 0; }
-  // Of a list that is shared out.
+  // Whether an item falls to this worker, in a list that is split round-robin.
   bool owns(Index item) const { return item % size() == rank(); }
 
-  // What each worker passed, by rank.
+  // All-gather: returns what each worker passed, by rank.
   std::vector<std::string> gather(std::string_view own);
-  // Over all workers, in the order of their ranks.
+  // Sums the values over all workers, in the order of their ranks.
   void sum(std::span<double> values);
   void barrier() { gather(""); }
 
@@ -37,12 +37,10 @@ class Communicator {
   // Calls to the back end after this see the sums.
   void finish_sums();
 
-  // After a failure. Taking leave of the others could wait for them for ever.
+  // Leaks the reducer after a failure, since its destructor could wait for the others for ever.
   void abandon();
 
  private:
-  void note_progress();
-
   ProcessGroup* group_ = nullptr;
   std::unique_ptr<Reducer> reducer_;
   ProcessGroup::Place place_;

@@ -16,7 +16,7 @@
 namespace onmt {
 namespace {
 
-// The first that is set, or 0.
+// The value of the first variable that is set, or 0.
 Index from_environment(std::initializer_list<const char*> names) {
   for (const char* name : names)
     if (const char* value = std::getenv(name)) return std::atoll(value);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,7 +11,7 @@
 
 namespace onmt {
 
-// One worker's way to reach the others from the host. All must make the same calls in the same
+// One worker's host-side connection to the others. All workers must make the same calls in the same
 // order.
 class ProcessGroup {
  public:
@@ -26,25 +25,25 @@ class ProcessGroup {
   virtual ~ProcessGroup() = default;
 
   virtual Place place() const = 0;
-  // What each worker passed, by rank.
+  // All-gather: returns what each worker passed, by rank.
   virtual std::vector<std::string> gather(std::string_view own) = 0;
 
-  // The exchanges that this worker has reached. It shows who is holding up the rest.
+  // Counts the collective operations that this worker has reached, to show which rank is late.
   virtual std::atomic<Index>& progress() = 0;
-  // These two are for the watchdog's thread. The call has no entry for a worker that is silent.
-  virtual void answer_roll_calls() {}
-  virtual std::vector<std::optional<Index>> call_roll() = 0;
+  // The watchdog's thread calls these two. A worker that does not answer a poll has an empty entry.
+  virtual void answer_polls() {}
+  virtual std::vector<std::optional<Index>> poll_progress() = 0;
 };
 
-// What the MPI module provides: a team of processes, which can also sum host memory in place.
+// What the MPI module provides: a group of processes, which can also sum host memory in place.
 class LaunchedGroup : public ProcessGroup {
  public:
-  // Raise it with any change to this file.
+  // Raise this with any change to this file.
   static constexpr int kInterfaceVersion = 1;
 
   virtual void start_sum(std::span<float> values) = 0;
   virtual void finish_sums() = 0;
-  // After a run that went well. Any other exit makes the launcher end the job.
+  // Call this after a successful run. Any other exit makes the launcher end the job.
   virtual void leave() = 0;
 };
 

@@ -1,5 +1,4 @@
-#include "onmt/parallel/thread_group.h"
-
+// A ProcessGroup whose workers are threads of this process.
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
@@ -8,6 +7,7 @@
 
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
+#include "onmt/parallel/workers.h"
 
 namespace onmt {
 namespace {
@@ -15,8 +15,8 @@ namespace {
 // A worker that waits inside the GPU driver for one that has failed cannot be woken.
 constexpr std::chrono::seconds kGraceAfterFailure(10);
 
-struct Meeting {
-  explicit Meeting(Index size) : offered(size), progress(size) {}
+struct SharedState {
+  explicit SharedState(Index size) : offered(size), progress(size) {}
 
   std::mutex mutex;
   std::condition_variable changed;
@@ -24,69 +24,70 @@ struct Meeting {
   std::vector<std::string> gathered;
   Index arrived = 0;
   Index round = 0;
-  Index departed = 0;
+  Index finished = 0;
   std::exception_ptr failure;
   Index failed_rank = 0;
   std::vector<std::atomic<Index>> progress;
 };
 
-class Member final : public ProcessGroup {
+class ThreadGroup final : public ProcessGroup {
  public:
-  Member(Meeting& meeting, Index rank) : meeting_(meeting), rank_(rank) {}
+  ThreadGroup(SharedState& state, Index rank) : state_(state), rank_(rank) {}
 
   Place place() const override {
-    const Index size = std::ssize(meeting_.progress);
+    const Index size = std::ssize(state_.progress);
     return {rank_, size, rank_, size};
   }
 
   std::vector<std::string> gather(std::string_view own) override {
-    Meeting& m = meeting_;
-    std::unique_lock lock(m.mutex);
-    m.offered[rank_] = own;
-    const Index round = m.round;
-    if (++m.arrived == place().size) {
-      m.gathered = m.offered;
-      m.arrived = 0;
-      ++m.round;
-      m.changed.notify_all();
+    SharedState& state = state_;
+    std::unique_lock lock(state.mutex);
+    state.offered[rank_] = own;
+    const Index round = state.round;
+    ++state.arrived;
+    if (state.arrived == place().size) {
+      state.gathered = state.offered;
+      state.arrived = 0;
+      ++state.round;
+      state.changed.notify_all();
     }
-    m.changed.wait(lock, [&] { return m.round != round || m.failure; });
-    if (m.round == round) throw Error("Rank {} has failed.", m.failed_rank);
-    return m.gathered;
+    state.changed.wait(lock, [&] { return state.round != round || state.failure; });
+    if (state.round == round) throw Error("Rank {} has failed.", state.failed_rank);
+    return state.gathered;
   }
 
-  std::atomic<Index>& progress() override { return meeting_.progress[rank_]; }
+  std::atomic<Index>& progress() override { return state_.progress[rank_]; }
 
-  std::vector<std::optional<Index>> call_roll() override {
-    std::vector<std::optional<Index>> roll(place().size);
-    for (std::size_t rank = 0; rank < roll.size(); ++rank)
-      roll[rank] = meeting_.progress[rank].load();
-    return roll;
+  std::vector<std::optional<Index>> poll_progress() override {
+    std::vector<std::optional<Index>> progress_by_rank(place().size);
+    for (std::size_t rank = 0; rank < progress_by_rank.size(); ++rank)
+      progress_by_rank[rank] = state_.progress[rank].load();
+    return progress_by_rank;
   }
 
  private:
-  Meeting& meeting_;
+  SharedState& state_;
   Index rank_;
 };
 
-void take_part(Meeting& m, Index rank, FunctionRef<void(ProcessGroup&)> work) {
+void run_rank(SharedState& state, Index rank, FunctionRef<void(ProcessGroup&)> work) {
   std::optional<std::string> own_failure;
   try {
-    Member member(m, rank);
-    work(member);
+    ThreadGroup group(state, rank);
+    work(group);
   } catch (const std::exception& error) {
-    const std::lock_guard lock(m.mutex);
-    if (!m.failure) {
-      m.failure = std::current_exception();
-      m.failed_rank = rank;
+    const std::lock_guard lock(state.mutex);
+    if (!state.failure) {
+      state.failure = std::current_exception();
+      state.failed_rank = rank;
       own_failure = error.what();
     }
   }
-  std::unique_lock lock(m.mutex);
-  ++m.departed;
-  m.changed.notify_all();
-  const auto all_have_left = [&] { return m.departed == std::ssize(m.progress); };
-  if (own_failure && !m.changed.wait_for(lock, kGraceAfterFailure, all_have_left)) {
+  std::unique_lock lock(state.mutex);
+  ++state.finished;
+  state.changed.notify_all();
+  const auto all_have_finished = [&] { return state.finished == std::ssize(state.progress); };
+  if (own_failure && !state.changed.wait_for(lock, kGraceAfterFailure, all_have_finished)) {
     log::write(log::Level::error, *own_failure);
     std::_Exit(1);
   }
@@ -95,16 +96,16 @@ void take_part(Meeting& m, Index rank, FunctionRef<void(ProcessGroup&)> work) {
 }  // namespace
 
 void run_thread_group(Index size, FunctionRef<void(ProcessGroup&)> work) {
-  Meeting meeting(size);
+  SharedState state(size);
   {
     std::vector<std::jthread> threads;
     for (Index rank = 1; rank < size; ++rank)
-      threads.emplace_back([&, rank] { take_part(meeting, rank, work); });
-    take_part(meeting, 0, work);
+      threads.emplace_back([&, rank] { run_rank(state, rank, work); });
+    run_rank(state, 0, work);
   }
-  if (!meeting.failure) return;
-  if (size > 1) log::set_worker_logging({.rank = meeting.failed_rank});
-  std::rethrow_exception(meeting.failure);
+  if (!state.failure) return;
+  if (size > 1) log::set_worker_logging({.rank = state.failed_rank});
+  std::rethrow_exception(state.failure);
 }
 
 }  // namespace onmt

@@ -12,15 +12,15 @@
 namespace onmt {
 namespace {
 
-constexpr int kSecondsToWindUp = 15;
+constexpr int kShutdownSeconds = 15;
 
-std::string blame(const std::vector<std::optional<Index>>& roll) {
-  const auto furthest = std::ranges::max(roll);
+std::string describe_stall(const std::vector<std::optional<Index>>& progress_by_rank) {
+  const auto furthest = std::ranges::max(progress_by_rank);
   std::vector<std::string> findings;
-  for (std::size_t rank = 0; rank < roll.size(); ++rank)
-    if (roll[rank] != furthest)
-      findings.push_back(
-          fmt::format("rank {} {}", rank, roll[rank] ? "has stalled" : "does not answer"));
+  for (std::size_t rank = 0; rank < progress_by_rank.size(); ++rank)
+    if (progress_by_rank[rank] != furthest)
+      findings.push_back(fmt::format("rank {} {}", rank,
+                                     progress_by_rank[rank] ? "has stalled" : "does not answer"));
   if (findings.empty()) return "all ranks answer, so the link between them or a GPU has stalled";
   return fmt::to_string(fmt::join(findings, ", "));
 }
@@ -30,19 +30,19 @@ void watch(const std::stop_token& stop, ProcessGroup& group, double seconds) {
   Index seen = -1;
   for (Stopwatch idle; !stop.stop_requested();) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    group.answer_roll_calls();
+    group.answer_polls();
     if (const Index now = group.progress(); now != seen) {
       seen = now;
       idle = {};
     }
     if (idle.seconds() < seconds) continue;
-    give_mpirun_a_deadline(kSecondsToWindUp);
+    give_mpirun_a_deadline(kShutdownSeconds);
     log::write(
         log::Level::error,
         fmt::format(
             "Nothing has moved for {} s: {}. The saved files are whole, and -auto_resume carries "
             "on from them. If steps or saves really take so long, raise -worker_timeout.",
-            seconds, blame(group.call_roll())));
+            seconds, describe_stall(group.poll_progress())));
     std::_Exit(1);
   }
 }

@@ -7,13 +7,12 @@
 #include "onmt/base/thread_pool.h"
 #include "onmt/device/gpu.h"
 #include "onmt/parallel/launcher.h"
-#include "onmt/parallel/thread_group.h"
 #include "onmt/parallel/watchdog.h"
 
 namespace onmt {
 namespace {
 
-using Work = FunctionRef<void(Backend&, Communicator&)>;
+using WorkerBody = FunctionRef<void(Backend&, Communicator&)>;
 
 class HostReducer final : public Reducer {
  public:
@@ -32,12 +31,13 @@ bool is_gpu(const Backend& backend) { return !backend.traits().shares_host_memor
 
 std::unique_ptr<Reducer> join_nccl(ProcessGroup& group, Backend& backend) {
   const ProcessGroup::Place place = group.place();
-  const std::string id = group.gather(place.rank == 0 ? new_nccl_id() : "")[0];
+  const std::string id = group.gather(place.rank == 0 ? cuda_module().new_nccl_id() : "")[0];
   ++group.progress();
-  return join_gpus(backend, id, place.rank, place.size);
+  return cuda_module().join(backend, id, int(place.rank), int(place.size));
 }
 
-void work_in(ProcessGroup& group, Backend& backend, std::unique_ptr<Reducer> reducer, Work work) {
+void run_worker(ProcessGroup& group, Backend& backend, std::unique_ptr<Reducer> reducer,
+                WorkerBody work) {
   const ProcessGroup::Place place = group.place();
   if (place.size > 1)
     log::set_worker_logging(
@@ -52,7 +52,7 @@ void work_in(ProcessGroup& group, Backend& backend, std::unique_ptr<Reducer> red
   }
 }
 
-// One GPU for each process of a host, or a share of its cores.
+// Gives each process of a host one GPU, or an equal part of the host's cores.
 DeviceOptions own_device(DeviceOptions device, const ProcessGroup::Place& place) {
   const Index listed = std::ssize(device.gpuid);
   if (listed > 1 && listed != place.local_size)
@@ -68,7 +68,7 @@ DeviceOptions own_device(DeviceOptions device, const ProcessGroup::Place& place)
 }
 
 void run_process(LaunchedGroup& group, const WorkerSetup& setup,
-                 FunctionRef<void(Backend&)> prepare, Work work) {
+                 FunctionRef<void(Backend&)> prepare, WorkerBody work) {
   log::set_worker_logging({.rank = group.place().rank});
   const Watchdog watchdog(group, setup.timeout_seconds);
   const std::unique_ptr<Backend> backend =
@@ -82,14 +82,14 @@ void run_process(LaunchedGroup& group, const WorkerSetup& setup,
   if (other != kinds.end())
     throw InputError("Rank 0 runs on {} and rank {} on {}. All ranks need one kind of device.",
                      kinds[0], other - kinds.begin(), *other);
-  work_in(group, *backend,
-          is_gpu(*backend) ? join_nccl(group, *backend) : std::make_unique<HostReducer>(group),
-          work);
+  run_worker(group, *backend,
+             is_gpu(*backend) ? join_nccl(group, *backend) : std::make_unique<HostReducer>(group),
+             work);
 }
 
 }  // namespace
 
-void run_workers(const WorkerSetup& setup, FunctionRef<void(Backend&)> prepare, Work work) {
+void run_workers(const WorkerSetup& setup, FunctionRef<void(Backend&)> prepare, WorkerBody work) {
   if (LaunchedGroup* group = join_launched_group()) {
     run_process(*group, setup, prepare, work);
     return group->leave();
@@ -100,7 +100,7 @@ void run_workers(const WorkerSetup& setup, FunctionRef<void(Backend&)> prepare, 
   run_thread_group(std::ssize(backends), [&](ProcessGroup& group) {
     Backend& backend = *backends[group.place().rank];
     const Watchdog watchdog(group, setup.timeout_seconds);
-    work_in(group, backend, backends.size() > 1 ? join_nccl(group, backend) : nullptr, work);
+    run_worker(group, backend, backends.size() > 1 ? join_nccl(group, backend) : nullptr, work);
   });
 }
 

@@ -10,12 +10,16 @@ namespace onmt {
 
 struct WorkerSetup {
   DeviceOptions device;
-  Index needed_bytes;  // Of a GPU.
+  Index needed_bytes;  // The free memory that a GPU must have.
   double timeout_seconds;
 };
 
 // Only rank 0 logs below errors while `work` runs.
 void run_workers(const WorkerSetup& setup, FunctionRef<void(Backend&)> prepare,
                  FunctionRef<void(Backend&, Communicator&)> work);
+
+// Runs `work` on `size` threads, rank 0 on this one, and rethrows the first failure. Workers that
+// are waiting for a failed worker are released.
+void run_thread_group(Index size, FunctionRef<void(ProcessGroup&)> work);
 
 }  // namespace onmt

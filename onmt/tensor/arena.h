@@ -7,7 +7,7 @@
 namespace onmt {
 
 // Memory for one step at a time. reset() keeps the blocks, so steps stop allocating once the
-// largest has been seen. Blocks never move, which lets a recorded step be replayed.
+// largest step has run. Blocks never move, which lets a recorded step be replayed.
 class Arena {
  public:
   explicit Arena(Backend& backend) : backend_(backend) {}
@@ -19,7 +19,7 @@ class Arena {
 
   // Starts over with one block of this size, so that nothing is lost between blocks.
   void reserve(Index bytes);
-  // What has been made since reset().
+  // The bytes handed out since reset().
   Index used() const;
 
   // Zeroes everything made since reset().

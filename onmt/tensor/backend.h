@@ -10,8 +10,8 @@
 
 namespace onmt {
 
-// Of the operands of matrix products. Everything else is fp32. int16 is the CPU's, and the other
-// short ones are a GPU's. `automatic` is only a wish: a back end runs in one of the others.
+// The number type of the operands of matrix products; everything else is fp32. int16 is for the
+// CPU, and tf32, bf16 and fp16 are for GPUs. A back end resolves `automatic` to one of the others.
 enum class Precision { fp32, tf32, bf16, fp16, int16, automatic };
 
 inline const char* name_of(Precision precision) {
@@ -36,7 +36,7 @@ struct ExecutionMode {
   bool wants_padding() const { return uses_graphs || uses_persistent_kernels; }
 };
 
-// Calls to a back end, with their arguments, to be made again.
+// Recorded calls to a back end, with their arguments: a CUDA graph.
 class Recording {
  public:
   virtual ~Recording() = default;
@@ -63,22 +63,22 @@ class Backend {
     mode_.uses_persistent_kernels = uses_persistent_kernels;
   }
 
-  // Only if the mode uses graphs. The calls of `work` are noted, not run. It may not allocate,
-  // upload or download.
+  // Records the calls of `work` without running them, if the mode uses graphs. `work` may not
+  // allocate, upload or download.
   virtual std::unique_ptr<Recording> record(FunctionRef<void()> /*work*/) { return nullptr; }
 
   virtual Index free_bytes() const = 0;
-  // The contents are unspecified.
+  // The new memory is uninitialised.
   virtual void* allocate(Index bytes) = 0;
   virtual void release(void* memory, Index bytes) noexcept = 0;
   virtual void clear(void* memory, Index bytes) = 0;
-  // `host` may be reused as soon as these return.
+  // `host` may be reused as soon as the call returns.
   virtual void upload(void* memory, const void* host, Index bytes) = 0;
   virtual void download(void* host, const void* memory, Index bytes) = 0;
 
   // The size of a weight's packed form, or 0 if the weight is used as it is.
   virtual Index packed_bytes(const PackedWeight& weight) const = 0;
-  // The memory that these calls allocate for themselves. No other kernel takes more.
+  // The scratch memory that these two kernels allocate. No other kernel takes more.
   virtual Index scratch_bytes(const WeightGradient& /*args*/) const { return 0; }
   virtual Index sampling_scratch_bytes(const SampledLoss& /*args*/) const { return 0; }
 
@@ -96,6 +96,17 @@ class Backend {
  private:
   ExecutionMode mode_;
   DeviceTraits traits_;
+};
+
+// An in-place all-reduce: sums tensors in a back end's memory over all workers.
+class Reducer {
+ public:
+  virtual ~Reducer() = default;
+
+  // The sum starts after all earlier calls to the back end. The tensor must be contiguous.
+  virtual void start_sum(Floats tensor) = 0;
+  // Later calls to the back end see the sums.
+  virtual void finish_sums() = 0;
 };
 
 }  // namespace onmt

@@ -68,7 +68,7 @@ inline std::vector<float> download(Backend& backend, Tensor from) {
   return download(backend, from.floats());
 }
 
-// A matrix that the host can read. The copy of an absent matrix is absent.
+// A matrix downloaded to host memory. The copy of an absent matrix is absent.
 template <class T>
 class HostCopy : public Matrix<T> {
  public:

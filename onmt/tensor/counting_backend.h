@@ -7,20 +7,20 @@
 namespace onmt {
 
 // Computes nothing and holds no memory, but counts what a real back end would be asked for. A dry
-// run on it finds a step's peak.
+// run on it finds a step's peak memory.
 class CountingBackend final : public Backend {
  public:
   explicit CountingBackend(const Backend& real)
       : Backend(real.mode(), real.traits()), real_(real) {}
 
   Index held_bytes() const { return held_; }
-  // The most that one call would need for itself.
+  // The largest scratch memory that any one kernel call would allocate.
   Index peak_scratch_bytes() const { return scratch_; }
 
   std::string description() const override { return "a dry run"; }
   Index free_bytes() const override { return real_.free_bytes(); }
 
-  // The address is never read. It only has to be one.
+  // The address is never dereferenced, but must not be null.
   void* allocate(Index bytes) override {
     held_ += bytes;
     return reinterpret_cast<void*>(kAlignment);  // NOLINT(performance-no-int-to-ptr)

@@ -11,13 +11,13 @@
 
 namespace onmt {
 
-// A path scores its tags' scores and the transitions between them.
+// A path's score is the sum of its tags' scores and of the transitions between them.
 struct CrfLoss {
   Floats scores;       // [rows, tags]
   Floats transitions;  // [tags + 2, tags]: from each tag; from the start; and to the end.
-  Ids sentences;       // A table of rows.
+  Ids sentences;       // A row table (see tensor.h).
   Ids targets;
-  Floats results;  // As SoftmaxLoss's, but none is marked correct. Rows in no sentence stay.
+  Floats results;  // As in SoftmaxLoss, with kIsCorrect 0. Rows in no sentence are untouched.
 
   Floats scores_grad;  // Optional; both are accumulated.
   Floats transitions_grad;
@@ -25,14 +25,15 @@ struct CrfLoss {
 
   // Scratch memory.
   Floats factors;   // [2 * tags + 2, tags]: exp(transitions), then the tags' rows transposed.
-  Floats forward;   // Like the scores: each tag's chance, given the tokens so far.
-  Floats backward;  // Like the scores: the weight of the tokens from here on, given the tag.
+  Floats forward;   // Alpha, [rows, tags]: each tag's probability, given the tokens so far.
+  Floats backward;  // Beta, [rows, tags]: the weight of the remaining tokens, given the tag.
 
   ONMT_SHARED Index tags() const { return scores.cols; }
   ONMT_SHARED Index start() const { return tags(); }
   ONMT_SHARED Index end() const { return tags() + 1; }
 
-  // The three phases, each for every row of the factors, sentence, and row of the transitions.
+  // A back end runs three phases: exponentiate for each element of `factors`, run_sentence for each
+  // sentence, and add_transitions_grad for each row of `transitions`.
   ONMT_IN_KERNELS void exponentiate(Index row, Index col) const {
     factors(row, col) =
         expf(row <= end() ? transitions(row, col) : transitions(col, row - end() - 1));
@@ -40,7 +41,7 @@ struct CrfLoss {
 
   template <class Threads>
   ONMT_IN_KERNELS void run_sentence(const Threads& threads, Index sentence) const {
-    const Index length = listed_in(sentences, sentence);
+    const Index length = sequence_length(sentences, sentence);
     for (Index t = 0; t < length; ++t)
       step_forward(threads, sentences(sentence, t), t > 0 ? sentences(sentence, t - 1) : kNoRow,
                    t + 1 == length);
@@ -65,7 +66,7 @@ struct CrfLoss {
     };
     for (Index sentence = 0; sentence < sentences.rows; ++sentence) {
       const std::int32_t* rows = sentences.row(sentence);
-      const Index length = listed_in(sentences, sentence);
+      const Index length = sequence_length(sentences, sentence);
       if (from >= start() && length > 0) add(rows[from == end() ? length - 1 : 0], 1, true);
       for (Index t = 1; t < length && from < start(); ++t)
         add(rows[t], forward(rows[t - 1], from), targets[rows[t - 1]] == from);
@@ -73,41 +74,42 @@ struct CrfLoss {
   }
 
   template <class Threads>
-  ONMT_IN_KERNELS void step_forward(const Threads& threads, Index row, Index before,
+  ONMT_IN_KERNELS void step_forward(const Threads& threads, Index row, Index previous,
                                     bool is_last) const {
     const auto score = [&](Index tag) {
       return scores(row, tag) + (is_last ? transitions(end(), tag) : 0.F);
     };
-    const float largest = threads.max(tags(), score);
-    const float total = threads.sum(tags(), [&](Index tag) {
-      backward(row, tag) = expf(score(tag) - largest);
-      const float arriving =
-          before == kNoRow ? factors(start(), tag)
-                           : threads.dot(forward.row(before), factors.row(end() + 1 + tag), tags());
-      return forward(row, tag) = arriving * backward(row, tag);
+    const float max_score = threads.max(tags(), score);
+    const float normalizer = threads.sum(tags(), [&](Index tag) {
+      backward(row, tag) = expf(score(tag) - max_score);
+      const float incoming = previous == kNoRow ? factors(start(), tag)
+                                                : threads.dot(forward.row(previous),
+                                                              factors.row(end() + 1 + tag), tags());
+      const float alpha = incoming * backward(row, tag);
+      forward(row, tag) = alpha;
+      return alpha;
     });
     threads.each(tags(), [&](int tag) {
-      forward(row, tag) /= total;
-      backward(row, tag) /= total;
+      forward(row, tag) /= normalizer;
+      backward(row, tag) /= normalizer;
     });
     const Index gold = targets[row];
-    const float surprise = logf(total) + largest - score(gold) -
-                           transitions(before == kNoRow ? start() : targets[before], gold);
-    threads.each(SoftmaxLoss::kColumns, [&](int col) {
-      results(row, col) = col == SoftmaxLoss::kIsCorrect ? 0.F : surprise;
-    });
+    const float nll = logf(normalizer) + max_score - score(gold) -
+                      transitions(previous == kNoRow ? start() : targets[previous], gold);
+    threads.each(SoftmaxLoss::kColumns,
+                 [&](int col) { results(row, col) = col == SoftmaxLoss::kIsCorrect ? 0.F : nll; });
     threads.wait();
   }
 
   template <class Threads>
-  ONMT_IN_KERNELS void step_backward(const Threads& threads, Index row, Index after) const {
+  ONMT_IN_KERNELS void step_backward(const Threads& threads, Index row, Index next) const {
     const float scale = loss_scale ? loss_scale[0] : 1.F;
     threads.each(tags(), [&](int tag) {
-      const float leaving =
-          after == kNoRow ? 1.F : threads.dot(factors.row(tag), backward.row(after), tags());
-      backward(row, tag) *= leaving;
+      const float outgoing =
+          next == kNoRow ? 1.F : threads.dot(factors.row(tag), backward.row(next), tags());
+      backward(row, tag) *= outgoing;
       scores_grad(row, tag) +=
-          scale * (forward(row, tag) * leaving - (tag == targets[row] ? 1.F : 0.F));
+          scale * (forward(row, tag) * outgoing - (tag == targets[row] ? 1.F : 0.F));
     });
     threads.wait();
   }

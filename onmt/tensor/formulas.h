@@ -9,7 +9,7 @@
 
 namespace onmt::formulas {
 
-// A 32-bit mixer with the constants of Wellons's "lowbias32".
+// A 32-bit hash with the constants of Wellons's "lowbias32".
 inline constexpr std::uint32_t kMix1 = 0x7FEB352D;
 inline constexpr std::uint32_t kMix2 = 0x846CA68B;
 inline constexpr std::uint32_t kColumnStep = 0x9E3779B9;
@@ -20,13 +20,13 @@ ONMT_SHARED inline std::uint32_t mix(std::uint32_t x) {
   return x ^ (x >> 16);
 }
 
-// Dropout is counter-based: an element's fate follows from its token, its site and its column, not
-// from the device, the batch's layout or what was drawn before.
+// Dropout is counter-based: an element's mask depends on its token, its dropout site and its
+// column, and not on the device, the batch's layout or earlier draws.
 ONMT_SHARED inline std::uint32_t dropout_seed(const Dropout& d, Index row) {
   return mix(std::uint32_t(d.keys[row]) ^ d.site);
 }
 
-// Compared with 24 random bits.
+// An element is dropped if its 24 random bits are below this threshold.
 ONMT_SHARED inline std::int32_t dropout_threshold(float rate) {
   return std::int32_t(rate * 0x1p24F);
 }
@@ -47,8 +47,9 @@ ONMT_SHARED inline float sampling_threshold(const SampledLoss& s) {
   return s.threshold * s.loss.gradient_scale();
 }
 
-// A gradient at or above the threshold stays. A smaller one is raised to it with the chance that
-// keeps its mean, and is otherwise dropped. A row sums to at most 2 in size, so few remain.
+// A gradient at or above the threshold stays. A smaller one is raised to the threshold with the
+// probability that keeps its mean, and is otherwise dropped. A row's magnitudes sum to at most 2,
+// so few remain.
 ONMT_SHARED inline float sampled(float gradient, float threshold, std::int32_t random_bits) {
   const bool stays = fabsf(gradient) > float(random_bits) * (threshold * 0x1p-24F);
   return stays ? copysignf(fmaxf(fabsf(gradient), threshold), gradient) : 0.F;
@@ -61,7 +62,7 @@ inline constexpr float kGeluCubic = 0.044715F * kGeluLinear;
 // NaN fails every comparison.
 ONMT_SHARED inline bool is_finite(float x) { return fabsf(x) <= FLT_MAX; }
 
-// What the stored gradient is multiplied by: its scale, less whatever clipping takes.
+// The factor that unscales the stored gradient and clips its norm.
 ONMT_SHARED inline float gradient_factor(const Update& u) {
   const UpdateSettings& s = u.settings;
   const float scale = u.loss_scale ? s.gradient_scale / u.loss_scale[0] : s.gradient_scale;
@@ -74,16 +75,17 @@ ONMT_SHARED inline void adapt_loss_scale(const AdaptLossScale& a) {
   constexpr float kMax = 32768;  // A logit's gradient reaches 1, and fp16 ends at 65504.
   constexpr float kPatience = 1000;
   float& scale = a.state(0, 0);
-  float& calm_updates = a.state(0, 1);
+  float& stable_updates = a.state(0, 1);
   const bool has_overflowed = !is_finite(a.squared_norm[0]);
-  if (!has_overflowed && ++calm_updates < kPatience) return;
+  ++stable_updates;
+  if (!has_overflowed && stable_updates < kPatience) return;
   scale = has_overflowed ? fmaxf(scale / 2, kMin) : fminf(scale * 2, kMax);
-  calm_updates = 0;
+  stable_updates = 0;
 }
 
 struct UpdatedRow {
   Index values;
-  Index gradient;  // kNoRow: it is zero.
+  Index gradient;  // kNoRow if the row's gradient is zero.
 };
 
 // The i-th of the u.count() rows that an update visits.

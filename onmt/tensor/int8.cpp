@@ -17,7 +17,7 @@ float largest_pair(std::span<const float> row) {
   return largest;
 }
 
-// To the nearest, without a call into the maths library.
+// Clamps to int8 and rounds to the nearest integer, without a call into the maths library.
 float rounded(float x) {
   constexpr float kRounder = 0x1.8p23F;
   return (std::min(127.F, std::max(-127.F, x)) + kRounder) - kRounder;
@@ -34,8 +34,11 @@ void quantize(Floats from, Int8Weight to) {
     const float factor = 1 / scale;
     std::int8_t* values = to.at(r, 0);
     std::int32_t sum = 0;
-    for (std::size_t c = 0; c < row.size(); ++c)
-      sum += values[c / kQuad * kLine + c % kQuad] = std::int8_t(rounded(row[c] * factor));
+    for (std::size_t c = 0; c < row.size(); ++c) {
+      const auto value = std::int8_t(rounded(row[c] * factor));
+      values[c / kQuad * kLine + c % kQuad] = value;
+      sum += value;
+    }
     *to.scale(r) = scale;
     *to.sum(r) = float(sum);
   }

@@ -1,8 +1,8 @@
 // Weights as 8-bit integers, in host memory. The layout is the same for every instruction set, so
-// the CPU multiplies by a model file where it lies.
+// the CPU multiplies by a mapped model file without a copy.
 //
-// 16 rows make a block, which is lines of 64 bytes: one for each four columns, as [16 rows, 4],
-// then each row's scale, then each row's sum. Those two are floats. Padding is zeros.
+// 16 rows make a block of 64-byte lines. Each quad (four columns) has a line, as [16 rows, 4]. Then
+// come a line of the rows' scales and a line of their sums, both floats. Padding is zeros.
 #pragma once
 
 #include <cstddef>
@@ -35,12 +35,12 @@ struct Int8Weight {
   float* scale(Index row) const { return reinterpret_cast<float*>(at(row, quads())); }
   float* sum(Index row) const { return reinterpret_cast<float*>(at(row, quads() + 1)); }
 
-  // `first` starts a block.
+  // `first` must be the first row of a block.
   Int8Weight slice(Index first, Index count) const { return {at(first, 0), count, cols}; }
 };
 
-// Each row gets its own scale, at which no two neighbours add up to more than 128 in size. AVX2
-// sums their products with unsigned bytes in 16 bits, and so can never saturate.
+// Each row gets its own scale, at which no two neighbours have magnitudes that add up to over 128.
+// AVX2 sums their products with unsigned bytes in 16 bits, and so can never saturate.
 void quantize(Floats from, Int8Weight to);
 
 // to[r] = from[rows[r]], or zeros for kNoRow.

@@ -1,5 +1,5 @@
-// The arguments of the kernels, and what each computes. Any of them may have no rows. Those of one
-// kind of model are in recurrent.h, transformer.h and crf.h.
+// The arguments of the kernels, and what each computes. Any matrix may have no rows. The kernels of
+// one kind of model are in recurrent.h, transformer.h and crf.h.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace onmt {
 
-// The least that a kernel must do: the arithmetic of its products, and each operand's bytes once.
+// A kernel's minimum cost: the arithmetic of its products, and each operand's bytes once.
 // Each struct of arguments has work(), and backward_work() too if its backward kernel does more.
 struct Work {
   double operations = 0;
@@ -130,12 +130,12 @@ struct Multiply {
   Work work() const { return {0, bytes_of(a, b, to)}; }
 };
 
-// to (+)= from / (1 - rate), where formulas.h keeps the element. It is its own backward.
+// to (+)= from / (1 - rate), or 0 where formulas::dropout_keeps is false. Backward is the same.
 struct Dropout {
   Floats from;
   Floats to;
-  Ids keys;                // [rows]: names each token in this update.
-  std::uint32_t site = 0;  // Names the place in the model.
+  Ids keys;                // [rows]: a random seed for each token in this update.
+  std::uint32_t site = 0;  // Identifies this dropout among those of the model.
   float rate = 0;
   bool accumulate = false;
 
@@ -143,7 +143,7 @@ struct Dropout {
   Work work() const { return {0, bytes_of(from, to)}; }
 };
 
-// Forward: output = function(input). Backward, in place: grads *= the function's slope.
+// Forward: output = function(input). Backward, in place: grads *= the function's derivative.
 struct Activation {
   enum class Function { tanh, relu, gelu, silu, gelu_tanh };
 
@@ -152,7 +152,8 @@ struct Activation {
   Floats output;
   Floats grads;
 
-  // Their slopes follow from the output, which may therefore be the input itself.
+  // The derivatives of tanh and ReLU follow from the output, which may therefore be the input
+  // itself.
   ONMT_SHARED bool works_in_place() const { return function <= Function::relu; }
   Index count() const { return input.rows; }
   Work work() const { return {0, bytes_of(input) * (input.data == output.data ? 1 : 2)}; }
@@ -168,7 +169,7 @@ struct Attention {
   Ids sentences;        // [rows]
   Ids spans;            // [sentences, 2]: the first row, and the length, which may be 0.
   Floats weights;       // [rows, longest source]; zero past a sentence's end.
-  Floats summary;       // [rows, size]
+  Floats summary;       // [rows, size]: the context vector.
 
   Index count() const { return query.rows; }
   Work work() const {
@@ -183,7 +184,7 @@ struct AttentionBackward {
   Floats query_grad;  // Accumulated, as are the next two.
   Floats keys_grad;   // May be values_grad itself.
   Floats values_grad;
-  Floats score_vector_grads;  // Optional: [rows, size], each row's share; overwritten.
+  Floats score_vector_grads;  // Optional: [rows, size], one term per row; overwritten.
 
   Index count() const { return forward.count(); }
   Work work() const { return {2 * forward.work().operations, 2 * forward.work().bytes}; }
@@ -199,7 +200,7 @@ struct SoftmaxLoss {
   float smoothing = 0;
   bool wants_gradient = false;
   Floats loss_scale;  // Optional: [1, 1], multiplies the gradient.
-  Floats shares;      // [1, vocabulary], summing to 1. Optional: all are equal.
+  Floats shares;      // The smoothing distribution, [1, vocabulary]. Optional: uniform.
   float weight = 1;   // Multiplies the column kLoss and the gradient.
 
   ONMT_SHARED float gradient_scale() const { return loss_scale ? weight * loss_scale[0] : weight; }
@@ -211,7 +212,7 @@ struct SoftmaxLoss {
 // sample of their gradient (formulas::sampled). The logits are destroyed; the gradients accumulate.
 struct SampledLoss {
   SoftmaxLoss loss;
-  Ids keys;  // [rows]: names each token in this update.
+  Ids keys;  // [rows]: a random seed for each token in this update.
   float threshold = 0;
   Floats input;   // [rows, size]
   Floats weight;  // [vocabulary, size]
@@ -229,7 +230,7 @@ struct TopK {
   Ids banned;
   Floats log_probs;    // [rows, k]
   Ids ids;             // [rows, k]
-  Floats log_sum_exp;  // Optional: [rows, 1], what the softmax takes off each logit.
+  Floats log_sum_exp;  // Optional: [rows, 1], the softmax's log-normaliser.
 
   Work work() const { return {0, bytes_of(logits)}; }
 };
@@ -248,7 +249,7 @@ struct UpdateSettings {
   float correction1 = 1;  // 1 / (1 - beta1^updates)
   float correction2 = 1;
   float weight_decay = 0;
-  bool is_lazy = false;  // A row without a gradient is left alone, moments and all.
+  bool is_lazy = false;  // A row without a gradient keeps its values and its moments.
 };
 
 // Clips, steps, and clears the gradient. If squared_norm is not finite, it only clears.
@@ -270,7 +271,7 @@ struct Update {
   }
 };
 
-// Lowers the scale after an overflow, and raises it after a long time without one.
+// Dynamic loss scaling: halves the scale after an overflow, and doubles it after a long stable run.
 struct AdaptLossScale {
   Floats squared_norm;  // [1, 1]
   Floats state;         // [1, 2]: the scale, and the updates since it changed.

@@ -17,7 +17,7 @@ class Layout {
   // Every step has all slots, for devices that want few distinct shapes.
   static Layout rectangular(Index slots, Index steps);
 
-  // Those steps, as a layout of their own.
+  // The layout of `count` steps from `first_step` on.
   Layout piece(Index first_step, Index count) const;
 
   Index steps() const { return std::ssize(offsets_) - 1; }

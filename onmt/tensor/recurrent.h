@@ -29,9 +29,9 @@ struct RnnCell {
   Floats hidden;
 
   Floats previous_grad;  // Optional; accumulated.
-  Floats cell_grad;      // Left zero before that, so the two may be one.
+  Floats cell_grad;      // Zeroed before previous_grad is added to, so the two may alias.
   Floats hidden_grad;
-  float clip = 0;     // Above 0, the most that an element of the state's gradient may be in size.
+  float clip = 0;     // If above 0, clips each element of the state's gradient to this magnitude.
   Floats loss_scale;  // Optional: [1, 1], multiplies the clip.
 
   ONMT_SHARED float clip_limit() const { return loss_scale ? clip * loss_scale[0] : clip; }
@@ -68,18 +68,18 @@ struct RnnCell {
   Work work() const { return {0, bytes_of(gates, cell, hidden)}; }
 };
 
-// A whole layer. The gates come with the input's share, and the first step's are complete. Backward
-// adds the recurrence's share to the states' gradients.
+// A whole recurrent layer. On entry the gates hold the input projection, and the first step's gates
+// also hold the recurrent one. Backward adds the recurrent term to the states' gradients.
 struct RnnSequence {
   RnnCell cells;
-  PackedWeight hidden_weight;      // In the form for that direction.
+  PackedWeight hidden_weight;      // Packed for the forward or the backward pass.
   const Layout* layout = nullptr;  // In host memory.
 
   RnnCell step(Index t, Index slot, Index count) const {
     return cells.at_step(layout->offset(t), t > 0 ? layout->offset(t - 1) : kNoRow, slot, count);
   }
 
-  // What goes before step t's cells, or in backward after them.
+  // The recurrent product of step t. It runs before the step's cells, or in backward after them.
   Gemm recurrence(Index t, Index slot, Index count) const {
     const Floats gates = cells.recurrent_gates().slice(layout->row(slot, t), count);
     const Index before = layout->row(slot, t - 1);

@@ -10,7 +10,8 @@
 
 #include "onmt/base/index.h"
 
-// Mark what CUDA kernels may call: as well as the host, or in place of the CPU's kernels.
+// ONMT_SHARED marks a function for both host and device code. ONMT_IN_KERNELS marks one that only
+// kernels call: device code under nvcc, and otherwise the CPU's kernels.
 #ifdef __CUDACC__
 #define ONMT_SHARED __host__ __device__
 #define ONMT_IN_KERNELS __device__
@@ -40,7 +41,7 @@ struct Matrix {
   ONMT_SHARED Matrix slice(Index first, Index count) const {
     return data ? Matrix{row(first), count, cols, stride} : Matrix{};
   }
-  // Of a matrix without gaps.
+  // The matrix must be contiguous.
   ONMT_SHARED Matrix as_column() const { return {data, size(), 1}; }
   ONMT_SHARED Matrix columns(Index first, Index count) const {
     return data ? Matrix{data + first, rows, count, stride} : Matrix{};
@@ -93,13 +94,13 @@ struct Tensor {
 // Stands for padding wherever a row number or a token id is expected.
 inline constexpr std::int32_t kNoRow = -1;
 
-// In a table, each row lists one sequence's rows of a batch, and then kNoRow.
-ONMT_SHARED inline Index listed_in(Ids table, Index sequence) {
+// A row table has a line for each sequence: the batch rows of its tokens, padded with kNoRow.
+ONMT_SHARED inline Index sequence_length(Ids table, Index sequence) {
   Index count = 0;
-  for (Index most = table.cols; count < most;) {
-    const Index middle = (count + most) / 2;
+  for (Index end = table.cols; count < end;) {
+    const Index middle = (count + end) / 2;
     if (table(sequence, middle) == kNoRow)
-      most = middle;
+      end = middle;
     else
       count = middle + 1;
   }

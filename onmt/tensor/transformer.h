@@ -28,7 +28,8 @@ struct LayerNorm {
   Work backward_work() const { return {0, 3 * bytes_of(input)}; }
 };
 
-// Rotary positions (Su et al., 2021), in place. Each head's pairs of columns turn by their angles.
+// Rotary positions (Su et al., 2021), in place. Each head's pairs of columns rotate by their
+// angles.
 struct Rotation {
   Floats values;
   Floats sin_cos;  // [steps, head size]: each angle's sine and cosine.
@@ -45,20 +46,21 @@ struct Rotation {
   Work work() const { return {0, bytes_of(values)}; }
 };
 
-// Scaled dot-product attention, each head on its own columns. Within a group, the queries that one
-// table lists attend to the keys that the other does. The weights are never held: backward computes
-// them again, and there no key may be in two groups. Rows that are in none are left alone.
+// Scaled dot-product attention, each head on its own columns. A group, usually a sentence, is a
+// line of two row tables (see tensor.h): its query_rows attend to its key_rows. The weights are
+// never stored, so backward recomputes them; there no key may be in two groups. Rows in no group
+// are untouched.
 struct MultiHeadAttention {
   Floats queries;
   Floats keys;
   Floats values;
-  Ids query_rows;  // [groups, most queries]
-  Ids key_rows;  // [at least as many groups, most keys]; never fewer than a causal group's queries.
+  Ids query_rows;  // [groups, max queries]
+  Ids key_rows;    // [>= groups, max keys]. A causal group has no fewer keys than queries.
   Index heads = 1;
   bool is_causal = false;  // The last query sees all keys, and each earlier one a key fewer.
   Floats output;           // Shaped like the queries.
   Floats log_sum_exp;      // [query rows, heads]: of each softmax. In inference, only scratch.
-  Floats mean_weights;     // Optional, in inference: [query rows, most keys]; then zeros.
+  Floats mean_weights;     // Optional, in inference: [query rows, max keys], over heads.
 
   Ids noise_keys;  // These three are for dropping weights, as in Dropout.
   std::uint32_t site = 0;
@@ -73,7 +75,7 @@ struct MultiHeadAttention {
   // Optional, in self-attention: [2 * reach + 1, heads]. Row reach + d is added to the score of a
   // key that stands d positions after its query. Farther keys take the first or the last row.
   Floats score_bias;
-  Floats score_bias_grads;  // [groups, score_bias.size()]: each group's share.
+  Floats score_bias_grads;  // [groups, score_bias.size()]: one term per group.
 
   ONMT_SHARED Index head_size() const { return queries.cols / heads; }
   ONMT_SHARED float scale() const {
@@ -82,7 +84,7 @@ struct MultiHeadAttention {
   ONMT_SHARED Floats part(Floats all, Index head) const {
     return all.columns(head * head_size(), head_size());
   }
-  // The queries are the last of their sequence, and the keys are all of it.
+  // A query's position in its sequence. The keys are the whole sequence, and the queries its end.
   ONMT_SHARED static Index position(Index query, Index query_count, Index key_count) {
     return key_count - query_count + query;
   }
@@ -99,8 +101,7 @@ struct MultiHeadAttention {
     return formulas::mix(std::uint32_t(noise_keys[row]) ^
                          formulas::mix(site + std::uint32_t(head)));
   }
-  // What dropout multiplies a weight by.
-  ONMT_SHARED float kept(Index row, Index head, Index key) const {
+  ONMT_SHARED float dropout_factor(Index row, Index head, Index key) const {
     if (rate == 0) return 1;
     const std::int32_t bits = formulas::random_24_bits(dropout_seed(row, head), key);
     return bits >= formulas::dropout_threshold(rate) ? 1 / (1 - rate) : 0.F;

@@ -15,14 +15,14 @@
 namespace onmt::optimizers {
 
 template <int kNumber>
-concept IsTaken = requires { Rule<UpdateRule(kNumber)>::kTraits; };
+concept IsDefined = requires { Rule<UpdateRule(kNumber)>::kTraits; };
 
 template <int kNumber = 0>
 constexpr int count_rules() {
-  if constexpr (IsTaken<kNumber>) {
+  if constexpr (IsDefined<kNumber>) {
     return count_rules<kNumber + 1>();
   } else {
-    static_assert(!IsTaken<kNumber + 1>, "Optimisers are numbered from 0, without a gap.");
+    static_assert(!IsDefined<kNumber + 1>, "Optimisers are numbered from 0, without a gap.");
     return kNumber;
   }
 }

@@ -62,8 +62,8 @@ TEST_F(Int16, GivesTheSameBitsWithAndWithoutVnni) {
                       .panel = pairs.data(),
                       .depth = kDepth,
                       .out = {out.data(), kRows, kWidth},
-                      .row_units = units.data(),
-                      .column_units = units.data()});
+                      .row_scales = units.data(),
+                      .column_scales = units.data()});
     return out;
   };
   const cpu::KernelTable& table = cpu::kernel_tables().front();

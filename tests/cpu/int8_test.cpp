@@ -88,7 +88,7 @@ TEST(Int8, TheLargestValuesSaturateInNoKernel) {
   std::fill_n(w.begin(), kDepth, -1);
   const Quantized quantized({w.data(), 2, kDepth});
   std::vector<std::uint8_t> a(kDepth, 255);
-  cpu::ByteUnits units{1.F / 255, 0};
+  cpu::ByteScale units{1.F / 255, 0};
   for (const cpu::KernelTable& table : cpu::kernel_tables())
     for (const auto kernel : {table.multiply_int8, table.multiply_int8_with_vnni}) {
       if (kernel == nullptr) continue;

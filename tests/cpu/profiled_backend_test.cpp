@@ -1,4 +1,3 @@
-#include "onmt/cpu/profiled_backend.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "onmt/parallel/thread_group.h"
+#include "onmt/parallel/workers.h"
 
 #include <gmock/gmock.h>
 

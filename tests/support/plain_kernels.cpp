@@ -50,7 +50,7 @@ void attend_with_head(const MultiHeadAttention& a, Index group, Index head, Inde
   std::vector<double> probabilities(count), weights(count);
   for (Index k = 0; k < count; ++k) {
     probabilities[k] = std::exp(score(k) - log_total);
-    weights[k] = probabilities[k] * a.kept(row, head, k);
+    weights[k] = probabilities[k] * a.dropout_factor(row, head, k);
   }
 
   if (!is_backward) {

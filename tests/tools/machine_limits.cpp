@@ -29,8 +29,8 @@ double best_rate(ThreadPool& pool, int attempts, FunctionRef<double(Index thread
 void print_limits(Index threads) {
   const cpu::KernelTable& kernels = cpu::kernels_for(cpu::default_instruction_set());
   ThreadPool pool(threads);
-  const auto peak = [&](double (*spin)(Index)) {
-    return best_rate(pool, 200, [&](Index) { return spin(1'000'000); });
+  const auto peak = [&](double (*peak_loop)(Index)) {
+    return best_rate(pool, 200, [&](Index) { return peak_loop(1'000'000); });
   };
 
   constexpr Index kBytes = Index{1} << 29;  // More than any cache.
@@ -44,9 +44,9 @@ void print_limits(Index threads) {
 
   fmt::print(R"({{"fp32": {:.4g}, "int16": {:.4g}, "int8": {:.4g}, "bytes": {:.4g}}})"
              "\n",
-             peak(kernels.fp32.spin),
-             peak(kernels.products(kernels.int16 ? Precision::int16 : Precision::fp32).spin),
-             peak(kernels.spin_int8), bandwidth);
+             peak(kernels.fp32.peak_loop),
+             peak(kernels.products(kernels.int16 ? Precision::int16 : Precision::fp32).peak_loop),
+             peak(kernels.peak_loop_int8), bandwidth);
 }
 
 }  // namespace

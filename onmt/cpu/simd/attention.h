@@ -1,4 +1,4 @@
-// One query against one sentence, which is small enough to stay in the cache between passes.
+// Dot and additive attention, for one query. Its sentence stays in the cache between passes.
 
 struct Span {
   Index first;
@@ -18,10 +18,10 @@ HWY_INLINE float additive_score(const Attention& a, const float* query, const fl
 
 HWY_INLINE void softmax(float* scores, Index count) {
   if (count == 0) return;
-  const float largest = *std::max_element(scores, scores + count);
+  const float max = *std::max_element(scores, scores + count);
   Vec sum = splat(0);
   for_vectors(count, [&](auto at) ONMT_BODY {
-    const Vec e = at.or_else(exp(at.load(scores) - splat(largest)), 0);
+    const Vec e = at.or_else(exp(at.load(scores) - splat(max)), 0);
     sum = sum + e;
     at.store(e, scores);
   });
@@ -58,7 +58,7 @@ HWY_INLINE void additive_score_backward(const AttentionBackward& b, Index row, I
   float* vector_grad = b.score_vector_grads.row(row);
   for_vectors(a.query.cols, [&](auto at) ONMT_BODY {
     const Vec t = tanh(at.load(a.query.row(row)) + at.load(a.keys.row(key_row)));
-    const Vec grad = splat(score_grad) * at.load(a.score_vector.data) * tanh_slope(t);
+    const Vec grad = splat(score_grad) * at.load(a.score_vector.data) * tanh_derivative(t);
     at.store(at.load(query_grad) + grad, query_grad);
     at.store(at.load(key_grad) + grad, key_grad);
     at.store(hn::MulAdd(splat(score_grad), t, at.load(vector_grad)), vector_grad);

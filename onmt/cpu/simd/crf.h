@@ -1,6 +1,6 @@
-// The CRF of tensor/crf.h, for a team of one.
+// The CRF of tensor/crf.h, on a single thread.
 
-struct LoneThread {
+struct SingleThread {
   template <class Body>
   void each(Index count, const Body& body) const {
 #pragma omp simd
@@ -16,9 +16,9 @@ struct LoneThread {
 
   template <class Term>
   float max(Index count, const Term& term) const {
-    float largest = -kInfinity;
-    for (Index i = 0; i < count; ++i) largest = std::max(largest, term(i));
-    return largest;
+    float maximum = -kInfinity;
+    for (Index i = 0; i < count; ++i) maximum = std::max(maximum, term(i));
+    return maximum;
   }
 
   static float dot(const float* a, const float* b, Index count) {
@@ -27,7 +27,9 @@ struct LoneThread {
   void wait() const {}
 };
 
-void crf_sentence(const CrfLoss& crf, Index sentence) { crf.run_sentence(LoneThread(), sentence); }
+void crf_sentence(const CrfLoss& crf, Index sentence) {
+  crf.run_sentence(SingleThread(), sentence);
+}
 void crf_transitions(const CrfLoss& crf, Index from) {
-  crf.add_transitions_grad(LoneThread(), from);
+  crf.add_transitions_grad(SingleThread(), from);
 }

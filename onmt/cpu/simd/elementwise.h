@@ -1,11 +1,7 @@
-// Kernels that treat every element alike.
+// Elementwise kernels.
 
 void add(const float* from, float* to, Index count) {
   for_vectors(count, [&](auto at) ONMT_BODY { at.store(at.load(to) + at.load(from), to); });
-}
-
-void add_multiple(float factor, const float* from, float* to, Index count) {
-  add_scaled(factor, from, to, count);
 }
 
 float sum_squares(const float* from, Index count) { return dot(from, from, count); }
@@ -38,7 +34,7 @@ void dropout(const Dropout& d, Index row) {
   const auto threshold = hn::Set(kIntegers, formulas::dropout_threshold(d.rate));
   const std::uint32_t seed = formulas::dropout_seed(d, row);
   for_vectors(d.to.cols, [&](auto at) ONMT_BODY {
-    const auto is_dropped = random_24_bits(seed, at.col) < threshold;
+    const auto is_dropped = random_24_bits(counters_from(seed, at.col)) < threshold;
     const Vec kept = hn::IfThenZeroElse(hn::RebindMask(kFloats, is_dropped), at.load(from) * scale);
     at.store(accumulate ? at.load(to) + kept : kept, to);
   });
@@ -47,18 +43,18 @@ void dropout(const Dropout& d, Index row) {
 // The standard normal distribution, by formula 7.1.26 of Abramowitz and Stegun.
 struct Normal {
   Vec density;
-  Vec below;
+  Vec cdf;
 
   HWY_INLINE explicit Normal(Vec x) {
-    const Vec bell = exp(splat(-0.5F) * x * x);
+    const Vec gaussian = exp(splat(-0.5F) * x * x);
     const Vec t = splat(1) / hn::MulAdd(hn::Abs(x), splat(0.3275911F * 0.70710678F), splat(1));
     Vec series = splat(1.061405429F);
     ONMT_UNROLL
     for (const float term : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F})
       series = hn::MulAdd(series, t, splat(term));
-    const Vec tail = splat(0.5F) * series * t * bell;
-    density = splat(0.39894228F) * bell;
-    below = hn::IfThenElse(x < splat(0), tail, splat(1) - tail);
+    const Vec tail = splat(0.5F) * series * t * gaussian;
+    density = splat(0.39894228F) * gaussian;
+    cdf = hn::IfThenElse(x < splat(0), tail, splat(1) - tail);
   }
 };
 
@@ -74,8 +70,7 @@ void activate(const Activation& a, Index row) {
                 [&](auto at) ONMT_BODY { at.store(function(at.load(input)), output); });
   };
   using Function = Activation::Function;
-  if (a.function == Function::gelu)
-    return apply([](Vec x) ONMT_BODY { return x * Normal(x).below; });
+  if (a.function == Function::gelu) return apply([](Vec x) ONMT_BODY { return x * Normal(x).cdf; });
   if (a.function == Function::gelu_tanh)
     return apply([](Vec x) ONMT_BODY { return x * gelu_tanh_gate(x); });
   if (a.function == Function::silu) return apply([](Vec x) ONMT_BODY { return x * sigmoid(x); });
@@ -83,41 +78,41 @@ void activate(const Activation& a, Index row) {
   apply([](Vec x) ONMT_BODY { return tanh(x); });
 }
 
-HWY_INLINE Vec gelu_slope(Vec x) {
+HWY_INLINE Vec gelu_derivative(Vec x) {
   const Normal normal(x);
-  return hn::MulAdd(x, normal.density, normal.below);
+  return hn::MulAdd(x, normal.density, normal.cdf);
 }
 
-HWY_INLINE Vec gelu_tanh_slope(Vec x) {
+HWY_INLINE Vec gelu_tanh_derivative(Vec x) {
   const Vec gate = gelu_tanh_gate(x);
   const Vec inner =
       hn::MulAdd(x * x, splat(3 * formulas::kGeluCubic), splat(formulas::kGeluLinear));
-  return hn::MulAdd(x * inner, sigmoid_slope(gate), gate);
+  return hn::MulAdd(x * inner, sigmoid_derivative(gate), gate);
 }
 
-HWY_INLINE Vec silu_slope(Vec x) {
+HWY_INLINE Vec silu_derivative(Vec x) {
   const Vec gate = sigmoid(x);
-  return hn::MulAdd(x, sigmoid_slope(gate), gate);
+  return hn::MulAdd(x, sigmoid_derivative(gate), gate);
 }
 
 void activate_backward(const Activation& a, Index row) {
-  const float* known = (a.works_in_place() ? a.output : a.input).row(row);
+  const float* saved = (a.works_in_place() ? a.output : a.input).row(row);
   float* grads = a.grads.row(row);
-  const auto multiply_by = [&](auto slope) ONMT_BODY {
+  const auto multiply_by = [&](auto derivative) ONMT_BODY {
     for_vectors(a.grads.cols, [&](auto at) ONMT_BODY {
-      at.store(at.load(grads) * slope(at.load(known)), grads);
+      at.store(at.load(grads) * derivative(at.load(saved)), grads);
     });
   };
   using Function = Activation::Function;
   if (a.function == Function::gelu)
-    return multiply_by([](Vec x) ONMT_BODY { return gelu_slope(x); });
+    return multiply_by([](Vec x) ONMT_BODY { return gelu_derivative(x); });
   if (a.function == Function::gelu_tanh)
-    return multiply_by([](Vec x) ONMT_BODY { return gelu_tanh_slope(x); });
+    return multiply_by([](Vec x) ONMT_BODY { return gelu_tanh_derivative(x); });
   if (a.function == Function::silu)
-    return multiply_by([](Vec x) ONMT_BODY { return silu_slope(x); });
+    return multiply_by([](Vec x) ONMT_BODY { return silu_derivative(x); });
   if (a.function == Function::relu)
-    return multiply_by([](Vec y) ONMT_BODY { return relu_slope(y); });
-  multiply_by([](Vec y) ONMT_BODY { return tanh_slope(y); });
+    return multiply_by([](Vec y) ONMT_BODY { return relu_derivative(y); });
+  multiply_by([](Vec y) ONMT_BODY { return tanh_derivative(y); });
 }
 
 void rotate(const Rotation& r, Index row) {

@@ -1,7 +1,7 @@
 // Multi-head attention in inference, for all heads of one query. A step of search has few queries
-// for each key, so keys and values are read where they lie, each row from end to end.
+// for each key, so keys and values are read in place, each row from end to end.
 
-// `Size` is the head's if that is a usual one, so that its loops unroll, and otherwise 0.
+// `Size` is the head size if that is 32 or 64, so that the loops unroll, and otherwise 0.
 template <Index Size>
 struct QueryAttention {
   const MultiHeadAttention& a;
@@ -15,7 +15,7 @@ struct QueryAttention {
   HWY_INLINE void score(const float* query) const {
     const Index heads = a.heads, size = this->size();
     for (Index first = 0; first < count; first += kLanes) {
-      const Ragged present{first, std::min(kLanes, count - first)};
+      const Tail present{first, std::min(kLanes, count - first)};
       for (Index j = 0; j < present.count; ++j) {
         const float* key = a.keys.row(key_rows[first + j]);
         for (Index head = 0; head < heads; ++head) {
@@ -34,21 +34,21 @@ struct QueryAttention {
 
   HWY_INLINE void normalize(Index head, Vec scale) const {
     float* row = weights.row(head);
-    Vec largest = splat(-kInfinity), total = splat(0);
-    for (Whole at{0}; at.col < count; at.col += kLanes) largest = hn::Max(largest, at.load(row));
-    largest = hn::MaxOfLanes(kFloats, largest);
+    Vec max = splat(-kInfinity), sum = splat(0);
+    for (Whole at{0}; at.col < count; at.col += kLanes) max = hn::Max(max, at.load(row));
+    max = hn::MaxOfLanes(kFloats, max);
     for (Whole at{0}; at.col < count; at.col += kLanes) {
-      const Vec e = exp((at.load(row) - largest) * scale);
-      total = total + e;
+      const Vec e = exp((at.load(row) - max) * scale);
+      sum = sum + e;
       at.store(e, row);
     }
-    total = hn::SumOfLanes(kFloats, total);
-    for (Whole at{0}; at.col < count; at.col += kLanes) at.store(at.load(row) / total, row);
+    sum = hn::SumOfLanes(kFloats, sum);
+    for (Whole at{0}; at.col < count; at.col += kLanes) at.store(at.load(row) / sum, row);
   }
 
-  // `Heads` at once, so that enough sums are under way.
+  // Takes `Heads` heads at once, so that enough independent sums hide the latency.
   template <Index Heads>
-  HWY_INLINE void mix(Index first_head, float* output) const {
+  HWY_INLINE void sum_head_values(Index first_head, float* output) const {
     constexpr Index kVectors = Size / kLanes;
     Vec sums[Heads * kVectors];
     ONMT_UNROLL
@@ -65,11 +65,11 @@ struct QueryAttention {
       Whole{first_head * Size + i * kLanes}.store(sums[i], output);
   }
 
-  HWY_INLINE void summarize(float* output) const {
+  HWY_INLINE void sum_values(float* output) const {
     Index head = 0;
     if constexpr (Size > 0) {
       constexpr Index kHeads = std::max<Index>(8 * kLanes / Size, 1);
-      for (; head + kHeads <= a.heads; head += kHeads) mix<kHeads>(head, output);
+      for (; head + kHeads <= a.heads; head += kHeads) sum_head_values<kHeads>(head, output);
     }
     for (; head < a.heads; ++head)
       for_vectors(size(), [&](auto at) ONMT_BODY {
@@ -95,7 +95,7 @@ HWY_NOINLINE void attend_with_query(const MultiHeadAttention& a, Index row, Inde
       query.weights(head, key) += a.score_bias(a.bias_row(position, key), head) / a.scale();
   const Vec scale = splat(a.scale());
   for (Index head = 0; head < a.heads; ++head) query.normalize(head, scale);
-  query.summarize(a.output.row(row));
+  query.sum_values(a.output.row(row));
   if (!a.mean_weights) return;
   std::fill_n(a.mean_weights.row(row), a.mean_weights.cols, 0.F);
   for (Index head = 0; head < a.heads; ++head)
@@ -105,8 +105,8 @@ HWY_NOINLINE void attend_with_query(const MultiHeadAttention& a, Index row, Inde
 void query_attention(const MultiHeadAttention& a, Index group, Index query) {
   const Index row = a.query_rows(group, query);
   if (row == kNoRow) return;
-  const Index query_count = listed_in(a.query_rows, group);
-  const Index key_count = listed_in(a.key_rows, group);
+  const Index query_count = sequence_length(a.query_rows, group);
+  const Index key_count = sequence_length(a.key_rows, group);
   const Index position = MultiHeadAttention::position(query, query_count, key_count);
   const Index count = a.visible(query, query_count, key_count);
   const Index size = kLanes >= 8 ? a.head_size() : 0;

@@ -1,4 +1,4 @@
-// Backward has two kernels: one by rows for the input, and one by columns for the weights.
+// LayerNorm. Backward has two kernels: by rows for the input, and by columns for gain and bias.
 
 template <class At>
 HWY_INLINE Vec normalized(const LayerNorm& n, Index row, At at, Index first_col = 0) {

@@ -6,7 +6,7 @@ constexpr Index kPanelWidth = kTileVectors * kLanes;
 constexpr Index kMaxDepth = kLanes >= 16 ? 512 : 256;
 constexpr Index kCacheLine = 16;  // In floats.
 
-// Each tile fetches its share of what is upcoming, so memory is read at an even pace.
+// Each tile prefetches its part of a PrefetchRange, so memory is read at an even pace.
 struct Lookahead {
   const float* address;
   Index step;
@@ -30,15 +30,15 @@ HWY_INLINE void store_tile(const Vec (&sums)[Rows][Vectors], const float* bias, 
   if (out.cols == Vectors * kLanes)
     store_column(Whole{kLast}, Vectors - 1);
   else
-    store_column(Ragged{kLast, out.cols - kLast}, Vectors - 1);
+    store_column(Tail{kLast, out.cols - kLast}, Vectors - 1);
 }
 
-// How the lanes of a tile multiply. multiply_int16.h has another way.
+// A tile's arithmetic in fp32. multiply_int16.h has the integer counterpart.
 struct FloatLanes {
   using Sum = Vec;
   static constexpr Index kDepth = 1;
 
-  HWY_INLINE static Sum zero() { return splat(0); }  // On NEON, Vec() is not.
+  HWY_INLINE static Sum zero() { return splat(0); }  // On NEON, Vec() is not zero.
   HWY_INLINE static Sum multiply_add(Vec a, Vec b, Sum sum) { return hn::MulAdd(a, b, sum); }
   HWY_INLINE static Vec result(Sum sum, const PanelProduct&, Index /*row*/, Index /*col*/) {
     return sum;
@@ -100,18 +100,18 @@ void multiply_panel(const PanelProduct& p) {
       tile_kernels<Lanes>(std::make_integer_sequence<Index, kTileRows * kTileVectors>());
   const Index tiles = ceil_div(p.out.rows, kTileRows);
   const Index vectors = ceil_div(p.out.cols, kLanes);
-  const Index step = std::min(kCacheLine, ceil_div(p.upcoming.size, tiles * p.depth));
+  const Index step = std::min(kCacheLine, ceil_div(p.prefetch.size, tiles * p.depth));
   for (Index tile = 0; tile < tiles; ++tile) {
     const Index rows = std::min(kTileRows, p.out.rows - tile * kTileRows);
     const Index fetched = tile * step * p.depth;
-    const Lookahead ahead = fetched < p.upcoming.size ? Lookahead{p.upcoming.data + fetched, step}
+    const Lookahead ahead = fetched < p.prefetch.size ? Lookahead{p.prefetch.data + fetched, step}
                                                       : Lookahead{p.panel, 0};
     kTiles[(rows - 1) * kTileVectors + vectors - 1](p, tile, ahead);
   }
 }
 
 template <class Lanes>
-double spin(Index rounds) {
+double peak_loop(Index rounds) {
   constexpr Index kSums = kTileRows * kTileVectors;
   static volatile float opaque = 0.5F;  // Keeps the compiler from doing the work.
   typename Lanes::Sum sums[kSums];

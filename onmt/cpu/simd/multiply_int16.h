@@ -39,29 +39,30 @@ struct Int16Lanes {
     return sum;
   }
   HWY_INLINE static Vec result(Sum sum, const PanelProduct& p, Index row, Index col) {
-    return to_floats(sum) * splat(p.row_units[row]) * Whole{col}.load(p.column_units);
+    return to_floats(sum) * splat(p.row_scales[row]) * Whole{col}.load(p.column_scales);
   }
 };
 
-// From sums of squares. One that is not finite gives such a unit, which then shows in the product.
+// Quantisation scales, from sums of squares. A sum that is not finite makes the product so too.
 struct Scales {
-  Vec units;
+  Vec scales;
   Vec factors;  // To fixed point, with 16 bits of fraction.
-  Words seeds;
+  Uints seeds;
 
   HWY_INLINE explicit Scales(Vec squares) {
     constexpr float kLength = 32000;
     const Vec lengths = hn::Sqrt(squares);
-    units = lengths * splat(1 / kLength);
+    scales = lengths * splat(1 / kLength);
     factors = hn::IfThenElseZero(lengths > splat(0), splat(0x1p16F * kLength) / lengths);
-    seeds = hn::BitCast(kWords, squares) * hn::Set(kWords, formulas::kMix1);
+    seeds = hn::BitCast(kUnsigned, squares) * hn::Set(kUnsigned, formulas::kMix1);
   }
 };
 
-// The integer is in the upper half. `offsets` are fractions of 2^32, added before the rest is cut.
-HWY_INLINE Words rounded(Vec fixed_point, Words offsets) {
+// Rounds fixed-point values into the upper 16 bits of each lane. `offsets` are fractions of 2^32,
+// added before truncation.
+HWY_INLINE Uints rounded(Vec fixed_point, Uints offsets) {
   const IntegerSums integers = __builtin_convertvector(fixed_point.raw, IntegerSums);
-  return Words{decltype(Words::raw)(integers)} + hn::ShiftRight<16>(offsets);
+  return Uints{decltype(Uints::raw)(integers)} + hn::ShiftRight<16>(offsets);
 }
 
 HWY_INLINE Vec squares_by_row(Floats rows) {
@@ -79,7 +80,7 @@ HWY_INLINE Vec squares_by_row(Floats rows) {
   return sum_each(squares);
 }
 
-HWY_INLINE void quantize_row(const float* row, Index count, Vec factor, Words offsets, Words step,
+HWY_INLINE void quantize_row(const float* row, Index count, Vec factor, Uints offsets, Uints step,
                              float* pairs) {
   constexpr hn::Repartition<std::uint16_t, FloatTag> kHalves;
   const auto paired = [&](Vec low, Vec high) ONMT_BODY {
@@ -92,79 +93,80 @@ HWY_INLINE void quantize_row(const float* row, Index count, Vec factor, Words of
   for (; col + 2 * kLanes <= count; col += 2 * kLanes)
     Whole{col / 2}.store(paired(Whole{col}.load(row), Whole{col + kLanes}.load(row)), pairs);
   if (const Index left = count - col; left > 0) {
-    const Ragged low{col, std::min(left, kLanes)}, high{col + low.count, left - low.count};
-    Ragged{col / 2, ceil_div(left, 2)}.store(paired(low.load(row), high.load(row)), pairs);
+    const Tail low{col, std::min(left, kLanes)}, high{col + low.count, left - low.count};
+    Tail{col / 2, ceil_div(left, 2)}.store(paired(low.load(row), high.load(row)), pairs);
   }
 }
 
-// A vector's worth of rows at a time, which share one square root and one division.
-void quantize(Floats from, Rounding rounding, Floats pairs, float* units) {
+// Quantises kLanes rows at a time, so that they share one square root and one division.
+void quantize(Floats from, Rounding rounding, Floats pairs, float* scales) {
   const bool dithers = rounding == Rounding::dithered;
   for (Index first = 0; first < from.rows; first += kLanes) {
     const Floats rows = from.slice(first, std::min(kLanes, from.rows - first));
-    const Scales scales(squares_by_row(rows));
+    const Scales scaling(squares_by_row(rows));
     HWY_ALIGN float factors[kLanes];
     HWY_ALIGN std::uint32_t seeds[kLanes];
-    hn::Store(scales.factors, kFloats, factors);
-    hn::Store(scales.seeds, kWords, seeds);
-    Ragged{first, rows.rows}.store(scales.units, units);
+    hn::Store(scaling.factors, kFloats, factors);
+    hn::Store(scaling.seeds, kUnsigned, seeds);
+    Tail{first, rows.rows}.store(scaling.scales, scales);
     for (Index i = 0; i < rows.rows; ++i)
       quantize_row(rows.row(i), rows.cols, splat(factors[i]),
-                   dithers ? counters_from(seeds[i], 0) : hn::Set(kWords, 1U << 31),
+                   dithers ? counters_from(seeds[i], 0) : hn::Set(kUnsigned, 1U << 31),
                    column_steps(dithers ? kLanes : 0), pairs.row(first + i));
   }
 }
 
 // Pairs each even row with the next, dithered, into destination(k). Returns the columns' sums.
 template <class Destination>
-HWY_INLINE ColumnValues quantize_columns(RowList from, float* units, Destination destination) {
+HWY_INLINE ColumnValues quantize_columns(RowList from, float* scales, Destination destination) {
   ColumnValues sums, squares, factors, seeds;
   read_rows(from, [&](Index, Whole at, Vec v) ONMT_BODY {
     at.store(at.load(sums.data) + v, sums.data);
     at.store(hn::MulAdd(v, v, at.load(squares.data)), squares.data);
   });
   for (Whole at{0}; at.col < from.cols; at.col += kLanes) {
-    const Scales scales(at.load(squares.data));
-    at.store(scales.units, units);
-    at.store(scales.factors, factors.data);
-    at.store(hn::BitCast(kFloats, scales.seeds), seeds.data);
+    const Scales scaling(at.load(squares.data));
+    at.store(scaling.scales, scales);
+    at.store(scaling.factors, factors.data);
+    at.store(hn::BitCast(kFloats, scaling.seeds), seeds.data);
   }
 
   static constexpr ColumnValues kZeros;
   for (Index k = 0; k < from.rows; k += 2) {
     const float* even = from.row(k);
     const float* odd = k + 1 < from.rows ? from.row(k + 1) : kZeros.data;
-    const Words even_steps = column_steps(k), odd_steps = column_steps(k + 1);
+    const Uints even_steps = column_steps(k), odd_steps = column_steps(k + 1);
     float* pairs = destination(k / 2);
     for_vectors(from.cols, [&](auto at) ONMT_BODY {
       const Whole whole{at.col};
       const Vec factor = whole.load(factors.data);
-      const Words seed = hn::BitCast(kWords, whole.load(seeds.data));
-      const Words low = hn::ShiftRight<16>(rounded(at.load(even) * factor, seed + even_steps));
-      const Words high = rounded(at.load(odd) * factor, seed + odd_steps);
-      whole.store(hn::BitCast(kFloats, hn::OrAnd(low, high, hn::Set(kWords, 0xFFFF0000))), pairs);
+      const Uints seed = hn::BitCast(kUnsigned, whole.load(seeds.data));
+      const Uints low = hn::ShiftRight<16>(rounded(at.load(even) * factor, seed + even_steps));
+      const Uints high = rounded(at.load(odd) * factor, seed + odd_steps);
+      whole.store(hn::BitCast(kFloats, hn::OrAnd(low, high, hn::Set(kUnsigned, 0xFFFF0000))),
+                  pairs);
     });
   }
   return sums;
 }
 
-void pack_int16_columns(RowList from, float* panel, float* units) {
-  quantize_columns(from, units, [&](Index k) ONMT_BODY { return panel + k * kPanelWidth; });
+void pack_int16_columns(RowList from, float* panel, float* scales) {
+  quantize_columns(from, scales, [&](Index k) ONMT_BODY { return panel + k * kPanelWidth; });
 }
 
 void pack_int16_tiles(RowList from, Tiles to, float* column_sums) {
   TileWriter writer(to, from.cols);
   const ColumnValues sums =
-      quantize_columns(from, to.units, [&](Index k) ONMT_BODY { return writer.row(k); });
+      quantize_columns(from, to.scales, [&](Index k) ONMT_BODY { return writer.row(k); });
   writer.finish(ceil_div(from.rows, 2));
-  add_if_wanted(sums, from.cols, column_sums);
+  if (column_sums != nullptr) add_scaled(1, sums.data, column_sums, from.cols);
 }
 
 template <bool HasVnni>
 std::optional<ProductKernels> int16_kernels() {
   using Lanes = Int16Lanes<HasVnni>;
-  return {
-      {Lanes::kDepth, multiply_panel<Lanes>, pack_int16_columns, pack_int16_tiles, spin<Lanes>}};
+  return {{Lanes::kDepth, multiply_panel<Lanes>, pack_int16_columns, pack_int16_tiles,
+           peak_loop<Lanes>}};
 }
 
 #else
@@ -172,8 +174,7 @@ std::optional<ProductKernels> int16_kernels() {
 constexpr bool kMayHaveVnni = false;
 bool has_vnni() { return false; }
 
-constexpr decltype(KernelTable::quantize) quantize =
-    nullptr;  // NOLINT(readability-identifier-naming)
+constexpr decltype(KernelTable::quantize) quantize = nullptr;
 
 template <bool HasVnni>
 std::optional<ProductKernels> int16_kernels() {

@@ -1,7 +1,7 @@
 // Products of unsigned bytes with an Int8Weight. Each lane of a vector sums one of the weight's
 // rows, four columns at a time. The integers are exact, and the same with every instruction.
 
-// Rounds and saturates.
+// Stores each lane as a byte, rounded and saturated.
 HWY_INLINE void store_bytes(Vec x, std::uint8_t* bytes) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3  // Highway's takes five shuffles.
   constexpr __mmask16 kAll = 0xFFFF;
@@ -13,8 +13,9 @@ HWY_INLINE void store_bytes(Vec x, std::uint8_t* bytes) {
 #endif
 }
 
-// The range always holds zero, which stays exact. After ReLU, all 256 values are in use.
-ByteUnits quantize_to_bytes(const float* row, Index count, std::uint8_t* bytes) {
+// Quantises one row asymmetrically. The range always holds zero, which stays exact. After ReLU, all
+// 256 values are in use.
+ByteScale quantize_to_bytes(const float* row, Index count, std::uint8_t* bytes) {
   Vec lows = splat(0), highs = splat(0), zeros_or_nan = splat(0);
   const auto take = [&](Vec x, Vec y) ONMT_BODY {
     lows = hn::Min(lows, hn::Min(x, y));
@@ -64,13 +65,13 @@ struct Int8Lanes {
   }
 };
 
-double spin_int8(Index rounds) {
-  return has_vnni() ? spin<Int8Lanes<true>>(rounds) : spin<Int8Lanes<false>>(rounds);
+double peak_loop_int8(Index rounds) {
+  return has_vnni() ? peak_loop<Int8Lanes<true>>(rounds) : peak_loop<Int8Lanes<false>>(rounds);
 }
 
 constexpr Index kInt8TileRows = kLanes == 16 ? 6 : 5;
 
-// `p` is one panel. Its last vector may be ragged, which the weight's padding covers.
+// `p` is one panel. Its last vector may be partial, which the weight's padding covers.
 template <Index Rows, Index Vectors, bool HasVnni>
 HWY_NOINLINE void multiply_int8_tile(const Int8Product& p, Index first, const std::int8_t* ahead,
                                      Index ahead_step) {
@@ -110,10 +111,10 @@ HWY_NOINLINE void multiply_int8_tile(const Int8Product& p, Index first, const st
   for (Index k = 0; k < Rows * Vectors; ++k) {
     const Index i = k / Vectors, j = k % Vectors;
     const auto* scales = reinterpret_cast<const float*>(end + j * vector_step);
-    const ByteUnits units = p.a.units[first + i];
-    const Vec centred = hn::NegMulAdd(splat(units.zero), Whole{Int8Weight::kBlockRows}.load(scales),
-                                      to_floats(sums[i][j]));
-    floats[i][j] = centred * Whole{0}.load(scales) * splat(units.scale);
+    const ByteScale row_scale = p.a.scales[first + i];
+    const Vec centred = hn::NegMulAdd(
+        splat(row_scale.zero), Whole{Int8Weight::kBlockRows}.load(scales), to_floats(sums[i][j]));
+    floats[i][j] = centred * Whole{0}.load(scales) * splat(row_scale.scale);
   }
   store_tile(floats, p.bias, p.out.slice(first, Rows), p.accumulate, p.is_rectified);
 }
@@ -148,7 +149,7 @@ void multiply_int8(const Int8Product& whole) {
 
 #else
 
-double spin_int8(Index rounds) { return spin<FloatLanes>(rounds); }
+double peak_loop_int8(Index rounds) { return peak_loop<FloatLanes>(rounds); }
 
 template <bool HasVnni>
 void multiply_int8(const Int8Product& p) {
@@ -159,8 +160,9 @@ void multiply_int8(const Int8Product& p) {
       std::int32_t sum = 0;
       for (Index q = 0; q < p.weight.quads(); ++q, a += Int8Weight::kQuad, b += Int8Weight::kLine)
         sum += a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
-      const ByteUnits units = p.a.units[row];
-      float x = (float(sum) - units.zero * *p.weight.sum(col)) * *p.weight.scale(col) * units.scale;
+      const ByteScale row_scale = p.a.scales[row];
+      float x = (float(sum) - row_scale.zero * *p.weight.sum(col)) * *p.weight.scale(col) *
+                row_scale.scale;
       if (p.bias != nullptr) x += p.bias[col];
       if (p.accumulate) x += p.out(row, col);
       p.out(row, col) = p.is_rectified && x < 0 ? 0 : x;

@@ -1,6 +1,6 @@
 // Rearranges operands into the order in which multiply.h reads them.
 
-// Calls body(k, at, vector) along each row. The processor does not foresee a stride across pages.
+// Calls body(k, at, vector) along each row. It prefetches, as the hardware stops at a page's end.
 template <class Rows, class Body>
 HWY_INLINE void read_rows(Rows from, Body body) {
   constexpr Index kRowsAhead = 8;
@@ -21,7 +21,7 @@ void pack_panel(Floats source, float* panel) {
     for (Index k = 0; k < source.rows; ++k) at.store(splat(0), panel + k * kPanelWidth);
 }
 
-void pack_columns(RowList from, float* panel, float* /*units*/) {
+void pack_columns(RowList from, float* panel, float* /*scales*/) {
   read_rows(from,
             [&](Index k, Whole at, Vec v) ONMT_BODY { at.store(v, panel + k * kPanelWidth); });
 }
@@ -64,7 +64,7 @@ struct alignas(64) ColumnValues {
   float data[kMaxGradientBlockRows + kCacheLine] = {};
 };
 
-// Rows on their way into tiles. They wait in a ring for a while, because a load that spans two
+// Writes rows into tiles. Each row first waits in a ring buffer, because a load that spans two
 // fresh stores would stall.
 class TileWriter {
  public:
@@ -95,10 +95,6 @@ class TileWriter {
   ColumnValues ring_[kWaiting];
 };
 
-HWY_INLINE void add_if_wanted(const ColumnValues& sums, Index count, float* to) {
-  if (to != nullptr) add_scaled(1, sums.data, to, count);
-}
-
 void pack_tiles(RowList from, Tiles to, float* column_sums) {
   TileWriter writer(to, from.cols);
   ColumnValues sums;
@@ -109,5 +105,5 @@ void pack_tiles(RowList from, Tiles to, float* column_sums) {
     at.store(at.load(sums.data) + v, sums.data);
   });
   writer.finish(from.rows);
-  add_if_wanted(sums, from.cols, column_sums);
+  if (column_sums != nullptr) add_scaled(1, sums.data, column_sums, from.cols);
 }

@@ -53,17 +53,17 @@ HWY_INLINE void lstm_backward(const RnnCell c, float limit) {
     float* z = c.gates.row(row);
     const Vec i = at.load(z), f = at.load(z + size);
     const Vec g = at.load(z + 2 * size), o = at.load(z + 3 * size);
-    const Vec squashed = tanh(at.load(c.cell.row(row)));
+    const Vec tanh_cell = tanh(at.load(c.cell.row(row)));
     const Vec dh = clipped(at.load(c.hidden_grad.row(row)), limit);
-    const Vec dc =
-        clipped(hn::MulAdd(dh * o, tanh_slope(squashed), at.load(c.cell_grad.row(row))), limit);
+    const Vec dc = clipped(
+        hn::MulAdd(dh * o, tanh_derivative(tanh_cell), at.load(c.cell_grad.row(row))), limit);
 
     at.store(splat(0), c.cell_grad.row(row));
     add_if_given(at, dc * f, c.previous_grad, row);
-    at.store(dc * g * sigmoid_slope(i), z);
-    at.store(dc * load_or_zero(at, c.previous, row) * sigmoid_slope(f), z + size);
-    at.store(dc * i * tanh_slope(g), z + 2 * size);
-    at.store(dh * squashed * sigmoid_slope(o), z + 3 * size);
+    at.store(dc * g * sigmoid_derivative(i), z);
+    at.store(dc * load_or_zero(at, c.previous, row) * sigmoid_derivative(f), z + size);
+    at.store(dc * i * tanh_derivative(g), z + 2 * size);
+    at.store(dh * tanh_cell * sigmoid_derivative(o), z + 3 * size);
   });
 }
 
@@ -71,11 +71,12 @@ HWY_INLINE void gru_forward(const RnnCell c) {
   const Floats m = blocks(c, 0), r = blocks(c, 1), u = blocks(c, 2), n = blocks(c, 3);
   apply_in_place(blocks(c, 1, 2), [](Vec x) ONMT_BODY { return sigmoid(x); });
   for_row_vectors(m.rows, m.cols, [&](Index row, auto at) ONMT_BODY {
-    const Vec fresh =
+    const Vec candidate =
         tanh(hn::MulAdd(at.load(r.row(row)), at.load(m.row(row)), at.load(n.row(row))));
-    at.store(fresh, n.row(row));
-    at.store(hn::MulAdd(at.load(u.row(row)), load_or_zero(at, c.previous, row) - fresh, fresh),
-             c.hidden.row(row));
+    at.store(candidate, n.row(row));
+    at.store(
+        hn::MulAdd(at.load(u.row(row)), load_or_zero(at, c.previous, row) - candidate, candidate),
+        c.hidden.row(row));
   });
 }
 
@@ -86,12 +87,12 @@ HWY_INLINE void gru_backward(const RnnCell c, float limit) {
     const Vec m = at.load(z), r = at.load(z + size);
     const Vec u = at.load(z + 2 * size), n = at.load(z + 3 * size);
     const Vec dh = clipped(at.load(c.hidden_grad.row(row)), limit);
-    const Vec dn = dh * (splat(1) - u) * tanh_slope(n);
+    const Vec dn = dh * (splat(1) - u) * tanh_derivative(n);
 
     add_if_given(at, dh * u, c.previous_grad, row);
     at.store(dn * r, z);
-    at.store(dn * m * sigmoid_slope(r), z + size);
-    at.store(dh * (load_or_zero(at, c.previous, row) - n) * sigmoid_slope(u), z + 2 * size);
+    at.store(dn * m * sigmoid_derivative(r), z + size);
+    at.store(dh * (load_or_zero(at, c.previous, row) - n) * sigmoid_derivative(u), z + 2 * size);
     at.store(dn, z + 3 * size);
   });
 }
@@ -111,7 +112,7 @@ void rnn_cell_backward(const RnnCell& c) {
   if (c.type == CellType::gru) return gru_backward(c, limit);
   for_row_vectors(c.hidden.rows, c.hidden.cols, [&](Index row, auto at) ONMT_BODY {
     const Vec h = at.load(c.hidden.row(row));
-    const Vec slope = c.type == CellType::relu ? relu_slope(h) : tanh_slope(h);
-    at.store(clipped(at.load(c.hidden_grad.row(row)), limit) * slope, c.gates.row(row));
+    const Vec derivative = c.type == CellType::relu ? relu_derivative(h) : tanh_derivative(h);
+    at.store(clipped(at.load(c.hidden_grad.row(row)), limit) * derivative, c.gates.row(row));
   });
 }

@@ -12,17 +12,17 @@ void softmax_loss(const SoftmaxLoss& l, Index row) {
   }
 
   const float* shares = l.shares.data;
-  const Vec equal_share = splat(1 / float(size));
-  const auto share = [&](auto at) ONMT_BODY { return shares ? at.load(shares) : equal_share; };
+  const Vec uniform = splat(1 / float(size));
+  const auto prior = [&](auto at) ONMT_BODY { return shares ? at.load(shares) : uniform; };
 
   Vec maxima = splat(-kInfinity);
   Vec means = splat(0);
   for_vectors(size, [&](auto at) ONMT_BODY {
     const Vec x = at.load(logits);
     maxima = hn::Max(maxima, at.or_else(x, -kInfinity));
-    means = hn::MulAdd(x, share(at), means);
+    means = hn::MulAdd(x, prior(at), means);
   });
-  const float largest = max_of(maxima);
+  const float max = max_of(maxima);
   const float gold = logits[target];
 
   // The next row arrives while this pass is busy with arithmetic.
@@ -30,55 +30,55 @@ void softmax_loss(const SoftmaxLoss& l, Index row) {
   Vec exps = splat(0);
   for_vectors(size, [&](auto at) ONMT_BODY {
     __builtin_prefetch(next + at.col, 0, 2);
-    const Vec e = at.or_else(exp(at.load(logits) - splat(largest)), 0);
+    const Vec e = at.or_else(exp(at.load(logits) - splat(max)), 0);
     exps = exps + e;
     at.store(e, logits);
   });
-  const float total = sum_of(exps);
-  const float log_total = std::log(total);
-  const float surprise = log_total + (largest - gold);
-  const float mean_surprise = log_total + (largest - sum_of(means));
-  results[SoftmaxLoss::kLoss] =
-      l.weight * ((1 - l.smoothing) * surprise + l.smoothing * mean_surprise);
-  results[SoftmaxLoss::kNegativeLogLikelihood] = surprise;
-  results[SoftmaxLoss::kIsCorrect] = gold == largest ? 1 : 0;
+  const float sum = sum_of(exps);
+  const float log_sum = std::log(sum);
+  const float nll = log_sum + (max - gold);
+  const float smoothed_nll = log_sum + (max - sum_of(means));
+  results[SoftmaxLoss::kLoss] = l.weight * ((1 - l.smoothing) * nll + l.smoothing * smoothed_nll);
+  results[SoftmaxLoss::kNegativeLogLikelihood] = nll;
+  results[SoftmaxLoss::kIsCorrect] = gold == max ? 1 : 0;
   if (!l.wants_gradient) return;
 
   const float loss_scale = l.gradient_scale();
-  const Vec scale = splat(loss_scale / total);
-  const Vec spread = splat(loss_scale * l.smoothing);
+  const Vec scale = splat(loss_scale / sum);
+  const Vec smoothing_scale = splat(loss_scale * l.smoothing);
   for_vectors(size, [&](auto at) ONMT_BODY {
-    at.store(hn::MulSub(at.load(logits), scale, spread * share(at)), logits);
+    at.store(hn::MulSub(at.load(logits), scale, smoothing_scale * prior(at)), logits);
   });
   logits[target] -= loss_scale * (1 - l.smoothing);
 }
 
-// Few vectors reach the ranking: most stretches hold nothing above its worst.
-SoftmaxPart scan_logits(std::span<const float> stretch, Index first_id, const Ranking& ranking) {
-  const float* logits = stretch.data();
-  const Index size = std::ssize(stretch);
+// Offers a chunk's logits to a top-k list, and returns the chunk's part of the softmax. Most chunks
+// hold nothing above the list's worst entry, and skip the offers.
+PartialSoftmax scan_logits(std::span<const float> chunk, Index first_id, const TopKList& best) {
+  const float* logits = chunk.data();
+  const Index size = std::ssize(chunk);
   Vec even = splat(-kInfinity), odd = even;
   for_vectors(size, [&](auto at) ONMT_BODY {
     const Vec maxima = hn::Max(even, at.or_else(at.load(logits), -kInfinity));
     even = odd;
     odd = maxima;
   });
-  const float largest = max_of(hn::Max(even, odd));
+  const float max = max_of(hn::Max(even, odd));
 
   Vec exps = splat(0);
   for_vectors(size, [&](auto at) ONMT_BODY {
-    exps = exps + at.or_else(exp(at.load(logits) - splat(largest)), 0);
+    exps = exps + at.or_else(exp(at.load(logits) - splat(max)), 0);
   });
 
-  if (largest > ranking.worst())
+  if (max > best.worst())
     for_vectors(size, [&](auto at) ONMT_BODY {
-      const auto is_better = at.or_else(at.load(logits), -kInfinity) > splat(ranking.worst());
+      const auto is_better = at.or_else(at.load(logits), -kInfinity) > splat(best.worst());
       std::uint8_t bytes[8] = {};
       hn::StoreMaskBits(kFloats, is_better, bytes);
       for (unsigned lanes = bytes[0] | bytes[1] << 8; lanes != 0; lanes &= lanes - 1) {
         const Index i = at.col + __builtin_ctz(lanes);
-        ranking.offer(logits[i], std::int32_t(first_id + i));
+        best.offer(logits[i], std::int32_t(first_id + i));
       }
     });
-  return {largest, sum_of(exps)};
+  return {max, sum_of(exps)};
 }

@@ -1,4 +1,4 @@
-// The pieces of a sampled backward pass.
+// The kernels of SampledLoss: sampling the logits' gradient, and products with the sparse sample.
 
 // Stores `first` plus the number of each lane that is set, and returns how many those are. It may
 // write a whole vector.
@@ -22,21 +22,21 @@ HWY_INLINE Index store_set_lanes(hn::Mask<FloatTag> mask, Index first, std::int3
   return Index(hn::CountTrue(kFloats, mask));
 }
 
-// formulas::sampled. Which columns stay is a matter of chance, so no branch may depend on it.
+// Vectorises formulas::sampled. The kept columns are random, so a branch on them would mispredict.
 void sample_gradient(const SampledLoss& s, Index row, std::vector<SparseEntry>& kept) {
-  constexpr Index kStretch = 2048;
+  constexpr Index kChunk = 2048;
   const float threshold = formulas::sampling_threshold(s);
   const std::uint32_t seed = formulas::sampling_seed(s, row);
   const Vec unit = splat(threshold * 0x1p-24F);
   const float* gradient = s.loss.logits.row(row);
   kept.clear();
-  for (Index first = 0; first < s.loss.logits.cols; first += kStretch) {
-    std::int32_t cols[kStretch + kLanes];
+  for (Index first = 0; first < s.loss.logits.cols; first += kChunk) {
+    std::int32_t cols[kChunk + kLanes];
     Index count = 0;
-    Words counters = counters_from(seed, first);
-    for_vectors(std::min(kStretch, s.loss.logits.cols - first), [&](auto at) ONMT_BODY {
-      const Vec bar = hn::ConvertTo(kFloats, random_24_bits(counters)) * unit;
-      const auto stays = hn::Abs(at.load(gradient + first)) > bar;
+    Uints counters = counters_from(seed, first);
+    for_vectors(std::min(kChunk, s.loss.logits.cols - first), [&](auto at) ONMT_BODY {
+      const Vec cutoff = hn::ConvertTo(kFloats, random_24_bits(counters)) * unit;
+      const auto stays = hn::Abs(at.load(gradient + first)) > cutoff;
       count += store_set_lanes(stays, first + at.col, cols + count);
       counters = counters + column_steps(kLanes);
     });
@@ -65,7 +65,7 @@ HWY_INLINE void add_weighted_strips(std::span<const SparseEntry> entries, Floats
   }
   if constexpr (Vectors > 1) {
     add_weighted_strips<(Vectors > 4 ? Vectors - 4 : Vectors / 2)>(entries, from, to, col);
-  } else if (const Ragged at{col, from.cols - col}; at.count > 0) {
+  } else if (const Tail at{col, from.cols - col}; at.count > 0) {
     Vec sum = at.load(to);
     for (const auto [row, weight] : entries)
       sum = hn::MulAdd(splat(weight), at.load(from.row(row)), sum);

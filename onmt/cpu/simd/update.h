@@ -7,8 +7,8 @@ void update_row(const Update& u, const formulas::UpdatedRow& row) {
   const float factor = formulas::gradient_factor(u);
   const Index cols = u.values.cols;
   float* values = u.values.row(row.values);
-  float* means = row_if_given(u.mean, row.values);
-  float* variances = row_if_given(u.variance, row.values);
+  float* means = u.mean.slice(row.values, 1).data;
+  float* variances = u.variance.slice(row.values, 1).data;
   if (row.gradient == kNoRow) {
 #pragma omp simd
     for (Index col = 0; col < cols; ++col)

@@ -1,13 +1,13 @@
-// The vocabulary of the kernels: one vector type, loops with a ragged end, and exp.
+// What all SIMD kernels build on: one vector type, loops with a masked tail, and exp.
 
 namespace hn = hwy::HWY_NAMESPACE;
 
 using FloatTag = hn::ScalableTag<float>;
 using Vec = hn::Vec<FloatTag>;
 constexpr FloatTag kFloats;
-constexpr hn::RebindToUnsigned<FloatTag> kWords;
+constexpr hn::RebindToUnsigned<FloatTag> kUnsigned;
 constexpr hn::RebindToSigned<FloatTag> kIntegers;
-using Words = hn::Vec<hn::RebindToUnsigned<FloatTag>>;
+using Uints = hn::Vec<hn::RebindToUnsigned<FloatTag>>;
 constexpr Index kLanes = hn::MaxLanes(kFloats);
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
@@ -28,7 +28,7 @@ struct Whole {
 };
 
 // The last few columns. Memory past them is not touched, and the spare lanes load as zeros.
-struct Ragged {
+struct Tail {
   Index col;
   Index count;
 
@@ -58,12 +58,12 @@ struct Ragged {
   }
 };
 
-// Calls body(Whole) along a row, and then body(Ragged) if columns remain.
+// Calls body(Whole) along a row, and then body(Tail) if columns remain.
 template <class Body>
 HWY_INLINE void for_vectors(Index cols, Body body) {
   Index col = 0;
   for (; col + kLanes <= cols; col += kLanes) body(Whole{col});
-  if (col < cols) body(Ragged{col, cols - col});
+  if (col < cols) body(Tail{col, cols - col});
 }
 
 #define ONMT_BODY HWY_ATTR __attribute__((always_inline))
@@ -91,9 +91,9 @@ HWY_INLINE Vec tanh(Vec x) { return splat(1) - splat(2) / (splat(1) + exp(x + x)
 HWY_INLINE Vec relu(Vec x) { return hn::IfThenZeroElse(x < splat(0), x); }  // Keeps NaN.
 
 // Derivatives, from the functions' values.
-HWY_INLINE Vec sigmoid_slope(Vec y) { return hn::NegMulAdd(y, y, y); }
-HWY_INLINE Vec tanh_slope(Vec y) { return hn::NegMulAdd(y, y, splat(1)); }
-HWY_INLINE Vec relu_slope(Vec y) { return hn::IfThenElseZero(y > splat(0), splat(1)); }
+HWY_INLINE Vec sigmoid_derivative(Vec y) { return hn::NegMulAdd(y, y, y); }
+HWY_INLINE Vec tanh_derivative(Vec y) { return hn::NegMulAdd(y, y, splat(1)); }
+HWY_INLINE Vec relu_derivative(Vec y) { return hn::IfThenElseZero(y > splat(0), splat(1)); }
 
 HWY_INLINE float dot(const float* a, const float* b, Index count) {
   Vec even = splat(0);  // Two sums in turn halve the chain of dependent additions.
@@ -106,7 +106,7 @@ HWY_INLINE float dot(const float* a, const float* b, Index count) {
   return sum_of(even + odd);
 }
 
-// Lane i is the sum of the lanes of vector i. `vectors` is kLanes of them.
+// Lane i is the sum of the lanes of vector i. `vectors` holds kLanes vectors.
 HWY_INLINE Vec sum_each(const float* vectors) {
   Vec sums[kLanes];
   ONMT_UNROLL
@@ -130,27 +130,19 @@ HWY_INLINE void add_scaled(float factor, const float* from, float* to, Index cou
   });
 }
 
-HWY_INLINE float* row_if_given(Floats tensor, Index row) {
-  return tensor ? tensor.row(row) : nullptr;
-}
-
 // formulas::random_24_bits, of a seed plus its column's steps in each lane.
-HWY_INLINE auto random_24_bits(Words counters) {
-  auto bits = hn::Xor(counters, hn::ShiftRight<16>(counters)) * hn::Set(kWords, formulas::kMix1);
-  bits = hn::Xor(bits, hn::ShiftRight<15>(bits)) * hn::Set(kWords, formulas::kMix2);
+HWY_INLINE auto random_24_bits(Uints counters) {
+  auto bits = hn::Xor(counters, hn::ShiftRight<16>(counters)) * hn::Set(kUnsigned, formulas::kMix1);
+  bits = hn::Xor(bits, hn::ShiftRight<15>(bits)) * hn::Set(kUnsigned, formulas::kMix2);
   return hn::BitCast(kIntegers, hn::ShiftRight<8>(hn::Xor(bits, hn::ShiftRight<16>(bits))));
 }
 
-HWY_INLINE Words column_steps(Index count) {
-  return hn::Set(kWords, std::uint32_t(count) * formulas::kColumnStep);
+HWY_INLINE Uints column_steps(Index count) {
+  return hn::Set(kUnsigned, std::uint32_t(count) * formulas::kColumnStep);
 }
 
-// For the columns from `col` on.
-HWY_INLINE Words counters_from(std::uint32_t seed, Index col) {
-  return hn::Iota(kWords, 0) * column_steps(1) +
-         hn::Set(kWords, seed + std::uint32_t(col) * formulas::kColumnStep);
-}
-
-HWY_INLINE auto random_24_bits(std::uint32_t seed, Index col) {
-  return random_24_bits(counters_from(seed, col));
+// The random counters of the columns from `col` on.
+HWY_INLINE Uints counters_from(std::uint32_t seed, Index col) {
+  return hn::Iota(kUnsigned, 0) * column_steps(1) +
+         hn::Set(kUnsigned, seed + std::uint32_t(col) * formulas::kColumnStep);
 }

@@ -1,4 +1,5 @@
-// MPI's default is to end the job on an error, with its own message, so no status is checked here.
+// The MPI module. MPI's default is to end the job on an error, with its own message, so no status
+// is checked here.
 #include <mpi.h>
 
 #include <algorithm>
@@ -16,7 +17,7 @@ namespace {
 
 constexpr int kQuestion = 1;
 constexpr int kAnswer = 2;
-constexpr double kRollCallSeconds = 2;
+constexpr double kPollSeconds = 2;
 // Counts are 32-bit, and pieces of this size overlap their copying and adding.
 constexpr std::size_t kMaxAtOnce = 1 << 20;
 
@@ -29,7 +30,7 @@ class MpiGroup final : public LaunchedGroup {
       throw std::runtime_error(
           "This MPI lacks MPI_THREAD_MULTIPLE, which noticing a dead rank needs. Use one that has "
           "it.");
-    MPI_Comm_dup(MPI_COMM_WORLD, &roll_calls_);
+    MPI_Comm_dup(MPI_COMM_WORLD, &polls_);
     MPI_Comm host = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
@@ -74,28 +75,28 @@ class MpiGroup final : public LaunchedGroup {
 
   std::atomic<Index>& progress() override { return progress_; }
 
-  // Being called often, this also moves the sums on while backward runs.
-  void answer_roll_calls() override {
+  // The frequent calls also drive MPI's progress on the all-reduces while backward runs.
+  void answer_polls() override {
     while (const std::optional<int> asker = arrival(kQuestion)) {
-      MPI_Recv(nullptr, 0, MPI_CHAR, *asker, kQuestion, roll_calls_, MPI_STATUS_IGNORE);
+      MPI_Recv(nullptr, 0, MPI_CHAR, *asker, kQuestion, polls_, MPI_STATUS_IGNORE);
       answer_ = progress_;
       post(&answer_, 1, *asker, kAnswer);
     }
   }
 
-  std::vector<std::optional<Index>> call_roll() override {
-    std::vector<std::optional<Index>> roll(size_);
-    roll[rank_] = progress_.load();
+  std::vector<std::optional<Index>> poll_progress() override {
+    std::vector<std::optional<Index>> progress_by_rank(size_);
+    progress_by_rank[rank_] = progress_.load();
     for (int rank = 0; rank < size_; ++rank)
       if (rank != rank_) post(nullptr, 0, rank, kQuestion);
-    for (const Stopwatch waited; waited.seconds() < kRollCallSeconds;) {
+    for (const Stopwatch waited; waited.seconds() < kPollSeconds;) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
-      answer_roll_calls();
+      answer_polls();
       while (const std::optional<int> rank = arrival(kAnswer))
-        MPI_Recv(&roll[*rank].emplace(), 1, MPI_INT64_T, *rank, kAnswer, roll_calls_,
+        MPI_Recv(&progress_by_rank[*rank].emplace(), 1, MPI_INT64_T, *rank, kAnswer, polls_,
                  MPI_STATUS_IGNORE);
     }
-    return roll;
+    return progress_by_rank;
   }
 
   void leave() override {
@@ -107,14 +108,14 @@ class MpiGroup final : public LaunchedGroup {
   std::optional<int> arrival(int tag) const {
     int has_arrived = 0;
     MPI_Status status;
-    MPI_Iprobe(MPI_ANY_SOURCE, tag, roll_calls_, &has_arrived, &status);
+    MPI_Iprobe(MPI_ANY_SOURCE, tag, polls_, &has_arrived, &status);
     return has_arrived != 0 ? std::optional(status.MPI_SOURCE) : std::nullopt;
   }
 
-  // Never waited for: the receiver may be dead.
+  // Sends without waiting, since the receiver may be dead.
   void post(const Index* values, int count, int rank, int tag) const {
     MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Isend(values, count, MPI_INT64_T, rank, tag, roll_calls_, &request);
+    MPI_Isend(values, count, MPI_INT64_T, rank, tag, polls_, &request);
     MPI_Request_free(&request);
   }
 
@@ -122,7 +123,7 @@ class MpiGroup final : public LaunchedGroup {
   int size_ = 0;
   int local_rank_ = 0;
   int local_size_ = 0;
-  MPI_Comm roll_calls_ = MPI_COMM_NULL;
+  MPI_Comm polls_ = MPI_COMM_NULL;
   std::vector<MPI_Request> sums_;
   std::optional<SharedMemorySum> on_one_host_;
   std::vector<std::span<float>> waiting_;

@@ -12,11 +12,11 @@
 
 namespace onmt {
 
-// A piece of the values has a part for each rank. Each rank posts the others' parts, adds up its
-// own, posts that sum and reads theirs. All get the same bits, since only one computes each.
+// A reduce-scatter, then an all-gather. Each piece of the values has a part for each rank, and only
+// that rank sums the part, so all ranks get the same bits.
 class SharedMemorySum {
  public:
-  // Collective. Nothing if this MPI cannot share memory.
+  // All ranks must call this. It returns nothing if this MPI cannot share memory.
   static std::optional<SharedMemorySum> open(MPI_Comm host) {
     SharedMemorySum sum(host);
     MPI_Comm_set_errhandler(host, MPI_ERRORS_RETURN);
@@ -30,7 +30,7 @@ class SharedMemorySum {
     for (std::size_t rank = 0; rank < sum.ranks(); ++rank) {
       MPI_Aint size = 0;
       int unit = 0;
-      MPI_Win_shared_query(sum.window_, int(rank), &size, &unit, &sum.boards_[rank]);
+      MPI_Win_shared_query(sum.window_, int(rank), &size, &unit, &sum.buffers_[rank]);
     }
     return sum;
   }
@@ -40,7 +40,7 @@ class SharedMemorySum {
       sum_piece(values.subspan(first, std::min(ranks() * part_size_, values.size() - first)));
   }
 
-  // Collective.
+  // All ranks must call this.
   void close() { MPI_Win_free(&window_); }
 
  private:
@@ -51,22 +51,22 @@ class SharedMemorySum {
     int size = 0;
     MPI_Comm_size(host, &size);
     MPI_Comm_rank(host, &rank_);
-    boards_.resize(size);
+    buffers_.resize(size);
     part_size_ = std::max<std::size_t>(kPieceSize / ranks() / kCacheLine, 1) * kCacheLine;
   }
 
-  std::size_t ranks() const { return boards_.size(); }
+  std::size_t ranks() const { return buffers_.size(); }
   float* posted(std::size_t rank, std::size_t part) const {
-    return boards_[rank] + part * part_size_;
+    return buffers_[rank] + part * part_size_;
   }
 
-  void meet() const {
+  void barrier() const {
     std::atomic_thread_fence(std::memory_order_seq_cst);
     MPI_Barrier(host_);
     std::atomic_thread_fence(std::memory_order_seq_cst);
   }
 
-  // Two meetings suffice: whatever is read after one is not written again before the next.
+  // Two barriers suffice: whatever is read after one is not written again before the next.
   void sum_piece(std::span<float> piece) const {
     const auto part = [&](std::size_t rank) {
       const std::size_t first = std::min(rank * part_size_, piece.size());
@@ -79,14 +79,14 @@ class SharedMemorySum {
     const std::span<float> own = part(rank_);
 
     for_others([&](std::size_t other) { std::ranges::copy(part(other), posted(rank_, other)); });
-    meet();
+    barrier();
     for_others([&](std::size_t other) {
       const float* theirs = posted(other, rank_);
 #pragma omp simd
       for (std::size_t i = 0; i < own.size(); ++i) own[i] += theirs[i];
     });
     std::ranges::copy(own, posted(rank_, rank_));
-    meet();
+    barrier();
     for_others([&](std::size_t other) {
       std::copy_n(posted(other, other), part(other).size(), part(other).begin());
     });
@@ -96,7 +96,7 @@ class SharedMemorySum {
   MPI_Win window_ = MPI_WIN_NULL;
   int rank_ = 0;
   std::size_t part_size_ = 0;
-  std::vector<float*> boards_;  // By rank.
+  std::vector<float*> buffers_;  // By rank.
 };
 
 }  // namespace onmt

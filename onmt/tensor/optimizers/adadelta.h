@@ -1,4 +1,4 @@
-// Adadelta: scales by the ratio of recent steps to recent gradients. Its mean is of squared steps.
+// Adadelta: scales by the ratio of recent steps to recent gradients. `mean` averages squared steps.
 #pragma once
 
 #include "onmt/tensor/optimizers/rule.h"

@@ -1,4 +1,4 @@
-// Adam: a moving average of the gradients over the root of one of their squares.
+// Adam: a moving average of the gradients over the root of a moving average of their squares.
 #pragma once
 
 #include "onmt/tensor/optimizers/rule.h"

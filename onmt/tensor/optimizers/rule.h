@@ -15,7 +15,7 @@ struct Traits {
   float epsilon = 1e-8F;
   bool keeps_mean = false;
   bool keeps_variance = false;
-  bool ignores_zeros = false;  // A gradient of zero changes nothing, so being lazy is exact.
+  bool ignores_zeros = false;  // A zero gradient changes nothing, so lazy updates are exact.
   // The options that have an effect. -rho arrives as beta2.
   bool reads_betas = false;
   bool reads_rho = false;

@@ -8,12 +8,13 @@
 namespace onmt::cpu {
 
 // The kernels prefetch a little past the panel that they are reading.
-inline constexpr Index kOverhangBytes = 4096;
+inline constexpr Index kPrefetchPaddingBytes = 4096;
 
-// [0, extent) in the fewest pieces of at most `limit`, about equal, and each a multiple of `unit`.
-class Cut {
+// Splits [0, extent) into the fewest pieces of at most `limit`, about equal, and each a multiple of
+// `unit`.
+class Partition {
  public:
-  Cut(Index extent, Index limit, Index unit = 1)
+  Partition(Index extent, Index limit, Index unit = 1)
       : extent_(extent), unit_(unit), count_(ceil_div(extent, round_up(limit, unit))) {}
 
   Index count() const { return count_; }
@@ -28,7 +29,7 @@ class Cut {
   Index count_;
 };
 
-// Several tasks a thread, so that they finish together. `work` is in multiply-adds.
+// Gives each thread several tasks, so that the threads finish together. `work` is in multiply-adds.
 inline Index task_count(Index threads, Index work) {
   constexpr Index kMinTaskWork = 1 << 16;  // Less does not repay handing it to another thread.
   return threads == 1 ? 1 : std::clamp<Index>(work / kMinTaskWork, 1, 4 * threads);

@@ -1,31 +1,31 @@
-#include "onmt/doctor/examination.h"
-
+// The checks that onmt-doctor runs on each device.
 #include "onmt/checks/fast_paths.h"
 #include "onmt/checks/gradient_check.h"
 #include "onmt/checks/kernel_checks.h"
 #include "onmt/checks/tiny_model.h"
 #include "onmt/cpu/backend.h"
 #include "onmt/device/gpu.h"
+#include "onmt/doctor/doctor.h"
 
 namespace onmt {
 namespace {
 
 using Fault = std::optional<std::string>;
 
-class Examination {
+class DeviceChecks {
  public:
-  Examination(Backend& backend, bool is_thorough, FindingSink report)
+  DeviceChecks(Backend& backend, bool is_thorough, ResultSink report)
       : backend_(backend), is_thorough_(is_thorough), report_(report) {}
 
-  // A failure is one more finding, and the other checks still run.
+  // An exception counts as a failed check, and the other checks still run.
   void run(const std::string& name, FunctionRef<Fault()> check) const {
-    Finding finding{backend_.description(), name};
+    CheckResult result{backend_.description(), name};
     try {
-      finding.fault = check();
+      result.fault = check();
     } catch (const std::runtime_error& error) {
-      finding.fault = error.what();
+      result.fault = error.what();
     }
-    report_(finding);
+    report_(result);
   }
 
   // Lower precisions change only the products.
@@ -72,39 +72,39 @@ class Examination {
 
   Backend& backend_;
   bool is_thorough_;
-  FindingSink report_;
+  ResultSink report_;
 };
 
 }  // namespace
 
-void examine_cpu(bool is_thorough, FindingSink report) {
+void check_cpu(bool is_thorough, ResultSink report) {
   cpu::CpuBackend portable(1, cpu::instruction_sets().back());
   for (const std::string& instruction_set : cpu::instruction_sets()) {
     cpu::CpuBackend backend(0, instruction_set);
-    const Examination examination(backend, is_thorough, report);
-    if (instruction_set != cpu::instruction_sets().back()) examination.kernels(portable);
-    examination.gradients();
+    const DeviceChecks suite(backend, is_thorough, report);
+    if (instruction_set != cpu::instruction_sets().back()) suite.kernels(portable);
+    suite.gradients();
   }
 }
 
-void examine_gpu(Index gpuid, bool is_thorough, FindingSink report) {
+void check_gpu(Index gpuid, bool is_thorough, ResultSink report) {
   cpu::CpuBackend reference(0);
   const std::unique_ptr<Backend> gpu = open_gpu(gpuid, {}, 0);
-  const Examination examination(*gpu, is_thorough, report);
-  examination.kernels(reference);
-  examination.gradients();
+  const DeviceChecks suite(*gpu, is_thorough, report);
+  suite.kernels(reference);
+  suite.gradients();
 
   for (const Precision precision : {Precision::tf32, Precision::bf16, Precision::fp16}) {
     if (!has_precision(list_gpus().gpus[gpuid - 1], precision)) continue;
     const std::unique_ptr<Backend> narrow = open_gpu(gpuid, {precision}, 0);
-    Examination(*narrow, is_thorough, report).kernels(reference);
+    DeviceChecks(*narrow, is_thorough, report).kernels(reference);
   }
 
   gpu->set_fast_paths(false, true);
-  examination.persistent_kernels();
+  suite.persistent_kernels();
   for (const bool with_persistent_kernels : {false, true}) {
     gpu->set_fast_paths(true, with_persistent_kernels);
-    examination.run("replay", [&] { return checks::check_graphs(*gpu); });
+    suite.run("replay", [&] { return checks::check_graphs(*gpu); });
   }
 }
 
