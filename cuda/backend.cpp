@@ -3,8 +3,6 @@
 
 #include <utility>
 
-#include "cuda/status.h"
-
 namespace onmt::cuda {
 namespace {
 

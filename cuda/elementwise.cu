@@ -1,11 +1,12 @@
 // Elementwise kernels: no thread depends on another.
 #include "cuda/backend.h"
-#include "cuda/functions.cuh"
 #include "cuda/launch.cuh"
 #include "onmt/tensor/formulas.h"
 
 namespace onmt::cuda {
 namespace {
+
+using formulas::relu, formulas::sigmoid;
 
 struct MoveElement : MoveRows {
   __device__ void operator()(Index r, Index col) const {

@@ -26,7 +26,7 @@ struct Coordinates {
 
 __device__ float head_dot(const MultiHeadAttention& a, Index head, Floats left, Index left_row,
                           Floats right, Index right_row) {
-  return thread_dot(a.part(left, head).row(left_row), a.part(right, head).row(right_row),
+  return Block::dot(a.part(left, head).row(left_row), a.part(right, head).row(right_row),
                     a.head_size());
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "cuda/queue.h"
-#include "cuda/status.h"
 
 namespace onmt::cuda {
 

@@ -3,8 +3,6 @@
 #include <climits>
 #include <stdexcept>
 
-#include "cuda/status.h"
-
 namespace onmt::cuda {
 namespace {
 

@@ -1,6 +1,5 @@
 // The module's one exported function, and the CudaModule that it returns.
 #include "cuda/backend.h"
-#include "cuda/status.h"
 #include "onmt/device/cuda_module.h"
 
 namespace onmt::cuda {

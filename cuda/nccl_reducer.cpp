@@ -7,8 +7,6 @@
 #include <dlfcn.h>
 #include <nccl.h>
 
-#include "cuda/status.h"
-
 namespace onmt::cuda {
 namespace {
 

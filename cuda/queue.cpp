@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include "cuda/status.h"
-
 namespace onmt::cuda {
 namespace {
 

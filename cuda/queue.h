@@ -1,3 +1,4 @@
+// The CUDA runtime, with checked calls and owned resources.
 #pragma once
 
 #include <cublas_v2.h>
@@ -11,7 +12,11 @@
 
 namespace onmt::cuda {
 
-// Owners of CUDA's resources. A failure to destroy is ignored: it only repeats an error that has
+// Throws unless the status is success. `doing` completes "The GPU failed while ...".
+void check(cudaError_t status, const char* doing);
+void check(cublasStatus_t status, const char* doing);
+
+// A failure to destroy is ignored: it only repeats an error that has
 // been thrown already.
 template <auto Destroy>
 struct Destroyer {

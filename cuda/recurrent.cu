@@ -2,11 +2,12 @@
 #include <array>
 
 #include "cuda/backend.h"
-#include "cuda/functions.cuh"
 #include "cuda/persistent.cuh"
 
 namespace onmt::cuda {
 namespace {
+
+using formulas::relu, formulas::sigmoid;
 
 // One hidden unit of one row.
 struct Unit {

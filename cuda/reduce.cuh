@@ -3,7 +3,6 @@
 
 #include <cmath>
 
-#include "cuda/functions.cuh"
 #include "cuda/launch.cuh"
 
 namespace onmt::cuda {
@@ -86,8 +85,11 @@ struct Block {
     return block_reduce(largest, Max());
   }
 
+  // The calling thread computes this alone.
   __device__ static float dot(const float* a, const float* b, Index count) {
-    return thread_dot(a, b, count);
+    float total = 0;
+    for (Index i = 0; i < count; ++i) total += a[i] * b[i];
+    return total;
   }
   __device__ void wait() const { __syncthreads(); }
 };

@@ -1,7 +1,8 @@
-#include "cuda/status.h"
-
+// Turns CUDA's status codes into exceptions that say what failed and what to do about it.
 #include <stdexcept>
 #include <string>
+
+#include "cuda/queue.h"
 
 namespace onmt::cuda {
 namespace {

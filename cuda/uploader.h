@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "cuda/queue.h"
-#include "cuda/status.h"
 
 namespace onmt::cuda {
 

@@ -88,8 +88,7 @@ struct ProductKernels {
   double (*peak_loop)(Index rounds);
 };
 
-// Dithered (stochastic) rounding keeps the mean of values that are far below the scale, as
-// gradients need.
+// Dithered rounding keeps the mean of values far below one quantisation step, as gradients need.
 enum class Rounding { nearest, dithered };
 
 // A row of unsigned bytes stands for scale * (byte - zero).

@@ -1,3 +1,4 @@
+// The CPU back end's memory.
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -8,12 +9,9 @@
 #include "onmt/cpu/backend.h"
 
 namespace onmt::cpu {
-namespace {
 
 constexpr Index kHugePage = 2 << 20;
 constexpr Index kPiece = 1 << 18;
-
-}  // namespace
 
 Index CpuBackend::free_bytes() const { return available_memory(); }
 

@@ -1,5 +1,4 @@
-#include "onmt/parallel/watchdog.h"
-
+// Detects a stalled or dead worker.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include "onmt/base/log.h"
 #include "onmt/base/stopwatch.h"
 #include "onmt/parallel/launcher.h"
+#include "onmt/parallel/workers.h"
 
 namespace onmt {
 namespace {
@@ -49,8 +49,8 @@ void watch(const std::stop_token& stop, ProcessGroup& group, double seconds) {
 
 }  // namespace
 
-Watchdog::Watchdog(ProcessGroup& group, double seconds) {
-  if (group.place().size > 1) thread_ = std::jthread(watch, std::ref(group), seconds);
+std::jthread start_watchdog(ProcessGroup& group, double seconds) {
+  return group.place().size > 1 ? std::jthread(watch, std::ref(group), seconds) : std::jthread();
 }
 
 }  // namespace onmt

@@ -7,7 +7,6 @@
 #include "onmt/base/thread_pool.h"
 #include "onmt/device/gpu.h"
 #include "onmt/parallel/launcher.h"
-#include "onmt/parallel/watchdog.h"
 
 namespace onmt {
 namespace {
@@ -70,7 +69,7 @@ DeviceOptions own_device(DeviceOptions device, const ProcessGroup::Place& place)
 void run_process(LaunchedGroup& group, const WorkerSetup& setup,
                  FunctionRef<void(Backend&)> prepare, WorkerBody work) {
   log::set_worker_logging({.rank = group.place().rank});
-  const Watchdog watchdog(group, setup.timeout_seconds);
+  const std::jthread watchdog = start_watchdog(group, setup.timeout_seconds);
   const std::unique_ptr<Backend> backend =
       std::move(open_devices(own_device(setup.device, group.place()), setup.needed_bytes)[0]);
   prepare(*backend);
@@ -99,7 +98,7 @@ void run_workers(const WorkerSetup& setup, FunctionRef<void(Backend&)> prepare, 
   for (const auto& backend : backends) prepare(*backend);
   run_thread_group(std::ssize(backends), [&](ProcessGroup& group) {
     Backend& backend = *backends[group.place().rank];
-    const Watchdog watchdog(group, setup.timeout_seconds);
+    const std::jthread watchdog = start_watchdog(group, setup.timeout_seconds);
     run_worker(group, backend, backends.size() > 1 ? join_nccl(group, backend) : nullptr, work);
   });
 }

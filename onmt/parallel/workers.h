@@ -2,6 +2,8 @@
 // process as one of many.
 #pragma once
 
+#include <thread>
+
 #include "onmt/base/function_ref.h"
 #include "onmt/device/device.h"
 #include "onmt/parallel/communicator.h"
@@ -21,5 +23,11 @@ void run_workers(const WorkerSetup& setup, FunctionRef<void(Backend&)> prepare,
 // Runs `work` on `size` threads, rank 0 on this one, and rethrows the first failure. Workers that
 // are waiting for a failed worker are released.
 void run_thread_group(Index size, FunctionRef<void(ProcessGroup&)> work);
+
+// The returned thread ends the process, naming the ranks at fault, once this worker has reached no
+// new collective operation for `seconds`. A wait inside MPI or the GPU driver cannot be interrupted
+// in any other way. Files are written atomically, so only the work since the last checkpoint is
+// lost.
+std::jthread start_watchdog(ProcessGroup& group, double seconds);
 
 }  // namespace onmt

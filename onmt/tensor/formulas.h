@@ -55,6 +55,9 @@ ONMT_SHARED inline float sampled(float gradient, float threshold, std::int32_t r
   return stays ? copysignf(fmaxf(fabsf(gradient), threshold), gradient) : 0.F;
 }
 
+ONMT_SHARED inline float sigmoid(float x) { return 1 / (1 + expf(-x)); }
+ONMT_SHARED inline float relu(float x) { return x < 0 ? 0.F : x; }  // Unlike fmaxf, it keeps NaN.
+
 // GELU's tanh approximation is x * sigmoid(x * (kGeluLinear + kGeluCubic * x^2)).
 inline constexpr float kGeluLinear = 1.5957691216F;
 inline constexpr float kGeluCubic = 0.044715F * kGeluLinear;

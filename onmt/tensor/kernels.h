@@ -152,8 +152,7 @@ struct Activation {
   Floats output;
   Floats grads;
 
-  // The derivatives of tanh and ReLU follow from the output, which may therefore be the input
-  // itself.
+  // The derivatives of tanh and ReLU follow from the output, which may then overwrite the input.
   ONMT_SHARED bool works_in_place() const { return function <= Function::relu; }
   Index count() const { return input.rows; }
   Work work() const { return {0, bytes_of(input) * (input.data == output.data ? 1 : 2)}; }

@@ -6,7 +6,6 @@
 
 #include "onmt/base/error.h"
 #include "onmt/parallel/communicator.h"
-#include "onmt/parallel/watchdog.h"
 
 namespace onmt {
 namespace {
@@ -33,7 +32,7 @@ TEST(ThreadGroup, ReleasesTheOthersWhenOneFails) {
 
 TEST(WatchdogDeathTest, NamesTheWorkerThatHoldsUpTheRest) {
   const auto work = [](ProcessGroup& group) {
-    const Watchdog watchdog(group, 1);
+    const std::jthread watchdog = start_watchdog(group, 1);
     if (group.place().rank == 1) std::this_thread::sleep_for(std::chrono::seconds(100));
     Communicator(group, nullptr).barrier();
   };

@@ -215,8 +215,7 @@ void head_attention(const MultiHeadAttention& a, Index group, Index head) {
   }
 }
 
-// With g[j] = dropout_factor[j] * output_grad . value[j]: score_grad[j] = weight[j] * (g[j] -
-// weight . g)
+// With g[j] = dropout[j] * output_grad . value[j]: score_grad[j] = weight[j] * (g[j] - weight . g)
 void head_attention_backward(const MultiHeadAttention& a, Index group, Index head) {
   if (a.query_rows(group, 0) == kNoRow) return;
   prefetch_head(a, a.key_rows, group, head, {a.keys, a.values, a.keys_grad, a.values_grad});
