@@ -39,10 +39,10 @@ struct Attend : Attention {
       w[s] = s < length ? softmax.probability(w[s]) : 0.F;
     __syncthreads();
 
-    for (Index col = threadIdx.x; col < summary.cols; col += blockDim.x) {
+    for (Index col = threadIdx.x; col < context.cols; col += blockDim.x) {
       float sum = 0;
       for (Index s = 0; s < length; ++s) sum += w[s] * own_values(s, col);
-      summary(row, col) = sum;
+      context(row, col) = sum;
     }
   }
 };
@@ -76,12 +76,12 @@ struct AttendBackward : AttentionBackward {
     const Attention& a = forward;
     const Floats values = sentence_in(a.values, a, row);
     const Floats value_grads = sentence_in(values_grad, a, row);
-    const float* grad = summary_grad.row(row);
+    const float* grad = context_grad.row(row);
     float* w = a.weights.row(row);
 
     float expected = 0;
     for (Index col = threadIdx.x; col < values.cols; col += blockDim.x) {
-      expected += grad[col] * a.summary(row, col);
+      expected += grad[col] * a.context(row, col);
       for (Index s = 0; s < values.rows; ++s) value_grads(s, col) += w[s] * grad[col];
     }
     expected = block_reduce(expected, Sum());  // Past its barrier, the weights can be overwritten.

@@ -109,7 +109,7 @@ void CudaBackend::gemm(const Gemm& args) {
                  AddBias{args.bias, args.out, args.accumulate});
   multiplier_.multiply(a, args.weight.is_backward ? weight : weight.transposed(), args.out,
                        args.accumulate || bool(args.bias));
-  if (args.is_rectified) activate({Activation::Function::relu, args.out, args.out});
+  if (args.applies_relu) activate({Activation::Function::relu, args.out, args.out});
 }
 
 Index CudaBackend::scratch_bytes(const WeightGradient& args) const {

@@ -46,14 +46,14 @@ void attention(Workbench& bench, Size size) {
       .sentences = bench.ids(bench.permutation(rows)),
       .spans = bench.ids(spans, 2),
       .weights = bench.output(rows, 71),
-      .summary = bench.output(rows, cols)};
+      .context = bench.output(rows, cols)};
   bench.backend().attention(forward);
   bench.backend().move_rows({.from = forward.weights, .to = bench.output(rows, 71)});
 
   const Floats values_grad = bench.uniform(tokens, cols);
   bench.backend().attention_backward(
       {.forward = forward,
-       .summary_grad = bench.uniform(rows, cols),
+       .context_grad = bench.uniform(rows, cols),
        .query_grad = bench.uniform(rows, cols),
        .keys_grad = kIsAdditive ? bench.uniform(tokens, cols) : values_grad,
        .values_grad = values_grad,
@@ -68,7 +68,7 @@ void gemm(Workbench& bench, Size size) {
                         .weight = bench.weight(width, depth, false),
                         .bias = bench.uniform(1, width),
                         .out = bench.output(rows, width),
-                        .is_rectified = rows % 2 == 1});
+                        .applies_relu = rows % 2 == 1});
   bench.backend().gemm({.a = bench.uniform(rows, width),
                         .weight = bench.weight(width, depth, true),
                         .out = bench.uniform(rows, depth),

@@ -46,7 +46,7 @@ TinyBatch::TinyBatch(Model& model) {
 
   model.parameters().initialize(0.6, 7);
   model.parameters().allocate_gradients(vocabulary);
-  model.expect(pairs_);
+  model.select_embedding_rows(pairs_);
 }
 
 }  // namespace onmt::checks

@@ -113,7 +113,7 @@ void CpuBackend::multiply_part(const Product& product, Index first_col, Floats o
                                                                   : kernels_.multiply_int8;
   kernel({product.bytes, weight.slice(first_col, out.cols),
           product.bias.columns(first_col, out.cols).data, out, product.accumulate,
-          product.is_rectified});
+          product.applies_relu});
 }
 
 void CpuBackend::multiply_panels(const Product& args, Index first_col, Floats out) const {
@@ -143,7 +143,7 @@ void CpuBackend::multiply_panels(const Product& args, Index first_col, Floats ou
                           .bias = k == 0 && args.bias ? args.bias.data + p * width : nullptr,
                           .out = out.columns(col, std::min(width, out.cols - col)),
                           .accumulate = args.accumulate || k > 0,
-                          .is_rectified = args.is_rectified && next_k == depth,
+                          .applies_relu = args.applies_relu && next_k == depth,
                           .row_scales = args.row_scales,
                           .column_scales = scales + p * width});
     }

@@ -53,7 +53,7 @@ struct PanelProduct {
   const float* bias;
   Floats out;
   bool accumulate;
-  bool is_rectified;
+  bool applies_relu;
   // For int16: each 32 bits of a and of the panel are two integers, with these scales.
   const float* row_scales;
   const float* column_scales;
@@ -113,7 +113,7 @@ struct Int8Product {
   const float* bias;
   Floats out;
   bool accumulate;
-  bool is_rectified;
+  bool applies_relu;
 };
 
 // Logits are scanned in chunks of this size, with or without the fused product, so that the

@@ -27,8 +27,8 @@ Var GlobalAttention::keys(Context& ctx, Var encoder_outputs) const {
 Attended GlobalAttention::operator()(Context& ctx, Var h, const Memory& memory,
                                      Ids sentences) const {
   const Var query = query_weight_ != nullptr ? linear(ctx, h, *query_weight_, query_bias_) : h;
-  const auto [summary, weights] = attend(ctx, query, memory, sentences, score_vector_);
-  const Var output = linear(ctx, summary, summary_weight_, output_bias_);
+  const auto [context, weights] = attend(ctx, query, memory, sentences, score_vector_);
+  const Var output = linear(ctx, context, summary_weight_, output_bias_);
   add_linear(ctx, output, h, state_weight_);
   if (output_bias_ != nullptr) return {output, weights};
   return {activate(ctx, output, Activation::Function::tanh), weights};

@@ -52,7 +52,7 @@ Decoded RnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& ta
     Var output = stack_.step(ctx, layout.at(embedded, t), gates, layers, noise_keys, parents);
     if (attention_) {
       const Attended attended = (*attention_)(ctx, output, memory, target.sentences.slice(0, rows));
-      output = attended.summary;
+      output = attended.context;
       decoded.attention = decoded.alignment = attended.weights;
     }
     output = dropout_(ctx, output, noise_keys);

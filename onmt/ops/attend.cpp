@@ -7,7 +7,7 @@ Attended attend(Context& ctx, Var query, const Memory& memory, Ids sentences,
   require(query.cols() == memory.keys.cols() && query.cols() == memory.values.cols() &&
               query.rows() == sentences.rows,
           "a query of [{}, {}] does not fit its memory", query.rows(), query.cols());
-  const Var summary = ctx.make(query.rows(), query.cols());
+  const Var context = ctx.make(query.rows(), query.cols());
   const Attention forward{
       .query = query.value,
       .keys = memory.keys.value,
@@ -16,14 +16,14 @@ Attended attend(Context& ctx, Var query, const Memory& memory, Ids sentences,
       .sentences = sentences,
       .spans = memory.spans,
       .weights = ctx.scratch(query.rows(), memory.longest),
-      .summary = summary.value};
+      .context = context.value};
   ctx.backend().attention(forward);
-  ctx.observe("attention", summary.value);
+  ctx.observe("attention", context.value);
 
   const bool learns_vector = ctx.is_training() && score_vector != nullptr;
   const AttentionBackward backward{
       .forward = forward,
-      .summary_grad = summary.grad,
+      .context_grad = context.grad,
       .query_grad = query.grad,
       .keys_grad = memory.keys.grad,
       .values_grad = memory.values.grad,
@@ -33,7 +33,7 @@ Attended attend(Context& ctx, Var query, const Memory& memory, Ids sentences,
     backend.attention_backward(backward);
     if (vector_grad) backend.sum_rows({backward.score_vector_grads, vector_grad});
   });
-  return {summary, forward.weights};
+  return {context, forward.weights};
 }
 
 }  // namespace onmt

@@ -13,7 +13,7 @@ struct Memory {
 };
 
 struct Attended {
-  Var summary;     // The context vectors: [rows, size]
+  Var context;     // The context vectors: [rows, size]
   Floats weights;  // [rows, longest]
 };
 

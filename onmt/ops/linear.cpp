@@ -6,7 +6,7 @@ namespace onmt {
 namespace {
 
 void product_into(Context& ctx, Var out, Var x, const Parameter& weight, const Parameter* bias,
-                  bool accumulate, bool is_rectified = false) {
+                  bool accumulate, bool applies_relu = false) {
   require(x.cols() == weight.cols() && out.cols() == weight.rows() && out.rows() == x.rows(),
           "{} cannot take [{}, {}] to [{}, {}]", weight.name(), x.rows(), x.cols(), out.rows(),
           out.cols());
@@ -15,7 +15,7 @@ void product_into(Context& ctx, Var out, Var x, const Parameter& weight, const P
                       .bias = bias != nullptr ? bias->value() : Floats{},
                       .out = out.value,
                       .accumulate = accumulate,
-                      .is_rectified = is_rectified});
+                      .applies_relu = applies_relu});
   ctx.observe(weight.name(), out.value);
 
   ctx.defer_gradient(weight, bias, {.input = x.value, .output_grad = out.grad});
@@ -37,11 +37,11 @@ Var linear(Context& ctx, Var x, const Parameter& weight, const Parameter* bias,
     product_into(ctx, residual, x, weight, bias, /*accumulate=*/true);
     return residual;
   }
-  const bool is_rectified = !ctx.is_training() && activation == Activation::Function::relu;
+  const bool applies_relu = !ctx.is_training() && activation == Activation::Function::relu;
   Var y = residual && !activation ? ctx.make_overwritten(x.rows(), weight.rows())
                                   : ctx.make(x.rows(), weight.rows());
-  product_into(ctx, y, x, weight, bias, /*accumulate=*/false, is_rectified);
-  if (activation && !is_rectified) y = activate(ctx, y, *activation);
+  product_into(ctx, y, x, weight, bias, /*accumulate=*/false, applies_relu);
+  if (activation && !applies_relu) y = activate(ctx, y, *activation);
   return residual ? add_residual(ctx, residual, y, dropout, noise_keys)
                   : dropout(ctx, y, noise_keys);
 }

@@ -30,7 +30,7 @@ Index launched_ranks() {
   return from_environment({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
 }
 
-void speak_as_launched_rank() {
+void set_launched_rank_logging() {
   const Index rank = from_environment({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"});
   if (launched_ranks() > 1)
     log::set_worker_logging({.rank = rank, .is_quiet = rank > 0, .ranks_errors_only = true});

@@ -8,7 +8,7 @@ namespace onmt {
 Index launched_ranks();
 
 // Under a launcher, lets only rank 0 log below errors, even before MPI has started.
-void speak_as_launched_rank();
+void set_launched_rank_logging();
 
 // If mpirun or srun started this process as one of several, loads the MPI module and joins them.
 // Otherwise null: starting MPI takes half a second, and a lone process needs none installed.

@@ -39,7 +39,7 @@ struct Gemm {
   Floats bias;  // Optional: [1, width]
   Floats out;   // [rows, width]
   bool accumulate = false;
-  bool is_rectified = false;  // ReLU comes last.
+  bool applies_relu = false;  // ReLU comes last.
 
   Work work(double bytes_per_weight = 4) const {
     const auto weights = double(weight.source.size());
@@ -168,18 +168,18 @@ struct Attention {
   Ids sentences;        // [rows]
   Ids spans;            // [sentences, 2]: the first row, and the length, which may be 0.
   Floats weights;       // [rows, longest source]; zero past a sentence's end.
-  Floats summary;       // [rows, size]: the context vector.
+  Floats context;       // [rows, size]: the context vector.
 
   Index count() const { return query.rows; }
   Work work() const {
-    return {4.0 * double(weights.size() * query.cols), bytes_of(query, summary, values)};
+    return {4.0 * double(weights.size() * query.cols), bytes_of(query, context, values)};
   }
 };
 
 // Replaces forward.weights by the scores' gradient. No two rows may share a sentence.
 struct AttentionBackward {
   Attention forward;
-  Floats summary_grad;
+  Floats context_grad;
   Floats query_grad;  // Accumulated, as are the next two.
   Floats keys_grad;   // May be values_grad itself.
   Floats values_grad;

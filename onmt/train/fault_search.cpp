@@ -41,7 +41,7 @@ std::optional<std::string> first_fault_in(const Model& model, Context& ctx,
 
 std::optional<std::string> find_fault(const Model& model, Context& ctx, const GlobalBatch& batches,
                                       Index part_tokens) {
-  model.expect(pairs_of(batches));
+  model.select_embedding_rows(pairs_of(batches));
   for (const Batch& batch : batches)
     for (const std::span<const TokenPair> part : split(batch, part_tokens))
       if (const auto place = first_fault_in(model, ctx, part))

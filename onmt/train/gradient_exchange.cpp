@@ -3,7 +3,8 @@
 namespace onmt {
 
 void GradientExchange::release(const Parameter& first) {
-  require(&first == model_.marks().at(released_), "{} is released out of turn", first.name());
+  require(&first == model_.gradient_bucket_starts().at(released_), "{} is released out of turn",
+          first.name());
   ++released_;
   communicator_.start_sum(model_.parameters().dense_gradients(&first, end_));
   end_ = &first;
@@ -12,7 +13,8 @@ void GradientExchange::release(const Parameter& first) {
 // Every worker knows all batches of the update, so all use the same table rows and send no ids.
 void GradientExchange::finish(Floats totals) {
   const ParameterStore& store = model_.parameters();
-  while (released_ < model_.marks().size()) release(*model_.marks()[released_]);
+  while (released_ < model_.gradient_bucket_starts().size())
+    release(*model_.gradient_bucket_starts()[released_]);
   communicator_.start_sum(store.dense_gradients(nullptr, end_));
   for (const Parameter& p : store.parameters())
     if (p.kind() == Parameter::Kind::table) communicator_.start_sum(p.grad());

@@ -108,7 +108,7 @@ class Planner {
     }
     for (const Batch& part : largest.parts()) {
       Context ctx(counter_, mode);
-      if (ctx.is_training()) model_->expect(part);
+      if (ctx.is_training()) model_->select_embedding_rows(part);
       model_->loss(ctx, model_->prepare(ctx, part));
       ctx.backward();
       plan.limits.footprint.grow_to(ctx.footprint());

@@ -195,7 +195,7 @@ void train(const TrainOptions& options, const Settings& given) {
   if (options.auto_resume && options.overwrite)
     throw InputError(
         "-auto_resume carries an earlier run on, and -overwrite replaces it. Keep one of them.");
-  speak_as_launched_rank();
+  set_launched_rank_logging();
   const StopRequest stop_request(options.time_limit);
   Corpora data(options.data);
   const RunNames names(options.save_model, options.data.front());

@@ -55,7 +55,7 @@ void TrainStep::update(const GlobalBatch& batches, Index number, double rate,
   upload(backend, current, initial);
 
   const Batch all = pairs_of(batches);
-  model_.expect(all);
+  model_.select_embedding_rows(all);
   add_gradients(batches, current);
   exchange_.finish(current);
   // Adding zero times each loss makes the norm NaN if a loss is not finite, which skips the update.

@@ -184,8 +184,8 @@ TEST_P(OpGradient, OfDotAndAdditiveAttention) {
     const Ids spans = ctx.upload(std::array{0, 3, 3, 1, 4, 4, 8, 2, 10, 0, 10, 2}, 2);
     const Ids sentences = ctx.upload(std::array{2, 0, 1, 5, 4, 3});
     const Var dot =
-        attend(ctx, var(query), {var(values), var(values), spans, 4}, sentences, nullptr).summary;
-    return attend(ctx, dot, {var(keys), var(values), spans, 4}, sentences, &vector).summary;
+        attend(ctx, var(query), {var(values), var(values), spans, 4}, sentences, nullptr).context;
+    return attend(ctx, dot, {var(keys), var(values), spans, 4}, sentences, &vector).context;
   };
   EXPECT_EQ(disagreement(op), std::nullopt);
 }

@@ -49,7 +49,7 @@ class PlainBackend final : public Backend {
                     sum_over(g.a.cols, [&](Index k) {
                       return double(g.a(r, k)) * (g.weight.is_backward ? w(k, c) : w(c, k));
                     });
-      if (g.is_rectified) g.out(r, c) = std::max(g.out(r, c), 0.F);
+      if (g.applies_relu) g.out(r, c) = std::max(g.out(r, c), 0.F);
     });
   }
 
@@ -137,8 +137,8 @@ class PlainBackend final : public Backend {
       scores = log_softmax(scores);
       for (Index s = 0; s < a.weights.cols; ++s)
         a.weights(r, s) = s < length ? std::exp(scores[s]) : 0;
-      for (Index c = 0; c < a.summary.cols; ++c)
-        a.summary(r, c) =
+      for (Index c = 0; c < a.context.cols; ++c)
+        a.context(r, c) =
             sum_over(length, [&](Index s) { return a.weights(r, s) * a.values(first + s, c); });
     }
   }
@@ -150,8 +150,8 @@ class PlainBackend final : public Backend {
       const Index length = a.spans(a.sentences[r], 1);
       std::vector<double> weight_grads(length);
       for_elements(length, a.query.cols, [&](Index s, Index c) {
-        weight_grads[s] += b.summary_grad(r, c) * a.values(first + s, c);
-        b.values_grad(first + s, c) += b.summary_grad(r, c) * a.weights(r, s);
+        weight_grads[s] += b.context_grad(r, c) * a.values(first + s, c);
+        b.values_grad(first + s, c) += b.context_grad(r, c) * a.weights(r, s);
       });
       const double mean =
           sum_over(length, [&](Index s) { return a.weights(r, s) * weight_grads[s]; });

@@ -41,12 +41,12 @@ void attention(const Attention& a, Index row) {
   std::fill(weights + span.length, weights + a.weights.cols, 0.F);
 
   const Floats values = a.values.slice(span.first, span.length);
-  float* summary = a.summary.row(row);
-  for_vectors(a.summary.cols, [&](auto at) ONMT_BODY {
+  float* context = a.context.row(row);
+  for_vectors(a.context.cols, [&](auto at) ONMT_BODY {
     Vec sum = splat(0);
     for (Index s = 0; s < values.rows; ++s)
       sum = hn::MulAdd(splat(weights[s]), at.load(values.row(s)), sum);
-    at.store(sum, summary);
+    at.store(sum, context);
   });
 }
 
@@ -65,20 +65,20 @@ HWY_INLINE void additive_score_backward(const AttentionBackward& b, Index row, I
   });
 }
 
-// score_grad[s] = weight[s] * (summary_grad . value[s] - summary_grad . summary)
+// score_grad[s] = weight[s] * (context_grad . value[s] - context_grad . summary)
 void attention_backward(const AttentionBackward& b, Index row) {
   const Attention& a = b.forward;
   const Span span(a, row);
   const Index size = a.query.cols;
-  const float* summary_grad = b.summary_grad.row(row);
-  const float expected = dot(summary_grad, a.summary.row(row), size);
+  const float* context_grad = b.context_grad.row(row);
+  const float expected = dot(context_grad, a.context.row(row), size);
   if (a.score_vector) std::fill_n(b.score_vector_grads.row(row), size, 0.F);
 
   for (Index s = 0; s < span.length; ++s) {
     const Index source = span.first + s;
     float& weight = a.weights(row, s);
-    add_scaled(weight, summary_grad, b.values_grad.row(source), size);
-    weight *= dot(summary_grad, a.values.row(source), size) - expected;
+    add_scaled(weight, context_grad, b.values_grad.row(source), size);
+    weight *= dot(context_grad, a.values.row(source), size) - expected;
     if (a.score_vector) {
       additive_score_backward(b, row, source, weight);
     } else {

@@ -14,14 +14,14 @@ struct Lookahead {
 
 template <Index Rows, Index Vectors>
 HWY_INLINE void store_tile(const Vec (&sums)[Rows][Vectors], const float* bias, Floats out,
-                           bool accumulate, bool is_rectified) {
+                           bool accumulate, bool applies_relu) {
   const auto store_column = [&](auto at, Index j) ONMT_BODY {
     const Vec offset = bias != nullptr ? at.load(bias) : splat(0);
     ONMT_UNROLL
     for (Index i = 0; i < Rows; ++i) {
       Vec sum = sums[i][j] + offset;
       if (accumulate) sum = sum + at.load(out.row(i));
-      at.store(is_rectified ? relu(sum) : sum, out.row(i));
+      at.store(applies_relu ? relu(sum) : sum, out.row(i));
     }
   };
   ONMT_UNROLL
@@ -86,7 +86,7 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& p, Index tile, Lookahead ahe
     const Index i = k / Vectors, j = k % Vectors;
     results[i][j] = Lanes::result(sums[i][j], p, tile * kTileRows + i, j * kLanes);
   }
-  store_tile(results, p.bias, out, p.accumulate, p.is_rectified);
+  store_tile(results, p.bias, out, p.accumulate, p.applies_relu);
 }
 
 template <class Lanes, Index... I>

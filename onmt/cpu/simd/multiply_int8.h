@@ -116,7 +116,7 @@ HWY_NOINLINE void multiply_int8_tile(const Int8Product& p, Index first, const st
         splat(row_scale.zero), Whole{Int8Weight::kBlockRows}.load(scales), to_floats(sums[i][j]));
     floats[i][j] = centred * Whole{0}.load(scales) * splat(row_scale.scale);
   }
-  store_tile(floats, p.bias, p.out.slice(first, Rows), p.accumulate, p.is_rectified);
+  store_tile(floats, p.bias, p.out.slice(first, Rows), p.accumulate, p.applies_relu);
 }
 
 template <bool HasVnni, Index... I>
@@ -165,7 +165,7 @@ void multiply_int8(const Int8Product& p) {
                 row_scale.scale;
       if (p.bias != nullptr) x += p.bias[col];
       if (p.accumulate) x += p.out(row, col);
-      p.out(row, col) = p.is_rectified && x < 0 ? 0 : x;
+      p.out(row, col) = p.applies_relu && x < 0 ? 0 : x;
     }
 }
 
