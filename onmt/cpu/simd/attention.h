@@ -65,7 +65,7 @@ HWY_INLINE void additive_score_backward(const AttentionBackward& b, Index row, I
   });
 }
 
-// score_grad[s] = weight[s] * (context_grad . value[s] - context_grad . summary)
+// score_grad[s] = weight[s] * (context_grad . value[s] - context_grad . context)
 void attention_backward(const AttentionBackward& b, Index row) {
   const Attention& a = b.forward;
   const Span span(a, row);
