@@ -165,7 +165,7 @@ TEST_F(FineTuning, UnrelatedRunsAreNotAveraged) {
 }
 
 TEST_F(FineTuning, FrozenParametersKeepTheirValuesAndHaveNoMoments) {
-  const std::string command = train + "-average_decay 0.5 -save_model ";
+  const std::string command = small + "-data old -average_decay 0.5 -save_model ";
   succeed(command + "a -end_epoch 1");
   succeed(command +
           "b -end_epoch 1 -train_from a -freeze encoder source_embedding generator.weight");
@@ -174,7 +174,7 @@ TEST_F(FineTuning, FrozenParametersKeepTheirValuesAndHaveNoMoments) {
     if (!archive.contains(name)) return std::vector<float>();
     return std::vector(archive.array<float>(name).begin(), archive.array<float>(name).end());
   };
-  for (const std::string name : {"encoder.0.bias", "source_embedding", "generator.weight"}) {
+  for (const std::string name : {"encoder.forward.0.bias", "source_embedding", "generator.weight"}) {
     EXPECT_EQ(values("b", name), values("a", name)) << name;
     EXPECT_THAT(values("b", "training.mean." + name), ::testing::IsEmpty()) << name;
     EXPECT_THAT(values("a", "training.mean." + name), ::testing::Not(::testing::IsEmpty())) << name;
@@ -182,7 +182,7 @@ TEST_F(FineTuning, FrozenParametersKeepTheirValuesAndHaveNoMoments) {
   EXPECT_NE(values("b", "generator.bias"), values("a", "generator.bias"));
 
   succeed(command + "b -end_epoch 2 -train_from b -continue -freeze source_embedding");
-  EXPECT_NE(values("b", "encoder.0.bias"), values("a", "encoder.0.bias"));
+  EXPECT_NE(values("b", "encoder.forward.0.bias"), values("a", "encoder.forward.0.bias"));
   expect_refusal(command + "c -freeze encoders", "Its groups are attention, decoder, encoder");
 }
 

@@ -63,7 +63,7 @@ cudaError_t launch_typed(void (*function)(Arguments), const Geometry& geometry, 
   Arguments copy = *static_cast<const Arguments*>(arguments[0]);
 #if __has_builtin(__builtin_clear_padding)
   // Stale bytes could look like a host pointer. GCC 12 clears the wrong ones after a long array.
-  if constexpr (sizeof copy <= 512) __builtin_clear_padding(&copy);
+  if constexpr (sizeof copy <= 640) __builtin_clear_padding(&copy);
 #endif
   const auto call = [](void* address, const void* bytes) {
     reinterpret_cast<void (*)(Arguments)>(address)(*static_cast<const Arguments*>(bytes));

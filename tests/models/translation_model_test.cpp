@@ -36,7 +36,7 @@ constexpr std::array kArchitectures = {
     "{encoder_type: transformer, decoder_type: transformer, heads: 2, head_size: 4, layer_norm: "
     "rms, "
     "linear_bias: false, gated_ff: true, activation: gelu_tanh, position_encoding: score_bias, "
-    "bias_buckets: 8, embedding_scale: 1, score_scale: 1, output_scale: 0.5, recompute: true}",
+    "bias_buckets: 8, embedding_scale: 4, score_scale: 0.3, output_scale: 0.5, recompute: true}",
     "{layers: 1, encoder_type: transformer, decoder_type: transformer, activation: gelu, "
     "embedding_norm: true, norm_eps: 0.01, position_encoding: learned, position_offset: 2, "
     "max_pos: 9}",
