@@ -127,7 +127,7 @@ EncodedText encode_text(const v1::Texts& texts, std::size_t i, const Codec& code
 }
 
 void refuse_vector_input(const Codec& source) {
-  if (source.form().frame_size > 0)
+  if (source.input_form().frame_size > 0)
     throw InputError("This model takes vectors, and not text. Use the programs, which read them.");
 }
 

@@ -61,7 +61,7 @@ State& state() {
   return instance;
 }
 
-thread_local WorkerLogging thread_voice;
+thread_local WorkerLogging thread_logging;
 
 void draw(std::string_view status) {
   winsize window{};
@@ -71,7 +71,7 @@ void draw(std::string_view status) {
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
-// `text` is printable, so only these two characters need escapes.
+// printable() has escaped all control characters in `text`, which leaves quotes and backslashes.
 std::string json_fields(std::string_view level, std::string_view text) {
   const std::string escaped = replaced(replaced(text, "\\", "\\\\"), "\"", "\\\"");
   return fmt::format(R"("level": "{}", "message": "{}")", level, escaped);
@@ -108,7 +108,7 @@ std::string close_file() {
   return was_open ? state().options.log_file : "";
 }
 
-void set_worker_logging(const WorkerLogging& voice) { thread_voice = voice; }
+void set_worker_logging(const WorkerLogging& logging) { thread_logging = logging; }
 
 WarningListener::WarningListener(std::function<void(std::string_view)> callback)
     : callback_(std::move(callback)) {
@@ -125,15 +125,16 @@ void write(Level level, std::string_view message, Audience audience) {
   static constexpr std::array kNames = {"DEBUG", "INFO", "WARNING", "ERROR"};
   State& log = state();
   const std::lock_guard lock(log.mutex);
-  if (level == Level::warning && !thread_voice.is_quiet)
+  if (level == Level::warning && !thread_logging.is_quiet)
     for (const auto* callback : log.listeners) (*callback)(message);
   // The reason for a failure is shown whatever the options say.
   const bool is_error = level == Level::error;
-  if ((level < log.options.log_level || thread_voice.is_quiet) && !is_error) return;
+  if ((level < log.options.log_level || thread_logging.is_quiet) && !is_error) return;
 
-  const bool shows_rank = thread_voice.rank >= 0 && (is_error || !thread_voice.ranks_errors_only);
+  const bool shows_rank =
+      thread_logging.rank >= 0 && (is_error || !thread_logging.shows_rank_only_in_errors);
   const std::string text =
-      (shows_rank ? fmt::format("Rank {}: ", thread_voice.rank) : "") + printable(message);
+      (shows_rank ? fmt::format("Rank {}: ", thread_logging.rank) : "") + printable(message);
   const std::string line = fmt::format("{}] {}", kNames.at(int(level)), text);
   if (log.file)
     log.file->log(spdlog::level::info, is_json_log(log.options.log_file)
@@ -149,7 +150,7 @@ bool has_status_line() {
   const char* terminal = std::getenv("TERM");
   const Options& options = state().options;
   return isatty(STDERR_FILENO) == 1 && (terminal == nullptr || terminal != std::string("dumb")) &&
-         !thread_voice.is_quiet && !options.disable_logs && options.log_level <= Level::info;
+         !thread_logging.is_quiet && !options.disable_logs && options.log_level <= Level::info;
 }
 
 void show_status(std::string_view text) {

@@ -32,11 +32,11 @@ std::string close_file();
 
 // How the calling thread logs when it is one of several data-parallel workers.
 struct WorkerLogging {
-  long rank = -1;                  // Prefixes each message. -1 means no prefix.
-  bool is_quiet = false;           // Log errors only.
-  bool ranks_errors_only = false;  // Prefix the rank to errors only.
+  long rank = -1;                          // Prefixes each message. -1 means no prefix.
+  bool is_quiet = false;                   // Log errors only.
+  bool shows_rank_only_in_errors = false;  // Prefix the rank to errors only.
 };
-void set_worker_logging(const WorkerLogging& voice);
+void set_worker_logging(const WorkerLogging& logging);
 
 // Passes every thread's warnings to `callback`, whatever -log_level says, except the warnings of
 // workers that log errors only. `callback` must not log.

@@ -21,7 +21,7 @@ struct Section {
 std::vector<Section> sections_of(const OptionSet& set) {
   std::vector<Section> sections = {{.title = "Common options"}};
   for (const Option& option : set.options()) {
-    const std::string title = option.is_common ? sections[0].title : option.group;
+    const std::string title = option.is_listed_first ? sections[0].title : option.group;
     auto section = std::ranges::find(sections, title, &Section::title);
     if (section == sections.end()) section = sections.insert(section, {.title = title});
     section->options.push_back(&option);

@@ -44,7 +44,7 @@ struct Option {
   Words default_value;
   Words aliases;
   bool is_required = false;
-  bool is_common = false;
+  bool is_listed_first = false;
   bool is_positional = false;
   std::function<void(const Words&)> set;  // Throws InputError with the cause alone.
   std::function<Words()> get;             // Empty if there is no value.
@@ -52,7 +52,7 @@ struct Option {
   std::function<bool()> has_prerequisite;
 
   Option& required();
-  Option& common();      // Listed first by -h.
+  Option& list_first();  // Listed first by -h.
   Option& positional();  // Also takes the words before the first flag.
   Option& alias(std::string other_name);
   // Also accepts a boolean: true, or the bare flag, means `on`; false means `off` or the default.

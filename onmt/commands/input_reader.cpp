@@ -25,9 +25,9 @@ InputReader::InputReader(InputOptions options, Codec source, Codec target,
       source_(std::move(source)),
       target_(std::move(target)),
       lines_(std::move(lines)) {
-  if (source_.form().frame_size > 0) {
+  if (source_.input_form().frame_size > 0) {
     frames_ = open_frames(options_.src, options_.reading);
-    frames_->expect_frame_size(source_.form().frame_size);
+    frames_->expect_frame_size(source_.input_form().frame_size);
     if (frames_->needs_keys() && !options_.idx_files && !options_.tgt.empty())
       throw InputError("'{}' is a Kaldi archive, so -tgt is matched by key. Add -idx_files.",
                        name());

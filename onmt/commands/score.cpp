@@ -134,9 +134,9 @@ void ScoreOptions::describe(OptionSet& v) {
   v("ref", references, "Reference translations, a file each. They may come first, without -ref.")
       .positional()
       .required();
-  v("hyp", hypotheses, "The translations to score; - is standard input.").common();
-  v("scorer", scorer, "The metric.", scorers).common();
-  v("json", json, "Print one JSON object.").common();
+  v("hyp", hypotheses, "The translations to score; - is standard input.").list_first();
+  v("scorer", scorer, "The metric.", scorers).list_first();
+  v("json", json, "Print one JSON object.").list_first();
   v("threads", threads, "Threads to use; 0 means all usable cores.", between(0, 1024));
   metric.describe(v);
   v("tgt_lang", tgt_lang,
@@ -144,7 +144,7 @@ void ScoreOptions::describe(OptionSet& v) {
     "suffix.");
   v("model", model, "BLEU: or take that language from this model.");
   v.group("Significance");
-  v("compare", compare, "Another system's translations, to test by paired bootstrap.").common();
+  v("compare", compare, "Another system's translations, to test by paired bootstrap.").list_first();
   bootstrap.describe(v);
   reading.describe_encoding(v);
 }

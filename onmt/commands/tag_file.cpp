@@ -20,7 +20,7 @@ std::optional<ColumnLayout> layout_for(const TagOptions& options, const Settings
                                        const Model& tagger) {
   const Codec& source = tagger.source_codec();
   ColumnLayout layout =
-      ColumnLayout::stored_as(source.form().columns).value_or(ColumnLayout{"lines"});
+      ColumnLayout::stored_as(source.input_form().columns).value_or(ColumnLayout{"lines"});
   if (given.contains("format") && options.layout.format != layout.format) layout = {};
   layout = with_settings(layout, given);
   if (layout.format == "lines") {
@@ -33,7 +33,7 @@ std::optional<ColumnLayout> layout_for(const TagOptions& options, const Settings
         "A CoNLL file holds its own tags, and no keys. Remove -tgt and -idx_files, or "
         "add -format lines.");
   layout = layout.completed();
-  if (source.form().frame_size > 0 || layout.has_roles() != labels_roles(tagger))
+  if (source.input_form().frame_size > 0 || layout.has_semantic_roles() != is_role_labeler(tagger))
     throw InputError("The model was not trained on such input as -format {}.", layout.format);
   if (const Index wanted = source.tokenizer().parts().given_features; layout.features() != wanted)
     throw InputError(
@@ -49,7 +49,7 @@ class TagJob {
         tagger_(tagger),
         ctx_(tagger.backend(), Context::Mode::inference),
         output_(options.output),
-        scores_(labels_roles(tagger)) {}
+        scores_(is_role_labeler(tagger)) {}
 
   void tag_lines() {
     InputReader input(options_.input, tagger_.source_codec(), tagger_.target_codec());
@@ -146,7 +146,7 @@ void TagOptions::describe(OptionSet& v) {
   v("model", model, "A model file, or a training run's prefix for its best model.").required();
   v("src", input.src, "What to tag, in the form of the training data; - is standard input.")
       .required();
-  v("output", output, "Where the tags go; - is standard output.").common();
+  v("output", output, "Where the tags go; - is standard output.").list_first();
   v("tgt", input.tgt, "Lines of correct tags, against which the result is scored.");
   v("batch_size", input.batch_size, "Sequences tagged together.", between(1, 1e6));
   v("idx_files", input.idx_files, "Each sequence has a key, which comes before its tags.");

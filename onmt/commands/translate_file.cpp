@@ -94,7 +94,7 @@ class FileTranslation {
     output.commit();
     log_.finish(stopwatch_.seconds(), options_.time, "Translated");
     log::info("Filled {} entries and marked them for review; left {} as they were.",
-              counts.translated, counts.kept);
+              counts.translated, counts.untouched);
   }
 
  private:
@@ -188,7 +188,7 @@ void TranslateOptions::describe_files(OptionSet& v) {
     "A model file, or a training run's prefix for its best model. Several are an ensemble.")
       .required();
   v("src", src, "Lines of text, or a PO or XLIFF file; - is standard input.").required();
-  v("output", output, "Where translations go; - is standard output.").common();
+  v("output", output, "Where translations go; - is standard output.").list_first();
   v("input_format", input_format, "What -src is, if its content should not decide.", formats);
   v("output_format", output_format, "jsonl adds scores, word confidences and word alignments.",
     Choices<OutputFormat>{{"text", OutputFormat::text}, {"jsonl", OutputFormat::jsonl}});
@@ -218,10 +218,11 @@ void TranslateOptions::describe(OptionSet& v) {
   v.group("Terms, markup and paragraphs");
   v("glossary", glossary,
     "Lines of source, tab, target. Each source term in a sentence gets that translation.")
-      .common();
+      .list_first();
   v("protect", protect, "What comes through unchanged: any of tags, placeholders and urls.")
-      .common();
-  v("split_sentences", split_sentences, "Translate each sentence of a line on its own.").common();
+      .list_first();
+  v("split_sentences", split_sentences, "Translate each sentence of a line on its own.")
+      .list_first();
   v("src_lang", src_lang,
     "The source's language, such as de, for splitting sentences. By default, the model's.");
   decoding.describe(v);

@@ -50,7 +50,7 @@ Index cost_per_row(const Work& work, Index rows) {
 CpuBackend::CpuBackend(Index threads, const std::string& instruction_set, Precision precision)
     : Backend({.precision = resolved(precision, kernels_for(instruction_set))}),
       kernels_(kernels_for(instruction_set)),
-      products_(kernels_.products(mode().precision)),
+      gemm_kernels_(kernels_.products(mode().precision)),
       pool_(threads) {}
 
 std::string CpuBackend::description() const {

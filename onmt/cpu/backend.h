@@ -92,7 +92,7 @@ class CpuBackend : public Backend {
   void add_block_gradient(const TokenBlock& token_block, const WeightGradient& args);
 
   const KernelTable& kernels_;
-  const ProductKernels& products_;
+  const ProductKernels& gemm_kernels_;  // Those of kernels_ that multiply in this precision.
   ThreadPool pool_;
   Buffer packed_inputs_;
   Integers integers_;

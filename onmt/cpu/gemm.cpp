@@ -133,19 +133,19 @@ void CpuBackend::multiply_panels(const Product& args, Index first_col, Floats ou
       const PrefetchRange prefetch = args.prefetch.size > 0
                                          ? args.prefetch.part(p - first, end - first)
                                          : PrefetchRange{next, width * (next_k - k)};
-      products_.multiply({.a = &args.a(0, k),
-                          .tile_step = kTileRows * args.a.stride,
-                          .row_step = args.a.stride,
-                          .k_step = 1,
-                          .panel = panel_at(p, k),
-                          .depth = next_k - k,
-                          .prefetch = prefetch,
-                          .bias = k == 0 && args.bias ? args.bias.data + p * width : nullptr,
-                          .out = out.columns(col, std::min(width, out.cols - col)),
-                          .accumulate = args.accumulate || k > 0,
-                          .applies_relu = args.applies_relu && next_k == depth,
-                          .row_scales = args.row_scales,
-                          .column_scales = scales + p * width});
+      gemm_kernels_.multiply({.a = &args.a(0, k),
+                              .tile_step = kTileRows * args.a.stride,
+                              .row_step = args.a.stride,
+                              .k_step = 1,
+                              .panel = panel_at(p, k),
+                              .depth = next_k - k,
+                              .prefetch = prefetch,
+                              .bias = k == 0 && args.bias ? args.bias.data + p * width : nullptr,
+                              .out = out.columns(col, std::min(width, out.cols - col)),
+                              .accumulate = args.accumulate || k > 0,
+                              .applies_relu = args.applies_relu && next_k == depth,
+                              .row_scales = args.row_scales,
+                              .column_scales = scales + p * width});
     }
     k = next_k;
   }

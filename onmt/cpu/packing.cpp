@@ -53,12 +53,12 @@ void CpuBackend::pack_columns(std::span<const float* const> rows, Index cols, fl
                               float* scales) {
   constexpr Index kCacheLine = 16;
   const Index width = kernels_.panel_width;
-  const Index depth = ceil_div(std::ssize(rows), products_.depth_per_lane);
+  const Index depth = ceil_div(std::ssize(rows), gemm_kernels_.depth_per_lane);
   const Index strip = cols >= pool_.size() * width ? width : std::min(width, kCacheLine);
   for_rows(ceil_div(cols, strip), strip * std::ssize(rows), [&](Index s) {
     const Index col = s * strip;
-    products_.pack_columns({rows.data(), std::ssize(rows), col, std::min(strip, cols - col)},
-                           panels + col / width * width * depth + col % width, scales + col);
+    gemm_kernels_.pack_columns({rows.data(), std::ssize(rows), col, std::min(strip, cols - col)},
+                               panels + col / width * width * depth + col % width, scales + col);
   });
 }
 

@@ -1,5 +1,7 @@
-// A weight's gradient is a product whose depth is the tokens of all uses. For each block of tokens,
-// the inputs are packed into panels, and the outputs' gradients are transposed into tiles.
+// dW += transpose(dY) * X. A "use" is one application of the weight in the forward pass, and the
+// product's depth, GEMM's K, runs over the tokens of all uses. For each block of tokens, X is
+// packed into panels and dY is transposed into tiles. In int16, each 32-bit lane holds two steps of
+// the depth, and each packed row or column has a quantisation scale.
 #include <algorithm>
 
 #include "onmt/cpu/backend.h"
@@ -11,7 +13,7 @@ namespace {
 constexpr Index kTokenParts = 32;
 constexpr Index kTokensAtOnce = 64;  // Both operands then stay in the first-level cache.
 
-// The output's gradient is read in place: its columns are the product's rows.
+// dY is not packed here: the kernel reads it transposed, through strides.
 void add_use(const KernelTable& kernels, const WeightGradient::Use& use, float* panel,
              Floats weight_grad, float* bias_grad) {
   const Index width = kernels.panel_width;
@@ -38,7 +40,7 @@ void add_use(const KernelTable& kernels, const WeightGradient::Use& use, float* 
 
 }  // namespace
 
-// The gradient of a small weight over very many tokens. There are too few outputs to split, so
+// The gradient of a small weight over very many tokens. dW is too small to share out, so
 // threads split the tokens, into a fixed number of parts that are then added in order.
 bool CpuBackend::add_small_gradient(const WeightGradient& args, Index tokens) {
   const Floats out = args.weight_grad;
@@ -84,7 +86,7 @@ void CpuBackend::weight_gradient(const WeightGradient& args) {
   for (const WeightGradient::Use& use : args.uses) tokens += use.input.rows;
   if (add_small_gradient(args, tokens)) return;
 
-  const Partition token_blocks(tokens, kernels_.max_depth * products_.depth_per_lane);
+  const Partition token_blocks(tokens, kernels_.max_depth * gemm_kernels_.depth_per_lane);
   TokenBlock token_block;
   Index number = 0;
   for (const WeightGradient::Use& use : args.uses)
@@ -102,7 +104,7 @@ void CpuBackend::weight_gradient(const WeightGradient& args) {
 void CpuBackend::add_block_gradient(const TokenBlock& token_block, const WeightGradient& args) {
   const Floats out = args.weight_grad;
   const Index tokens = std::ssize(token_block.inputs);
-  const Index depth = ceil_div(tokens, products_.depth_per_lane);
+  const Index depth = ceil_div(tokens, gemm_kernels_.depth_per_lane);
   const Index width = kernels_.panel_width;
   const Index panels = ceil_div(out.cols, width);
 
@@ -118,16 +120,17 @@ void CpuBackend::add_block_gradient(const TokenBlock& token_block, const WeightG
                          kTileRows);
   parallel(blocks.count(), [&](Index block) {
     const Index first = blocks.begin(block), rows = blocks.size(block);
-    // The odd number of cache lines keeps the tiles from competing for the same cache sets.
+    // Packing writes 2 floats past a tile. An odd number of 16-float cache lines from tile to tile
+    // keeps the tiles from competing for the same cache sets.
     const Index tile_step = round_up(depth * kTileRows + 2, 32) + 16;
     thread_local std::vector<float> memory;
     float grad_scales[kMaxGradientBlockRows];
     const Tiles tiles{aligned_scratch(memory, ceil_div(rows, kTileRows) * tile_step), tile_step,
                       grad_scales};
-    products_.pack_tiles({token_block.grads.data(), tokens, first, rows}, tiles,
-                         args.bias_grad.columns(first, rows).data);
+    gemm_kernels_.pack_tiles({token_block.grads.data(), tokens, first, rows}, tiles,
+                             args.bias_grad.columns(first, rows).data);
     for (Index p = 0, col = 0; p < panels; ++p, col += width)
-      products_.multiply(
+      gemm_kernels_.multiply(
           {.a = tiles.data,
            .tile_step = tile_step,
            .row_step = 1,

@@ -109,7 +109,7 @@ void Dataset::recode(const BySide<Codec>& codecs) {
   require(can_recode(codecs), "'{}' cannot take those codecs", path());
   valid_ = open_corpus("valid");
   for (const Side side : kSides) {
-    codecs_[side] = codecs[is_monolingual() ? kTarget : side].with_form(stored_[side].form());
+    codecs_[side] = codecs[is_monolingual() ? kTarget : side].with_form(stored_[side].input_form());
     is_recoded_[side] = !codecs_[side].extends(stored_[side]);
     if (is_recoded_[side]) recode_valid(side);
   }
@@ -173,7 +173,7 @@ Corpus Dataset::open_corpus(const std::string& name) const {
   const Ragged<TokenId> source =
       open_sentences(archive_, name + ".source", count, stored_[kSource]);
   Corpus::Extras extras;
-  if (const Index size = stored_[kSource].form().frame_size; size > 0) {
+  if (const Index size = stored_[kSource].input_form().frame_size; size > 0) {
     extras.frames = archive_.array<float>(name + ".frames");
     if (extras.frames.size() != source.values.size() * size)
       throw archive_.damaged(fmt::format("the frames of '{}' do not fit it", name));

@@ -21,7 +21,8 @@ std::string text_of(std::span<const TokenId> ids, const Codec& codec) {
 }
 
 bool can_recode(const Codec& from, const Codec& to) {
-  if (from.features() != to.features() || from.form().frame_size != to.form().frame_size)
+  if (from.features() != to.features() ||
+      from.input_form().frame_size != to.input_form().frame_size)
     return false;
   return to.extends(from) || keeps_text(from);
 }

@@ -39,10 +39,10 @@ ExecutionMode gpu_mode(const DeviceOptions& options) {
 void DeviceOptions::describe(OptionSet& v) {
   const auto on_gpu = [this] { return wants_gpu(); };
   v.group("Device");
-  v("gpuid", gpuid, "The GPUs to use, counting from 1; 0 is the CPU.", at_least(-1)).common();
+  v("gpuid", gpuid, "The GPUs to use, counting from 1; 0 is the CPU.", at_least(-1)).list_first();
   v("threads", threads, "CPU threads; 0 uses all the cores that the process may use.",
     between(0, 4096))
-      .common();
+      .list_first();
   v("fallback_to_cpu", fallback_to_cpu, "If the GPU cannot be used, say why and use the CPU.");
   v("precision", precision,
     "What matrix products take: int16 on a CPU, tf32, bf16 or fp16 on a GPU, or what suits the "

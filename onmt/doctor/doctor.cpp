@@ -97,9 +97,9 @@ void check_device(Index gpuid, bool is_thorough, ResultSink report) try {
 
 void DoctorOptions::describe(OptionSet& v) {
   v("gpuid", gpuid, "Check only these devices; 0 is the CPU. By default all.", at_least(0))
-      .common();
-  v("quick", quick, "Leave out the large sizes.").common();
-  v("json", json, "Report as JSON.").common();
+      .list_first();
+  v("quick", quick, "Leave out the large sizes.").list_first();
+  v("json", json, "Report as JSON.").list_first();
 }
 
 void run_doctor(const DoctorOptions& options) {

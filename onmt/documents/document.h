@@ -1,4 +1,4 @@
-// Files translated in place, such as PO and XLIFF. docs/documents.md says what changes in each.
+// Files whose translation keeps their structure, such as PO and XLIFF. See docs/documents.md.
 #pragma once
 
 #include <memory>
@@ -29,20 +29,20 @@ struct Document {
 // Counts of entries, such as PO entries or XLIFF segments.
 struct DocumentCounts {
   Index translated = 0;
-  Index kept = 0;
+  Index untouched = 0;
 };
 
-// `start` is the input's first lines.
+// A format's functions. The first two are given the input's first lines, as `start`.
 struct DocumentFormat {
-  std::string_view name;  // Its value of -input_format.
+  std::string_view name;  // The value of -input_format that selects this format.
   bool (*recognizes)(std::string_view path, std::string_view start);
   void (*read_languages)(std::string_view start, Document& document);
   // Reads the document, and tells `copy` which byte ranges to replace by which translations.
   DocumentCounts (*fill)(Document document, EditedCopy& copy);
 };
 
-// Each is defined in its own file. Naming it here registers it, and the first that recognises a
-// file reads it.
+// The list of formats, each of which is defined in its own source file. A document is read by the
+// first format that recognises it.
 #define ONMT_DOCUMENT_FORMATS kPoDocument, kXliffDocument
 
 extern const DocumentFormat ONMT_DOCUMENT_FORMATS;
@@ -50,14 +50,14 @@ extern const DocumentFormat ONMT_DOCUMENT_FORMATS;
 // "auto", "text", and the name of each format.
 std::vector<std::string_view> document_format_names();
 
-// "-" is standard input. On a pipe, plain text is recognised by its first line.
+// "-" is standard input. On a pipe, it reads no more than one line of plain text ahead.
 Document open_document(const std::string& path, std::string_view format = "auto",
                        const ReadOptions& reading = {});
 
 // The language code that follows `key` in a header, or an empty string.
 std::string language_after(std::string_view key, std::string_view header);
 
-// Returns one translation for each text, with the text's tags, placeholders and line breaks.
+// Must return a translation for each text, keeping the text's tags, placeholders and line breaks.
 using TranslateTexts = FunctionRef<std::vector<std::string>(std::span<const std::string>)>;
 
 using WriteBytes = FunctionRef<void(std::string_view)>;

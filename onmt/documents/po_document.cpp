@@ -47,7 +47,7 @@ class PoFiller {
       fill(entry);
       ++counts_.translated;
     } else {
-      ++counts_.kept;
+      ++counts_.untouched;
     }
     line(entry.last_line + 1);
     copy_.settle(start_);

@@ -180,7 +180,7 @@ class XliffUnits : public XmlStream {
     UnitFiller filler(copy_, line_end_);
     const bool is_filled = translates && (node.name == "segment" ? filler.fill_segment(node)
                                                                  : filler.fill_trans_unit(node));
-    ++(is_filled ? counts.translated : counts.kept);
+    ++(is_filled ? counts.translated : counts.untouched);
     copy_.settle(token_end());
   }
 

@@ -67,7 +67,7 @@ ColumnLayout ColumnLayout::completed() const {
     expect_column(layout, feature, "The model reads it, so -columns must name it once.");
   if (std::ssize(features) >= kMaxFeatures) throw InputError("-feature_columns names too many.");
 
-  if (has_roles()) {
+  if (has_semantic_roles()) {
     expect_column(layout, kPredicate, "Give that name to the column that marks the predicates.");
     if (!tag.empty())
       throw InputError("Roles are in the columns after -columns. Remove -tag_column.");

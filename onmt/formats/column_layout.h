@@ -34,9 +34,11 @@ struct ColumnLayout {
   ColumnLayout completed() const;
 
   // Whether the tags are semantic roles, with one column for each predicate.
-  bool has_roles() const { return format == "srl"; }
+  bool has_semantic_roles() const { return format == "srl"; }
   // The number of features per word. The distance to the predicate counts as a feature.
-  Index features() const { return std::ssize(selected.feature_columns) + (has_roles() ? 1 : 0); }
+  Index features() const {
+    return std::ssize(selected.feature_columns) + (has_semantic_roles() ? 1 : 0);
+  }
   std::optional<std::size_t> find(std::string_view name) const;
   // "3 columns (word pos tag)"
   std::string description() const;

@@ -72,7 +72,7 @@ std::string found_in(const ColumnSentence& sentence, std::size_t token) {
 
 ColumnReader::ColumnReader(LineReader lines, ColumnLayout layout, bool needs_tags)
     : lines_(std::move(lines)), layout_(std::move(layout)), needs_tags_(needs_tags) {
-  if (needs_tags && !layout_.has_roles() && !layout_.find(layout_.selected.tag_column))
+  if (needs_tags && !layout_.has_semantic_roles() && !layout_.find(layout_.selected.tag_column))
     throw InputError("The {} have no '{}'. Check -tag_column.", layout_.description(),
                      layout_.selected.tag_column);
 }
@@ -114,7 +114,8 @@ void ColumnReader::take_line(ColumnSentence& sentence) const {
   if (layout_.format == "conll" && cells.size() < expected && first.find(' ') > first.size())
     cells = cells_between_spaces(line);
 
-  const bool fits = layout_.has_roles() ? cells.size() >= expected : cells.size() == expected;
+  const bool fits =
+      layout_.has_semantic_roles() ? cells.size() >= expected : cells.size() == expected;
   const bool may_be_word = has_tabs || (fits && !reads_as_comment(line));
   if (line.starts_with('#') && (is_conllu || (sentence.tokens.empty() && !may_be_word))) return;
   if (first == "-DOCSTART-" || (is_conllu && fits && is_range_or_empty_node(first))) return;
@@ -142,17 +143,18 @@ std::optional<ColumnReader::Problem> ColumnReader::check_cells(
       layout_.format == "conllu" ? layout_.find("id") : std::nullopt;
   for (std::size_t t = 0; t < sentence.tokens.size(); ++t) {
     const Cells& cells = sentence.tokens[t].cells;
-    if (layout_.has_roles() ? cells.size() < named : cells.size() != named) return problem(t, "");
+    if (layout_.has_semantic_roles() ? cells.size() < named : cells.size() != named)
+      return problem(t, "");
     if (std::ranges::count(cells, 0U, &ColumnSentence::Cell::size) > 0)
       return problem(t, ", none empty");
     if (id && sentence.cell(t, *id) != std::to_string(t + 1))
       return problem(t, fmt::format(" with the id {}", t + 1));
-    if (!layout_.has_roles()) continue;
+    if (!layout_.has_semantic_roles()) continue;
     const std::string_view predicate = sentence.cell(t, *layout_.find(ColumnLayout::kPredicate));
     if (is_bracket_cell(predicate) || SpanColumn().next(predicate))
       return problem(t, " before the roles");
   }
-  if (!layout_.has_roles()) return std::nullopt;
+  if (!layout_.has_semantic_roles()) return std::nullopt;
 
   const bool is_unlabelled = !needs_tags_ && sentence.tokens[0].cells.size() == named;
   const std::size_t roles = is_unlabelled ? 0 : predicates_of(sentence).size();
@@ -181,7 +183,7 @@ std::string ColumnReader::source_of(const ColumnSentence& sentence,
 
 std::optional<ColumnReader::Problem> ColumnReader::add_examples(ColumnSentence& sentence) const {
   const std::size_t count = sentence.tokens.size();
-  if (!layout_.has_roles()) {
+  if (!layout_.has_semantic_roles()) {
     sentence.examples.push_back({source_of(sentence, std::nullopt)});
     std::string& tags = sentence.examples.back().tags;
     if (const auto column = layout_.find(layout_.selected.tag_column))
@@ -217,11 +219,11 @@ std::string ColumnReader::with_tags(const ColumnSentence& sentence,
   for (std::size_t e = tags.size(); e-- > 0;) {
     const std::vector<std::string_view> parts = split_at(tags[e], ' ');
     const std::size_t count = sentence.tokens[0].cells.size();
-    const std::size_t column = layout_.has_roles()
+    const std::size_t column = layout_.has_semantic_roles()
                                    ? layout_.columns.size() + e
                                    : layout_.find(layout_.selected.tag_column).value_or(count);
-    const bool has_brackets =
-        layout_.has_roles() && (column >= count || is_bracket_cell(sentence.cell(0, column)));
+    const bool has_brackets = layout_.has_semantic_roles() &&
+                              (column >= count || is_bracket_cell(sentence.cell(0, column)));
     const std::vector<std::string> cells =
         has_brackets ? as_brackets(parts) : std::vector<std::string>(parts.begin(), parts.end());
 

@@ -111,7 +111,7 @@ class OneFile : public PairStream {
     if (!reader_.next(pair.text[kTarget])) return false;
     pair.text[kSource] = pair.text[kTarget];
     pair.line = reader_.line_number();
-    pair.is_bad = is_blank(pair.text[kTarget]);  // Blank lines are skipped without a report.
+    pair.is_bad = is_blank(pair.text[kTarget]);  // The caller drops a bad pair without a message.
     return true;
   }
 

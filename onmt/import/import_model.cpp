@@ -38,11 +38,11 @@ void ImportedTextOptions::describe(OptionSet& v) {
   v("src_subword_model", src.subword_model,
     "The source's SentencePiece model or BPE codes. By default, the file that the checkpoint "
     "names.")
-      .common();
+      .list_first();
   v("tgt_subword_model", tgt.subword_model, "The target's SentencePiece model or BPE codes.")
-      .common();
+      .list_first();
   v("pretokenized", pretokenized, "Ignore the checkpoint's transforms, and split at spaces.")
-      .common();
+      .list_first();
   v("src_prefix", src_prefix,
     "Tokens before each source. By default, those of the prefix transform. For MarianMT, the usual "
     "language tag, such as >>fr<<.");

@@ -8,9 +8,9 @@
 namespace onmt {
 
 struct CharEncoderInput {
-  Levels words;
+  PyramidLevels words;  // The layout of the distinct words, each as a sequence of bytes.
   Lookup bytes{};
-  Ids word_of_row;
+  Ids word_of_token;
 };
 
 // A word's vector from its characters: the final states of an LSTM that reads it in both
@@ -20,7 +20,7 @@ class CharEncoder {
   // `size` must be even, since each direction gives half of the vector.
   CharEncoder(ParameterStore& store, Index size);
 
-  // `rows` holds the word in each row of a batch, and an empty string for padding.
+  // `rows` has a word for each token position of a batch, and an empty string for padding.
   CharEncoderInput prepare(Context& ctx, std::span<const std::string_view> rows) const;
   Var operator()(Context& ctx, const CharEncoderInput& input) const;
 

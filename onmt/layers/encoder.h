@@ -11,7 +11,7 @@ namespace onmt {
 class RnnStack;
 
 // The layout of the source tokens and then, in a pyramidal encoder, that of each shorter level.
-using Levels = std::vector<Sequences>;
+using PyramidLevels = std::vector<Sequences>;
 
 struct Encoded {
   Var outputs;                         // Rows of the last level; in a tagger, of the first level.
@@ -23,9 +23,9 @@ class Encoder {
  public:
   virtual ~Encoder() = default;
 
-  virtual Levels prepare(Context& ctx, std::span<const SentenceInfo> sentences) const = 0;
+  virtual PyramidLevels prepare(Context& ctx, std::span<const SentenceInfo> sentences) const = 0;
   // Nothing may read x afterwards.
-  virtual Encoded operator()(Context& ctx, Var x, const Levels& levels) const = 0;
+  virtual Encoded operator()(Context& ctx, Var x, const PyramidLevels& levels) const = 0;
 
   // Sets the range of the embeddings' initial values, if this encoder needs another than Glorot's.
   virtual void suggest_range(const Parameter& /*embedding*/) const {}

@@ -57,9 +57,9 @@ RnnEncoder::RnnEncoder(ParameterStore& store, const std::string& name, const Rnn
   }
 }
 
-Levels RnnEncoder::prepare(Context& ctx, std::span<const SentenceInfo> sentences) const {
+PyramidLevels RnnEncoder::prepare(Context& ctx, std::span<const SentenceInfo> sentences) const {
   const bool is_variational = stages_[0].forward.shape().is_variational;
-  Levels levels = {arrange(ctx, sentences, is_variational)};
+  PyramidLevels levels = {arrange(ctx, sentences, is_variational)};
   std::vector<SentenceInfo> shortened(sentences.begin(), sentences.end());
   while (is_pyramid() && levels.size() < stages_.size())
     levels.push_back(
@@ -90,7 +90,7 @@ Var RnnEncoder::read(Context& ctx, const Stage& stage, Var x, const Sequences& s
                 {forward.outputs, gather(ctx, backward.outputs, sequences.reversed)});
 }
 
-Encoded RnnEncoder::operator()(Context& ctx, Var x, const Levels& levels) const {
+Encoded RnnEncoder::operator()(Context& ctx, Var x, const PyramidLevels& levels) const {
   std::vector<RnnState> final_states;
   std::vector<Var> outputs;
   for (const Stage& stage : stages_) {

@@ -30,8 +30,8 @@ class RnnEncoder final : public Encoder {
   RnnEncoder(ParameterStore& store, const std::string& name, const RnnShape& shape,
              const Options& options);
 
-  Levels prepare(Context& ctx, std::span<const SentenceInfo> sentences) const override;
-  Encoded operator()(Context& ctx, Var x, const Levels& levels) const override;
+  PyramidLevels prepare(Context& ctx, std::span<const SentenceInfo> sentences) const override;
+  Encoded operator()(Context& ctx, Var x, const PyramidLevels& levels) const override;
   const RnnStack* forward_only() const override {
     return options_.kind == Kind::forward ? &stages_[0].forward : nullptr;
   }

@@ -48,13 +48,14 @@ Var TransformerStack::operator()(Context& ctx, Var x, View view,
   return norm_ ? (*norm_)(ctx, x) : x;
 }
 
-Levels TransformerEncoder::prepare(Context& ctx, std::span<const SentenceInfo> sentences) const {
-  Levels levels = {arrange(ctx, sentences, /*is_variational=*/false)};
+PyramidLevels TransformerEncoder::prepare(Context& ctx,
+                                          std::span<const SentenceInfo> sentences) const {
+  PyramidLevels levels = {arrange(ctx, sentences, /*is_variational=*/false)};
   levels[0].positions = stack_.positions().prepare(ctx, levels[0].layout);
   return levels;
 }
 
-Encoded TransformerEncoder::operator()(Context& ctx, Var x, const Levels& levels) const {
+Encoded TransformerEncoder::operator()(Context& ctx, Var x, const PyramidLevels& levels) const {
   const Sequences& source = levels[0];
   return {stack_(ctx, x, {source.noise_keys, source.positions, source.table, source.table},
                  [](Index, TransformerStack::View&) {})};

@@ -39,8 +39,8 @@ class TransformerEncoder final : public Encoder {
 
   void suggest_range(const Parameter& embedding) const override { stack_.suggest_range(embedding); }
   bool wants_output_dropout() const override { return false; }
-  Levels prepare(Context& ctx, std::span<const SentenceInfo> sentences) const override;
-  Encoded operator()(Context& ctx, Var x, const Levels& levels) const override;
+  PyramidLevels prepare(Context& ctx, std::span<const SentenceInfo> sentences) const override;
+  Encoded operator()(Context& ctx, Var x, const PyramidLevels& levels) const override;
 
  private:
   TransformerStack stack_;

@@ -2,7 +2,6 @@
 // chrF++ (Popović, 2017) adds n-grams of words.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cctype>
 
 #include "onmt/metrics/ngrams.h"

@@ -13,8 +13,8 @@ enum class Tokenization {
   spaces,
 };
 
-// sacreBLEU's choice for that language, except that Japanese, for which it needs MeCab, and other
-// languages without spaces between words are scored by characters.
+// Chinese gets its own tokenizer, as in sacreBLEU. Other languages without spaces between words,
+// such as Japanese, are scored by characters. All the rest get v13a.
 Tokenization tokenization_for(std::string_view language);
 
 // Returns the text with white space between its tokens.

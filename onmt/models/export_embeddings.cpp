@@ -7,15 +7,15 @@ namespace onmt {
 void ExportOptions::describe(OptionSet& v) {
   v.group("Input and output");
   v("model", model, kModelHelp).required();
-  v("output", output, "Where the vectors go; - is standard output.").common();
+  v("output", output, "Where the vectors go; - is standard output.").list_first();
   v("side", side, "The side whose embeddings are written.",
     Choices<Side>{{"source", kSource}, {"target", kTarget}})
-      .common();
+      .list_first();
   v("format", format, "The file format. word2vec is also fastText's; glove has no header line.",
     Choices<VectorFormat>{{"word2vec", VectorFormat::word2vec},
                           {"word2vec-bin", VectorFormat::word2vec_binary},
                           {"glove", VectorFormat::glove}})
-      .common();
+      .list_first();
 }
 
 void export_embeddings(const ExportOptions& options) {

@@ -92,7 +92,7 @@ void add_shortlist(const ShortlistOptions& options) {
 
   const Codec source = Codec::load(file.archive(), "source");
   const Codec target = Codec::load(file.archive(), "target");
-  if (source.form().frame_size > 0)
+  if (source.input_form().frame_size > 0)
     throw InputError("'{}' reads vectors, and a shortlist follows from source words.",
                      file.archive().path());
   if (data.can_recode({source, target}))

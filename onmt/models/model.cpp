@@ -33,7 +33,7 @@ void freeze_parameters(Model& model, const TrainingTraits& traits) {
 std::vector<Index> PairBatch::shape() const {
   std::vector<Index> sizes = {layout().slots(), layout().steps(),
                               expected[0].candidates.shares.cols};
-  for (const Levels* levels : {&source.levels, &source.characters.words})
+  for (const PyramidLevels* levels : {&source.levels, &source.characters.words})
     for (const Sequences& level : *levels)
       sizes.insert(sizes.end(), {level.layout.slots(), level.layout.steps()});
   return sizes;

@@ -19,7 +19,7 @@ struct PairBatch {
 
   // The layout of the predicted tokens.
   const Layout& layout() const {
-    return target.words.empty() ? source.levels[0].layout : target.sequences.layout;
+    return target.words.empty() ? source.sequences().layout : target.sequences.layout;
   }
   // Batches of equal shape run the same kernels, so they can share a CUDA graph.
   std::vector<Index> shape() const;

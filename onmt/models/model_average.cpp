@@ -81,7 +81,7 @@ void AverageModelsOptions::describe(OptionSet& v) {
       .required();
   v("weights", weights, "Each model's share, such as 0.7 0.3. By default, all count alike.",
     Range{.low = 0, .high = 1e12, .excludes_low = true})
-      .common();
+      .list_first();
   v("allow_unrelated", allow_unrelated,
     "Average models although their weights have little in common.");
   output.describe(v, "Where the averaged model goes.");

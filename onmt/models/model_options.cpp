@@ -28,7 +28,7 @@ void Architecture::describe(OptionSet& v) {
     Choices<ModelType>{{"seq2seq", ModelType::seq2seq},
                        {"seqtagger", ModelType::seqtagger},
                        {"lm", ModelType::lm}})
-      .common();
+      .list_first();
   v("encoder_type", encoder_type,
     "The encoder: recurrent, bidirectional, deep bidirectional, pyramidal, or a Transformer.",
     Choices<EncoderType>{{"rnn", EncoderType::rnn},
@@ -38,11 +38,11 @@ void Architecture::describe(OptionSet& v) {
                          {"transformer", EncoderType::transformer}})
       .needs("an encoder; a language model has only a -decoder_type",
              [this] { return has_encoder(); })
-      .common();
+      .list_first();
   v("decoder_type", decoder_type, "The decoder, which is all that a language model has.",
     Choices<DecoderType>{{"rnn", DecoderType::rnn}, {"transformer", DecoderType::transformer}})
       .needs("a decoder; a tagger has only an -encoder_type", [this] { return has_decoder(); })
-      .common();
+      .list_first();
   v("src_eos", src_eos, "The encoder reads </s> after each source, as many imported models do.")
       .needs("-model_type seq2seq", [this] { return translates(); });
   describe_sizes(v);
@@ -52,15 +52,16 @@ void Architecture::describe(OptionSet& v) {
 }
 
 void Architecture::describe_sizes(OptionSet& v) {
-  v("layers", layers, "Layers on each side.", between(1, kMaxLayers)).common();
+  v("layers", layers, "Layers on each side.", between(1, kMaxLayers)).list_first();
   v("enc_layers", enc_layers, "Encoder layers; 0 follows -layers.", between(0, kMaxLayers))
       .needs("an encoder", [this] { return has_encoder(); });
   v("dec_layers", dec_layers, "Decoder layers; 0 follows -layers.", between(0, kMaxLayers))
       .needs("a decoder", [this] { return has_decoder(); });
-  v("rnn_size", rnn_size, "Width of the layers, recurrent or not.", between(1, kMaxSize)).common();
+  v("rnn_size", rnn_size, "Width of the layers, recurrent or not.", between(1, kMaxSize))
+      .list_first();
   v("word_vec_size", word_vec_size, "Embedding size on both sides; 0 sets each on its own.",
     between(0, kMaxSize))
-      .common();
+      .list_first();
   v("src_word_vec_size", src_word_vec_size, "Source embedding size.", between(1, kMaxSize))
       .needs("-word_vec_size 0, in a model with a source",
              [this] { return has_encoder() && word_vec_size == 0; });

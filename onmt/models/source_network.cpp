@@ -41,7 +41,7 @@ std::vector<std::string_view> surface_forms_by_row(std::span<const TokenPair> pa
 SourceNetwork::SourceNetwork(ParameterStore& store, const Architecture& a,
                              const TrainingTraits& traits, const Codec& codec,
                              const Parameter* shared_words)
-    : frame_size_(codec.form().frame_size),
+    : frame_size_(codec.input_form().frame_size),
       shares_words_(shared_words != nullptr),
       appends_end_(a.src_eos),
       word_dropout_(float(traits.dropout_words)),
@@ -82,7 +82,7 @@ SourceInput SourceNetwork::prepare(Context& ctx, std::span<const TokenPair> pair
   for (const TokenPair& pair : pairs)
     infos.push_back({std::ssize(pair.source) + (appends_end_ ? 1 : 0), pair.noise_seed});
   SourceInput source{encoder_->prepare(ctx, infos)};
-  const Sequences& sequences = source.levels[0];
+  const Sequences& sequences = source.sequences();
   if (embedding_)
     source.words = prepare_words(ctx, pairs, sequences);
   else
@@ -130,7 +130,7 @@ Floats SourceNetwork::prepare_frames(Context& ctx, std::span<const TokenPair> pa
 Var SourceNetwork::embed(Context& ctx, const SourceInput& source) const {
   Var x = embedding_ ? (*embedding_)(ctx, source.words) : Var{source.frames};
   if (char_encoder_) x = concatenate(ctx, std::array{x, (*char_encoder_)(ctx, source.characters)});
-  return dropout_(ctx, x, source.levels[0].noise_keys);
+  return dropout_(ctx, x, source.sequences().noise_keys);
 }
 
 std::vector<TokenId> distinct(std::vector<TokenId> ids) {

@@ -11,10 +11,12 @@
 namespace onmt {
 
 struct SourceInput {
-  Levels levels;
+  PyramidLevels levels;
   std::vector<Lookup> words;
   Floats frames;
   CharEncoderInput characters;
+
+  const Sequences& sequences() const { return levels[0]; }
 };
 
 // The source side of a translation model or a tagger: input vectors and an encoder. A token's

@@ -27,7 +27,7 @@ Tagger::Tagger(Backend& backend, const Architecture& a, const Codec& source, con
 void Tagger::prepare_sorted(Context& ctx, std::span<const TokenPair> pairs,
                             PairBatch& batch) const {
   batch.source = source_.prepare(ctx, pairs);
-  const Sequences& sequences = batch.source.levels[0];
+  const Sequences& sequences = batch.source.sequences();
   std::vector<TokenId> tags(sequences.layout.rows(), kNoRow);
   for (Index s = 0; s < std::ssize(pairs); ++s) {
     require(pairs[s].target.size() == pairs[s].source.size(), "a token lacks its tag");
@@ -38,11 +38,11 @@ void Tagger::prepare_sorted(Context& ctx, std::span<const TokenPair> pairs,
 }
 
 Var Tagger::read(Context& ctx, const SourceInput& source) const {
-  return dropout_(ctx, source_(ctx, source).outputs, source.levels[0].noise_keys);
+  return dropout_(ctx, source_(ctx, source).outputs, source.sequences().noise_keys);
 }
 
 Losses Tagger::losses(Context& ctx, const PairBatch& batch) const {
-  const Sequences& sequences = batch.source.levels[0];
+  const Sequences& sequences = batch.source.sequences();
   const Generator::Targets tags = batch.expected[0];
   if (transitions_ != nullptr)
     return {crf_loss(ctx, scores(ctx, batch.source), *transitions_, sequences.table, tags.words)};

@@ -7,7 +7,7 @@ namespace onmt {
 void TrainingTraits::describe(OptionSet& v) {
   v.group("Regularisation");
   v("dropout", dropout, "Dropout between layers, and on a recurrent model's output.", fraction())
-      .common();
+      .list_first();
   v("dropout_input", dropout_input, "Apply dropout to the embeddings too.")
       .needs("-dropout", [this] { return dropout > 0; });
   v("dropout_type", dropout_type,

@@ -33,7 +33,8 @@ Index launched_ranks() {
 void set_launched_rank_logging() {
   const Index rank = from_environment({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"});
   if (launched_ranks() > 1)
-    log::set_worker_logging({.rank = rank, .is_quiet = rank > 0, .ranks_errors_only = true});
+    log::set_worker_logging(
+        {.rank = rank, .is_quiet = rank > 0, .shows_rank_only_in_errors = true});
 }
 
 LaunchedGroup* join_launched_group() {

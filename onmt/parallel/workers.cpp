@@ -40,7 +40,7 @@ void run_worker(ProcessGroup& group, Backend& backend, std::unique_ptr<Reducer> 
   const ProcessGroup::Place place = group.place();
   if (place.size > 1)
     log::set_worker_logging(
-        {.rank = place.rank, .is_quiet = place.rank > 0, .ranks_errors_only = true});
+        {.rank = place.rank, .is_quiet = place.rank > 0, .shows_rank_only_in_errors = true});
   Communicator communicator(group, std::move(reducer));
   try {
     work(backend, communicator);

@@ -107,7 +107,7 @@ void CodecBuilder::inherit_codecs(const std::string& path) {
   const Archive archive = Archive::of_any_format(path);
   for (const Side side : sides()) {
     const Codec codec = Codec::load(archive, kSideNames[side]);
-    if (codec.form().frame_size > 0)
+    if (codec.input_form().frame_size > 0)
       throw InputError("'{}' reads vectors, not words. Add -data_type feattext.", path);
     inherited_[side] = codec;
     tokenizers_[side] = codec.tokenizer();

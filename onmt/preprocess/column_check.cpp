@@ -22,8 +22,8 @@ ColumnCheck::ColumnCheck(std::string file, ColumnLayout layout, const Codec& sou
   for (Index f = 0; f < std::min(std::ssize(layout_.selected.feature_columns), features_); ++f)
     columns_.push_back({layout_.selected.feature_columns[f], &source.features()[f],
                         source.features()[f].size() < kFewValues});
-  columns_.push_back(
-      {layout_.has_roles() ? "roles" : layout_.selected.tag_column, &target.vocabulary(), true});
+  columns_.push_back({layout_.has_semantic_roles() ? "roles" : layout_.selected.tag_column,
+                      &target.vocabulary(), true});
 }
 
 void ColumnCheck::Column::add(Index line, std::string_view cell) {

@@ -49,7 +49,7 @@ class CorpusReader : public PairStream {
   void expect_features(BySide<Index> counts) { features_ = counts; }
 
   // The form of the first file. Complete after find_features().
-  const InputForm& form() const { return form_; }
+  const InputForm& input_form() const { return form_; }
   void expect_frame_size_of(const CorpusReader& first) {
     form_.frame_size = first.form_.frame_size;
   }

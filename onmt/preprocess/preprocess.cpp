@@ -62,7 +62,7 @@ class Preprocessor {
     LengthFilter lengths({length_limit(kSource), length_limit(kTarget)}, options_.filters,
                          train_report_);
     train = tokenize(train, lengths);
-    const BySide<Codec> codecs = builder_.finish(train_.form(), languages());
+    const BySide<Codec> codecs = builder_.finish(train_.input_form(), languages());
     log_languages(codecs);
     for (const Side side : kSides)
       if (const Vocabulary& all = codecs[side].vocabulary();
@@ -80,7 +80,7 @@ class Preprocessor {
 
  private:
   std::span<const Side> sides() const { return options_.corpus.text_sides(); }
-  bool has_columns() const { return !train_.form().columns.empty(); }
+  bool has_columns() const { return !train_.input_form().columns.empty(); }
   bool is_monolingual() const { return options_.corpus.data_type == DataType::monotext; }
 
   void check_columns_options() const {
@@ -89,7 +89,7 @@ class Preprocessor {
     if (has_columns() && (options_.names_subwords() || builder_.tokenizer(kSource).splits_words() ||
                           builder_.tokenizer(kTarget).splits_words()))
       throw InputError("In CoNLL files, words are already split. Remove subwords and -tok_ modes.");
-    const auto layout = ColumnLayout::stored_as(train_.form().columns);
+    const auto layout = ColumnLayout::stored_as(train_.input_form().columns);
     const Index known = builder_.tokenizer(kSource).parts().given_features;
     if (layout && layout->features() != known)
       throw InputError(
@@ -102,7 +102,7 @@ class Preprocessor {
                      const BySide<Codec>& codecs) const {
     if (!has_columns() || files.whole.empty()) return;
     ColumnCheck check(fmt::to_string(fmt::join(files.whole, " + ")),
-                      *ColumnLayout::stored_as(train_.form().columns), codecs[kSource],
+                      *ColumnLayout::stored_as(train_.input_form().columns), codecs[kSource],
                       codecs[kTarget]);
     for (SentencePair pair; text.next(pair);)
       check.add(pair.line, pair.text[kSource], pair.text[kTarget]);
@@ -144,7 +144,7 @@ class Preprocessor {
 
   std::optional<Index> length_limit(Side side) const {
     const std::optional<Index> given = options_.language(side).seq_length;
-    return !given && (has_columns() || train_.form().frame_size > 0) ? INT64_MAX : given;
+    return !given && (has_columns() || train_.input_form().frame_size > 0) ? INT64_MAX : given;
   }
 
   void split(SentencePair& pair) const {
@@ -158,7 +158,7 @@ class Preprocessor {
   void look_up(SentencePair& pair, const BySide<Codec>& codecs) const {
     for (const Side side : sides())
       pair.ids[side] = codecs[side].look_up(pair.text[side], &pair.features[side]);
-    if (const Index size = train_.form().frame_size; size > 0)
+    if (const Index size = train_.input_form().frame_size; size > 0)
       pair.ids[kSource].assign(pair.frames.size() / size, kUnknown);
     else if (has_columns() || options_.filters.check_plength)
       for_each_part(pair.text[kSource], ' ', [&](std::string_view token) {
@@ -259,8 +259,8 @@ class Preprocessor {
       }
     });
     train_report_.log("Training", sides());
-    if (train_.form().frame_size > 0)
-      log::info("  source: frames of {} numbers.", train_.form().frame_size);
+    if (train_.input_form().frame_size > 0)
+      log::info("  source: frames of {} numbers.", train_.input_form().frame_size);
   }
 
   void encode_valid(const BySide<Codec>& codecs) {

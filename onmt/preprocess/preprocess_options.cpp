@@ -200,15 +200,15 @@ void PreprocessOptions::describe(OptionSet& v) {
     Choices<DataType>{{"bitext", DataType::bitext},
                       {"monotext", DataType::monotext},
                       {"feattext", DataType::feattext}});
-  v("train_src", train.sides[kSource], "Source sentences to train on, one per line.").common();
-  v("train_tgt", train.sides[kTarget], "Their translations.").common();
+  v("train_src", train.sides[kSource], "Source sentences to train on, one per line.").list_first();
+  v("train_tgt", train.sides[kTarget], "Their translations.").list_first();
   v("train", train.whole,
     "Or files with both sides: TSV, CSV, JSON Lines, TMX, XLIFF, PO or CoNLL.")
-      .common();
+      .list_first();
   v("valid_src", valid.sides[kSource],
     "Source sentences to validate on. Without any, some are held out.")
-      .common();
-  v("valid_tgt", valid.sides[kTarget], "Their translations.").common();
+      .list_first();
+  v("valid_tgt", valid.sides[kTarget], "Their translations.").list_first();
   v("valid", valid.whole, "Or files with both sides.");
   v("test", test.whole, "CoNLL files whose columns are checked now, before any training.");
   v("valid_size", valid_size, "Pairs to hold out; 0 takes a twentieth, and at most 1,000.",
@@ -229,7 +229,7 @@ void PreprocessOptions::describe(OptionSet& v) {
                 "that keeps 99% of the pairs; for vectors and CoNLL files, no limit.",
                 LengthFilter::kDefaultLimit, LengthFilter::kMaxAutomaticLimit),
     at_least(1))
-      .common();
+      .list_first();
   v("src_seq_length", src.seq_length, "The same for the source alone.", at_least(1));
   v("tgt_seq_length", tgt.seq_length, "The same for the target alone.", at_least(1));
 
@@ -241,12 +241,12 @@ void PreprocessOptions::describe(OptionSet& v) {
                          {"unigram", SubwordKind::unigram},
                          {"char", SubwordKind::character},
                          {"none", SubwordKind::none}})
-      .common();
+      .list_first();
   v("subword_size", subword_size,
     "Subwords to learn, with the special tokens and without the 256 byte pieces. By default it "
     "follows from the size of the text.",
     between(1, 10'000'000))
-      .common();
+      .list_first();
   v("byte_fallback", byte_fallback,
     "Add 256 byte pieces for unseen characters: to learned subwords, and where -vocab_from needs "
     "them.")
@@ -261,7 +261,7 @@ void PreprocessOptions::describe(OptionSet& v) {
   v("share_vocab", share_vocab,
     "Make one vocabulary for both languages. Learned subwords are shared by default if the "
     "languages have one script.")
-      .common();
+      .list_first();
   v("vocab_from", vocab_from,
     "Use the vocabularies and subwords of this model or data set, to fine-tune.");
   describe_vocabulary(v, src, "src", "source");

@@ -9,6 +9,17 @@
 
 namespace onmt {
 
+// The models that predict together. A word's log-probability is the mean over the translation
+// models, plus the weighted log-probability of the language model (shallow fusion). Attention and
+// word features come from the first model.
+struct Ensemble {
+  std::vector<const TranslationModel*> models;
+  const LanguageModel* language_model = nullptr;
+  const Shortlist* shortlist = nullptr;
+
+  const TranslationModel& first() const { return *models.front(); }
+};
+
 // Runs a step of all models in an ensemble. Their states and logits stay on the device, and only
 // what search needs is downloaded. A row's result depends on no other row.
 class EnsembleScorer {

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "onmt/layers/word_subset.h"
-#include "onmt/search/ensemble.h"
+#include "onmt/models/language_model.h"
+#include "onmt/models/shortlist.h"
+#include "onmt/models/translation_model.h"
 
 namespace onmt {
 

@@ -14,9 +14,9 @@ constexpr Index kMaxTokensAtOnce = 1 << 15;  // Long sequences get smaller batch
 
 }  // namespace
 
-bool labels_roles(const Model& tagger) {
-  const auto layout = ColumnLayout::stored_as(tagger.source_codec().form().columns);
-  return layout && layout->has_roles();
+bool is_role_labeler(const Model& tagger) {
+  const auto layout = ColumnLayout::stored_as(tagger.source_codec().input_form().columns);
+  return layout && layout->has_semantic_roles();
 }
 
 std::vector<std::string> tag(Context& ctx, const Tagger& tagger, std::span<const TokenPair> sources,
@@ -26,7 +26,7 @@ std::vector<std::string> tag(Context& ctx, const Tagger& tagger, std::span<const
   const Viterbi best_path(
       tags,
       transitions != nullptr ? download(ctx.backend(), transitions->value()) : std::vector<float>(),
-      tagger.architecture().valid_spans || labels_roles(tagger));
+      tagger.architecture().valid_spans || is_role_labeler(tagger));
 
   std::vector<TokenPair> numbered;
   for (Index i = 0; i < std::ssize(sources); ++i)
@@ -41,7 +41,8 @@ std::vector<std::string> tag(Context& ctx, const Tagger& tagger, std::span<const
     for (Index s = 0; s < std::ssize(batches[b]); ++s) {
       const TokenPair& pair = batches[b][s];
       std::vector<const float*> rows(pair.source.size());
-      for (Index t = 0; t < std::ssize(rows); ++t) rows[t] = scores.row(input.levels[0].row(s, t));
+      for (Index t = 0; t < std::ssize(rows); ++t)
+        rows[t] = scores.row(input.sequences().row(s, t));
       std::string& line = lines[pair.line];
       for (const TokenId id : best_path(rows))
         line.append(line.empty() ? "" : " ").append(tags.token(id));

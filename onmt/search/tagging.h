@@ -9,7 +9,7 @@
 namespace onmt {
 
 // Whether the model was trained for semantic role labelling.
-bool labels_roles(const Model& tagger);
+bool is_role_labeler(const Model& tagger);
 
 // Returns a line for each source, with one tag per token and spaces between the tags. The scores
 // come from the device, and Viterbi decoding runs on the host. Resets `ctx`.

@@ -82,7 +82,7 @@ void ServedModel::load(const std::string& path) {
   alone.models = {path};
   pipeline_.emplace(files_.emplace(alone), options, server_.given);
   const Codec &source = pipeline_->source(), &target = pipeline_->target();
-  if (source.form().frame_size > 0)
+  if (source.input_form().frame_size > 0)
     throw InputError("'{}' takes vectors, and requests hold text. Use onmt-translate.", path);
   for (Index worker = 0; worker < pipeline_->search().size(); ++worker) check_health(worker);
   const auto is_one_language = [](const Codec& codec) {

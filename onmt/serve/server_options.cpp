@@ -31,18 +31,18 @@ void ServerOptions::describe(OptionSet& v) {
       .required();
   v("languages", languages,
     "For each model, SOURCE:TARGET, as in de:en. By default, those that it stores.")
-      .common();
+      .list_first();
   v("glossary", glossaries,
     "For each model, a file of source, tab, target; or ''. A request's own glossary replaces it.")
-      .common();
+      .list_first();
   v("model_ids", model_ids, "For each model, its id. By default from 1; with py's replies, from 0.",
     at_least(0));
 
   v.group("Serving");
   v("host", http.host, "The address to listen on; 0.0.0.0 lets other machines in.")
       .alias("ip")
-      .common();
-  v("port", http.port, "The port; 0 takes a free one.", between(0, 65535)).common();
+      .list_first();
+  v("port", http.port, "The port; 0 takes a free one.", between(0, 65535)).list_first();
   v("api_key_file", api_key_file, "Holds a key that requests must give. Or set ONMT_API_KEY.");
   v("reply_format", reply_format, "Whose reply /translator/translate gives: Lua's or OpenNMT-py's.",
     Choices<ReplyFormat>{{"lua", ReplyFormat::lua}, {"py", ReplyFormat::py}});

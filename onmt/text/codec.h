@@ -46,7 +46,7 @@ class Codec {
   const Tokenizer& tokenizer() const { return tokenizer_; }
   const std::vector<Vocabulary>& features() const { return features_->list; }
   bool features_lag() const { return features_->lag; }
-  const InputForm& form() const { return form_; }
+  const InputForm& input_form() const { return form_; }
   // A BCP 47 code, or empty if unknown. operator== ignores the language.
   const std::string& language() const { return language_; }
   // Whether a character that the vocabulary lacks becomes its bytes, and not <unk>.

@@ -15,7 +15,7 @@ struct VocabularyLimits {
   Index min_frequency = 0;
 };
 
-// How often each token occurs. Each thread counts the tokens of its own shard, so that no token is
+// How often each token occurs. A hash assigns each distinct token to one thread, so no token is
 // held twice, however many threads there are.
 class TokenCounts {
  public:
@@ -23,7 +23,7 @@ class TokenCounts {
 
   // The lines hold tokens with one space between them.
   void add(std::span<const std::string_view> lines);
-  // Adds each character of the tokens with count 0, so that unknown subwords can be split further.
+  // Adds every character that occurs, at a count of 0, as a fallback for unknown subwords.
   void add_characters();
 
   // Most frequent first, and ties in byte order.

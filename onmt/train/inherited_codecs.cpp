@@ -120,10 +120,11 @@ class CodecInheritance {
   void check_inputs(Side side) const {
     const Codec& known = known_[side];
     const Codec& wanted = wanted_[side];
-    if (known.form().frame_size != wanted.form().frame_size)
+    if (known.input_form().frame_size != wanted.input_form().frame_size)
       throw InputError(
           "'{}' reads frames of {} numbers, and '{}' has {}; 0 means words. Start a new run.",
-          path_, known.form().frame_size, data_.first().path(), wanted.form().frame_size);
+          path_, known.input_form().frame_size, data_.first().path(),
+          wanted.input_form().frame_size);
     if (known.features() != wanted.features() || known.features_lag() != wanted.features_lag())
       throw InputError(
           "'{0}' and '{1}' have different {2} features. Prepare the data with 'onmt-preprocess "
@@ -204,7 +205,8 @@ class CodecInheritance {
       log::warning("The {} language of '{}' is {}, and the data's is {}. Check its direction.",
                    kSideNames[side], path_, known.language(), wanted.language());
     const std::string& language = wanted.language().empty() ? known.language() : wanted.language();
-    return codec.with_form(wanted.form().columns.empty() ? known.form() : wanted.form())
+    return codec
+        .with_form(wanted.input_form().columns.empty() ? known.input_form() : wanted.input_form())
         .with_language(is_multilingual ? kMultipleLanguages : language);
   }
 

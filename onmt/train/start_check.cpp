@@ -29,7 +29,7 @@ void warn_of_word_vectors(const TrainOptions& options) {
 void check_data(const Architecture& a, const Dataset& data) {
   if (data.is_monolingual() && a.has_encoder())
     throw InputError("'{}' is one text, for a language model. Add -model_type lm.", data.path());
-  if (a.translates() && !data.source_codec().form().columns.empty())
+  if (a.translates() && !data.source_codec().input_form().columns.empty())
     throw InputError("'{}' is tagged columns. Add -model_type seqtagger.", data.path());
   if (a.has_decoder()) return;
   if (data.source_codec().has_byte_fallback() && data.first_unequal_pair())
@@ -43,7 +43,7 @@ void check_data(const Architecture& a, const Dataset& data) {
         "prepare the data with -check_plength, which drops such pairs.",
         data.path(), *place);
   if (a.char_size > 0 && !data.valid().has_surface_forms() &&
-      data.source_codec().form().frame_size == 0)
+      data.source_codec().input_form().frame_size == 0)
     throw InputError("-char_size needs the words' spellings. Prepare '{}' with -check_plength.",
                      data.path());
 }
@@ -53,8 +53,9 @@ void warn_of_ineffective_sizes(const Architecture& a, const Codec& source, const
       (a.feat_merge != Architecture{}.feat_merge ||
        a.feat_vec_exponent != Architecture{}.feat_vec_exponent))
     log::warning("The data has no word features, so the -feat_ options have no effect.");
-  if (source.form().frame_size > 0 && (a.src_word_vec_size != Architecture{}.src_word_vec_size ||
-                                       (!a.has_decoder() && a.word_vec_size > 0)))
+  if (source.input_form().frame_size > 0 &&
+      (a.src_word_vec_size != Architecture{}.src_word_vec_size ||
+       (!a.has_decoder() && a.word_vec_size > 0)))
     log::warning("The source is vectors, so the size of its embeddings has no effect.");
   if (a.valid_spans && !marks_spans(target.vocabulary()))
     log::warning("Not all tags are O, B-X or I-X, so -valid_spans may have no effect.");
@@ -93,7 +94,7 @@ void check_start(const Start& start, const Corpora& data) {
   const TrainOptions& options = start.options;
   const Architecture& a = options.architecture;
   for (const Dataset& one : data.all()) check_data(a, one);
-  const bool has_words = a.has_encoder() && start.codecs[kSource].form().frame_size == 0;
+  const bool has_words = a.has_encoder() && start.codecs[kSource].input_form().frame_size == 0;
   if (!options.pre_word_vecs_enc.empty() && !has_words)
     throw InputError(
         "The model has no source words for -pre_word_vecs_enc. Try -pre_word_vecs_dec.");

@@ -138,7 +138,7 @@ void Validator::score_tags(Context& ctx, Validation& found) {
   std::vector<TokenPair> own;
   for (Index i = communicator_.rank(); i < corpus.size(); i += communicator_.size())
     own.push_back(corpus.pairs(i, 1)[0]);
-  TagScores scores(labels_roles(model_));
+  TagScores scores(is_role_labeler(model_));
   Index pair = communicator_.rank();
   for (const std::string& tags :
        tag(ctx, dynamic_cast<const Tagger&>(model_), own, kTranslationBatch)) {

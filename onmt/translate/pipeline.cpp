@@ -68,7 +68,7 @@ void PipelineOptions::describe_shared(OptionSet& v) {
   v.group("Speed");
   v("quantize", ensemble.quantize, "Turn the weights into int8 as they load. It runs on the CPU.",
     Choices<Quantization>{{"none", Quantization::none}, {"int8", Quantization::int8}})
-      .common();
+      .list_first();
   v("shortlist", ensemble.shortlist,
     "Use the model's shortlist: if it has one, or else fail, or not.",
     Choices<Use>{{"auto", Use::if_stored}, {"yes", Use::yes}, {"no", Use::no}})
@@ -82,7 +82,8 @@ Pipeline::Pipeline(const EnsembleFiles& files, const PipelineOptions& options,
       search_(files, options.device, decoding_) {}
 
 bool Pipeline::has_plain_text_model() const {
-  return source().form().frame_size == 0 && source().tokenizer().parts().given_features == 0 &&
+  return source().input_form().frame_size == 0 &&
+         source().tokenizer().parts().given_features == 0 &&
          target().tokenizer().parts().given_features == 0;
 }
 

@@ -25,7 +25,7 @@ struct Sample {
     v("save_model", save_model, "Prefix.");
     v("verbose", verbose, "Say more.");
     v("seed", seed, "Seed.");
-    v("layers", layers, "Depth.", at_least(1)).alias("depth").common();
+    v("layers", layers, "Depth.", at_least(1)).alias("depth").list_first();
     v("dropout", dropout, "Rate of dropout.", fraction());
     v("rate", rate, "Learning rate.", above(0));
     v("gpuid", gpuid, "Devices.");

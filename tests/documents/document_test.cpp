@@ -90,7 +90,7 @@ msgstr "fer"
 #~ msgid "gone"
 #~ msgstr "")");
   EXPECT_EQ(counts_.translated, 2);
-  EXPECT_EQ(counts_.kept, 2);
+  EXPECT_EQ(counts_.untouched, 2);
   EXPECT_EQ(language_, "en_GB");
 }
 
@@ -115,7 +115,7 @@ TEST_F(DocumentTest, FillsOnlyTheOpenTargetsOfXliff1) {
 </body></file></xliff>)",
                         "@", review));
   EXPECT_EQ(counts_.translated, 5);
-  EXPECT_EQ(counts_.kept, 2);
+  EXPECT_EQ(counts_.untouched, 2);
   EXPECT_EQ(language_, "en");
 }
 
