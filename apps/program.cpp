@@ -14,7 +14,6 @@
 #include "onmt/base/error.h"
 #include "onmt/base/installation.h"
 #include "onmt/base/log.h"
-#include "onmt/base/options.h"
 #include "onmt/base/version.h"
 #include "onmt/cpu/instruction_set.h"
 #include "onmt/device/gpu.h"

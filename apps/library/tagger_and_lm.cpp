@@ -5,7 +5,7 @@
 #include "onmt/base/unicode.h"
 #include "onmt/commands/language_file.h"
 #include "onmt/data/as_pair.h"
-#include "onmt/models/score_pairs.h"
+#include "onmt/models/model.h"
 #include "onmt/search/tagging.h"
 #include "onmt/translate/loaded_model.h"
 

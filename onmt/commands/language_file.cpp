@@ -6,7 +6,7 @@
 #include "onmt/base/stopwatch.h"
 #include "onmt/data/as_pair.h"
 #include "onmt/data/batching.h"
-#include "onmt/models/score_pairs.h"
+#include "onmt/models/model.h"
 #include "onmt/translate/loaded_model.h"
 
 namespace onmt {

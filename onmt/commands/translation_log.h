@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "onmt/models/score_pairs.h"
+#include "onmt/models/model.h"
 #include "onmt/translate/text_job.h"
 
 namespace onmt {

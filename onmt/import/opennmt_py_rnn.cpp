@@ -69,7 +69,7 @@ void take_rnn_decoder(StoredTensors& tensors, ImportedModel& model) {
 }
 
 void take_global_attention(StoredTensors& tensors, ImportedModel& model) {
-  using Score = GlobalAttention::Score;
+  using Score = SourceAttention::Score;
   const Index size = model.architecture.rnn_size;
   const auto take = [&](const std::string& from, const std::string& to, Index rows) {
     model.weights["attention." + to] = tensors.take("decoder.attn." + from, rows, size);
@@ -91,7 +91,7 @@ void take_global_attention(StoredTensors& tensors, ImportedModel& model) {
 
 void take_opennmt_py_rnn(StoredTensors& tensors, const CheckpointOptions& options,
                          ImportedModel& model) {
-  using Score = GlobalAttention::Score;
+  using Score = SourceAttention::Score;
   options.refuse_any({"bridge", "coverage_attn", "context_gate", "position_encoding"});
   options.choice("global_attention_function", {"softmax"});
   Architecture& a = model.architecture;

@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <sys/stat.h>
 
-#include <array>
 #include <filesystem>
 #include <utility>
 

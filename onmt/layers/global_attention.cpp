@@ -1,9 +1,32 @@
-#include "onmt/layers/global_attention.h"
-
+#include "onmt/layers/source_attention.h"
 #include "onmt/ops/activation.h"
 #include "onmt/ops/linear.h"
 
 namespace onmt {
+namespace {
+
+// Global attention (Luong et al., 2015), for the decoder's output h and the encoder's outputs m:
+//
+//   dot: e = m . h      general: e = m . (Wq h)      concat: e = v . tanh(Wq h + Wm m)
+//   output = tanh(Ws sum(softmax(e) m) + Wh h)
+//
+// biased_concat is OpenNMT-py's mlp: Wq h and the output have a bias, and the output has no tanh.
+class GlobalAttention final : public SourceAttention {
+ public:
+  GlobalAttention(ParameterStore& store, const Options& options);
+
+  Var keys(Context& ctx, Var encoder_outputs) const override;
+  Attended operator()(Context& ctx, Var h, const Memory& memory, Ids sentences) const override;
+
+ private:
+  const Parameter* query_weight_ = nullptr;
+  const Parameter* memory_weight_ = nullptr;
+  const Parameter* score_vector_ = nullptr;
+  const Parameter* query_bias_ = nullptr;
+  const Parameter* output_bias_ = nullptr;
+  const Parameter& summary_weight_;
+  const Parameter& state_weight_;
+};
 
 GlobalAttention::GlobalAttention(ParameterStore& store, const Options& options)
     : summary_weight_(store.weight("attention.summary_weight", options.size, options.size)),
@@ -33,6 +56,8 @@ Attended GlobalAttention::operator()(Context& ctx, Var h, const Memory& memory,
   if (output_bias_ != nullptr) return {output, weights};
   return {activate(ctx, output, Activation::Function::tanh), weights};
 }
+
+}  // namespace
 
 const AttentionVariant kGlobalAttention = {"global", declare_as<GlobalAttention>};
 

@@ -14,7 +14,7 @@ LanguageModel::LanguageModel(Backend& backend, const Architecture& a, const Code
 Losses LanguageModel::losses(Context& ctx, const PairBatch& batch) const {
   const Ids noise_keys = batch.target.sequences.noise_keys;
   if (truncation_ == 0) {
-    DecoderState state = start(ctx);
+    DecoderState state = target_.decoder().empty_state();
     const Var decoded = target_(ctx, batch.target, state).output;
     ctx.start_gradient_bucket(target_.first_output_parameter());
     return target_.losses(ctx, decoded, batch.expected, noise_keys);
@@ -24,7 +24,7 @@ Losses LanguageModel::losses(Context& ctx, const PairBatch& batch) const {
   ctx.start_gradient_bucket(target_.first_output_parameter());
   const auto loss_of_window = [=, this, all = batch.expected](Context& inner, const Window& window,
                                                               std::vector<Var>& carried) {
-    DecoderState state = start(inner);
+    DecoderState state = target_.decoder().empty_state();
     if (!carried.empty()) state.rows = carried;
     const TargetInput target{{.layout = window.layout, .noise_keys = window.of(noise_keys)}};
     const Var decoded = target_.decoder()(inner, window.of(embedded), target, state).output;

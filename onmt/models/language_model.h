@@ -26,8 +26,6 @@ class LanguageModel : public Model {
     return {&target_.first_output_parameter()};
   }
 
-  DecoderState start(Context& ctx) const { return target_.decoder().start(ctx, {}, {}); }
-
  private:
   void prepare_sorted(Context& ctx, std::span<const TokenPair> pairs,
                       PairBatch& batch) const override {

@@ -83,4 +83,14 @@ class Model {
 std::unique_ptr<Model> declare_model(Backend& backend, const Architecture& a, const Codec& source,
                                      const Codec& target, const TrainingTraits& traits = {});
 
+struct PairScore {
+  double log_prob = 0;
+  Index tokens = 0;  // Including </s>, if the model predicts one.
+  Index correct = 0;
+};
+
+// How likely the model finds each target, in the order given. Resets `ctx`.
+std::vector<PairScore> score_pairs(Context& ctx, const Model& model,
+                                   std::span<const TokenPair> pairs);
+
 }  // namespace onmt

@@ -96,7 +96,7 @@ void Architecture::describe_sizes(OptionSet& v) {
 
 void Architecture::describe_recurrent(OptionSet& v) {
   using Merge = RnnEncoder::Merge;
-  using Score = GlobalAttention::Score;
+  using Score = SourceAttention::Score;
   const Choices<Merge> merges = {{"sum", Merge::sum}, {"concat", Merge::concat}};
   const auto is_pyramid = [this] {
     return encoder_type == EncoderType::pdbrnn && encoder_layers() > 1;

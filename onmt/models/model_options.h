@@ -3,8 +3,8 @@
 #include "onmt/base/options.h"
 #include "onmt/layers/bridge.h"
 #include "onmt/layers/embedding.h"
-#include "onmt/layers/global_attention.h"
 #include "onmt/layers/rnn_encoder.h"
+#include "onmt/layers/source_attention.h"
 #include "onmt/layers/transformer_layer.h"
 
 namespace onmt {
@@ -44,7 +44,7 @@ struct Architecture {
   RnnEncoder::Merge pdbrnn_merge = RnnEncoder::Merge::concat;
   Bridge::Kind bridge = Bridge::Kind::copy;
   AttentionType attention = AttentionType::global;
-  GlobalAttention::Score global_attention = GlobalAttention::Score::general;
+  SourceAttention::Score global_attention = SourceAttention::Score::general;
   bool input_feed = true;
   bool residual = false;
 

@@ -1,7 +1,6 @@
 #include "onmt/parallel/workers.h"
 
 #include <algorithm>
-#include <thread>
 
 #include "onmt/base/log.h"
 #include "onmt/base/thread_pool.h"

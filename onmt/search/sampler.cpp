@@ -34,7 +34,7 @@ std::vector<std::vector<TokenId>> Sampler::operator()(std::span<const EncodedTex
   std::vector<std::int32_t> parents;
   std::vector<std::vector<TokenId>> written(live.size());
 
-  DecoderState state = model_.start(steps_[1]);
+  DecoderState state = model_.target().decoder().empty_state();
   for (Index t = 0; !live.empty(); ++t) {
     Context& ctx = steps_[t % 2];
     ctx.reset();

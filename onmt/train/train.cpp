@@ -7,11 +7,11 @@
 #include "onmt/checks/fast_paths.h"
 #include "onmt/parallel/launcher.h"
 #include "onmt/parallel/workers.h"
-#include "onmt/train/final_scores.h"
 #include "onmt/train/first_model.h"
 #include "onmt/train/memory_plan.h"
 #include "onmt/train/start_check.h"
 #include "onmt/train/trainer.h"
+#include "onmt/train/validator.h"
 
 namespace onmt {
 namespace {

@@ -1,13 +1,18 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
+#include <string>
 
 #include "onmt/data/batching.h"
 #include "onmt/data/dataset.h"
+#include "onmt/models/translation_model.h"
 #include "onmt/parallel/communicator.h"
 #include "onmt/report/run_report.h"
+#include "onmt/search/decoding_options.h"
 #include "onmt/train/batches.h"
+#include "onmt/train/stop_request.h"
 #include "onmt/translate/translator.h"
 
 namespace onmt {
@@ -86,5 +91,12 @@ class Validator {
   BatchPlan batches_;
   std::optional<Translator> translator_;
 };
+
+// Loads the best model's weights into `model`, translates the validation set, and returns "BLEU"
+// and "chrF". All workers must call it. After a signal or at the time limit, it scores
+// the pairs that it has translated so far, and the scores' names say how many those are.
+std::map<std::string, double> final_scores(TranslationModel& model, const std::string& best,
+                                           const Dataset& data, const DecodingOptions& decoding,
+                                           Communicator& communicator, const StopRequest& stop);
 
 }  // namespace onmt

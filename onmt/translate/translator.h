@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "onmt/models/score_pairs.h"
+#include "onmt/models/model.h"
 #include "onmt/search/beam_search.h"
 #include "onmt/translate/segment.h"
 

@@ -106,7 +106,8 @@ TEST_P(Family, ALanguageModelsStepsMatchTheWholeSequence) {
     const Tiny<LanguageModel> model(backend(), options);
     Context ctx(backend(), Context::Mode::inference);
     const TokenPair& pair = model.pairs()[1];
-    DecoderState whole = model.start(ctx), stepped = model.start(ctx);
+    DecoderState whole = model.target().decoder().empty_state();
+    DecoderState stepped = model.target().decoder().empty_state();
     const Var expected = model.target()(ctx, model.prepare(ctx, {&pair, 1}).target, whole).output;
     for (Index t = 0; t <= std::ssize(pair.target); ++t) {
       const TokenId word = t > 0 ? pair.target[t - 1] : kBegin;

@@ -5,7 +5,7 @@
 
 #include "onmt/checks/gradient_check.h"
 #include "onmt/checks/tiny_model.h"
-#include "onmt/models/score_pairs.h"
+#include "onmt/models/model.h"
 #include "tests/support/devices.h"
 
 namespace onmt::testing {
