@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <span>
 #include <vector>
 
 #include "onmt/base/unicode.h"
@@ -24,7 +25,7 @@ std::vector<icu::Locale> two_letter_languages() {
 bool has_locale(const std::string& language, const std::string& region = "") {
   std::int32_t count = 0;
   const icu::Locale* all = icu::Locale::getAvailableLocales(count);
-  return std::any_of(all, all + count, [&](const icu::Locale& locale) {
+  return std::ranges::any_of(std::span(all, count), [&](const icu::Locale& locale) {
     return language == locale.getLanguage() &&
            (region.empty() || region == to_lower(locale.getCountry()));
   });
