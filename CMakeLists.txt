@@ -21,6 +21,7 @@ include(scripts/cmake/Install.cmake)
 
 add_subdirectory(onmt)
 add_subdirectory(apps)
+add_subdirectory(onmt/hub/curl)
 if(ONMT_CUDA_ARCHITECTURES)
   add_subdirectory(cuda)
 endif()

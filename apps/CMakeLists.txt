@@ -1,6 +1,6 @@
 add_library(onmt_program STATIC program.cpp flag_translator.cpp opennmt_flags.cpp data_block.cpp
             help_forms.cpp recipes.cpp crash_handler.cpp)
-target_link_libraries(onmt_program PUBLIC onmt_io PRIVATE onmt_cpu onmt_device)
+target_link_libraries(onmt_program PUBLIC onmt_io PRIVATE onmt_cpu onmt_device onmt_import)
 onmt_join_sources(onmt_program)
 
 add_custom_target(programs)
@@ -27,6 +27,6 @@ onmt_program(tag onmt_commands)
 onmt_program(lm onmt_commands)
 onmt_program(score onmt_commands)
 onmt_program(doctor onmt_doctor)
-onmt_program(model onmt_import onmt_report)
+onmt_program(model onmt_export onmt_report)
 onmt_program(tokenize onmt_commands)
 onmt_program(server onmt_serve)

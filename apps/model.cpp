@@ -1,5 +1,6 @@
 #include "apps/opennmt_flags.h"
 #include "apps/program.h"
+#include "onmt/export/export_model.h"
 #include "onmt/import/import_model.h"
 #include "onmt/io/output_file.h"
 #include "onmt/models/model_tools.h"
@@ -16,7 +17,8 @@ struct Command {
     v("command", command, "The first word. Followed by -h, it lists its own options.")
         .positional()
         .required()
-        .placeholder = "info|average|release|quantize|shortlist|import|embeddings|report";
+        .placeholder =
+        "info|average|release|quantize|shortlist|import|export|merge|embeddings|report";
   }
 };
 
@@ -65,9 +67,18 @@ int main(int argc, char** argv) {
                        argc, argv, export_embeddings);
   if (command == "import")
     return run_command(
-        {"onmt-model import", "Converts an OpenNMT-py or a MarianMT model.",
+        {"onmt-model import", "Converts a model of OpenNMT-py, transformers or PEFT.",
          "onmt-model import -model model_step_50000.pt -output_model model.safetensors"},
         argc, argv, import_model);
+  if (command == "export")
+    return run_command(
+        {"onmt-model export", "Writes a model for CTranslate2, transformers, Argos or PEFT.",
+         "onmt-model export -model model -format ctranslate2 -output_model model-ct2"},
+        argc, argv, export_model);
+  if (command == "merge")
+    return run_command({"onmt-model merge", "Adds a model's LoRA adapters to its weights.",
+                        "onmt-model merge -model tuned -output_model merged.safetensors"},
+                       argc, argv, merge_adapters);
   if (command == "report")
     return run_command({"onmt-model report", "Compares training runs in one HTML page.",
                         "onmt-model report small large -output compare.html"},

@@ -17,6 +17,7 @@
 #include "onmt/base/version.h"
 #include "onmt/cpu/instruction_set.h"
 #include "onmt/device/gpu.h"
+#include "onmt/import/converted_models.h"
 #include "onmt/io/config_file.h"
 #include "onmt/io/file_guard.h"
 #include "onmt/io/log_file.h"
@@ -147,6 +148,7 @@ void run(const Program& program, const Option::Words& arguments,
     if (option.is_required && option.get().empty())
       throw InputError("-{} is required. For example: {}", option.name, program.example);
   if (!general.save_config.empty()) save_config(set, given, general.save_config);
+  convert_named_models(set);
   body(given);
   name_default_output(set, given);
 }

@@ -1,7 +1,7 @@
 # One static library per folder. A folder may use only those listed before it.
 function(onmt_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/onmt/parallel/mpi/")  # A module of its own.
+  list(FILTER sources EXCLUDE REGEX "/onmt/(parallel/mpi|hub/curl)/")  # Modules of their own.
   add_library(onmt_${name} STATIC ${sources})
   target_link_libraries(onmt_${name} ${ARGN})
   onmt_join_sources(onmt_${name})
@@ -15,7 +15,8 @@ onmt_library(base PUBLIC fmt::fmt Threads::Threads
 onmt_library(io PUBLIC onmt_base
              PRIVATE ${ARCHIVE_STATIC_LIBRARY} BZip2::BZip2 PkgConfig::lz4 PkgConfig::lzma
                      ZLIB::ZLIB PkgConfig::zstd ICU::uc nlohmann_json::nlohmann_json)
-onmt_library(text PUBLIC onmt_io PRIVATE ICU::uc PkgConfig::sentencepiece)
+onmt_library(hub PUBLIC onmt_io PRIVATE ${CMAKE_DL_LIBS})
+onmt_library(text PUBLIC onmt_io PRIVATE ICU::uc nlohmann_json::nlohmann_json PkgConfig::sentencepiece)
 target_include_directories(onmt_text SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 onmt_library(metrics PUBLIC onmt_text PRIVATE ICU::uc nlohmann_json::nlohmann_json)
 onmt_library(data PUBLIC onmt_text)
@@ -32,11 +33,12 @@ onmt_library(autograd PUBLIC onmt_tensor)
 onmt_library(ops PUBLIC onmt_autograd)
 onmt_library(layers PUBLIC onmt_ops)
 onmt_library(models PUBLIC onmt_layers onmt_formats onmt_device)
-onmt_library(import PUBLIC onmt_models
-             PRIVATE nlohmann_json::nlohmann_json PkgConfig::minizip ZLIB::ZLIB)
+onmt_library(import PUBLIC onmt_models onmt_hub nlohmann_json::nlohmann_json
+             PRIVATE Boost::headers PkgConfig::minizip ZLIB::ZLIB)
 target_include_directories(onmt_import SYSTEM PRIVATE ${FP16_INCLUDE_DIR})
 onmt_library(checks PUBLIC onmt_models)
 onmt_library(search PUBLIC onmt_models)
+onmt_library(export PUBLIC onmt_import onmt_search PRIVATE Boost::headers PkgConfig::minizip)
 onmt_library(translate PUBLIC onmt_search onmt_checks onmt_documents)
 onmt_library(commands PUBLIC onmt_translate onmt_metrics onmt_preprocess
              PRIVATE nlohmann_json::nlohmann_json)
@@ -62,7 +64,7 @@ target_compile_options(onmt_cpu PRIVATE -fopenmp-simd -fno-math-errno)
 target_compile_options(onmt_cpu PRIVATE -ffp-contract=off)
 target_compile_options(onmt_search PRIVATE -fopenmp-simd)
 if(ONMT_SANITIZE AND NOT ONMT_FUZZ)  # Tests spend little time in these, so a short compile counts more.
-  foreach(name data formats preprocess commands documents device parallel autograd ops layers models import report train doctor serve)
+  foreach(name data formats preprocess commands documents device parallel autograd ops layers models hub import export report train doctor serve)
     target_compile_options(onmt_${name} PRIVATE -Og)
   endforeach()
 endif()

@@ -10,6 +10,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/onmt
 export MULTI30K=${MULTI30K:-$root/../shared/data/multi30k}
 export KYOTO=${KYOTO:-$root/../shared/data/kyoto-ja-en}
 export WIKITEXT=${WIKITEXT:-$root/../shared/data/wikitext-2}
+export WMT17=${WMT17:-$root/../shared/data/wmt17-en-de}
 export ONMT_BENCH_WORK=${ONMT_BENCH_WORK:-$cache/benchmark}
 export PYTHONPATH=$root/scripts
 

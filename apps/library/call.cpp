@@ -8,6 +8,7 @@
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/base/unicode.h"
+#include "onmt/import/converted_models.h"
 #include "onmt/io/line_reader.h"
 #include "onmt/io/log_file.h"
 #include "onmt/text/features.h"
@@ -68,6 +69,7 @@ Settings Call::read(const v1::Options& options, const Rules& rules,
     if (option.is_required && option.get().empty() &&
         std::ranges::count(rules.program_only, option.name) == 0)
       throw InputError("-{} is required: {}", option.name, option.help);
+  convert_named_models(set);
   return given;
 }
 

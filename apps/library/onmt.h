@@ -97,7 +97,8 @@ struct Translation : Hypothesis {
 //   with_words  false leaves out words, confidences and alignments
 class Translator {
  public:
-  // A model file, a training run's prefix, or several as an ensemble.
+  // A model file, a training run's prefix, a transformers folder or "hf:OWNER/NAME"; or several as
+  // an ensemble.
   explicit Translator(const Value& model, const Options& options = {});
 
   // `options` win over the constructor's, for this call.

@@ -29,8 +29,6 @@ struct CallOptions {
       v("with_words", with_words, "Give words, their confidences and their alignment.");
     });
     refuse_ineffective_options(program, given);
-    if (!program.src_lang.empty() && !program.split_sentences)
-      throw InputError("-src_lang has no effect without -split_sentences. Leave it out.");
     if (!terms.empty() && !given.emplace("glossary", Setting{}).second)
       throw InputError("-terms and -glossary are both given. Keep one of them.");
     if (has_documents() && (!prefixes.empty() || given.contains("n_best")))
@@ -47,7 +45,7 @@ struct CallOptions {
     std::map<std::string, v1::Texts> fixed;
     for (const auto& [name, setting] : given) fixed[name] = setting.values;
     for (const char* name : {"glossary", "terms", "protect", "split_sentences", "src_lang",
-                             "prefixes", "with_words", "input_format", "batch_size",
+                             "tgt_lang", "prefixes", "with_words", "input_format", "batch_size",
                              "max_source_length", "seed", "log_file", "log_level", "disable_logs"})
       fixed.erase(name);
     return fixed;
@@ -78,12 +76,15 @@ struct Engine {
         pipeline(files, chosen.program, chosen.given),
         check(pipeline.source()) {
     refuse_vector_input(pipeline.source());
+    const LanguagePair& languages = chosen.program.languages;
+    if (!languages[kSource].empty() && !languages[kTarget].empty()) pipeline.direction(languages);
   }
 
   TextJob job_for(const v1::Texts& texts, std::size_t i, const CallOptions& chosen,
                   const JobOptions& job_options) {
     std::optional<EncodedText> encoded;
-    if (job_options.passage.is_plain()) encoded = encode_text(texts, i, pipeline.source());
+    if (job_options.passage.is_plain())
+      encoded = encode_text(texts, i, job_options.direction->source);
     if (encoded && std::ssize(encoded->ids) > chosen.program.max_source_length)
       throw InputError(
           "texts[{}] has {} tokens. Add -split_sentences, or raise -max_source_length.", i,
@@ -145,7 +146,9 @@ struct Engine {
     };
     std::vector<v1::Translation> results(documents.size());
     for (std::size_t i = 0; i < documents.size(); ++i) {
-      results[i].text = translated_document(documents[i], chosen.format(), translate_texts);
+      Document document = document_in_memory(documents[i], chosen.format());
+      job_options.direction = chosen.program.direction(pipeline, &document);
+      results[i].text = translated_document(std::move(document), translate_texts);
       results[i].n_best.push_back(results[i]);
     }
     return results;
@@ -167,7 +170,9 @@ class Translator::State {
       : options_(std::move(options)),
         files_(chosen.program.ensemble),
         glossary_(chosen.job_options(nullptr).passage.glossary),
-        engine_(std::make_unique<library::Engine>(files_, chosen)) {}
+        engine_(std::make_unique<library::Engine>(files_, chosen)) {
+    options_["model"] = chosen.program.ensemble.models;  // Later calls need not find them again.
+  }
 
   std::vector<Translation> translate(library::Call& call, const Texts& texts, Options options) {
     for (const char* name : {"model", "lm_model", "quantize", "shortlist", "config"})
@@ -184,7 +189,7 @@ class Translator::State {
       throw onmt::InputError(
           "There are {} texts and {} prefixes. Give one for each, if need be empty.", texts.size(),
           chosen.prefixes.size());
-    const JobOptions job_options = chosen.job_options(has_own_glossary ? nullptr : glossary_);
+    JobOptions job_options = chosen.job_options(has_own_glossary ? nullptr : glossary_);
 
     const auto lock = library::lock_unless_stopped(mutex_);
     files_.check_unchanged();
@@ -192,6 +197,8 @@ class Translator::State {
       engine_.reset();  // Two copies of the model may not fit in memory.
       engine_ = std::make_unique<library::Engine>(files_, chosen);
     }
+    if (!chosen.has_documents())
+      job_options.direction = chosen.program.direction(engine_->pipeline);
     std::vector<Translation> results =
         chosen.has_documents() ? engine_->translate_documents(texts, chosen, job_options)
                                : engine_->translate(texts, chosen, job_options);
@@ -204,7 +211,7 @@ class Translator::State {
   }
 
  private:
-  const Options options_;
+  Options options_;
   const EnsembleFiles files_;
   const std::shared_ptr<const Glossary> glossary_;
   std::timed_mutex mutex_;

@@ -40,8 +40,8 @@ void Parameter::select_rows(Backend& backend, std::span<const std::int32_t> ids)
 }
 
 std::int32_t Parameter::gradient_row(std::int32_t id) const {
+  if (is_frozen()) return id >= first_new_row() ? std::int32_t(id - first_new_row()) : kNoRow;
   if (kind_ != Kind::table) return id;
-  if (is_frozen()) return kNoRow;
   const auto found = std::ranges::lower_bound(selected_, id);
   require(found != selected_.end() && *found == id, "row {} of {} was not selected", id, name_);
   return std::int32_t(found - selected_.begin());

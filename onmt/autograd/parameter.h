@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "onmt/tensor/buffer.h"
 #include "onmt/tensor/int8.h"
 
@@ -18,8 +19,11 @@ class Parameter {
   enum class Kind {
     weight,
     bias,
-    gain,   // Starts at 1.
-    table,  // An embedding table, with a gradient only for the rows that an update selects.
+    gain,      // Starts at 1.
+    table,     // An embedding table, with a gradient only for the rows that an update selects.
+    adapter,   // A small matrix of LoRA. It stays in fp32.
+    new_rows,  // A trained copy of a frozen matrix's last rows; see
+               // ParameterStore::train_last_rows.
   };
 
   Parameter(std::string name, Index rows, Index cols, Kind kind, Index frozen_cols)
@@ -36,6 +40,9 @@ class Parameter {
   // whole has no gradient and no moments.
   Index frozen_cols() const { return frozen_cols_; }
   bool is_frozen() const { return frozen_cols_ == cols(); }
+  // Null unless the last rows learn although the parameter is frozen.
+  const Parameter* new_rows() const { return new_rows_; }
+  Index first_new_row() const { return rows() - (new_rows_ != nullptr ? new_rows_->rows() : 0); }
   Index rows() const { return value_.rows; }
   Index cols() const { return value_.cols; }
 
@@ -59,7 +66,8 @@ class Parameter {
   Ids selected_ids() const { return selected_on_device_; }
   // Selects all rows of a table that will be looked up before the next update. `ids` ascend.
   void select_rows(Backend& backend, std::span<const std::int32_t> ids) const;
-  // The row of grad() for a selected id, or kNoRow if the table is frozen.
+  // The row of grad() for a selected id. If the parameter is frozen, the row of its new rows'
+  // gradient, or kNoRow.
   std::int32_t gradient_row(std::int32_t id) const;
   // The rows that a table's gradient can hold. select_rows() reallocates the gradient for more.
   Index room_for_rows() const { return selection_memory_.bytes() / Index(sizeof(std::int32_t)); }
@@ -83,9 +91,11 @@ class Parameter {
   Index offset_ = 0;
   Index gradient_offset_ = 0;  // For a frozen parameter, where the next gradient starts.
   Tensor value_;
+  const Parameter* new_rows_ = nullptr;
+  float new_row_scale_ = 1;
 
   // Layers hold const parameters. These members change while the weights stay the same.
-  mutable float suggested_range_ = 0;
+  mutable std::optional<float> suggested_range_;
   mutable std::array<PackedCopy, 2> packed_;
   mutable Floats grad_;
   mutable std::vector<std::int32_t> selected_;

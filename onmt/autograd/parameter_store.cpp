@@ -39,13 +39,42 @@ Index ParameterStore::freeze(std::string_view name) {
   return matched;
 }
 
+void ParameterStore::train_last_rows(const Parameter& matrix, Index first_row, float scale) {
+  const Parameter& rows = declare(matrix.name() + ".new_rows", matrix.rows() - first_row,
+                                  matrix.cols(), Kind::new_rows);
+  Parameter& p = *std::ranges::find(parameters_, matrix.name(), &Parameter::name);
+  p.frozen_cols_ = p.cols();
+  p.new_rows_ = &rows;
+  p.new_row_scale_ = scale;
+}
+
+void ParameterStore::read_new_rows(const Buffer& flat) const {
+  for (const Parameter& p : parameters_)
+    if (const Parameter* rows = p.new_rows())
+      backend_.move_rows({.from = p.part_of(flat).slice(p.first_new_row(), rows->rows()),
+                          .to = rows->part_of(flat),
+                          .scale = 1 / p.new_row_scale_});
+}
+
+void ParameterStore::write_new_rows(const Buffer& flat) const {
+  for (const Parameter& p : parameters_)
+    if (const Parameter* rows = p.new_rows())
+      backend_.move_rows({.from = rows->part_of(flat),
+                          .to = p.part_of(flat).slice(p.first_new_row(), rows->rows()),
+                          .scale = p.new_row_scale_});
+}
+
 void ParameterStore::allocate() {
   require(flat_size_ == 0, "the parameters are allocated twice");
   const auto place = [&](Parameter& p) {
     p.offset_ = flat_size_;
     flat_size_ += padded_size(p.rows(), p.cols());
   };
+  // New rows come first, since backward reaches the embeddings last.
+  for (Parameter& p : parameters_)
+    if (p.kind() == Kind::new_rows) place(p);
   for (Parameter& p : parameters_) {
+    if (p.kind() == Kind::new_rows) continue;
     p.gradient_offset_ = flat_size_;
     if (!p.is_frozen() && p.kind() != Kind::table) place(p);
   }
@@ -72,20 +101,20 @@ void ParameterStore::borrow(std::shared_ptr<const void> owner,
 
 void ParameterStore::initialize(double range, Index seed) {
   allocate();
+  for (const Parameter& p : parameters_) draw(p, range, seed);
+}
+
+// Each name has a random stream, so adding a layer leaves other initial weights unchanged.
+void ParameterStore::draw(const Parameter& p, double range, Index seed) const {
+  Random random(seed, Checksum().add(p.name()).value());
+  const float limit = range > 0 ? float(range) : p.suggested_range_.value_or(glorot_range(p));
+  const Index rows_at_once = ceil_div(1 << 18, p.cols());
   std::vector<float> values;
-  for (const Parameter& p : parameters_) {
-    // Each name has a random stream, so adding a layer leaves other initial weights unchanged.
-    Random random(seed, Checksum().add(p.name()).value());
-    const float own_range = p.suggested_range_ > 0 ? p.suggested_range_ : glorot_range(p);
-    const float limit = range > 0 ? float(range) : own_range;
-    const Index rows_at_once = ceil_div(1 << 18, p.cols());
-    for (Index row = 0; row < p.rows(); row += rows_at_once) {
-      const Floats part = p.value().slice(row, std::min(rows_at_once, p.rows() - row));
-      values.resize(part.size());
-      for (float& value : values)
-        value = p.kind() == Kind::gain ? 1 : random.uniform(-limit, limit);
-      upload(backend_, part, values);
-    }
+  for (Index row = 0; row < p.rows(); row += rows_at_once) {
+    const Floats part = p.value().slice(row, std::min(rows_at_once, p.rows() - row));
+    values.resize(part.size());
+    for (float& value : values) value = p.kind() == Kind::gain ? 1 : random.uniform(-limit, limit);
+    upload(backend_, part, values);
   }
 }
 
@@ -102,6 +131,12 @@ void ParameterStore::values_changed() {
   for (const Parameter& p : parameters_) p.repack(backend_);
 }
 
+void ParameterStore::trained_values_changed() {
+  write_new_rows(values_);
+  for (const Parameter& p : parameters_)
+    if (!p.is_frozen() || p.new_rows() != nullptr) p.repack(backend_);
+}
+
 void ParameterStore::swap_values(Buffer& other) {
   require(other.bytes() == values_.bytes(), "the buffer is not laid out like the values");
   std::swap(values_, other);
@@ -111,7 +146,8 @@ void ParameterStore::swap_values(Buffer& other) {
 
 Index ParameterStore::weight_count() const {
   Index count = 0;
-  for (const Parameter& p : parameters_) count += p.rows() * p.cols();
+  for (const Parameter& p : parameters_)
+    if (p.kind() != Kind::new_rows) count += p.rows() * p.cols();
   return count;
 }
 

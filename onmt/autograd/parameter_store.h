@@ -45,10 +45,21 @@ class ParameterStore {
   const Parameter& table(const std::string& name, Index rows, Index cols, Index frozen_cols = 0) {
     return declare(name, rows, cols, Parameter::Kind::table, frozen_cols);
   }
+  const Parameter& adapter(const std::string& name, Index rows, Index cols) {
+    return declare(name, rows, cols, Parameter::Kind::adapter);
+  }
 
   // Before allocation: freezes the parameter `name`, or the group whose names start with `name` and
   // a dot, such as "encoder". Returns the number of parameters matched.
   Index freeze(std::string_view name);
+  // Before allocation: freezes an embedding table or an output layer, except for the rows from
+  // `first_row` on. Those are `scale` times a parameter of their own, so each update moves them
+  // `scale` times as far. `scale` is a power of two, so that no bit is lost between the two.
+  void train_last_rows(const Parameter& matrix, Index first_row, float scale);
+  // In a buffer that is laid out like the values, copies such rows from their matrix to their own
+  // parameter, as after loading, or back.
+  void read_new_rows(const Buffer& flat) const;
+  void write_new_rows(const Buffer& flat) const;
 
   // Allocates the values as zeros. No parameter may be declared afterwards.
   void allocate();
@@ -62,11 +73,14 @@ class ParameterStore {
               FunctionRef<BorrowedValues(const Parameter&)> values_of);
   // Allocates, and draws from [-range, range]. Range 0 means Glorot's range and zero biases.
   void initialize(double range, Index seed);
+  void draw(const Parameter& p, double range, Index seed) const;
   // Each table starts with room for the gradient of `table_rows` rows.
   void allocate_gradients(Index table_rows);
 
   // Repacks the weights. Call this after writing to the values.
   void values_changed();
+  // The same after an update, which leaves the frozen weights as they are.
+  void trained_values_changed();
   void swap_values(Buffer& other);
 
   Backend& backend() const { return backend_; }

@@ -51,6 +51,11 @@ Option& Option::positional() {
   return *this;
 }
 
+Option& Option::model() {
+  names_model = true;
+  return *this;
+}
+
 Option& Option::alias(std::string other_name) {
   aliases.push_back(std::move(other_name));
   return *this;

@@ -46,6 +46,7 @@ struct Option {
   bool is_required = false;
   bool is_listed_first = false;
   bool is_positional = false;
+  bool names_model = false;
   std::function<void(const Words&)> set;  // Throws InputError with the cause alone.
   std::function<Words()> get;             // Empty if there is no value.
   std::string prerequisite;               // See needs().
@@ -54,6 +55,7 @@ struct Option {
   Option& required();
   Option& list_first();  // Listed first by -h.
   Option& positional();  // Also takes the words before the first flag.
+  Option& model();       // Its values name models, which may be fetched and converted first.
   Option& alias(std::string other_name);
   // Also accepts a boolean: true, or the bare flag, means `on`; false means `off` or the default.
   Option& as_switch(std::string on, const std::string& off = "");

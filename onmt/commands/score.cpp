@@ -142,7 +142,7 @@ void ScoreOptions::describe(OptionSet& v) {
   v("tgt_lang", tgt_lang,
     "BLEU: the references' language, which chooses the tokenizer. By default, their file's "
     "suffix.");
-  v("model", model, "BLEU: or take that language from this model.");
+  v("model", model, "BLEU: or take that language from this model.").model();
   v.group("Significance");
   v("compare", compare, "Another system's translations, to test by paired bootstrap.").list_first();
   bootstrap.describe(v);

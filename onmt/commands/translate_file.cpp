@@ -11,7 +11,6 @@
 #include "onmt/commands/line_outputs.h"
 #include "onmt/commands/translation_log.h"
 #include "onmt/documents/document.h"
-#include "onmt/text/language.h"
 #include "onmt/translate/input_check.h"
 
 namespace onmt {
@@ -35,13 +34,6 @@ void refuse_given(const TranslateOptions& options, std::string_view names, std::
   });
 }
 
-void warn_of_other_language(std::string_view side, const std::string& language,
-                            const Codec& codec) {
-  if (languages_differ(language, codec.language()) && codec.language() != kMultipleLanguages)
-    log::warning("The {} language is {}, and the model's is {}. Check -model.", side, language,
-                 codec.language());
-}
-
 class FileTranslation {
  public:
   FileTranslation(const TranslateOptions& options, const EnsembleFiles& files,
@@ -55,17 +47,17 @@ class FileTranslation {
     log::info("Loaded '{}' on {}; {} {}", fmt::join(files.paths(), "' and '"),
               pipeline_.search().description(), decoding.sampling ? "samples" : "beam size",
               decoding.beam_size);
-    warn_of_other_language("source", options.src_lang, pipeline_.source());
     stopwatch_ = {};
   }
 
   void translate_lines(std::optional<LineReader> lines, LineOutputs& outputs) {
+    job_options_.direction = options_.direction(pipeline_);
     check_job_options();
     // A window has batches for all workers. Only plain lines are cut; others are divided.
     InputReader input({options_.src, options_.tgt, options_.batch_size * pipeline_.search().size(),
                        job_options_.passage.is_plain() ? options_.max_source_length : INT64_MAX,
                        options_.idx_files, options_.reading},
-                      pipeline_.source(), pipeline_.target(), std::move(lines));
+                      job_options_.direction->source, pipeline_.target(), std::move(lines));
     for (InputWindow window; !(window = input.next_window()).lines.empty();)
       translate_window(window, outputs);
     outputs.commit();
@@ -76,8 +68,7 @@ class FileTranslation {
     PassageOptions& passage = job_options_.passage;
     passage.suit_document();
     if (passage.language.empty()) passage.language = document.source_language;
-    warn_of_other_language("source", document.source_language, pipeline_.source());
-    warn_of_other_language("target", document.target_language, pipeline_.target());
+    job_options_.direction = options_.direction(pipeline_, &document);
     check_job_options();
     const auto translate = [&](std::span<const std::string> texts) {
       std::vector<TextJob> jobs;
@@ -127,7 +118,7 @@ class FileTranslation {
         w.sources[i] = {};
       }
     auto gold = pipeline_.search().score(std::span(w.sources).first(scored), w.targets,
-                                         options_.batch_size);
+                                         job_options_.direction->prompt, options_.batch_size);
     gold.resize(w.lines.size());
     w.keys.resize(w.lines.size());
     const auto line = [&](Index i) { return LineOutputs::Line{w.keys[i], w.lines[i], gold[i]}; };
@@ -166,7 +157,7 @@ class FileTranslation {
 }  // namespace
 
 JobOptions TranslateOptions::job_options(std::shared_ptr<const Glossary> loaded) const {
-  PassageOptions passage{.splits_sentences = split_sentences, .language = src_lang};
+  PassageOptions passage{.splits_sentences = split_sentences, .language = languages[kSource]};
   for (const std::string& kind : protect)
     if (!passage.protect.add(kind))
       throw InputError("-protect takes tags, placeholders and urls, not '{}'.", kind);
@@ -178,6 +169,29 @@ JobOptions TranslateOptions::job_options(std::shared_ptr<const Glossary> loaded)
           .max_source_length = max_source_length};
 }
 
+std::shared_ptr<const Direction> TranslateOptions::direction(const Pipeline& pipeline,
+                                                             const Document* document) const {
+  const Directions& offered = pipeline.directions();
+  if (!offered.knows_languages() && !languages[kTarget].empty())
+    log::warning("The model does not store its languages, so -tgt_lang has no effect.");
+  if (!offered.knows_languages() && !languages[kSource].empty() && !split_sentences &&
+      document == nullptr)
+    throw InputError(
+        "-src_lang has no effect without -split_sentences, since the model does not store its "
+        "languages. Leave it out.");
+
+  LanguagePair wanted = languages;
+  if (document != nullptr && wanted[kSource].empty()) wanted[kSource] = document->source_language;
+  if (document != nullptr && wanted[kTarget].empty()) wanted[kTarget] = document->target_language;
+  // A model of one pair is the user's choice, so a document that disagrees only gets a warning.
+  if (wanted == languages || offered.is_multilingual() || offered.find(wanted))
+    return pipeline.direction(wanted);
+  log::warning("The document goes from {} to {}, and the model {}. Check -model.",
+               wanted[kSource].empty() ? "?" : wanted[kSource],
+               wanted[kTarget].empty() ? "?" : wanted[kTarget], offered.pairs_in_words());
+  return pipeline.direction(languages);
+}
+
 void TranslateOptions::describe_files(OptionSet& v) {
   const auto has_targets = [this] { return !tgt.empty(); };
   Choices<int> formats;
@@ -185,7 +199,9 @@ void TranslateOptions::describe_files(OptionSet& v) {
     formats.emplace_back(name, int(formats.size()));
   v.group("Input and output");
   v("model", ensemble.models,
-    "A model file, or a training run's prefix for its best model. Several are an ensemble.")
+    "A model file, a training run's prefix, a transformers folder, or hf:OWNER/NAME. Several are "
+    "an ensemble.")
+      .model()
       .required();
   v("src", src, "Lines of text, or a PO or XLIFF file; - is standard input.").required();
   v("output", output, "Where translations go; - is standard output.").list_first();
@@ -215,6 +231,7 @@ void TranslateOptions::describe_files(OptionSet& v) {
 
 void TranslateOptions::describe(OptionSet& v) {
   describe_files(v);
+  describe_languages(v);
   v.group("Terms, markup and paragraphs");
   v("glossary", glossary,
     "Lines of source, tab, target. Each source term in a sentence gets that translation.")
@@ -223,8 +240,6 @@ void TranslateOptions::describe(OptionSet& v) {
       .list_first();
   v("split_sentences", split_sentences, "Translate each sentence of a line on its own.")
       .list_first();
-  v("src_lang", src_lang,
-    "The source's language, such as de, for splitting sentences. By default, the model's.");
   decoding.describe(v);
   v("lm_model", ensemble.lm_model,
     "Add this language model's log-probabilities to the translation model's.");
@@ -255,7 +270,6 @@ void translate_file(TranslateOptions options, const Settings& given) {
     document =
         open_document(options.src, document_format_names()[options.input_format], options.reading);
   if (!document || document->format == nullptr) {
-    if (!options.split_sentences) refuse_given(options, "src_lang", "without -split_sentences");
     LineOutputs outputs(options);
     return FileTranslation(options, files, given)
         .translate_lines(document ? std::optional(document->lines()) : std::nullopt, outputs);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "onmt/documents/document.h"
 #include "onmt/translate/pipeline.h"
 
 namespace onmt {
@@ -26,11 +27,13 @@ struct TranslateOptions : PipelineOptions {
   std::string glossary;
   std::vector<std::string> protect;
   bool split_sentences = false;
-  std::string src_lang;
 
   void describe(OptionSet& v);
   // Reads the glossary file, unless the caller passes a glossary.
   JobOptions job_options(std::shared_ptr<const Glossary> loaded = nullptr) const;
+  // The model's direction for -src_lang and -tgt_lang, or else for the document's languages.
+  std::shared_ptr<const Direction> direction(const Pipeline& pipeline,
+                                             const Document* document = nullptr) const;
 
  private:
   void describe_files(OptionSet& v);

@@ -38,6 +38,7 @@ void TranslationLog::add_translations(std::span<const Translation> n_best) {
   predicted_.score += best.log_prob;
   predicted_.words += best.tokens;
   if (best.is_truncated && truncated_++ == 0) first_truncated_line_ = lines_;
+  if (best.hides_unknown && with_unknown_++ == 0) first_unknown_line_ = lines_;
   if (!shows_sentences_) return;
 
   if (n_best.size() == 1) {
@@ -67,6 +68,11 @@ void TranslationLog::finish(double seconds, bool shows_mean_time, std::string_vi
               100.0 * double(unknown_tokens_) / double(source_tokens_));
   predicted_.log("PRED");
   gold_.log("GOLD");
+  if (with_unknown_ > 0)
+    log::warning(
+        "{} of the translations lack a character that the model cannot write, first on line {}. "
+        "Fine-tuning teaches it new characters.",
+        with_unknown_, first_unknown_line_);
   if (truncated_ > 0)
     log::warning(
         "The length limit cut off {} of the translations, first on line {}. If they should be "

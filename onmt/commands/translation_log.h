@@ -42,6 +42,8 @@ class TranslationLog {
   Index unknown_tokens_ = 0;
   Index truncated_ = 0;
   Index first_truncated_line_ = 0;
+  Index with_unknown_ = 0;
+  Index first_unknown_line_ = 0;
   Total predicted_;
   Total gold_;
 };

@@ -108,11 +108,23 @@ bool Dataset::can_recode(const BySide<Codec>& codecs) const {
 void Dataset::recode(const BySide<Codec>& codecs) {
   require(can_recode(codecs), "'{}' cannot take those codecs", path());
   valid_ = open_corpus("valid");
+  const bool has_prompt = codecs[kSource].prompts() != nullptr;
+  prompt_ = has_prompt ? Directions(codecs[kSource], codecs[kTarget]).choose().prompt : Prompt{};
   for (const Side side : kSides) {
     codecs_[side] = codecs[is_monolingual() ? kTarget : side].with_form(stored_[side].input_form());
-    is_recoded_[side] = !codecs_[side].extends(stored_[side]);
+    is_split_again_[side] = !codecs_[side].extends(stored_[side]);
+    is_recoded_[side] = is_split_again_[side] || has_prompt;
     if (is_recoded_[side]) recode_valid(side);
   }
+}
+
+void Dataset::append_ids(Side side, std::span<const TokenId> stored,
+                         std::vector<TokenId>& out) const {
+  std::vector<TokenId> ids;
+  if (is_split_again_[side]) onmt::recode(stored, stored_[side], codecs_[side], ids);
+  const std::span<const TokenId> sentence = is_split_again_[side] ? ids : stored;
+  if (side == kSource) return prompt_.wrap_source(sentence, out);
+  prompt_.wrap_target(sentence, out);
 }
 
 void Dataset::recode_valid(Side side) {
@@ -121,8 +133,7 @@ void Dataset::recode_valid(Side side) {
   ids.clear();
   offsets = {0};
   for (Index i = 0; i < valid_.size(); ++i) {
-    onmt::recode(side == kSource ? valid_.source(i) : valid_.target(i), stored_[side],
-                 codecs_[side], ids);
+    append_ids(side, side == kSource ? valid_.source(i) : valid_.target(i), ids);
     offsets.push_back(std::ssize(ids));
   }
   valid_.set_ids(side, {ids, offsets});
@@ -130,9 +141,9 @@ void Dataset::recode_valid(Side side) {
 
 void Dataset::recode_pair(TokenPair& pair) const {
   const auto ids = std::make_shared<std::vector<TokenId>>();
-  if (is_recoded_[kSource]) onmt::recode(pair.source, stored_[kSource], codecs_[kSource], *ids);
+  if (is_recoded_[kSource]) append_ids(kSource, pair.source, *ids);
   const std::size_t source_length = ids->size();
-  if (is_recoded_[kTarget]) onmt::recode(pair.target, stored_[kTarget], codecs_[kTarget], *ids);
+  if (is_recoded_[kTarget]) append_ids(kTarget, pair.target, *ids);
   if (is_recoded_[kSource]) pair.source = std::span(*ids).first(source_length);
   if (is_recoded_[kTarget]) pair.target = std::span(*ids).subspan(source_length);
   pair.own_ids = ids;

@@ -10,6 +10,7 @@
 #include "onmt/data/side.h"
 #include "onmt/io/archive.h"
 #include "onmt/text/codec.h"
+#include "onmt/text/direction.h"
 
 namespace onmt {
 
@@ -51,15 +52,17 @@ class Dataset {
   bool shares_vocabulary() const { return source_codec() == target_codec(); }
 
   // After recode(), pairs come in the ids of `codecs`. If the subwords differ from the stored ones,
-  // each pair is tokenized again when it is read.
+  // each pair is tokenized again when it is read. The pairs include the codecs' prompt.
   bool can_recode(const BySide<Codec>& codecs) const;
   void recode(const BySide<Codec>& codecs);
+  const Prompt& prompt() const { return prompt_; }
 
   // Equal for data sets of equal contents.
   std::string fingerprint() const { return archive_.metadata("checksum"); }
   const std::string& path() const { return archive_.path(); }
 
  private:
+  void append_ids(Side side, std::span<const TokenId> stored, std::vector<TokenId>& out) const;
   void recode_valid(Side side);
   void recode_pair(TokenPair& pair) const;
   Corpus open_corpus(const std::string& name) const;
@@ -68,6 +71,8 @@ class Dataset {
   Archive archive_;
   BySide<Codec> stored_;
   BySide<Codec> codecs_;
+  Prompt prompt_;
+  BySide<bool> is_split_again_{};
   BySide<bool> is_recoded_{};
   BySide<std::vector<TokenId>> recoded_valid_;
   BySide<std::vector<Index>> recoded_valid_offsets_;

@@ -11,8 +11,8 @@ bool keeps_text(const Codec& codec) {
 std::string text_of(std::span<const TokenId> ids, const Codec& codec) {
   const Tokenizer::ImportedRules& imported_rules = codec.tokenizer().parts().imported_rules;
   // A leading language tag is kept, since it may have come from the line and not from the prefix.
-  const std::size_t prefix =
-      imported_rules.reads_language_tag ? 0 : split_at(imported_rules.prefix, ' ').size();
+  const bool reads_tags = imported_rules.reads_language_tag || !imported_rules.tags.empty();
+  const std::size_t prefix = reads_tags ? 0 : split_at(imported_rules.prefix, ' ').size();
   const std::size_t suffix = split_at(imported_rules.suffix, ' ').size();
   std::vector<std::string> tokens;
   for (std::size_t i = prefix; i + suffix < ids.size(); ++i)

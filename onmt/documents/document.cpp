@@ -102,8 +102,7 @@ DocumentCounts translate_document(Document document, WriteBytes write, Translate
   return counts;
 }
 
-std::string translated_document(std::string content, std::string_view format,
-                                TranslateTexts translate) {
+Document document_in_memory(std::string content, std::string_view format) {
   Document document{.name = "the text", .format = choose_format(format, "", first_lines(content))};
   const std::vector<std::string_view> names = document_format_names();
   if (document.format == nullptr)
@@ -111,6 +110,10 @@ std::string translated_document(std::string content, std::string_view format,
                      fmt::join(std::span(names).subspan(2), ", "));
   document.format->read_languages(first_lines(content), document);
   document.text = put_back(std::move(content), nullptr);
+  return document;
+}
+
+std::string translated_document(Document document, TranslateTexts translate) {
   std::string result;
   translate_document(
       std::move(document), [&](std::string_view bytes) { result += bytes; }, translate);

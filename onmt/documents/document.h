@@ -64,8 +64,8 @@ using WriteBytes = FunctionRef<void(std::string_view)>;
 
 // Copies a document, translates its untranslated entries and flags them for review.
 DocumentCounts translate_document(Document document, WriteBytes write, TranslateTexts translate);
-// The same for a document that is held in memory, as UTF-8. Throws unless `format` names a format.
-std::string translated_document(std::string content, std::string_view format,
-                                TranslateTexts translate);
+// For a document that is held in memory, as UTF-8. Throws unless `format` names a format.
+Document document_in_memory(std::string content, std::string_view format);
+std::string translated_document(Document document, TranslateTexts translate);
 
 }  // namespace onmt

@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "onmt/base/log.h"
-#include "onmt/device/device.h"
-#include "onmt/import/imported_model.h"
+#include "onmt/import/transformers_model.h"
+#include "onmt/text/language_tag.h"
 
 namespace onmt {
 namespace {
@@ -12,23 +12,27 @@ namespace {
 std::string output_path(const ImportOptions& options, bool is_folder) {
   if (!options.output.output_model.empty()) return options.output.output_model;
   std::filesystem::path path = options.model;
-  path = is_folder ? std::filesystem::canonical(path) : path.replace_extension();
+  if (options.model.starts_with(hub::kPrefix))
+    path = std::filesystem::path(hub::Repository(options.model).id()).filename();
+  else
+    path = is_folder ? std::filesystem::canonical(path) : path.replace_extension();
   return path.string() + "_imported.safetensors";
 }
 
-void move_weights(Weights& weights, ParameterStore& store, const std::string& path) {
-  store.allocate();
-  for (const Parameter& p : store.parameters()) {
-    const auto entry = weights.extract(p.name());
-    require(!entry.empty(), "{} was not imported", p.name());
-    const Weight& weight = entry.mapped();
-    const bool is_column = p.rows() == 1 && weight.cols == 1 && weight.rows == p.cols();
-    if (!is_column && (weight.rows != p.rows() || weight.cols != p.cols()))
-      throw unrepresentable(path, fmt::format("{} as {} by {}, not {} by {}", p.name(), weight.rows,
-                                              weight.cols, p.rows(), p.cols()));
-    upload(store.backend(), p.value(), weight.values);
-  }
-  require(weights.empty(), "{} imported weights have no place", weights.size());
+ImportedModel read_folder(const ImportOptions& options) {
+  const std::string& tag = options.text.src_prefix;
+  if (options.text != ImportedTextOptions{.src_prefix = tag})
+    throw InputError(
+        "A transformers model brings its own tokenizers. Of the options for text, keep only "
+        "-src_prefix.");
+  TransformersFolder folder(options.model);
+  ImportedModel model = read_transformers(folder, options.base);
+  if (tag.empty()) return model;
+  const Codec& source = *model.source;
+  if (language_tag_in(tag, source.tokenizer()).empty() || source.vocabulary().id(tag) == kUnknown)
+    throw InputError("-src_prefix: {}", unknown_language_tag(tag, source));
+  model.source = with_default_tag(source, tag);
+  return model;
 }
 
 }  // namespace
@@ -56,30 +60,26 @@ void ImportedTextOptions::describe(OptionSet& v) {
 
 void ImportOptions::describe(OptionSet& v) {
   v.group("Input and output");
-  v("model", model, "An OpenNMT-py checkpoint, or a MarianMT folder.").positional().required();
+  v("model", model, "An OpenNMT-py checkpoint, a folder of transformers or PEFT, or hf:OWNER/NAME.")
+      .positional()
+      .required();
+  v("base", base, "For a PEFT adapter: its base model, if that is not the one that it names.");
   output.describe(v, "Where the result goes. By default, the same name with _imported.");
   text.describe(v);
 }
 
 void import_model(const ImportOptions& options) {
   std::error_code ignored;
-  const bool is_folder = std::filesystem::is_directory(options.model, ignored);
-  if (is_folder && options.text != ImportedTextOptions{.src_prefix = options.text.src_prefix})
-    throw InputError(
-        "A MarianMT folder brings its own tokenizers. Of the options for text, keep only "
-        "-src_prefix.");
+  const bool is_folder = options.model.starts_with(hub::kPrefix) ||
+                         std::filesystem::is_directory(options.model, ignored);
+  if (!is_folder && !options.base.empty())
+    throw InputError("-base is for a PEFT adapter's folder. Leave it out.");
   const std::string path = output_path(options, is_folder);
   OutputFile file = ModelOutput{path, options.output.force}.open();
-
-  ImportedModel imported = is_folder ? read_marian(options.model, options.text.src_prefix)
-                                     : read_opennmt_py(options.model, options.text);
-  const std::unique_ptr<Backend> host = open_cpu(1);
-  const auto model =
-      declare_model(*host, imported.architecture, *imported.source, *imported.target);
-  move_weights(imported.weights, model->parameters(), options.model);
-  model_archive(*model, model->parameters().values(), imported.decoding).write(file);
-  file.commit();
-  log::info("Saved '{}', with {} weights.", path, model->parameters().weight_count());
+  const ImportedModel model =
+      is_folder ? read_folder(options) : read_opennmt_py(options.model, options.text);
+  model.save(options.model, file);
+  log::info("Saved '{}'.", path);
 }
 
 }  // namespace onmt

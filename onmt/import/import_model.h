@@ -29,6 +29,7 @@ struct ImportOptions {
   std::string model;
   ModelOutput output;
   ImportedTextOptions text;
+  std::string base;
 
   void describe(OptionSet& v);
 };

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "onmt/base/unicode.h"
+#include "onmt/device/device.h"
 
 namespace onmt {
 
@@ -44,8 +45,8 @@ void ImportedModel::set_words(const std::string& path, const WordTables& tables,
   target.emplace(target_words.vocabulary(), std::move(target_tokenizer));
 
   Architecture& a = architecture;
-  a.src_word_vec_size = tables.source.cols;
-  a.tgt_word_vec_size = tables.target.cols;
+  a.src_word_vec_size = tables.source.cols();
+  a.tgt_word_vec_size = tables.target.cols();
   a.share_embeddings = tables.source == tables.target && source_words.origins() == origins &&
                        source->vocabulary() == target->vocabulary();
   a.share_decoder_embeddings = tables.output == tables.target;
@@ -57,10 +58,35 @@ void ImportedModel::set_words(const std::string& path, const WordTables& tables,
 
   // A special token that copies another's row, or has none, must take no share of the softmax.
   constexpr float kNegligible = -30;
-  Weight& bias = weights["generator.bias"] = tables.output_bias.with_rows(origins);
+  std::vector<float> bias =
+      tables.output_bias.reshaped(tables.output_bias.cols(), 1).with_rows(origins).values();
   for (const TokenId id : {kPad, kUnknown, kBegin})
     if (origins[id] < 0 || (id == kBegin && std::ranges::count(origins, origins[id]) > 1))
-      bias.values[id] += kNegligible;
+      bias[id] += kNegligible;
+  weights["generator.bias"] = {1, std::ssize(origins), std::move(bias)};
+}
+
+void ImportedModel::save(const std::string& path, OutputFile& file) const {
+  const std::unique_ptr<Backend> host = open_cpu(1);
+  const auto model = declare_model(*host, architecture, *source, *target);
+  ArchiveWriter archive = archive_without_weights(*model, decoding);
+  for (const Parameter& p : model->parameters().parameters()) {
+    const auto entry = weights.find(p.name());
+    require(entry != weights.end(), "{} was not imported", p.name());
+    const Weight& weight = entry->second;
+    if (weight.rows() * weight.cols() != p.rows() * p.cols() ||
+        (p.rows() > 1 && weight.rows() != p.rows()))
+      throw unrepresentable(path, fmt::format("{} as {} by {}, not {} by {}", p.name(),
+                                              weight.rows(), weight.cols(), p.rows(), p.cols()));
+    add_weight(archive, p.name(), weight, {p.rows(), p.cols()});
+  }
+  require(weights.size() == model->parameters().parameters().size(),
+          "an imported weight has no place");
+  const std::string prefix(kOriginPrefix);
+  for (const auto& [key, value] : origin_metadata) archive.set_metadata(prefix + key, value);
+  for (const auto& [name, text] : origin_texts) archive.add_text(prefix + name, text);
+  archive.write(file);
+  file.commit();
 }
 
 }  // namespace onmt

@@ -35,7 +35,7 @@ struct WordTables {
   Weight source;
   Weight target;
   Weight output;
-  Weight output_bias;  // A column.
+  Weight output_bias;  // A row.
 };
 
 struct ImportedModel {
@@ -43,17 +43,19 @@ struct ImportedModel {
   std::optional<Codec> source;
   std::optional<Codec> target;
   Settings decoding;
-  Weights weights;  // A bias may be a column.
+  Weights weights;  // A bias may have any shape.
+  // What an export needs of the model's source, by the names that follow kOriginPrefix.
+  std::map<std::string, std::string> origin_metadata;
+  std::map<std::string, std::string> origin_texts;
 
   // Sets the codecs, the embeddings and the output layer. Equal tables are tied.
   void set_words(const std::string& path, const WordTables& tables,
                  const ForeignVocabulary& source_words, const ForeignVocabulary& target_words,
                  Tokenizer source_tokenizer, Tokenizer target_tokenizer);
+  // Writes a model file and commits it. `path` is for error messages.
+  void save(const std::string& path, OutputFile& file) const;
 };
 
-// A MarianMT folder, such as an OPUS-MT model. A `language_tag` that is not empty is put before
-// each source that has no tag.
-ImportedModel read_marian(const std::string& folder, const std::string& language_tag);
 // A checkpoint of OpenNMT-py 1, 2 or 3.
 ImportedModel read_opennmt_py(const std::string& path, const ImportedTextOptions& text);
 

@@ -108,20 +108,30 @@ void take_checkpoint_transformer(StoredTensors& tensors, const CheckpointOptions
                             {"SinusoidalInterleaved", "SinusoidalConcat"}) == 1) {
     positions = PositionSpec::Kind::sinusoidal_fairseq;
   }
-  take_transformer(tensors,
-                   {{"encoder.transformer", {"self_attn", "layer_norm"}, {}, "encoder.layer_norm"},
-                    {"decoder.transformer_layers",
-                     {"self_attn", "layer_norm_1"},
-                     {"context_attn", "layer_norm_2"},
-                     "decoder.layer_norm"},
-                    "linear_query",
-                    "linear_keys",
-                    "linear_values",
-                    "final_linear",
-                    "feed_forward.w_1",
-                    "feed_forward.w_2",
-                    "feed_forward.layer_norm"},
-                   model);
+  const TransformerNames names{.encoder = {.layers = "encoder.transformer",
+                                           .self = {"self_attn", "layer_norm"},
+                                           .feed_forward = "feed_forward.",
+                                           .last_norm = "encoder.layer_norm"},
+                               .decoder = {"decoder.transformer_layers",
+                                           {"self_attn", "layer_norm_1"},
+                                           {"context_attn", "layer_norm_2"},
+                                           "feed_forward.",
+                                           "decoder.layer_norm"},
+                               .query = "linear_query",
+                               .key = "linear_keys",
+                               .value = "linear_values",
+                               .output = "final_linear",
+                               .expansion = "w_1",
+                               .contraction = "w_2",
+                               .feed_forward_norm = "layer_norm"};
+  const auto expansion = [](const TransformerNames::Stack& stack, Index layer) {
+    return fmt::format("{}.{}.feed_forward.w_1.weight", stack.layers, layer);
+  };
+  a.rnn_size = tensors.cols(expansion(names.encoder, 0));
+  a.transformer.ffn.size = tensors.rows(expansion(names.encoder, 0));
+  for (a.enc_layers = 1; tensors.has(expansion(names.encoder, a.enc_layers));) ++a.enc_layers;
+  for (a.dec_layers = 1; tensors.has(expansion(names.decoder, a.dec_layers));) ++a.dec_layers;
+  take_transformer(tensors, names, model);
   if (a.src_word_vec_size != a.rnn_size || a.tgt_word_vec_size != a.rnn_size)
     throw unrepresentable(options.path(), "a -word_vec_size other than the Transformer's width");
   for (const char* stack : {"encoder", "decoder"})
@@ -139,7 +149,7 @@ ImportedModel read_opennmt_py(const std::string& path, const ImportedTextOptions
   const TorchFile file(path);
   if (file.root()["opt"].is_none())
     throw InputError(
-        "'{}' is a file of PyTorch's, but no checkpoint of OpenNMT-py. For MarianMT, name the "
+        "'{}' is a file of PyTorch's, but no checkpoint of OpenNMT-py. For transformers, name the "
         "folder.",
         path);
   const CheckpointOptions options(path, file.root()["opt"]);

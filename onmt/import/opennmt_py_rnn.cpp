@@ -22,9 +22,11 @@ void take_cell(StoredTensors& tensors, const CellName& from, const std::string& 
   Weights& weights = model.weights;
   weights[to + ".input_weight"] = tensors.take(from("weight_ih"), gates, inputs);
   Weight& hidden = weights[to + ".hidden_weight"] = tensors.take(from("weight_hh"), gates, units);
-  Weight& bias = weights[to + ".bias"] = tensors.take(from("bias_ih"), 1, gates);
+  std::vector<float> bias = tensors.take(from("bias_ih"), 1, gates).values();
   const Weight second_bias = tensors.take(from("bias_hh"), 1, gates);
-  for (Index i = 0; i < (is_gru ? 2 * units : gates); ++i) bias.values[i] += second_bias.values[i];
+  const std::vector<float> added = second_bias.values();
+  for (Index i = 0; i < (is_gru ? 2 * units : gates); ++i) bias[i] += added[i];
+  weights[to + ".bias"] = {1, gates, std::move(bias)};
   if (!is_gru) return;
 
   weights[to + ".hidden_bias"] = second_bias.columns(2 * units, units);

@@ -44,7 +44,37 @@ Index element_bytes(const StoredTensor& tensor) {
   return tensor.type == "F32" ? 4 : tensor.type == "F16" || tensor.type == "BF16" ? 2 : 0;
 }
 
+void read_tensor_row(const StoredTensor& tensor, Index row, std::span<float> out) {
+  Index start = 0;
+  for (Index d = std::ssize(tensor.shape) - 2, rest = row; d >= 0; --d) {
+    start += rest % tensor.shape[d] * tensor.strides[d];
+    rest /= tensor.shape[d];
+  }
+  const Index width = element_bytes(tensor);
+  const auto read_with = [&](const auto& read) {
+    for (Index c = 0; c < std::ssize(out); ++c)
+      out[c] = read(&tensor.bytes[(start + c * tensor.strides.back()) * width]);
+  };
+  if (tensor.type == "F32")
+    return read_with([](const char* bytes) { return unaligned<float>(bytes); });
+  read_with(tensor.type == "F16" ? read_half : read_bfloat);
+}
+
 }  // namespace
+
+std::vector<std::string> StoredTensors::names() const {
+  std::vector<std::string> list;
+  list.reserve(tensors_.size());
+  for (const auto& [name, tensor] : tensors_) list.push_back(name);
+  return list;
+}
+
+void StoredTensors::move_from(StoredTensors& other, const std::string& from,
+                              const std::string& to) {
+  StoredTensor tensor = other.find(from);
+  other.discard(from);
+  add(to, std::move(tensor));
+}
 
 void StoredTensors::add_safetensors(const std::string& path) {
   const auto archive = std::make_shared<const Archive>(path);
@@ -58,7 +88,7 @@ void StoredTensors::add_safetensors(const std::string& path) {
                shape,
                strides,
                {reinterpret_cast<const char*>(bytes.data()), bytes.size()},
-               archive});
+               [archive, name] { archive->release(name); }});
   }
 }
 
@@ -85,39 +115,30 @@ Index StoredTensors::rows(const std::string& name) const {
 Index StoredTensors::cols(const std::string& name) const { return find(name).shape.back(); }
 
 Weight StoredTensors::take(const std::string& name, Index wanted_rows, Index wanted_cols) {
-  const StoredTensor& tensor = find(name);
-  Weight weight = Weight::zeros(rows(name), cols(name));
-  if (wanted_rows == kAny) wanted_rows = weight.rows;
-  if (wanted_cols == kAny) wanted_cols = weight.cols;
-  if (weight.rows != wanted_rows || weight.cols != wanted_cols)
+  const Index height = rows(name), width = cols(name);
+  if (wanted_rows == kAny) wanted_rows = height;
+  if (wanted_cols == kAny) wanted_cols = width;
+  if (height != wanted_rows || width != wanted_cols)
     throw unrepresentable(path_, fmt::format("the tensor '{}' as {} by {}, not {} by {}", name,
-                                             weight.rows, weight.cols, wanted_rows, wanted_cols));
+                                             height, width, wanted_rows, wanted_cols));
 
-  const auto read = tensor.type == "F32"   ? unaligned<float>
-                    : tensor.type == "F16" ? read_half
-                                           : read_bfloat;
-  const Index width = element_bytes(tensor);
-  for (Index r = 0; r < weight.rows; ++r) {
-    Index start = 0;
-    for (Index d = std::ssize(tensor.shape) - 2, rest = r; d >= 0; --d) {
-      start += rest % tensor.shape[d] * tensor.strides[d];
-      rest /= tensor.shape[d];
-    }
-    for (Index c = 0; c < weight.cols; ++c) {
-      const float value = read(&tensor.bytes[(start + c * tensor.strides.back()) * width]);
-      if (!std::isfinite(value))
-        throw InputError(
-            "'{}' has a number that is not finite in '{}'. Name an earlier checkpoint.", path_,
-            name);
-      weight.values[r * weight.cols + c] = value;
-    }
-  }
+  const Index rows_between_releases = ceil_div(1 << 20, width);
+  Weight weight(height, width,
+                [=, tensor = find(name), path = path_](Index row, std::span<float> out) {
+                  read_tensor_row(tensor, row, out);
+                  if (!std::ranges::all_of(out, [](float value) { return std::isfinite(value); }))
+                    throw InputError(
+                        "'{}' has a number that is not finite in '{}'. Name an earlier checkpoint.",
+                        path, name);
+                  if ((height - 1 - row) % rows_between_releases == 0) tensor.release();
+                });
   discard(name);
-  return weight;
+  const auto change = changes_.find(name);
+  return change == changes_.end() ? weight : change->second(weight);
 }
 
 Weight StoredTensors::take_bias(const std::string& name, Index size) {
-  return has(name) ? Weight{size, 1, take(name, 1, size).values} : Weight::zeros(size, 1);
+  return has(name) ? take(name, 1, size) : Weight::zeros(1, size);
 }
 
 void StoredTensors::refuse_leftovers() const {

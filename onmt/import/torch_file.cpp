@@ -49,7 +49,7 @@ std::vector<Index> counts_in(const PickleValue& tuple) {
 
 // A zip archive's members, by their names below the top folder. PyTorch compresses no member, so
 // the data can stay in the mapped file.
-std::map<std::string, std::string_view> zip_members(const std::string& path,
+std::map<std::string, std::string_view> zip_members(const std::string& path, const MappedFile& file,
                                                     std::string_view bytes) {
   const std::unique_ptr<void, int (*)(unzFile)> zip(unzOpen64(path.c_str()), unzClose);
   if (zip == nullptr) throw damaged_checkpoint(path, "it is cut short, or its end is overwritten");
@@ -76,6 +76,7 @@ std::map<std::string, std::string_view> zip_members(const std::string& path,
         (info.crc != 0 &&
          info.crc != crc32_z(0, reinterpret_cast<const Bytef*>(data.data()), data.size())))
       throw damaged_checkpoint(path, fmt::format("'{}' does not match its checksum", name.data()));
+    file.release(std::as_bytes(std::span(data)));
     unclaimed -= data.size();
     const std::string_view whole = name.data();
     members.emplace(whole.substr(whole.find('/') + 1), data);
@@ -95,13 +96,13 @@ TorchFile::TorchFile(const std::string& path)
     read_legacy(bytes);
   else
     throw InputError(
-        "'{}' is not a file of PyTorch's. Name an OpenNMT-py checkpoint (.pt), or a MarianMT "
+        "'{}' is not a file of PyTorch's. Name an OpenNMT-py checkpoint (.pt), or a transformers "
         "folder.",
         path);
 }
 
 void TorchFile::read_zip(std::string_view bytes) {
-  auto members = zip_members(path_, bytes);
+  auto members = zip_members(path_, *file_, bytes);
   if (!members.contains("data.pkl"))
     throw InputError("'{}' is an archive, but not PyTorch's. Unpack it, and name the model in it.",
                      path_);
@@ -149,7 +150,9 @@ StoredTensor TorchFile::tensor_of(const PickleValue& value, const std::string& n
   if (storage == storages_.end() || first < 0 || first * type.size > std::ssize(storage->second))
     throw damaged_checkpoint(path_, fmt::format("the tensor '{}' has no data", name));
   return {std::string(type.name), counts_in(call.at(2)), counts_in(call.at(3)),
-          storage->second.substr(first * type.size), file_};
+          storage->second.substr(first * type.size), [file = file_, bytes = storage->second] {
+            file->release(std::as_bytes(std::span(bytes)));
+          }};
 }
 
 void TorchFile::add_tensors(const PickleValue& dictionary, const std::string& prefix,

@@ -5,79 +5,89 @@
 namespace onmt {
 namespace {
 
-class StackImporter {
- public:
-  StackImporter(StoredTensors& tensors, const TransformerNames& names, ImportedModel& model)
-      : tensors_(tensors),
-        names_(names),
-        weights_(model.weights),
-        size_(model.architecture.rnn_size),
-        hidden_(model.architecture.transformer.ffn.size) {}
+using LinkKind = ModuleLink::Kind;
 
-  // Returns the number of layers.
-  Index take(const std::string& stack, const TransformerNames::Stack& theirs) {
-    for (Index i = 0;; ++i) {
-      const std::string from = fmt::format("{}.{}.", theirs.layers, i);
-      const std::string to = fmt::format("{}.{}.", stack, i);
-      if (i > 0 && !tensors_.has(from + names_.expansion + ".weight")) {
-        if (!theirs.last_norm.empty()) norm(theirs.last_norm, stack + ".norm");
-        return i;
-      }
-      attention(from, theirs.self, to + "self", "input");
-      if (stack == "decoder") attention(from, theirs.source, to + "source", "memory");
-      projection(from + names_.expansion, to + "feed_forward.input", hidden_, size_);
-      projection(from + names_.contraction, to + "feed_forward.output", size_, hidden_);
-      norm(from + names_.feed_forward_norm, to + "feed_forward.norm");
-    }
-  }
+void link_layer(const TransformerNames& names, const Architecture& a, const std::string& stack,
+                Index number, std::vector<ModuleLink>& links) {
+  const TransformerNames::Stack& theirs = stack == "encoder" ? names.encoder : names.decoder;
+  const std::string from = fmt::format("{}.{}.", theirs.layers, number);
+  const std::string to = fmt::format("{}.{}.", stack, number);
+  const TransformerSpec& t = a.transformer;
+  const Index size = a.rnn_size, inner = t.head_size > 0 ? t.heads * t.head_size : size;
+  const auto link = [&](LinkKind kind, const std::string& their_name, const std::string& our_name,
+                        Index rows, Index cols, Index part = 0) {
+    links.push_back({kind, from + their_name, to + our_name, rows, cols, part});
+  };
+  const auto attention = [&](const TransformerNames::Attention& own, const std::string& ours) {
+    const std::string module = own.module + ".";
+    const std::string memory = ours + (ours == "self" ? ".input" : ".memory");
+    const Index key_part = ours == "self" ? 1 : 0;
+    link(LinkKind::projection, module + names.query, ours + ".input", inner, size);
+    link(LinkKind::projection, module + names.key, memory, inner, size, key_part);
+    link(LinkKind::projection, module + names.value, memory, inner, size, key_part + 1);
+    link(LinkKind::projection, module + names.output, ours + ".output", size, inner);
+    link(LinkKind::norm, own.norm, ours + ".norm", 1, size);
+  };
 
- private:
-  // Appends to the rows that `to` already has, which fuses the query, key and value projections.
-  void projection(const std::string& from, const std::string& to, Index outputs, Index inputs) {
-    weights_[to + ".weight"].append(tensors_.take(from + ".weight", outputs, inputs));
-    weights_[to + ".bias"].append(tensors_.take_bias(from + ".bias", outputs));
-  }
-
-  void norm(const std::string& from, const std::string& to) {
-    weights_[to + ".gain"] = tensors_.take(from + ".weight", 1, size_);
-    weights_[to + ".bias"] = tensors_.take(from + ".bias", 1, size_);
-  }
-
-  void attention(const std::string& layer, const TransformerNames::Attention& theirs,
-                 const std::string& to, const std::string& keys_and_values) {
-    const std::string from = layer + theirs.module + ".";
-    projection(from + names_.query, to + ".input", size_, size_);
-    projection(from + names_.key, to + "." + keys_and_values, size_, size_);
-    projection(from + names_.value, to + "." + keys_and_values, size_, size_);
-    projection(from + names_.output, to + ".output", size_, size_);
-    norm(layer + theirs.norm, to + ".norm");
-  }
-
-  StoredTensors& tensors_;
-  const TransformerNames& names_;
-  Weights& weights_;
-  Index size_;
-  Index hidden_;
-};
+  attention(theirs.self, "self");
+  if (stack == "decoder") attention(theirs.source, "source");
+  const std::string& ffn = theirs.feed_forward;
+  link(LinkKind::projection, ffn + names.expansion, "feed_forward.input", t.ffn.size, size);
+  if (t.ffn.is_gated)
+    link(LinkKind::projection, ffn + names.gate, "feed_forward.gate", t.ffn.size, size);
+  link(LinkKind::projection, ffn + names.contraction, "feed_forward.output", size, t.ffn.size);
+  link(LinkKind::norm, ffn + names.feed_forward_norm, "feed_forward.norm", 1, size);
+}
 
 }  // namespace
 
+std::vector<ModuleLink> module_links(const TransformerNames& names, const Architecture& a) {
+  const TransformerSpec& t = a.transformer;
+  std::vector<ModuleLink> links;
+  for (const std::string stack : {"encoder", "decoder"}) {
+    const TransformerNames::Stack& theirs = stack == "encoder" ? names.encoder : names.decoder;
+    for (Index i = 0; i < (stack == "encoder" ? a.encoder_layers() : a.decoder_layers()); ++i)
+      link_layer(names, a, stack, i, links);
+    if (t.norm.position == NormSpec::Position::pre)
+      links.push_back({LinkKind::norm, theirs.last_norm, stack + ".norm", 1, a.rnn_size});
+    if (t.norm.on_embeddings)
+      links.push_back(
+          {LinkKind::norm, theirs.embedding_norm, stack + ".embedding_norm", 1, a.rnn_size});
+    if (t.positions.kind == PositionSpec::Kind::learned)
+      links.push_back({LinkKind::table, theirs.positions, stack + ".positions",
+                       t.positions.max_positions, a.rnn_size});
+    if (t.positions.kind == PositionSpec::Kind::score_bias)
+      links.push_back(
+          {LinkKind::table, theirs.positions, stack + ".score_bias", t.positions.buckets, t.heads});
+  }
+  return links;
+}
+
 void take_transformer(StoredTensors& tensors, const TransformerNames& names, ImportedModel& model) {
   Architecture& a = model.architecture;
-  const std::string first = fmt::format("{}.0.{}.weight", names.encoder.layers, names.expansion);
+  const TransformerSpec& t = a.transformer;
   a.encoder_type = Architecture::EncoderType::transformer;
   a.decoder_type = Architecture::DecoderType::transformer;
-  a.rnn_size = tensors.cols(first);
-  a.transformer.ffn.size = tensors.rows(first);
-  const Index unit = a.transformer.positions.kind == PositionSpec::Kind::rotary
-                         ? 2 * a.transformer.heads
-                         : a.transformer.heads;
-  if (a.transformer.heads < 1 || a.rnn_size % unit != 0)
-    throw unrepresentable(
-        tensors.path(), fmt::format("{} heads in a width of {}", a.transformer.heads, a.rnn_size));
-  StackImporter importer(tensors, names, model);
-  a.enc_layers = importer.take("encoder", names.encoder);
-  a.dec_layers = importer.take("decoder", names.decoder);
+  const Index unit = t.positions.kind == PositionSpec::Kind::rotary ? 2 * t.heads : t.heads;
+  if (t.heads < 1 || (t.head_size == 0 && a.rnn_size % unit != 0))
+    throw unrepresentable(tensors.path(),
+                          fmt::format("{} heads in a width of {}", t.heads, a.rnn_size));
+
+  Weights& weights = model.weights;
+  for (const ModuleLink& link : module_links(names, a)) {
+    const Weight weight = tensors.take(link.theirs + ".weight", link.rows, link.cols);
+    const std::string their_bias = link.theirs + ".bias", our_bias = link.ours + ".bias";
+    if (link.kind == LinkKind::table) {
+      weights[link.ours] = weight;
+    } else if (link.kind == LinkKind::norm) {
+      weights[link.ours + ".gain"] = weight;
+      if (t.norm.kind == NormSpec::Kind::layer)
+        weights[our_bias] = tensors.take(their_bias, 1, link.cols);
+    } else {
+      weights[link.ours + ".weight"].append(weight);
+      if (t.linear.has_bias) weights[our_bias].append(tensors.take_bias(their_bias, link.rows));
+    }
+  }
 }
 
 void pair_rotary_columns(ImportedModel& model) {

@@ -15,16 +15,36 @@ struct TransformerNames {
     std::string layers;  // The prefix before a layer's number.
     Attention self;
     Attention source;
-    std::string last_norm;  // The full name. Empty with post-norm.
+    std::string feed_forward;  // Starts the names of the feed-forward network's modules.
+    // Full names. Each is used only if the architecture has that part.
+    std::string last_norm;
+    std::string embedding_norm;
+    std::string positions;  // Learned ones, or the score bias.
   };
 
   Stack encoder;
   Stack decoder;
   std::string query, key, value, output;  // The projections inside an attention module.
-  std::string expansion, contraction, feed_forward_norm;
+  std::string expansion, gate, contraction, feed_forward_norm;
 };
 
-// Imports both stacks and sets the model's sizes. The heads and positions must be set already.
+// One of their modules, and the rows that it has in one of ours. We fuse an attention's
+// projections, so several of theirs can be parts of one of ours.
+struct ModuleLink {
+  enum class Kind { projection, norm, table };
+
+  Kind kind;
+  std::string theirs;
+  std::string ours;  // For a table, the parameter's whole name.
+  Index rows;        // For a norm, 1.
+  Index cols;
+  Index part = 0;
+};
+
+// All modules but the word embeddings and the output layer.
+std::vector<ModuleLink> module_links(const TransformerNames& names, const Architecture& a);
+
+// Imports those modules. The model's architecture must be complete.
 void take_transformer(StoredTensors& tensors, const TransformerNames& names, ImportedModel& model);
 
 // Reorders the query and key projections for our rotary positions, which pair column i with i + 1.

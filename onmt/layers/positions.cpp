@@ -12,16 +12,6 @@ namespace {
 
 using PositionKind = PositionSpec::Kind;
 
-float sinusoid(PositionKind kind, Index position, Index col, Index size) {
-  const bool alternates = kind == PositionKind::sinusoidal || kind == PositionKind::rotary;
-  const Index sines = ceil_div(size, 2);
-  const Index frequency = alternates ? col / 2 : col % sines;
-  const Index span = kind == PositionKind::sinusoidal_fairseq ? std::max<Index>(size - 2, 1) : size;
-  const double angle = double(position) * std::pow(10000, -double(2 * frequency) / double(span));
-  const bool is_sine = alternates ? col % 2 == 0 : col < sines;
-  return float(is_sine ? std::sin(angle) : std::cos(angle));
-}
-
 // Sines are slow compared with a small model's step, so each thread caches its tables.
 Floats upload_sin_cos(Context& ctx, PositionKind kind, Index first_position, Index count,
                       Index size) {
@@ -49,6 +39,16 @@ std::int32_t bucket_of_distance(Index key_minus_query, const PositionSpec& spec,
 }
 
 }  // namespace
+
+float sinusoid(PositionKind kind, Index position, Index col, Index size) {
+  const bool alternates = kind == PositionKind::sinusoidal || kind == PositionKind::rotary;
+  const Index sines = ceil_div(size, 2);
+  const Index frequency = alternates ? col / 2 : col % sines;
+  const Index span = kind == PositionKind::sinusoidal_fairseq ? std::max<Index>(size - 2, 1) : size;
+  const double angle = double(position) * std::pow(10000, -double(2 * frequency) / double(span));
+  const bool is_sine = alternates ? col % 2 == 0 : col < sines;
+  return float(is_sine ? std::sin(angle) : std::cos(angle));
+}
 
 Positions::Positions(ParameterStore& store, const std::string& name, const PositionSpec& spec,
                      const Sizes& sizes, bool is_causal)

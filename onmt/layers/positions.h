@@ -27,6 +27,9 @@ struct PositionSpec {
   bool operator==(const PositionSpec&) const = default;
 };
 
+// One element of a position's sinusoids, which are `size` wide.
+float sinusoid(PositionSpec::Kind kind, Index position, Index col, Index size);
+
 // What Positions needs of a batch, on the device.
 struct PositionInput {
   Ids steps;         // For each token, its row of sin_cos.

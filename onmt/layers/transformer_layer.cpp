@@ -6,8 +6,8 @@ namespace onmt {
 
 TransformerLayer::Sublayer::Sublayer(ParameterStore& store, const std::string& name,
                                      const TransformerShape& shape, Index inner_inputs,
-                                     Index inner_outputs, double inner_rate)
-    : input(store, name + ".input", inner_inputs, shape.size, shape.linear),
+                                     Index inner_outputs, double inner_rate, Index input_parts)
+    : input(store, name + ".input", inner_inputs, shape.size, shape.linear, input_parts),
       output(store, name + ".output", shape.size, inner_outputs, shape.linear),
       norm(store, name + ".norm", shape.size, shape.norm),
       inner_dropout(name + ".inner", inner_rate),
@@ -19,7 +19,7 @@ TransformerLayer::TransformerLayer(ParameterStore& store, const std::string& nam
     : shape_(shape),
       is_causal_(state != nullptr),
       self_(store, name + ".self", shape, 3 * shape.attention_size(), shape.attention_size(),
-            shape.attention_dropout),
+            shape.attention_dropout, /*input_parts=*/3),
       feed_forward_(store, name + ".feed_forward", shape, shape.ffn.size, shape.ffn.size,
                     shape.activation_dropout) {
   const Index size = shape.attention_size();
@@ -29,7 +29,7 @@ TransformerLayer::TransformerLayer(ParameterStore& store, const std::string& nam
   cache_slot_ = state->per_step(2 * size);
   if (!has_source) return;
   source_.emplace(store, name + ".source", shape, size, size, shape.attention_dropout);
-  memory_.emplace(store, name + ".source.memory", 2 * size, shape.size, shape.linear);
+  memory_.emplace(store, name + ".source.memory", 2 * size, shape.size, shape.linear, /*parts=*/2);
   memory_slot_ = state->per_source_token();
 }
 

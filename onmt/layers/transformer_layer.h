@@ -84,7 +84,7 @@ class TransformerLayer {
     DropoutSite dropout;
 
     Sublayer(ParameterStore& store, const std::string& name, const TransformerShape& shape,
-             Index inner_inputs, Index inner_outputs, double inner_rate);
+             Index inner_inputs, Index inner_outputs, double inner_rate, Index input_parts = 1);
   };
 
   // `body` computes f(input(x)) from x, which is normalised first in a pre-norm layer.

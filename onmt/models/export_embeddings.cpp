@@ -6,7 +6,7 @@ namespace onmt {
 
 void ExportOptions::describe(OptionSet& v) {
   v.group("Input and output");
-  v("model", model, kModelHelp).required();
+  v("model", model, kModelHelp).model().required();
   v("output", output, "Where the vectors go; - is standard output.").list_first();
   v("side", side, "The side whose embeddings are written.",
     Choices<Side>{{"source", kSource}, {"target", kTarget}})

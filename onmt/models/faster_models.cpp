@@ -43,7 +43,7 @@ void log_coverage(const Shortlist& list, const Corpus& valid, Index vocabulary) 
 
 void QuantizeOptions::describe(OptionSet& v) {
   v.group("Input and output");
-  v("model", model, kModelHelp).positional().required();
+  v("model", model, kModelHelp).model().positional().required();
   output.describe(v, "Where the result goes. By default, the file's name with _int8.");
 }
 
@@ -71,7 +71,7 @@ void quantize_model(const QuantizeOptions& options) {
 
 void ShortlistOptions::describe(OptionSet& v) {
   v.group("Input and output");
-  v("model", model, kModelHelp).positional().required();
+  v("model", model, kModelHelp).model().positional().required();
   v("data", data, "The model's training data, or other data with the same vocabularies.")
       .required();
   output.describe(v, "Where the result goes. By default, the file's name with _shortlist.");
@@ -80,7 +80,7 @@ void ShortlistOptions::describe(OptionSet& v) {
     at_least(0));
   v("translations", sizes.translations, "Translations that each source word adds to the shortlist.",
     between(1, 1000));
-  v("max_pairs", max_pairs, "Learn from at max_pairs this many pairs.", between(1, 1e9));
+  v("max_pairs", max_pairs, "Learn from at most this many pairs.", between(1, 1e9));
 }
 
 void add_shortlist(const ShortlistOptions& options) {

@@ -22,6 +22,13 @@ void freeze_parameters(Model& model, const TrainingTraits& traits) {
     if (store.freeze(name) == 0)
       throw InputError("-freeze: the model has no parameter or group '{}'. Its groups are {}.",
                        name, fmt::join(groups, ", "));
+  for (const Parameter& p : store.parameters())
+    if (model.architecture().has_adapters() && p.kind() != Parameter::Kind::adapter)
+      store.freeze(p.name());
+  if (!model.architecture().output_bias) store.freeze(model.generator().bias().name());
+  for (const auto& [name, rows] : traits.new_rows)
+    store.train_last_rows(*std::ranges::find(store.parameters(), name, &Parameter::name),
+                          rows.first_row, rows.scale);
   if (std::ranges::all_of(store.parameters(), &Parameter::is_frozen))
     throw InputError("-freeze leaves nothing to train. Name fewer parameters.");
   if (model.generator().weight().is_frozen() && traits.sample_vocab > 0)

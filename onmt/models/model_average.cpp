@@ -77,6 +77,7 @@ void write_mean(std::span<const ModelFile> files, std::span<const double> weight
 void AverageModelsOptions::describe(OptionSet& v) {
   v.group("Input and output");
   v("models", models, "Files of one run, or a model and those that were fine-tuned from it.")
+      .model()
       .positional()
       .required();
   v("weights", weights, "Each model's share, such as 0.7 0.3. By default, all count alike.",

@@ -26,13 +26,13 @@ constexpr std::array<TypeNames, 3> kTypes = {{{"seq2seq", "a translation model",
                                               {"seqtagger", "a tagger", "onmt-tag"},
                                               {"lm", "a language model", "onmt-lm"}}};
 
-// Recognises a MarianMT folder and both of PyTorch's file formats. Our own files start with the
+// Recognises both of PyTorch's file formats. Our own files start with the
 // length of their header, which is never as large as those magic numbers.
 void refuse_unimported(const std::string& name) {
   std::error_code ignored;
   std::string start(4, '\0');
   if (fs::is_regular_file(name, ignored)) std::ifstream(name).read(start.data(), 4);
-  if (start == "PK\3\4" || start == "\x80\2\x8A\n" || fs::exists(name + "/source.spm", ignored))
+  if (start == "PK\3\4" || start == "\x80\2\x8A\n")
     throw InputError("'{0}' looks like another toolkit's model. Convert it: onmt-model import {0}",
                      name);
 }
@@ -50,16 +50,22 @@ std::string locate(const std::string& name, std::string_view role) {
     throw InputError("'{}' could mean '{}' or '{}'. Name one of them.", name, usual, old);
   if (fs::exists(usual, ignored)) return usual;
   if (fs::exists(old, ignored)) return old;
-  refuse_unimported(name);
+  if (fs::is_directory(name, ignored))
+    throw FileError(
+        "The folder '{}' has no config.json, so it is no transformers model. Name a model file in "
+        "it.",
+        name);
+  const bool may_be_on_hub =
+      std::ranges::count(name, '/') == 1 && !fs::exists(fs::path(name).parent_path(), ignored);
   throw FileError(
       "There is no model '{}', nor '{}'. Name a model file, or the -save_model prefix of a "
-      "training run.",
-      name, usual);
+      "training run.{}",
+      name, usual, may_be_on_hub ? " For the Hugging Face hub, write hf:" + name + "." : "");
 }
 
 }  // namespace
 
-ArchiveWriter model_archive(const Model& model, const Buffer& weights, const Settings& decoding) {
+ArchiveWriter archive_without_weights(const Model& model, const Settings& decoding) {
   ArchiveWriter archive(kModelFormat);
   archive.set_metadata("model_type",
                        std::string(kTypes.at(int(model.architecture().model_type)).flag));
@@ -68,6 +74,11 @@ ArchiveWriter model_archive(const Model& model, const Buffer& weights, const Set
   archive.set_metadata("decoding", to_yaml(decoding));
   model.source_codec().store(archive, "source");
   model.target_codec().store(archive, "target");
+  return archive;
+}
+
+ArchiveWriter model_archive(const Model& model, const Buffer& weights, const Settings& decoding) {
+  ArchiveWriter archive = archive_without_weights(model, decoding);
   store_parameters(archive, "", model.parameters(), weights);
   return archive;
 }
@@ -149,7 +160,8 @@ std::unique_ptr<Model> ModelFile::load(Backend& backend, Quantization quantizati
     return {memory, DType::int8};
   });
   for (const Parameter& p : store.parameters())
-    if (p.kind() == Parameter::Kind::weight && !p.is_int8()) {
+    if ((p.kind() == Parameter::Kind::weight || p.kind() == Parameter::Kind::adapter) &&
+        !p.is_int8()) {
       p.packed(backend);
       archive_.release(p.name());
     }

@@ -16,6 +16,10 @@ inline constexpr ArchiveFormat kInt8ModelFormat = {"onmt-model", 2, "model", "on
 
 enum class Quantization { none, int8 };
 
+// Starts the names of what a model keeps from the transformers folder that it was imported from.
+inline constexpr std::string_view kOriginPrefix = "origin.";
+
+ArchiveWriter archive_without_weights(const Model& model, const Settings& decoding);
 // `weights` is the model's own values, or a buffer laid out like them.
 ArchiveWriter model_archive(const Model& model, const Buffer& weights, const Settings& decoding);
 

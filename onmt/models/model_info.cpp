@@ -2,6 +2,7 @@
 #include "onmt/base/log.h"
 #include "onmt/base/unicode.h"
 #include "onmt/models/model_tools.h"
+#include "onmt/text/direction.h"
 
 namespace onmt {
 namespace {
@@ -18,7 +19,7 @@ std::string section(std::string_view title, const Settings& settings) {
 
 void InfoOptions::describe(OptionSet& v) {
   v.group("Input");
-  v("model", model, kModelHelp).positional().required();
+  v("model", model, kModelHelp).model().positional().required();
 }
 
 std::string model_info(const InfoOptions& options) {
@@ -26,8 +27,9 @@ std::string model_info(const InfoOptions& options) {
   file.check();
   const Archive& archive = file.archive();
   Settings facts;
-  for (const char* key : {"format", "version", "model_type", "parameters", "quantization",
-                          "validation_metric", "validation_score", "checksum"})
+  for (const char* key :
+       {"format", "version", "model_type", "parameters", "quantization", "validation_metric",
+        "validation_score", "checksum", "origin.name", "origin.license"})
     if (archive.has_metadata(key)) facts[key].values = {archive.metadata(key)};
   if (Shortlist::is_in(archive)) facts["shortlist"].values = {"true"};
   std::string text = section("file", facts);
@@ -45,6 +47,9 @@ std::string model_info(const InfoOptions& options) {
       own[key].values = {archive.metadata(side + "." + key)};
     text += section(side, own);
   }
+  const Codec source = Codec::load(archive, "source"), target = Codec::load(archive, "target");
+  if (const Directions directions(source, target); directions.is_multilingual())
+    text += section("languages", {{"pairs", {{directions.pairs_in_words()}}}});
   for (const char* key : {"architecture", "decoding", "recipe", "state"})
     if (archive.has_metadata(key)) text += section(key, file.settings(key));
   return text;

@@ -45,6 +45,12 @@ void Architecture::describe(OptionSet& v) {
       .list_first();
   v("src_eos", src_eos, "The encoder reads </s> after each source, as many imported models do.")
       .needs("-model_type seq2seq", [this] { return translates(); });
+  v("start_token", start_token, "The special token that the decoder reads first.",
+    Choices<StartToken>{{"bos", StartToken::bos},
+                        {"eos", StartToken::eos},
+                        {"pad", StartToken::pad},
+                        {"unk", StartToken::unk}})
+      .needs("-model_type seq2seq", [this] { return translates(); });
   describe_sizes(v);
   describe_recurrent(v);
   describe_transformer(v);
@@ -92,6 +98,7 @@ void Architecture::describe_sizes(OptionSet& v) {
   v("share_decoder_embeddings", share_decoder_embeddings,
     "Tie the output layer to the target embeddings.")
       .needs("a decoder", [this] { return has_decoder(); });
+  v("output_bias", output_bias, "Train the output layer's bias. T5 and M2M100 have none.");
 }
 
 void Architecture::describe_recurrent(OptionSet& v) {
@@ -175,6 +182,11 @@ void Architecture::describe_transformer(OptionSet& v) {
   add("gated_ff", t.ffn.is_gated,
       "Gate the feed-forward networks with a second projection, as in GEGLU.");
   add("linear_bias", t.linear.has_bias, "Give each projection a bias.");
+  add("lora_rank", t.linear.lora_rank,
+      "Fine-tune with LoRA: freeze the model, and train an adapter of this rank on each "
+      "projection.",
+      between(0, 1024))
+      .list_first();
   add("layer_norm", t.norm.kind, "Layer normalisation, or RMSNorm.",
       Choices<NormSpec::Kind>{{"standard", NormSpec::Kind::layer}, {"rms", NormSpec::Kind::rms}});
   add("norm_eps", t.norm.epsilon, "Added to the variance in a norm.", between(1e-20, 1));
@@ -258,6 +270,10 @@ void Architecture::check() const {
   if (char_size % 2 != 0)
     throw OptionConflict({{"char_size"}},
                          "Two directions share -char_size, which is {}. Make it even.", char_size);
+  if (has_adapters() && (has_rnn() || !translates()))
+    throw OptionConflict(
+        {{"lora_rank"}},
+        "-lora_rank needs a translation model that is all Transformer. Use -freeze.");
   const Index heads = transformer.heads;
   const bool is_rotary = transformer.positions.kind == PositionSpec::Kind::rotary;
   if (is_rotary && transformer.head_size % 2 != 0)

@@ -10,6 +10,8 @@
 namespace onmt {
 
 enum class ModelType { seq2seq, seqtagger, lm };
+// A decoder's first input. The values are the special tokens' ids.
+enum class StartToken { pad, unk, bos, eos };
 
 // The options that fix a model's shape. They cannot change once the model has weights.
 struct Architecture {
@@ -34,7 +36,9 @@ struct Architecture {
   std::vector<Index> tgt_feat_vec_sizes;
   bool share_embeddings = false;
   bool share_decoder_embeddings = false;
+  bool output_bias = true;
   bool src_eos = false;
+  StartToken start_token = StartToken::bos;
   EncoderType encoder_type = EncoderType::rnn;
   DecoderType decoder_type = DecoderType::rnn;
 
@@ -65,6 +69,7 @@ struct Architecture {
            (has_decoder() && decoder_type == DecoderType::transformer);
   }
   bool has_attention() const { return !has_rnn_decoder() || attention != AttentionType::none; }
+  bool has_adapters() const { return transformer.linear.lora_rank > 0; }
   bool has_crf() const { return loglikelihood == Likelihood::sentence; }
   bool is_bidirectional() const { return has_rnn_encoder() && encoder_type != EncoderType::rnn; }
 

@@ -36,6 +36,8 @@ void ModelOutput::describe(OptionSet& v, std::string_view help) {
 }
 
 ModelOutput ModelOutput::or_beside(std::filesystem::path input, std::string_view suffix) const {
+  if (input.parent_path().parent_path().extension() == kConversionsExtension)
+    input = input.filename();
   input.replace_filename(input.stem().string().append(suffix) + input.extension().string());
   return {output_model.empty() ? input.string() : output_model, force};
 }
@@ -53,12 +55,20 @@ ArchiveWriter copy_of_model(const ModelFile& file,
   ArchiveWriter copy(file.is_int8() ? kInt8ModelFormat : kModelFormat);
   for (const auto& [key, value] : from.all_metadata())
     if (key == "model_type" || key == "architecture" || key == "parameters" || key == "decoding" ||
-        key == "quantization" || key.starts_with("source.") || key.starts_with("target."))
+        key == "quantization" || key.starts_with(kOriginPrefix) || key.starts_with("source.") ||
+        key.starts_with("target."))
       copy.set_metadata(key, value);
   for (const std::string& name : from.names())
     if (!name.starts_with("training.") && !is_replaced(name))
       copy_array<float, char, std::int8_t, std::int32_t, std::int64_t>(from, name, copy);
   return copy;
+}
+
+void copy_origin(const Archive& from, ArchiveWriter& to) {
+  for (const auto& [key, value] : from.all_metadata())
+    if (key.starts_with(kOriginPrefix)) to.set_metadata(key, value);
+  for (const std::string& name : from.names())
+    if (name.starts_with(kOriginPrefix)) copy_array<char, std::int32_t>(from, name, to);
 }
 
 void save_model(const ArchiveWriter& archive, OutputFile& file) {

@@ -5,7 +5,7 @@ namespace onmt {
 
 void ReleaseOptions::describe(OptionSet& v) {
   v.group("Input and output");
-  v("model", model, kModelHelp).positional().required();
+  v("model", model, kModelHelp).model().positional().required();
   output.describe(v, "Where the result goes. By default, the file's name with _release.");
 }
 

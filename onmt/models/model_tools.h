@@ -13,7 +13,7 @@
 namespace onmt {
 
 inline constexpr const char* kModelHelp =
-    "A model file, or a training run's prefix for its best model.";
+    "A model file, a training run's prefix, a transformers folder, or hf:OWNER/NAME.";
 
 struct InfoOptions {
   std::string model;

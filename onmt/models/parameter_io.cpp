@@ -19,7 +19,7 @@ bool all_finite(std::span<const float> values) {
 void store_parameters(ArchiveWriter& archive, const std::string& prefix,
                       const ParameterStore& store, const Buffer& flat) {
   for (const Parameter& p : store.parameters()) {
-    if (!p.part_of(flat)) continue;
+    if (!p.part_of(flat) || (prefix.empty() && p.kind() == Parameter::Kind::new_rows)) continue;
     const auto produce = [&backend = store.backend(), &p,
                           tensor = p.part_of(flat)](const ArchiveWriter::Sink& sink) {
       const Index rows_at_once = ceil_div(1 << 18, tensor.cols);
@@ -67,7 +67,9 @@ void load_parameter(const Archive& archive, const std::string& name, Backend& ba
 void load_parameters(const Archive& archive, const std::string& prefix, const ParameterStore& store,
                      const Buffer& flat) {
   for (const Parameter& p : store.parameters())
-    load_parameter(archive, prefix + p.name(), store.backend(), p.part_of(flat));
+    if (p.kind() != Parameter::Kind::new_rows)
+      load_parameter(archive, prefix + p.name(), store.backend(), p.part_of(flat));
+  store.read_new_rows(flat);
 }
 
 }  // namespace onmt

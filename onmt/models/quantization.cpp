@@ -20,7 +20,9 @@ Int8Weight stored_matrix(const Archive& archive, const std::string& name, Index 
 
 }  // namespace
 
-bool is_quantizable(const Parameter& p) { return p.rows() > 1 && p.cols() <= Int8Weight::kMaxCols; }
+bool is_quantizable(const Parameter& p) {
+  return p.rows() > 1 && p.kind() != Parameter::Kind::adapter && p.cols() <= Int8Weight::kMaxCols;
+}
 
 void quantize_stored(const Archive& archive, const Parameter& p, Index first_row, Int8Weight to) {
   const Floats all{const_cast<float*>(archive.array<float>(p.name()).data()), p.rows(), p.cols()};
@@ -57,6 +59,17 @@ std::span<const float> stored_floats(const Archive& archive, const std::string& 
   gather_rows(stored_matrix(archive, name, rows, cols), Ids{all.data(), rows, 1},
               Floats{storage.data(), rows, cols});
   return storage;
+}
+
+void read_stored_row(const Archive& archive, const std::string& name, Index rows, Index row,
+                     std::span<float> out) {
+  const Index cols = std::ssize(out);
+  auto id = std::int32_t(row);
+  if (archive.holds<std::int8_t>(name))
+    gather_rows(stored_matrix(archive, name, rows, cols), Ids{&id, 1, 1},
+                Floats{out.data(), 1, cols});
+  else
+    std::ranges::copy(archive.array<float>(name).subspan(row * cols, cols), out.begin());
 }
 
 }  // namespace onmt

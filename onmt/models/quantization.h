@@ -6,7 +6,7 @@
 
 namespace onmt {
 
-// Biases, gains and other single rows stay in fp32.
+// Adapters, and single rows such as biases, stay in fp32.
 bool is_quantizable(const Parameter& p);
 
 // Fills `to` from the fp32 rows that start at `first_row`, and releases the file's pages.
@@ -21,5 +21,9 @@ Int8Weight stored_int8(const Archive& archive, const Parameter& p);
 // The stored matrix `name` as floats. An int8 matrix is dequantised into `storage`.
 std::span<const float> stored_floats(const Archive& archive, const std::string& name, Index rows,
                                      Index cols, std::vector<float>& storage);
+
+// One of the `rows` rows of a stored matrix of either type, as floats.
+void read_stored_row(const Archive& archive, const std::string& name, Index rows, Index row,
+                     std::span<float> out);
 
 }  // namespace onmt

@@ -60,7 +60,8 @@ const Parameter& TargetNetwork::declare_words(ParameterStore& store, const Archi
 TargetNetwork::TargetNetwork(ParameterStore& store, const Architecture& a,
                              const TrainingTraits& traits, const Codec& codec,
                              const Parameter& words)
-    : features_lag_(codec.features_lag()),
+    : start_token_(TokenId(a.start_token)),
+      features_lag_(codec.features_lag()),
       embedding_(store, "target", words, feature_shapes(codec, a, a.tgt_feat_vec_sizes),
                  a.feat_merge),
       dropout_("target_embedding", traits.dropout_input ? traits.dropout : 0),
@@ -91,7 +92,7 @@ const Parameter& TargetNetwork::first_output_parameter() const {
 void TargetNetwork::select_embedding_rows(Backend& backend, std::span<const TokenPair> pairs,
                                           std::vector<TokenId> ids) const {
   const Generator& generator = generators_[0];
-  ids.push_back(kBegin);
+  ids.push_back(start_token_);
   if (generator.has_candidates()) ids.push_back(kEnd);
   std::uint64_t seed = 0;
   for (const TokenPair& pair : pairs) {
@@ -124,7 +125,7 @@ void TargetNetwork::prepare(Context& ctx, std::span<const TokenPair> pairs,
     const std::span<const TokenId> ids = pairs[s].target;
     for (Index t = 0; t <= std::ssize(ids); ++t) {
       const Index row = sequences.row(s, t);
-      read[row] = t == 0 ? kBegin : ids[t - 1];
+      read[row] = t == 0 ? start_token_ : ids[t - 1];
       expected[row] = t < std::ssize(ids) ? ids[t] : kEnd;
       const Index word = features_lag_ ? t - 1 : t;
       for (Index f = 0; f < count; ++f) {
@@ -167,12 +168,15 @@ Decoded TargetNetwork::step(Context& ctx, std::span<const TokenId> words,
                             std::span<const std::int32_t> sentences,
                             std::span<const TokenId> features, DecoderState& state,
                             const StepOptions& options) const {
+  state.positions.resize(words.size());
+  std::vector<TokenId> read(words.begin(), words.end());
+  for (std::size_t row = 0; row < read.size(); ++row)
+    if (state.positions[row] == 0 && read[row] == kBegin) read[row] = start_token_;
   TargetInput target{.sequences = {Layout::rectangular(std::ssize(words), 1)},
-                     .words = embedding_.prepare(ctx, words, features),
+                     .words = embedding_.prepare(ctx, read, features),
                      .step = options};
   if (state.source.spans) target.sentences = ctx.upload(sentences);
   if (state.source.table) target.rows_by_source = upload_rows_by_source(ctx, sentences);
-  state.positions.resize(words.size());
   decoder_->prepare(ctx, target.sequences, state.positions);
   for (std::int32_t& position : state.positions) ++position;
   return (*this)(ctx, target, state);

@@ -5,7 +5,7 @@
 namespace onmt {
 
 // The target side of a translation or language model: embeddings, a decoder and the output layers.
-// It reads <s> and the target, and predicts the target and </s>.
+// It reads the start token and the target, and predicts the target and </s>.
 class TargetNetwork {
  public:
   // Declares the word embeddings before the rest, since the source side may share the table.
@@ -46,6 +46,7 @@ class TargetNetwork {
   }
 
  private:
+  TokenId start_token_;
   bool features_lag_;
   Embedding embedding_;
   DropoutSite dropout_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "onmt/models/model_options.h"
 
 namespace onmt {
@@ -27,6 +28,12 @@ struct TrainingTraits {
   // Not options: the columns that -fix_word_vecs_* freeze, set once the vector files are read.
   Index frozen_source_columns = 0;
   Index frozen_target_columns = 0;
+  // Not an option: the matrices that are frozen but for the rows of new tokens, by their names.
+  struct NewRows {
+    Index first_row;
+    float scale;
+  };
+  std::map<std::string, NewRows> new_rows;
 
   bool is_variational() const { return dropout_type == DropoutType::variational; }
 

@@ -42,6 +42,20 @@ double WeightSample::root_mean_square() const {
   return std::sqrt(dot(values_, values_) / double(std::max<std::size_t>(values_.size(), 1)));
 }
 
+double root_mean_square_of_rows(const ModelFile& file, const std::string& name, Index rows) {
+  constexpr Index kSampledRows = 256;
+  const std::unique_ptr<Backend> host = open_cpu(1);
+  const std::unique_ptr<Model> model = file.declare(*host);
+  const Parameter& p = *std::ranges::find(model->parameters().parameters(), name, &Parameter::name);
+  std::vector<float> values;
+  for (Index row = 0; row < rows; row += ceil_div(rows, kSampledRows)) {
+    values.resize(values.size() + p.cols());
+    read_stored_row(file.archive(), name, p.rows(), row, std::span(values).last(p.cols()));
+    file.archive().release(name);
+  }
+  return std::sqrt(dot(values, values) / double(values.size()));
+}
+
 double WeightSample::cosine(const WeightSample& other) const {
   require(values_.size() == other.values_.size(), "the models have different shapes");
   return dot(values_, other.values_) /

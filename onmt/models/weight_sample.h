@@ -23,4 +23,7 @@ class WeightSample {
   Index population_ = 0;
 };
 
+// Of a sample of the first `rows` rows of a stored matrix.
+double root_mean_square_of_rows(const ModelFile& file, const std::string& name, Index rows);
+
 }  // namespace onmt

@@ -37,14 +37,15 @@ Var embed(Context& ctx, const Lookup& lookup) {
     ctx.backend().move_rows(
         {.from = lookup.table->value(), .from_rows = lookup.ids, .to = out.value});
   ctx.observe(lookup.table->name(), out.value);
-  if (lookup.table->is_frozen()) return out;
-  ctx.on_backward([lookup, out](Backend& backend) {
-    const Index frozen = lookup.table->frozen_cols();
+  const Parameter* trained = lookup.table->is_frozen() ? lookup.table->new_rows() : lookup.table;
+  if (trained == nullptr) return out;
+  ctx.on_backward([lookup, out, trained](Backend& backend) {
+    const Index frozen = trained->frozen_cols();
     backend.sum_groups({.from = out.grad.columns(frozen, out.cols() - frozen),
                         .order = lookup.order,
                         .starts = lookup.starts,
                         .to_rows = lookup.gradient_rows,
-                        .to = lookup.table->grad().columns(frozen, out.cols() - frozen)});
+                        .to = trained->grad().columns(frozen, out.cols() - frozen)});
   });
   return out;
 }

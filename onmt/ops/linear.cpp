@@ -28,19 +28,32 @@ void product_into(Context& ctx, Var out, Var x, const Parameter& weight, const P
   });
 }
 
+void add_adapter(Context& ctx, Var sum, Var x, const Adapter& adapter) {
+  if (adapter.down == nullptr) return;
+  const Var low = linear(ctx, x, *adapter.down);
+  for (Index i = 0; const Parameter* up : adapter.ups) {
+    add_linear(ctx, sum.columns(i * up->rows(), up->rows()),
+               low.columns(i * up->cols(), up->cols()), *up);
+    ++i;
+  }
+}
+
 }  // namespace
 
 Var linear(Context& ctx, Var x, const Parameter& weight, const Parameter* bias,
-           const Epilogue& epilogue) {
+           const Epilogue& epilogue, const Adapter& adapter) {
   const auto& [activation, dropout, noise_keys, residual] = epilogue;
   if (!ctx.is_training() && residual && !activation) {
     product_into(ctx, residual, x, weight, bias, /*accumulate=*/true);
+    add_adapter(ctx, residual, x, adapter);
     return residual;
   }
-  const bool applies_relu = !ctx.is_training() && activation == Activation::Function::relu;
+  const bool applies_relu =
+      !ctx.is_training() && activation == Activation::Function::relu && adapter.down == nullptr;
   Var y = residual && !activation ? ctx.make_overwritten(x.rows(), weight.rows())
                                   : ctx.make(x.rows(), weight.rows());
   product_into(ctx, y, x, weight, bias, /*accumulate=*/false, applies_relu);
+  add_adapter(ctx, y, x, adapter);
   if (activation && !applies_relu) y = activate(ctx, y, *activation);
   return residual ? add_residual(ctx, residual, y, dropout, noise_keys)
                   : dropout(ctx, y, noise_keys);

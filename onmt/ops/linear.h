@@ -2,9 +2,17 @@
 
 #include <optional>
 
+#include <vector>
 #include "onmt/ops/dropout.h"
 
 namespace onmt {
+
+// LoRA (Hu et al., 2021) adds B A x to a product. A weight that fuses several projections has an
+// adapter for each: their A are stacked in `down`, and each has its own B in `ups`.
+struct Adapter {
+  const Parameter* down = nullptr;  // Null if there is no adapter.
+  std::vector<const Parameter*> ups;
+};
 
 // What follows a product: y = dropout(activation(product)), and then residual + y.
 struct Epilogue {
@@ -16,7 +24,7 @@ struct Epilogue {
 
 // x * transpose(weight) + bias, and then the epilogue, which is fused with the product if possible.
 Var linear(Context& ctx, Var x, const Parameter& weight, const Parameter* bias = nullptr,
-           const Epilogue& epilogue = {});
+           const Epilogue& epilogue = {}, const Adapter& adapter = {});
 
 // out = x * transpose(weight) + bias
 void linear_into(Context& ctx, Var out, Var x, const Parameter& weight, const Parameter* bias);

@@ -10,6 +10,7 @@ struct OutputLayer {
   PackedWeight backward;  // Only for an exact gradient.
   Floats weight_grad;
   Var bias;
+  Floats new_rows_grad;  // Of a frozen weight whose last rows learn.
 };
 
 bool needs_transposed_weight(const Context& ctx, const LossOptions& options) {
@@ -22,7 +23,8 @@ OutputLayer whole_layer(Context& ctx, const Parameter& weight, const Parameter& 
           needs_transposed_weight(ctx, options) ? weight.packed_for_backward(ctx.backend())
                                                 : PackedWeight{},
           weight.is_frozen() ? Floats{} : weight.grad(),
-          {bias.value(), ctx.gradient_of(bias)}};
+          {bias.value(), weight.is_frozen() && bias.is_frozen() ? Floats{} : ctx.gradient_of(bias)},
+          weight.new_rows() != nullptr ? weight.new_rows()->grad() : Floats{}};
 }
 
 PackedWeight packed_for_this_step(Context& ctx, Floats source, bool is_backward) {
@@ -78,9 +80,14 @@ void run_chunk(Backend& backend, const OutputLayer& layer, Var x, const SoftmaxL
   backend.softmax_loss(loss);
   if (!loss.wants_gradient) return;
   backend.gemm({.a = loss.logits, .weight = layer.backward, .out = x.grad, .accumulate = true});
-  if (!layer.weight_grad) return backend.sum_rows({loss.logits, layer.bias.grad});
-  const WeightGradient::Use use{.input = x.value, .output_grad = loss.logits};
-  backend.weight_gradient({{&use, 1}, layer.weight_grad, layer.bias.grad});
+  WeightGradient::Use use{.input = x.value, .output_grad = loss.logits};
+  if (layer.weight_grad)
+    return backend.weight_gradient({{&use, 1}, layer.weight_grad, layer.bias.grad});
+  if (layer.bias.grad) backend.sum_rows({loss.logits, layer.bias.grad});
+  if (!layer.new_rows_grad) return;
+  const Index count = layer.new_rows_grad.rows;
+  use.output_grad = loss.logits.columns(loss.logits.cols - count, count);
+  backend.weight_gradient({{&use, 1}, layer.new_rows_grad});
 }
 
 }  // namespace

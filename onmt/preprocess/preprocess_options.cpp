@@ -263,7 +263,8 @@ void PreprocessOptions::describe(OptionSet& v) {
     "languages have one script.")
       .list_first();
   v("vocab_from", vocab_from,
-    "Use the vocabularies and subwords of this model or data set, to fine-tune.");
+    "Use the vocabularies and subwords of this model or data set, to fine-tune.")
+      .model();
   describe_vocabulary(v, src, "src", "source");
   describe_vocabulary(v, tgt, "tgt", "target");
 

@@ -34,7 +34,7 @@ std::span<const TokenId> Beam::features_of(const Live& live) const {
 }
 
 bool Beam::may_end(const Live& live) const {
-  return steps_ >= std::max<Index>(options_.min_length, 1) &&
+  return steps_ - query_.constraints.prompt_tokens >= std::max<Index>(options_.min_length, 1) &&
          live.terms.tokens_written() == term_tokens_;
 }
 
@@ -47,6 +47,7 @@ Index Beam::words_needed() const {
 
 std::vector<TokenId> Beam::wanted_words(const Live& live) const {
   const Constraints& constraints = query_.constraints;
+  if (steps_ < constraints.prompt_tokens) return {};
   if (is_in_prefix()) return {constraints.prefix[steps_]};
   if (live.terms.is_in_mid_term(constraints))
     return {live.terms.next_word(constraints, live.terms.last())};

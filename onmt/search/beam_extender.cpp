@@ -28,6 +28,7 @@ Beam::Extender::Extender(Beam& beam, const Prediction& prediction, Index row, do
 
 void Beam::Extender::extend() {
   const Index step = beam_.steps_;
+  if (step < constraints_.prompt_tokens) return add(constraints_.prefix[step], 0);
   if (beam_.is_in_prefix())
     return add(constraints_.prefix[step], prediction_.log_prob_of(row_, constraints_.prefix[step]));
   if (live_.terms.is_in_mid_term(constraints_)) return force(live_.terms.last());

@@ -18,6 +18,8 @@ struct RequiredTerm {
 struct Constraints {
   std::vector<TokenId> prefix;
   std::vector<RequiredTerm> terms;
+  // The prefix's first tokens belong to the model's prompt. They cost nothing, and are no words.
+  Index prompt_tokens = 0;
   // Whether two adjacent tokens would form one word. A term is never part of a longer word.
   std::function<bool(TokenId left, TokenId right)> joins_word;
   // Whether a token has a letter. Without this function, terms are always forced.

@@ -54,10 +54,16 @@ TokenId EnsembleScorer::word_in_column(Index sentence, Index column) const {
                                                         : kNoRow;
 }
 
+// A model that does not start from <s> may have learned to write it, as BART has.
+std::array<TokenId, 4> EnsembleScorer::banned_words(bool bans_end) const {
+  const bool bans_begin = ensemble_.first().architecture().start_token == StartToken::bos;
+  return {kPad, bans_begin ? kBegin : kPad, options_.ban_unk_token ? kUnknown : kPad,
+          bans_end ? kEnd : kPad};
+}
+
 TopK EnsembleScorer::ranking(Context& ctx, Floats logits, Index k, bool bans_end) const {
   return {.logits = logits,
-          .banned = ctx.upload(std::array{kPad, kBegin, options_.ban_unk_token ? kUnknown : kPad,
-                                          bans_end ? kEnd : kPad}),
+          .banned = ctx.upload(banned_words(bans_end)),
           .log_probs = ctx.scratch(logits.rows, k),
           .ids = ctx.scratch<TokenId>(logits.rows, k),
           .log_sum_exp = ctx.scratch(logits.rows, 1)};
@@ -105,7 +111,7 @@ void EnsembleScorer::fetch_all_words(Floats logits) {
   words_.resize(log_probs_.size());
   for (auto row = words_.begin(); row != words_.end(); row += logits.cols) {
     std::iota(row, row + logits.cols, 0);
-    row[kPad] = row[kBegin] = row[options_.ban_unk_token ? kUnknown : kPad] = kNoRow;
+    for (const TokenId word : banned_words(/*bans_end=*/false)) row[word] = kNoRow;
   }
 }
 

@@ -49,6 +49,7 @@ class EnsembleScorer {
   void fetch_all_words(Floats logits);
   Floats fetch_by_token(Floats weights, std::vector<float>& memory) const;
 
+  std::array<TokenId, 4> banned_words(bool bans_end) const;
   TopK ranking(Context& ctx, Floats logits, Index k, bool bans_end = false) const;
   Index column_of_word(Index sentence, TokenId word) const;
   TokenId word_in_column(Index sentence, Index column) const;

@@ -1,7 +1,4 @@
 // LibreTranslate's /translate and /languages.
-#include <unicode/locid.h>
-#include <unicode/unistr.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -27,27 +24,39 @@ std::string required_text(const Json& fields, const char* name) {
   return std::move(*text);
 }
 
+struct ModelChoice {
+  ServedModel* model = nullptr;
+  LanguagePair languages;
+};
+
 // Nothing here detects languages, so "auto" works only where the target leaves no choice.
-ServedModel& model_between(const ModelSet::Models& models, const std::string& source,
-                           const std::string& target) {
-  if (std::ranges::all_of(models, [](const auto& model) { return model->config().source.empty(); }))
+ModelChoice model_between(const ModelSet::Models& models, const std::string& source,
+                          const std::string& target) {
+  if (std::ranges::all_of(models, [](const auto& model) {
+        return model->config().source.empty() && !model->directions().is_multilingual();
+      }))
     throw InputError("This route needs languages. Start the server with -languages SOURCE:TARGET.");
   // A model for de-DE also serves de, unless another model is for just that.
   for (const bool is_exact : {true, false}) {
     const auto matches = [&](const std::string& own, const std::string& asked) {
       return !own.empty() && (own == asked || (!is_exact && base_language(own) == asked));
     };
-    ServedModel* found = nullptr;
+    ModelChoice found;
     for (const auto& model : models) {
       const ModelConfig& config = model->config();
       if (!matches(config.target, target) || (source != "auto" && !matches(config.source, source)))
         continue;
-      if (found == nullptr) found = model.get();
-      if (source == "auto" && found->config().source != config.source)
+      if (found.model == nullptr) found = {model.get(), {config.source, config.target}};
+      if (source == "auto" && found.languages[kSource] != config.source)
         throw InputError("This server does not detect languages. Name the 'source'.");
     }
-    if (found != nullptr) return *found;
+    if (found.model != nullptr) return found;
   }
+  const LanguagePair wanted = {source == "auto" ? "" : source, target};
+  for (const auto& model : models)
+    if (model->directions().is_multilingual() && !source.empty() && !target.empty())
+      if (const auto direction = model->directions().find(wanted))
+        return {model.get(), direction->languages};
   throw InputError("No model translates from '{:.20}' to '{:.20}'. /languages lists the pairs.",
                    source, target);
 }
@@ -82,7 +91,7 @@ HttpReply libre_reply(const LibreReplyForm& shape, std::span<const TextJob> jobs
 void submit_document(ServedModel& model, const std::string& content, const std::string& format,
                      JobOptions options, const std::shared_ptr<Caller>& caller) {
   std::vector<std::string> sources;
-  translated_document(content, format, [&](std::span<const std::string> texts) {
+  translated_document(document_in_memory(content, format), [&](std::span<const std::string> texts) {
     sources.insert(sources.end(), texts.begin(), texts.end());
     return std::vector(texts.begin(), texts.end());
   });
@@ -94,18 +103,11 @@ void submit_document(ServedModel& model, const std::string& content, const std::
       jobs = jobs.subspan(texts.size());
       return translations;
     };
-    return json_reply(
-        {{"translatedText", translated_document(content, format, next_translations)}});
+    return json_reply({{"translatedText", translated_document(document_in_memory(content, format),
+                                                              next_translations)}});
   };
   options.passage.suit_document();
   model.submit(sources, std::vector(sources.size(), options), {caller, make_reply});
-}
-
-std::string english_name(const std::string& code) {
-  icu::UnicodeString name;
-  std::string text;
-  icu::Locale(code.c_str()).getDisplayName(icu::Locale::getEnglish(), name).toUTF8String(text);
-  return text.empty() ? code : text;
 }
 
 }  // namespace
@@ -115,11 +117,13 @@ void translate_for_libre(const HttpRequest& request, const std::shared_ptr<Calle
   const Json fields = fields_of(request);
   key.check(request, text_field(fields, "api_key").value_or(""));
   const std::string source = required_text(fields, "source");
-  ServedModel& model = model_between(models, source, required_text(fields, "target"));
+  const ModelChoice choice = model_between(models, source, required_text(fields, "target"));
+  ServedModel& model = *choice.model;
 
   const std::string format = text_field(fields, "format").value_or("text");
   const Index alternatives = count_field(fields, "alternatives").value_or(0);
   JobOptions options{.passage = {.splits_sentences = true, .protect = {.tags = format == "html"}},
+                     .direction = model.direction(choice.languages),
                      .n_best = 1 + std::min(alternatives, model.decoding().beam_size - 1)};
   read_terms_and_protection(fields, options.passage);
 
@@ -136,7 +140,7 @@ void translate_for_libre(const HttpRequest& request, const std::shared_ptr<Calle
   for (const Json& text : *texts) sources.push_back(text.get<std::string>());
 
   const LibreReplyForm shape{texts->is_array(), options.n_best, alternatives > 0,
-                             source == "auto" ? model.config().source : ""};
+                             source == "auto" ? choice.languages[kSource] : ""};
   model.submit(
       sources, std::vector(sources.size(), options),
       {caller, [shape](std::span<const TextJob> jobs) { return libre_reply(shape, jobs); }});
@@ -146,10 +150,17 @@ HttpReply list_languages(const ModelSet::Models& models) {
   std::map<std::string, std::set<std::string>> targets;
   for (const auto& model : models) {
     const ModelConfig& config = model->config();
-    if (config.source.empty()) continue;
-    targets[config.source].insert(config.target);
-    targets.try_emplace(config.target);
+    if (!config.source.empty() && !config.target.empty())
+      targets[config.source].insert(config.target);
+    if (!model->directions().is_multilingual()) continue;
+    for (const auto& [source, own] : model->directions().pairs()) {
+      // A model that reads any language is listed between the languages that it writes.
+      for (const std::string& code : source.empty() ? own : std::set{source})
+        if (!code.empty()) targets[code].insert(own.begin(), own.end());
+    }
   }
+  for (const auto& [source, own] : decltype(targets)(targets))
+    for (const std::string& code : own) targets.try_emplace(code);
   Json list = Json::array();
   for (const auto& [code, its_targets] : targets)
     list.push_back({{"code", code}, {"name", english_name(code)}, {"targets", its_targets}});

@@ -128,6 +128,8 @@ void translate_for_opennmt(const HttpRequest& request, const std::shared_ptr<Cal
                                         : item.src);
     job_options.push_back(
         {.passage = {.splits_sentences = switch_field(json, "split_sentences").value_or(false)},
+         .direction = model.direction({text_field(json, "src_lang").value_or(""),
+                                       text_field(json, "tgt_lang").value_or("")}),
          .wants_words = item.wants_attention,
          .n_best = item.n_best});
     read_terms_and_protection(json, job_options.back().passage);

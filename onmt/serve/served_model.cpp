@@ -88,14 +88,33 @@ void ServedModel::load(const std::string& path) {
   const auto is_one_language = [](const Codec& codec) {
     return !codec.language().empty() && codec.language() != kMultipleLanguages;
   };
-  if (config_.source.empty() && is_one_language(source) && is_one_language(target)) {
+  if (config_.source.empty() && config_.target.empty() && is_one_language(source) &&
+      is_one_language(target)) {
     config_.source = source.language();
     config_.target = target.language();
+  }
+  if (!config_.target.empty() && !answers_to_label()) {
+    const LanguagePair found = directions().choose({config_.source, config_.target}).languages;
+    if (config_.source.empty()) config_.source = found[kSource];
   }
 
   if (!config_.glossary.empty())
     glossary_ = std::make_shared<Glossary>(config_.glossary, options.reading);
   pipeline_->check({.glossary = glossary_});
+}
+
+// -languages may give any names to a model of one pair, or to one whose texts bring their tags.
+bool ServedModel::answers_to_label() const {
+  return !server_.options.pairs.empty() && pipeline_->source().prompts() == nullptr &&
+         !directions().find({config_.source, config_.target});
+}
+
+std::shared_ptr<const Direction> ServedModel::direction(LanguagePair languages) const {
+  if (languages[kSource].empty()) languages[kSource] = config_.source;
+  if (languages[kTarget].empty()) languages[kTarget] = config_.target;
+  const bool is_label =
+      languages == LanguagePair{config_.source, config_.target} && answers_to_label();
+  return pipeline_->direction(is_label ? LanguagePair{} : languages);
 }
 
 void ServedModel::check_health(Index worker) {
@@ -122,7 +141,7 @@ TextJob ServedModel::job_for(const std::string& text, JobOptions options) const 
   if (!problem.empty()) throw InputError("In the text, {}", problem);
 
   options.max_source_length = server_.options.max_source_length;
-  options.passage.language = config_.source;
+  if (!directions().is_multilingual()) options.passage.language = config_.source;
   if (!options.passage.glossary) options.passage.glossary = glossary_;
   if (!options.passage.is_plain() && !pipeline_->has_plain_text_model())
     throw InputError(

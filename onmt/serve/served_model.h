@@ -29,6 +29,9 @@ class ServedModel {
   const ModelConfig& given_config() const { return given_config_; }
   const std::string& file_name() const { return file_name_; }
   const DecodingOptions& decoding() const { return pipeline_->decoding(); }
+  const Directions& directions() const { return pipeline_->directions(); }
+  // For JobOptions::direction. Languages that are not given are those of config().
+  std::shared_ptr<const Direction> direction(LanguagePair languages) const;
 
   // Queues a job for each text, with the options of the same index. Throws past a limit.
   void submit(std::span<const std::string> texts, std::span<const JobOptions> options,
@@ -36,6 +39,7 @@ class ServedModel {
 
  private:
   void load(const std::string& path);
+  bool answers_to_label() const;
   void check_health(Index worker);
   void recover(Index worker);
   TextJob job_for(const std::string& text, JobOptions options) const;

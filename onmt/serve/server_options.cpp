@@ -27,9 +27,12 @@ void set_languages(ModelConfig& config, const std::string& pair) {
 
 void ServerOptions::describe(OptionSet& v) {
   v.group("Models");
-  v("model", ensemble.models, "Model files or training runs' prefixes. Each is served on its own.")
+  v("model", ensemble.models,
+    "Model files, training runs' prefixes, transformers folders or hf:OWNER/NAME. Each is served "
+    "on its own.")
+      .model()
       .required();
-  v("languages", languages,
+  v("languages", pairs,
     "For each model, SOURCE:TARGET, as in de:en. By default, those that it stores.")
       .list_first();
   v("glossary", glossaries,
@@ -37,6 +40,7 @@ void ServerOptions::describe(OptionSet& v) {
       .list_first();
   v("model_ids", model_ids, "For each model, its id. By default from 1; with py's replies, from 0.",
     at_least(0));
+  describe_languages(v);
 
   v.group("Serving");
   v("host", http.host, "The address to listen on; 0.0.0.0 lets other machines in.")
@@ -70,12 +74,14 @@ void ServerOptions::describe(OptionSet& v) {
 
 std::vector<ModelConfig> model_configs(const ServerOptions& options) {
   const std::vector<std::string>& names = options.ensemble.models;
-  for (const auto& [flag, count] : {std::pair("languages", options.languages.size()),
+  for (const auto& [flag, count] : {std::pair("languages", options.pairs.size()),
                                     std::pair("glossary", options.glossaries.size()),
                                     std::pair("model_ids", options.model_ids.size())})
     if (count != 0 && count != names.size())
       throw InputError("-model has {} entries and -{} has {}. Give one for each model.",
                        names.size(), flag, count);
+  if (!options.pairs.empty() && options.languages != LanguagePair{})
+    throw InputError("-languages replaces -src_lang and -tgt_lang. Keep one or the other.");
 
   const Index first_id = options.reply_format == ServerOptions::ReplyFormat::lua ? 1 : 0;
   std::vector<ModelConfig> configs;
@@ -83,7 +89,9 @@ std::vector<ModelConfig> model_configs(const ServerOptions& options) {
     ModelConfig config{names[i], options.model_ids.empty() ? first_id + i : options.model_ids[i]};
     if (std::ranges::count(configs, config.id, &ModelConfig::id) > 0)
       throw InputError("-model_ids has {} twice. Give each model its own.", config.id);
-    if (!options.languages.empty()) set_languages(config, options.languages[i]);
+    config.source = options.languages[kSource];
+    config.target = options.languages[kTarget];
+    if (!options.pairs.empty()) set_languages(config, options.pairs[i]);
     if (!options.glossaries.empty()) config.glossary = options.glossaries[i];
     configs.push_back(std::move(config));
   }

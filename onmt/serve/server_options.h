@@ -13,7 +13,7 @@ struct ServerOptions : PipelineOptions {
   enum class ReplyFormat { lua, py };
 
   std::vector<Index> model_ids;
-  std::vector<std::string> languages;
+  std::vector<std::string> pairs;
   std::vector<std::string> glossaries;
   HttpOptions http;
   std::string api_key_file;

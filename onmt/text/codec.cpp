@@ -16,6 +16,14 @@ std::string_view longest_known_prefix(std::string_view piece, const Vocabulary& 
   return piece;
 }
 
+// The characters before the first one that is in the vocabulary.
+std::string_view unknown_prefix(std::string_view piece, const Vocabulary& vocabulary) {
+  std::size_t size = 0;
+  while (size < piece.size() && vocabulary.id(first_character(piece.substr(size))) == kUnknown)
+    size += first_character(piece.substr(size)).size();
+  return piece.substr(0, size);
+}
+
 }  // namespace
 
 Codec::Codec(Vocabulary vocabulary, Tokenizer tokenizer, FeatureVocabularies features,
@@ -51,6 +59,18 @@ Codec Codec::with_language(std::string language) const {
   return copy;
 }
 
+Codec Codec::with_prompts(PromptTemplates prompts) const {
+  Codec copy = *this;
+  copy.prompts_ = std::make_shared<const PromptTemplates>(std::move(prompts));
+  return copy;
+}
+
+Codec Codec::with_added_characters(const std::vector<std::string>& characters) const {
+  Codec copy = with_vocabulary(vocabulary().followed_by(characters));
+  copy.has_added_characters_ = true;
+  return copy;
+}
+
 Codec Codec::with_byte_fallback() const {
   require(tokenizer_.has_subwords(), "only subwords fall back on bytes");
   std::vector<std::string> bytes(256);
@@ -77,9 +97,9 @@ void Codec::for_each_position(std::string_view tokenized, std::vector<TokenId>* 
                               const Visit& visit) const {
   const Index count = std::ssize(features());
   const bool has_spans = tokenizer_.has_rules();
+  const bool joins_unknown = tokenizer_.parts().imported_rules.keeps_unknown_pieces;
   const bool splits_unknown_pieces =
-      has_byte_fallback_ ||
-      (tokenizer_.has_subwords() && !tokenizer_.parts().imported_rules.keeps_unknown_pieces);
+      has_byte_fallback_ || has_added_characters_ || (tokenizer_.has_subwords() && !joins_unknown);
   std::vector<std::string_view> parts;
   const auto add = [&](std::string_view token, TokenId id) {
     visit(token, id);
@@ -95,7 +115,9 @@ void Codec::for_each_position(std::string_view tokenized, std::vector<TokenId>* 
     if (id != kUnknown || !splits_unknown_pieces || SubwordModel::is_byte(token))
       return add(token, id);
     while (!token.empty()) {
-      const std::string_view part = longest_known_prefix(token, *vocabulary_);
+      std::string_view part = longest_known_prefix(token, *vocabulary_);
+      if (joins_unknown && !has_byte_fallback_ && vocabulary_->id(part) == kUnknown)
+        part = unknown_prefix(token, *vocabulary_);
       token.remove_prefix(part.size());
       if (const TokenId known = vocabulary_->id(part); known != kUnknown || !has_byte_fallback_) {
         add(part, known);
@@ -142,6 +164,8 @@ void Codec::store(ArchiveWriter& archive, const std::string& prefix) const {
   if (!form_.columns.empty()) archive.set_metadata(prefix + ".columns", form_.columns);
   if (!language_.empty()) archive.set_metadata(prefix + ".language", language_);
   if (has_byte_fallback_) archive.set_metadata(prefix + ".byte_fallback", "1");
+  if (has_added_characters_) archive.set_metadata(prefix + ".added_characters", "1");
+  if (prompts_) archive.add_text(prefix + ".prompts", prompts_->to_json());
 }
 
 Codec Codec::load(const Archive& archive, const std::string& prefix) {
@@ -161,7 +185,9 @@ Codec Codec::load(const Archive& archive, const std::string& prefix) {
               std::move(features), std::move(form));
   codec.language_ = stored_language(archive, prefix);
   codec.has_byte_fallback_ = archive.has_metadata(prefix + ".byte_fallback");
-  return codec;
+  codec.has_added_characters_ = archive.has_metadata(prefix + ".added_characters");
+  if (!archive.contains(prefix + ".prompts")) return codec;
+  return codec.with_prompts(PromptTemplates::load(archive, prefix + ".prompts"));
 }
 
 std::string Codec::stored_language(const Archive& archive, const std::string& prefix) {
@@ -171,7 +197,8 @@ std::string Codec::stored_language(const Archive& archive, const std::string& pr
 
 bool Codec::operator==(const Codec& other) const {
   return vocabulary() == other.vocabulary() && tokenizer_ == other.tokenizer_ &&
-         has_byte_fallback_ == other.has_byte_fallback_ && *features_ == *other.features_ &&
+         has_byte_fallback_ == other.has_byte_fallback_ &&
+         has_added_characters_ == other.has_added_characters_ && *features_ == *other.features_ &&
          form_.frame_size == other.form_.frame_size;
 }
 

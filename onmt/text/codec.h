@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "onmt/text/prompt_templates.h"
 #include "onmt/text/tokenizer.h"
 #include "onmt/text/vocabulary.h"
 
@@ -52,6 +53,9 @@ class Codec {
   // Whether a character that the vocabulary lacks becomes its bytes, and not <unk>.
   bool has_byte_fallback() const { return has_byte_fallback_; }
 
+  // Null unless this is the source of a pretrained model. operator== ignores the prompts.
+  const PromptTemplates* prompts() const { return prompts_.get(); }
+
   // Whether the id is <unk> or a fallback byte.
   bool is_fallback(TokenId id) const {
     return id == kUnknown || (has_byte_fallback_ && SubwordModel::is_byte(vocabulary().token(id)));
@@ -62,6 +66,10 @@ class Codec {
   Codec with_tokenizer(Tokenizer tokenizer) const;
   Codec with_form(InputForm form) const;
   Codec with_language(std::string language) const;
+  Codec with_prompts(PromptTemplates prompts) const;
+  // Appends characters to an imported vocabulary, and from then on looks for them in unknown
+  // pieces.
+  Codec with_added_characters(const std::vector<std::string>& characters) const;
   // Appends the byte pieces that the vocabulary lacks. The tokenizer must have subwords.
   Codec with_byte_fallback() const;
 
@@ -97,7 +105,9 @@ class Codec {
   std::shared_ptr<const FeatureVocabularies> features_;
   InputForm form_;
   std::string language_;
+  std::shared_ptr<const PromptTemplates> prompts_;
   bool has_byte_fallback_ = false;
+  bool has_added_characters_ = false;
 };
 
 }  // namespace onmt

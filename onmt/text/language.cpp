@@ -63,7 +63,65 @@ std::string language_of_stem(const std::string& stem) {
   return ending.size() == 2 ? iso_language(ending) : "";
 }
 
+// Replaces three-letter codes, obsolete codes, and a macrolanguage's main member by the usual code.
+icu::Locale locale_of(std::string_view code) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Locale given = icu::Locale::forLanguageTag(canonical_language(code), status);
+  icu::Locale locale = icu::Locale::createCanonical(given.getName());
+  if (std::string_view(locale.getLanguage()) == "no") return {"nb"};
+  return locale;
+}
+
+std::string likely_script(icu::Locale locale) {
+  UErrorCode status = U_ZERO_ERROR;
+  locale.addLikelySubtags(status);
+  return locale.getScript();
+}
+
 }  // namespace
+
+std::optional<std::size_t> closest_language(std::string_view wanted,
+                                            std::span<const std::string> offered) {
+  if (const auto same = std::ranges::find(offered, wanted); same != offered.end())
+    return same - offered.begin();
+  const icu::Locale asked = locale_of(wanted);
+  const std::string_view language = asked.getLanguage(), region = asked.getCountry();
+  const std::string script = likely_script(asked);
+  const bool needs_script =
+      *asked.getScript() != '\0' || script != likely_script(icu::Locale(asked.getLanguage()));
+
+  std::optional<std::size_t> best;
+  int best_rank = 0;
+  for (std::size_t i = 0; i < offered.size() && !language.empty(); ++i) {
+    const icu::Locale own = locale_of(offered[i]);
+    if (language != own.getLanguage()) continue;
+    const bool has_script = likely_script(own) == script;
+    if (needs_script && !has_script) continue;
+    const int rank = 1 + 4 * int(has_script) + 2 * int(region == own.getCountry()) +
+                     int(*own.getCountry() == '\0');
+    if (rank > best_rank) best = i;
+    best_rank = std::max(best_rank, rank);
+  }
+  return best;
+}
+
+std::string shortest_language_code(std::string_view code) {
+  const icu::Locale locale = locale_of(code);
+  std::string shortest = locale.getLanguage();
+  if (shortest.empty()) return "";
+  const icu::Locale plain(locale.getLanguage(), locale.getCountry());
+  if (*locale.getScript() != '\0' && locale.getScript() != likely_script(plain))
+    shortest.append("-").append(locale.getScript());
+  if (*locale.getCountry() != '\0') shortest.append("-").append(locale.getCountry());
+  return shortest;
+}
+
+std::string english_name(const std::string& code) {
+  icu::UnicodeString name;
+  std::string text;
+  icu::Locale(code.c_str()).getDisplayName(icu::Locale::getEnglish(), name).toUTF8String(text);
+  return text.empty() ? code : text;
+}
 
 std::string canonical_language(std::string_view code) {
   constexpr std::size_t kMaxCodeBytes = 35;

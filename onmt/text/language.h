@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -25,6 +27,18 @@ std::string base_language(std::string_view code);
 
 // False if either is unknown, or if they are varieties of one language.
 bool languages_differ(std::string_view a, std::string_view b);
+
+// The index of the code in `offered` that serves `wanted` best, in any of a language's spellings:
+// "de" finds "deu_Latn" and "de_DE", and "zh-TW" finds "zho_Hant" but not "zho_Hans".
+std::optional<std::size_t> closest_language(std::string_view wanted,
+                                            std::span<const std::string> offered);
+
+// The shortest BCP 47 code for another toolkit's code: "de" for "deu_Latn", and "ar" for
+// "arb_Arab". Empty if the code is not well formed.
+std::string shortest_language_code(std::string_view code);
+
+// "German" for "de". An unknown code is returned as it is.
+std::string english_name(const std::string& code);
 
 // The last suffix of the file's name that is a language code: "de" for "train.de.gz".
 std::string language_of_file(const std::string& path);

@@ -27,10 +27,12 @@ std::string_view leading_tag(std::string_view text) {
   return {};
 }
 
-std::string language_of_tag(std::string_view tag) {
+std::string_view name_in_tag(std::string_view tag) {
   const std::string_view inside = tag.substr(2);
-  return iso_language(inside.substr(0, inside.find_last_not_of("<>_") + 1));
+  return inside.substr(0, inside.find_last_not_of("<>_") + 1);
 }
+
+std::string language_of_tag(std::string_view tag) { return iso_language(name_in_tag(tag)); }
 
 std::string_view language_tag_in(std::string_view text, const Tokenizer& tokenizer) {
   const Tokenizer::ImportedRules& imported_rules = tokenizer.parts().imported_rules;
@@ -51,6 +53,12 @@ Codec with_tags(const Codec& codec, const std::vector<std::string>& tags) {
       parts.imported_rules.tags.push_back(tag);
   return codec.with_tokenizer(Tokenizer(std::move(parts)))
       .with_vocabulary(codec.vocabulary().followed_by(tags));
+}
+
+Codec with_default_tag(const Codec& codec, const std::string& tag) {
+  Tokenizer::Parts parts = codec.tokenizer().parts();
+  parts.imported_rules.prefix = tag;
+  return codec.with_tokenizer(Tokenizer(std::move(parts)));
 }
 
 std::string unknown_language_tag(std::string_view tag, const Codec& source) {

@@ -5,11 +5,12 @@
 
 #include <charconv>
 #include <mutex>
-#include <protozero/pbf_writer.hpp>
+#include <optional>
 
 #include "onmt/base/error.h"
 #include "onmt/base/unicode.h"
 #include "onmt/io/decoders.h"
+#include "onmt/text/byte_bpe.h"
 #include "onmt/text/vocabulary.h"
 
 namespace onmt {
@@ -18,36 +19,17 @@ namespace {
 // The Unicode non-character that stands for a literal word mark in the text.
 constexpr std::string_view kLiteralWordMark = "\uFDD0";
 
-// Field numbers and values from sentencepiece_model.proto.
-namespace proto {
-enum Model { kPieces = 1, kTrainerSpec = 2, kNormalizerSpec = 3 };
-enum Piece { kText = 1, kScore = 2, kType = 3 };
-enum PieceType { kNormal = 1, kUnknownPiece = 2, kControl = 3 };
-enum TrainerSpec { kModelType = 3, kSize = 4, kUnkId = 40, kBosId = 41, kEosId = 42, kPadId = 43 };
-constexpr int kBpeType = 2;
-constexpr int kNormalizerName = 1;
-}  // namespace proto
-
-void write_piece(protozero::pbf_writer& model, const SubwordModel::Piece& piece,
-                 proto::PieceType type = proto::kNormal) {
-  protozero::pbf_writer entry(model, proto::kPieces);
-  entry.add_string(proto::kText, piece.text);
-  entry.add_float(proto::kScore, piece.score);
-  entry.add_enum(proto::kType, type);
-}
-
-void write_bpe_specs(protozero::pbf_writer& model, Index size) {
-  {
-    protozero::pbf_writer trainer(model, proto::kTrainerSpec);
-    trainer.add_enum(proto::kModelType, proto::kBpeType);
-    trainer.add_int32(proto::kSize, std::int32_t(size));
-    trainer.add_int32(proto::kUnkId, kUnknown);
-    trainer.add_int32(proto::kBosId, kBegin);
-    trainer.add_int32(proto::kEosId, kEnd);
-    trainer.add_int32(proto::kPadId, kPad);
+// Undoes byte_piece(), wherever it stands in a piece.
+std::string bytes_of_piece(std::string_view piece) {
+  std::string bytes;
+  while (!piece.empty()) {
+    unsigned char byte = piece[0];
+    const bool is_escape = SubwordModel::is_byte(piece.substr(0, 6)) &&
+                           std::from_chars(&piece[3], &piece[5], byte, 16).ptr == &piece[5];
+    bytes += is_escape ? char(byte) : piece[0];
+    piece.remove_prefix(is_escape ? 6 : 1);
   }
-  protozero::pbf_writer(model, proto::kNormalizerSpec)
-      .add_string(proto::kNormalizerName, "identity");
+  return bytes;
 }
 
 }  // namespace
@@ -56,7 +38,10 @@ void write_bpe_specs(protozero::pbf_writer& model, Index size) {
 // target text.
 class SubwordModel::State {
  public:
-  explicit State(std::string serialized) : serialized_(std::move(serialized)) {}
+  explicit State(std::string serialized, bool is_byte_level = false)
+      : serialized_(std::move(serialized)), is_byte_level_(is_byte_level) {}
+
+  bool is_byte_level() const { return is_byte_level_; }
 
   const std::string& serialized() const { return serialized_; }
 
@@ -68,6 +53,10 @@ class SubwordModel::State {
   }
 
   const sentencepiece::SentencePieceProcessor& processor() const {
+    if (is_byte_level_)
+      throw InputError(
+          "The model has byte-level BPE, whose pieces cannot be sampled or extended. Leave out "
+          "-subword_sampling and -update_vocab merge.");
     std::call_once(parsed_, [&] { status_ = processor_.LoadFromSerializedProto(serialized_); });
     if (!status_.ok())
       throw InputError("The stored SentencePiece model cannot be read: {}. Make the file anew.",
@@ -75,8 +64,15 @@ class SubwordModel::State {
     return processor_;
   }
 
+  const ByteBpe& byte_bpe() const {
+    std::call_once(parsed_, [&] { byte_bpe_.emplace(serialized_); });
+    return *byte_bpe_;
+  }
+
  private:
   std::string serialized_;
+  bool is_byte_level_;
+  mutable std::optional<ByteBpe> byte_bpe_;
   mutable std::once_flag parsed_;
   mutable sentencepiece::util::Status status_;
   mutable sentencepiece::SentencePieceProcessor processor_;
@@ -85,23 +81,27 @@ class SubwordModel::State {
 SubwordModel::SubwordModel(std::string serialized)
     : state_(std::make_shared<const State>(std::move(serialized))) {}
 
-SubwordModel SubwordModel::of_bpe_pieces(std::span<const Piece> pieces) {
-  std::string serialized;
-  protozero::pbf_writer model(serialized);
-  write_piece(model, {"<pad>", 0}, proto::kControl);
-  write_piece(model, {"<unk>", 0}, proto::kUnknownPiece);
-  write_piece(model, {"<s>", 0}, proto::kControl);
-  write_piece(model, {"</s>", 0}, proto::kControl);
-  for (const Piece& piece : pieces) write_piece(model, piece);
-  write_bpe_specs(model, std::ssize(kSpecialTokens) + std::ssize(pieces));
-  return SubwordModel(serialized);
+SubwordModel SubwordModel::of_byte_merges(std::string merges) {
+  SubwordModel model("");
+  model.state_ = std::make_shared<const State>(std::move(merges), /*is_byte_level=*/true);
+  return model;
 }
 
-// Entries of a repeated field may stand anywhere in a protocol buffer, so they can be appended.
+SubwordModel SubwordModel::of_bpe_pieces(std::span<const Piece> pieces) {
+  using Type = SentencePieceFile::Type;
+  SentencePieceFile file{.pieces = {{"<pad>", 0, Type::control},
+                                    {"<unk>", 0, Type::unknown},
+                                    {"<s>", 0, Type::control},
+                                    {"</s>", 0, Type::control}},
+                         .is_bpe = true};
+  file.pieces.insert(file.pieces.end(), pieces.begin(), pieces.end());
+  return SubwordModel(file.serialize());
+}
+
 SubwordModel SubwordModel::with_pieces(std::span<const Piece> added) const {
+  state_->processor();
   std::string extended = serialized();
-  protozero::pbf_writer model(extended);
-  for (const Piece& piece : added) write_piece(model, piece);
+  for (const Piece& piece : added) SentencePieceFile::append(piece, extended);
   return SubwordModel(extended);
 }
 
@@ -112,6 +112,8 @@ std::string SubwordModel::escaped(std::string_view text) {
 std::string SubwordModel::byte_piece(char byte) {
   return fmt::format("<0x{:02X}>", std::uint8_t(byte));
 }
+
+bool SubwordModel::is_byte_level() const { return state_->is_byte_level(); }
 
 Index SubwordModel::size() const { return state_->processor().GetPieceSize(); }
 
@@ -148,6 +150,7 @@ std::string SubwordModel::split(std::string_view text) const {
 }
 
 std::string SubwordModel::split_verbatim(std::string_view text) const {
+  if (is_byte_level()) return state_->byte_bpe().split(text);
   return fmt::to_string(fmt::join(state_->encode(std::string(text)), " "));
 }
 
@@ -164,13 +167,7 @@ SubwordModel SubwordModel::read(const std::string& path) {
 
 std::string SubwordModel::join(std::span<const std::string> pieces) {
   std::string text;
-  for (const std::string& piece : pieces) {
-    unsigned char byte = 0;
-    if (is_byte(piece) && std::from_chars(&piece[3], &piece[5], byte, 16).ptr == &piece[5])
-      text += char(byte);
-    else
-      text += piece;
-  }
+  for (const std::string& piece : pieces) text += bytes_of_piece(piece);
   if (valid_utf8_length(text) < text.size())
     for (const char32_t character : code_points(std::exchange(text, {})))
       append_utf8(character, text);

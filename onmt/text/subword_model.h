@@ -1,5 +1,6 @@
-// A SentencePiece model (Kudo and Richardson, 2018). The models that onmt learns are lossless: they
-// get text that is already normalised, and apply no normalisation of their own.
+// A SentencePiece model (Kudo and Richardson, 2018), or an imported model's byte-level BPE. The
+// models that onmt learns are lossless: they get text that is already normalised, and apply no
+// normalisation of their own.
 #pragma once
 
 #include <memory>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "onmt/base/index.h"
+#include "onmt/text/sentencepiece_file.h"
 
 namespace onmt {
 
@@ -23,10 +25,10 @@ class SubwordModel {
   // Takes the contents of a .model file.
   explicit SubwordModel(std::string serialized);
 
-  struct Piece {
-    std::string text;
-    float score;  // A log-probability; in BPE, the earlier merge has the higher one.
-  };
+  // Takes the contents of a merges.txt; see ByteBpe.
+  static SubwordModel of_byte_merges(std::string merges);
+
+  using Piece = SentencePieceFile::Piece;
   // A BPE model of the special tokens followed by `pieces`.
   static SubwordModel of_bpe_pieces(std::span<const Piece> pieces);
   // A copy with more pieces, none of which may be in the model already.
@@ -44,10 +46,11 @@ class SubwordModel {
     return piece.size() == 6 && piece.starts_with("<0x") && piece.ends_with('>');
   }
 
-  Index size() const;
+  bool is_byte_level() const;
   const std::string& serialized() const;
 
-  // Without the special tokens.
+  // These three, like with_pieces(), refuse byte-level BPE. pieces() leaves out the special tokens.
+  Index size() const;
   std::vector<Piece> pieces() const;
   bool is_unigram() const;
 

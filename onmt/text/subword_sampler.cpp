@@ -25,7 +25,7 @@ SubwordSampler::SubwordSampler(Codec codec, double strength)
   if (!codec_.tokenizer().has_subwords() || !codec_.features().empty()) return;
   const SubwordModel& model = codec_.tokenizer().subwords();
   is_unigram_ = model.is_unigram();
-  for (const auto& [text, score] : model.pieces()) {
+  for (const auto& [text, score, type] : model.pieces()) {
     if (is_imported(codec_) && codec_.vocabulary().id(text) == kUnknown) continue;
     pieces_.insert(text);
     scores_.push_back(score);

@@ -8,6 +8,7 @@
 #include "onmt/text/fields.h"
 #include "onmt/text/language_tag.h"
 #include "onmt/text/letter_case.h"
+#include "onmt/text/vocabulary.h"
 
 namespace onmt {
 namespace {
@@ -85,6 +86,7 @@ std::string normalized(std::string_view line) { return with_single_spaces(to_nfc
 void Tokenizer::ImportedRules::describe(OptionSet& v) {
   v("keeps_unknown_pieces", keeps_unknown_pieces, "A piece outside the vocabulary is one <unk>.");
   v("reads_language_tag", reads_language_tag, "A leading >>fr<< is one token.");
+  v("hides_special_tokens", hides_special_tokens, "Special tokens are left out of text.");
   v("prefix", prefix, "Tokens before each line.");
   v("suffix", suffix, "Tokens after each line.");
   v("tags", tags, "At the start of a line, each of these is one token.");
@@ -114,6 +116,8 @@ std::string Tokenizer::split(std::string_view text, std::string_view features) c
 std::string Tokenizer::tokenize(std::string_view line) const {
   const ImportedRules& imported_rules = parts_.imported_rules;
   std::string text = normalize(line);
+  if (has_subwords() && subwords().is_byte_level())  // Its pieces keep all white space.
+    return text.empty() ? "" : subwords().split_verbatim(line);
   if (imported_rules == ImportedRules{} || text.empty()) return tokens_of(std::move(text));
 
   std::string tags;
@@ -163,6 +167,9 @@ std::string Tokenizer::detokenize(std::span<const std::string> tokens) const {
 
   bool is_joined = false;
   for (const std::string& token : tokens) {
+    if (parts_.imported_rules.hides_special_tokens &&
+        (token.starts_with(kControlMark) || std::ranges::count(kSpecialTokens, token) > 0))
+      continue;
     const auto parts = split_features(token, features());
     Word word{std::string(parts[0]), has_subwords() && !parts[0].starts_with(kWordMark)};
     if (has_rules()) word = read_annotated(parts[0], rules, rules.case_feature ? parts.back() : "");
@@ -178,12 +185,13 @@ std::string Tokenizer::detokenize(std::span<const std::string> tokens) const {
 
 void Tokenizer::store(ArchiveWriter& archive, const std::string& prefix) const {
   archive.set_metadata(prefix + ".normalization", parts_.uses_nfc ? "nfc" : "none");
-  archive.set_metadata(prefix + ".tokenizer", has_subwords() ? "sentencepiece"
-                                              : has_rules()  ? "rules"
-                                                             : "space");
+  const std::string kind = !has_subwords()              ? (has_rules() ? "rules" : "space")
+                           : subwords().is_byte_level() ? "byte_bpe"
+                                                        : "sentencepiece";
+  archive.set_metadata(prefix + ".tokenizer", kind);
   if (parts_.given_features > 0)
     archive.set_metadata(prefix + ".given_features", std::to_string(parts_.given_features));
-  if (has_subwords()) archive.add_text(prefix + ".sentencepiece", subwords().serialized());
+  if (has_subwords()) archive.add_text(prefix + "." + kind, subwords().serialized());
   if (has_rules())
     archive.set_metadata(prefix + ".rules", to_yaml(to_settings(parts_.words.rules())));
   if (parts_.imported_rules != ImportedRules{})
@@ -199,8 +207,10 @@ Tokenizer Tokenizer::load(const Archive& archive, const std::string& prefix) {
   if (parts.given_features < 0 || parts.given_features > kMaxFeatures)
     throw archive.damaged("it has an impossible number of features");
 
-  const std::string kind =
-      stored_choice(archive, prefix + ".tokenizer", {"space", "sentencepiece", "rules"});
+  const std::string kind = stored_choice(archive, prefix + ".tokenizer",
+                                         {"space", "sentencepiece", "byte_bpe", "rules"});
+  if (kind == "byte_bpe")
+    parts.subwords = SubwordModel::of_byte_merges(std::string(archive.text(prefix + ".byte_bpe")));
   if (kind == "sentencepiece")
     parts.subwords = SubwordModel(std::string(archive.text(prefix + ".sentencepiece")));
   if (kind == "rules")

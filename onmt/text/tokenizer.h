@@ -15,6 +15,10 @@ namespace onmt {
 class Archive;
 class ArchiveWriter;
 
+// Starts the name of a control token, such as a pretrained model's language code. It is a Unicode
+// non-character, so no text is split into such a token.
+inline constexpr std::string_view kControlMark = "\uFDD1";
+
 // NFC with single spaces, which is the default normalisation.
 std::string normalized(std::string_view line);
 
@@ -25,6 +29,7 @@ class Tokenizer {
   struct ImportedRules {
     bool keeps_unknown_pieces = false;  // An unknown piece is one <unk>, and is not split further.
     bool reads_language_tag = false;    // A leading ">>fr<<" is one token.
+    bool hides_special_tokens = false;  // <unk>, <s> and control tokens are left out of text.
     std::string prefix;                 // Tokens around each line that is not empty.
     std::string suffix;
     std::vector<std::string> tags;  // At the start of a line, each of these is one token.

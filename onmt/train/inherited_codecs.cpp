@@ -60,6 +60,9 @@ Codec with_new_characters(const Codec& known, const std::vector<std::string>& li
     });
   }
   if (characters.empty()) return known;
+  // An imported model knows <unk>, and its own toolkit has no byte pieces.
+  if (known.tokenizer().parts().imported_rules.keeps_unknown_pieces)
+    return known.with_added_characters({characters.begin(), characters.end()});
   return with_bytes.with_vocabulary(
       with_bytes.vocabulary().followed_by({characters.begin(), characters.end()}));
 }
@@ -112,11 +115,44 @@ class CodecInheritance {
       const Vocabulary both = merged(codecs[kSource], codecs[kTarget].vocabulary()).vocabulary();
       for (Codec& codec : codecs) codec = codec.with_vocabulary(both);
     }
-    return {with_language_and_form(kSource, codecs[kSource]),
-            with_language_and_form(kTarget, codecs[kTarget])};
+    codecs = {with_language_and_form(kSource, codecs[kSource]),
+              with_language_and_form(kTarget, codecs[kTarget])};
+    return architecture_.translates() ? with_direction(codecs) : codecs;
   }
 
  private:
+  // A multilingual pretrained model is told the data's pair, which becomes its default.
+  BySide<Codec> with_direction(BySide<Codec> codecs) const {
+    auto& [source, target] = codecs;
+    if (source.prompts() == nullptr &&
+        !source.tokenizer().parts().imported_rules.reads_language_tag)
+      return codecs;
+    const LanguagePair pair = {wanted_[kSource].language(), wanted_[kTarget].language()};
+    if (source.prompts() == nullptr) {
+      const auto tagged = Directions(source, known_[kTarget]).find({"", pair[kTarget]});
+      if (tagged && source.tokenizer().parts().imported_rules.prefix.empty())
+        source = tagged->source;
+      return codecs;
+    }
+    source = with_prompt_for(pair, source, target);
+    const Directions directions(source, target);
+    if (!directions.is_multilingual()) return codecs;
+    const std::optional<Direction> found = directions.find(pair);
+    if (!found)
+      throw InputError(
+          "'{}' translates {}, and '{}' is for none of those pairs. Prepare it with -src_lang and "
+          "-tgt_lang; a related language's code can stand for one that the model lacks.",
+          path_, directions.pairs_in_words(), data_.first().path());
+    if (found->lacks_prompt)
+      log::warning(
+          "The data's languages are not known, so each source must bring its own instruction. "
+          "Otherwise prepare it with -src_lang and -tgt_lang.");
+    else
+      for (const Side side : kSides)
+        codecs[side] = codecs[side].with_language(found->languages[side]);
+    return codecs;
+  }
+
   void check_inputs(Side side) const {
     const Codec& known = known_[side];
     const Codec& wanted = wanted_[side];
@@ -201,7 +237,7 @@ class CodecInheritance {
     const bool is_multilingual = known.language() == kMultipleLanguages ||
                                  wanted.language() == kMultipleLanguages ||
                                  (differs && !wanted_[kSource].tokenizer().tags().empty());
-    if (differs && !is_multilingual)
+    if (differs && !is_multilingual && known_[kSource].prompts() == nullptr)
       log::warning("The {} language of '{}' is {}, and the data's is {}. Check its direction.",
                    kSideNames[side], path_, known.language(), wanted.language());
     const std::string& language = wanted.language().empty() ? known.language() : wanted.language();

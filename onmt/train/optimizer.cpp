@@ -113,7 +113,7 @@ void Optimizer::update(const Step& step) {
                     .gradient_rows = segment.gradient_rows,
                     .mean = segment.learning(segment.part_of(mean_)),
                     .variance = segment.learning(segment.part_of(variance_))});
-  store_.values_changed();
+  store_.trained_values_changed();
 }
 
 void Optimizer::store(ArchiveWriter& archive) const {

@@ -23,6 +23,8 @@ constexpr double kMinCorpusForTransformer = 3e5;
 constexpr double kMinTrainingOfSmall = 5e7;
 constexpr double kMinTrainingOfMedium = 3e8;
 
+constexpr Index kLargeModel = 50'000'000;  // In weights.
+
 // The first of `names` that is given, or null.
 const char* first_given(const Settings& given, OptionNames names) {
   const auto* found =
@@ -246,10 +248,22 @@ ChosenValues choose_fine_tuning(const Settings& given, const ModelFile& model_fi
   if (model_file.architecture().translates()) rule.set("dropout_input", true);
   rule.set("max_batch_size", size.pairs < 20'000 ? 32 : 128);
 
-  constexpr double kWantedUpdates = 1000;
+  const bool has_adapters = with_settings(model_file.architecture(), given).has_adapters();
+  const bool is_large =
+      model_file.weight_count() > kLargeModel && model_file.architecture().has_transformer();
+  rule.scales_rate = !has_adapters;
+  if (has_adapters) rule.set("learning_rate", 0.002);
+  if (is_large) {
+    rule.set("dropout", 0.05);
+    rule.values.erase("dropout_input");
+    rule.set("max_tokens", 1000);
+    rule.set("save_every_epochs", 0);
+  }
+
+  const double wanted_updates = is_large ? 200 : 1000;
   const Recipe batches = with_settings(with_settings(Recipe{}, rule.values), given);
   const double per_epoch = size.updates_per_epoch(batches, workers);
-  const Index epochs = std::clamp<Index>(std::llround(kWantedUpdates / per_epoch), 3, 10);
+  const Index epochs = std::clamp<Index>(std::llround(wanted_updates / per_epoch), 3, 10);
   rule.set("end_epoch", epochs);
   const bool has_own_end = given.contains("end_epoch") || given.contains("train_steps");
   if (!has_own_end) rule.set("early_stopping", 4);

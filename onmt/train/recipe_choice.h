@@ -15,6 +15,7 @@ struct ChosenValues {
   std::string name;
   std::string reason;
   Settings values;
+  bool scales_rate = false;  // The first validation decides what share of the rate is used.
 
   void set(const std::string& option, const auto& value) {
     values[option] = {{fmt::format("{}", value)}, kChosenByOnmt};

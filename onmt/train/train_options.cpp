@@ -34,7 +34,8 @@ void TrainOptions::describe(OptionSet& v) {
   v("data", data, "What onmt-preprocess wrote: X-train.onmt, or just X. Several are mixed.")
       .required();
   v("save_model", save_model, "The prefix of the model files.").required();
-  v("train_from", train_from, "Fine-tune: start from this model's architecture and weights.");
+  v("train_from", train_from, "Fine-tune: start from this model's architecture and weights.")
+      .model();
   v("continue", continues,
     "Restore the options, optimiser and data position of the -train_from file.")
       .needs("-train_from", [this] { return !train_from.empty(); });

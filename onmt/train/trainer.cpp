@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onmt/base/log.h"
+#include "onmt/models/model_output.h"
 #include "onmt/models/parameter_io.h"
 #include "onmt/report/formatting.h"
 #include "onmt/train/fault_search.h"
@@ -162,9 +163,7 @@ void Trainer::validate_start() {
     const double score = validate_parent(*parent);
     log::info("With its own subwords, '{}' has validation {} {:.2f}", options_.train_from,
               recipe_.validation.metric_name(), score);
-    files_.save_if_best(onmt::model_archive(*parent->model, parent->model->parameters().values(),
-                                            to_settings(options_.decoding)),
-                        score);
+    files_.save_if_best(archive_of(*parent->model, parent->model->parameters().values()), score);
     if (LiveReport* report = files_.report(); report != nullptr && files_.best_score() == score)
       report->set_best({files_.names().best(), score});
   }
@@ -310,9 +309,19 @@ void Trainer::close(bool validates) {
   log::show_status("");
 }
 
+ArchiveWriter Trainer::archive_of(const Model& model, const Buffer& weights) const {
+  ArchiveWriter archive = onmt::model_archive(model, weights, to_settings(options_.decoding));
+  if (!start_.model_file) return archive;
+  const Archive& parent = start_.model_file->archive();
+  copy_origin(parent, archive);
+  // Adapters fit the original model only if nothing else was ever trained.
+  if (!model.architecture().has_adapters() && parent.has_metadata("origin.name"))
+    archive.set_metadata("origin.retrained", "1");
+  return archive;
+}
+
 ArchiveWriter Trainer::model_archive() {
-  return onmt::model_archive(model_, train_step_.average().values(),
-                             to_settings(options_.decoding));
+  return archive_of(model_, train_step_.average().values());
 }
 
 ArchiveWriter Trainer::checkpoint_archive() {

@@ -50,6 +50,7 @@ class Trainer {
   void track_patience(double score);
   void close(bool validates);
 
+  ArchiveWriter archive_of(const Model& model, const Buffer& weights) const;
   ArchiveWriter model_archive();
   ArchiveWriter checkpoint_archive();
 

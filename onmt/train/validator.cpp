@@ -60,7 +60,9 @@ void Validation::report(MetricsLog& metrics, Index epoch, Index update) const {
 EncodedText valid_source(const Dataset& data, Index pair) {
   const TokenPair stored = data.valid().pairs(pair, 1)[0];
   EncodedText source;
-  source.ids.assign(stored.source.begin(), stored.source.end());
+  const Prompt& prompt = data.prompt();  // Translation adds it again.
+  source.ids.assign(stored.source.begin() + std::ssize(prompt.before_source),
+                    stored.source.end() - std::ssize(prompt.after_source));
   source.features.assign(stored.source_features.begin(), stored.source_features.end());
   source.frames.assign(stored.frames.begin(), stored.frames.end());
   for (const TokenId id : source.ids)

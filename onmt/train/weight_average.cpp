@@ -43,6 +43,7 @@ void WeightAverage::blend_in(double share) {
     store_.backend().blend({segment.learning(segment.part_of(store_.values())),
                             segment.learning(segment.part_of(average_)), float(share)});
   }
+  store_.write_new_rows(average_);
 }
 
 }  // namespace onmt

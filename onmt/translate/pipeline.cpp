@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "onmt/base/error.h"
+#include "onmt/base/log.h"
 #include "onmt/text/language.h"
 
 namespace onmt {
@@ -63,6 +64,15 @@ void RandomSamplingOptions::describe(OptionSet& v) {
   v("seed", seed, "Decides what is drawn.");
 }
 
+void PipelineOptions::describe_languages(OptionSet& v) {
+  v.group("Languages");
+  v("src_lang", languages[kSource],
+    "The source's language, such as en or pt-BR. By default, the document's or the model's.")
+      .list_first();
+  v("tgt_lang", languages[kTarget], "The target's language, for a model that has several.")
+      .list_first();
+}
+
 void PipelineOptions::describe_shared(OptionSet& v) {
   using Use = EnsembleOptions::ShortlistUse;
   v.group("Speed");
@@ -79,7 +89,20 @@ void PipelineOptions::describe_shared(OptionSet& v) {
 Pipeline::Pipeline(const EnsembleFiles& files, const PipelineOptions& options,
                    const Settings& given)
     : decoding_(decoding_for(options, files.models[0], given)),
-      search_(files, options.device, decoding_) {}
+      search_(files, options.device, decoding_),
+      directions_(source(), target()) {}
+
+std::shared_ptr<const Direction> Pipeline::direction(const LanguagePair& languages) const {
+  auto chosen = std::make_shared<const Direction>(directions_.choose(languages));
+  if (chosen->lacks_prompt && source().prompts() != nullptr)
+    std::call_once(has_warned_of_prompt_, [&] {
+      log::warning(
+          "No languages are chosen, so each text must bring its own instruction. With -src_lang "
+          "and -tgt_lang, the model translates {}.",
+          directions_.pairs_in_words());
+    });
+  return chosen;
+}
 
 bool Pipeline::has_plain_text_model() const {
   return source().input_form().frame_size == 0 &&
@@ -101,8 +124,6 @@ void Pipeline::fit_to_model(PassageOptions& passage, Index max_tokens) const {
     std::call_once(has_stand_ins_, [this] { stand_ins_ = stand_ins_for(source(), target()); });
     passage.stand_ins = stand_ins_;
   }
-  if (passage.language.empty() && source().language() != kMultipleLanguages)
-    passage.language = source().language();
   // A sentence's translation must have room within the length limit.
   if (passage.splits_sentences)
     max_tokens = std::min(max_tokens, std::max<Index>(decoding_.max_sent_length / 2, 16));
@@ -116,8 +137,11 @@ void Pipeline::fit_to_model(PassageOptions& passage, Index max_tokens) const {
 TextJob Pipeline::prepare(std::string_view text, JobOptions options, Index number,
                           std::string prefix, std::optional<EncodedText> encoded) const {
   check(options.passage);
+  if (!options.direction) options.direction = direction({});
+  if (options.passage.language.empty())
+    options.passage.language = options.direction->languages[kSource];
   if (!options.passage.is_plain()) fit_to_model(options.passage, options.max_source_length);
-  return {text, source(), options, number, std::move(prefix), std::move(encoded)};
+  return {text, options.direction->source, options, number, std::move(prefix), std::move(encoded)};
 }
 
 }  // namespace onmt

@@ -26,6 +26,7 @@ struct PipelineOptions {
   DecodingOptions decoding;
   RandomSamplingOptions sampling;
   std::string phrase_table;
+  LanguagePair languages;
   Index batch_size = 30;
   Index max_source_length = 2048;
   ReadOptions reading;
@@ -33,6 +34,7 @@ struct PipelineOptions {
 
   // Declares the options that have the same help in all three. A new stage's options go here.
   void describe_shared(OptionSet& v);
+  void describe_languages(OptionSet& v);
 };
 
 // Callers prepare() a job for each text, have search() answer it, and read TextJob::translation().
@@ -45,6 +47,11 @@ class Pipeline {
   const Codec& source() const { return search_.model().source_codec(); }
   const Codec& target() const { return search_.model().target_codec(); }
   TranslatorPool& search() { return search_; }
+
+  const Directions& directions() const { return directions_; }
+  // For JobOptions::direction. Refuses a pair that the model lacks, and warns if the model needs
+  // languages and gets none.
+  std::shared_ptr<const Direction> direction(const LanguagePair& languages) const;
 
   // False if the model takes vectors or word features, which rule out markup, terms and splitting.
   bool has_plain_text_model() const;
@@ -61,6 +68,8 @@ class Pipeline {
 
   DecodingOptions decoding_;
   TranslatorPool search_;
+  Directions directions_;
+  mutable std::once_flag has_warned_of_prompt_;
   // Chosen on first use, because that takes longer than a short translation.
   mutable std::vector<std::string> stand_ins_;
   mutable std::once_flag has_stand_ins_;

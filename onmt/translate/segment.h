@@ -6,7 +6,7 @@
 
 #include "onmt/base/random.h"
 #include "onmt/documents/sentence.h"
-#include "onmt/text/codec.h"
+#include "onmt/text/direction.h"
 
 namespace onmt {
 
@@ -22,8 +22,9 @@ struct Translation : AlignedText {
   double log_prob = 0;
   Index tokens = 0;  // Without </s>.
   bool is_truncated = false;
-  std::string attention;    // For -save_attention: OpenNMT's record, without the line number.
-  std::vector<Word> words;  // Only with an alignment.
+  bool hides_unknown = false;  // The model wrote <unk>, which its tokenizer leaves out of the text.
+  std::string attention;       // For -save_attention: OpenNMT's record, without the line number.
+  std::vector<Word> words;     // Only with an alignment.
 };
 
 // One sentence of a text, which the model translates on its own.
@@ -31,8 +32,9 @@ struct Segment {
   EncodedText source;
   Sentence sentence;   // The source as text; needed only for terms and alignment.
   std::string prefix;  // The translation must start with this text.
-  Random random{0};    // For sampling.
-  Index n_best = 0;    // At most the beam size. 0 means DecodingOptions::n_best.
+  std::shared_ptr<const Direction> direction;  // Null if the model needs no prompt.
+  Random random{0};                            // For sampling.
+  Index n_best = 0;                       // At most the beam size. 0 means DecodingOptions::n_best.
   std::vector<Translation> translations;  // Best first. Empty until a stage answers the segment.
 };
 

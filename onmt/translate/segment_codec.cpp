@@ -26,9 +26,14 @@ bool would_be_one_word(const Codec& codec, TokenId left, TokenId right) {
 
 SegmentCodec::SegmentCodec(Segment& segment, const Model& model, const DecodingOptions& options)
     : segment_(segment),
-      source_(model.source_codec()),
+      source_(segment.direction ? segment.direction->source : model.source_codec()),
       target_(model.target_codec()),
       options_(options) {
+  const Prompt prompt = segment.direction ? segment.direction->prompt : Prompt{};
+  prompt.wrap_source(segment.source.ids, source_ids_);
+  first_source_ =
+      Index(source_ids_.size() - segment.source.ids.size() - prompt.after_source.size());
+  before_target_ = prompt.before_target;
   if (!segment.prefix.empty()) prefix_ = target_.encode(segment.prefix);
   for (const Term& term : segment.sentence.terms) terms_.push_back(encode_term(term.target));
   if (!terms_.empty() || segment.sentence.needs_alignment)
@@ -36,7 +41,7 @@ SegmentCodec::SegmentCodec(Segment& segment, const Model& model, const DecodingO
 }
 
 EncodedText SegmentCodec::encode_term(const std::string& text) const {
-  EncodedText term = target_.encode(text);
+  EncodedText term = target_.encode(" " + text);  // Only byte-level BPE keeps the space.
   if (term.ids.empty()) return {{kUnknown}, {std::string(kSpecialTokens[kUnknown])}};
   // In Chinese and Japanese, a term inside a sentence does not start with SentencePiece's "▁".
   if (!is_cjk(character_at(text, 0)) || !term.tokens[0].starts_with(kWordMark)) return term;
@@ -52,13 +57,14 @@ EncodedText SegmentCodec::encode_term(const std::string& text) const {
 }
 
 SearchQuery SegmentCodec::query(Index id) const {
-  Constraints constraints{.prefix = prefix_.ids};
+  Constraints constraints{.prefix = before_target_, .prompt_tokens = std::ssize(before_target_)};
+  constraints.prefix.insert(constraints.prefix.end(), prefix_.ids.begin(), prefix_.ids.end());
   for (std::size_t i = 0; i < terms_.size(); ++i) {
     const TextSpan& source = segment_.sentence.terms[i].source;
     const auto first = std::ranges::upper_bound(source_tokens_, source.begin, {}, &TextSpan::end);
     const auto end = std::ranges::lower_bound(source_tokens_, source.end, {}, &TextSpan::begin);
-    constraints.terms.push_back(
-        {terms_[i].ids, first - source_tokens_.begin(), end - source_tokens_.begin()});
+    constraints.terms.push_back({terms_[i].ids, first_source_ + (first - source_tokens_.begin()),
+                                 first_source_ + (end - source_tokens_.begin())});
   }
   if (!terms_.empty() && target_.tokenizer().splits_words())
     constraints.joins_word = [&codec = target_](TokenId left, TokenId right) {
@@ -68,8 +74,31 @@ SearchQuery SegmentCodec::query(Index id) const {
     constraints.has_letter = [&codec = target_](TokenId id) {
       return has_letter(codec.vocabulary().token(id));
     };
-  return {std::move(constraints), segment_.sentence.needs_alignment, segment_.random,
-          segment_.n_best,        as_pair(segment_.source, {}),      id};
+  TokenPair sentence = as_pair(segment_.source, {});
+  sentence.source = source_ids_;
+  return {std::move(constraints),
+          segment_.sentence.needs_alignment,
+          segment_.random,
+          segment_.n_best,
+          sentence,
+          id};
+}
+
+// Removes the steps that wrote the prompt, and the attention on the prompt.
+void SegmentCodec::remove_prompt(Hypothesis& hypothesis) const {
+  const Index steps = std::ssize(before_target_), tokens = std::ssize(segment_.source.ids);
+  const auto remove_steps = [&](auto&... lists) {
+    (lists.erase(lists.begin(), lists.begin() + std::min(steps, std::ssize(lists))), ...);
+  };
+  remove_steps(hypothesis.words, hypothesis.alignments, hypothesis.log_probs, hypothesis.features,
+               hypothesis.attention, hypothesis.soft_alignment);
+  for (TermPlace& place : hypothesis.terms) place.first -= steps;
+  for (Index& source : hypothesis.alignments)
+    source = std::clamp<Index>(source - first_source_, 0, tokens - 1);
+  for (auto* rows : {&hypothesis.attention, &hypothesis.soft_alignment})
+    for (std::vector<float>& row : *rows)
+      if (std::ssize(row) > tokens)
+        row = {row.begin() + first_source_, row.begin() + first_source_ + tokens};
 }
 
 std::string SegmentCodec::replacement_for(const std::string& source_token) const {
@@ -160,13 +189,16 @@ std::string SegmentCodec::attention_record(const Hypothesis& hypothesis,
   return record;
 }
 
-Translation SegmentCodec::decode(const Hypothesis& hypothesis) const {
+Translation SegmentCodec::decode(Hypothesis hypothesis) const {
+  remove_prompt(hypothesis);
   const std::vector<std::string> tokens = tokens_of(hypothesis);
   Translation translation{{target_.decode(tokens)},
                           hypothesis.score,
                           hypothesis.log_prob,
                           std::ssize(tokens),
                           hypothesis.is_truncated};
+  translation.hides_unknown = target_.tokenizer().parts().imported_rules.hides_special_tokens &&
+                              std::ranges::count(tokens, kSpecialTokens[kUnknown]) > 0;
   if (options_.keeps_attention) translation.attention = attention_record(hypothesis, tokens);
   if (source_tokens_.empty()) return translation;
 

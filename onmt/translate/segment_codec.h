@@ -14,9 +14,10 @@ class SegmentCodec {
 
   Segment& segment() const { return segment_; }
   SearchQuery query(Index id) const;
-  Translation decode(const Hypothesis& hypothesis) const;
+  Translation decode(Hypothesis hypothesis) const;
 
  private:
+  void remove_prompt(Hypothesis& hypothesis) const;
   EncodedText encode_term(const std::string& text) const;
   std::string replacement_for(const std::string& source_token) const;
   std::vector<std::string> tokens_of(const Hypothesis& hypothesis) const;
@@ -30,6 +31,9 @@ class SegmentCodec {
   const Codec& source_;
   const Codec& target_;
   const DecodingOptions& options_;
+  std::vector<TokenId> source_ids_;     // With the prompt.
+  Index first_source_ = 0;              // Where the segment's own tokens start in source_ids_.
+  std::vector<TokenId> before_target_;  // The prompt's part of the target.
   EncodedText prefix_;
   std::vector<EncodedText> terms_;
   std::vector<TextSpan> source_tokens_;  // Byte spans; only with terms or alignment.

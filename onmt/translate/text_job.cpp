@@ -45,6 +45,7 @@ TextJob::TextJob(std::string_view text, const Codec& source, const JobOptions& o
     segment.sentence.needs_alignment = segment.sentence.needs_alignment || wants_words_;
     segment.random = Random(seeds.next());
     segment.n_best = options.n_best;
+    segment.direction = options.direction;
   }
   if (!segments_.empty()) segments_[0].prefix = std::move(prefix);
 }
@@ -67,6 +68,7 @@ Translation TextJob::translation(Index rank) const {
     whole.log_prob += part.log_prob;
     whole.tokens += part.tokens;
     whole.is_truncated = whole.is_truncated || part.is_truncated;
+    whole.hides_unknown = whole.hides_unknown || part.hides_unknown;
     if (!wants_words_) continue;
     for (const Translation::Word& word : part.words)
       whole.words.push_back({word.text, word.confidence, source_words + word.source});

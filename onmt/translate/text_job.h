@@ -12,6 +12,8 @@ namespace onmt {
 // The options that may differ from text to text.
 struct JobOptions {
   PassageOptions passage;
+  std::shared_ptr<const Direction>
+      direction;             // From Pipeline::direction(). Null takes its default.
   bool wants_words = false;  // Whether to fill Translation::words.
   Index n_best = 0;          // As in Segment.
   Index seed = 0;

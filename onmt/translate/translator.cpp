@@ -11,9 +11,11 @@ namespace {
 
 class ListFeed final : public SegmentFeed {
  public:
-  explicit ListFeed(std::span<const EncodedText> sources) : answers(sources.size()) {
+  ListFeed(std::span<const EncodedText> sources, const std::shared_ptr<const Direction>& direction)
+      : answers(sources.size()) {
     for (const EncodedText& source : sources)
-      segments_.push_back({.source = source, .random = Random(0, segments_.size())});
+      segments_.push_back(
+          {.source = source, .direction = direction, .random = Random(0, segments_.size())});
   }
 
   Segment* next() override { return taken_ < segments_.size() ? &segments_[taken_++] : nullptr; }
@@ -90,11 +92,11 @@ void Translator::run(SegmentFeed& feed, Index batch_size) {
       search_.add(std::move(group));
     if (search_.is_idle()) return;
 
-    for (const auto& [id, found] : search_.step()) {
+    for (auto& [id, found] : search_.step()) {
       const SegmentCodec codec = std::move(codecs.extract(id).mapped());
       std::vector<Translation> n_best;
       n_best.reserve(options_.n_best);
-      for (const Hypothesis& hypothesis : found) n_best.push_back(codec.decode(hypothesis));
+      for (Hypothesis& hypothesis : found) n_best.push_back(codec.decode(std::move(hypothesis)));
       // A tiny vocabulary or length limit may not allow n_best hypotheses. The last one repeats.
       n_best.resize(n_best_of(codec.segment()), Translation(n_best.back()));
       feed.answer(codec.segment(), std::move(n_best));
@@ -104,19 +106,27 @@ void Translator::run(SegmentFeed& feed, Index batch_size) {
 
 std::vector<std::vector<Translation>> Translator::translate(std::span<const EncodedText> sources,
                                                             Index batch_size) {
-  ListFeed feed(sources);
+  const Model& model = ensemble_.first();
+  ListFeed feed(sources, std::make_shared<Direction>(
+                             Directions(model.source_codec(), model.target_codec()).choose()));
   run(feed, batch_size);
   return std::move(feed.answers);
 }
 
 std::vector<std::optional<PairScore>> Translator::score(std::span<const EncodedText> sources,
                                                         std::span<const EncodedText> targets,
-                                                        Index batch_size) {
+                                                        const Prompt& prompt, Index batch_size) {
   std::vector<std::optional<PairScore>> scores(sources.size());
   for (const std::vector<Index>& batch : batches_of(sources, batch_size)) {
     std::vector<TokenPair> pairs(batch.size());
-    std::ranges::transform(batch, pairs.begin(),
-                           [&](Index i) { return as_pair(sources[i], targets[i]); });
+    std::vector<BySide<std::vector<TokenId>>> ids(batch.size());
+    for (std::size_t b = 0; b < batch.size(); ++b) {
+      pairs[b] = as_pair(sources[batch[b]], targets[batch[b]]);
+      prompt.wrap_source(pairs[b].source, ids[b][kSource]);
+      prompt.wrap_target(pairs[b].target, ids[b][kTarget]);
+      pairs[b].source = ids[b][kSource];
+      pairs[b].target = ids[b][kTarget];
+    }
     for (const TranslationModel* model : ensemble_.models) {
       const std::vector<PairScore> found = score_pairs(scoring_, *model, pairs);
       for (Index b = 0; b < std::ssize(batch); ++b) {

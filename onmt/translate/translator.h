@@ -31,13 +31,13 @@ class Translator {
   // Returns when the feed is empty and every segment taken from it is answered.
   void run(SegmentFeed& feed, Index batch_size);
 
-  // Returns the n-best list of each source.
+  // Returns the n-best list of each source, in the model's default direction.
   std::vector<std::vector<Translation>> translate(std::span<const EncodedText> sources,
                                                   Index batch_size);
   // Uses no shortlist or language model. A pair with an empty source gets no score.
   std::vector<std::optional<PairScore>> score(std::span<const EncodedText> sources,
                                               std::span<const EncodedText> targets,
-                                              Index batch_size);
+                                              const Prompt& prompt, Index batch_size);
 
  private:
   Ensemble ensemble_;

@@ -162,13 +162,14 @@ void TranslatorPool::translate(std::span<TextJob> jobs, Index batch_size,
 
 std::vector<std::optional<PairScore>> TranslatorPool::score(std::span<const EncodedText> sources,
                                                             std::span<const EncodedText> targets,
+                                                            const Prompt& prompt,
                                                             Index batch_size) {
   std::vector<std::optional<PairScore>> scores(sources.size());
   threads_->for_each(size(), [&](Index worker) {
     const Index first = std::ssize(sources) * worker / size();
     const Index count = std::ssize(sources) * (worker + 1) / size() - first;
     std::ranges::copy(workers_[worker].score(sources.subspan(first, count),
-                                             targets.subspan(first, count), batch_size),
+                                             targets.subspan(first, count), prompt, batch_size),
                       scores.begin() + first);
   });
   return scores;

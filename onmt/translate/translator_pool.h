@@ -53,7 +53,7 @@ class TranslatorPool {
   void translate(std::span<TextJob> jobs, Index batch_size, FunctionRef<void(Index job)> on_ready);
   std::vector<std::optional<PairScore>> score(std::span<const EncodedText> sources,
                                               std::span<const EncodedText> targets,
-                                              Index batch_size);
+                                              const Prompt& prompt, Index batch_size);
 
  private:
   Ensemble load(const EnsembleFiles& files, Backend& backend);

@@ -3,6 +3,7 @@ import sys
 from benchmark.benchmark import run_benchmark
 from benchmark.command_line import BENCHMARKS, parse_arguments
 from benchmark.errors import BenchmarkError
+from benchmark.pretrained_checks import CHECKS
 from benchmark.table import run_all
 from benchmark.workspace import Workspace
 
@@ -14,10 +15,14 @@ def main() -> None:
         if arguments.name == "all":
             run_all(workspace, arguments)
             return
-        results = run_benchmark(BENCHMARKS[arguments.name](workspace, arguments))
+        if arguments.name in CHECKS:
+            ratio = CHECKS[arguments.name](workspace)
+        else:
+            results = run_benchmark(BENCHMARKS[arguments.name](workspace, arguments))
+            ratio = min(result.ratio for result in results)
     except BenchmarkError as error:
         sys.exit(f"{arguments.name}: {error}")
-    print(f"{arguments.name} ratio {min(result.ratio for result in results):.2f}")
+    print(f"{arguments.name} ratio {ratio:.{3 if arguments.name in CHECKS else 2}f}")
 
 
 main()

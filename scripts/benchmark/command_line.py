@@ -7,6 +7,8 @@ from benchmark.benchmark import Benchmark, positive
 from benchmark.decoders import MarianTranslate, TransformerTranslate
 from benchmark.growth import Preprocess, SourceVocabulary
 from benchmark.language_model import LanguageModel
+from benchmark.pretrained import NllbTranslate, T5FineTune, T5Translate
+from benchmark.pretrained_checks import CHECKS
 from benchmark.scaling import Scaling
 from benchmark.server import Server, ServerBatching
 from benchmark.tagger import DenseTagger
@@ -29,6 +31,9 @@ BENCHMARKS: dict[str, type[Benchmark]] = {
     "translate-int8": TranslateInt8,
     "transformer-translate": TransformerTranslate,
     "marian-translate": MarianTranslate,
+    "t5-translate": T5Translate,
+    "nllb-translate": NllbTranslate,
+    "t5-fine-tune": T5FineTune,
     "server": Server,
     "server-batching": ServerBatching,
     "startup": Startup,
@@ -42,6 +47,7 @@ environment:
   MULTI30K          folder of train, val and test_2016_flickr, .de and .en, plain or .gz
   KYOTO             folder of train and dev, .ja.gz and .en.gz, for the benchmark preprocess
   WIKITEXT          folder of valid.txt.gz and test.txt.gz, for the benchmark language-model
+  WMT17             folder of newstest2017, as source.en.gz and reference.de.gz
   ONMT_BIN          folder of built programs; without it, scripts/build.sh runs first
   ONMT_BENCH_MODEL  trained small model for translate and startup; otherwise one is trained once
   ONMT_BENCH_WORK   folder for work files and logs (default: ~/.cache/onmt/benchmark)
@@ -70,6 +76,8 @@ def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
         )
         options.add_argument("--rounds", type=positive, default=3, help="runs of each side")
         benchmark.add_options(options)
+    for name, check in CHECKS.items():
+        names.add_parser(name, help=check.__doc__)
     everything = names.add_parser("all", help="every benchmark in turn, and then a table of them")
     everything.add_argument(
         "--rounds", type=positive, default=3, help="runs of each side; time-to-bleu keeps its seeds"

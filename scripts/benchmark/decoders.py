@@ -2,7 +2,7 @@
 
 import argparse
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -84,6 +84,32 @@ class Ctranslate2Settings:
     uses_mkl: bool = True
     packs_weights: bool = True
 
+    def environment(self) -> dict[str, str]:
+        return {
+            "CT2_USE_MKL": str(int(self.uses_mkl)),
+            "CT2_PACKED_GEMM": str(int(self.packs_weights)),
+        }
+
+
+def fastest_settings(
+    best: Ctranslate2Settings, run: Callable[[Ctranslate2Settings], Timing]
+) -> Ctranslate2Settings:
+    """Changes one setting at a time, and keeps each change that helps."""
+    changes: list[Callable[[Ctranslate2Settings], Ctranslate2Settings]] = [
+        lambda s: replace(s, packs_weights=False),
+        lambda s: replace(s, uses_mkl=False),
+        lambda s: replace(s, inter_threads=1),
+        lambda s: replace(s, batch_size=100) if s.batch_size > 1 else s,
+        lambda s: replace(s, batch_size=16) if s.batch_size > 1 else s,
+    ]
+    min_seconds = run(best).seconds
+    for change in changes:
+        other = change(best)
+        if other != best and (seconds := run(other).seconds) < min_seconds:
+            best, min_seconds = other, seconds
+    print(f"  the peer is fastest with {best}", flush=True)
+    return best
+
 
 class TransformerTranslate(DecoderBenchmark):
     summary = "translate with the tiny and the base Transformer, against CTranslate2"
@@ -124,38 +150,16 @@ class TransformerTranslate(DecoderBenchmark):
 
     def run_peer(self, threads: int) -> Timing:
         if threads not in self.best:
-            self.best[threads] = self._fastest_settings(threads)
-            print(f"  the peer is fastest with {self.best[threads]}")
+            first = Ctranslate2Settings(self.batch_size, threads if self.batch_size > 1 else 1)
+            self.best[threads] = fastest_settings(first, lambda s: self._run_peer_with(s, threads))
         return self._run_peer_with(self.best[threads], threads)
-
-    def _fastest_settings(self, threads: int) -> Ctranslate2Settings:
-        """Changes one setting at a time, and keeps each change that helps."""
-        is_batched = self.batch_size > 1
-        best = Ctranslate2Settings(self.batch_size, threads if is_batched else 1)
-        min_seconds = self._run_peer_with(best, threads).seconds
-        for change in [
-            lambda s: replace(s, packs_weights=False),
-            lambda s: replace(s, uses_mkl=False),
-            lambda s: replace(s, inter_threads=1),
-            lambda s: replace(s, batch_size=100 if is_batched else 1),
-        ]:
-            other = change(best)  # type: ignore[no-untyped-call]
-            if other == best:
-                continue
-            seconds = self._run_peer_with(other, threads).seconds
-            if seconds < min_seconds:
-                best, min_seconds = other, seconds
-        return best
 
     def _run_peer_with(self, settings: Ctranslate2Settings, threads: int) -> Timing:
         arguments: Command = [
             *(self.peer_folder, self.source, self.peer_output, self.precision, BEAM_SIZE),
             *(settings.batch_size, settings.inter_threads, threads // settings.inter_threads),
         ]
-        environment = {
-            "CT2_USE_MKL": str(int(settings.uses_mkl)),
-            "CT2_PACKED_GEMM": str(int(settings.packs_weights)),
-        }
+        environment = settings.environment()
         module = "benchmark.peer.ctranslate2_translate"
         return self.timing_of(self.workspace.run_peer(module, arguments, threads, environment))
 

@@ -4,11 +4,11 @@
 set -euo pipefail
 
 folder=${1:?usage: install_peer.sh FOLDER}
-stamp=$folder/.installed-2  # Raise this number when the list of packages changes.
+stamp=$folder/.installed-3  # Raise this number when the list of packages changes.
 [[ -e $stamp ]] && exit 0
 
 # By line: the other peers; OpenNMT-py's imports, except PyTorch and fastText; our scripts' imports.
-packages=(ctranslate2 pymarian sacremoses transformers
+packages=(ctranslate2 peft pymarian sacremoses transformers
   configargparse pyahocorasick pyonmttok pyyaml rapidfuzz sacrebleu six spacy tensorboard
   flask numpy safetensors sentencepiece waitress)
 

@@ -10,6 +10,8 @@ find_package(ZLIB REQUIRED)
 find_package(EXPAT REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 find_package(BZip2 REQUIRED)
+find_package(CURL 7.85 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 # The shared libarchive loads libxml2 and more, which adds 0.8 ms to the start of every program. The
 # static one brings only the decompressors that we call.
 find_library(ARCHIVE_STATIC_LIBRARY libarchive.a REQUIRED)

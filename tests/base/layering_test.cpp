@@ -12,10 +12,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr auto kLayers = std::to_array<std::string_view>(
-    {"base",      "io",     "text",   "metrics", "data",     "formats",   "preprocess",
-     "documents", "tensor", "cpu",    "device",  "parallel", "autograd",  "ops",
-     "layers",    "models", "import", "checks",  "search",   "translate", "commands",
-     "report",    "train",  "doctor", "serve"});
+    {"base",       "io",        "hub",    "text",   "metrics", "data",     "formats",
+     "preprocess", "documents", "tensor", "cpu",    "device",  "parallel", "autograd",
+     "ops",        "layers",    "models", "import", "checks",  "search",   "export",
+     "translate",  "commands",  "report", "train",  "doctor",  "serve"});
 
 // The index in kLayers of a path such as onmt/text/codec.h, or kLayers.size() for another path.
 std::ptrdiff_t layer_of(const std::string& path) {

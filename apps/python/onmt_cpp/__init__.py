@@ -30,7 +30,9 @@ __version__: str = _native.version
 
 
 class Translator:
-    """A model file, a training run's prefix, or several as an ensemble.
+    """A model file, a training run's prefix, a transformers folder or "hf:OWNER/NAME".
+
+    Several are an ensemble.
 
     The options are onmt-translate's, without those about input and output files. glossary may also
     be a dict, and with_words=False leaves out words, confidences and alignments.

@@ -8,6 +8,7 @@
 #include "onmt/base/option_conflict.h"
 #include "onmt/report/formatting.h"
 #include "onmt/train/inherited_codecs.h"
+#include "onmt/train/new_rows.h"
 #include "onmt/train/option_resolution.h"
 #include "onmt/train/recipe_choice.h"
 #include "onmt/train/start_check.h"
@@ -15,9 +16,18 @@
 namespace onmt {
 namespace {
 
-Architecture inherit_architecture(const Settings& given, const ModelFile& model_file) {
-  const Architecture stored = model_file.architecture();
+// A new run may add adapters to a model that has none.
+Architecture inherit_architecture(const Settings& given, const ModelFile& model_file,
+                                  bool continues) {
+  Architecture stored = model_file.architecture();
   const Architecture asked = with_settings(stored, given);
+  Index& rank = stored.transformer.linear.lora_rank;
+  if (!continues && rank == 0) rank = asked.transformer.linear.lora_rank;
+  if (!continues && rank != asked.transformer.linear.lora_rank)
+    throw InputError(
+        "'{0}' has adapters of rank {1}. Leave out -lora_rank to train those, or first run "
+        "'onmt-model merge {0}'.",
+        model_file.archive().path(), rank);
   if (asked.canonical() == stored.canonical()) return stored;
   const OptionChange change = changes_between(to_settings(stored), to_settings(asked)).at(0);
   const bool is_configured = given.contains(change.name) && !given.at(change.name).origin.empty();
@@ -159,10 +169,10 @@ void apply_given(Start& start, Settings& given) {
     start.options = resolve_options(base, given, start.codecs);
   } catch (const OptionConflict&) {
     // If the conflict comes from a change to the stored architecture, report that change instead.
-    if (file) inherit_architecture(given, *file);
+    if (file) inherit_architecture(given, *file, base.continues);
     throw;
   }
-  if (file) start.options.architecture = inherit_architecture(given, *file);
+  if (file) start.options.architecture = inherit_architecture(given, *file, base.continues);
 }
 
 void use_codecs_of_model(Start& start, const Settings& given, Corpora& data) {
@@ -173,7 +183,7 @@ void use_codecs_of_model(Start& start, const Settings& given, Corpora& data) {
   if (!data.can_recode(start.codecs))
     throw InputError("The data sets do not all fit '{0}'. Prepare them with '-vocab_from {0}'.",
                      start.model_file->archive().path());
-  if (!start.codecs[kTarget].extends(data.first().target_codec()))
+  if (!(start.codecs[kTarget].tokenizer() == data.first().target_codec().tokenizer()))
     log::info("The data is split again, as the model splits text");
   data.recode(start.codecs);
 }
@@ -199,6 +209,8 @@ void log_choice(const ChosenValues& chosen, const Start& start, const CorpusSize
 // Chooses a recipe, unless the user's options amount to one.
 void start_new_run(Start& start, Settings& given, const Corpora& data,
                    std::optional<double> time_limit) {
+  if (!start.model_file && start.options.architecture.has_adapters())
+    throw InputError("-lora_rank adapts a trained model. Name one with -train_from.");
   if (start.options.auto_resume) time_limit.reset();
   const CorpusSize size(data);
   const Hardware hardware(start.options.device);
@@ -208,7 +220,7 @@ void start_new_run(Start& start, Settings& given, const Corpora& data,
   const auto is_chosen = [&](const char* name) {
     return chosen.values.contains(name) && !given.contains(name);
   };
-  start.scales_rate = start.model_file && is_chosen("learning_rate");
+  start.scales_rate = chosen.scales_rate && is_chosen("learning_rate");
   start.fits_time_limit = time_limit && is_chosen("end_epoch") && is_chosen("decay_method");
   given.insert(chosen.values.begin(), chosen.values.end());
   apply_given(start, given);
@@ -249,6 +261,7 @@ Start find_start(const TrainOptions& options, Settings given, Corpora& data, con
     start_new_run(start, given, data, time_limit);
   }
   if (!resumes) move_start(start, given);
+  choose_new_rows(start);
   return start;
 }
 

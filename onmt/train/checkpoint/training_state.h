@@ -15,6 +15,9 @@ struct TrainingState {
   Index rollbacks = 0;
   Schedule::State schedule;
 
+  // The vocabulary sizes of the model that fine-tuning began from, if the run has appended tokens.
+  BySide<Index> known_tokens{};
+
   Index validated_update = -1;
   std::optional<double> last_epoch_score;
   std::optional<double> best_score;
@@ -28,6 +31,8 @@ struct TrainingState {
     v("rollbacks", rollbacks, "", at_least(0));
     v("rate_factor", schedule.factor, "");
     v("is_decaying", schedule.is_decaying, "");
+    v("known_source_tokens", known_tokens[kSource], "", at_least(0));
+    v("known_target_tokens", known_tokens[kTarget], "", at_least(0));
     v("validated_update", validated_update, "");
     v("last_epoch_score", last_epoch_score, "");
     v("best_score", best_score, "");

@@ -1,0 +1,25 @@
+// The environment variables that Hugging Face's own clients read.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace onmt::hub {
+
+struct HubSettings {
+  std::string endpoint;  // Without a closing slash.
+  std::filesystem::path cache;
+  bool is_offline = false;
+  bool shows_progress = true;
+  double metadata_timeout = 10;  // In seconds.
+  double download_timeout = 10;
+
+  static HubSettings from_environment();
+  // From HF_TOKEN or the token file. Empty if there is none.
+  static std::string token();
+};
+
+// XDG_CACHE_HOME, or ~/.cache.
+std::filesystem::path user_cache_folder();
+
+}  // namespace onmt::hub
