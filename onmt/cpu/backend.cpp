@@ -37,6 +37,7 @@ class FlushDenormals {
 // and AVX-512 has none.
 Precision resolved(Precision wanted, const KernelTable& kernels) {
   if (wanted != Precision::automatic) return wanted;
+  if (kernels.amx) return Precision::bf16;
   const bool pays = kernels.int16_with_vnni || (kernels.int16 && kernels.name == "avx2");
   return pays ? Precision::int16 : Precision::fp32;
 }
@@ -54,7 +55,9 @@ CpuBackend::CpuBackend(Index threads, const std::string& instruction_set, Precis
       pool_(threads) {}
 
 std::string CpuBackend::description() const {
-  return fmt::format("CPU ({}{}, {} thread{})", kernels_.name, is_int16() ? ", int16" : "",
+  const Precision precision = mode().precision;
+  return fmt::format("CPU ({}{}, {} thread{})", kernels_.name,
+                     precision == Precision::fp32 ? "" : fmt::format(", {}", name_of(precision)),
                      pool_.size(), pool_.size() == 1 ? "" : "s");
 }
 

@@ -53,7 +53,16 @@ class CpuBackend : public Backend {
   bool for_slots(const RnnSequence& args, FunctionRef<void(Index first, Index end)> body);
 
   bool is_int16() const { return mode().precision == Precision::int16; }
+  bool is_bf16() const { return mode().precision == Precision::bf16; }
+  bool uses_amx(const PackedWeight& weight) const {
+    return weight.is_int8 ? kernels_.amx.has_value() : is_bf16();
+  }
+  const AmxKernels& amx() const { return *kernels_.amx; }
+  static Bf16Weight bf16_weight(const PackedWeight& weight) {
+    return {static_cast<float*>(weight.packed), padded_pairs(weight.depth())};
+  }
   Index packed_depth(const PackedWeight& weight) const {
+    if (is_bf16()) return padded_pairs(weight.depth());
     return is_int16() ? ceil_div(weight.depth(), 2) : weight.depth();
   }
   float* panel_of(const PackedWeight& weight, Index panel) const {
@@ -62,6 +71,8 @@ class CpuBackend : public Backend {
   float* column_scales(const PackedWeight& weight) const;
   void pack_for_backward(const PackedWeight& weight);
   void pack_columns(std::span<const float* const> rows, Index cols, float* panels, float* scales);
+  void pack_bf16(const PackedWeight& weight);
+  void pack_bf16_columns(std::span<const float* const> rows, Index cols, Bf16Weight to);
 
   // A product whose left operand is in the form that its weight takes.
   struct Product : Gemm {
@@ -71,11 +82,11 @@ class CpuBackend : public Backend {
 
     Product rows(Index first, Index count) const;
   };
-  struct Integers {
+  struct OperandMemory {
     std::vector<float> values;
     std::vector<ByteScale> byte_scales;
   };
-  Product with_operand_buffers(const Gemm& args, Integers& memory) const;
+  Product with_operand_buffers(const Gemm& args, OperandMemory& memory) const;
   void quantize(Floats from, const Product& to) const;
   Product prepared(const Gemm& args);
   // These three use only the calling thread. `out` holds the product's columns from `first_col` on,
@@ -90,12 +101,14 @@ class CpuBackend : public Backend {
   };
   bool add_small_gradient(const WeightGradient& args, Index tokens);
   void add_block_gradient(const TokenBlock& token_block, const WeightGradient& args);
+  void add_bf16_gradient(const TokenBlock& token_block, const WeightGradient& args);
+  Index bf16_scratch_bytes(const WeightGradient& args) const;
 
   const KernelTable& kernels_;
   const ProductKernels& gemm_kernels_;  // Those of kernels_ that multiply in this precision.
   ThreadPool pool_;
   Buffer packed_inputs_;
-  Integers integers_;
+  OperandMemory operand_memory_;
   std::vector<std::vector<SparseEntry>> sampled_;  // By token.
 };
 

@@ -1,4 +1,4 @@
-// Products with a packed weight. The left operand is read in place, or first quantised.
+// Products with a packed weight. The left operand is read in place, or first rounded.
 #include "onmt/cpu/backend.h"
 #include "onmt/cpu/partition.h"
 
@@ -26,25 +26,27 @@ CpuBackend::Product CpuBackend::Product::rows(Index first, Index count) const {
   return part;
 }
 
-CpuBackend::Product CpuBackend::with_operand_buffers(const Gemm& args, Integers& memory) const {
+CpuBackend::Product CpuBackend::with_operand_buffers(const Gemm& args,
+                                                     OperandMemory& memory) const {
   const Index rows = args.a.rows;
   Product product{args};
-  // One extra cache line per row keeps the rows of a tile out of each other's cache sets.
+  const Index readable_rows = rows + kAmxRows;
   if (args.weight.is_int8) {
-    const Index stride = round_up(args.a.cols, 64) + 64;
+    const Index stride = padded_stride(ceil_div(args.a.cols, 4));
     auto* bytes =
-        reinterpret_cast<std::uint8_t*>(aligned_scratch(memory.values, rows * stride / 4));
+        reinterpret_cast<std::uint8_t*>(aligned_scratch(memory.values, readable_rows * stride));
     memory.byte_scales.resize(std::max(std::ssize(memory.byte_scales), rows));
-    product.bytes = {{bytes, rows, stride}, memory.byte_scales.data()};
-  } else if (is_int16()) {
-    const Index depth = packed_depth(args.weight), stride = round_up(depth, 16) + 16;
-    product.a = {aligned_scratch(memory.values, rows * (stride + 1)), rows, depth, stride};
-    product.row_scales = product.a.row(rows);
+    product.bytes = {{bytes, rows, 4 * stride}, memory.byte_scales.data()};
+  } else if (is_int16() || is_bf16()) {
+    const Index depth = packed_depth(args.weight), stride = padded_stride(depth);
+    product.a = {aligned_scratch(memory.values, readable_rows * (stride + 1)), rows, depth, stride};
+    if (is_int16()) product.row_scales = product.a.row(rows);
   }
   return product;
 }
 
 void CpuBackend::quantize(Floats from, const Product& to) const {
+  if (is_bf16() && !to.weight.is_int8) return amx().round_rows(from, to.a);
   if (to.row_scales != nullptr)
     return kernels_.quantize(from, to.weight.is_backward ? Rounding::dithered : Rounding::nearest,
                              to.a, to.row_scales);
@@ -53,8 +55,8 @@ void CpuBackend::quantize(Floats from, const Product& to) const {
 }
 
 CpuBackend::Product CpuBackend::prepared(const Gemm& args) {
-  if (!args.weight.is_int8 && !is_int16()) return {args};
-  const Product product = with_operand_buffers(args, integers_);
+  if (!args.weight.is_int8 && mode().precision == Precision::fp32) return {args};
+  const Product product = with_operand_buffers(args, operand_memory_);
   const Partition pieces(args.a.rows, 16);
   for_rows(pieces.count(), 16 * args.a.cols, [&](Index i) {
     quantize(args.a.slice(pieces.begin(i), pieces.size(i)),
@@ -64,7 +66,7 @@ CpuBackend::Product CpuBackend::prepared(const Gemm& args) {
 }
 
 void CpuBackend::multiply_serially(const Gemm& args, PrefetchRange prefetch) const {
-  thread_local Integers memory;
+  thread_local OperandMemory memory;
   Product product = with_operand_buffers(args, memory);
   product.prefetch = prefetch;
   quantize(args.a, product);
@@ -77,12 +79,20 @@ void CpuBackend::gemm(const Gemm& args) {
   const Index depth = args.weight.is_int8 ? args.a.cols / 4 : packed_depth(args.weight);
   const Index tasks = task_count(pool_.size(), args.out.size() * depth);
 
+  // AMX passes over the weight faster than it can come from memory, so its blocks are larger.
+  constexpr Index kAmxBlockFloats = 1 << 17;
+  const Index unit = uses_amx(args.weight) ? 2 * kAmxRows : kTileRows;
+  const Index block_rows =
+      uses_amx(args.weight)
+          ? std::clamp<Index>(kAmxBlockFloats / std::max<Index>(depth, 1), 256, 512)
+          : kMaxBlockRows;
+
   // With enough rows, threads split only the rows, so one core reads and writes each. Fewer rows
   // are enough if every core can keep the whole weight in its cache.
   constexpr Index kMaxCachedFloats = 1 << 17;
-  const Index min_rows = cols * depth <= kMaxCachedFloats ? 2 * kTileRows : 4 * kMaxBlockRows;
+  const Index min_rows = cols * depth <= kMaxCachedFloats ? 2 * unit : 4 * kMaxBlockRows;
   if (tasks == 1 || rows >= tasks * min_rows) {
-    const Partition blocks(rows, std::min(ceil_div(rows, tasks), kMaxBlockRows), kTileRows);
+    const Partition blocks(rows, std::min(ceil_div(rows, tasks), block_rows), unit);
     return parallel(blocks.count(), [&](Index block) {
       Gemm part = args;
       part.a = args.a.slice(blocks.begin(block), blocks.size(block));
@@ -96,7 +106,7 @@ void CpuBackend::gemm(const Gemm& args) {
   const Partition groups(cols, ceil_div(cols, tasks),
                          std::max(kernels_.panel_width, Int8Weight::kBlockRows));
   const Index row_limit = ceil_div(rows, std::max<Index>(tasks / (2 * groups.count()), 1));
-  const Partition blocks(rows, std::min(row_limit, kMaxBlockRows), kTileRows);
+  const Partition blocks(rows, std::min(row_limit, block_rows), unit);
   parallel(blocks.count() * groups.count(), [&](Index task) {
     const Index block = task / groups.count(), group = task % groups.count();
     const Floats out = args.out.slice(blocks.begin(block), blocks.size(block));
@@ -106,14 +116,22 @@ void CpuBackend::gemm(const Gemm& args) {
 }
 
 void CpuBackend::multiply_part(const Product& product, Index first_col, Floats out) const {
-  if (!product.weight.is_int8) return multiply_panels(product, first_col, out);
-  const Int8Weight weight{static_cast<std::int8_t*>(product.weight.packed), product.weight.width(),
-                          product.weight.depth()};
-  const auto kernel = kernels_.multiply_int8_with_vnni != nullptr ? kernels_.multiply_int8_with_vnni
-                                                                  : kernels_.multiply_int8;
-  kernel({product.bytes, weight.slice(first_col, out.cols),
-          product.bias.columns(first_col, out.cols).data, out, product.accumulate,
-          product.applies_relu});
+  const float* bias = product.bias.columns(first_col, out.cols).data;
+  if (product.weight.is_int8) {
+    const Int8Weight weight{static_cast<std::int8_t*>(product.weight.packed),
+                            product.weight.width(), product.weight.depth()};
+    const auto kernel = kernels_.amx ? amx().multiply_int8
+                        : kernels_.multiply_int8_with_vnni != nullptr
+                            ? kernels_.multiply_int8_with_vnni
+                            : kernels_.multiply_int8;
+    kernel({product.bytes, weight.slice(first_col, out.cols), bias, out, product.accumulate,
+            product.applies_relu});
+  } else if (is_bf16()) {
+    amx().multiply_bf16({product.a, bf16_weight(product.weight).from_column(first_col), bias, out,
+                         product.accumulate, product.applies_relu});
+  } else {
+    multiply_panels(product, first_col, out);
+  }
 }
 
 void CpuBackend::multiply_panels(const Product& args, Index first_col, Floats out) const {

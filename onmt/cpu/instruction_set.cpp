@@ -11,12 +11,15 @@
 namespace onmt::cpu {
 
 const KernelTable& kernels_for(std::string_view instruction_set) {
+  if (instruction_set == emulated_amx_kernels().name) return emulated_amx_kernels();
   const auto table = std::ranges::find(kernel_tables(), instruction_set, &KernelTable::name);
   require(table != kernel_tables().end(), "this CPU cannot run {}", instruction_set);
   return *table;
 }
 
 const ProductKernels& KernelTable::products(Precision precision) const {
+  if (precision == Precision::bf16 && !amx)
+    throw InputError("-precision bf16 needs a GPU, or a CPU with AMX in use. Leave it out.");
   if (precision != Precision::int16) return fp32;
   if (!int16) throw InputError("-precision int16 needs AVX2, which is not in use. Leave it out.");
   return int16_with_vnni ? *int16_with_vnni : *int16;

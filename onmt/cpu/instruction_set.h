@@ -6,7 +6,7 @@
 
 namespace onmt::cpu {
 
-// The sets that this build has and this CPU runs, best first: "avx512", "avx2", "portable".
+// The sets that this build has and this CPU runs, best first: "amx", "avx512", "avx2", "portable".
 std::vector<std::string> instruction_sets();
 
 // The best set, unless the environment variable ONMT_INSTRUCTION_SET names another.

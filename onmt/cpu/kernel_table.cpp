@@ -9,6 +9,7 @@
 #include <limits>
 #include <utility>
 
+#include "onmt/cpu/partition.h"
 #include "onmt/tensor/formulas.h"
 #include "onmt/tensor/update_rules.h"
 
@@ -30,14 +31,17 @@ namespace {
 #include "onmt/cpu/simd/multiply.h"
 #include "onmt/cpu/simd/pack.h"
 
+#include "onmt/cpu/simd/amx_instructions.h"
 #include "onmt/cpu/simd/attention.h"
 #include "onmt/cpu/simd/crf.h"
 #include "onmt/cpu/simd/elementwise.h"
 #include "onmt/cpu/simd/heads.h"
 #include "onmt/cpu/simd/heads_inference.h"
 #include "onmt/cpu/simd/layer_norm.h"
+#include "onmt/cpu/simd/multiply_amx.h"
 #include "onmt/cpu/simd/multiply_int16.h"
 #include "onmt/cpu/simd/multiply_int8.h"
+#include "onmt/cpu/simd/pack_bf16.h"
 #include "onmt/cpu/simd/recurrent.h"
 #include "onmt/cpu/simd/softmax.h"
 #include "onmt/cpu/simd/sparse.h"
@@ -81,6 +85,13 @@ KernelTable table(std::string_view name) {
   return kernels;
 }
 
+template <class Unit>
+KernelTable table_with_amx(std::string_view name) {
+  KernelTable kernels = table(name);
+  kernels.amx = amx_kernels<Unit>();
+  return kernels;
+}
+
 }  // namespace onmt::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -91,7 +102,10 @@ const std::vector<KernelTable>& kernel_tables() {
   static const std::vector<KernelTable> tables = [] {
     std::vector<KernelTable> usable;
 #if HWY_TARGETS & HWY_AVX3
-    if ((hwy::SupportedTargets() & HWY_AVX3) != 0) usable.push_back(N_AVX3::table("avx512"));
+    if ((hwy::SupportedTargets() & HWY_AVX3) != 0) {
+      if (enable_amx()) usable.push_back(N_AVX3::table_with_amx<N_AVX3::Amx>("amx"));
+      usable.push_back(N_AVX3::table("avx512"));
+    }
 #endif
 #if HWY_TARGETS & HWY_AVX2
     if ((hwy::SupportedTargets() & HWY_AVX2) != 0) usable.push_back(N_AVX2::table("avx2"));
@@ -100,6 +114,12 @@ const std::vector<KernelTable>& kernel_tables() {
     return usable;
   }();
   return tables;
+}
+
+const KernelTable& emulated_amx_kernels() {
+  static const KernelTable kernels =
+      HWY_STATIC_DISPATCH(table_with_amx)<HWY_STATIC_DISPATCH(EmulatedAmx)>("emulated-amx");
+  return kernels;
 }
 
 }  // namespace onmt::cpu

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "onmt/cpu/amx.h"
 #include "onmt/tensor/backend.h"
 #include "onmt/tensor/int8.h"
 
@@ -24,6 +25,9 @@ inline float* aligned_scratch(std::vector<float>& memory, Index floats) {
   if (std::ssize(memory) < floats + 16) memory.resize(floats + 16);
   return memory.data() + (-std::uintptr_t(memory.data()) % 64) / sizeof(float);
 }
+
+// An odd number of cache lines from row to row keeps the rows out of each other's cache sets.
+inline Index padded_stride(Index floats) { return (ceil_div(floats, 16) | 1) * 16; }
 
 // Memory that is needed soon. It may reach past an allocation, as it is only ever prefetched.
 struct PrefetchRange {
@@ -59,7 +63,8 @@ struct PanelProduct {
   const float* column_scales;
 };
 
-// A range of at most kMaxGradientBlockRows columns, in rows that are given by their addresses.
+// A range of columns, in rows that are given by their addresses. ProductKernels take at most
+// kMaxGradientBlockRows columns.
 struct RowList {
   const float* const* starts;
   Index rows;
@@ -116,6 +121,19 @@ struct Int8Product {
   bool applies_relu;
 };
 
+struct AmxKernels {
+  void (*multiply_int8)(const Int8Product&);  // With the result of KernelTable::multiply_int8.
+  void (*multiply_bf16)(const Bf16Product&);
+  // A left operand, from rows or from columns. `column_sums` is optional, and accumulates.
+  void (*round_rows)(Floats from, Floats pairs);
+  void (*round_columns)(RowList from, Floats pairs, float* column_sums);
+  // A right operand, from [width, depth] or from [depth, width].
+  void (*pack_rows)(Floats from, Bf16Weight to);
+  void (*pack_columns)(RowList from, Bf16Weight to);
+  double (*peak_loop_int8)(Index rounds);
+  double (*peak_loop_bf16)(Index rounds);
+};
+
 // Logits are scanned in chunks of this size, with or without the fused product, so that the
 // softmax's sum is always taken in one order.
 inline constexpr Index kLogitChunk = 512;
@@ -165,6 +183,7 @@ struct KernelTable {
   // Both give the same result. Each is absent if the CPU lacks its instructions.
   std::optional<ProductKernels> int16;
   std::optional<ProductKernels> int16_with_vnni;
+  std::optional<AmxKernels> amx;
 
   // Both write [depth, panel_width], with zeros past the source's end.
   void (*pack_panel)(Floats source, float* panel);             // From [depth, width].
@@ -199,12 +218,14 @@ struct KernelTable {
   ONMT_ROW_KERNELS(ONMT_ROW_KERNEL_FIELD)
 #undef ONMT_ROW_KERNEL_FIELD
 
-  // The fastest product kernels for that precision.
+  // The fastest panel kernels for that precision. Throws if the table lacks the precision.
   const ProductKernels& products(Precision precision) const;
 };
 
 // The tables that this CPU can run, best first.
 const std::vector<KernelTable>& kernel_tables();
+// The portable kernels with AMX's instructions in plain C++, which is slow and only for tests.
+const KernelTable& emulated_amx_kernels();
 const KernelTable& kernels_for(std::string_view instruction_set);
 
 }  // namespace onmt::cpu

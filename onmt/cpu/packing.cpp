@@ -5,6 +5,7 @@
 namespace onmt::cpu {
 
 Index CpuBackend::packed_bytes(const PackedWeight& weight) const {
+  if (is_bf16()) return bf16_weight(weight).floats(weight.width()) * Index(sizeof(float));
   const Index rows = packed_depth(weight) + (is_int16() ? 1 : 0);
   return round_up(weight.width(), kernels_.panel_width) * rows * Index(sizeof(float)) +
          kPrefetchPaddingBytes;
@@ -15,6 +16,7 @@ float* CpuBackend::column_scales(const PackedWeight& weight) const {
 }
 
 void CpuBackend::pack(const PackedWeight& weight) {
+  if (is_bf16()) return pack_bf16(weight);
   if (weight.is_backward) return pack_for_backward(weight);
   const Index width = kernels_.panel_width;
   for_rows(ceil_div(weight.width(), width), width * weight.depth(), [&](Index p) {

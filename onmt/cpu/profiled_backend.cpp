@@ -119,7 +119,7 @@ class ProfiledBackend final : public CpuBackend {
   }
 
   Work work_of(std::string_view /*kernel*/, const Gemm& args) const {
-    return args.work(args.weight.is_int8 ? 1 : mode().precision == Precision::int16 ? 2 : 4);
+    return args.work(args.weight.is_int8 ? 1 : mode().precision == Precision::fp32 ? 4 : 2);
   }
   template <class Args>
   Work work_of(std::string_view kernel, const Args& args) const {

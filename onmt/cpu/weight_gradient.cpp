@@ -76,6 +76,7 @@ bool CpuBackend::add_small_gradient(const WeightGradient& args, Index tokens) {
 }
 
 Index CpuBackend::scratch_bytes(const WeightGradient& args) const {
+  if (is_bf16()) return bf16_scratch_bytes(args);
   const Index floats_per_token =
       round_up(args.weight_grad.cols, kernels_.panel_width) + pool_.size() * kMaxGradientBlockRows;
   return floats_per_token * kernels_.max_depth * Index(sizeof(float));
@@ -86,7 +87,9 @@ void CpuBackend::weight_gradient(const WeightGradient& args) {
   for (const WeightGradient::Use& use : args.uses) tokens += use.input.rows;
   if (add_small_gradient(args, tokens)) return;
 
-  const Partition token_blocks(tokens, kernels_.max_depth * gemm_kernels_.depth_per_lane);
+  const Partition token_blocks =
+      is_bf16() ? Partition(tokens, kMaxBf16Depth, 2 * kAmxRows)
+                : Partition(tokens, kernels_.max_depth * gemm_kernels_.depth_per_lane);
   TokenBlock token_block;
   Index number = 0;
   for (const WeightGradient::Use& use : args.uses)
@@ -94,7 +97,10 @@ void CpuBackend::weight_gradient(const WeightGradient& args) {
       token_block.inputs.push_back(use.input.row(row));
       token_block.grads.push_back(use.output_grad.row(row));
       if (std::ssize(token_block.inputs) < token_blocks.size(number)) continue;
-      add_block_gradient(token_block, args);
+      if (is_bf16())
+        add_bf16_gradient(token_block, args);
+      else
+        add_block_gradient(token_block, args);
       token_block.inputs.clear();
       token_block.grads.clear();
       ++number;

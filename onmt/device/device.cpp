@@ -45,8 +45,9 @@ void DeviceOptions::describe(OptionSet& v) {
       .list_first();
   v("fallback_to_cpu", fallback_to_cpu, "If the GPU cannot be used, say why and use the CPU.");
   v("precision", precision,
-    "What matrix products take: int16 on a CPU, tf32, bf16 or fp16 on a GPU, or what suits the "
-    "device. Weights stay fp32.",
+    "What matrix products take: int16 on a CPU, bf16 on a GPU or with AMX, tf32 or fp16 on a GPU, "
+    "or what "
+    "suits the device. Weights stay fp32.",
     Choices<Precision>{{"fp32", Precision::fp32},
                        {"tf32", Precision::tf32},
                        {"bf16", Precision::bf16},
@@ -54,8 +55,7 @@ void DeviceOptions::describe(OptionSet& v) {
                        {"int16", Precision::int16},
                        {"auto", Precision::automatic}})
       .needs(kNeedsGpu, [this] {
-        return wants_gpu() || precision == Precision::fp32 || precision == Precision::int16 ||
-               precision == Precision::automatic;
+        return wants_gpu() || (precision != Precision::tf32 && precision != Precision::fp16);
       });
   v("fp16", fp16, "The same as -precision fp16.").needs(kNeedsGpu, on_gpu);
   v("persistent_rnn", persistent_rnn,
@@ -99,6 +99,13 @@ std::vector<std::unique_ptr<Backend>> open_devices(const DeviceOptions& options,
   backends.push_back(
       open_cpu(options.threads, keeps_precision ? options.precision : Precision::fp32));
   return backends;
+}
+
+bool DeviceOptions::can_use(Precision wanted) const {
+  if (wants_gpu()) return wanted != Precision::int16;
+  const cpu::KernelTable& kernels = cpu::kernels_for(cpu::default_instruction_set());
+  return wanted == Precision::fp32 || (wanted == Precision::int16 && kernels.int16) ||
+         (wanted == Precision::bf16 && kernels.amx);
 }
 
 std::unique_ptr<Backend> open_cpu(Index threads, Precision precision) {

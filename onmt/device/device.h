@@ -21,6 +21,9 @@ struct DeviceOptions {
   bool wants_gpu() const { return gpuid[0] > 0; }
 
   // Leaves out -cuda_graphs, which only training has.
+  // Whether the kind of device that these options choose has that precision.
+  bool can_use(Precision wanted) const;
+
   void describe(OptionSet& v);
   void describe_graphs(OptionSet& v);
 };

@@ -11,7 +11,8 @@
 namespace onmt {
 
 // The number type of the operands of matrix products; everything else is fp32. int16 is for the
-// CPU, and tf32, bf16 and fp16 are for GPUs. A back end resolves `automatic` to one of the others.
+// CPU, tf32 and fp16 are for GPUs, and bf16 is for both. A back end resolves `automatic` to one of
+// the others.
 enum class Precision { fp32, tf32, bf16, fp16, int16, automatic };
 
 inline const char* name_of(Precision precision) {

@@ -66,8 +66,9 @@ bool uses_int8(const EnsembleFiles& files) {
 
 DeviceOptions device_for(const EnsembleFiles& files, DeviceOptions device) {
   if (!uses_int8(files)) return device;
-  if (device.precision == Precision::int16)
-    throw InputError("-precision int16 does nothing for int8 weights. Leave it out.");
+  if (device.precision == Precision::int16 || device.precision == Precision::bf16)
+    throw InputError("-precision {} does nothing for int8 weights. Leave it out.",
+                     name_of(device.precision));
   if (!device.wants_gpu()) return device;
   log::warning("int8 runs on the CPU, so the GPU is not used. For the GPU, give an fp32 model.");
   return {.threads = device.threads};

@@ -180,7 +180,7 @@ TEST_F(Train, RefusesWrongOptionsAndFiles) {
                                HasSubstr("-residual has no effect")));
   expect_refusal(command + "-share_embeddings", "-share_vocab");
   expect_refusal(command + "-enc_layers 2 -dec_layers 1", "-bridge dense");
-  expect_refusal(command + "-precision bf16", "no effect without a GPU");
+  expect_refusal(command + "-precision tf32", "no effect without a GPU");
   expect_refusal(command + "-log_file tiny.yml", "-log_file and -config");
   expect_refusal("onmt-train -config . -data data -save_model m", "folder");
   expect_refusal(command + "-continue", "-train_from");

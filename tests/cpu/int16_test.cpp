@@ -106,11 +106,14 @@ TEST_F(Int16, AWeightsGradientKeepsNanAndZero) {
   }
 }
 
-TEST(AutomaticPrecision, IsInt16OnlyWhereThatPays) {
+TEST(AutomaticPrecision, IsTheFastestThatTheCpuHas) {
   for (const cpu::KernelTable& table : cpu::kernel_tables()) {
     const cpu::CpuBackend backend(1, std::string(table.name), Precision::automatic);
-    const bool pays = table.name == "avx2" || table.int16_with_vnni;
-    EXPECT_EQ(backend.mode().precision, pays ? Precision::int16 : Precision::fp32) << table.name;
+    const bool int16_pays = table.name == "avx2" || table.int16_with_vnni;
+    EXPECT_EQ(backend.mode().precision, table.amx    ? Precision::bf16
+                                        : int16_pays ? Precision::int16
+                                                     : Precision::fp32)
+        << table.name;
   }
 }
 

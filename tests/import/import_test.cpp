@@ -27,7 +27,7 @@ class Import : public ::testing::Test {
   }
 
   auto importing(const std::string& name, const ImportedTextOptions& text = {}) const {
-    return [=, this] { import_model({folder.path(name), {folder.path("m"), true}, text}); };
+    return [=, this] { import_model({.model = folder.path(name), .output = {folder.path("m"), true}, .text = text}); };
   }
 
   Codec source_codec() const { return Codec::load(Archive(folder.path("m")), "source"); }
@@ -92,7 +92,7 @@ TEST_F(Import, ImportedModelsTranslateAndFineTune) {
 }
 
 TEST_F(Import, WhatIsNotYetImportedIsRefusedWithTheCommand) {
-  for (const std::string name : {"marian", "v3-lstm.pt", "v1-lstm.pt"})
+  for (const std::string name : {"v3-lstm.pt", "v1-lstm.pt"})
     EXPECT_THAT([&] { return ModelFile(folder.path(name)); }, IsRefusedWith("onmt-model import"));
 }
 

@@ -42,11 +42,13 @@ void print_limits(Index threads) {
     return double(share * sizeof(float));
   });
 
-  fmt::print(R"({{"fp32": {:.4g}, "int16": {:.4g}, "int8": {:.4g}, "bytes": {:.4g}}})"
-             "\n",
-             peak(kernels.fp32.peak_loop),
-             peak(kernels.products(kernels.int16 ? Precision::int16 : Precision::fp32).peak_loop),
-             peak(kernels.peak_loop_int8), bandwidth);
+  fmt::print(
+      R"({{"fp32": {:.4g}, "int16": {:.4g}, "bf16": {:.4g}, "int8": {:.4g}, "bytes": {:.4g}}})"
+      "\n",
+      peak(kernels.fp32.peak_loop),
+      peak(kernels.products(kernels.int16 ? Precision::int16 : Precision::fp32).peak_loop),
+      peak(kernels.amx ? kernels.amx->peak_loop_bf16 : kernels.fp32.peak_loop),
+      peak(kernels.amx ? kernels.amx->peak_loop_int8 : kernels.peak_loop_int8), bandwidth);
 }
 
 }  // namespace

@@ -108,7 +108,7 @@ void inherit_precision(DeviceOptions& device, const Archive& checkpoint) {
     return;
   }
   const Precision own = with_settings(DeviceOptions{}, {{"precision", {{stored}}}}).precision;
-  if (own == Precision::fp32 || (own == Precision::int16) != device.wants_gpu())
+  if (device.can_use(own))
     device.precision = own;
   else
     log::info("-precision changes from {} to auto, on another kind of device", stored);

@@ -1,7 +1,8 @@
-"""Checks `onmt-model import` against the peers. docs/import.md gives the commands.
+"""Checks `onmt-model import` and `export` against the peers.
 
 compare WORK MULTI30K [CASE...]   trains small models, and compares 1,000 greedy translations
 fixtures WORK [CASE...]           rewrites tests/fixtures/import from the sample corpus
+exports WORK                      loads exports in transformers, CTranslate2 and Argos Translate
 
 A peer's model that WORK holds already is kept. Versions 1 and 2 are installed there with pip.
 """
@@ -50,6 +51,8 @@ FIXTURES = {
     "v1-lstm": f"{TINY} -rnn_size 8 -layers 1 -global_attention dot {TIED}",
     "marian": "8 2 64 20",
 }
+FAMILIES = ["t5", "flan-t5", "mt5", "madlad", "bart", "mbart50", "m2m100", "nllb"]
+FIXTURES |= dict.fromkeys(FAMILIES, "")
 
 
 def run_peer(name: str, job: str, flags: str) -> str:
@@ -59,7 +62,7 @@ def run_peer(name: str, job: str, flags: str) -> str:
         if version in OLD_PACKAGES and not Path(version).exists():
             pip = f"-m pip install --quiet --no-deps --target {version} {OLD_PACKAGES[version]}"
             subprocess.run([sys.executable, *pip.split()], check=True)
-        module = "peers.marian" if name == "marian" else "peers.opennmt_py"
+        module = "peers." + ("families" if name in FAMILIES else name if name == "marian" else "opennmt_py")
         environment = os.environ | {
             "PYTHONPATH": f"{ROOT}/tests/reference:{version}",
             "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
@@ -68,7 +71,7 @@ def run_peer(name: str, job: str, flags: str) -> str:
         with Path(f"{name}.err").open("w") as log:
             command = [sys.executable, "-m", module, name, job, *flags.split()]
             subprocess.run(command, env=environment, stderr=log, check=True)
-    return name if name == "marian" else f"{name}.pt"
+    return name if Path(name).is_dir() else f"{name}.pt"
 
 
 def agrees(name: str) -> bool:
@@ -119,7 +122,7 @@ def write_fixtures(names: list[str]) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) < {"compare": 4, "fixtures": 3}.get("".join(sys.argv[1:2]), sys.maxsize):
+    if len(sys.argv) < {"compare": 4, "fixtures": 3, "exports": 3}.get("".join(sys.argv[1:2]), sys.maxsize):
         sys.exit(__doc__)
     job, work, *rest = sys.argv[1:]
     data = Path(*rest[:1]).resolve()
@@ -127,6 +130,10 @@ def main() -> None:
     os.chdir(work)
     if job == "fixtures":
         write_fixtures(rest)
+    elif job == "exports":
+        from peers.exports import check_exports  # Only this job needs the peers in this process.
+
+        sys.exit(not check_exports([*FAMILIES, "marian"]))
     elif not compare(data, rest[1:]):
         sys.exit(1)
 
