@@ -92,6 +92,11 @@ ONMT_ROW_KERNELS(ONMT_RUN_BY_ROWS)
 
 void CpuBackend::move_rows(const MoveRows& args) {
   const Index cols = args.to.cols;
+  if (args.rounds_to_bf16)
+    return for_rows(args.count(), 2 * cols, [&](Index r) {
+      kernels_.round_to_bf16(args.from.row(args.from_rows ? args.from_rows[r] : r),
+                             args.to.row(args.to_rows ? args.to_rows[r] : r), 2 * cols);
+    });
   if (!args.from_rows && !args.to_rows && args.from.stride == cols && args.to.stride == cols &&
       cols < kShortRow && args.to.rows >= kShortRow) {
     // Contiguous short rows are moved as a few long ones.

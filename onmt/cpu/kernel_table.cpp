@@ -66,6 +66,7 @@ KernelTable table(std::string_view name) {
       .peak_loop_int8 = peak_loop_int8,
       .add = add,
       .add_scaled = add_scaled,
+      .round_to_bf16 = round_to_bf16,
       .sum_squares = sum_squares,
       .sample_gradient = sample_gradient,
       .add_weighted_rows = add_weighted_rows,

@@ -199,6 +199,7 @@ struct KernelTable {
 
   void (*add)(const float* from, float* to, Index count);
   void (*add_scaled)(float factor, const float* from, float* to, Index count);
+  void (*round_to_bf16)(const float* from, void* to, Index count);
   float (*sum_squares)(const float* from, Index count);
 
   void (*sample_gradient)(const SampledLoss&, Index row, std::vector<SparseEntry>& kept);

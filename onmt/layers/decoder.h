@@ -53,7 +53,9 @@ class Decoder {
   virtual void prepare(Context& /*ctx*/, Sequences& /*target*/,
                        std::span<const std::int32_t> /*positions*/) const {}
 
-  DecoderState empty_state() const { return DecoderState(state_layout_); }
+  DecoderState empty_state(bool prefers_bf16 = false) const {
+    return DecoderState(state_layout_, prefers_bf16);
+  }
   // The state before the first step. `ctx` must last as long as the state.
   virtual DecoderState start(Context& /*ctx*/, const Encoded& /*encoded*/,
                              const Sequences& /*source*/) const {

@@ -31,6 +31,8 @@ class StateLayout {
     step_widths_.push_back(width);
     return {std::ssize(step_widths_) - 1};
   }
+  // Says that the decoder can read its StepSlots and SourceSlots in bf16.
+  void accept_bf16() { accepts_bf16_ = true; }
 
  private:
   friend class DecoderState;
@@ -38,6 +40,7 @@ class StateLayout {
   Index row_slots_ = 0;
   Index source_slots_ = 0;
   std::vector<Index> step_widths_;
+  bool accepts_bf16_ = false;
 };
 
 // Which rows of a SourceSlot belong to which sentence. A decoder sets the spans or the table,
@@ -53,14 +56,18 @@ struct SourceRows {
 class DecoderState {
  public:
   DecoderState() = default;
-  explicit DecoderState(const StateLayout& layout)
-      : rows(layout.row_slots_), cache(layout.step_widths_), source_values_(layout.source_slots_) {}
+  // bf16 halves the memory that each step of search reads. It is for the CPU.
+  explicit DecoderState(const StateLayout& layout, bool prefers_bf16 = false)
+      : rows(layout.row_slots_),
+        cache(layout.step_widths_, type_for(layout, prefers_bf16)),
+        source_type_(type_for(layout, prefers_bf16)),
+        source_values_(layout.source_slots_) {}
 
   Var& operator[](RowSlot slot) { return rows[slot.index]; }
   Var& operator[](SourceSlot slot) { return source_values_[slot.index]; }
 
   // Continuous batching: keeps the `kept` sentences and appends the first `count` sentences of
-  // `fresh`, which have no beams yet. All per-sentence data is copied into `storage`.
+  // `fresh`, which have no beams yet. Row lists and initial states go into `storage`.
   void admit(Context& storage, std::span<const std::int32_t> kept, DecoderState fresh, Index count);
   // Row r continues from the previous step's row parents[r]. With kNoRow, it starts sentences[r].
   void reorder(Context& ctx, std::span<const std::int32_t> parents,
@@ -72,7 +79,16 @@ class DecoderState {
   RowList positions;  // In search: the steps that each row has taken.
 
  private:
+  static DType type_for(const StateLayout& layout, bool prefers_bf16) {
+    return layout.accepts_bf16_ && prefers_bf16 ? DType::bfloat16 : DType::float32;
+  }
+  void admit_sources(Context& storage, std::span<const std::int32_t> kept,
+                     const DecoderState& fresh);
+
+  DType source_type_ = DType::float32;
   std::vector<Var> source_values_;
+  RowStore
+      source_store_;  // After admit(): holds source_values_. A sentence's rows are consecutive.
   std::vector<Var> initial_rows_;  // After admit(): what each sentence's beams start from.
 };
 

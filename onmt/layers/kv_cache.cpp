@@ -6,7 +6,7 @@ namespace onmt {
 
 // The new table has a column to spare, for the step that follows.
 void KvCache::reorder(std::span<const std::int32_t> parents) {
-  if (layers_.empty()) return;
+  if (layers_.count() == 0) return;
   std::vector<Index> lengths;
   Index longest = 1;
   for (const Index parent : parents)
@@ -22,30 +22,21 @@ void KvCache::reorder(std::span<const std::int32_t> parents) {
 }
 
 void KvCache::make_room(Context& ctx, Index rows) {
-  std::vector<bool> is_listed(capacity_);
+  std::vector<bool> is_listed(layers_.capacity());
   for (const std::int32_t row : table_)
     if (row != kNoRow) is_listed[row] = true;
   std::vector<std::int32_t> listed;
-  for (std::int32_t row = 0; row < capacity_; ++row)
+  for (std::int32_t row = 0; row < layers_.capacity(); ++row)
     if (is_listed[row]) listed.push_back(row);
 
   // With some room to spare, this search for free rows stays rare.
-  if (const Index needed = std::ssize(listed) + rows; needed + needed / 8 > capacity_) {
+  if (const Index needed = std::ssize(listed) + rows; needed + needed / 8 > layers_.capacity()) {
     const Ids kept = ctx.upload(listed);
-    const Index capacity = std::max<Index>(needed + needed / 2, 64);
-    for (Index layer = 0; layer < std::ssize(layers_); ++layer) {
-      Buffer larger(ctx.backend(), capacity * widths_[layer] * Index(sizeof(float)));
-      ctx.backend().move_rows({.from = rows_of(layer),
-                               .from_rows = kept,
-                               .to = {larger.data<float>(), capacity, widths_[layer]},
-                               .to_rows = kept});
-      layers_[layer] = std::move(larger);
-    }
-    capacity_ = capacity;  // Last, since memory may run out and a server goes on.
-    is_listed.resize(capacity_);
+    layers_.reallocate(ctx.backend(), std::max<Index>(needed + needed / 3, 64), kept, kept);
+    is_listed.resize(layers_.capacity());
   }
   free_rows_.clear();
-  for (auto row = std::int32_t(capacity_); row-- > 0;)
+  for (auto row = std::int32_t(layers_.capacity()); row-- > 0;)
     if (!is_listed[row]) free_rows_.push_back(row);
 }
 
@@ -66,9 +57,8 @@ Ids KvCache::extend(Context& ctx, Index rows) {
 }
 
 Var KvCache::append(Context& ctx, Index layer, Var keys_and_values) {
-  const Floats all = rows_of(layer);
-  ctx.backend().move_rows({.from = keys_and_values.value, .to = all, .to_rows = step_rows_});
-  return {all};
+  layers_.write(ctx.backend(), layer, keys_and_values.value, {}, step_rows_);
+  return {layers_[layer]};
 }
 
 }  // namespace onmt

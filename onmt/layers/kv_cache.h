@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "onmt/autograd/context.h"
+#include "onmt/layers/row_store.h"
 
 namespace onmt {
 
@@ -13,7 +13,7 @@ namespace onmt {
 class KvCache {
  public:
   KvCache() = default;
-  explicit KvCache(const std::vector<Index>& widths) : widths_(widths), layers_(widths.size()) {}
+  KvCache(const std::vector<Index>& widths, DType type) : layers_(widths, type) {}
 
   // Beam r takes the list of beam parents[r]. kNoRow starts an empty list.
   void reorder(std::span<const std::int32_t> parents);
@@ -23,14 +23,9 @@ class KvCache {
   Var append(Context& ctx, Index layer, Var keys_and_values);
 
  private:
-  Floats rows_of(Index layer) const {
-    return {layers_[layer].data<float>(), capacity_, widths_[layer]};
-  }
   void make_room(Context& ctx, Index rows);
 
-  std::vector<Index> widths_;
-  Index capacity_ = 0;
-  std::vector<Buffer> layers_;
+  RowStore layers_;
   std::vector<std::int32_t> free_rows_;
   Ids step_rows_;
 

@@ -26,6 +26,7 @@ TransformerLayer::TransformerLayer(ParameterStore& store, const std::string& nam
   if (shape.ffn.is_gated)
     gate_.emplace(store, name + ".feed_forward.gate", shape.ffn.size, shape.size, shape.linear);
   if (state == nullptr) return;
+  state->accept_bf16();
   cache_slot_ = state->per_step(2 * size);
   if (!has_source) return;
   source_.emplace(store, name + ".source", shape, size, size, shape.attention_dropout);

@@ -39,8 +39,8 @@ Var attend_with_heads(Context& ctx, Var queries, Var keys_and_values, const Head
   const Var bias = options.score_bias;
   const MultiHeadAttention args{
       .queries = queries.value,
-      .keys = keys.value,
-      .values = values.value,
+      .keys = keys.value.words(),
+      .values = values.value.words(),
       .query_rows = options.query_rows,
       .key_rows = options.key_rows,
       .heads = options.heads,
@@ -58,7 +58,8 @@ Var attend_with_heads(Context& ctx, Var queries, Var keys_and_values, const Head
       .score_scale = options.score_scale,
       .score_bias = bias.value,
       .score_bias_grads =
-          bias ? ctx.make_gradient(options.query_rows.rows, bias.value.size()) : Floats{}};
+          bias ? ctx.make_gradient(options.query_rows.rows, bias.value.size()) : Floats{},
+      .has_bf16_memory = keys.value.type == DType::bfloat16};
   ctx.backend().head_attention(args);
   ctx.observe("attention", output.value);
   ctx.on_backward([args, bias](Backend& backend) {

@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace onmt {
+namespace {
+
+// Such products round far more than keeping keys and values in bf16 does.
+bool is_rounded_on_cpu(const Backend& backend, const TargetNetwork& network) {
+  return backend.traits().shares_host_memory && (backend.mode().precision == Precision::bf16 ||
+                                                 network.generators()[0].weight().is_int8());
+}
+
+}  // namespace
 
 ModelScorer::ModelScorer(Backend& backend, const TargetNetwork& network,
                          const TranslationModel* encoder, const Shortlist* shortlist, float weight,
@@ -13,7 +22,7 @@ ModelScorer::ModelScorer(Backend& backend, const TargetNetwork& network,
       weight_(weight),
       finds_unique_rows_(beam_size > 1 && backend.traits().has_cheap_launches &&
                          network.decoder().uses_unique_rows()),
-      state_(network.decoder().empty_state()),
+      state_(network.decoder().empty_state(is_rounded_on_cpu(backend, network))),
       sentence_storage_{Context(backend, Context::Mode::inference),
                         Context(backend, Context::Mode::inference)},
       steps_{Context(backend, Context::Mode::inference),

@@ -76,6 +76,7 @@ struct MoveRows {
   Ids to_rows;
   bool accumulate = false;
   float scale = 1;
+  bool rounds_to_bf16 = false;  // On the CPU, in a plain copy: each float of `to` holds two bf16.
 
   ONMT_SHARED Index count() const { return to_rows ? to_rows.rows : to.rows; }
   Work work() const { return {0, 8.0 * double(count() * to.cols)}; }

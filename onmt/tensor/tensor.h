@@ -75,6 +75,10 @@ struct Tensor {
     return {static_cast<float*>(data), rows, cols, stride};
   }
   operator Floats() const { return floats(); }
+  // The same memory as 32-bit words, of any type.
+  Floats words() const {
+    return {static_cast<float*>(data), rows, cols * size_of(type) / 4, stride * size_of(type) / 4};
+  }
 
   explicit operator bool() const { return data != nullptr; }
   Index size() const { return rows * cols; }

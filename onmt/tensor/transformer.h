@@ -76,6 +76,8 @@ struct MultiHeadAttention {
   // key that stands d positions after its query. Farther keys take the first or the last row.
   Floats score_bias;
   Floats score_bias_grads;  // [groups, score_bias.size()]: one term per group.
+  bool has_bf16_memory =
+      false;  // On the CPU, in inference: each float of keys and values is two bf16.
 
   ONMT_SHARED Index head_size() const { return queries.cols / heads; }
   ONMT_SHARED float scale() const {
