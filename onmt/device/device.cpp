@@ -46,8 +46,7 @@ void DeviceOptions::describe(OptionSet& v) {
   v("fallback_to_cpu", fallback_to_cpu, "If the GPU cannot be used, say why and use the CPU.");
   v("precision", precision,
     "What matrix products take: int16 on a CPU, bf16 on a GPU or with AMX, tf32 or fp16 on a GPU, "
-    "or what "
-    "suits the device. Weights stay fp32.",
+    "or what suits the device. Weights stay fp32.",
     Choices<Precision>{{"fp32", Precision::fp32},
                        {"tf32", Precision::tf32},
                        {"bf16", Precision::bf16},

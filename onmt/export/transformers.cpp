@@ -66,7 +66,8 @@ Json generation_config(const ExportedModel& model, Json config) {
   const auto direction = Directions(model.codec(kSource), model.codec(kTarget)).find({});
   if (direction && !direction->prompt.before_target.empty())
     config["forced_bos_token_id"] = model.tokens(kTarget).id_of(direction->prompt.before_target[0]);
-  const Index extra = 1 + Index(config.contains("forced_bos_token_id"));
+  const PromptTemplates* prompts = model.codec(kSource).prompts();
+  const Index extra = prompts != nullptr && !prompts->list[0].before_target.empty() ? 2 : 1;
   config.erase("_from_model_config");
   config["num_beams"] = decoding.beam_size;
   config["max_length"] =

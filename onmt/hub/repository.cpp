@@ -132,8 +132,7 @@ std::optional<std::string> Repository::fetch(const std::string& file) {
   if (remote.status != 200)
     throw InputError(
         "The hub refuses {}, with HTTP status {}: the model does not exist, or is private or "
-        "gated. "
-        "Check its name, or set HF_TOKEN.",
+        "gated. Check its name, or set HF_TOKEN.",
         remote.name, remote.status);
 
   if (is_first) commit_ = remote.commit;

@@ -192,8 +192,7 @@ Family family_of(const Json& json, const std::string& path) {
   if (type == "marian") return marian_family(config);
   throw InputError(
       "'{}' has the model_type '{:.40}'. onmt runs t5, mt5, bart, mbart, m2m_100 and marian; name "
-      "a "
-      "model of one of those.",
+      "a model of one of those.",
       path, type);
 }
 

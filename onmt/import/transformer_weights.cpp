@@ -97,7 +97,8 @@ void pair_rotary_columns(ImportedModel& model) {
   std::iota(order.begin(), order.end(), 0);
   for (Index r = 0; r < 2 * size; ++r) order[r] = r - r % head + r % head / 2 + r % 2 * (head / 2);
   for (auto& [name, weight] : model.weights)
-    if (name.find(".self.input.") != std::string::npos) weight = weight.with_rows(order);
+    if (name.find(".self.input.") != std::string::npos)
+      weight = (name.ends_with(".bias") ? weight.reshaped(3 * size, 1) : weight).with_rows(order);
 }
 
 }  // namespace onmt

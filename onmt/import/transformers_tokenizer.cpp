@@ -13,20 +13,14 @@ namespace {
 // the vocabulary in this order.
 constexpr std::string_view kMbart50Languages =
     "ar_AR cs_CZ de_DE en_XX es_XX et_EE fi_FI fr_XX gu_IN hi_IN it_IT ja_XX kk_KZ ko_KR lt_LT "
-    "lv_LV "
-    "my_MM ne_NP nl_XX ro_RO ru_RU si_LK tr_TR vi_VN zh_CN af_ZA az_AZ bn_IN fa_IR he_IL hr_HR "
-    "id_ID "
-    "ka_GE km_KH mk_MK ml_IN mn_MN mr_IN pl_PL ps_AF pt_XX sv_SE sw_KE ta_IN te_IN th_TH tl_XX "
-    "uk_UA "
-    "ur_PK xh_ZA gl_ES sl_SI";
+    "lv_LV my_MM ne_NP nl_XX ro_RO ru_RU si_LK tr_TR vi_VN zh_CN af_ZA az_AZ bn_IN fa_IR he_IL "
+    "hr_HR id_ID ka_GE km_KH mk_MK ml_IN mn_MN mr_IN pl_PL ps_AF pt_XX sv_SE sw_KE ta_IN te_IN "
+    "th_TH tl_XX uk_UA ur_PK xh_ZA gl_ES sl_SI";
 constexpr std::string_view kM2m100Languages =
     "af am ar ast az ba be bg bn br bs ca ceb cs cy da de el en es et fa ff fi fr fy ga gd gl gu "
-    "ha he "
-    "hi hr ht hu hy id ig ilo is it ja jv ka kk km kn ko lb lg ln lo lt lv mg mk ml mn mr ms my ne "
-    "nl "
-    "no ns oc or pa pl ps pt ro ru sd si sk sl so sq sr ss su sv sw ta th tl tn tr uk ur uz vi wo "
-    "xh "
-    "yi yo zh zu";
+    "ha he hi hr ht hu hy id ig ilo is it ja jv ka kk km kn ko lb lg ln lo lt lv mg mk ml mn mr "
+    "ms my ne nl no ns oc or pa pl ps pt ro ru sd si sk sl so sq sr ss su sv sw ta th tl tn tr uk "
+    "ur uz vi wo xh yi yo zh zu";
 
 bool is_usual_special(std::string_view token) {
   return token == "<s>" || token == "</s>" || token == "<pad>" || token == "<unk>";
@@ -256,8 +250,7 @@ std::vector<std::string> TransformersTokenizer::tokens(Side side, Index rows) co
     if (id < 0 || id >= rows || !list[id].empty())
       throw InputError(
           "'{}' gives '{:.40}' the id {}, which is taken or not among the model's {}. Fetch the "
-          "folder "
-          "again.",
+          "folder again.",
           id_files_[side], token, id, rows);
     list[id] = token;
   }

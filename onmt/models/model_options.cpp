@@ -225,7 +225,7 @@ void Architecture::describe_transformer(OptionSet& v) {
     between(4, 128))
       .needs("-position_encoding score_bias", has_bias);
   v("bias_distance", p.max_distance,
-    "Distance beyond which all keys share the last bucket of the score bias.", between(65, 4096))
+    "Distance beyond which all keys share the last bucket of the score bias.", between(3, 4096))
       .needs("-position_encoding score_bias", has_bias);
 }
 
@@ -274,6 +274,10 @@ void Architecture::check() const {
     throw OptionConflict(
         {{"lora_rank"}},
         "-lora_rank needs a translation model that is all Transformer. Use -freeze.");
+  if (const PositionSpec& p = transformer.positions; p.max_distance <= p.buckets / 2)
+    throw OptionConflict({{"bias_distance"}, {"bias_buckets"}},
+                         "-bias_distance must be over half of -bias_buckets, which is {}.",
+                         p.buckets);
   const Index heads = transformer.heads;
   const bool is_rotary = transformer.positions.kind == PositionSpec::Kind::rotary;
   if (is_rotary && transformer.head_size % 2 != 0)

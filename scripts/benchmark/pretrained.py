@@ -125,7 +125,7 @@ class T5Translate(PretrainedTranslate):
 
 class NllbTranslate(PretrainedTranslate):
     summary = "translate with random weights of NLLB-600M's shape in int8, against CTranslate2"
-    lines = 64
+    lines = 120
     precisions: ClassVar[list[str]] = ["int8"]
     tokens_per_line = 32
 
@@ -191,7 +191,9 @@ class T5FineTune(Benchmark):
         bleu = {}
         for side, model in models.items():
             flags: Command = ["-model", str(model), "-src", source, "-output", output]
-            self.workspace.run_ours("onmt-translate", [*flags, *ENGLISH_TO_GERMAN], len(available_cores()))
+            self.workspace.run_ours(
+                "onmt-translate", [*flags, *ENGLISH_TO_GERMAN], len(available_cores())
+            )
             bleu[side] = self.workspace.bleu(reference, output)
         print("BLEU on test2016: " + ", ".join(f"{side} {b:.2f}" for side, b in bleu.items()))
         if bleu["onmt"] < bleu["peer"]:

@@ -21,9 +21,13 @@ def _translate(workspace: Workspace, model: str | Path, source: Path, flags: Com
     return output
 
 
-def _run_transformers(workspace: Workspace, job: str, model: str | Path, source: Path, is_t5: bool) -> Path:
+def _run_transformers(
+    workspace: Workspace, job: str, model: str | Path, source: Path, is_t5: bool
+) -> Path:
     output = workspace.folder / f"news.{job}"
-    flags: Command = ["--instruction", T5_INSTRUCTION, "--max_length", T5_MAX_LENGTH] if is_t5 else []
+    flags: Command = (
+        ["--instruction", T5_INSTRUCTION, "--max_length", T5_MAX_LENGTH] if is_t5 else []
+    )
     module = "benchmark.peer.transformers_text"
     workspace.run_peer(module, [job, model, source, output, *flags], len(available_cores()))
     return output
@@ -42,7 +46,9 @@ def t5_bleu(workspace: Workspace) -> float:
     bleu = {}
     for quantize in ["none", "int8"]:
         flags: Command = [*ENGLISH_TO_GERMAN, "-quantize", quantize]
-        bleu[quantize] = workspace.bleu(reference, _translate(workspace, f"hf:{T5_SMALL}", source, flags))
+        bleu[quantize] = workspace.bleu(
+            reference, _translate(workspace, f"hf:{T5_SMALL}", source, flags)
+        )
     print(f"sacreBLEU: fp32 {bleu['none']:.2f}, int8 {bleu['int8']:.2f}")
     return min(bleu["none"] / MIN_BLEU, bleu["int8"] / (bleu["none"] - MAX_INT8_LOSS))
 
@@ -50,10 +56,17 @@ def t5_bleu(workspace: Workspace) -> float:
 def pretrained_agreement(workspace: Workspace) -> float:
     """compare the greedy output of four real models with that of transformers"""
     ratios = []
-    for model in [T5_SMALL, "google/flan-t5-small", "google/flan-t5-base", "facebook/bart-large-cnn"]:
+    for model in [
+        T5_SMALL,
+        "google/flan-t5-small",
+        "google/flan-t5-base",
+        "facebook/bart-large-cnn",
+    ]:
         is_t5 = "t5" in model
         source = news(workspace, "en", 300 if is_t5 else 50)
-        ours = _translate(workspace, f"hf:{model}", source, [*GREEDY, *(ENGLISH_TO_GERMAN if is_t5 else [])])
+        ours = _translate(
+            workspace, f"hf:{model}", source, [*GREEDY, *(ENGLISH_TO_GERMAN if is_t5 else [])]
+        )
         theirs = _run_transformers(workspace, "translate", model, source, is_t5)
         ratios.append(_agreement(model, ours, theirs))
     return min(ratios)
@@ -71,12 +84,16 @@ def export_agreement(workspace: Workspace) -> float:
         workspace.run_ours("onmt-model", flags, 1)
 
     ratios = [
-        _agreement(name, ours, _run_transformers(workspace, "translate", exports[name], source, True))
+        _agreement(
+            name, ours, _run_transformers(workspace, "translate", exports[name], source, True)
+        )
         for name in ["transformers", "peft"]
     ]
     tokens = _run_transformers(workspace, "tokenize", exports["transformers"], source, True)
     theirs = workspace.folder / "news.peer.de"
-    workspace.run_peer("benchmark.peer.ctranslate2_tokens", [exports["ctranslate2"], tokens, theirs], 1)
+    workspace.run_peer(
+        "benchmark.peer.ctranslate2_tokens", [exports["ctranslate2"], tokens, theirs], 1
+    )
     return min(*ratios, _agreement("ctranslate2", ours, theirs))
 
 

@@ -62,7 +62,9 @@ def run_peer(name: str, job: str, flags: str) -> str:
         if version in OLD_PACKAGES and not Path(version).exists():
             pip = f"-m pip install --quiet --no-deps --target {version} {OLD_PACKAGES[version]}"
             subprocess.run([sys.executable, *pip.split()], check=True)
-        module = "peers." + ("families" if name in FAMILIES else name if name == "marian" else "opennmt_py")
+        module = "peers." + (
+            "families" if name in FAMILIES else name if name == "marian" else "opennmt_py"
+        )
         environment = os.environ | {
             "PYTHONPATH": f"{ROOT}/tests/reference:{version}",
             "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
@@ -122,7 +124,9 @@ def write_fixtures(names: list[str]) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) < {"compare": 4, "fixtures": 3, "exports": 3}.get("".join(sys.argv[1:2]), sys.maxsize):
+    if len(sys.argv) < {"compare": 4, "fixtures": 3, "exports": 3}.get(
+        "".join(sys.argv[1:2]), sys.maxsize
+    ):
         sys.exit(__doc__)
     job, work, *rest = sys.argv[1:]
     data = Path(*rest[:1]).resolve()

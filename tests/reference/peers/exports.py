@@ -26,7 +26,10 @@ TRAINING = (
     "-heads 2 -transformer_ff 64 -optim adam -learning_rate 0.005 -max_batch_size 32 -train_steps 400"
 )
 OWN_MODELS = {
-    "pre-norm": ("-share_embeddings -share_decoder_embeddings", ["ctranslate2", "transformers", "argos"]),
+    "pre-norm": (
+        "-share_embeddings -share_decoder_embeddings",
+        ["ctranslate2", "transformers", "argos"],
+    ),
     "post-norm": ("-norm_position post", ["ctranslate2", "transformers", "argos"]),
     "rotary": ("-position_encoding rotary", ["ctranslate2", "argos"]),
 }
@@ -83,7 +86,9 @@ def in_ctranslate2(name: str, lines: list[str]) -> list[str]:
         return [result.hypotheses[0][len(forced) :] for result in results]
 
     if name in OWN_MODELS:
-        source, target = (sentencepiece.SentencePieceProcessor(f"{folder}/{s}.spm") for s in ["source", "target"])
+        source, target = (
+            sentencepiece.SentencePieceProcessor(f"{folder}/{s}.spm") for s in ["source", "target"]
+        )
         return [target.decode(t) for t in translate(source.encode(lines, out_type=str))]
     tokenizer = tokenizer_of(f"{name}-transformers", name)
     ids = tokenizer([PROMPTS.get(name, "") + line for line in lines])["input_ids"]
@@ -100,7 +105,9 @@ def in_argos(name: str, lines: list[str]) -> list[str]:
     argostranslate.package.install_from_path(Path(f"{name}-argos"))
     (package,) = argostranslate.package.get_installed_packages()
     results = ctranslate2.Translator(str(package.package_path / "model")).translate_batch(
-        [package.tokenizer.encode(line) for line in lines], beam_size=1, max_decoding_length=MAX_TOKENS
+        [package.tokenizer.encode(line) for line in lines],
+        beam_size=1,
+        max_decoding_length=MAX_TOKENS,
     )
     return [package.tokenizer.decode(result.hypotheses[0]) for result in results]
 
@@ -137,7 +144,9 @@ def check_exports(families: list[str]) -> bool:
     os.environ["ARGOS_PACKAGES_DIR"] = tempfile.mkdtemp(dir=".")
     fixtures, samples = ROOT / "tests/fixtures/import", ROOT / "data/samples"
     results = [agrees(name, fixtures / name, ["transformers", "ctranslate2"]) for name in families]
-    onmt(f"onmt-preprocess -train_src {samples}/train.en -train_tgt {samples}/train.de -save_data d -overwrite")
+    onmt(
+        f"onmt-preprocess -train_src {samples}/train.en -train_tgt {samples}/train.de -save_data d -overwrite"
+    )
     for name, (flags, formats) in OWN_MODELS.items():
         onmt(f"onmt-train -data d -save_model {name} -overwrite {TRAINING} {flags}")
         results.append(agrees(name, name, formats))

@@ -47,7 +47,14 @@ def make_tokenizer(folder: Path) -> Any:
     name = folder.name
     if name == "madlad":
         tags = ["<2de>", "<2en>", "<2zh_Hant>"]
-        learn(folder / "spiece.model", unk_id=0, bos_id=-1, pad_id=1, eos_id=2, user_defined_symbols=tags)
+        learn(
+            folder / "spiece.model",
+            unk_id=0,
+            bos_id=-1,
+            pad_id=1,
+            eos_id=2,
+            user_defined_symbols=tags,
+        )
     elif name in PROMPTS:
         learn(folder / "spiece.model", pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
     if name in PROMPTS:
@@ -55,17 +62,26 @@ def make_tokenizer(folder: Path) -> Any:
     specials = ["<s>", "<pad>", "</s>", "<unk>"]
     if name == "bart":
         learner = ByteLevelBPETokenizer()
-        learner.train(["train.src", "train.tgt"], 300, special_tokens=[*specials, "<mask>"], show_progress=False)
+        learner.train(
+            ["train.src", "train.tgt"],
+            300,
+            special_tokens=[*specials, "<mask>"],
+            show_progress=False,
+        )
         learner.save_model(str(folder))
         return transformers.BartTokenizer.from_pretrained(folder)
 
-    pieces = learn(folder / "sentencepiece.bpe.model", model_type="unigram" if name == "mbart50" else "bpe")
+    pieces = learn(
+        folder / "sentencepiece.bpe.model", model_type="unigram" if name == "mbart50" else "bpe"
+    )
     languages = dict(zip(["src_lang", "tgt_lang"], TAGS[name], strict=True))
     if name == "mbart50":
         return transformers.MBart50Tokenizer.from_pretrained(folder, **languages)
     if name == "nllb":
         tags = ["deu_Latn", "eng_Latn", "por_Latn", "zho_Hans", "zho_Hant"]
-        return transformers.NllbTokenizer.from_pretrained(folder, additional_special_tokens=tags, **languages)
+        return transformers.NllbTokenizer.from_pretrained(
+            folder, additional_special_tokens=tags, **languages
+        )
     ids = {piece: i for i, piece in enumerate([*specials, *sorted(pieces[3:])])}
     (folder / "vocab.json").write_text(json.dumps(ids))
     return transformers.M2M100Tokenizer.from_pretrained(folder, **languages)
@@ -121,18 +137,28 @@ def batch_of(name: str, tokenizer: Any, sources: list[str], targets: list[str], 
     prompted = [PROMPTS.get(name, "") + source for source in sources]
     batch = tokenizer(prompted, text_target=targets, padding=True, return_tensors="pt")
     labels = batch["labels"]
-    batch["decoder_input_ids"] = torch.cat([torch.full_like(labels[:, :1], start), labels[:, :-1]], 1)
+    if name == "madlad" and len(targets) == 1:  # T5Tokenizer takes id 2 for <unk>, as it is in T5.
+        labels[0, :-1][labels[0, :-1] == tokenizer.eos_token_id] = tokenizer.unk_token_id
+    batch["decoder_input_ids"] = torch.cat(
+        [torch.full_like(labels[:, :1], start), labels[:, :-1]], 1
+    )
     labels[labels == tokenizer.pad_token_id] = -100
     return batch
 
 
 def train(name: str, model: Any, tokenizer: Any) -> None:
-    pairs = [p for p in zip(read_lines("train.tgt"), read_lines("train.src"), strict=True) if len(p[1]) < 60]
+    pairs = [
+        p
+        for p in zip(read_lines("train.tgt"), read_lines("train.src"), strict=True)
+        if len(p[1]) < 60
+    ]
     optimizer = torch.optim.Adam(model.parameters(), lr=0.02)
     for _ in range(STEPS):
         sources, targets = map(list, zip(*random.sample(pairs, 8), strict=True))
         optimizer.zero_grad()
-        model(**batch_of(name, tokenizer, sources, targets, model.config.decoder_start_token_id)).loss.backward()
+        model(
+            **batch_of(name, tokenizer, sources, targets, model.config.decoder_start_token_id)
+        ).loss.backward()
         optimizer.step()
 
 
@@ -140,7 +166,9 @@ def answers(folder: Path, tokenizer: Any) -> list[str]:
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.float32).eval()
     lines = []
     for source, target in zip(read_lines("test.tgt"), read_lines("test.src"), strict=True):
-        batch = batch_of(folder.name, tokenizer, [source], [target], model.config.decoder_start_token_id)
+        batch = batch_of(
+            folder.name, tokenizer, [source], [target], model.config.decoder_start_token_id
+        )
         score = -model(**batch).loss * batch["labels"].numel()
         forced = {"forced_bos_token_id": int(batch["labels"][0, 0])} if folder.name in TAGS else {}
         ids = model.generate(batch["input_ids"], **forced)[0, 1 + len(forced) :]
@@ -161,7 +189,9 @@ def main() -> None:
     model.save_pretrained(folder, max_shard_size="4KB" if folder.name == "flan-t5" else "1GB")
     tokenizer.save_pretrained(folder)
     for path in folder.glob("*.json"):  # Indentation would be most of a fixture.
-        compact = json.dumps(json.loads(path.read_text()), ensure_ascii=False, separators=(",", ":"))
+        compact = json.dumps(
+            json.loads(path.read_text()), ensure_ascii=False, separators=(",", ":")
+        )
         path.write_text(compact + "\n")
     with torch.no_grad():
         write_lines(f"{folder}.expected", answers(folder, tokenizer))
