@@ -24,7 +24,8 @@ onmt_library(formats PUBLIC onmt_data
              PRIVATE EXPAT::EXPAT ICU::uc nlohmann_json::nlohmann_json PkgConfig::minizip)
 target_include_directories(onmt_formats SYSTEM PRIVATE ${FP16_INCLUDE_DIR})
 onmt_library(preprocess PUBLIC onmt_formats)
-onmt_library(documents PUBLIC onmt_formats PRIVATE ICU::uc)
+onmt_library(documents PUBLIC onmt_formats
+             PRIVATE ICU::uc ICU::i18n nlohmann_json::nlohmann_json PkgConfig::gumbo PkgConfig::md4c PkgConfig::minizip)
 onmt_library(tensor PUBLIC onmt_base)
 onmt_library(cpu PUBLIC onmt_tensor PRIVATE hwy::hwy)
 onmt_library(device PUBLIC onmt_tensor PRIVATE onmt_cpu ${CMAKE_DL_LIBS})
@@ -39,7 +40,7 @@ target_include_directories(onmt_import SYSTEM PRIVATE ${FP16_INCLUDE_DIR})
 onmt_library(checks PUBLIC onmt_models)
 onmt_library(search PUBLIC onmt_models)
 onmt_library(export PUBLIC onmt_import onmt_search PRIVATE Boost::headers PkgConfig::minizip)
-onmt_library(translate PUBLIC onmt_search onmt_checks onmt_documents)
+onmt_library(translate PUBLIC onmt_search onmt_checks onmt_documents PRIVATE ICU::uc ICU::i18n)
 onmt_library(commands PUBLIC onmt_translate onmt_metrics onmt_preprocess
              PRIVATE nlohmann_json::nlohmann_json)
 onmt_library(report PUBLIC onmt_io PRIVATE Boost::headers ICU::uc nlohmann_json::nlohmann_json)

@@ -21,7 +21,7 @@ done
   libfmt-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libhwy-dev libicu-dev \
   libboost-dev libexpat1-dev libminizip-dev libsentencepiece-dev libxxhash-dev libzstd-dev zlib1g-dev \
   libprotozero-dev libarchive-dev libbz2-dev liblz4-dev liblzma-dev libboost-program-options-dev libfp16-dev \
-  libcurl4-openssl-dev libssl-dev ca-certificates \
+  libcurl4-openssl-dev libssl-dev ca-certificates libgumbo-dev libmd4c-dev \
   libgtest-dev libgmock-dev librapidcheck-dev libboost-context-dev bzip2 lz4 xz-utils
 
 if [[ " $* " == *" -DONMT_PYTHON=ON "* ]]; then

@@ -81,8 +81,9 @@ struct Hypothesis {
   double log_prob = 0;
   bool truncated = false;  // By the length limit.
   std::vector<std::string> words;
-  std::vector<double> confidences;      // Each word's probability.
-  std::vector<std::int64_t> alignment;  // Each word's place in source_words.
+  std::vector<double> confidences;         // Each word's probability.
+  std::vector<std::int64_t> alignment;     // Each word's place in source_words.
+  std::vector<std::string> failed_checks;  // Such as "number" or "repetition".
 };
 
 // The best hypothesis, and what belongs to all.

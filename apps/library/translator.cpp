@@ -44,7 +44,7 @@ struct CallOptions {
   std::map<std::string, v1::Texts> pipeline_options() const {
     std::map<std::string, v1::Texts> fixed;
     for (const auto& [name, setting] : given) fixed[name] = setting.values;
-    for (const char* name : {"glossary", "terms", "protect", "split_sentences", "src_lang",
+    for (const char* name : {"glossary", "terms", "protect", "split_sentences", "raw", "src_lang",
                              "tgt_lang", "prefixes", "with_words", "input_format", "batch_size",
                              "max_source_length", "seed", "log_file", "log_level", "disable_logs"})
       fixed.erase(name);
@@ -52,8 +52,10 @@ struct CallOptions {
   }
 
   // `loaded` is the constructor's glossary, if this call has none of its own.
-  JobOptions job_options(const std::shared_ptr<const Glossary>& loaded) const {
-    JobOptions options = program.job_options(loaded);
+  JobOptions job_options(const Pipeline& pipeline,
+                         const std::shared_ptr<const Glossary>& loaded) const {
+    JobOptions options = program.job_options(pipeline, loaded);
+    options.is_raw = options.is_raw || !prefixes.empty();
     options.wants_words = with_words;
     if (loaded || terms.empty()) return options;
 
@@ -69,11 +71,17 @@ struct CallOptions {
   }
 };
 
+// Each call says whether it is raw, so the pipeline must not.
+PipelineOptions without_raw(PipelineOptions options) {
+  options.raw = false;
+  return options;
+}
+
 // A loaded pipeline, and the options that it was loaded with.
 struct Engine {
   Engine(const EnsembleFiles& files, const CallOptions& chosen)
       : options(chosen.pipeline_options()),
-        pipeline(files, chosen.program, chosen.given),
+        pipeline(files, without_raw(chosen.program), chosen.given),
         check(pipeline.source()) {
     refuse_vector_input(pipeline.source());
     const LanguagePair& languages = chosen.program.languages;
@@ -82,18 +90,10 @@ struct Engine {
 
   TextJob job_for(const v1::Texts& texts, std::size_t i, const CallOptions& chosen,
                   const JobOptions& job_options) {
-    std::optional<EncodedText> encoded;
-    if (job_options.passage.is_plain())
-      encoded = encode_text(texts, i, job_options.direction->source);
-    if (encoded && std::ssize(encoded->ids) > chosen.program.max_source_length)
-      throw InputError(
-          "texts[{}] has {} tokens. Add -split_sentences, or raise -max_source_length.", i,
-          encoded->ids.size());
-    TextJob job =
-        pipeline.prepare(as_line(texts[i]), job_options, Index(i),
-                         chosen.prefixes.empty() ? "" : chosen.prefixes[i], std::move(encoded));
-    for (const Segment& segment : job.segments()) check.add(texts[i], segment.source);
-    return job;
+    EncodedText encoded = encode_text(texts, i, job_options.direction->source);
+    check.add(texts[i], encoded);
+    return pipeline.prepare({std::string(as_line(texts[i]))}, job_options, Index(i),
+                            chosen.prefixes.empty() ? "" : chosen.prefixes[i], std::move(encoded));
   }
 
   v1::Translation result_of(const TextJob& job) const {
@@ -101,6 +101,8 @@ struct Engine {
     for (Index rank = 0; rank < pipeline.decoding().n_best; ++rank) {
       const Translation found = job.translation(rank);
       result.n_best.push_back({found.text, found.score, found.log_prob, found.is_truncated});
+      result.n_best.back().failed_checks.assign(found.failed_checks.begin(),
+                                                found.failed_checks.end());
       for (const Translation::Word& word : found.words) {
         result.n_best.back().words.push_back(word.text);
         result.n_best.back().confidences.push_back(word.confidence);
@@ -111,47 +113,54 @@ struct Engine {
     return result;
   }
 
-  std::vector<v1::Translation> translate(const v1::Texts& texts, const CallOptions& chosen,
-                                         const JobOptions& job_options) {
-    constexpr Index kBatchesPerWindow = 100;  // Bounds the memory for jobs.
-    const Index batch_size = chosen.program.batch_size;
-    pipeline.check(job_options.passage);
-    std::vector<v1::Translation> results;
-    while (results.size() < texts.size()) {
+  // Prepares and translates `count` jobs, a window at a time, which bounds their memory.
+  void run(std::size_t count, Index batch_size, FunctionRef<TextJob(std::size_t)> prepare,
+           FunctionRef<void(const TextJob&)> take) {
+    constexpr Index kBatchesPerWindow = 100;
+    for (std::size_t next = 0; next < count;) {
       std::vector<TextJob> jobs;
-      for (std::size_t i = results.size();
-           i < texts.size() && std::ssize(jobs) < kBatchesPerWindow * batch_size; ++i) {
+      while (next < count && std::ssize(jobs) < kBatchesPerWindow * batch_size) {
         throw_if_stopped();
-        jobs.push_back(job_for(texts, i, chosen, job_options));
+        jobs.push_back(prepare(next++));
       }
       check.warn();
-      pipeline.search().translate(jobs, batch_size, [&](Index i) {
-        results.push_back(result_of(jobs[i]));
-        if (job_options.wants_words) results.back().source_words = jobs[i].source_words();
-      });
+      pipeline.search().translate(jobs, batch_size, [&](Index i) { take(jobs[i]); });
     }
+  }
+
+  std::vector<v1::Translation> translate(const v1::Texts& texts, const CallOptions& chosen,
+                                         JobOptions job_options) {
+    job_options.direction = chosen.program.direction(pipeline);
+    pipeline.check(job_options.passage);
+    std::vector<v1::Translation> results;
+    run(
+        texts.size(), chosen.program.batch_size,
+        [&](std::size_t i) { return job_for(texts, i, chosen, job_options); },
+        [&](const TextJob& job) {
+          results.push_back(result_of(job));
+          if (job_options.wants_words) results.back().source_words = job.source_words();
+        });
     return results;
   }
 
-  std::vector<v1::Translation> translate_documents(const v1::Texts& documents,
-                                                   const CallOptions& chosen,
-                                                   JobOptions job_options) {
-    job_options.passage.suit_document();
-    job_options.wants_words = false;
-    const auto translate_texts = [&](std::span<const std::string> texts) {
-      v1::Texts translations;
-      for (v1::Translation& found : translate({texts.begin(), texts.end()}, chosen, job_options))
-        translations.push_back(std::move(found.text));
-      return translations;
-    };
-    std::vector<v1::Translation> results(documents.size());
-    for (std::size_t i = 0; i < documents.size(); ++i) {
-      Document document = document_in_memory(documents[i], chosen.format());
-      job_options.direction = chosen.program.direction(pipeline, &document);
-      results[i].text = translated_document(std::move(document), translate_texts);
-      results[i].n_best.push_back(results[i]);
-    }
-    return results;
+  v1::Translation translate_document(const std::string& content, const CallOptions& chosen,
+                                     JobOptions job_options) {
+    Document document = document_in_memory(content, chosen.format());
+    suit_document(document, chosen.program.direction(pipeline, &document), job_options);
+    const EditedCopy copy = read_document(std::move(document));
+    std::vector<TargetText> targets;
+    FailedChecks failed;
+    run(
+        copy.texts().size(), chosen.program.batch_size,
+        [&](std::size_t i) { return pipeline.prepare(copy.texts()[i], job_options, Index(i)); },
+        [&](const TextJob& job) {
+          targets.push_back(job.target());
+          failed.merge(job.translation(0).failed_checks);
+        });
+    v1::Translation result{
+        {.text = copy.result(targets), .failed_checks = {failed.begin(), failed.end()}}};
+    result.n_best.push_back(result);
+    return result;
   }
 
   const std::map<std::string, v1::Texts> options;
@@ -169,8 +178,8 @@ class Translator::State {
   State(Options options, const library::CallOptions& chosen)
       : options_(std::move(options)),
         files_(chosen.program.ensemble),
-        glossary_(chosen.job_options(nullptr).passage.glossary),
-        engine_(std::make_unique<library::Engine>(files_, chosen)) {
+        engine_(std::make_unique<library::Engine>(files_, chosen)),
+        glossary_(chosen.job_options(engine_->pipeline, nullptr).passage.glossary) {
     options_["model"] = chosen.program.ensemble.models;  // Later calls need not find them again.
   }
 
@@ -189,7 +198,6 @@ class Translator::State {
       throw onmt::InputError(
           "There are {} texts and {} prefixes. Give one for each, if need be empty.", texts.size(),
           chosen.prefixes.size());
-    JobOptions job_options = chosen.job_options(has_own_glossary ? nullptr : glossary_);
 
     const auto lock = library::lock_unless_stopped(mutex_);
     files_.check_unchanged();
@@ -197,11 +205,12 @@ class Translator::State {
       engine_.reset();  // Two copies of the model may not fit in memory.
       engine_ = std::make_unique<library::Engine>(files_, chosen);
     }
-    if (!chosen.has_documents())
-      job_options.direction = chosen.program.direction(engine_->pipeline);
-    std::vector<Translation> results =
-        chosen.has_documents() ? engine_->translate_documents(texts, chosen, job_options)
-                               : engine_->translate(texts, chosen, job_options);
+    const JobOptions job_options =
+        chosen.job_options(engine_->pipeline, has_own_glossary ? nullptr : glossary_);
+    std::vector<Translation> results;
+    if (!chosen.has_documents()) results = engine_->translate(texts, chosen, job_options);
+    for (std::size_t i = results.size(); i < texts.size(); ++i)
+      results.push_back(engine_->translate_document(texts[i], chosen, job_options));
     files_.check_unchanged();
     return results;
   }
@@ -213,9 +222,9 @@ class Translator::State {
  private:
   Options options_;
   const EnsembleFiles files_;
-  const std::shared_ptr<const Glossary> glossary_;
   std::timed_mutex mutex_;
   std::unique_ptr<library::Engine> engine_;
+  const std::shared_ptr<const Glossary> glossary_;
 };
 
 Translator::Translator(const Value& model, const Options& options) {

@@ -88,7 +88,7 @@ py::list translate(const onmt::Translator& translator, const Texts& texts, const
     py::list n_best;
     for (const onmt::Hypothesis& h : translation.n_best)
       n_best.append(py::make_tuple(h.text, h.score, h.log_prob, h.truncated, h.words, h.confidences,
-                                   h.alignment));
+                                   h.alignment, h.failed_checks));
     results.append(py::make_tuple(translation.source_words, n_best));
   }
   return results;

@@ -1,7 +1,6 @@
 #include "onmt/commands/input_reader.h"
 
 #include "onmt/base/error.h"
-#include "onmt/base/log.h"
 #include "onmt/text/features.h"
 #include "onmt/text/keyed_line.h"
 
@@ -53,12 +52,10 @@ InputWindow InputReader::next_window() {
       break;
     }
     ++count_;
-    cut(window.sources.back(), name());
     bytes += window.lines.back().size() + window.sources.back().frames.size() * sizeof(float);
     if (!reference_) continue;
     window.references.push_back(reference_for(window));
     window.targets.push_back(encoded(window.references.back(), target_, *reference_));
-    cut(window.targets.back(), reference_->name());
   }
   return window;
 }
@@ -110,20 +107,6 @@ EncodedText InputReader::encoded(const std::string& line, const Codec& codec,
   if (problem.empty()) return codec.encode(line);
   reader.reject(problem);
   return {};
-}
-
-void InputReader::cut(EncodedText& text, const std::string& file) const {
-  const Index length = std::ssize(text.ids);
-  if (length <= options_.max_source_length) return;
-  log::warning(
-      "{}:{} has {} tokens, and only the first {} are read. Split it into sentences, as "
-      "onmt-translate's -split_sentences does, or raise -max_source_length.",
-      file, count_, length, options_.max_source_length);
-  const auto first = [&](const auto& all) {
-    return std::vector(all.begin(),
-                       all.begin() + std::ssize(all) / length * options_.max_source_length);
-  };
-  text = {first(text.ids), first(text.tokens), first(text.features), first(text.frames)};
 }
 
 void InputReader::refuse_line_counts() {

@@ -15,7 +15,6 @@ struct InputOptions {
   std::string src;
   std::string tgt;
   Index batch_size = 30;
-  Index max_source_length = INT64_MAX;
   bool idx_files = false;
   ReadOptions reading;
 };
@@ -49,7 +48,6 @@ class InputReader {
   bool add_frames(InputWindow& window);
   std::string reference_for(const InputWindow& window);
   EncodedText encoded(const std::string& line, const Codec& codec, LineReader& reader) const;
-  void cut(EncodedText& text, const std::string& file) const;
   [[noreturn]] void refuse_line_counts();
 
   InputOptions options_;

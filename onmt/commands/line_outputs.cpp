@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include "onmt/base/unicode.h"
 
 namespace onmt {
 namespace {
@@ -21,6 +22,7 @@ Json json_of(const Translation& translation) {
           {"score", to_four_places(translation.score)},
           {"log_prob", to_four_places(translation.log_prob)},
           {"truncated", translation.is_truncated},
+          {"failed_checks", translation.failed_checks},
           {"words", words},
           {"confidences", confidences},
           {"alignment", alignment}};
@@ -59,8 +61,9 @@ void LineOutputs::write(const Line& line, const TextJob& job, std::span<const Tr
   ++lines_;
   for (Index rank = 0; rank < std::ssize(n_best); ++rank) {
     const Translation& t = n_best[rank];
-    if (!is_json_)
-      write_text(line.key, t.text, with_score_ ? fmt::format("\t{:.4f}\n", t.score) : "\n");
+    if (!is_json_)  // A stored translation may have several lines.
+      write_text(line.key, replaced(t.text, "\n", " "),
+                 with_score_ ? fmt::format("\t{:.4f}\n", t.score) : "\n");
     for (const Segment& segment : job.segments())
       if (const std::string& record = segment.translations[rank].attention;
           attention_ && !record.empty())

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <map>
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/base/unicode.h"
@@ -93,8 +94,32 @@ std::string target_language(const ScoreOptions& options) {
   return code;
 }
 
+// A language without spaces, if most of the text is in its script. Otherwise empty.
+std::string language_by_script(Lines lines) {
+  constexpr std::size_t kEnoughLines = 1000;
+  std::map<std::string_view, Index> letters;
+  Index all = 0;
+  for (const std::string& line : lines.first(std::min(lines.size(), kEnoughLines)))
+    for (const char32_t c : code_points(line)) {
+      all += c != ' ' ? 1 : 0;
+      for (const auto& [first, last, language] : {std::tuple{0x4E00U, 0x9FFFU, "zh"},
+                                                  {0x3040, 0x30FF, "ja"},
+                                                  {0xE00, 0xE7F, "th"},
+                                                  {0xE80, 0xEFF, "lo"},
+                                                  {0x1000, 0x109F, "my"},
+                                                  {0x1780, 0x17FF, "km"}})
+        if (c >= first && c <= last) ++letters[language];
+    }
+  if (10 * letters["ja"] > all)
+    letters["ja"] += std::exchange(letters["zh"], 0);  // It has kanji too.
+  for (const auto& [language, count] : letters)
+    if (2 * count > all) return std::string(language);
+  return "";
+}
+
 // Without -tokenizer, BLEU's tokenizer follows from the target language.
-std::unique_ptr<Metric> make_chosen_metric(const ScoreOptions& options, const Settings& given) {
+std::unique_ptr<Metric> make_chosen_metric(const ScoreOptions& options, const Settings& given,
+                                           Lines reference) {
   if (kScorers[options.scorer] != &kBleu) {
     for (const char* name : {"tgt_lang", "model"})
       if (given.contains(name))
@@ -102,7 +127,8 @@ std::unique_ptr<Metric> make_chosen_metric(const ScoreOptions& options, const Se
     return kScorers[options.scorer]->make(options.metric);
   }
   MetricOptions chosen = options.metric;
-  const std::string language = target_language(options);
+  std::string language = target_language(options);
+  if (language.empty()) language = language_by_script(reference);
   if (!given.contains("tokenizer") && chosen.tokenizer == MetricOptions{}.tokenizer) {
     chosen.tokenizer = tokenization_for(language);
     if (chosen.tokenizer != options.metric.tokenizer)
@@ -141,7 +167,7 @@ void ScoreOptions::describe(OptionSet& v) {
   metric.describe(v);
   v("tgt_lang", tgt_lang,
     "BLEU: the references' language, which chooses the tokenizer. By default, their file's "
-    "suffix.");
+    "suffix or their script.");
   v("model", model, "BLEU: or take that language from this model.").model();
   v.group("Significance");
   v("compare", compare, "Another system's translations, to test by paired bootstrap.").list_first();
@@ -152,8 +178,8 @@ void ScoreOptions::describe(OptionSet& v) {
 Report score_files(const ScoreOptions& options, const Settings& given) {
   check_options(options, given);
   const Scorer* scorer = kScorers[options.scorer];
-  const std::unique_ptr<Metric> metric = make_chosen_metric(options, given);
   const std::vector<TextFile> files = read_references(options.references, options.reading);
+  const std::unique_ptr<Metric> metric = make_chosen_metric(options, given, files[0].lines);
   std::vector<Lines> references(files.size());
   std::ranges::transform(files, references.begin(), &TextFile::lines);
 
@@ -178,7 +204,8 @@ Report score_files(const ScoreOptions& options, const Settings& given) {
 Report score_lines(const ScoreOptions& options, const Settings& given, Lines hypotheses,
                    std::span<const Lines> references) {
   check_options_apply(*kScorers[options.scorer], given);
-  const std::unique_ptr<Metric> metric = make_chosen_metric(options, given);
+  const std::unique_ptr<Metric> metric =
+      make_chosen_metric(options, given, references.empty() ? hypotheses : references[0]);
   ThreadPool pool(options.threads);
   return {metric->name(), signature_of(*metric, options, references.size()),
           score_of(*metric, count_sentences(*metric, hypotheses, references, pool))};

@@ -7,7 +7,9 @@
 #include "onmt/base/log.h"
 #include "onmt/base/stopwatch.h"
 #include "onmt/base/unicode.h"
+#include "onmt/commands/catalogue_guard.h"
 #include "onmt/commands/input_reader.h"
+#include "onmt/commands/job_progress.h"
 #include "onmt/commands/line_outputs.h"
 #include "onmt/commands/translation_log.h"
 #include "onmt/documents/document.h"
@@ -40,7 +42,7 @@ class FileTranslation {
                   const Settings& given)
       : options_(options),
         pipeline_(files, options, given),
-        job_options_(options.job_options()),
+        job_options_(options.job_options(pipeline_)),
         check_(pipeline_.source()),
         log_(options.verbose || (!options.tgt.empty() && !options.tgt_prefix)) {
     const DecodingOptions& decoding = pipeline_.decoding();
@@ -53,39 +55,41 @@ class FileTranslation {
   void translate_lines(std::optional<LineReader> lines, LineOutputs& outputs) {
     job_options_.direction = options_.direction(pipeline_);
     check_job_options();
-    // A window has batches for all workers. Only plain lines are cut; others are divided.
+    JobProgress progress([this] { return count_lines(options_.src); });
+    // A window has batches for all workers.
     InputReader input({options_.src, options_.tgt, options_.batch_size * pipeline_.search().size(),
-                       job_options_.passage.is_plain() ? options_.max_source_length : INT64_MAX,
                        options_.idx_files, options_.reading},
                       job_options_.direction->source, pipeline_.target(), std::move(lines));
     for (InputWindow window; !(window = input.next_window()).lines.empty();)
-      translate_window(window, outputs);
+      translate_window(window, outputs, progress);
     outputs.commit();
     log_.finish(stopwatch_.seconds(), options_.time, options_.score_only ? "Scored" : "Translated");
   }
 
   void translate_in_place(Document document, OutputFile& output) {
-    PassageOptions& passage = job_options_.passage;
-    passage.suit_document();
-    if (passage.language.empty()) passage.language = document.source_language;
-    job_options_.direction = options_.direction(pipeline_, &document);
+    constexpr std::size_t kTextsInAWindow = 3000;
+    suit_document(document, options_.direction(pipeline_, &document), job_options_);
     check_job_options();
-    const auto translate = [&](std::span<const std::string> texts) {
+    const EditedCopy copy = read_document(std::move(document));
+    JobProgress progress([&] { return std::ssize(copy.texts()); });
+    std::vector<TargetText> targets;
+    for (std::span rest = copy.texts(); !rest.empty();
+         rest = std::span(copy.texts()).subspan(targets.size())) {
       std::vector<TextJob> jobs;
-      for (const std::string& text : texts)
+      for (const SourceText& text : rest.first(std::min(rest.size(), kTextsInAWindow)))
         jobs.push_back(pipeline_.prepare(text, job_options_, texts_++));
-      std::vector<std::string> translations;
       pipeline_.search().translate(jobs, options_.batch_size, [&](Index i) {
-        translations.push_back(log_n_best(texts[i], jobs[i])[0].text);
+        log_n_best(rest[i].text, rest[i].line, jobs[i]);
+        targets.push_back(jobs[i].target());
+        progress.add_one();
       });
-      return translations;
-    };
-    const auto write = [&](std::string_view bytes) { output.write(bytes); };
-    const DocumentCounts counts = translate_document(std::move(document), write, translate);
+    }
+    output.write(copy.result(targets));
     output.commit();
     log_.finish(stopwatch_.seconds(), options_.time, "Translated");
-    log::info("Filled {} entries and marked them for review; left {} as they were.",
-              counts.translated, counts.untouched);
+    if (copy.filled_entries + copy.untouched_entries > 0)
+      log::info("Filled {} entries and marked them for review; left {} as they were.",
+                copy.filled_entries, copy.untouched_entries);
   }
 
  private:
@@ -97,51 +101,55 @@ class FileTranslation {
   }
 
   std::vector<Translation> log_n_best(
-      std::string_view line, const TextJob& job, FunctionRef<void()> log_reference = [] {}) {
+      std::string_view text, Index line, const TextJob& job,
+      FunctionRef<void()> log_reference = [] {}) {
     std::vector<Translation> n_best;
     n_best.reserve(pipeline_.decoding().n_best);
     for (Index rank = 0; rank < pipeline_.decoding().n_best; ++rank)
       n_best.push_back(job.translation(rank));
-    log_.add_source(line, job.segments());
+    log_.add_source(text, line, job);
     log_reference();
     log_.add_translations(n_best);
     return n_best;
   }
 
-  void translate_window(InputWindow& w, LineOutputs& outputs) {
+  void translate_window(InputWindow& w, LineOutputs& outputs, JobProgress& progress) {
     const std::size_t scored = options_.tgt_prefix ? 0 : w.targets.size();
-    for (std::size_t i = 0; i < scored; ++i)  // The reader cuts only plain lines.
+    std::vector<EncodedText> to_score(w.sources.begin(), w.sources.begin() + Index(scored));
+    for (std::size_t i = 0; i < scored; ++i)
       if (Index(std::max(w.sources[i].ids.size(), w.targets[i].ids.size())) >
           options_.max_source_length) {
         log::warning("Line {} is over -max_source_length, so its reference is not scored.",
                      texts_ + Index(i) + 1);
-        w.sources[i] = {};
+        to_score[i] = {};
       }
-    auto gold = pipeline_.search().score(std::span(w.sources).first(scored), w.targets,
-                                         job_options_.direction->prompt, options_.batch_size);
+    auto gold = pipeline_.search().score(to_score, w.targets, job_options_.direction->prompt,
+                                         options_.batch_size);
     gold.resize(w.lines.size());
     w.keys.resize(w.lines.size());
     const auto line = [&](Index i) { return LineOutputs::Line{w.keys[i], w.lines[i], gold[i]}; };
 
+    const Index first_line = texts_ + 1;
     std::vector<TextJob> jobs;
     for (std::size_t i = 0; i < w.lines.size(); ++i) {
-      jobs.push_back(pipeline_.prepare(w.lines[i], job_options_, texts_++,
+      if (w.sources[i].frames.empty()) check_.add(w.lines[i], w.sources[i]);
+      jobs.push_back(pipeline_.prepare({w.lines[i]}, job_options_, texts_++,
                                        options_.tgt_prefix ? w.references[i] : "",
                                        std::move(w.sources[i])));
-      for (const Segment& segment : jobs.back().segments())
-        if (segment.source.frames.empty()) check_.add(w.lines[i], segment.source);
     }
     check_.warn();
 
     for (Index i = 0; options_.score_only && i < std::ssize(jobs); ++i) {
       log_.add_scored(jobs[i].segments(), gold[i]);
       outputs.write_score(line(i));
+      progress.add_one();
     }
     if (options_.score_only) return;
     pipeline_.search().translate(jobs, options_.batch_size, [&](Index i) {
-      outputs.write(line(i), jobs[i], log_n_best(w.lines[i], jobs[i], [&] {
+      outputs.write(line(i), jobs[i], log_n_best(w.lines[i], first_line + i, jobs[i], [&] {
                       if (const auto& score = gold[i]) log_.add_gold(w.references[i], *score);
                     }));
+      progress.add_one();
     });
   }
 
@@ -156,14 +164,19 @@ class FileTranslation {
 
 }  // namespace
 
-JobOptions TranslateOptions::job_options(std::shared_ptr<const Glossary> loaded) const {
-  PassageOptions passage{.splits_sentences = split_sentences, .language = languages[kSource]};
+JobOptions TranslateOptions::job_options(const Pipeline& pipeline,
+                                         std::shared_ptr<const Glossary> loaded) const {
+  PassageOptions passage{.splits_sentences = split_sentences == Splitting::yes,
+                         .language = languages[kSource]};
   for (const std::string& kind : protect)
     if (!passage.protect.add(kind))
       throw InputError("-protect takes tags, placeholders and urls, not '{}'.", kind);
-  if (!loaded && !glossary.empty()) loaded = std::make_shared<Glossary>(glossary, reading);
+  if (!loaded && !glossary.empty())
+    loaded = std::make_shared<Glossary>(glossary, reading, pipeline.known_languages(languages));
   passage.glossary = std::move(loaded);
   return {.passage = std::move(passage),
+          .is_raw = raw || tgt_prefix || score_only,
+          .keeps_lines_whole = split_sentences == Splitting::no,
           .wants_words = output_format == OutputFormat::jsonl,
           .seed = sampling.seed,
           .max_source_length = max_source_length};
@@ -172,10 +185,11 @@ JobOptions TranslateOptions::job_options(std::shared_ptr<const Glossary> loaded)
 std::shared_ptr<const Direction> TranslateOptions::direction(const Pipeline& pipeline,
                                                              const Document* document) const {
   const Directions& offered = pipeline.directions();
-  if (!offered.knows_languages() && !languages[kTarget].empty())
+  if (!offered.knows_languages() && !languages[kTarget].empty() && document == nullptr)
     log::warning("The model does not store its languages, so -tgt_lang has no effect.");
-  if (!offered.knows_languages() && !languages[kSource].empty() && !split_sentences &&
-      document == nullptr)
+  if (!offered.knows_languages() && !languages[kSource].empty() &&
+      split_sentences != Splitting::yes && document == nullptr &&
+      (raw || pipeline.is_raw(*pipeline.direction(languages))))
     throw InputError(
         "-src_lang has no effect without -split_sentences, since the model does not store its "
         "languages. Leave it out.");
@@ -203,9 +217,10 @@ void TranslateOptions::describe_files(OptionSet& v) {
     "an ensemble.")
       .model()
       .required();
-  v("src", src, "Lines of text, or a PO or XLIFF file; - is standard input.").required();
+  v("src", src, "Lines of text, or a document; - is standard input.").required();
   v("output", output, "Where translations go; - is standard output.").list_first();
-  v("input_format", input_format, "What -src is, if its content should not decide.", formats);
+  v("input_format", input_format, "What -src is, if its name and content should not decide.",
+    formats);
   v("output_format", output_format, "jsonl adds scores, word confidences and word alignments.",
     Choices<OutputFormat>{{"text", OutputFormat::text}, {"jsonl", OutputFormat::jsonl}});
   v("tgt", tgt, "Reference translations, whose scores are logged.");
@@ -217,7 +232,8 @@ void TranslateOptions::describe_files(OptionSet& v) {
   v("n_best", decoding.n_best, "Translations written per sentence, best first.", between(1, 10000));
   v("batch_size", batch_size, "Sentences that a thread or a GPU translates together.",
     between(1, 1e6));
-  v("max_source_length", max_source_length, "Longer lines are cut, with a warning.", at_least(1));
+  v("max_source_length", max_source_length, "A longer sentence, in tokens, is translated in parts.",
+    at_least(1));
   v("with_score", with_score, "Follow each translation with a tab and its score.")
       .needs("-output_format text", [this] { return output_format == OutputFormat::text; });
   v("verbose", verbose, "Log every sentence and its translations, as -tgt does.");
@@ -234,11 +250,17 @@ void TranslateOptions::describe(OptionSet& v) {
   describe_languages(v);
   v.group("Terms, markup and paragraphs");
   v("glossary", glossary,
-    "Lines of source, tab, target. Each source term in a sentence gets that translation.")
+    "A TSV, CSV or TBX file. Each source term in a sentence gets that translation.")
       .list_first();
-  v("protect", protect, "What comes through unchanged: any of tags, placeholders and urls.")
+  v("protect", protect,
+    "What comes through unchanged, even with -raw: any of tags, placeholders and urls. Naming "
+    "placeholders adds $1 and :name.")
       .list_first();
-  v("split_sentences", split_sentences, "Translate each sentence of a line on its own.")
+  v("split_sentences", split_sentences,
+    "Translate each sentence of a line on its own: unless the job is raw, or always, or never.",
+    Choices<Splitting>{
+        {"auto", Splitting::unless_raw}, {"true", Splitting::yes}, {"false", Splitting::no}})
+      .as_switch("true", "false")
       .list_first();
   decoding.describe(v);
   v("lm_model", ensemble.lm_model,
@@ -256,7 +278,7 @@ void translate_file(TranslateOptions options, const Settings& given) {
   if (options.score_only) {
     refuse_given(options,
                  "n_best with_score verbose save_attention phrase_table glossary protect "
-                 "split_sentences lm_model shortlist",
+                 "split_sentences lm_model shortlist translation_memory",
                  "with -score_only");
     refuse_given(options, names_of(DecodingOptions{}) + names_of(RandomSamplingOptions{}),
                  "with -score_only");
@@ -265,6 +287,7 @@ void translate_file(TranslateOptions options, const Settings& given) {
     throw InputError("-src and -tgt cannot both be standard input. Name a file for one of them.");
   const EnsembleFiles files(options.ensemble);
 
+  refuse_to_lose_translations(options.output, options.src);
   std::optional<Document> document;
   if (!files.models[0].archive().has_metadata("source.frame_size"))
     document =
@@ -278,7 +301,7 @@ void translate_file(TranslateOptions options, const Settings& given) {
   refuse_given(options,
                "tgt n_best with_score output_format idx_files save_attention " +
                    names_of(RandomSamplingOptions{}),
-               "on a PO or XLIFF file, unless it is read with -input_format text");
+               "on a document, unless it is read with -input_format text");
   OutputFile output(options.output);
   FileTranslation(options, files, given).translate_in_place(std::move(*document), output);
 }

@@ -11,6 +11,7 @@ namespace onmt {
 
 struct TranslateOptions : PipelineOptions {
   enum class OutputFormat { text, jsonl };
+  enum class Splitting { unless_raw, yes, no };
 
   std::string src;
   std::string tgt;
@@ -26,11 +27,12 @@ struct TranslateOptions : PipelineOptions {
   std::string save_attention;
   std::string glossary;
   std::vector<std::string> protect;
-  bool split_sentences = false;
+  Splitting split_sentences = Splitting::unless_raw;
 
   void describe(OptionSet& v);
   // Reads the glossary file, unless the caller passes a glossary.
-  JobOptions job_options(std::shared_ptr<const Glossary> loaded = nullptr) const;
+  JobOptions job_options(const Pipeline& pipeline,
+                         std::shared_ptr<const Glossary> loaded = nullptr) const;
   // The model's direction for -src_lang and -tgt_lang, or else for the document's languages.
   std::shared_ptr<const Direction> direction(const Pipeline& pipeline,
                                              const Document* document = nullptr) const;

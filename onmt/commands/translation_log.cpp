@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/ranges.h>
 #include "onmt/base/log.h"
 
 namespace onmt {
@@ -16,9 +17,12 @@ void TranslationLog::count(std::span<const Segment> sentences) {
   }
 }
 
-void TranslationLog::add_source(std::string_view line, std::span<const Segment> sentences) {
-  count(sentences);
-  if (shows_sentences_) log::info("SENT {}: {}", lines_, line);
+void TranslationLog::add_source(std::string_view text, Index line, const TextJob& job) {
+  count(job.segments());
+  line_ = line;
+  stored_ += job.is_stored() ? 1 : 0;
+  changed_ += job.differs_from_raw() ? 1 : 0;
+  if (shows_sentences_) log::info("SENT {}: {}", lines_, text);
 }
 
 void TranslationLog::add_scored(std::span<const Segment> sentences,
@@ -37,8 +41,10 @@ void TranslationLog::add_translations(std::span<const Translation> n_best) {
   const Translation& best = n_best.front();
   predicted_.score += best.log_prob;
   predicted_.words += best.tokens;
-  if (best.is_truncated && truncated_++ == 0) first_truncated_line_ = lines_;
-  if (best.hides_unknown && with_unknown_++ == 0) first_unknown_line_ = lines_;
+  FailedChecks failed = best.failed_checks;
+  if (best.is_truncated) failed.insert("truncated");
+  if (best.hides_unknown) failed.insert("character");
+  for (const std::string_view check : failed) failed_lines_[check].push_back(line_);
   if (!shows_sentences_) return;
 
   if (n_best.size() == 1) {
@@ -68,16 +74,37 @@ void TranslationLog::finish(double seconds, bool shows_mean_time, std::string_vi
               100.0 * double(unknown_tokens_) / double(source_tokens_));
   predicted_.log("PRED");
   gold_.log("GOLD");
-  if (with_unknown_ > 0)
-    log::warning(
-        "{} of the translations lack a character that the model cannot write, first on line {}. "
-        "Fine-tuning teaches it new characters.",
-        with_unknown_, first_unknown_line_);
-  if (truncated_ > 0)
-    log::warning(
-        "The length limit cut off {} of the translations, first on line {}. If they should be "
-        "longer, raise -max_sent_length and -max_length_ratio.",
-        truncated_, first_truncated_line_);
+  if (stored_ > 0) log::info("{} of the translations came from a memory.", stored_);
+  if (changed_ > 0)
+    log::info(
+        "Splitting, protection and checks changed {} of the {} texts. -raw gives the bare model's "
+        "output.",
+        changed_, lines_);
+  log_failed_checks();
+}
+
+void TranslationLog::log_failed_checks() const {
+  constexpr std::size_t kMaxListed = 20;
+  static const std::map<std::string_view, std::pair<std::string_view, std::string_view>> wording = {
+      {"number", {"A number is lost or invented in", ""}},
+      {"symbol", {"A symbol is lost in", ""}},
+      {"character",
+       {"The model could not read or write a character in",
+        " Fine-tuning teaches it new characters."}},
+      {"empty", {"There are no words in", ""}},
+      {"repetition", {"Words repeat in", ""}},
+      {"too_short", {"Much of the source is missing from", ""}},
+      {"truncated",
+       {"The length limit cut off",
+        " If they should be longer, raise -max_sent_length and -max_length_ratio."}}};
+  for (const auto& [check, lines] : failed_lines_) {
+    const auto& [fault, remedy] = wording.at(check);
+    log::warning("{} {} of the translations, on line{} {}{}.{}", fault, lines.size(),
+                 lines.size() > 1 ? "s" : "",
+                 fmt::join(std::span(lines).first(std::min(lines.size(), kMaxListed)), ", "),
+                 lines.size() > kMaxListed ? " and more, which -output_format jsonl marks" : "",
+                 remedy);
+  }
 }
 
 }  // namespace onmt

@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 
+#include <map>
 #include "onmt/models/model.h"
 #include "onmt/translate/text_job.h"
 
@@ -14,7 +15,7 @@ class TranslationLog {
   explicit TranslationLog(bool shows_sentences) : shows_sentences_(shows_sentences) {}
 
   // Call these three for each translated line, in this order.
-  void add_source(std::string_view line, std::span<const Segment> sentences);
+  void add_source(std::string_view text, Index line, const TextJob& job);
   void add_gold(std::string_view reference, const PairScore& score);
   void add_translations(std::span<const Translation> n_best);
   // Call this instead for a line of -score_only.
@@ -34,16 +35,17 @@ class TranslationLog {
     void log(std::string_view label) const;
   };
 
+  void log_failed_checks() const;
   void count(std::span<const Segment> sentences);
 
   bool shows_sentences_;
   Index lines_ = 0;
   Index source_tokens_ = 0;
   Index unknown_tokens_ = 0;
-  Index truncated_ = 0;
-  Index first_truncated_line_ = 0;
-  Index with_unknown_ = 0;
-  Index first_unknown_line_ = 0;
+  Index line_ = 0;  // Of the last source, in its file.
+  Index stored_ = 0;
+  Index changed_ = 0;
+  std::map<std::string_view, std::vector<Index>> failed_lines_;  // By check.
   Total predicted_;
   Total gold_;
 };

@@ -44,6 +44,53 @@ bool is_word_character(char32_t character) {
                          u_getIntPropertyValue(code, UCHAR_LINE_BREAK) != U_LB_COMPLEX_CONTEXT);
 }
 
+bool are_one_word(char32_t left, char32_t right) {
+  const auto is_hangul = [](char32_t c) { return c >= 0xAC00 && c <= 0xD7A3; };
+  return is_word_character(left) && is_word_character(right) && is_hangul(left) == is_hangul(right);
+}
+
+bool stands_as_term(std::string_view text, TextSpan span) {
+  constexpr std::size_t kShortestStem = 4, kShortestCompoundPart = 6, kLongestEnding = 2;
+  if (is_inside_word(text, span.begin)) return false;
+  if (!is_inside_word(text, span.end)) return true;
+  std::size_t ending = 0;
+  for (std::size_t at = span.end; is_inside_word(text, at);
+       at += U8_LENGTH(character_at(text, at)), ++ending)
+    if (u_islower(UChar32(character_at(text, at))) == 0) return false;
+  const std::size_t letters = code_points(span.of(text)).size();
+  return is_letter(character_before(text, span.end)) &&
+         letters >= (ending <= kLongestEnding ? kShortestStem : kShortestCompoundPart);
+}
+
+bool is_letter(char32_t character) { return u_isalpha(UChar32(character)) != 0; }
+
+bool is_digit(char32_t character) { return u_isdigit(UChar32(character)) != 0; }
+
+bool is_invisible(std::string_view text, std::size_t position) {
+  if (std::uint8_t(text[position]) < 0x80) return false;
+  const char32_t c = character_at(text, position);
+  if (c != 0x200C && c != 0x200D)
+    return c == 0xAD || c == 0x200B || c == 0x2060 || c == 0xFEFF ||
+           u_hasBinaryProperty(UChar32(c), UCHAR_BIDI_CONTROL) != 0;
+  const auto spells_with_joiners = [](char32_t neighbour) {
+    const auto code = UChar32(neighbour);
+    return u_getIntPropertyValue(code, UCHAR_INDIC_SYLLABIC_CATEGORY) != U_INSC_OTHER
+               ? neighbour >= 0x900 && neighbour < 0x2000
+               : uscript_hasScript(code, USCRIPT_ARABIC) != 0 ||
+                     u_hasBinaryProperty(code, UCHAR_EXTENDED_PICTOGRAPHIC) != 0;
+  };
+  return !spells_with_joiners(character_before(text, position)) &&
+         !spells_with_joiners(character_at(text, position + U8_LENGTH(c)));
+}
+
+std::string_view plain_punctuation(char32_t character) {
+  const auto is_among = [&](std::u32string_view set) { return set.find(character) < set.size(); };
+  if (is_among(U"“”„«»")) return "\"";
+  if (is_among(U"‘’‚‹›´")) return "'";
+  if (is_among(U"‐‑‒–—―−")) return "-";
+  return character == U'…' ? "..." : "";
+}
+
 bool has_letter(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); ++at)
     if (starts_a_character(text[at]) && u_isalpha(UChar32(character_at(text, at))) != 0)

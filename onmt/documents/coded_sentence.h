@@ -8,9 +8,16 @@
 
 namespace onmt {
 
+// What the model does not see of a sentence.
+struct SentenceMarkup {
+  std::vector<InlineCode> codes;  // Spans refer to the sentence, and partners to this list.
+  // Each number that a no-break space follows, and that space.
+  std::vector<std::pair<std::string, std::string>> bound_numbers;
+};
+
 struct CodedSentence {
   Sentence sentence;
-  std::vector<InlineCode> codes;  // Spans refer to the sentence, and partners to this list.
+  SentenceMarkup markup;
 };
 
 // `span` is the sentence's span in the plain text, and `codes` is the index range of its codes.
@@ -18,7 +25,7 @@ CodedSentence extract_sentence(const CodedText& text, TextSpan span, TextSpan co
                                const PassageOptions& options);
 
 // Returns the translation with the sentence's codes put back.
-std::string restore_codes(const Sentence& sentence, const std::vector<InlineCode>& codes,
+std::string restore_codes(const Sentence& sentence, const SentenceMarkup& markup,
                           AlignedText translation, const Escaping& escaping);
 
 }  // namespace onmt

@@ -14,7 +14,7 @@ struct InlineCode {
   enum class Kind {
     start_tag,
     end_tag,
-    empty_tag,    // Also a comment.
+    empty_tag,    // Also a comment, or an emoji or a mark that the model does not know.
     space,        // A no-break space's entity, or a line break inside a sentence.
     entity,       // The entity of a character that the model may see, such as &amp;.
     placeholder,  // A placeholder, an address or <code>. The model sees a number as its stand-in.
@@ -26,7 +26,10 @@ struct InlineCode {
   TextSpan span;                // Its span in the plain text; empty for a tag.
   std::size_t partner = kNone;  // The index of the other tag of a pair. Pairs never cross.
   bool ends_sentence = false;
-  bool stands_alone = false;  // A tag between two spaces, of which the sentence keeps one.
+  std::string_view stand_in;     // For a placeholder whose value is known to be like this.
+  bool is_enclosed = false;      // A placeholder that includes its quotation marks or brackets.
+  bool is_unknown_word = false;  // It has letters that the model does not know.
+  bool stands_alone = false;     // A tag between two spaces, of which the sentence keeps one.
   // Whether a space was put between its stand-in and a word, as for "%dpx".
   bool touches_left = false;
   bool touches_right = false;
@@ -45,7 +48,7 @@ struct Escaping {
 };
 
 struct CodedText {
-  CodedText(std::string_view text, const Protection& protect);
+  CodedText(std::string_view text, const PassageOptions& options);
 
   std::string plain;
   std::vector<InlineCode> codes;  // In the order of the text.

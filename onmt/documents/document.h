@@ -1,17 +1,15 @@
-// Files whose translation keeps their structure, such as PO and XLIFF. See docs/documents.md.
+// Files whose translation keeps their structure, such as HTML and PO. See docs/documents.md.
 #pragma once
 
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "onmt/base/function_ref.h"
+#include "onmt/documents/edited_copy.h"
 #include "onmt/io/line_reader.h"
 
 namespace onmt {
 
-class EditedCopy;
 struct DocumentFormat;
 
 // An open input whose format is known.
@@ -20,52 +18,48 @@ struct Document {
   const DocumentFormat* format = nullptr;  // Null for plain lines of text.
   std::string source_language;             // Empty unless the file names it.
   std::string target_language;
-  std::unique_ptr<ByteSource> text;  // The whole input, in UTF-8.
+  std::unique_ptr<ByteSource> text;  // The whole input; in UTF-8, unless its format is binary.
   ReadOptions reading;
 
   LineReader lines() { return {std::move(text), name, reading}; }
 };
 
-// Counts of entries, such as PO entries or XLIFF segments.
-struct DocumentCounts {
-  Index translated = 0;
-  Index untouched = 0;
-};
-
-// A format's functions. The first two are given the input's first lines, as `start`.
+// The functions that take `start` are given the input's first lines. Only `edit` is required.
 struct DocumentFormat {
-  std::string_view name;  // The value of -input_format that selects this format.
-  bool (*recognizes)(std::string_view path, std::string_view start);
-  void (*read_languages)(std::string_view start, Document& document);
-  // Reads the document, and tells `copy` which byte ranges to replace by which translations.
-  DocumentCounts (*fill)(Document document, EditedCopy& copy);
+  std::string_view name;        // The value of -input_format that selects this format.
+  std::string_view extensions;  // With a space before and after each.
+  // Tells `copy` which byte ranges to replace by which translations.
+  void (*edit)(const Document& document, EditedCopy& copy);
+  bool (*has_signature)(std::string_view start) = nullptr;
+  std::string (*declared_encoding)(std::string_view start) = nullptr;
+  void (*read_languages)(std::string_view start, Document& document) = nullptr;
+  bool holds_messages = false;  // Its texts are a program's, so $1 is a placeholder and no price.
+  bool is_binary = false;
+  Index max_bytes = Index(64) << 20;
 };
 
-// The list of formats, each of which is defined in its own source file. A document is read by the
-// first format that recognises it.
-#define ONMT_DOCUMENT_FORMATS kPoDocument, kXliffDocument
+// The list of formats, each of which is defined in its own source file.
+#define ONMT_DOCUMENT_FORMATS                                                                   \
+  kPoDocument, kXliffDocument, kHtmlDocument, kMarkdownDocument, kSrtDocument, kWebVttDocument, \
+      kJsonDocument, kAndroidDocument, kDocxDocument
 
 extern const DocumentFormat ONMT_DOCUMENT_FORMATS;
 
 // "auto", "text", and the name of each format.
 std::vector<std::string_view> document_format_names();
 
-// "-" is standard input. On a pipe, it reads no more than one line of plain text ahead.
+// "-" is standard input. On a pipe, it reads no more than one line of plain text ahead. With the
+// format "auto", a structured file of another format is refused.
 Document open_document(const std::string& path, std::string_view format = "auto",
                        const ReadOptions& reading = {});
+// For a document that is held in memory. Throws unless `format` names a format.
+Document document_in_memory(std::string content, std::string_view format);
+
+// Reads the whole document, and finds its texts. A format that states its target language, and has
+// none yet, gets the document's target_language.
+EditedCopy read_document(Document document);
 
 // The language code that follows `key` in a header, or an empty string.
 std::string language_after(std::string_view key, std::string_view header);
-
-// Must return a translation for each text, keeping the text's tags, placeholders and line breaks.
-using TranslateTexts = FunctionRef<std::vector<std::string>(std::span<const std::string>)>;
-
-using WriteBytes = FunctionRef<void(std::string_view)>;
-
-// Copies a document, translates its untranslated entries and flags them for review.
-DocumentCounts translate_document(Document document, WriteBytes write, TranslateTexts translate);
-// For a document that is held in memory, as UTF-8. Throws unless `format` names a format.
-Document document_in_memory(std::string content, std::string_view format);
-std::string translated_document(Document document, TranslateTexts translate);
 
 }  // namespace onmt

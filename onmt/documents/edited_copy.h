@@ -1,36 +1,60 @@
-// Copies a stream with some of its bytes replaced, many of them by translations.
+// A document with some of its bytes to be replaced, most of them by translations.
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <span>
 
-#include "onmt/documents/document.h"
+#include "onmt/base/index.h"
+#include "onmt/documents/inline_content.h"
 #include "onmt/documents/sentence.h"
 
 namespace onmt {
 
-// Positions are byte offsets from the start of the input.
+struct SourceText {
+  std::string text;
+  // For a translation memory: the text as the document has it, if that differs, and its context.
+  std::string stored_form;
+  std::string context;
+  std::optional<std::string> known;  // Its translation elsewhere in the document.
+  Index line = 0;
+  // If given, it says whether a stored translation may stand in the document.
+  std::function<bool(std::string_view)> admits;
+};
+
+// It has the source's tags, placeholders and line breaks.
+struct TargetText {
+  std::string text;
+  std::string failed_checks;  // Their names, with commas between them.
+  bool is_stored = false;     // It comes from a memory, and so translates SourceText::stored_form.
+};
+
+// Positions are byte offsets in the original.
 class EditedCopy {
  public:
-  using Render = std::function<std::string(std::span<const std::string> translations)>;
+  using Render = std::function<std::string(std::span<const TargetText> translations)>;
+  using Escape = std::function<void(std::string_view text, std::string& output)>;
 
-  EditedCopy(WriteBytes write, TranslateTexts translate) : write_(write), translate_(translate) {}
+  explicit EditedCopy(std::string original) : original_(std::move(original)) {}
 
-  // Wraps `source`, to record the bytes that are read. The result must not outlive this object.
-  std::unique_ptr<ByteSource> watch(std::unique_ptr<ByteSource> source);
-  // Input bytes that have been read and not yet written.
-  std::string_view from(std::size_t begin) const {
-    return std::string_view(held_).substr(begin - written_);
-  }
-  std::string_view bytes(TextSpan span) const { return from(span.begin).substr(0, span.size()); }
+  const std::string& original() const { return original_; }
+  std::string bytes(TextSpan span) const { return original_.substr(span.begin, span.size()); }
+  // Counts from 1. It is quick for a position near the last one.
+  Index line_at(std::size_t position);
 
   // Edits must not overlap. The second form writes what `render` makes of the texts' translations.
   void replace(TextSpan span, std::string text);
-  void replace(TextSpan span, std::vector<std::string> texts, Render render);
+  void replace(TextSpan span, std::vector<SourceText> texts, Render render);
+  // Replaces the span by the content's translation, unless the content has no words.
+  void translate(TextSpan span, InlineContent content, Escape escape);
 
-  // Promises that all edits before `position`, and none after it, are made, so that those bytes may
-  // be written.
-  void settle(std::size_t position);
-  void finish() { write_up_to(written_ + held_.size()); }
+  const std::vector<SourceText>& texts() const { return texts_; }
+  // Takes a translation for each of texts().
+  std::string result(std::span<const TargetText> translations) const;
+
+  // For a catalogue: how many of its entries are filled in, and how many are left alone.
+  Index filled_entries = 0;
+  Index untouched_entries = 0;
 
  private:
   struct Edit {
@@ -39,14 +63,11 @@ class EditedCopy {
     Render render;
   };
 
-  void write_up_to(std::size_t position);
-
-  WriteBytes write_;
-  TranslateTexts translate_;
-  std::string held_;
-  std::size_t written_ = 0;
+  std::string original_;
   std::vector<Edit> edits_;
-  std::vector<std::string> texts_;
+  std::vector<SourceText> texts_;
+  std::size_t counted_up_to_ = 0;
+  Index line_ = 1;  // At that position.
 };
 
 }  // namespace onmt

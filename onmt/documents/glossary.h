@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <array>
 #include "onmt/base/index.h"
 #include "onmt/documents/sentence.h"
 #include "onmt/io/read_options.h"
@@ -17,8 +18,9 @@ class Glossary {
  public:
   using Pair = std::pair<std::string, std::string>;  // Source, target.
 
-  // From lines of "source<TAB>target".
-  explicit Glossary(const std::string& path, const ReadOptions& options = {});
+  // From a TSV, CSV or TBX file. `languages` choose the source and the target in a TBX file.
+  explicit Glossary(const std::string& path, const ReadOptions& options = {},
+                    const std::array<std::string, 2>& languages = {});
   // Of several pairs for one source, the first counts.
   explicit Glossary(const std::vector<Pair>& pairs);
 

@@ -131,18 +131,19 @@ std::string between(const SentenceGap& gap, std::string_view before, std::string
 bool Protection::add(std::string_view name) {
   tags = tags || name == "tags";
   placeholders = placeholders || name == "placeholders";
+  doubtful_placeholders = doubtful_placeholders || name == "placeholders";
   urls = urls || name == "urls";
   return name == "tags" || name == "placeholders" || name == "urls";
 }
 
 struct Passage::Skeleton {
   std::vector<SentenceGap> gaps;  // Before each sentence, and after the last.
-  std::vector<std::vector<InlineCode>> codes;
+  std::vector<SentenceMarkup> markup;
   Escaping escaping;
 };
 
 Passage::Passage(std::string_view text, const PassageOptions& options) {
-  const CodedText coded(text, options.protect);
+  const CodedText coded(text, options);
   Skeleton skeleton{.escaping = coded.escaping};
   std::vector<TextSpan> waiting = sentence_spans(coded, options);
   std::ranges::reverse(waiting);
@@ -152,7 +153,11 @@ Passage::Passage(std::string_view text, const PassageOptions& options) {
     const TextSpan span = trimmed(coded.plain, waiting.back());
     waiting.pop_back();
     const TextSpan codes = with_partners(coded.codes, codes_inside(coded.codes, span), span);
-    if (!has_words(coded, span, codes)) continue;
+    if (!has_words(coded, span, codes)) {
+      for (std::size_t m = codes.begin; m < codes.end; ++m)
+        copies_words_ = copies_words_ || coded.codes[m].is_unknown_word;
+      continue;
+    }
 
     const bool never_fits = options.fits && span.size() >= kBytesThatNeverFit;
     CodedSentence part;
@@ -166,7 +171,7 @@ Passage::Passage(std::string_view text, const PassageOptions& options) {
       part = extract_sentence(coded, span, codes, options);
     }
     skeleton.gaps.push_back(gap_of(coded, {bytes_done, span.begin}, {codes_done, codes.begin}));
-    skeleton.codes.push_back(std::move(part.codes));
+    skeleton.markup.push_back(std::move(part.markup));
     sentences_.push_back(std::move(part.sentence));
     bytes_done = span.end;
     codes_done = codes.end;
@@ -183,7 +188,8 @@ std::string Passage::join(std::span<const AlignedText> translations) const {
   std::string_view previous;
   for (std::size_t i = 0; i < sentences_.size(); ++i) {
     text += between(skeleton_->gaps[i], previous, translations[i].text);
-    text += restore_codes(sentences_[i], skeleton_->codes[i], translations[i], skeleton_->escaping);
+    text +=
+        restore_codes(sentences_[i], skeleton_->markup[i], translations[i], skeleton_->escaping);
     previous = translations[i].text;
   }
   return text + skeleton_->gaps.back().text;

@@ -18,6 +18,7 @@ struct Protection {
   bool tags = false;
   bool placeholders = false;
   bool urls = false;
+  bool doubtful_placeholders = false;  // Those that prose has in another sense, such as $1.
 
   bool any() const { return tags || placeholders || urls; }
   // Turns on the member of that name. Returns false if there is none.
@@ -29,16 +30,16 @@ struct PassageOptions {
   std::string language;  // The source language, such as de or en-GB, or empty.
   Protection protect;
   std::shared_ptr<const Glossary> glossary;
-  // Short texts that the model copies well, to stand in for protected spans. If empty, numbers.
-  std::vector<std::string> stand_ins;
+  // Gives short texts that the model copies well, to stand in for protected spans. If null,
+  // numbers.
+  std::function<std::span<const std::string>()> stand_ins;
+  // If given, says whether the model knows a character. The model is then spared the characters
+  // that it does not know, which are put back afterwards, and invisible ones.
+  std::function<bool(std::string_view character)> knows;
   // If given, a sentence that does not fit is cut at clauses or words until its parts do.
   std::function<bool(std::string_view)> fits;
 
-  // The texts of a document are always split into sentences, with every protection.
-  void suit_document() {
-    splits_sentences = true;
-    protect = {.tags = true, .placeholders = true, .urls = true};
-  }
+  void protect_all() { protect.tags = protect.placeholders = protect.urls = true; }
   // A plain text needs no Passage: the model gets it whole and unchanged.
   bool is_plain() const { return !splits_sentences && !protect.any() && !glossary; }
 };
@@ -50,6 +51,8 @@ class Passage {
 
   // Empty if the text holds nothing to translate. Terms are in the order of their sources.
   const std::vector<Sentence>& sentences() const { return sentences_; }
+  // Whether a sentence is copied because the model knows none of its words.
+  bool copies_words() const { return copies_words_; }
   // Takes one translation for each sentence.
   std::string join(std::span<const AlignedText> translations) const;
 
@@ -57,6 +60,7 @@ class Passage {
   struct Skeleton;  // Everything but the sentences' plain text.
 
   std::vector<Sentence> sentences_;
+  bool copies_words_ = false;
   std::shared_ptr<const Skeleton> skeleton_;
 };
 

@@ -1,12 +1,16 @@
 // Fills in the empty entries of a PO file, and marks them as fuzzy.
 #include <algorithm>
-#include <charconv>
 
 #include "onmt/base/error.h"
 #include "onmt/base/unicode.h"
-#include "onmt/documents/edited_copy.h"
+#include "onmt/documents/accelerator.h"
+#include "onmt/documents/document.h"
+#include "onmt/documents/format_string.h"
 #include "onmt/documents/span_syntax.h"
+#include "onmt/documents/translation_memory.h"
 #include "onmt/formats/corpus_format.h"
+#include "onmt/formats/file_start.h"
+#include "onmt/formats/plural_forms.h"
 #include "onmt/formats/po_entries.h"
 
 namespace onmt {
@@ -31,115 +35,177 @@ bool is_untranslated(const PoEntry& entry) {
   });
 }
 
-class PoFiller {
- public:
-  PoFiller(std::string name, EditedCopy& copy) : name_(std::move(name)), copy_(copy) {}
+Index count_placeholders(std::string_view text) {
+  Index count = 0;
+  for (std::size_t at = 0; at < text.size(); ++at)
+    count += placeholder_length(text, at) > 0 ? 1 : 0;
+  return count;
+}
 
-  void take(PoEntry& entry) {
-    if (line_end_.empty()) find_line_end();
-    if (entry.fields["msgid"].empty() && !entry.fields.contains("msgctxt")) {
-      take_header(entry);
-    } else if (is_untranslated(entry) && !entry.fields["msgid"].empty()) {
-      if (std::max(entry.flags_line, entry.line) > entry.msgstr_line)
-        throw InputError("{}:{}: msgstr must come last in an entry. 'msgfmt -c' tells more.", name_,
-                         entry.msgstr_line);
-      mark_as_fuzzy(entry);
-      fill(entry);
-      ++counts_.translated;
-    } else {
-      ++counts_.untouched;
-    }
-    line(entry.last_line + 1);
-    copy_.settle(start_);
+bool has_tilde_directives(const PoEntry& entry) {
+  return entry.flags.find("lisp-") != std::string::npos ||
+         entry.flags.find("scheme-") != std::string::npos;
+}
+
+// A msgid or a msgid_plural, without its accelerator's mark and its directives.
+struct PoMessage {
+  PoMessage(std::string text, const PoEntry& entry, char marker)
+      : accelerator(text, marker == 0 && has_tilde_directives(entry) ? '_' : marker),
+        format(text, entry.flags) {}
+
+  std::string restored(const TargetText& target) const {
+    return target.is_stored ? target.text : format.restored(accelerator.marked(target.text));
   }
 
-  DocumentCounts counts() const { return counts_; }
+  Accelerator accelerator;
+  FormatString format;
+};
+
+// All that an entry's new lines are made of.
+struct PoDraft {
+  std::string head;  // From the flags, with "fuzzy" among them, up to the msgstr.
+  std::string line_end;
+  std::vector<PoMessage> messages;
+  std::vector<int> forms;  // For each plural form, the index of its message.
+
+  std::string operator()(std::span<const TargetText> targets) const {
+    std::string lines;
+    for (const TargetText& target : targets)
+      if (lines.empty() && !target.failed_checks.empty())
+        lines = "# onmt: failed checks: " + target.failed_checks + line_end;
+    lines += head;
+    if (forms.empty()) lines += po_field("msgstr", messages[0].restored(targets[0]), line_end);
+    for (std::size_t form = 0; form < forms.size(); ++form)
+      lines += (form > 0 ? line_end : "") +
+               po_field(fmt::format("msgstr[{}]", form),
+                        messages[forms[form]].restored(targets[forms[form]]), line_end);
+    return lines;
+  }
+};
+
+class PoEditor {
+ public:
+  PoEditor(const Document& document, EditedCopy& copy)
+      : document_(document), copy_(copy), text_(copy.original()) {
+    // This is how LineReader finds a file's line ending.
+    const std::size_t feed = text_.find('\n');
+    if (feed == std::string_view::npos || feed + 1 == text_.size())
+      line_end_ = text_.find('\r') < feed - 1 ? "\r" : "\n";
+    else
+      line_end_ = feed > 0 && text_[feed - 1] == '\r' ? "\r\n" : "\n";
+  }
+
+  void edit() {
+    for_each_entry([&](PoEntry& entry) {
+      if (!entry.is_fuzzy && !entry.fields["msgid"].empty() && !entry.fields["msgstr"].empty())
+        known_.add(entry.fields["msgid"], entry.fields["msgstr"], entry.fields["msgctxt"]);
+    });
+    for_each_entry([&](PoEntry& entry) {
+      if (entry.fields["msgid"].empty() && !entry.fields.contains("msgctxt"))
+        return take_header(entry);
+      const bool is_open = is_untranslated(entry) && !entry.fields["msgid"].empty();
+      if (is_open) fill(entry);
+      ++(is_open ? copy_.filled_entries : copy_.untouched_entries);
+    });
+  }
 
  private:
-  // Detects the file's line ending as LineReader does. One entry must have been read.
-  void find_line_end() {
-    const std::string_view start = copy_.from(0);
-    const std::size_t feed = start.find('\n');
-    if (feed >= start.size() - 1)
-      line_end_ = "\r";
-    else
-      line_end_ = feed > 0 && start[feed - 1] == '\r' ? "\r\n" : "\n";
+  void for_each_entry(FunctionRef<void(PoEntry&)> visit) const {
+    PoEntries entries({bytes_in_memory(text_), document_.name, document_.reading.strict()});
+    for (PoEntry entry; entries.next(entry);) visit(entry);
   }
 
   // The span of a line, without its line ending or a byte-order mark. Numbers must not decrease.
   TextSpan line(Index number) {
-    const auto size = [&] {
-      return std::min(copy_.from(start_).find(line_end_.back()), copy_.from(start_).size());
-    };
-    for (; number_ < number; ++number_) start_ += std::min(size() + 1, copy_.from(start_).size());
-    const std::string_view text = copy_.from(start_).substr(0, size());
+    const auto end = [&] { return std::min(text_.find(line_end_.back(), start_), text_.size()); };
+    for (; number_ < number; ++number_) start_ = std::min(end() + 1, text_.size());
+    const std::string_view text = TextSpan{start_, end()}.of(text_);
     return {start_ + (text.starts_with("\xEF\xBB\xBF") ? 3 : 0),
             start_ + text.find_last_not_of("\r\n") + 1};
   }
 
   void take_header(PoEntry& header) {
-    const std::string text = replaced(header.fields["msgstr"], " ", "");
-    singular_form_ = first_plural_is_singular(text) ? 0 : 1;
-    if (const std::size_t at = text.find("nplurals="); at != std::string::npos) {
-      constexpr int kMaxForms = 100;
-      std::from_chars(&text[text.find('=', at) + 1], text.data() + text.size(), plural_forms_);
-      if (plural_forms_ < 0 || plural_forms_ > kMaxForms)
-        throw InputError("{}:{}: no language has {} plural forms. Correct nplurals in the header.",
-                         name_, header.line, plural_forms_);
-    }
+    constexpr int kMaxForms = 100;
+    constexpr std::string_view kMarkerKey = "X-Accelerator-Marker: ";
+    const std::string& text = header.fields["msgstr"];
+    plurals_ = PluralForms::in_header(text);
+    const bool is_template =
+        text.find("nplurals") == std::string::npos || text.find("INTEGER") != std::string::npos;
+    if (plurals_ ? plurals_->count() > kMaxForms : !is_template) plurals_fault_line_ = header.line;
+    if (const std::size_t at = text.find(kMarkerKey);
+        at != std::string::npos && std::ispunct(std::uint8_t(text[at + kMarkerKey.size()])) != 0)
+      marker_ = text[at + kMarkerKey.size()];
     for (Index number = header.msgstr_line; number <= header.last_line; ++number)
       declare_utf8(line(number));
   }
 
   void declare_utf8(TextSpan span) {
     constexpr std::string_view kKey = "charset=";
-    const std::size_t at = copy_.bytes(span).find(kKey);
+    const std::size_t at = span.of(text_).find(kKey);
     if (at == std::string_view::npos) return;
-    SyntaxCursor charset(copy_.bytes(span), at + kKey.size());
     const std::size_t begin = span.begin + at + kKey.size();
+    SyntaxCursor charset(text_, begin);
     if (charset.take_name("-_") && to_lower(charset.taken()) != "utf-8")
       copy_.replace({begin, begin + charset.length()}, "UTF-8");
   }
 
-  void mark_as_fuzzy(const PoEntry& entry) {
-    const TextSpan span = line(entry.flags_line > 0 ? entry.flags_line : entry.opening_line);
-    if (entry.flags_line == 0)
-      return copy_.replace({span.begin, span.begin}, "#, fuzzy" + line_end_);
-    const std::size_t flags = span.begin + copy_.bytes(span).find("#,") + 2;
-    copy_.replace({flags, flags}, is_blank(copy_.bytes({flags, span.end})) ? " fuzzy" : " fuzzy,");
+  // The form for 1 takes the singular, unless it serves other numbers too and the singular would
+  // not show them, as "One dog" would not show Russian's 21.
+  std::vector<int> messages_of_forms(const PoEntry& entry,
+                                     const std::vector<PoMessage>& messages) const {
+    if (plurals_fault_line_ > 0)
+      throw InputError(
+          "{}:{}: the header's Plural-Forms cannot be evaluated. 'msgfmt -c' tells more.",
+          document_.name, plurals_fault_line_);
+    const PluralForms plurals = plurals_.value_or(PluralForms());
+    std::vector<int> forms(plurals.count(), 1);
+    while (!plurals_ && entry.fields.contains(fmt::format("msgstr[{}]", forms.size())))
+      forms.push_back(1);
+    const bool shows_number = count_placeholders(messages[0].format.content().text()) ==
+                              count_placeholders(messages[1].format.content().text());
+    if (plurals.count() > 1 && (plurals.has_form_for_one_alone() || shows_number))
+      forms[plurals.form_for(1)] = 0;
+    return forms;
   }
 
   void fill(PoEntry& entry) {
-    const std::size_t begin = line(entry.msgstr_line).begin;
-    const TextSpan span{begin, line(entry.last_line).end};
-    if (!entry.fields.contains("msgid_plural"))
-      return copy_.replace(span, {entry.fields["msgid"]}, [line_end = line_end_](auto texts) {
-        return po_field("msgstr", texts[0], line_end);
-      });
+    if (std::max(entry.flags_line, entry.line) > entry.msgstr_line)
+      throw InputError("{}:{}: msgstr must come last in an entry. 'msgfmt -c' tells more.",
+                       document_.name, entry.msgstr_line);
+    PoDraft draft{.line_end = line_end_};
+    std::vector<SourceText> texts;
+    for (const char* keyword : {"msgid", "msgid_plural"}) {
+      if (!entry.fields.contains(keyword)) continue;
+      const std::string &message = entry.fields[keyword], &context = entry.fields["msgctxt"];
+      const FormatString& format = draft.messages.emplace_back(message, entry, marker_).format;
+      const bool is_plural = entry.fields.contains("msgid_plural");
+      texts.push_back({format.content().text(), message, context, known_.find(message, context),
+                       entry.line, [format, is_plural](std::string_view stored) {
+                         return format.admits(stored, /*may_omit=*/is_plural);
+                       }});
+    }
+    if (texts.size() > 1) draft.forms = messages_of_forms(entry, draft.messages);
 
-    int forms = plural_forms_;
-    if (forms == 0)  // A template's header leaves the number open.
-      for (forms = 2; entry.fields.contains(fmt::format("msgstr[{}]", forms));) ++forms;
-    const int singular = forms > 1 ? singular_form_ : -1;
-    copy_.replace(span, {entry.fields["msgid"], entry.fields["msgid_plural"]},
-                  [forms, singular, line_end = line_end_](auto texts) {
-                    std::string fields;
-                    for (int form = 0; form < forms; ++form)
-                      fields += (form > 0 ? line_end : "") +
-                                po_field(fmt::format("msgstr[{}]", form),
-                                         texts[form == singular ? 0 : 1], line_end);
-                    return fields;
-                  });
+    const TextSpan first = line(entry.flags_line > 0 ? entry.flags_line : entry.opening_line);
+    draft.head = copy_.bytes({first.begin, line(entry.msgstr_line).begin});
+    if (const std::size_t flags = draft.head.find("#,") + 2; entry.flags_line > 0)
+      draft.head.insert(
+          flags, is_blank(copy_.bytes({first.begin + flags, first.end})) ? " fuzzy" : " fuzzy,");
+    else
+      draft.head.insert(0, "#, fuzzy" + line_end_);
+    copy_.replace({first.begin, line(entry.last_line).end}, std::move(texts), std::move(draft));
   }
 
-  std::string name_;
+  const Document& document_;
   EditedCopy& copy_;
-  DocumentCounts counts_;
+  std::string_view text_;
   std::string line_end_;
   Index number_ = 1;  // The number of the line that starts at start_.
   std::size_t start_ = 0;
-  int plural_forms_ = 0;
-  int singular_form_ = 0;
+  TranslationMemory known_;
+  std::optional<PluralForms> plurals_;  // A template's header leaves them open.
+  Index plurals_fault_line_ = 0;
+  char marker_ = 0;
 };
 
 void read_po_languages(std::string_view start, Document& document) {
@@ -147,17 +213,16 @@ void read_po_languages(std::string_view start, Document& document) {
   document.target_language = language_after("\"Language:", start);
 }
 
-DocumentCounts fill_po(Document document, EditedCopy& copy) {
-  PoEntries entries({std::move(document.text), document.name, document.reading.strict()});
-  PoFiller filler(document.name, copy);
-  for (PoEntry entry; entries.next(entry);) filler.take(entry);
-  return filler.counts();
-}
-
 }  // namespace
 
 const DocumentFormat kPoDocument = {
-    "po", [](std::string_view, std::string_view start) { return kPo.recognizes(start); },
-    read_po_languages, fill_po};
+    .name = "po",
+    .extensions = " po pot ",
+    .edit = [](const Document& document, EditedCopy& copy) { PoEditor(document, copy).edit(); },
+    .has_signature = [](std::string_view start) { return kPo.recognizes(start); },
+    .declared_encoding = declared_encoding,
+    .read_languages = read_po_languages,
+    .holds_messages = true,
+    .max_bytes = Index(1) << 30};
 
 }  // namespace onmt

@@ -66,6 +66,44 @@ std::vector<TextSpan> stray_stand_ins(const Sentence& sentence,
   return in_text_order(std::move(strays));
 }
 
+// A placeholder brings its own quotation marks or brackets. If the sentence has no others, those
+// that the model wrote are deleted.
+void delete_invented_quotes(const Sentence& sentence, const std::vector<InlineCode>& codes,
+                            AlignedText& translation) {
+  const auto marks_in = [](std::string_view text) {
+    constexpr std::u32string_view kMarks = U"\"'„“”‚‘’«»‹›()[]";
+    std::vector<TextSpan> marks;
+    for_each_character(text, [&](std::string_view c) {
+      const auto at = std::size_t(c.data() - text.data());
+      const bool is_apostrophe = (c == "'" || c == "’") && is_letter(character_before(text, at));
+      if (!is_apostrophe && kMarks.find(character_at(c, 0)) < kMarks.size())
+        marks.push_back({at, at + c.size()});
+    });
+    return marks;
+  };
+  if (std::ranges::none_of(codes, &InlineCode::is_enclosed) || !marks_in(sentence.text).empty())
+    return;
+  const std::vector<TextSpan> terms = in_text_order(translation.terms);
+  std::vector<TextSpan> marks = marks_in(translation.text);
+  std::ranges::reverse(marks);
+  for (const TextSpan mark : marks)
+    if (!overlaps_any(terms, mark)) translation.replace(mark, "");
+}
+
+// Gives each such number its no-break space again, if a unit or a word still follows it.
+void bind_numbers(const SentenceMarkup& markup, AlignedText& translation) {
+  const std::string& text = translation.text;
+  for (const auto& [number, space] : markup.bound_numbers)
+    for (std::size_t at = text.find(number); at < text.size(); at = text.find(number, at + 1)) {
+      const std::size_t end = at + number.size();
+      const TextSpan gap{end, end + (character_at(text, end) == ' ' ? 1 : 0)};
+      const bool is_in_term = overlaps_any(in_text_order(translation.terms), {at, end});
+      if (is_in_term || is_digit(character_before(text, at)) || gap.size() == 0) continue;
+      translation.replace(gap, space);
+      break;
+    }
+}
+
 // Placeholders such as %s get their values by position, so they keep the order of the source.
 void keep_arguments_in_order(const Sentence& sentence, AlignedText& translation) {
   std::vector<std::size_t> unnumbered;
@@ -150,13 +188,16 @@ std::vector<CodeSlot> slots_of(const Sentence& sentence, const std::vector<Inlin
 
 }  // namespace
 
-std::string restore_codes(const Sentence& sentence, const std::vector<InlineCode>& codes,
+std::string restore_codes(const Sentence& sentence, const SentenceMarkup& markup,
                           AlignedText translation, const Escaping& escaping) {
-  const std::string_view text = translation.text;
+  const std::vector<InlineCode>& codes = markup.codes;
   if (!codes.empty()) {
     require(translation.terms.size() == sentence.terms.size(), "a translation lacks a term");
     keep_arguments_in_order(sentence, translation);
+    delete_invented_quotes(sentence, codes, translation);
   }
+  bind_numbers(markup, translation);
+  const std::string_view text = translation.text;
   std::string output;
   std::size_t done = 0;
   for (const CodeSlot& slot :

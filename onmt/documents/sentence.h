@@ -39,6 +39,17 @@ struct AlignedText {
   std::vector<TextSpan> source_words;
   std::vector<TextSpan> target_words;
   std::vector<float> weights;  // [target words, source words]; each row sums to 1.
+
+  // Changes the text, and moves the spans with it. `span` must not cross the edge of one of them.
+  void replace(TextSpan span, std::string_view replacement) {
+    text.replace(span.begin, span.size(), replacement);
+    const std::size_t growth = replacement.size() - span.size();
+    for (std::vector<TextSpan>* spans : {&terms, &target_words})
+      for (TextSpan& other : *spans) {
+        if (other.begin >= span.end) other.begin += growth;
+        if (other.end > span.begin) other.end += growth;
+      }
+  }
 };
 
 }  // namespace onmt

@@ -16,9 +16,18 @@ std::size_t entity_length(std::string_view text, std::size_t at);
 // The character that an entity stands for; empty unless the entity is a common one.
 std::string entity_text(std::string_view entity);
 
-std::size_t placeholder_length(std::string_view text, std::size_t at);
+// {name}, {0:>8}, {{ name }}, { $name }, {% if x %}, {count, plural, ...}; but not {some words}.
+std::size_t braces_length(std::string_view text, std::size_t at);
+// The doubtful ones have another sense in prose, such as $1.
+std::size_t placeholder_length(std::string_view text, std::size_t at, bool takes_doubtful = false);
 // Whether the text has a placeholder such as %s or {}, which gets its value by position.
 bool holds_unnumbered_placeholder(std::string_view text);
+
+// Whether a whole message is data: "icon.png", "/home", "en-US", "YYYY-MM-DD", a UUID, "M12,2 L3".
+bool is_identifier(std::string_view text);
+
+// A whole number and the symbol of its unit, with a no-break space between them.
+std::size_t measure_length(std::string_view text, std::size_t at);
 
 // A URL or an e-mail address, without the punctuation that follows it.
 std::size_t address_length(std::string_view text, std::size_t at);

@@ -1,11 +1,17 @@
-// Streams through an XLIFF file, and fills in each untranslated unit.
+// Fills in the untranslated units of an XLIFF file, and marks them for review.
+#include <map>
+#include <unordered_map>
+
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/base/unicode.h"
 #include "onmt/documents/characters.h"
+#include "onmt/documents/document.h"
 #include "onmt/documents/xliff_content.h"
 #include "onmt/formats/corpus_format.h"
-#include "onmt/formats/xml_stream.h"
+#include "onmt/formats/file_start.h"
+#include "onmt/formats/xliff_states.h"
+#include "onmt/text/language.h"
 
 namespace onmt {
 namespace {
@@ -33,15 +39,109 @@ std::string end_tag_for(std::string_view tag) {
   return fmt::format("</{}>", tag.substr(1, tag.find_first_of(" \t\r\n/>") - 1));
 }
 
-std::string marked_for_review(std::string target_tag) {
-  return with_attribute(with_attribute(std::move(target_tag), "state", "needs-review-translation"),
-                        "state-qualifier", "mt-suggestion");
+std::string failed_checks_of(std::span<const TargetText> translations) {
+  std::string names;
+  for (const TargetText& target : translations)
+    if (names.find(target.failed_checks) == std::string::npos)
+      names += (names.empty() ? "" : ", ") + target.failed_checks;
+  return names;
 }
 
-// Fills in one <trans-unit> of XLIFF 1.2 or <segment> of XLIFF 2, and flags it for review.
-class UnitFiller {
+// The new bytes of one unit: fixed XML, with a translation after each piece but the last.
+struct TargetDraft {
+  std::vector<std::string> fixed = {""};
+  std::vector<InlineContent> contents;
+  std::vector<SourceText> texts;
+  std::string line_end;
+
+  std::string xml_of(std::span<const TargetText> translations) const {
+    const auto append = [&](std::string_view text, std::string& xml) {
+      std::string escaped;
+      append_as_xml(text, escaped);
+      xml += replaced(escaped, "\n", line_end);
+    };
+    std::string xml = fixed[0];
+    for (std::size_t i = 0; i < contents.size(); ++i)
+      xml += contents[i].restored(translations[i].text, append) + fixed[i + 1];
+    return xml;
+  }
+};
+
+class XliffEditor {
  public:
-  UnitFiller(EditedCopy& copy, std::string_view line_end) : copy_(copy), line_end_(line_end) {}
+  XliffEditor(const Document& document, EditedCopy& copy) : document_(document), copy_(copy) {
+    const std::string& xml = copy.original();
+    if (std::string_view(xml).substr(0, xml.find('\n')).ends_with('\r')) line_end_ = "\r\n";
+  }
+
+  void edit() {
+    constexpr std::string_view kUnits = " trans-unit segment ";
+    XmlUnitReader{kUnits, [&](const XmlNode& unit, auto) { remember(unit); },
+                  [&](const XmlNode& element) { name_target_language(element); }, "xliff"}
+        .read(copy_.original(), document_.name);
+    declare_utf8_in_xml(copy_);
+    XmlUnitReader{kUnits, [&](const XmlNode& unit, auto ancestors) { fill(unit, ancestors); },
+                  [&](const XmlNode& element) { enter(element); }}
+        .read(copy_.original(), document_.name);
+  }
+
+ private:
+  void enter(const XmlNode& element) {
+    if (element.name == "unit") open_range_.clear();
+    if (element.name != "file") return;
+    const std::string language(element.attribute("target-language"));
+    is_in_other_language_ = languages_differ(canonical_language(language),
+                                             canonical_language(document_.target_language));
+    if (is_in_other_language_)
+      log::warning("{}:{}: this <file> is for '{}', not '{}', and is left as it is.",
+                   document_.name, copy_.line_at(element.start_tag.begin), language,
+                   document_.target_language);
+  }
+
+  void fill(const XmlNode& unit, std::span<const XmlNode> ancestors) {
+    const bool is_filled = !is_in_other_language_ && is_translatable(unit, ancestors) &&
+                           (unit.name == "segment" ? fill_segment(unit) : fill_trans_unit(unit));
+    ++(is_filled ? copy_.filled_entries : copy_.untouched_entries);
+    if (const XmlNode* source = unit.child("source"))
+      open_range_ = range_open_after(*source, open_range_);
+  }
+
+  static bool is_translatable(const XmlNode& unit, std::span<const XmlNode> ancestors) {
+    std::string_view value = unit.attribute("translate");
+    for (std::size_t i = ancestors.size(); value.empty() && i-- > 0;)
+      value = ancestors[i].attribute("translate");
+    return value != "no";
+  }
+
+  // XLIFF 2 names it in its root, and XLIFF 1.2 in each <file>.
+  void name_target_language(const XmlNode& element) {
+    if (element.name == "xliff") is_version_2_ = element.attribute("version").starts_with('2');
+    const char* key = is_version_2_ ? "trgLang" : "target-language";
+    if (element.name != (is_version_2_ ? "xliff" : "file") || !element.attribute(key).empty())
+      return;
+    if (!document_.target_language.empty())
+      copy_.replace(element.start_tag,
+                    with_attribute(copy_.bytes(element.start_tag), key,
+                                   canonical_language(document_.target_language)));
+    else if (is_version_2_)
+      log::warning("{}:{}: XLIFF 2 with targets needs a trgLang here. Give -tgt_lang.",
+                   document_.name, copy_.line_at(element.start_tag.begin));
+  }
+
+  // A translation is reused only where its inline codes are those of its source, in their order.
+  void remember(const XmlNode& unit) {
+    const XmlNode *source = unit.child("source"), *target = unit.child("target");
+    if (source == nullptr || target == nullptr || target->is_empty()) return;
+    const XmlNode& stated = unit.name == "segment" ? unit : *target;
+    if (is_machine_draft(stated.attribute("state"), stated.attribute("state-qualifier"),
+                         stated.attribute("subState")) ||
+        is_listed(stated.attribute("state"), " new needs-translation "))
+      return;
+    const InlineContent from = xliff_content(*source, copy_), to = xliff_content(*target, copy_);
+    const auto bytes = &InlineContent::Code::bytes;
+    if (from.text() != to.text() && std::ranges::equal(from.codes(), to.codes(), {}, bytes, bytes))
+      known_.try_emplace(from.text(), to.text());
+  }
 
   // For XLIFF 1.2. Returns whether it filled anything in.
   bool fill_trans_unit(const XmlNode& unit) {
@@ -53,178 +153,136 @@ class UnitFiller {
         is_listed(state, " final signed-off "))
       return false;
     if (segmented != nullptr && !segmented->is_empty()) source = segmented;
-    if (!needs_translation(target, *source, is_listed(state, " new needs-translation ")))
-      return fill_empty_segments(segmented, *target);
-    write_target(*source, target, marked_for_review(target_tag(*source, target)));
+    TargetDraft draft =
+        needs_translation(target, *source, is_listed(state, " new needs-translation "))
+            ? draft_of(*source)
+            : draft_of_empty_segments(segmented, *target);
+    if (draft.texts.empty()) return false;
+
+    std::vector<SourceText> texts = std::move(draft.texts);
+    copy_.replace(place_of(*source, target), std::move(texts),
+                  [draft = std::move(draft), tag = target_tag(*source, target),
+                   indentation = indentation_of(*source), is_new = target == nullptr](auto found) {
+                    const bool is_stored = std::ranges::all_of(found, &TargetText::is_stored);
+                    std::string xml =
+                        (is_new ? indentation : "") +
+                        with_attribute(with_attribute(tag, "state", "needs-review-translation"),
+                                       "state-qualifier",
+                                       is_stored ? "leveraged-tm" : "mt-suggestion") +
+                        draft.xml_of(found) + end_tag_for(tag);
+                    const std::string prefix = tag.substr(1, tag.find("target") - 1);
+                    if (const std::string failed = failed_checks_of(found); !failed.empty())
+                      xml += fmt::format(R"({0}<{1}note from="onmt">Failed checks: {2}</{1}note>)",
+                                         indentation, prefix, failed);
+                    return xml;
+                  });
     return true;
   }
 
-  // The same for XLIFF 2.
+  // The same for XLIFF 2, where a segment without a state is in the state "initial".
   bool fill_segment(const XmlNode& segment) {
     const XmlNode* source = segment.child("source");
     const XmlNode* target = segment.child("target");
     const std::string_view state = segment.attribute("state");
     if (source == nullptr || source->is_empty() || is_listed(state, " reviewed final ") ||
-        !needs_translation(target, *source, state == "initial"))
+        !needs_translation(target, *source, state.empty() || state == "initial"))
       return false;
-    copy_.replace(segment.start_tag,
-                  with_attribute(with_attribute(raw(segment.start_tag), "state", "translated"),
-                                 "subState", "onmt:needs-review"));
-    write_target(*source, target, target_tag(*source, target));
+    TargetDraft draft = draft_of(*source);
+    std::vector<SourceText> texts = std::move(draft.texts);
+    const TextSpan place = place_of(*source, target);
+    const std::string tag = target_tag(*source, target);
+    const std::string before = copy_.bytes({segment.start_tag.end, place.begin}) +
+                               (target != nullptr ? "" : indentation_of(*source)) + tag;
+    copy_.replace({segment.start_tag.begin, place.end}, std::move(texts),
+                  [draft = std::move(draft), before, tag,
+                   start = with_attribute(copy_.bytes(segment.start_tag), "state", "translated")](
+                      auto found) {
+                    const char* sub_state = failed_checks_of(found).empty() ? "onmt:needs-review"
+                                                                            : "onmt:failed-checks";
+                    return with_attribute(start, "subState", sub_state) + before +
+                           draft.xml_of(found) + end_tag_for(tag);
+                  });
     return true;
   }
-
- private:
-  std::string raw(TextSpan span) const { return std::string(copy_.bytes(span)); }
 
   // Whether the target is untranslated. Some tools copy the source into a new target.
   bool needs_translation(const XmlNode* target, const XmlNode& source, bool is_new) const {
     return target == nullptr || target->is_empty() ||
-           (is_new && XliffContent(*target, copy_).text() == XliffContent(source, copy_).text());
+           (is_new && xliff_content(*target, copy_).text() == xliff_content(source, copy_).text());
+  }
+
+  static TextSpan place_of(const XmlNode& source, const XmlNode* target) {
+    return target != nullptr ? target->whole() : TextSpan{source.end_tag.end, source.end_tag.end};
+  }
+
+  std::string indentation_of(const XmlNode& node) const {
+    const std::size_t end = node.start_tag.begin;
+    return copy_.bytes({copy_.original().find_last_not_of(" \t\r\n", end - 1) + 1, end});
   }
 
   // The target's start tag. A new target gets the source's prefix, namespaces and xml:space.
   std::string target_tag(const XmlNode& source, const XmlNode* target) const {
-    if (target != nullptr) return opened(raw(target->start_tag));
-    std::string tag = raw(source.start_tag);
+    if (target != nullptr) return opened(copy_.bytes(target->start_tag));
+    std::string tag = copy_.bytes(source.start_tag);
     tag.replace(tag.find_first_of(" \t\r\n/>") - source.name.size(), source.name.size(), "target");
     return with_attribute(std::move(tag), "xml:lang", "");
   }
 
-  void write_target(const XmlNode& source, const XmlNode* target, const std::string& tag) {
-    const TextSpan place =
-        target != nullptr ? target->whole() : TextSpan{source.end_tag.end, source.end_tag.end};
-    copy_.replace({place.begin, place.begin},
-                  (target != nullptr ? "" : raw(source.indentation)) + tag);
-    const TextSpan inside{place.begin, place.begin};
+  void add_translation(const XmlNode& source, TargetDraft& draft) const {
+    const std::string& text =
+        draft.contents.emplace_back(xliff_content(source, copy_, open_range_)).text();
+    const auto known = known_.find(text);
+    draft.texts.push_back(
+        {.text = text,
+         .known = known != known_.end() ? std::optional(known->second) : std::nullopt});
+    draft.fixed.emplace_back();
+  }
+
+  // The inside of a target, with the source's <mrk> segments.
+  TargetDraft draft_of(const XmlNode& source) const {
+    TargetDraft draft{.line_end = line_end_};
     std::size_t done = source.start_tag.end;
     std::vector<const XmlNode*> parts = segments_of(&source);
     if (parts.empty()) parts = {&source};
     for (const XmlNode* part : parts) {
-      copy_.replace(inside, raw({done, part->start_tag.end}));
-      write_translation(*part, inside);
+      draft.fixed.back() += copy_.bytes({done, part->start_tag.end});
+      add_translation(*part, draft);
       done = part->end_tag.begin;
     }
-    copy_.replace(place, raw({done, source.end_tag.begin}) + end_tag_for(tag));
+    draft.fixed.back() += copy_.bytes({done, source.end_tag.begin});
+    return draft;
   }
 
-  void write_translation(const XmlNode& source, TextSpan place) {
-    if (source.children.empty()) return;
-    const auto content = std::make_shared<const XliffContent>(source, copy_);
-    copy_.replace(place, {content->text()}, [content, line_end = line_end_](auto texts) {
-      return content->xml_of(texts[0], line_end);
-    });
-  }
-
-  bool fill_empty_segments(const XmlNode* segmented, const XmlNode& target) {
+  TargetDraft draft_of_empty_segments(const XmlNode* segmented, const XmlNode& target) const {
     std::map<std::string_view, const XmlNode*> sources;
     for (const XmlNode* part : segments_of(segmented)) sources[part->attribute("mid")] = part;
-    bool has_filled = false;
+    TargetDraft draft{.line_end = line_end_};
+    std::size_t done = target.start_tag.end;
     for (const XmlNode* part : segments_of(&target)) {
       const auto source = sources.find(part->attribute("mid"));
       if (!part->is_empty() || source == sources.end() || source->second->is_empty()) continue;
-      const std::string tag = opened(raw(part->start_tag));
-      const TextSpan inside{part->start_tag.begin, part->start_tag.begin};
-      copy_.replace(inside, tag);
-      write_translation(*source->second, inside);
-      copy_.replace(part->whole(), end_tag_for(tag));
-      has_filled = true;
+      const std::string tag = opened(copy_.bytes(part->start_tag));
+      draft.fixed.back() += copy_.bytes({done, part->start_tag.begin}) + tag;
+      add_translation(*source->second, draft);
+      draft.fixed.back() = end_tag_for(tag);
+      done = part->end_tag.end;
     }
-    if (has_filled) copy_.replace(target.start_tag, marked_for_review(raw(target.start_tag)));
-    return has_filled;
+    draft.fixed.back() += copy_.bytes({done, target.end_tag.begin});
+    return draft;
   }
 
-  EditedCopy& copy_;
-  std::string line_end_;
-};
-
-// Builds the tree of each unit in turn.
-class XliffUnits : public XmlStream {
- public:
-  XliffUnits(Document document, EditedCopy& copy)
-      : XmlStream(std::move(document.text), document.name), copy_(copy) {}
-
-  DocumentCounts counts;
-
- private:
-  void element_started(const Element& element) override {
-    if (depth() == 1) take_root(element);
-    const std::string_view own = element.attribute("translate");
-    translates_.push_back(own.empty() ? translates_.back() : own != "no");
-    if (open_.empty() && element.name != "trans-unit" && element.name != "segment")
-      return copy_.settle(token_begin());
-
-    XmlNode node{.name = std::string(element.name), .start_tag = {token_begin(), token_end()}};
-    for (const char* key :
-         {"approved", "id", "mid", "mtype", "rid", "startRef", "state", "translate"})
-      if (!element.attribute(key).empty())
-        node.attributes.emplace_back(key, element.attribute(key));
-    if (!open_.empty()) {
-      const std::string_view before = copy_.bytes({open_[0].start_tag.begin, token_begin()});
-      node.indentation = {open_[0].start_tag.begin + before.find_last_not_of(" \t\r\n") + 1,
-                          token_begin()};
-    }
-    open_.push_back(std::move(node));
-    check_size();
-  }
-
-  void element_ended(std::string_view /*element*/) override {
-    const bool translates = translates_.back();
-    translates_.pop_back();
-    if (open_.empty()) return;
-    XmlNode node = std::move(open_.back());
-    open_.pop_back();
-    node.end_tag = {token_begin(), token_end()};
-    if (!open_.empty()) return open_.back().children.push_back(std::move(node));
-
-    UnitFiller filler(copy_, line_end_);
-    const bool is_filled = translates && (node.name == "segment" ? filler.fill_segment(node)
-                                                                 : filler.fill_trans_unit(node));
-    ++(is_filled ? counts.translated : counts.untouched);
-    copy_.settle(token_end());
-  }
-
-  void text_found(std::string_view text) override {
-    if (open_.empty()) return;
-    std::vector<XmlNode>& siblings = open_.back().children;
-    if (siblings.empty() || !siblings.back().name.empty()) siblings.emplace_back();
-    siblings.back().text += text;
-    check_size();
-  }
-
-  void check_size() const {
-    if (Index(token_begin() - open_[0].start_tag.begin) > kMaxLineBytes)
-      throw InputError("{}:{}: a unit is longer than {} MiB. Split it into sentences.", name(),
-                       line(), kMaxLineBytes >> 20);
-  }
-
-  void take_root(const Element& root) {
-    if (root.name != "xliff")
-      throw InputError("{}:{}: the root is <{}>, so this is not XLIFF. Check -input_format.",
-                       name(), line(), root.name);
-    if (root.attribute("version").starts_with('2') && root.attribute("trgLang").empty())
-      log::warning("{}:{}: XLIFF 2 with targets needs a trgLang here. Add it.", name(), line());
-    const std::string_view start = copy_.from(0);
-    if (start.substr(0, start.find('\n')).ends_with('\r')) line_end_ = "\r\n";
-    declare_utf8(start.substr(0, token_begin()));
-  }
-
-  void declare_utf8(std::string_view prolog) {
-    const std::size_t key = prolog.substr(0, prolog.find("?>")).find("encoding");
-    if (key == std::string_view::npos || prolog.find("<?xml ") != prolog.find('<')) return;
-    const std::size_t begin = prolog.find_first_of("\"'", key) + 1;
-    const TextSpan encoding{begin, prolog.find_first_of("\"'", begin)};
-    if (to_lower(encoding.of(prolog)) != "utf-8") copy_.replace(encoding, "UTF-8");
-  }
-
+  const Document& document_;
   EditedCopy& copy_;
   std::string line_end_ = "\n";
-  std::vector<bool> translates_ = {true};  // For each open element.
-  std::vector<XmlNode> open_;              // The unit, and the open elements inside it.
+  bool is_version_2_ = false;
+  bool is_in_other_language_ = false;
+  std::string open_range_;
+  std::unordered_map<std::string, std::string> known_;  // The file's own translations.
 };
 
-// XLIFF 2 names the languages in its root, and XLIFF 1.2 in each <file>.
+// XLIFF 2 names the languages in its root, and XLIFF 1.2 in each <file>, of which the first counts.
 void read_xliff_languages(std::string_view start, Document& document) {
+  start = start.substr(0, start.find("</file"));
   const auto language = [&](std::string_view root_key, std::string_view file_key) {
     const std::string code = language_after(root_key, start.substr(0, start.find("<file")));
     return code.empty() ? language_after(file_key, start) : code;
@@ -233,16 +291,16 @@ void read_xliff_languages(std::string_view start, Document& document) {
   document.target_language = language("trgLang", "target-language");
 }
 
-DocumentCounts fill_xliff(Document document, EditedCopy& copy) {
-  XliffUnits units(std::move(document), copy);
-  while (!units.has_ended()) units.feed();
-  return units.counts;
-}
-
 }  // namespace
 
 const DocumentFormat kXliffDocument = {
-    "xliff", [](std::string_view, std::string_view start) { return kXliff.recognizes(start); },
-    read_xliff_languages, fill_xliff};
+    .name = "xliff",
+    .extensions = " xlf xliff sdlxliff ",
+    .edit = [](const Document& document, EditedCopy& copy) { XliffEditor(document, copy).edit(); },
+    .has_signature = [](std::string_view start) { return kXliff.recognizes(start); },
+    .declared_encoding = declared_encoding,
+    .read_languages = read_xliff_languages,
+    .holds_messages = true,
+    .max_bytes = Index(1) << 30};
 
 }  // namespace onmt

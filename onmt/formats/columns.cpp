@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 
+#include <array>
 #include "onmt/base/error.h"
 #include "onmt/base/unicode.h"
 #include "onmt/text/fields.h"
@@ -15,10 +16,29 @@
 namespace onmt {
 namespace {
 
+constexpr auto kSideTitles =
+    std::to_array<std::pair<const char*, const char*>>({{"source", "target"},
+                                                        {"src", "tgt"},
+                                                        {"src", "trg"},
+                                                        {"quelle", "ziel"},
+                                                        {"ausgangstext", "zieltext"},
+                                                        {"source", "cible"},
+                                                        {"origen", "destino"},
+                                                        {"origem", "destino"},
+                                                        {"origine", "destinazione"},
+                                                        {"bron", "doel"},
+                                                        {"källa", "mål"},
+                                                        {"źródło", "cel"},
+                                                        {"оригинал", "перевод"},
+                                                        {"原文", "訳文"},
+                                                        {"原文", "译文"},
+                                                        {"원문", "번역문"}});
+
 std::set<std::string> column_names() {
   std::set<std::string> names = {"source",   "target", "src",      "tgt",
                                  "trg",      "text",   "sentence", "translation",
                                  "original", "input",  "output",   "reference"};
+  for (const auto& [source, target] : kSideTitles) names.insert({source, target});
   for (const char* const* code = uloc_getISOLanguages(); *code != nullptr; ++code) {
     if (std::string_view(*code).size() > 2) continue;
     icu::UnicodeString name;
@@ -46,8 +66,7 @@ std::optional<BySide<Index>> standard_columns(const Record& names) {
                              [](const std::string& field) { return to_lower(normalized(field)); }) -
            names.begin();
   };
-  for (const auto& [source, target] :
-       {std::pair{"source", "target"}, {"src", "tgt"}, {"src", "trg"}})
+  for (const auto& [source, target] : kSideTitles)
     if (std::max(place_of(source), place_of(target)) < std::ssize(names))
       return BySide<Index>{place_of(source), place_of(target)};
   return std::nullopt;

@@ -36,11 +36,11 @@ std::unique_ptr<PairStream> open_columns(CorpusFile& file) {
   return std::make_unique<TaggedSentences>(file, std::string(kFormat.name));
 }
 
-// Whether the first line after any comments has ten columns and the id 1.
+// Whether the first line after any comments has ten columns and the id 1, or is the empty node 0.1.
 bool starts_as_conllu(std::string_view start) {
   while (start.starts_with('#') && start.find('\n') < start.size())
     start.remove_prefix(start.find('\n') + 1);
-  return (start.starts_with("1\t") || start.starts_with("1-")) &&
+  return (start.starts_with("1\t") || start.starts_with("1-") || start.starts_with("0.")) &&
          std::ranges::count(start.substr(0, start.find('\n')), '\t') == 9;
 }
 

@@ -8,8 +8,10 @@ namespace onmt {
 
 std::string declared_encoding(std::string_view start) {
   const bool is_xml = start.starts_with("<?xml");
-  const std::string_view key = is_xml ? "encoding=" : "\"Content-Type: text/plain; charset=";
-  const std::size_t at = start.substr(0, is_xml ? start.find('>') : start.size()).find(key);
+  const std::string_view key = is_xml ? "encoding=" : "charset=";
+  if (!is_xml)
+    start.remove_prefix(std::min(start.find("\"Content-Type: text/plain"), start.size()));
+  const std::size_t at = start.substr(0, start.find(is_xml ? '>' : '\n')).find(key);
   if (at == std::string_view::npos) return "";
   const std::string_view rest =
       start.substr(std::min(at + key.size() + (is_xml ? 1 : 0), start.size()), 40);

@@ -1,4 +1,5 @@
-// JSON Lines: an object on each line. Nested keys are joined by dots.
+// JSON Lines, with an object on each line, or one JSON array of objects. Nested keys are joined by
+// dots.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -67,14 +68,16 @@ class TextFields : public Json::json_sax_t {
 class JsonLinesReader : public PairStream {
  public:
   explicit JsonLinesReader(CorpusFile& file)
-      : keys_(wanted_columns(file.options.columns)), reader_(file.lines()) {}
+      : keys_(wanted_columns(file.options.columns)),
+        array_(file.start.starts_with('[') ? std::move(file.text) : nullptr),
+        reader_(array_ ? LineReader(bytes_in_memory(""), file.name, file.reading) : file.lines()) {}
 
   bool next(SentencePair& pair) override {
-    for (std::string line; reader_.next(line);) {
+    for (std::string line; array_ ? next_element(line, pair.line) : reader_.next(line);) {
       if (is_blank(line)) continue;
-      pair.line = reader_.line_number();
+      if (!array_) pair.line = reader_.line_number();
       if (const std::string problem = read(line, pair); !problem.empty())
-        reader_.reject(problem);
+        reader_.reject(problem, pair.line);
       else
         return true;
     }
@@ -84,6 +87,33 @@ class JsonLinesReader : public PairStream {
   BySide<std::string> side_names() const override { return keys_.value_or(BySide<std::string>{}); }
 
  private:
+  // Cuts the array's next element out of the stream, so that the array is never held whole.
+  bool next_element(std::string& element, Index& first_line) {
+    element.clear();
+    for (bool is_quoted = false, is_escaped = false; std::ssize(element) < kMaxLineBytes;) {
+      if (taken_ == buffer_.size()) {
+        buffer_ = pull_start(*array_, 1);
+        taken_ = 0;
+        if (buffer_.empty() && depth_ == 0) return false;
+        if (buffer_.empty()) break;
+      }
+      const char c = buffer_[taken_++];
+      line_ += c == '\n' ? 1 : 0;
+      const int outer_depth = depth_;
+      if (!is_quoted) depth_ += c == '{' || c == '[' ? 1 : c == '}' || c == ']' ? -1 : 0;
+      if (c == '"' && !is_escaped) is_quoted = !is_quoted;
+      is_escaped = c == '\\' && !is_escaped;
+      if (outer_depth == 0 ||
+          (element.empty() && std::string_view(" \t\r\n,]").find(c) != std::string_view::npos))
+        continue;
+      if (element.empty()) first_line = line_;
+      element += c;
+      if (depth_ <= 1 && !is_quoted) return true;
+    }
+    throw InputError("{}:{}: the array's element does not end. Check that the file is whole.",
+                     reader_.name(), line_);
+  }
+
   std::string read(const std::string& line, SentencePair& pair) {
     TextFields fields;
     if (!Json::sax_parse(line, &fields))
@@ -116,7 +146,12 @@ class JsonLinesReader : public PairStream {
   }
 
   std::optional<BySide<std::string>> keys_;
-  LineReader reader_;
+  std::unique_ptr<ByteSource> array_;  // Null for JSON Lines.
+  LineReader reader_;                  // For an array, it only reports bad elements.
+  std::string buffer_;
+  std::size_t taken_ = 0;
+  int depth_ = 0;
+  Index line_ = 1;
 };
 
 }  // namespace
@@ -125,8 +160,8 @@ const CorpusFormat kJsonLines = {
     "jsonl",
     {"columns"},
     [](std::string_view start) {
-      return with_single_spaces(start.substr(0, 100)).starts_with("{ \"") ||
-             start.starts_with("{\"") || start.starts_with("{\n");
+      const std::string tight = replaced(with_single_spaces(start.substr(0, 100)), " ", "");
+      return tight.starts_with("{\"") || tight.starts_with("[{\"") || start.starts_with("{\n");
     },
     open_as<JsonLinesReader>};
 

@@ -19,6 +19,7 @@ struct SentencePair {
   std::vector<float> frames;  // If the source is vectors.
   std::string surface_form;   // See TokenPair.
   BySide<std::uint64_t> hashes{};
+  std::string context;  // A PO entry's msgctxt.
   bool is_bad = false;  // The pair is to be skipped.
 };
 

@@ -1,8 +1,10 @@
 // gettext's PO files. A plural entry gives two pairs; a fuzzy one counts as untranslated.
 #include <deque>
 
+#include <fmt/core.h>
 #include "onmt/base/unicode.h"
 #include "onmt/formats/corpus_format.h"
+#include "onmt/formats/plural_forms.h"
 #include "onmt/formats/po_entries.h"
 #include "onmt/text/language.h"
 
@@ -38,21 +40,23 @@ class PoReader : public PairStream {
 
  private:
   void take(PoEntry& entry) {
-    const auto add = [&](const char* source, const char* target) {
+    const auto add = [&](const char* source, const std::string& target) {
       if (entry.fields.contains(source) && entry.fields.contains(target) &&
           !entry.fields[source].empty())
         ready_.push_back(
-            {entry.line, {entry.fields[source], entry.is_fuzzy ? "" : entry.fields[target]}});
+            {.line = entry.line,
+             .text = {entry.fields[source], entry.is_fuzzy ? "" : entry.fields[target]},
+             .context = entry.fields["msgctxt"]});
     };
     if (entry.fields["msgid"].empty()) read_header(entry.fields["msgstr"]);
     add("msgid", "msgstr");
-    if (!starts_with_singular_) return;
-    add("msgid", "msgstr[0]");
-    add("msgid_plural", "msgstr[1]");
+    const int singular = plurals_.form_for(1), plural = plurals_.form_for(5);
+    add("msgid", fmt::format("msgstr[{}]", singular));
+    if (plural != singular) add("msgid_plural", fmt::format("msgstr[{}]", plural));
   }
 
   void read_header(const std::string& header) {
-    starts_with_singular_ = first_plural_is_singular(header);
+    plurals_ = PluralForms::in_header(header).value_or(PluralForms());
     languages_ = {po_language(header, "X-Source-Language"), po_language(header, "Language")};
     // By gettext's convention, message ids are English.
     if (languages_[kSource].empty() && !is_source_given_ &&
@@ -63,7 +67,7 @@ class PoReader : public PairStream {
   bool is_source_given_;
   BySide<std::string> languages_;
   PoEntries entries_;
-  bool starts_with_singular_ = true;
+  PluralForms plurals_;
   std::deque<SentencePair> ready_;
 };
 
@@ -73,7 +77,8 @@ bool looks_like_po(std::string_view start) {
     if (first.empty() && !with_single_spaces(line).starts_with('#'))
       first = with_single_spaces(line);
   });
-  return first.starts_with("msgid \"") || first.starts_with("msgctxt \"");
+  return first.starts_with("msgid \"") || first.starts_with("msgctxt \"") ||
+         first.starts_with("domain \"");
 }
 
 }  // namespace

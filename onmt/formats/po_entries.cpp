@@ -70,6 +70,7 @@ bool PoEntries::next(PoEntry& entry) {
 void PoEntries::take(std::string_view line) {
   if (line.empty()) return;
   const std::string keyword(line.substr(0, line.find_first_of(" \t\"")));
+  if (keyword == "domain") return end_entry();
   const bool starts_entry = line.starts_with('#') || keyword == "msgctxt" || keyword == "msgid";
   if (starts_entry && draft_.last_keyword.starts_with("msgstr")) end_entry();
   if (line.starts_with('#')) return take_comment(line);
@@ -106,6 +107,7 @@ void PoEntries::take_comment(std::string_view line) {
   if (line.starts_with("#|") && entry.opening_line == 0) entry.opening_line = reader_.line_number();
   if (!line.starts_with("#,")) return;
   entry.flags_line = reader_.line_number();
+  entry.flags += line.substr(1);
   entry.is_fuzzy = entry.is_fuzzy || line.find("fuzzy") != std::string_view::npos;
 }
 
@@ -135,13 +137,6 @@ std::string po_string(std::string_view text) {
       quoted += c;
   }
   return quoted + '"';
-}
-
-bool first_plural_is_singular(const std::string& header) {
-  const std::string text = replaced(header, " ", "");
-  const std::size_t start = std::min(text.find("plural="), text.size());
-  const std::string first = text.substr(start, text.find_first_of("?;", start) - start);
-  return first.find("==0") == std::string::npos || first.find("==1") != std::string::npos;
 }
 
 }  // namespace onmt

@@ -10,6 +10,7 @@ namespace onmt {
 
 struct PoEntry {
   std::map<std::string, std::string> fields;  // By keyword, such as msgid or msgstr[0].
+  std::string flags;                          // Its "#," comments.
   bool is_fuzzy = false;
 
   Index line = 0;          // The line of the msgid.
@@ -46,8 +47,5 @@ class PoEntries {
 
 // The text as a PO string literal: quoted and escaped.
 std::string po_string(std::string_view text);
-
-// Whether the header's first plural form is the singular. In Arabic, it is for zero.
-bool first_plural_is_singular(const std::string& header);
 
 }  // namespace onmt

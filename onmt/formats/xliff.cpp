@@ -1,5 +1,6 @@
 // XLIFF 1.2's trans-units and XLIFF 2's segments. Suggestions, such as alt-trans, are left out.
 #include "onmt/base/error.h"
+#include "onmt/formats/xliff_states.h"
 #include "onmt/formats/xml_pairs.h"
 #include "onmt/text/language.h"
 
@@ -32,13 +33,19 @@ class XliffReader : public XmlPairs {
       translates_.push_back(own.empty() ? translates_.back() : own != "no");
     if (holds_a_pair(element.name)) {
       pair_ = {.line = line()};
-      is_initial_ = element.attribute("state") == "initial";
+      const std::string_view state = element.attribute("state");
+      is_initial_ = state == "initial" || (state.empty() && element.name == "segment");
+      is_draft_ = is_machine_draft(state, "", element.attribute("subState"));
+      is_approved_ = element.attribute("approved") == "yes";
     }
     if (!holds_a_pair(element.parent)) return;
     // Tools fill a target that nobody has translated yet with the source.
     const std::string_view state = element.attribute("state");
     if (element.name == "source") capture(pair_.text[kSource]);
-    if (element.name == "target" && translates_.back() && state != "new" &&
+    const bool is_draft =
+        is_draft_ ||
+        (!is_approved_ && is_machine_draft(state, element.attribute("state-qualifier"), ""));
+    if (element.name == "target" && translates_.back() && !is_draft && state != "new" &&
         state != "needs-translation")
       capture(pair_.text[kTarget]);
   }
@@ -66,6 +73,8 @@ class XliffReader : public XmlPairs {
   BySide<std::string> languages_;
   std::vector<bool> translates_ = {true};  // The "translate" value of each open element.
   bool is_initial_ = false;
+  bool is_draft_ = false;
+  bool is_approved_ = false;
 };
 
 }  // namespace

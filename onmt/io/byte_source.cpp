@@ -153,6 +153,23 @@ std::string pull_start(ByteSource& source, std::size_t bytes) {
   return start;
 }
 
+std::unique_ptr<ByteSource> bytes_in_memory(std::string_view bytes) {
+  struct Pieces : ByteSource {
+    explicit Pieces(std::string_view bytes) : rest(bytes) {}
+
+    bool is_ready() override { return true; }
+    bool pull(std::string& output) override {
+      const std::string_view piece = rest.substr(0, 1 << 16);
+      output += piece;
+      rest.remove_prefix(piece.size());
+      return !piece.empty();
+    }
+
+    std::string_view rest;
+  };
+  return std::make_unique<Pieces>(bytes);
+}
+
 std::unique_ptr<ByteSource> put_back(std::string start, std::unique_ptr<ByteSource> rest) {
   return std::make_unique<PrefixedSource>(std::move(start), std::move(rest));
 }

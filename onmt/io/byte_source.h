@@ -29,6 +29,9 @@ std::string pull_start(ByteSource& source, std::size_t bytes);
 // Gives `start`, which was pulled from `rest` to look at, and then what remains, if anything.
 std::unique_ptr<ByteSource> put_back(std::string start, std::unique_ptr<ByteSource> rest);
 
+// Gives the bytes a piece at a time. They must outlive the result.
+std::unique_ptr<ByteSource> bytes_in_memory(std::string_view bytes);
+
 // On the first pull, reads enough bytes to hold a file signature, and lets `wrap` replace the whole
 // stream with one that decodes it. A shorter first line is enough too, since the writer of a pipe
 // may be waiting for the answer to that line.

@@ -127,8 +127,8 @@ void CodecBuilder::add_tags(const TextSurvey& survey) {
   }
 }
 
-// One sample for each vocabulary.
-std::vector<LineSample> CodecBuilder::sample(PairStream& text) const {
+// One sample for each vocabulary. The usual case of the source's words is learned on the way.
+std::vector<LineSample> CodecBuilder::sample(PairStream& text) {
   const Index bytes = options_.subword_sample_mib.value_or(PreprocessOptions::kSubwordSampleMib)
                       << 20;
   std::vector<LineSample> samples;
@@ -137,6 +137,7 @@ std::vector<LineSample> CodecBuilder::sample(PairStream& text) const {
   for (SentencePair pair; text.next(pair); throw_if_stopped())
     for (const Side side : sides()) {
       const Index features = tokenizers_[side].features();
+      if (side == kSource && features == 0 && sides().size() > 1) source_case_.add(pair.text[side]);
       samples[vocabulary_of(side)].add(
           features == 0 ? pair.text[side]
                         : streams_of(with_single_spaces(pair.text[side]), features, false)[0]);
@@ -280,6 +281,11 @@ BySide<Codec> CodecBuilder::finish(const InputForm& form, const BySide<std::stri
     Codec codec(words[vocabulary_of(side)], tokenizers_[side], std::move(features),
                 side == kSource ? form : InputForm{});
     if (has_bytes[side]) codec = codec.with_byte_fallback();
+    if (side == kSource && inherited_[side] && inherited_[side]->truecaser() != nullptr)
+      codec = codec.with_truecaser(*inherited_[side]->truecaser());
+    else if (side == kSource)
+      if (Truecaser learned = source_case_.finish(); !learned.words().empty())
+        codec = codec.with_truecaser(std::move(learned));
     const bool inherits = languages[side].empty() && inherited_[side];
     return codec.with_language(inherits ? inherited_[side]->language() : languages[side]);
   };

@@ -50,7 +50,7 @@ class CodecBuilder {
   void set_up_side(Side side, Index features);
   void inherit_codecs(const std::string& path);
   VocabularyBuilder& add_feature(Side side, const VocabularyLimits& limits);
-  std::vector<LineSample> sample(PairStream& text) const;
+  std::vector<LineSample> sample(PairStream& text);
   SubwordModel learn_model(LineSample& sample, Index corpus_bytes, const std::string& name,
                            const CallerStop* stop) const;
   void note_unknown_characters(const std::vector<const SentencePair*>& pairs, Side side);
@@ -61,6 +61,7 @@ class CodecBuilder {
   BySide<Tokenizer> tokenizers_;
   std::vector<VocabularyBuilder> words_;
   BySide<std::vector<VocabularyBuilder>> features_;
+  Truecaser::Learner source_case_;
   bool features_lag_;
   bool is_shared_;
   bool has_learned_ = false;

@@ -32,13 +32,6 @@ std::string shortened(std::string_view text) {
   return std::string(text.substr(0, end)).append(kEllipsis);
 }
 
-std::string as_duration(double seconds) {
-  const auto whole = Index(std::llround(seconds));
-  if (whole < 60) return fmt::format("{}s", whole);
-  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
-  return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
-}
-
 std::string as_local_time(Index unix_seconds) {
   const std::time_t time = unix_seconds;
   std::tm parts{};

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "onmt/base/in_words.h"
 #include "onmt/base/index.h"
 
 namespace onmt {
@@ -15,8 +16,6 @@ std::string as_isolated_html(std::string_view text);
 // At most about a thousand bytes, cut between characters.
 std::string shortened(std::string_view text);
 
-// "42s", "7m05s" or "3h20m".
-std::string as_duration(double seconds);
 // "2030-01-31 14:05 CET".
 std::string as_local_time(Index unix_seconds);
 // "1,234,567".

@@ -24,6 +24,9 @@ Beam::Beam(const DecodingOptions& options, Index source_length, SearchQuery quer
                     std::ssize(query_.constraints.prefix)) {
   require(!options.sampling || term_tokens_ == 0, "sampling cannot place terms");
   if (query_.n_best == 0) query_.n_best = options.n_best;
+  Constraints& own = query_.constraints;
+  if (own.block_ngram_repeat == 0) own.block_ngram_repeat = options.block_ngram_repeat;
+  own.min_length = std::max({own.min_length, options.min_length, Index(1)});
   Live first{.word = kBegin, .node = kRoot, .terms = TermProgress(query_.constraints)};
   if (options.coverage_norm > 0) first.coverage.assign(source_length, kInitialCoverage);
   live_.assign(options.sampling ? options.beam_size : 1, first);
@@ -34,14 +37,27 @@ std::span<const TokenId> Beam::features_of(const Live& live) const {
 }
 
 bool Beam::may_end(const Live& live) const {
-  return steps_ - query_.constraints.prompt_tokens >= std::max<Index>(options_.min_length, 1) &&
+  return steps_ - query_.constraints.prompt_tokens >= query_.constraints.min_length &&
          live.terms.tokens_written() == term_tokens_;
+}
+
+bool Beam::must_end(const Live& live) const {
+  const Constraints& own = query_.constraints;
+  return own.max_length > 0 && steps_ - own.prompt_tokens >= own.max_length && may_end(live);
+}
+
+bool Beam::fits_only_terms(const Live& live) const {
+  const Constraints& own = query_.constraints;
+  const Index missing = term_tokens_ - live.terms.tokens_written();
+  return steps_ + missing >= length_limit_ ||
+         (missing > 0 && own.max_length > 0 &&
+          steps_ + missing >= own.prompt_tokens + own.max_length);
 }
 
 Index Beam::words_needed() const {
   const Index best = options_.sampling ? options_.sampling->top_k : options_.beam_size;
   if (best == 0) return 0;
-  if (term_tokens_ > 0 || options_.block_ngram_repeat > 0) return best + kSpareWords;
+  if (term_tokens_ > 0 || query_.constraints.block_ngram_repeat > 0) return best + kSpareWords;
   return may_end(live_[0]) && options_.eos_norm == 0 ? best : best + 1;
 }
 
@@ -51,7 +67,7 @@ std::vector<TokenId> Beam::wanted_words(const Live& live) const {
   if (is_in_prefix()) return {constraints.prefix[steps_]};
   if (live.terms.is_in_mid_term(constraints))
     return {live.terms.next_word(constraints, live.terms.last())};
-  std::vector<TokenId> words(options_.eos_norm > 0 ? 1 : 0, kEnd);
+  std::vector<TokenId> words(options_.eos_norm > 0 || must_end(live) ? 1 : 0, kEnd);
   for (const Index term : live.terms.open_terms())
     words.push_back(constraints.terms[term].words[0]);
   return words;

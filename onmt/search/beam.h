@@ -99,6 +99,8 @@ class Beam {
 
   bool is_in_prefix() const { return steps_ < std::ssize(query_.constraints.prefix); }
   bool may_end(const Live& live) const;
+  bool must_end(const Live& live) const;
+  bool fits_only_terms(const Live& live) const;
   std::vector<TokenId> words_up_to(Index node) const;
 
   void keep_best(std::vector<Candidate>& candidates) const;

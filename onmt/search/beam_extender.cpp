@@ -11,6 +11,9 @@ namespace {
 constexpr double kMinAttention = 0.01;    // On a term's source, for the term to replace a word.
 constexpr double kAttentionWeight = 1.5;  // Weighs the logarithm of that attention in the score.
 constexpr double kContinuingAttention = 0.6;  // For the term to replace the next word too.
+constexpr double kCompoundAttention = 0.3;    // For the term to replace the last part of a word.
+constexpr double kNumberAttention = 0.3;      // Added where a number replaces another number.
+constexpr double kRivalPenalty = -3;          // For a word that would say a term a second time.
 
 }  // namespace
 
@@ -33,9 +36,10 @@ void Beam::Extender::extend() {
     return add(constraints_.prefix[step], prediction_.log_prob_of(row_, constraints_.prefix[step]));
   if (live_.terms.is_in_mid_term(constraints_)) return force(live_.terms.last());
 
-  const Index missing = beam_.term_tokens_ - live_.terms.tokens_written();
-  if (missing > 0) begin_terms();
-  if (step + missing >= beam_.length_limit_) return;  // Only the terms still fit.
+  if (beam_.must_end(live_)) return add(kEnd, prediction_.log_prob_of(row_, kEnd));
+
+  begin_terms();
+  if (beam_.fits_only_terms(live_)) return;
   blocked_ = blocked_words();
   if (beam_.options_.sampling) return add_sampled_word();
   add_best_words();
@@ -57,8 +61,7 @@ void Beam::Extender::force(Index term) {
 }
 
 void Beam::Extender::begin_terms() {
-  const bool is_urgent =
-      beam_.steps_ + beam_.term_tokens_ - live_.terms.tokens_written() >= beam_.length_limit_;
+  const bool is_urgent = beam_.fits_only_terms(live_);
   for (const Index term : open_terms_)
     if (is_urgent || !joins_word(constraints_.terms[term].words[0])) force(term);
 }
@@ -75,18 +78,33 @@ double Beam::Extender::attention_on(Index term) const {
 // Adds a token that the model chose. If the model attends to a term's source, the term may later
 // replace the token, the rest of its word, and further words that attend to the same source.
 void Beam::Extender::add_model_word(TokenId word, double log_prob) {
-  if (word == kEnd || !constraints_.has_letter) return add(word, log_prob);
+  if (word == kEnd || !constraints_.kind_of) return add(word, log_prob);
+  const TokenKind kind = constraints_.kind_of(word);
+  const bool continues_word = joins_word(word);
   const Index last = live_.terms.last();
-  const bool follows_place = last != TermProgress::kNone && !live_.terms.places()[last].is_forced;
-  if (follows_place && (joins_word(word) || (attention_on(last) > kContinuingAttention &&
-                                             constraints_.has_letter(word))))
+  if (last != TermProgress::kNone && !live_.terms.places()[last].is_forced &&
+      (continues_word || (kind <= TokenKind::letters && !constraints_.terms[last].is_number &&
+                          attention_on(last) > kContinuingAttention)))
     return add(word, log_prob, {last});
+  if (kind == TokenKind::other) return add(word, log_prob);
 
-  add(word, log_prob);
-  for (const Index term : open_terms_)
-    if (const double attention = attention_on(term);
-        attention > kMinAttention && constraints_.has_letter(word) && !joins_word(word))
-      add(word, log_prob, {term}, kAttentionWeight * std::log(attention));
+  // Where every number is a term, any number that the model writes is meant for one of them.
+  const bool is_stray_number = kind == TokenKind::digits && constraints_.has_only_required_numbers;
+  const auto is_rival_of = [&](const RequiredTerm& term) {
+    return std::ranges::count(term.rivals, word) > 0;
+  };
+  const bool is_rival = std::ranges::any_of(constraints_.terms, is_rival_of);
+  add(word, log_prob, {}, is_stray_number || is_rival ? kRivalPenalty : 0);
+  if (continues_word && constraints_.kind_of(live_.word) == TokenKind::letters) return;
+  for (const Index term : open_terms_) {
+    const RequiredTerm& required = constraints_.terms[term];
+    const double attention =
+        is_rival_of(required)
+            ? 1
+            : attention_on(term) + (is_stray_number && required.is_number ? kNumberAttention : 0);
+    if (attention > (continues_word ? kCompoundAttention : kMinAttention))
+      add(word, log_prob, {term}, kAttentionWeight * std::log(std::min(attention, 1.0)));
+  }
 }
 
 // If nothing else is left, a repetition is better than no translation.
@@ -123,7 +141,7 @@ void Beam::Extender::add_sampled_word() {
 
 // Tokens that would repeat an n-gram, or complete an unwritten term without counting as that term.
 std::vector<TokenId> Beam::Extender::blocked_words() const {
-  const Index size = beam_.options_.block_ngram_repeat;
+  const Index size = constraints_.block_ngram_repeat;
   if (size == 0 && constraints_.terms.empty()) return {};
   const std::vector<TokenId> written = beam_.words_up_to(live_.node);
   std::vector<TokenId> words;

@@ -13,7 +13,12 @@ struct RequiredTerm {
   std::vector<TokenId> words;  // At least one.
   Index first_source = 0;      // The source tokens that it translates.
   Index end_source = 0;
+  bool is_number = false;       // Also a stand-in.
+  std::vector<TokenId> rivals;  // Tokens that start the model's own word for that source.
 };
+
+// A stem has letters enough to be a part of a compound.
+enum class TokenKind { stem, letters, digits, other };
 
 struct Constraints {
   std::vector<TokenId> prefix;
@@ -22,8 +27,13 @@ struct Constraints {
   Index prompt_tokens = 0;
   // Whether two adjacent tokens would form one word. A term is never part of a longer word.
   std::function<bool(TokenId left, TokenId right)> joins_word;
-  // Whether a token has a letter. Without this function, terms are always forced.
-  std::function<bool(TokenId)> has_letter;
+  // Without this function, terms are always forced.
+  std::function<TokenKind(TokenId)> kind_of;
+  bool has_only_required_numbers = false;  // Each number of the source is a term.
+  // For this sentence, in place of the options of these names. 0 leaves those as they are.
+  Index block_ngram_repeat = 0;
+  Index min_length = 0;
+  Index max_length = 0;  // Unlike the options' limit, this one forces </s>.
 
   Index term_tokens() const;
   // All tokens of the prefix and the terms.

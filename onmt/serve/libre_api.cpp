@@ -61,53 +61,43 @@ ModelChoice model_between(const ModelSet::Models& models, const std::string& sou
                    source, target);
 }
 
-Json alternatives_of(const TextJob& job, Index n_best) {
-  Json texts = Json::array();
-  std::set<std::string> seen = {job.translation(0).text};
-  for (Index rank = 1; rank < n_best; ++rank)
-    if (const auto [text, is_new] = seen.insert(job.translation(rank).text); is_new)
-      texts.push_back(*text);
-  return texts;
-}
-
-HttpReply libre_reply(const LibreReplyForm& shape, std::span<const TextJob> jobs) {
+// Takes an n-best list for each text of the request.
+HttpReply libre_reply(const LibreReplyForm& shape,
+                      const std::vector<std::vector<Translation>>& results) {
+  using NBest = const std::vector<Translation>&;
   Json reply;
-  const auto add = [&](const char* name, FunctionRef<Json(const TextJob&)> value_of) {
+  const auto add = [&](const char* name, FunctionRef<Json(NBest)> value_of) {
     Json values = Json::array();
-    for (const TextJob& job : jobs) values.push_back(value_of(job));
+    for (NBest n_best : results) values.push_back(value_of(n_best));
     reply[name] = std::move(shape.is_list ? values : values[0]);
   };
-  add("translatedText", [](const TextJob& job) { return Json(job.translation(0).text); });
+  add("translatedText", [](NBest n_best) { return Json(n_best[0].text); });
+  if (std::ranges::any_of(results, [](NBest n_best) { return !n_best[0].failed_checks.empty(); }))
+    add("failedChecks", [](NBest n_best) { return Json(n_best[0].failed_checks); });
   if (shape.has_alternatives)
-    add("alternatives", [&](const TextJob& job) { return alternatives_of(job, shape.n_best); });
-  if (!shape.assumed_language.empty())
-    add("detectedLanguage", [&](const TextJob&) {
-      return Json{{"language", shape.assumed_language}, {"confidence", 0}};
+    add("alternatives", [](NBest n_best) {
+      Json texts = Json::array();
+      std::set<std::string> seen = {n_best[0].text};
+      for (const Translation& other : n_best)
+        if (seen.insert(other.text).second) texts.push_back(other.text);
+      return texts;
     });
+  if (!shape.assumed_language.empty())
+    add("detectedLanguage",
+        [&](NBest) { return Json{{"language", shape.assumed_language}, {"confidence", 0}}; });
   return json_reply(reply);
 }
 
-// The document is read twice: now to find its texts, and again to fill in their translations.
-void submit_document(ServedModel& model, const std::string& content, const std::string& format,
-                     JobOptions options, const std::shared_ptr<Caller>& caller) {
-  std::vector<std::string> sources;
-  translated_document(document_in_memory(content, format), [&](std::span<const std::string> texts) {
-    sources.insert(sources.end(), texts.begin(), texts.end());
-    return std::vector(texts.begin(), texts.end());
-  });
-  const auto make_reply = [content, format](std::span<const TextJob> jobs) {
-    const auto next_translations = [&](std::span<const std::string> texts) {
-      std::vector<std::string> translations;
-      for (const TextJob& job : jobs.first(texts.size()))
-        translations.push_back(job.translation(0).text);
-      jobs = jobs.subspan(texts.size());
-      return translations;
-    };
-    return json_reply({{"translatedText", translated_document(document_in_memory(content, format),
-                                                              next_translations)}});
-  };
-  options.passage.suit_document();
-  model.submit(sources, std::vector(sources.size(), options), {caller, make_reply});
+Translation translation_of_document(const EditedCopy& copy, std::span<const TextJob> jobs,
+                                    Index rank) {
+  Translation whole;
+  std::vector<TargetText> targets;
+  for (const TextJob& job : jobs) {
+    targets.push_back(job.target(rank));
+    whole.failed_checks.merge(job.translation(rank).failed_checks);
+  }
+  whole.text = copy.result(targets);
+  return whole;
 }
 
 }  // namespace
@@ -122,7 +112,7 @@ void translate_for_libre(const HttpRequest& request, const std::shared_ptr<Calle
 
   const std::string format = text_field(fields, "format").value_or("text");
   const Index alternatives = count_field(fields, "alternatives").value_or(0);
-  JobOptions options{.passage = {.splits_sentences = true, .protect = {.tags = format == "html"}},
+  JobOptions options{.passage = {.splits_sentences = true},
                      .direction = model.direction(choice.languages),
                      .n_best = 1 + std::min(alternatives, model.decoding().beam_size - 1)};
   read_terms_and_protection(fields, options.passage);
@@ -130,20 +120,37 @@ void translate_for_libre(const HttpRequest& request, const std::shared_ptr<Calle
   const Json* texts = find_field(fields, "q");
   if (texts == nullptr || texts->is_object() || !std::ranges::all_of(*texts, &Json::is_string))
     throw InputError("'q' must be a string or a list of strings.");
-  if (format != "text" && format != "html") {
-    if (!texts->is_string() || alternatives > 0)
-      throw InputError(
-          "A 'format' other than text or html takes one document, and no alternatives.");
-    return submit_document(model, texts->get<std::string>(), format, options, caller);
+  std::vector<SourceText> sources;
+  std::vector<JobOptions> job_options;
+  const auto documents = std::make_shared<std::vector<EditedCopy>>();
+  for (const Json& text : *texts) {
+    JobOptions own = options;
+    if (format == "text") {
+      sources.push_back({text.get<std::string>()});
+    } else {
+      Document document = document_in_memory(text.get<std::string>(), format);
+      suit_document(document, options.direction, own);
+      std::ranges::copy(documents->emplace_back(read_document(std::move(document))).texts(),
+                        std::back_inserter(sources));
+    }
+    job_options.resize(sources.size(), own);
   }
-  std::vector<std::string> sources;
-  for (const Json& text : *texts) sources.push_back(text.get<std::string>());
 
   const LibreReplyForm shape{texts->is_array(), options.n_best, alternatives > 0,
                              source == "auto" ? choice.languages[kSource] : ""};
-  model.submit(
-      sources, std::vector(sources.size(), options),
-      {caller, [shape](std::span<const TextJob> jobs) { return libre_reply(shape, jobs); }});
+  const auto make_reply = [shape, documents, count = texts->size()](std::span<const TextJob> jobs) {
+    std::vector<std::vector<Translation>> results(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const EditedCopy* document = documents->empty() ? nullptr : &(*documents)[i];
+      const auto own = jobs.first(document != nullptr ? document->texts().size() : 1);
+      for (Index rank = 0; rank < shape.n_best; ++rank)
+        results[i].push_back(document != nullptr ? translation_of_document(*document, own, rank)
+                                                 : own[0].translation(rank));
+      jobs = jobs.subspan(own.size());
+    }
+    return libre_reply(shape, results);
+  };
+  model.submit(sources, job_options, {caller, make_reply});
 }
 
 HttpReply list_languages(const ModelSet::Models& models) {

@@ -90,11 +90,12 @@ HttpReply opennmt_reply(std::span<const OpenNmtItem> items, std::span<const Text
     for (Index rank = 0; rank < items[i].n_best; ++rank) {
       const Translation translation = jobs[i].translation(rank);
       Json& json = reply[is_py ? rank : i][is_py ? i : rank];
-      json["src"] = is_py ? items[i].src : tokenized_source(jobs[i]);
+      json["src"] = is_py || jobs[i].is_stored() ? items[i].src : tokenized_source(jobs[i]);
       json["tgt"] = translation.text;
       json["n_best"] = is_py ? items[i].n_best : rank + 1;
       json["pred_score"] = translation.score;
       if (translation.is_truncated) json["truncated"] = true;
+      if (!translation.failed_checks.empty()) json["failed_checks"] = translation.failed_checks;
       if (items[i].wants_attention) add_attention(jobs[i], rank, translation, json);
     }
   return json_reply(reply);
@@ -113,7 +114,7 @@ void translate_for_opennmt(const HttpRequest& request, const std::shared_ptr<Cal
   const bool is_py = options.reply_format == ServerOptions::ReplyFormat::py;
 
   std::vector<OpenNmtItem> items;
-  std::vector<std::string> texts;
+  std::vector<SourceText> texts;
   std::vector<JobOptions> job_options;
   Index spare_bytes = options.http.max_body_bytes;
   for (const Json& json : body) {
@@ -124,10 +125,13 @@ void translate_for_opennmt(const HttpRequest& request, const std::shared_ptr<Cal
     if (is_py && item.n_best != items[0].n_best)
       throw InputError("OpenNMT-py's reply needs the same 'n_best' for all items.");
     const Json* features = find_field(json, "feats");
-    texts.push_back(features != nullptr ? with_features(item.src, *features, spare_bytes)
-                                        : item.src);
+    texts.push_back(
+        {features != nullptr ? with_features(item.src, *features, spare_bytes) : item.src});
+    const std::optional<bool> splits = switch_field(json, "split_sentences");
     job_options.push_back(
-        {.passage = {.splits_sentences = switch_field(json, "split_sentences").value_or(false)},
+        {.passage = {.splits_sentences = splits.value_or(false)},
+         .is_raw = switch_field(json, "raw").value_or(false),
+         .keeps_lines_whole = !splits.value_or(true),
          .direction = model.direction({text_field(json, "src_lang").value_or(""),
                                        text_field(json, "tgt_lang").value_or("")}),
          .wants_words = item.wants_attention,

@@ -99,7 +99,8 @@ void ServedModel::load(const std::string& path) {
   }
 
   if (!config_.glossary.empty())
-    glossary_ = std::make_shared<Glossary>(config_.glossary, options.reading);
+    glossary_ = std::make_shared<Glossary>(config_.glossary, options.reading,
+                                           LanguagePair{config_.source, config_.target});
   pipeline_->check({.glossary = glossary_});
 }
 
@@ -132,12 +133,12 @@ void ServedModel::recover(Index worker) {
   }
 }
 
-TextJob ServedModel::job_for(const std::string& text, JobOptions options) const {
+TextJob ServedModel::job_for(const SourceText& source, JobOptions options) const {
   if (options.n_best > decoding().beam_size)
     throw InputError("The server's -beam_size {} allows no more translations than that.",
                      decoding().beam_size);
   const std::string problem =
-      feature_problem(text, pipeline_->source().tokenizer().parts().given_features);
+      feature_problem(source.text, pipeline_->source().tokenizer().parts().given_features);
   if (!problem.empty()) throw InputError("In the text, {}", problem);
 
   options.max_source_length = server_.options.max_source_length;
@@ -147,27 +148,23 @@ TextJob ServedModel::job_for(const std::string& text, JobOptions options) const 
     throw InputError(
         "This model has word features. Send single sentences to /translator/translate, without "
         "a glossary or protected spans.");
-  return pipeline_->prepare(text, std::move(options), 0);
+  return pipeline_->prepare(source, std::move(options), 0);
 }
 
 // The tokens of terms count too, since search must produce each.
 Index ServedModel::tokens_in(const Segment& segment) const {
   Index tokens = std::ssize(segment.source.ids);
-  const Index limit = server_.options.max_source_length;
-  if (tokens > limit)
-    throw HttpError(413, "A sentence has {} tokens, and -max_source_length is {}. Split it.",
-                    tokens, limit);
   for (const Term& term : segment.sentence.terms)
     tokens += std::ssize(pipeline_->target().encode(term.target).ids);
   return tokens;
 }
 
-void ServedModel::submit(std::span<const std::string> texts, std::span<const JobOptions> options,
+void ServedModel::submit(std::span<const SourceText> texts, std::span<const JobOptions> options,
                          QueuedRequest request) {
   const Index limit = server_.options.max_request_tokens;
   Index bytes = 0, attention_cells = 0;
   for (std::size_t i = 0; i < texts.size(); ++i) {
-    bytes += std::ssize(texts[i]);
+    bytes += std::ssize(texts[i].text);
     if (bytes > limit * kMaxBytesPerToken)
       throw HttpError(413,
                       "The text has more than {} bytes for each of -max_request_tokens {}. Send it "

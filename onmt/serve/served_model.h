@@ -34,7 +34,7 @@ class ServedModel {
   std::shared_ptr<const Direction> direction(LanguagePair languages) const;
 
   // Queues a job for each text, with the options of the same index. Throws past a limit.
-  void submit(std::span<const std::string> texts, std::span<const JobOptions> options,
+  void submit(std::span<const SourceText> texts, std::span<const JobOptions> options,
               QueuedRequest request);
 
  private:
@@ -42,7 +42,7 @@ class ServedModel {
   bool answers_to_label() const;
   void check_health(Index worker);
   void recover(Index worker);
-  TextJob job_for(const std::string& text, JobOptions options) const;
+  TextJob job_for(const SourceText& source, JobOptions options) const;
   Index tokens_in(const Segment& segment) const;
 
   ModelConfig given_config_;

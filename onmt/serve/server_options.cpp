@@ -57,7 +57,8 @@ void ServerOptions::describe(OptionSet& v) {
   v("client_timeout", http.client_timeout, "Seconds to send a request, or to read a reply.",
     between(0.01, 1e5));
   v("max_body_bytes", http.max_body_bytes, "Largest request body.", between(1, 1e9));
-  v("max_source_length", max_source_length, "Most tokens in a sentence.", at_least(1));
+  v("max_source_length", max_source_length, "A longer sentence, in tokens, is translated in parts.",
+    at_least(1));
   v("max_request_tokens", max_request_tokens, "Most tokens in a request.", between(1, 1e9));
   v("max_queued_tokens", max_queued_tokens, "Most tokens that wait for one model.", at_least(1));
   v("batch_size", batch_size, "Sentences that a thread or a GPU translates together.",

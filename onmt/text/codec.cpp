@@ -65,6 +65,12 @@ Codec Codec::with_prompts(PromptTemplates prompts) const {
   return copy;
 }
 
+Codec Codec::with_truecaser(Truecaser truecaser) const {
+  Codec copy = *this;
+  copy.truecaser_ = std::make_shared<const Truecaser>(std::move(truecaser));
+  return copy;
+}
+
 Codec Codec::with_added_characters(const std::vector<std::string>& characters) const {
   Codec copy = with_vocabulary(vocabulary().followed_by(characters));
   copy.has_added_characters_ = true;
@@ -165,6 +171,7 @@ void Codec::store(ArchiveWriter& archive, const std::string& prefix) const {
   if (!language_.empty()) archive.set_metadata(prefix + ".language", language_);
   if (has_byte_fallback_) archive.set_metadata(prefix + ".byte_fallback", "1");
   if (has_added_characters_) archive.set_metadata(prefix + ".added_characters", "1");
+  if (truecaser_) archive.add_text(prefix + ".usual_case", truecaser_->words());
   if (prompts_) archive.add_text(prefix + ".prompts", prompts_->to_json());
 }
 
@@ -186,6 +193,11 @@ Codec Codec::load(const Archive& archive, const std::string& prefix) {
   codec.language_ = stored_language(archive, prefix);
   codec.has_byte_fallback_ = archive.has_metadata(prefix + ".byte_fallback");
   codec.has_added_characters_ = archive.has_metadata(prefix + ".added_characters");
+  if (const std::string name = prefix + ".usual_case"; archive.contains(name)) {
+    const std::string_view words = archive.text(name);
+    if (valid_utf8_length(words) < words.size()) throw archive.damaged("its words are not UTF-8");
+    codec = codec.with_truecaser(Truecaser(std::string(words)));
+  }
   if (!archive.contains(prefix + ".prompts")) return codec;
   return codec.with_prompts(PromptTemplates::load(archive, prefix + ".prompts"));
 }

@@ -8,6 +8,7 @@
 
 #include "onmt/text/prompt_templates.h"
 #include "onmt/text/tokenizer.h"
+#include "onmt/text/truecaser.h"
 #include "onmt/text/vocabulary.h"
 
 namespace onmt {
@@ -56,6 +57,9 @@ class Codec {
   // Null unless this is the source of a pretrained model. operator== ignores the prompts.
   const PromptTemplates* prompts() const { return prompts_.get(); }
 
+  // Null unless this is a source whose subwords were learned here. operator== ignores it.
+  const Truecaser* truecaser() const { return truecaser_.get(); }
+
   // Whether the id is <unk> or a fallback byte.
   bool is_fallback(TokenId id) const {
     return id == kUnknown || (has_byte_fallback_ && SubwordModel::is_byte(vocabulary().token(id)));
@@ -67,6 +71,7 @@ class Codec {
   Codec with_form(InputForm form) const;
   Codec with_language(std::string language) const;
   Codec with_prompts(PromptTemplates prompts) const;
+  Codec with_truecaser(Truecaser truecaser) const;
   // Appends characters to an imported vocabulary, and from then on looks for them in unknown
   // pieces.
   Codec with_added_characters(const std::vector<std::string>& characters) const;
@@ -106,6 +111,7 @@ class Codec {
   InputForm form_;
   std::string language_;
   std::shared_ptr<const PromptTemplates> prompts_;
+  std::shared_ptr<const Truecaser> truecaser_;
   bool has_byte_fallback_ = false;
   bool has_added_characters_ = false;
 };

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "onmt/base/log.h"
+#include "onmt/text/language_tag.h"
 
 namespace onmt {
 namespace {
@@ -15,6 +16,10 @@ Index count_batches(const Windows& windows, const BatchOptions& options) {
                                    : std::min(count + ceil_div(count, 100), windows.min_pairs());
 }
 
+bool can_augment(const Codec& codec) {
+  return codec.tokenizer().has_subwords() && codec.features().empty() && codec.prompts() == nullptr;
+}
+
 }  // namespace
 
 void LoaderOptions::describe(OptionSet& v) {
@@ -24,6 +29,9 @@ void LoaderOptions::describe(OptionSet& v) {
     "Subword regularisation: the probability of BPE-dropout, or unigram's alpha; 0 turns it off.",
     fraction())
       .as_switch("0.1");
+  v("augment", augment,
+    "Change some pairs at random: any of capitals, title_case, typos, punctuation and symbols; or "
+    "none.");
   v("curriculum", curriculum, "Epochs in which the shortest batches come first.", at_least(0));
 }
 
@@ -33,6 +41,7 @@ BatchCursor::BatchCursor(const Corpora& corpora, const LoaderOptions& options, I
       seed_(seed),
       batches_per_update_(batches_per_update),
       windows_(corpora, options.mixing, seed),
+      codecs_{corpora.first().source_codec(), corpora.first().target_codec()},
       curriculum_(options.curriculum),
       batches_per_window_(count_batches(windows_, batching_)),
       batches_per_epoch_(batches_per_window_ * windows_.per_epoch()),
@@ -40,6 +49,13 @@ BatchCursor::BatchCursor(const Corpora& corpora, const LoaderOptions& options, I
   if (position.batches_done >= batches_per_epoch_)
     throw InputError("An epoch has only {} iterations. Lower -start_iteration.",
                      updates_per_epoch());
+  if (!options.augment.empty() && options.augment != std::vector<std::string>{"none"}) {
+    if (!std::ranges::all_of(codecs_, can_augment))
+      throw InputError(
+          "-augment needs pairs of plain text in subwords, and no pretrained model's prompt. Leave "
+          "it out.");
+    augmentation_.emplace(options.augment);
+  }
   if (options.subword_sampling == 0) return;
   for (const Codec& codec : {corpora.first().source_codec(), corpora.first().target_codec()})
     samplers_.emplace_back(codec, options.subword_sampling);
@@ -62,8 +78,41 @@ void BatchCursor::plan_window() {
                                .is_shortest_first = position_.epoch <= curriculum_});
 }
 
+// A pair stays as it is if a side would have an unknown token, or would grow much.
+void BatchCursor::augment(TokenPair& pair) const {
+  constexpr std::size_t kMaxGrowth = 50;  // In tokens.
+  Random random(pair.noise_seed, 2);
+  const Augmentation::Draw draw = augmentation_->draw(random);
+  if (!draw.any() || pair.source.empty()) return;
+  const BySide<std::span<const TokenId>> old_ids = {pair.source, pair.target};
+  BySide<std::string> texts;
+  for (const Side side : kSides) {
+    std::vector<std::string> tokens;
+    for (const TokenId id : old_ids[side])
+      tokens.emplace_back(codecs_[side].vocabulary().token(id));
+    texts[side] = codecs_[side].decode(tokens);
+  }
+  const std::string tag(language_tag_in(texts[kSource], codecs_[kSource].tokenizer()));
+  texts[kSource].erase(0, tag.size());
+  Augmentation::apply(draw, texts, random);
+
+  const auto ids =
+      std::make_shared<std::vector<TokenId>>(codecs_[kSource].encode(tag + texts[kSource]).ids);
+  const std::size_t source_length = ids->size();
+  std::ranges::copy(codecs_[kTarget].encode(texts[kTarget]).ids, std::back_inserter(*ids));
+  if (source_length == 0 || source_length == ids->size() ||
+      std::ranges::count(*ids, kUnknown) > 0 || source_length > pair.source.size() + kMaxGrowth ||
+      ids->size() - source_length > pair.target.size() + kMaxGrowth)
+    return;
+  pair.source = std::span(*ids).first(source_length);
+  pair.target = std::span(*ids).subspan(source_length);
+  pair.own_ids = ids;
+}
+
 Batch BatchCursor::resampled(std::span<const TokenPair> pairs) const {
   Batch batch(pairs.begin(), pairs.end());
+  if (augmentation_)
+    for (TokenPair& pair : batch) augment(pair);
   if (samplers_.empty()) return batch;
   for (TokenPair& pair : batch) {
     Random random(pair.noise_seed, 1);  // Stream 0 is dropout's.

@@ -4,6 +4,7 @@
 
 #include "onmt/data/batching.h"
 #include "onmt/data/windows.h"
+#include "onmt/text/augmentation.h"
 #include "onmt/text/subword_sampler.h"
 #include "onmt/train/batches.h"
 
@@ -14,6 +15,7 @@ struct LoaderOptions {
   BatchOptions batching;
   MixOptions mixing;
   double subword_sampling = 0;
+  std::vector<std::string> augment;
   Index curriculum = 0;
 
   void describe(OptionSet& v);
@@ -49,10 +51,13 @@ class BatchCursor {
 
   // For the memory plan: the first window's largest batches, or all batches if lengths are fixed.
   std::vector<Batch> largest_batches() const;
-  bool has_fixed_lengths() const { return windows_.is_whole_corpus() && samplers_.empty(); }
+  bool has_fixed_lengths() const {
+    return windows_.is_whole_corpus() && samplers_.empty() && !augmentation_;
+  }
 
  private:
   void plan_window();
+  void augment(TokenPair& pair) const;
   Batch resampled(std::span<const TokenPair> pairs) const;
 
   BatchOptions batching_;
@@ -60,6 +65,8 @@ class BatchCursor {
   Index batches_per_update_;
   Windows windows_;
   std::vector<SubwordSampler> samplers_;  // For source and target, or none.
+  BySide<Codec> codecs_;
+  std::optional<Augmentation> augmentation_;
   Index curriculum_;
   Index batches_per_window_;
   Index batches_per_epoch_;

@@ -49,6 +49,17 @@ std::vector<std::string> stand_ins_for(const Codec& source, const Codec& target)
   return texts;
 }
 
+// BART has no languages, and T5 without languages follows whatever instruction a text brings.
+bool translates(const Codec& source, const Directions& offered, const Direction& direction) {
+  return source.prompts() == nullptr || (offered.knows_languages() && !direction.lacks_prompt);
+}
+
+bool is_split_into_subwords(std::string_view text) {
+  return std::ranges::any_of(
+      std::array<std::string_view, 3>{kWordMark, "@@ ", kJoiner},
+      [&](std::string_view marker) { return text.find(marker) != std::string_view::npos; });
+}
+
 }  // namespace
 
 void RandomSamplingOptions::describe(OptionSet& v) {
@@ -75,6 +86,13 @@ void PipelineOptions::describe_languages(OptionSet& v) {
 
 void PipelineOptions::describe_shared(OptionSet& v) {
   using Use = EnsembleOptions::ShortlistUse;
+  v.group("Checks and memory");
+  v("raw", raw,
+    "Give the bare model's output: each line goes in as it stands, and nothing is checked.")
+      .list_first();
+  v("translation_memory", translation_memory,
+    "TMX, XLIFF, PO or TSV files. A source that they hold gets its stored translation.")
+      .list_first();
   v.group("Speed");
   v("quantize", ensemble.quantize, "Turn the weights into int8 as they load. It runs on the CPU.",
     Choices<Quantization>{{"none", Quantization::none}, {"int8", Quantization::int8}})
@@ -86,11 +104,47 @@ void PipelineOptions::describe_shared(OptionSet& v) {
   device.describe(v);
 }
 
+void suit_document(Document& document, std::shared_ptr<const Direction> direction,
+                   JobOptions& options) {
+  PassageOptions& passage = options.passage;
+  passage.splits_sentences = !options.keeps_lines_whole;
+  passage.protect_all();
+  passage.protect.doubtful_placeholders =
+      passage.protect.doubtful_placeholders || document.format->holds_messages;
+  if (passage.language.empty()) passage.language = document.source_language;
+  if (document.target_language.empty()) document.target_language = direction->languages[kTarget];
+  options.direction = std::move(direction);
+  options.wants_words = false;
+}
+
 Pipeline::Pipeline(const EnsembleFiles& files, const PipelineOptions& options,
                    const Settings& given)
-    : decoding_(decoding_for(options, files.models[0], given)),
+    : is_raw_(options.raw),
+      decoding_(decoding_for(options, files.models[0], given)),
       search_(files, options.device, decoding_),
-      directions_(source(), target()) {}
+      directions_(source(), target()) {
+  if (!options.translation_memory.empty()) read_memory(options);
+}
+
+void Pipeline::read_memory(const PipelineOptions& options) {
+  memory_languages_ = directions_.choose(options.languages).languages;
+  if (directions_.is_multilingual() && memory_languages_[kTarget].empty())
+    throw InputError(
+        "A memory is for one pair of languages. Name it, with -src_lang and -tgt_lang.");
+  for (const std::string& path : options.translation_memory)
+    memory_.read(path, memory_languages_, options.reading);
+  if (memory_.size() == 0)
+    log::warning(
+        "The translation memory holds no translations. Fuzzy entries and machine drafts do not "
+        "count.");
+  else
+    log::info("The translation memory has {} entries.", memory_.size());
+}
+
+bool Pipeline::memory_serves(const Direction& direction) const {
+  return memory_.size() > 0 &&
+         (!directions_.is_multilingual() || direction.languages == memory_languages_);
+}
 
 std::shared_ptr<const Direction> Pipeline::direction(const LanguagePair& languages) const {
   auto chosen = std::make_shared<const Direction>(directions_.choose(languages));
@@ -102,6 +156,11 @@ std::shared_ptr<const Direction> Pipeline::direction(const LanguagePair& languag
           directions_.pairs_in_words());
     });
   return chosen;
+}
+
+LanguagePair Pipeline::known_languages(const LanguagePair& wanted) const {
+  const std::optional<Direction> found = directions_.find(wanted);
+  return found ? found->languages : wanted;
 }
 
 bool Pipeline::has_plain_text_model() const {
@@ -119,11 +178,37 @@ void Pipeline::check(const PassageOptions& passage) const {
         "vectors or word features. Give it a sentence a line, without those options.");
 }
 
+bool Pipeline::is_raw(const Direction& direction) const {
+  const auto has_subwords = [](const Codec& codec) {
+    return codec.tokenizer().has_subwords() || codec.tokenizer().parts().codes;
+  };
+  return is_raw_ || decoding_.sampling || !has_plain_text_model() || !has_subwords(source()) ||
+         !has_subwords(target()) || !translates(source(), directions_, direction);
+}
+
+void Pipeline::add_defaults(JobOptions& options) const {
+  PassageOptions& passage = options.passage;
+  passage.splits_sentences = passage.splits_sentences || !options.keeps_lines_whole;
+  passage.protect_all();
+  passage.knows = [&codec = source()](std::string_view character) {
+    if (codec.vocabulary().id(character) != kUnknown) return true;
+    const std::vector<TokenId> ids = codec.encode(character).ids;
+    return std::ranges::none_of(ids, [&](TokenId id) { return codec.is_fallback(id); });
+  };
+}
+
+// Past this many tokens, a line's translation would not fit the usual length limit.
+Index Pipeline::raw_length_limit(const Direction& direction) const {
+  if (!translates(source(), directions_, direction) || source().input_form().frame_size > 0)
+    return INT64_MAX;
+  return std::max(decoding_.max_sent_length, DecodingOptions{}.max_sent_length);
+}
+
 void Pipeline::fit_to_model(PassageOptions& passage, Index max_tokens) const {
-  if (passage.protect.any()) {
+  passage.stand_ins = [this] {
     std::call_once(has_stand_ins_, [this] { stand_ins_ = stand_ins_for(source(), target()); });
-    passage.stand_ins = stand_ins_;
-  }
+    return std::span<const std::string>(stand_ins_);
+  };
   // A sentence's translation must have room within the length limit.
   if (passage.splits_sentences)
     max_tokens = std::min(max_tokens, std::max<Index>(decoding_.max_sent_length / 2, 16));
@@ -134,14 +219,37 @@ void Pipeline::fit_to_model(PassageOptions& passage, Index max_tokens) const {
   };
 }
 
-TextJob Pipeline::prepare(std::string_view text, JobOptions options, Index number,
+TextJob Pipeline::prepare(const SourceText& source, JobOptions options, Index number,
                           std::string prefix, std::optional<EncodedText> encoded) const {
   check(options.passage);
   if (!options.direction) options.direction = direction({});
-  if (options.passage.language.empty())
-    options.passage.language = options.direction->languages[kSource];
-  if (!options.passage.is_plain()) fit_to_model(options.passage, options.max_source_length);
-  return {text, options.direction->source, options, number, std::move(prefix), std::move(encoded)};
+  const Direction& direction = *options.direction;
+  const bool uses_memory = memory_serves(direction) && prefix.empty();
+  std::optional<std::string> stored;
+  if (uses_memory)
+    stored =
+        memory_.find(source.stored_form.empty() ? source.text : source.stored_form, source.context);
+  for (const std::optional<std::string>& found : {stored, source.known})
+    if (found && (!source.admits || source.admits(*found))) return TextJob(*found);
+
+  PassageOptions& passage = options.passage;
+  if (passage.language.empty()) passage.language = direction.languages[kSource];
+  options.is_raw =
+      options.is_raw || is_raw(direction) || !prefix.empty() || is_split_into_subwords(source.text);
+  if (!options.is_raw) add_defaults(options);
+  if (!passage.splits_sentences)
+    options.max_source_length = std::min(options.max_source_length, raw_length_limit(direction));
+  if (passage.is_plain()) {
+    if (!encoded) encoded = direction.source.encode(source.text);
+    passage.splits_sentences =
+        std::ssize(encoded->ids) > options.max_source_length && has_plain_text_model();
+  }
+  if (!passage.is_plain()) fit_to_model(passage, options.max_source_length);
+
+  TextJob job(source.text, direction.source, options, number, std::move(prefix),
+              std::move(encoded));
+  if (uses_memory) job.recall(memory_, options.n_best > 0 ? options.n_best : decoding_.n_best);
+  return job;
 }
 
 }  // namespace onmt

@@ -4,11 +4,15 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "onmt/base/random.h"
 #include "onmt/documents/sentence.h"
 #include "onmt/text/direction.h"
 
 namespace onmt {
+
+// The names of checks, such as "number". docs/translation.md lists them.
+using FailedChecks = std::set<std::string_view>;
 
 // Of a segment, or of a whole text. A text's has summed scores, and neither spans nor attention.
 struct Translation : AlignedText {
@@ -24,7 +28,9 @@ struct Translation : AlignedText {
   bool is_truncated = false;
   bool hides_unknown = false;  // The model wrote <unk>, which its tokenizer leaves out of the text.
   std::string attention;       // For -save_attention: OpenNMT's record, without the line number.
-  std::vector<Word> words;     // Only with an alignment.
+  double fluency = 0;          // The mean log-probability of the tokens that search did not force.
+  FailedChecks failed_checks;
+  std::vector<Word> words;  // Only with an alignment.
 };
 
 // One sentence of a text, which the model translates on its own.
@@ -34,7 +40,10 @@ struct Segment {
   std::string prefix;  // The translation must start with this text.
   std::shared_ptr<const Direction> direction;  // Null if the model needs no prompt.
   Random random{0};                            // For sampling.
-  Index n_best = 0;                       // At most the beam size. 0 means DecodingOptions::n_best.
+  Index n_best = 0;             // At most the beam size. 0 means DecodingOptions::n_best.
+  bool is_checked = false;      // Whether a translation that fails a check is searched again.
+  bool is_in_capitals = false;  // Its text is in the usual case, and the user's was in capitals.
+  bool is_corrected = false;    // A later search replaced the first one's translations.
   std::vector<Translation> translations;  // Best first. Empty until a stage answers the segment.
 };
 

@@ -9,6 +9,7 @@
 #include "onmt/data/as_pair.h"
 #include "onmt/documents/characters.h"
 #include "onmt/text/features.h"
+#include "onmt/translate/capitals.h"
 #include "onmt/translate/word_alignment.h"
 
 namespace onmt {
@@ -22,9 +23,48 @@ bool would_be_one_word(const Codec& codec, TokenId left, TokenId right) {
   return boundary < both.size() && is_inside_word(both, boundary);
 }
 
+// Whether a word may be cut after this token, as "Restaurant|handel" may, and "Aus|schuss" may not.
+bool is_part_of_compound(const Codec& codec, TokenId token) {
+  constexpr std::size_t kShortestPart = 5;
+  return codec.tokenizer().word_in(codec.vocabulary().token(token)).size() >= kShortestPart;
+}
+
+std::size_t end_of_number(std::string_view text, std::size_t end) {
+  if (!is_digit(character_before(text, std::min(end, text.size())))) return end;
+  while (is_digit(character_at(text, end)) ||
+         (end < text.size() && (text[end] == '.' || text[end] == ',') &&
+          is_digit(character_at(text, end + 1))))
+    end += first_character(text.substr(end)).size();
+  return end;
+}
+
+bool has_digit(std::string_view text) {
+  return text.find_first_of("0123456789") != std::string_view::npos;
+}
+
+std::string without_terms(const Sentence& sentence) {
+  std::string rest = sentence.text;
+  for (const Term& term : sentence.terms)
+    rest.replace(term.source.begin, term.source.size(), term.source.size(), ' ');
+  return replaced(rest, " ", "");
+}
+
+double fluency_of(const Hypothesis& hypothesis) {
+  std::vector<float> log_probs = hypothesis.log_probs;
+  Index count = std::ssize(log_probs);
+  for (const TermPlace& place : hypothesis.terms) {
+    if (!place.is_forced) continue;
+    std::fill_n(log_probs.begin() + place.first, place.size, 0);
+    count -= place.size;
+  }
+  return std::accumulate(log_probs.begin(), log_probs.end(), 0.0) /
+         double(std::max<Index>(count, 1));
+}
+
 }  // namespace
 
-SegmentCodec::SegmentCodec(Segment& segment, const Model& model, const DecodingOptions& options)
+SegmentCodec::SegmentCodec(const Segment& segment, const Model& model,
+                           const DecodingOptions& options)
     : segment_(segment),
       source_(segment.direction ? segment.direction->source : model.source_codec()),
       target_(model.target_codec()),
@@ -64,16 +104,28 @@ SearchQuery SegmentCodec::query(Index id) const {
     const auto first = std::ranges::upper_bound(source_tokens_, source.begin, {}, &TextSpan::end);
     const auto end = std::ranges::lower_bound(source_tokens_, source.end, {}, &TextSpan::begin);
     constraints.terms.push_back({terms_[i].ids, first_source_ + (first - source_tokens_.begin()),
-                                 first_source_ + (end - source_tokens_.begin())});
+                                 first_source_ + (end - source_tokens_.begin()),
+                                 is_digit(character_at(segment_.sentence.terms[i].target, 0))});
   }
   if (!terms_.empty() && target_.tokenizer().splits_words())
     constraints.joins_word = [&codec = target_](TokenId left, TokenId right) {
       return would_be_one_word(codec, left, right);
     };
   if (!terms_.empty())
-    constraints.has_letter = [&codec = target_](TokenId id) {
-      return has_letter(codec.vocabulary().token(id));
+    constraints.kind_of = [&codec = target_](TokenId id) {
+      const std::string_view token = codec.vocabulary().token(id);
+      return has_letter(token)
+                 ? is_part_of_compound(codec, id) ? TokenKind::stem : TokenKind::letters
+             : has_digit(token) ? TokenKind::digits
+                                : TokenKind::other;
     };
+  if (!terms_.empty()) {
+    const std::string rest = without_terms(segment_.sentence);
+    constraints.has_only_required_numbers = has_digit(segment_.sentence.text) && !has_digit(rest);
+    // A sentence of terms alone leaves the model nothing to add.
+    if (!has_letter(rest) && !has_digit(rest) && segment_.prefix.empty())
+      constraints.max_length = constraints.term_tokens() + std::ssize(rest);
+  }
   TokenPair sentence = as_pair(segment_.source, {});
   sentence.source = source_ids_;
   return {std::move(constraints),
@@ -101,6 +153,26 @@ void SegmentCodec::remove_prompt(Hypothesis& hypothesis) const {
         row = {row.begin() + first_source_, row.begin() + first_source_ + tokens};
 }
 
+std::map<TokenId, float> SegmentCodec::attention_by_word(TextSpan source,
+                                                         Hypothesis hypothesis) const {
+  remove_prompt(hypothesis);
+  const std::vector<TokenId>& words = hypothesis.words;
+  std::map<TokenId, float> weights;
+  for (std::size_t t = 0, first = 0; t < words.size(); ++t) {
+    const std::string_view token = target_.vocabulary().token(words[t]);
+    if (t > 0 &&
+        ((is_part_of_compound(target_, words[t - 1]) && is_part_of_compound(target_, words[t])) ||
+         !would_be_one_word(target_, words[t - 1], words[t])))
+      first = t;
+    if (!has_letter(token)) continue;
+    float weight = 0;
+    for (std::size_t s = 0; s < hypothesis.soft_alignment[t].size(); ++s)
+      if (source_tokens_[s].overlaps(source)) weight += hypothesis.soft_alignment[t][s];
+    weights[words[first]] = std::max(weights[words[first]], weight);
+  }
+  return weights;
+}
+
 std::string SegmentCodec::replacement_for(const std::string& source_token) const {
   // The table lists words, so the token's joiners stay around the entry.
   const std::string word = source_.tokenizer().word_in(source_token);
@@ -117,6 +189,15 @@ std::vector<std::string> SegmentCodec::tokens_of(const Hypothesis& hypothesis) c
     tokens.emplace_back(word == kUnknown && !hypothesis.alignments.empty()
                             ? replacement_for(segment_.source.tokens[hypothesis.alignments[t]])
                             : std::string(target_.vocabulary().token(word)));
+  }
+  for (std::size_t t = 1; segment_.is_checked && t + 1 < tokens.size(); ++t) {
+    if (tokens[t] != kSpecialTokens[kUnknown] || tokens[t - 1] != kWordMark) continue;
+    std::string rest;
+    for (std::size_t next = t + 1; next < tokens.size() && is_letter(character_at(tokens[next], 0));
+         ++next)
+      rest += tokens[next];
+    if (std::string capital = unwritable_capital_before(rest, target_); !capital.empty())
+      tokens[t] = std::move(capital);
   }
   // The prefix and forced terms keep their own tokens, even those that the vocabulary lacks.
   std::ranges::copy(prefix_.tokens, tokens.begin());
@@ -155,15 +236,26 @@ void SegmentCodec::place_terms(const Hypothesis& hypothesis, std::vector<TextSpa
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t i) { return hypothesis.terms[i].first; });
   translation.terms.resize(terms_.size());
-  for (const std::size_t i : order) {
+  for (std::size_t k = 0; k < order.size(); ++k) {
+    const std::size_t i = order[k];
     const std::size_t first = hypothesis.terms[i].first, end = first + hypothesis.terms[i].size;
     TextSpan place{places[first].begin, places[end - 1].end};
     if (place.of(translation.text).starts_with(' ')) ++place.begin;
     std::string& text = translation.text;
+    if (!hypothesis.terms[i].is_forced) {  // The model's number may go on, as in 1,250.
+      const std::size_t limit =
+          k + 1 == order.size() ? text.size() : places[hypothesis.terms[order[k + 1]].first].begin;
+      place.end = end_of_number(std::string_view(text).substr(0, limit), place.end);
+      // The last token may bring its punctuation along.
+      while (place.size() > 1 && std::ispunct(std::uint8_t(text[place.end - 1])) != 0) --place.end;
+    }
     const std::size_t old_size = text.size();
     const std::string& term = segment_.sentence.terms[i].target;
-    text.replace(place.begin, place.size(), term);
     TextSpan& written = translation.terms[i] = {place.begin, place.begin + term.size()};
+    if (segment_.is_checked && place.size() > term.size() && place.of(text).starts_with(term) &&
+        is_inside_word(text, written.end) && stands_as_term(text, written))
+      continue;  // The model's own word is the term, with its ending.
+    text.replace(place.begin, place.size(), term);
     if (is_inside_word(text, written.end)) text.insert(written.end, " ");
     if (is_inside_word(text, written.begin)) {
       text.insert(written.begin, " ");
@@ -197,6 +289,7 @@ Translation SegmentCodec::decode(Hypothesis hypothesis) const {
                           hypothesis.log_prob,
                           std::ssize(tokens),
                           hypothesis.is_truncated};
+  translation.fluency = fluency_of(hypothesis);
   translation.hides_unknown = target_.tokenizer().parts().imported_rules.hides_special_tokens &&
                               std::ranges::count(tokens, kSpecialTokens[kUnknown]) > 0;
   if (options_.keeps_attention) translation.attention = attention_record(hypothesis, tokens);

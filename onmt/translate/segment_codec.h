@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "onmt/models/model.h"
 #include "onmt/search/beam.h"
 #include "onmt/translate/segment.h"
@@ -10,11 +11,13 @@ namespace onmt {
 // arguments must outlive the codec.
 class SegmentCodec {
  public:
-  SegmentCodec(Segment& segment, const Model& model, const DecodingOptions& options);
+  SegmentCodec(const Segment& segment, const Model& model, const DecodingOptions& options);
 
-  Segment& segment() const { return segment_; }
   SearchQuery query(Index id) const;
   Translation decode(Hypothesis hypothesis) const;
+  // For the first token of each of the hypothesis's words: how strongly it attends to a span of the
+  // source. The sentence must need alignment.
+  std::map<TokenId, float> attention_by_word(TextSpan source, Hypothesis hypothesis) const;
 
  private:
   void remove_prompt(Hypothesis& hypothesis) const;
@@ -27,7 +30,7 @@ class SegmentCodec {
   std::string attention_record(const Hypothesis& hypothesis,
                                std::span<const std::string> tokens) const;
 
-  Segment& segment_;
+  const Segment& segment_;
   const Codec& source_;
   const Codec& target_;
   const DecodingOptions& options_;

@@ -1,8 +1,11 @@
 #include "onmt/translate/text_job.h"
 
+#include <fmt/ranges.h>
 #include "onmt/base/error.h"
+#include "onmt/data/side.h"
 #include "onmt/documents/characters.h"
 #include "onmt/text/language_tag.h"
+#include "onmt/translate/capitals.h"
 #include "onmt/translate/word_alignment.h"
 
 namespace onmt {
@@ -30,15 +33,14 @@ TextJob::TextJob(std::string_view text, const Codec& source, const JobOptions& o
     if (!prefix.empty() && options.passage.protect.any())
       throw InputError(
           "A prefix could repeat a protected span. Leave out the prefixes or -protect.");
-    std::string tag(take_language_tag(text, source));  // A tag holds until the next tag.
-    for (const Sentence& sentence : passage_.emplace(text, options.passage).sentences()) {
-      const std::string_view own_tag = known_language_tag(sentence.text, source);
-      if (!own_tag.empty()) tag = own_tag;
-      segments_.push_back({source.encode(tag + sentence.text.substr(own_tag.size())), sentence});
-    }
+    add_sentences(text, source, options);
   } else {
-    segments_.push_back({encoded ? std::move(*encoded) : source.encode(text),
-                         {wants_words_ ? source.tokenizer().normalize(text) : ""}});
+    if (!encoded) encoded = source.encode(text);
+    if (std::ssize(encoded->ids) > options.max_source_length)
+      add_parts(*encoded, options.max_source_length);
+    else
+      segments_.push_back(
+          {std::move(*encoded), {wants_words_ ? source.tokenizer().normalize(text) : ""}});
   }
   Random seeds(options.seed, number);
   for (Segment& segment : segments_) {
@@ -46,8 +48,58 @@ TextJob::TextJob(std::string_view text, const Codec& source, const JobOptions& o
     segment.random = Random(seeds.next());
     segment.n_best = options.n_best;
     segment.direction = options.direction;
+    segment.is_checked = !options.is_raw && options.direction;
   }
   if (!segments_.empty()) segments_[0].prefix = std::move(prefix);
+}
+
+void TextJob::add_sentences(std::string_view text, const Codec& source, const JobOptions& options) {
+  std::string tag(take_language_tag(text, source));  // A tag holds until the next tag.
+  for (Sentence sentence : passage_.emplace(text, options.passage).sentences()) {
+    const std::string own_tag(known_language_tag(sentence.text, source));
+    if (!own_tag.empty()) tag = own_tag;
+    const bool has_capitals = !options.is_raw && is_in_capitals(sentence.text);
+    if (has_capitals) restore_usual_case(sentence.text, source, options.passage.language);
+    segments_.push_back({.source = source.encode(tag + sentence.text.substr(own_tag.size())),
+                         .sentence = std::move(sentence),
+                         .is_in_capitals = has_capitals});
+  }
+  is_prepared_ =
+      !options.is_raw && !text.empty() &&
+      (segments_.size() != 1 || (segments_[0].sentence.text != text &&
+                                 (segments_[0].sentence.text != normalized(text) ||
+                                  trimmed(text, {0, text.size()}).size() < text.size())));
+}
+
+// For vectors and words with features, which have no sentences to split at.
+void TextJob::add_parts(const EncodedText& whole, Index max_tokens) {
+  const Index tokens = std::ssize(whole.ids), parts = ceil_div(tokens, max_tokens);
+  for (Index part = 0; part < parts; ++part) {
+    const auto slice = [&](const auto& all) {
+      const Index width = std::ssize(all) / tokens;
+      return std::vector(all.begin() + tokens * part / parts * width,
+                         all.begin() + tokens * (part + 1) / parts * width);
+    };
+    Segment& segment = segments_.emplace_back(Segment{
+        {slice(whole.ids), slice(whole.tokens), slice(whole.features), slice(whole.frames)}});
+    if (wants_words_) segment.sentence.text = fmt::to_string(fmt::join(segment.source.tokens, " "));
+  }
+}
+
+void TextJob::recall(const TranslationMemory& memory, Index n_best) {
+  for (std::size_t i = 0; passage_ && i < segments_.size(); ++i) {
+    const Sentence& sentence = passage_->sentences()[i];
+    const auto is_code = [](const Term& term) { return !term.original.empty(); };
+    if (sentence.needs_alignment || std::ranges::any_of(sentence.terms, is_code)) continue;
+    if (std::optional<std::string> found = memory.find(sentence.text)) {
+      segments_[i].translations.assign(n_best, {{std::move(*found)}});
+      segments_[i].is_in_capitals = false;
+    }
+  }
+}
+
+bool TextJob::differs_from_raw() const {
+  return is_prepared_ || std::ranges::any_of(segments_, &Segment::is_corrected);
 }
 
 std::vector<Segment*> TextJob::unanswered() {
@@ -58,12 +110,16 @@ std::vector<Segment*> TextJob::unanswered() {
 }
 
 Translation TextJob::translation(Index rank) const {
+  if (stored_) return {{*stored_}};
   Translation whole;
   std::vector<AlignedText> parts;
   Index source_words = 0;
   for (const Segment& segment : segments_) {
-    const Translation& part = segment.translations[rank];
+    Translation part = segment.translations[rank];
+    if (segment.is_in_capitals)
+      put_in_capitals(part, segment.direction ? segment.direction->languages[kTarget] : "");
     parts.push_back(part);
+    whole.failed_checks.merge(part.failed_checks);
     whole.score += part.score;
     whole.log_prob += part.log_prob;
     whole.tokens += part.tokens;
@@ -74,8 +130,18 @@ Translation TextJob::translation(Index rank) const {
       whole.words.push_back({word.text, word.confidence, source_words + word.source});
     source_words += std::ssize(part.source_words);
   }
-  whole.text = passage_ ? passage_->join(parts) : parts[0].text;
+  if (passage_) {
+    whole.text = passage_->join(parts);
+    if (passage_->copies_words()) whole.failed_checks.insert("character");
+  } else {
+    for (const AlignedText& part : parts) whole.text += (whole.text.empty() ? "" : " ") + part.text;
+  }
   return whole;
+}
+
+TargetText TextJob::target(Index rank) const {
+  Translation best = translation(rank);
+  return {std::move(best.text), fmt::to_string(fmt::join(best.failed_checks, ", ")), is_stored()};
 }
 
 std::vector<std::string> TextJob::source_words() const {

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include <deque>
 #include "onmt/data/as_pair.h"
-#include "onmt/translate/segment_codec.h"
+#include "onmt/translate/segment_search.h"
 
 namespace onmt {
 namespace {
@@ -59,32 +60,35 @@ Translator::Translator(Backend& backend, const Ensemble& ensemble, const Decodin
       scoring_(backend, Context::Mode::inference) {}
 
 void Translator::run(SegmentFeed& feed, Index batch_size) {
-  std::map<Index, SegmentCodec> codecs;  // Of the segments in search, by query id.
+  std::map<Index, SegmentSearch> searches;  // By query id.
+  std::deque<Index> retries;                // Those that wait to be searched again.
   Index next_id = 0;
-  const auto n_best_of = [&](const Segment& segment) {
-    return segment.n_best > 0 ? segment.n_best : options_.n_best;
-  };
   const auto take_group = [&] {
     std::vector<SearchQuery> group;
     for (Index tokens = 0; search_.wants_more(std::ssize(group), tokens);) {
-      Segment* segment = feed.next();
-      if (segment == nullptr) break;
-      if (segment->source.ids.empty()) {
-        feed.answer(*segment, std::vector<Translation>(n_best_of(*segment)));
+      Index id = next_id;
+      if (!retries.empty()) {
+        id = retries.front();
+        retries.pop_front();
+      } else if (Segment* segment = feed.next(); segment == nullptr) {
+        break;
+      } else if (segment->source.ids.empty()) {
+        feed.answer(*segment, std::vector<Translation>(segment->n_best > 0 ? segment->n_best
+                                                                           : options_.n_best));
         continue;
+      } else {
+        searches.try_emplace(next_id++, *segment, ensemble_.first(), options_);
       }
-      const auto entry = codecs.try_emplace(next_id, *segment, ensemble_.first(), options_).first;
-      group.push_back(entry->second.query(next_id));
-      ++next_id;
-      tokens += std::ssize(segment->source.ids);
+      group.push_back(searches.at(id).query(id));
+      tokens += std::ssize(searches.at(id).segment().source.ids);
     }
     return group;
   };
 
   for (search_.restart(batch_size);;) {
-    std::erase_if(codecs, [&](const auto& entry) {
+    std::erase_if(searches, [&](const auto& entry) {
       if (!feed.is_cancelled(entry.second.segment())) return false;
-      search_.cancel(entry.first);
+      if (std::erase(retries, entry.first) == 0) search_.cancel(entry.first);
       feed.answer(entry.second.segment(), {});
       return true;
     });
@@ -93,13 +97,11 @@ void Translator::run(SegmentFeed& feed, Index batch_size) {
     if (search_.is_idle()) return;
 
     for (auto& [id, found] : search_.step()) {
-      const SegmentCodec codec = std::move(codecs.extract(id).mapped());
-      std::vector<Translation> n_best;
-      n_best.reserve(options_.n_best);
-      for (Hypothesis& hypothesis : found) n_best.push_back(codec.decode(std::move(hypothesis)));
-      // A tiny vocabulary or length limit may not allow n_best hypotheses. The last one repeats.
-      n_best.resize(n_best_of(codec.segment()), Translation(n_best.back()));
-      feed.answer(codec.segment(), std::move(n_best));
+      std::optional<std::vector<Translation>> n_best = searches.at(id).take(std::move(found));
+      if (n_best)
+        feed.answer(searches.extract(id).mapped().segment(), std::move(*n_best));
+      else
+        retries.push_back(id);
     }
   }
 }

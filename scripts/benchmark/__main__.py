@@ -1,9 +1,8 @@
 import sys
 
 from benchmark.benchmark import run_benchmark
-from benchmark.command_line import BENCHMARKS, parse_arguments
+from benchmark.command_line import BENCHMARKS, CHECKS, parse_arguments
 from benchmark.errors import BenchmarkError
-from benchmark.pretrained_checks import CHECKS
 from benchmark.table import run_all
 from benchmark.workspace import Workspace
 

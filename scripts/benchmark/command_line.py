@@ -2,19 +2,19 @@
 
 import argparse
 
-from benchmark import training
+from benchmark import pretrained_checks, real_text, training
 from benchmark.benchmark import Benchmark, positive
 from benchmark.decoders import MarianTranslate, TransformerTranslate
 from benchmark.growth import Preprocess, SourceVocabulary
 from benchmark.language_model import LanguageModel
 from benchmark.pretrained import NllbTranslate, T5FineTune, T5Translate
-from benchmark.pretrained_checks import CHECKS
 from benchmark.scaling import Scaling
 from benchmark.server import Server, ServerBatching
 from benchmark.tagger import DenseTagger
 from benchmark.time_to_bleu import TimeToBleu
 from benchmark.translation import Startup, Translate, TranslateInt8
 
+CHECKS = pretrained_checks.CHECKS | real_text.CHECKS
 BENCHMARKS: dict[str, type[Benchmark]] = {
     "time-to-bleu": TimeToBleu,
     "train-small": training.TrainSmall,

@@ -2,7 +2,7 @@
 
 import argparse
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -59,7 +59,7 @@ class DecoderBenchmark(Benchmark):
         flags: Command = [
             *("-model", self.our_model, "-src", self.source, "-output", self.our_output),
             *("-beam_size", BEAM_SIZE, "-length_norm", 0, "-max_sent_length", 50),
-            *("-batch_size", self.batch_size, "-threads", threads),
+            *("-batch_size", self.batch_size, "-threads", threads, "-raw"),
         ]
         return self.timing_of(self.workspace.run_ours("onmt-translate", flags, threads))
 
@@ -91,17 +91,24 @@ class Ctranslate2Settings:
         }
 
 
+Change = Callable[[Ctranslate2Settings], Ctranslate2Settings]
+LIBRARY_CHANGES: list[Change] = [
+    lambda s: replace(s, packs_weights=False),
+    lambda s: replace(s, uses_mkl=False),
+]
+BATCH_CHANGES: list[Change] = [
+    lambda s: replace(s, inter_threads=1),
+    lambda s: replace(s, batch_size=100) if s.batch_size > 1 else s,
+    lambda s: replace(s, batch_size=16) if s.batch_size > 1 else s,
+]
+
+
 def fastest_settings(
-    best: Ctranslate2Settings, run: Callable[[Ctranslate2Settings], Timing]
+    best: Ctranslate2Settings,
+    run: Callable[[Ctranslate2Settings], Timing],
+    changes: Sequence[Change] = (*LIBRARY_CHANGES, *BATCH_CHANGES),
 ) -> Ctranslate2Settings:
     """Changes one setting at a time, and keeps each change that helps."""
-    changes: list[Callable[[Ctranslate2Settings], Ctranslate2Settings]] = [
-        lambda s: replace(s, packs_weights=False),
-        lambda s: replace(s, uses_mkl=False),
-        lambda s: replace(s, inter_threads=1),
-        lambda s: replace(s, batch_size=100) if s.batch_size > 1 else s,
-        lambda s: replace(s, batch_size=16) if s.batch_size > 1 else s,
-    ]
     min_seconds = run(best).seconds
     for change in changes:
         other = change(best)

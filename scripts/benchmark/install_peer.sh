@@ -10,7 +10,7 @@ stamp=$folder/.installed-3  # Raise this number when the list of packages change
 # By line: the other peers; OpenNMT-py's imports, except PyTorch and fastText; our scripts' imports.
 packages=(ctranslate2 peft pymarian sacremoses transformers
   configargparse pyahocorasick pyonmttok pyyaml rapidfuzz sacrebleu six spacy tensorboard
-  flask numpy safetensors sentencepiece waitress)
+  flask markdown-it-py numpy safetensors sentencepiece waitress)
 
 echo "Installing OpenNMT-py and PyTorch into $folder" >&2
 if command -v micromamba >/dev/null; then

@@ -3,11 +3,18 @@
 import argparse
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 from benchmark.benchmark import Benchmark, Timing
-from benchmark.decoders import Ctranslate2Settings, DecoderBenchmark, fastest_settings
+from benchmark.decoders import (
+    BATCH_CHANGES,
+    LIBRARY_CHANGES,
+    Ctranslate2Settings,
+    DecoderBenchmark,
+    fastest_settings,
+)
 from benchmark.errors import BenchmarkError
 from benchmark.process import Command, available_cores
 from benchmark.workspace import Workspace, empty_folder, read_lines, write_lines
@@ -66,6 +73,7 @@ class PretrainedTranslate(Benchmark):
         self.our_flags: Command = []
         self.peer_flags: Command = []
         self.best: dict[int, Ctranslate2Settings] = {}  # By thread count.
+        self.library: Ctranslate2Settings | None = None
 
     def describe_peer(self) -> str:
         return "CTranslate2"
@@ -77,8 +85,9 @@ class PretrainedTranslate(Benchmark):
         files: Command = [self.peer_model, self.source, self.tokens]
         flags: Command = ["tokenize", *files, "--instruction", self.instruction]
         self.workspace.run_peer("benchmark.peer.transformers_text", flags, 1)
-        for self.precision in self.precisions:
-            self.best = {}
+        for precision in self.precisions:
+            self.precision = precision
+            self.best, self.library = {}, None
             if not self.converted().exists():
                 flags = ["--model", self.peer_model, "--output_dir", self.converted()]
                 flags = [*flags, "--quantization", self.precision]
@@ -90,19 +99,30 @@ class PretrainedTranslate(Benchmark):
             *("-model", self.our_model, "-src", self.source, *ENGLISH_TO_GERMAN, *self.our_flags),
             *("-output", self.workspace.folder / "news.onmt.de", "-beam_size", BEAM_SIZE),
             *("-quantize", "int8" if self.precision == "int8" else "none", "-threads", threads),
+            "-raw",
         ]
         return DecoderBenchmark.timing_of(self.workspace.run_ours("onmt-translate", flags, threads))
 
     def run_peer(self, threads: int) -> Timing:
         if threads not in self.best:
+            # The wrong matrix library can be twenty times as slow, so a few lines choose it.
+            if self.library is None:
+                few = write_lines(self.tokens.with_suffix(".few"), read_lines(self.tokens)[:12])
+                self.library = fastest_settings(
+                    Ctranslate2Settings(32, 1),
+                    lambda s: self._run_peer_with(s, 1, few),
+                    LIBRARY_CHANGES,
+                )
             self.best[threads] = fastest_settings(
-                Ctranslate2Settings(32, threads), lambda s: self._run_peer_with(s, threads)
+                replace(self.library, inter_threads=threads),
+                lambda s: self._run_peer_with(s, threads, self.tokens),
+                BATCH_CHANGES,
             )
-        return self._run_peer_with(self.best[threads], threads)
+        return self._run_peer_with(self.best[threads], threads, self.tokens)
 
-    def _run_peer_with(self, settings: Ctranslate2Settings, threads: int) -> Timing:
+    def _run_peer_with(self, settings: Ctranslate2Settings, threads: int, tokens: Path) -> Timing:
         flags: Command = [
-            *(self.converted(), self.tokens, self.workspace.folder / "news.peer.de"),
+            *(self.converted(), tokens, self.workspace.folder / "news.peer.de"),
             *("--precision", self.precision, "--beam_size", BEAM_SIZE, *self.peer_flags),
             *("--batch_size", settings.batch_size, "--inter_threads", settings.inter_threads),
             *("--intra_threads", threads // settings.inter_threads),

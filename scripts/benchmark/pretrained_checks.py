@@ -11,7 +11,7 @@ MIN_BLEU = 26.0
 MAX_INT8_LOSS = 0.3
 MIN_AGREEMENT = 0.99
 T5_MAX_LENGTH = 300  # From its config's settings for translation, which generate() does not read.
-GREEDY: Command = ["-beam_size", 1]
+GREEDY: Command = ["-beam_size", 1, "-raw"]
 
 
 def _translate(workspace: Workspace, model: str | Path, source: Path, flags: Command) -> Path:

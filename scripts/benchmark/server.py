@@ -52,7 +52,7 @@ class Server(TranslateInt8):
 
     def run_ours(self, threads: int) -> Timing:
         command: Command = [
-            *(self.workspace.programs / "onmt-server", *self.model_flags(), *SEARCH),
+            *(self.workspace.programs / "onmt-server", *self.model_flags(), *SEARCH, "-raw"),
             *("-length_penalty", "average", "-reply_format", "py", "-threads", threads),
         ]
         timing, translations = self._serve("onmt", command, threads, {})

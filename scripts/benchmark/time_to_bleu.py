@@ -78,7 +78,9 @@ class TimeToBleu(Benchmark):
         def bleu(split: str) -> float:
             files: Command = ["-src", folder / f"{split}.de", "-output", folder / "output"]
             with recording(None):
-                self.workspace.run_ours("onmt-translate", ["-model", model, *files], threads)
+                self.workspace.run_ours(
+                    "onmt-translate", ["-model", model, *files, "-raw"], threads
+                )
             return self.workspace.bleu(folder / f"{split}.en", folder / "output")
 
         self.scores.append((bleu("val"), bleu("test_2016_flickr")))

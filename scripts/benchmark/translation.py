@@ -57,7 +57,7 @@ class DecodingBenchmark(Benchmark):
 
     def translate_with_ours(self, threads: int) -> Finished:
         files: Command = [*self.model_flags(), "-src", self.source, "-output", self.our_output]
-        flags = [*files, *SEARCH, "-length_penalty", "average", "-threads", threads]
+        flags = [*files, *SEARCH, "-length_penalty", "average", "-threads", threads, "-raw"]
         return self.workspace.run_ours("onmt-translate", flags, threads)
 
     def translate_with_peer(self, module: str, threads: int) -> Finished:

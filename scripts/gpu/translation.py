@@ -75,7 +75,7 @@ def _warm_seconds(context: GpuContext, flags: Command, lines: list[str]) -> floa
 
     def seconds_for(copies: int) -> float:
         source = write_lines(context.workspace.folder / "source.de", lines * copies)
-        arguments = [*context.device_flags, *flags, "-src", source]
+        arguments = [*context.device_flags, *flags, "-src", source, "-raw"]
         run = checked(context.workspace.run_ours("onmt-translate", arguments, CORES))
         return run.number(r"Translated .* in ([\d.]+) s")
 

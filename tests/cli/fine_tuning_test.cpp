@@ -59,8 +59,9 @@ class FineTuning : public TinyRun {
   }
 
   std::string translations(const std::string& model, const std::string& name) const {
-    return succeed(fmt::format("onmt-translate -model {} -src {}.valid.en -output - -threads 1",
-                               model, name))
+    return succeed(
+               fmt::format("onmt-translate -model {} -src {}.valid.en -output - -threads 1 -raw",
+                           model, name))
         .out;
   }
 
@@ -174,7 +175,8 @@ TEST_F(FineTuning, FrozenParametersKeepTheirValuesAndHaveNoMoments) {
     if (!archive.contains(name)) return std::vector<float>();
     return std::vector(archive.array<float>(name).begin(), archive.array<float>(name).end());
   };
-  for (const std::string name : {"encoder.forward.0.bias", "source_embedding", "generator.weight"}) {
+  for (const std::string name :
+       {"encoder.forward.0.bias", "source_embedding", "generator.weight"}) {
     EXPECT_EQ(values("b", name), values("a", name)) << name;
     EXPECT_THAT(values("b", "training.mean." + name), ::testing::IsEmpty()) << name;
     EXPECT_THAT(values("a", "training.mean." + name), ::testing::Not(::testing::IsEmpty())) << name;

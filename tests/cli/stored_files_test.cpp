@@ -19,16 +19,16 @@ class StoredFiles : public ::testing::Test {
 };
 
 TEST_F(StoredFiles, AVersion1ModelTranslatesAsItDid) {
-  EXPECT_EQ(run(folder, "onmt-translate -model run -src input.txt -output - -with_score").out,
+  EXPECT_EQ(run(folder, "onmt-translate -model run -src input.txt -output - -with_score -raw").out,
             folder.read("output.txt"));
 }
 
 TEST_F(StoredFiles, AVersion2ModelInInt8WithAShortlistTranslatesAsItDid) {
   const std::string stored = source_path("tests/fixtures/model-version2/");
-  EXPECT_EQ(
-      run(folder, "onmt-translate -src input.txt -output - -model '" + stored + "fast.safetensors'")
-          .out,
-      read_file(stored + "output.txt"));
+  EXPECT_EQ(run(folder, "onmt-translate -raw -src input.txt -output - -model '" + stored +
+                            "fast.safetensors'")
+                .out,
+            read_file(stored + "output.txt"));
 }
 
 TEST_F(StoredFiles, AModelWithBytePiecesTagsAndLanguagesScoresAsItDid) {

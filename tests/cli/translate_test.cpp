@@ -76,12 +76,12 @@ TEST_F(Translate, AnswersAPipeBeforeItCloses) {
   EXPECT_EQ(outcome.out, succeed(piped, "The dog sleeps.\n").out);
 }
 
-TEST_F(Translate, CutsAnEndlessLineWithAWarningAndKeepsTheCount) {
+TEST_F(Translate, TranslatesAnEndlessLineInPartsAndKeepsTheCount) {
   std::string endless;
   for (int i = 0; i < 6000; ++i) endless += "dog ";
   const Outcome outcome = succeed(piped, "a\n" + endless + "\nb\n");
   EXPECT_THAT(lines_of(outcome.out), SizeIs(3));
-  EXPECT_THAT(outcome.err, HasSubstr("standard input:2 has 6000 tokens"));
+  EXPECT_THAT(outcome.err, HasSubstr("of 6002 source tokens"));
 }
 
 TEST_F(Translate, TakesAndGivesRawTextWithSubwords) {

@@ -4,58 +4,13 @@
 #include <unistd.h>
 
 #include "onmt/base/error.h"
+#include "onmt/base/file_descriptor.h"
 #include "onmt/base/unicode.h"
-#include "onmt/io/output_file.h"
-#include "tests/support/files.h"
+#include "onmt/documents/format_string.h"
+#include "tests/documents/document_fixture.h"
 
 namespace onmt::testing {
 namespace {
-
-class DocumentTest : public ::testing::Test {
- protected:
-  std::string filled(std::string_view bytes) {
-    OutputFile output(folder_.path("out"));
-    Document document = open_document(folder_.write("in", bytes));
-    language_ = document.source_language;
-    counts_ = translate_document(
-        std::move(document), [&](std::string_view bytes) { output.write(bytes); },
-        [&](std::span<const std::string> texts) {
-          batches_.push_back(texts.size());
-          std::vector<std::string> translations;
-          for (const std::string& text : texts) translations.push_back(translate_(text));
-          return translations;
-        });
-    output.commit();
-    return folder_.read("out");
-  }
-
-  // In `sample`, «a|b» stands for a in the input, and b in the output.
-  void expect_edits(std::string_view sample) {
-    std::string input;
-    std::string expected;
-    for (std::size_t at = 0; (at = sample.find("«")) != std::string_view::npos;) {
-      const std::size_t bar = sample.find('|', at);
-      const std::size_t end = sample.find("»", bar);
-      input.append(sample.substr(0, at)).append(sample.substr(at + 2, bar - at - 2));
-      expected.append(sample.substr(0, at)).append(sample.substr(bar + 1, end - bar - 1));
-      sample.remove_prefix(end + 2);
-    }
-    input += sample;
-    expected += sample;
-    EXPECT_EQ(filled(expected), expected);
-    EXPECT_EQ(filled("\uFEFF" + replaced(input, "\n", "\r\n")),
-              "\uFEFF" + replaced(expected, "\n", "\r\n"));
-    EXPECT_EQ(filled(input), expected);
-  }
-
-  ScratchFolder folder_;
-  std::function<std::string(const std::string&)> translate_ = [](const auto& text) {
-    return "ü" + text;
-  };
-  DocumentCounts counts_;
-  std::string language_;
-  std::vector<std::size_t> batches_;
-};
 
 TEST_F(DocumentTest, FillsOnlyTheEmptyEntriesOfPo) {
   expect_edits(R"(# Title
@@ -89,8 +44,8 @@ msgstr "fer"
 
 #~ msgid "gone"
 #~ msgstr "")");
-  EXPECT_EQ(counts_.translated, 2);
-  EXPECT_EQ(counts_.untouched, 2);
+  EXPECT_EQ(filled_, 2);
+  EXPECT_EQ(untouched_, 2);
   EXPECT_EQ(language_, "en_GB");
 }
 
@@ -114,8 +69,8 @@ TEST_F(DocumentTest, FillsOnlyTheOpenTargetsOfXliff1) {
   <trans-unit><source>K</source><seg-source><mrk mtype="seg">K</mrk></seg-source>«|<target@><mrk mtype="seg">üK</mrk></target>»</trans-unit>
 </body></file></xliff>)",
                         "@", review));
-  EXPECT_EQ(counts_.translated, 5);
-  EXPECT_EQ(counts_.untouched, 2);
+  EXPECT_EQ(filled_, 5);
+  EXPECT_EQ(untouched_, 2);
   EXPECT_EQ(language_, "en");
 }
 
@@ -127,7 +82,7 @@ TEST_F(DocumentTest, MarksTheSegmentsOfXliff2) {
 }
 
 TEST_F(DocumentTest, WritesWellFormedXmlWhateverTheTranslation) {
-  translate_ = [](const auto&) { return "</xlf:0>\x01<&<xlf:0>"; };
+  translate_ = [](const auto&) { return "</onmt_0>\x01<&<onmt_0>"; };
   EXPECT_THAT(filled("<xliff><trans-unit><source><g>a</g><x/></source></trans-unit></xliff>"),
               ::testing::HasSubstr("\"><g>&lt;&amp;</g><x/></target>"));
 }
@@ -140,11 +95,131 @@ TEST_F(DocumentTest, DeclaresTheEncodingThatItWrites) {
   EXPECT_EQ(filled(wide), "#, fuzzy\rmsgid \"a\"\rmsgstr \"üa\"\r");
 }
 
-TEST_F(DocumentTest, TranslatesInBatches) {
-  std::string input;
-  for (int i = 0; i < 2500; ++i) input += "msgid \"a\"\nmsgstr \"\"\n";
-  EXPECT_EQ(filled(input), replaced(replaced(input, "\"\"", "\"üa\""), "msgid", "#, fuzzy\nmsgid"));
-  EXPECT_THAT(batches_, ::testing::ElementsAre(2000, 500));
+TEST_F(DocumentTest, PluralFormsAreEvaluated) {
+  const auto forms = [&](const std::string& rule, const std::string& singular) {
+    const std::string po =
+        filled("msgid \"\"\nmsgstr \"Plural-Forms: " + rule + "\\n\"\n\nmsgid \"" + singular +
+               "\"\nmsgid_plural \"%d b\"\nmsgstr[0] \"\"\n");
+    return replaced(po.substr(po.find("msgstr[0]")), "msgstr", "");
+  };
+  const std::string russian =
+      "nplurals=3; plural=n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) "
+      "? 1 : 2;";
+  EXPECT_EQ(forms("nplurals=3; plural=(n==1) ? 1 : (n>=2 && n<=4) ? 2 : 0;", "a"),
+            "[0] \"ü%d b\"\n[1] \"üa\"\n[2] \"ü%d b\"\n");
+  EXPECT_EQ(forms(russian, "a"), "[0] \"ü%d b\"\n[1] \"ü%d b\"\n[2] \"ü%d b\"\n");
+  EXPECT_EQ(forms(russian, "%d a"), "[0] \"ü%d a\"\n[1] \"ü%d b\"\n[2] \"ü%d b\"\n");
+  EXPECT_EQ(forms("nplurals=1; plural=0;", "a"), "[0] \"ü%d b\"\n");
+  EXPECT_THROW(forms("nplurals=2; plural=n+;", "a"), InputError);
+}
+
+TEST_F(DocumentTest, DirectivesAreHiddenAndKeepTheirOrder) {
+  translate_ = [](const auto&) { return "{onmt_1} 5% {onmt_0}"; };
+  for (const std::string directive :
+       {"%zu", "%'d", "%*d", "%m", "% d", "%hhn", "%<PRId64>", "%-5.2Lf"}) {
+    EXPECT_THAT(filled("#, c-format\nmsgid \"a " + directive + " b %s 1%%\"\nmsgstr \"\"\n"),
+                ::testing::EndsWith("msgstr \"" + directive + " 5%% %s\"\n"));
+    EXPECT_EQ(texts_[0], "a {onmt_0} b {onmt_1} 1%");
+  }
+  EXPECT_THAT(filled("#, c-format\nmsgid \"a %2$*1$d b %3$s\"\nmsgstr \"\"\n"),
+              ::testing::EndsWith("\"%3$s 5%% %2$*1$d\"\n"));
+  EXPECT_THAT(filled("#, python-brace-format\nmsgid \"a {n:>{w}} b {{\"\nmsgstr \"\"\n"),
+              ::testing::EndsWith("\"{{ 5% {n:>{w}}\"\n"));
+  EXPECT_THAT(filled("#, qt-format\nmsgid \"%L2km %n\"\nmsgstr \"\"\n"),
+              ::testing::EndsWith("\"%n 5% %L2\"\n"));
+}
+
+TEST_F(DocumentTest, EachLanguageHasItsOwnDirectives) {
+  for (const auto& [language, directive] : {std::pair<std::string, std::string>{"java", "'{0}'"},
+                                            {"java-printf", "%<tm"},
+                                            {"java-printf", "%3$(d"},
+                                            {"php", "%'*10s"},
+                                            {"gcc-internal", "%q+#T"},
+                                            {"lisp", "~/a:b/"},
+                                            {"python", "%(a(b))s"},
+                                            {"perl", "%vd"}}) {
+    filled("#, " + language + "-format\nmsgid \"a " + directive + " b\"\nmsgstr \"\"\n");
+    EXPECT_EQ(texts_[0], "a {onmt_0} b") << directive;
+  }
+}
+
+TEST(FormatString, AStoredTranslationNeedsTheSameDirectives) {
+  const FormatString message("%d of %s, 5%%", "c-format");
+  EXPECT_TRUE(message.admits("%2$s: %1$d", false));
+  EXPECT_TRUE(message.admits("one of %s", true));
+  for (const char* wrong : {"one of %s", "%d of %s, 5%", "%d of %s, 5% Hunde"})
+    EXPECT_FALSE(message.admits(wrong, false)) << wrong;
+}
+
+TEST_F(DocumentTest, XliffRangesAndLanguagesReachAcrossItsParts) {
+  filled(
+      R"(<xliff version="2.0" trgLang="de"><file><unit><segment><source>a <sm id="m" translate="no"/>b</source></segment>
+<segment><source>c</source></segment><segment><source>d<em startRef="m"/> e</source></segment></unit></file></xliff>)");
+  EXPECT_THAT(texts_, ::testing::ElementsAre("a {onmt_0}", "{onmt_0}", "{onmt_0} e"));
+  target_language_ = "de";
+  const std::string unit = "<trans-unit><source>a</source></trans-unit></file>";
+  EXPECT_THAT(filled("<xliff><file>" + unit + "<file target-language='fr'>" + unit + "</xliff>"),
+              ::testing::HasSubstr("<file target-language=\"de\">"));
+  EXPECT_EQ(untouched_, 1);
+}
+
+TEST_F(DocumentTest, OneAcceleratorSurvives) {
+  const auto label = [&](const std::string& source, const std::string& target) {
+    translate_ = [&](const auto&) { return target; };
+    const std::string po = filled("msgid \"" + source + "\"\nmsgstr \"\"\n");
+    return texts_[0] + "|" + po.substr(po.find("msgstr") + 8, po.size() - po.find("msgstr") - 10);
+  };
+  EXPECT_EQ(label("_Save", "Alles speichern"), "Save|Alles _speichern");
+  EXPECT_EQ(label("E&xit", "Ende & aus"), "Exit|&Ende && aus");
+  EXPECT_EQ(label("~File:", "ファイル:"), "File:|ファイル(~F):");
+  EXPECT_EQ(label("Save && &Quit", "Sichern & Ende"), "Save & Quit|&Sichern && Ende");
+  EXPECT_EQ(label("R&D", "FuE"), "R&D|FuE");
+  EXPECT_EQ(label("Bad max_size", "x"), "Bad max_size|x");
+}
+
+TEST_F(DocumentTest, PoReusesItsOwnTranslationsAndFlagsFailures) {
+  expect_edits(R"(«|#, fuzzy
+»msgctxt "menu"
+msgid "Open"
+msgstr "«|Öffnen»"
+
+domain "help"
+msgctxt "shop"
+msgid "Open"
+msgstr "Offen"
+
+msgctxt "menu"
+msgid "Open"
+msgstr "Öffnen"
+
+«|# onmt: failed checks: number
+#, fuzzy
+»msgid "lost"
+msgstr "«|ülost»"
+)");
+}
+
+TEST_F(DocumentTest, XliffReusesItsOwnTranslationsAndFlagsFailures) {
+  target_language_ = "de";
+  expect_edits(R"(<xliff version="1.2"><file«| target-language="de"»>
+<trans-unit><source>a</source>«|<target state="needs-review-translation" state-qualifier="leveraged-tm">b</target>»</trans-unit>
+<trans-unit><source>a</source><target>b</target></trans-unit>
+<trans-unit><source>lost</source>«|<target state="needs-review-translation" state-qualifier="mt-suggestion">ülost</target><note from="onmt">Failed checks: number</note>»</trans-unit>
+</file></xliff>)");
+  expect_edits(
+      R"(<xliff version="2.0"«| trgLang="de"»><segment«| state="translated" subState="onmt:failed-checks"»><source>lost</source><target>«|ü»lost</target></segment></xliff>)");
+}
+
+TEST_F(DocumentTest, XliffCodesAreContentOrFormattingAndMayKeepTheirOrder) {
+  filled(
+      R"(<xliff><segment><source>a <x id="1"/> <ph type="fmt"/><sm id="m" translate="no"/>b<em startRef="m"/></source></segment></xliff>)");
+  EXPECT_EQ(texts_[0], "a {onmt_0} <onmt_1/>{onmt_2}");
+  translate_ = [](const auto&) { return "<onmt_2>y</onmt_2><onmt_0>x</onmt_0>"; };
+  const std::string unit =
+      R"(<xliff><segment><source><pc id="1"@>a</pc><pc id="2"@>b</pc></source></segment></xliff>)";
+  EXPECT_THAT(filled(replaced(unit, "@", "")), ::testing::HasSubstr(R"(<target><pc id="2">y)"));
+  EXPECT_THAT(filled(replaced(unit, "@", " canReorder='no'")),
+              ::testing::HasSubstr(R"(<target><pc id="1")"));
 }
 
 TEST_F(DocumentTest, NamesTheLineOfAFault) {

@@ -7,6 +7,7 @@
 #include "onmt/base/error.h"
 #include "onmt/base/random.h"
 #include "onmt/base/unicode.h"
+#include "onmt/documents/characters.h"
 #include "tests/support/files.h"
 
 namespace onmt::testing {
@@ -21,7 +22,10 @@ PassageOptions protecting_all(std::string language = "") {
   return {.splits_sentences = true,
           .language = std::move(language),
           .protect = {true, true, true},
-          .stand_ins = {"71", "83"}};
+          .stand_ins = [] {
+            static const Texts numbers = {"71", "83"};
+            return std::span(numbers);
+          }};
 }
 
 Texts sentences_of(std::string_view text, const PassageOptions& options = protecting_all()) {
@@ -100,6 +104,14 @@ TEST(Glossary, MatchesWholeWordsLongestFirst) {
               ElementsAre("cat=c", "Cat=e", "US=d", "猫=f"));
 }
 
+TEST(Glossary, ATargetMayTakeAnEndingOrStartACompound) {
+  EXPECT_TRUE(stands_as_term("Chinas", {0, 5}));
+  EXPECT_TRUE(stands_as_term("Handelskrieg", {0, 6}));
+  EXPECT_FALSE(stands_as_term("Tagen", {0, 3}));
+  EXPECT_FALSE(stands_as_term("Bandbreite", {0, 4}));
+  EXPECT_FALSE(stands_as_term("Indochina", {4, 9}));
+}
+
 TEST(Glossary, ReadsWhatSpreadsheetsSave) {
   const ScratchFolder folder;
   const Glossary glossary(folder.write(
@@ -134,10 +146,10 @@ TEST(Passage, SpacesSentencesAsTheTargetScriptDoes) {
 TEST(Passage, KnowsPlaceholdersAndAddresses) {
   for (const std::string span :
        {"{name}", "{0}", "{{ x }}", "${x}", "$VAR$", "%s", "%1$d", "%(name)s", "%1", "%@",
-        "%5.2lf%%", "%d:%02d", "%PRODUCTNAME", "{n, plural, one {a b} other {c}}", "a.b@c-d.org",
+        "%5.2lf%%", "%d:%02d", "%PRODUCTNAME", "{n, number}", "a.b@c-d.org",
         "https://a.org/x_(y)?a=1&amp;b", "www.a.org", "<code>a <b> c</code>"}) {
-    const Passage passage("Use (" + span + ").", protecting_all());
-    EXPECT_EQ(passage.sentences().at(0).text, "Use (71).") << span;
+    const Passage passage("Use (or " + span + ").", protecting_all());
+    EXPECT_EQ(passage.sentences().at(0).text, "Use (or 71).") << span;
     EXPECT_EQ(passage.sentences().at(0).terms.at(0).original, span);
   }
   const char* prose = "50% sure, 5%ige, $5, {two words}, a < b > c, R&D, @home";
@@ -246,6 +258,75 @@ TEST(Passage, GivesEverySpanOnceAndNestedForAnyAlignment) {
       ASSERT_LT(result.find(first), result.find(second)) << first << second;
     ASSERT_THAT(result, ::testing::Not(HasSubstr(" 71")));
   }
+}
+
+// The model knows ASCII, and the scripts that spell with joiners.
+PassageOptions knowing_ascii() {
+  PassageOptions options = protecting_all();
+  options.knows = [](std::string_view c) {
+    return c.size() == 1 || (c >= "\u0600" && c < "\u0A00");
+  };
+  return options;
+}
+
+TEST(Passage, TheModelIsSparedWhatItDoesNotKnow) {
+  const PassageOptions options = knowing_ascii();
+  EXPECT_THAT(sentences_of("😀 A man👍🏽 in Łódź pays €1,200.", options),
+              ElementsAre("A man in 71 pays 83."));
+  EXPECT_THAT(sentences_of("He is in Нижний Новгород or 東京.", options),
+              ElementsAre("He is in 71 or 83."));
+  EXPECT_THAT(sentences_of("A “wo\u00ADman’s” ca\u200Bt\u200D…", options),
+              ElementsAre("A \"woman's\" cat..."));
+  for (const char* spelled : {"می\u200Cخواهم", "क्\u200Dष"})
+    EXPECT_THAT(sentences_of(spelled, options), ElementsAre(spelled));
+  for (const char* text :
+       {"😀 A man 👨\u200D👩 in Łódź pays €5.", "  \u00AD--- \t", "It is 100\u00A0m long."})
+    EXPECT_EQ(copied_through(text, options), text);
+  EXPECT_TRUE(Passage("Привет, мир!", options).copies_words());
+}
+
+TEST(Passage, ListMarksKeycapsAndCodeStayOutOfTheModelsText) {
+  PassageOptions options = knowing_ascii();
+  options.protect.add("placeholders");
+  const std::string text =
+      "- One 1\uFE0F\u20E3 dog | Run `make all`\n(a) See $t(a.b) or @:c.d for %,d.";
+  EXPECT_THAT(sentences_of(text, options),
+              ElementsAre("One dog", "Run 71", "See 71 or 83 for 71."));
+  EXPECT_EQ(copied_through(text, options), text);
+  EXPECT_THAT(sentences_of("<b>Home</b><b>Shop.<wbr>Go</b>", options),
+              ElementsAre("Home", "Shop.", "Go"));
+}
+
+TEST(Passage, APlaceholderKeepsItsQuotesAndGetsNoOthers) {
+  EXPECT_THAT(sentences_of("Open (“%s”) now."), ElementsAre("Open 71 now."));
+  EXPECT_EQ(joined("Open '%s' now.", "Jetzt „71“ öffnen."), "Jetzt '%s' öffnen.");
+  EXPECT_THAT(sentences_of("%s에게 줍니다."), ElementsAre("71에게 줍니다."));
+}
+
+TEST(Passage, SomePlaceholdersCountOnlyIfAskedFor) {
+  EXPECT_THAT(sentences_of("Pay $1 to :name, %<a>s and %#@b@."),
+              ElementsAre("Pay $1 to :name, 71 and 83."));
+  PassageOptions options = protecting_all();
+  options.protect.add("placeholders");
+  EXPECT_THAT(sentences_of("Pay $1 or $1.50 to :name.", options),
+              ElementsAre("Pay 71 or $1.50 to 83."));
+}
+
+TEST(Passage, TheBranchesOfAnIcuMessageAreSentences) {
+  const char* message =
+      "{n, plural, =0 {No 😀 dog} other {# dogs of {g, select, f {her {name}} other {him}}}}";
+  EXPECT_THAT(sentences_of(message), ElementsAre("No 😀 dog", "5 dogs of", "her 71", "him"));
+  EXPECT_EQ(copied_through(message, protecting_all()), message);
+}
+
+TEST(Passage, SentencesEndInEveryScript) {
+  for (const auto& [first, second] : {std::pair{"He waits…", "She goes."},
+                                      {"គ្រូទិញត្រី។", "ក្មេងលក់បាយ។"},
+                                      {"ཤ་བཟས་སོང་།", "འབྲས་ཉོས་སོང་།"},
+                                      {"เมื่อวานนี้ครูกินปลาที่ตลาด", "เมื่อวานนี้เด็กซื้อข้าวที่ตลาด"},
+                                      {"Er trägt die Nummer 7.", "Die Frau wohnt im 2. Stock."}})
+    EXPECT_THAT(sentences_of(std::string(first) + " " + second, protecting_all("de")),
+                ElementsAre(first, second));
 }
 
 }  // namespace

@@ -204,13 +204,13 @@ TEST(Xliff, LeavesOutWhatNobodyTranslated) {
       (Texts{{"e f", "y z"}}));
 }
 
-TEST(Po, LeavesOutPluralsThatStartAtZero) {
+TEST(Po, PairsTheSingularWithTheFormForOne) {
   EXPECT_EQ(
       texts_in(
           "msgid \"\"\nmsgstr \"Plural-Forms: nplurals=6; plural=n==0 ? 0 : n==1 ? 1 : 2;\"\n\n"
           "msgid \"a\"\nmsgid_plural \"b\"\nmsgstr[0] \"none\"\nmsgstr[1] \"one\"\n\nmsgid "
           "\"c\"\nmsgstr \"x\"\n"),
-      (Texts{{"c", "x"}}));
+      (Texts{{"a", "one"}, {"c", "x"}}));
 }
 
 }  // namespace

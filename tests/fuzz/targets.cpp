@@ -11,12 +11,12 @@
 #include "onmt/device/device.h"
 #include "onmt/documents/document.h"
 #include "onmt/documents/passage.h"
+#include "onmt/documents/zip_archive.h"
 #include "onmt/formats/column_reader.h"
 #include "onmt/formats/frames/frame_reader.h"
 #include "onmt/import/imported_model.h"
 #include "onmt/import/pickle.h"
 #include "onmt/io/config_file.h"
-#include "onmt/io/output_file.h"
 #include "onmt/models/model_file.h"
 #include "onmt/preprocess/corpus_reader.h"
 #include "onmt/text/dict_file.h"
@@ -152,6 +152,7 @@ std::string through_passage(std::string_view text) {
   const Passage passage(text, {.splits_sentences = text.size() % 4 > 0,
                                .protect = {true, true, true},
                                .glossary = glossary,
+                               .knows = [](std::string_view c) { return c.size() < 3 && c != "~"; },
                                .fits = [](std::string_view part) { return part.size() < 60; }});
   std::vector<AlignedText> copies;
   for (const Sentence& sentence : passage.sentences()) {
@@ -173,20 +174,23 @@ void passages(std::string_view bytes) {
     expect_text(through_passage(bytes));
 }
 
-void documents(std::string_view bytes) {
-  const auto translate = [](std::span<const std::string> texts) {
-    std::vector<std::string> translations(texts.size());
-    std::ranges::transform(texts, translations.begin(), through_passage);
-    return translations;
-  };
+void edit_document(std::string_view bytes, std::initializer_list<const char*> formats) {
   const MemoryFile file(bytes);
-  for (const char* format : {"po", "xliff"})
+  for (const char* format : formats)
     refusals_allowed([&] {
-      OutputFile output("/dev/null");
-      translate_document(
-          open_document(file.path(), format), [&](std::string_view bytes) { output.write(bytes); },
-          translate);
+      const EditedCopy copy = read_document(open_document(file.path(), format));
+      std::vector<TargetText> targets;
+      for (const SourceText& source : copy.texts())
+        targets.push_back({through_passage(source.text)});
+      if (const std::string result = copy.result(targets); !result.starts_with("PK"))
+        expect_text(result);
     });
+}
+
+// The bytes are tried as the archive, and as its main part.
+void docx(std::string_view bytes) {
+  edit_document(bytes, {"docx"});
+  edit_document(zipped({{"word/document.xml", std::string(bytes)}}), {"docx"});
 }
 
 // The checksum is made right, so that the damage gets past it.
@@ -225,7 +229,12 @@ const std::map<std::string, void (*)(std::string_view)>& fuzz_targets() {
       {"tables", [](std::string_view bytes) { read_corpus(bytes, {"", "tsv", "csv", "jsonl"}); }},
       {"xml", [](std::string_view bytes) { read_corpus(bytes, {"tmx", "xliff"}); }},
       {"po", [](std::string_view bytes) { read_corpus(bytes, {"po"}); }},
-      {"documents", documents},
+      {"documents", [](std::string_view bytes) { edit_document(bytes, {"po", "xliff"}); }},
+      {"html", [](std::string_view bytes) { edit_document(bytes, {"html"}); }},
+      {"markdown", [](std::string_view bytes) { edit_document(bytes, {"markdown"}); }},
+      {"subtitles", [](std::string_view bytes) { edit_document(bytes, {"srt", "webvtt"}); }},
+      {"strings", [](std::string_view bytes) { edit_document(bytes, {"json", "android"}); }},
+      {"docx", docx},
       {"passage", passages},
       {"columns", columns},
       {"frames", frames},

@@ -9,8 +9,8 @@
 
 namespace onmt::testing {
 
-// A folder with the tiny models that transformers built (see tests/reference/peers), and with caches
-// of its own. test.tgt is English and test.src German.
+// A folder with the tiny models that transformers built (see tests/reference/peers), and with
+// caches of its own. test.tgt is English and test.src German.
 class PretrainedFixture : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -41,7 +41,8 @@ class PretrainedFixture : public ::testing::Test {
     return succeed(translate + model + " " + flags).out;
   }
 
-  void edit_json(const std::string& name, const std::function<void(nlohmann::json&)>& change) const {
+  void edit_json(const std::string& name,
+                 const std::function<void(nlohmann::json&)>& change) const {
     nlohmann::json json = nlohmann::json::parse(folder.read(name));
     change(json);
     folder.write(name, json.dump());
@@ -49,7 +50,8 @@ class PretrainedFixture : public ::testing::Test {
 
   ScratchFolder folder;
   std::string environment = "HF_HUB_OFFLINE=1";
-  const std::string translate = "onmt-translate -src test.tgt -output - -beam_size 1 -threads 1 -model ";
+  const std::string translate =
+      "onmt-translate -src test.tgt -output - -raw -beam_size 1 -threads 1 -model ";
   const std::string english_to_german = "-src_lang en -tgt_lang de";
 };
 

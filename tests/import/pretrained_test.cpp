@@ -104,7 +104,7 @@ TEST_F(Pretrained, LanguagesAreOrdinaryCodes) {
 
 TEST_F(Pretrained, OneCopyServesEveryPair) {
   succeed("onmt-model import nllb -output_model m");
-  const RunningServer server(folder, "-model m -beam_size 1");
+  const RunningServer server(folder, "-model m -beam_size 1 -raw");
   folder.write("test.tgt", "He is here.\n");
   const std::string text = R"("He is here.")";
   for (const std::string language : {"de", "pt"}) {

@@ -128,7 +128,6 @@ class TranslatorTest(unittest.TestCase):
             (ValueError, "constructor", lambda: translate([], quantize="int8")),
             (ValueError, "2 texts and 1 prefixes", lambda: translate(["a", "b"], prefixes=["c"])),
             (ValueError, r"texts\[1\] holds a NUL", lambda: translate(["a", "\0"])),
-            (ValueError, r"texts\[0\] has", lambda: translate(["a b c"], max_source_length=2)),
             (ValueError, "save_model is required", lambda: onmt.train(data="data")),
             (ValueError, "1 hypotheses", lambda: onmt.score(["a"], ["a", "b"])),
             (TypeError, "brackets", lambda: translate("a text")),

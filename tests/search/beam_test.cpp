@@ -79,7 +79,8 @@ TEST(Beam, WeighsTheEndBySourceLengthOverSteps) {
 
 TEST(Beam, AnUnlikelyTermTakesThePlaceOfTheWordsWrittenForItsSource) {
   const DecodingOptions options{.beam_size = 1};
-  Beam beam(options, 2, {{.terms = {{{8, 9}, 1, 2}}, .has_letter = [](TokenId) { return true; }}});
+  Beam beam(options, 2,
+            {{.terms = {{{8, 9}, 1, 2}}, .kind_of = [](TokenId) { return TokenKind::letters; }}});
   const std::array<TokenId, 5> own = {4, 5, 6, 7, kEnd};
   for (std::size_t t = 0; t < own.size(); ++t) {
     const float on_term = t == 1 ? 0.9F : t == 2 ? 0.8F : 0.001F;

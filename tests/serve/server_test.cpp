@@ -169,7 +169,7 @@ TEST_F(Server, RefusesBadRequestsInJsonAndGoesOn) {
   expect_error(server.translate(R"([{"src": "a", "n_best": 6}])"), 400, "-beam_size");
   expect_error(server.translate(R"([{"src": "a", "glossary": {"a": ""}}])"), 400, "lacks a side");
   expect_error(server.translate(R"([{"src": "a", "id": 7}])"), 404, "-model_ids are 1");
-  expect_error(server.translate(R"([{"src": "a b c d"}])"), 413, "-max_source_length");
+  EXPECT_EQ(server.translate(R"([{"src": "a b c d"}])").status, 200);  // It is divided.
   expect_error(server.translate(R"([{"src": "a b c"}, {"src": "a b"}])"), 413, "-max_request");
   expect_error(server.translate(R"([{"src": ")" + std::string(65, 'a') + "\"}]"), 413, "16 bytes");
   expect_error(server.translate(std::string(9001, ' ')), 413, "-max_body_bytes");

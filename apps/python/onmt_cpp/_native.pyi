@@ -1,7 +1,9 @@
 from typing import TypeAlias
 
 _Words: TypeAlias = dict[str, list[bytes]]
-_Hypothesis: TypeAlias = tuple[str, float, float, bool, list[str], list[float], list[int]]
+_Hypothesis: TypeAlias = tuple[
+    str, float, float, bool, list[str], list[float], list[int], list[str]
+]
 
 version: str
 

@@ -16,6 +16,8 @@ class Hypothesis:
     """Each word's probability."""
     alignment: list[int] = field(repr=False)
     """Each word's place in Translation.source_words."""
+    failed_checks: list[str] = field(repr=False)
+    """Such as "number" or "repetition"."""
 
 
 @dataclass(frozen=True)

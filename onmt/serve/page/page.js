@@ -71,7 +71,8 @@ function choose(translation) {
   showWords(translation);
   showMap(translation);
   byId("problem").textContent =
-    translation.truncated ? "The translation reached its length limit." : "";
+    translation.truncated ? "The translation reached its length limit." :
+    translation.failed_checks ? `Failed checks: ${translation.failed_checks.join(", ")}.` : "";
 }
 
 function show(translations) {

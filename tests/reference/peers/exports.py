@@ -8,11 +8,11 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import ctranslate2
 import sentencepiece
 import transformers
+from transformers import PreTrainedTokenizerBase as Tokenizer
 
 from peers.corpus import read_lines, write_lines
 from peers.families import PROMPTS, TAGS
@@ -23,7 +23,8 @@ MAX_TOKENS = 40
 REQUIRED_SHARE = 0.99
 TRAINING = (
     "-encoder_type transformer -decoder_type transformer -layers 1 -rnn_size 32 -word_vec_size 32 "
-    "-heads 2 -transformer_ff 64 -optim adam -learning_rate 0.005 -max_batch_size 32 -train_steps 400"
+    "-heads 2 -transformer_ff 64 -optim adam -learning_rate 0.005 -max_batch_size 32 "
+    "-train_steps 400"
 )
 OWN_MODELS = {
     "pre-norm": (
@@ -41,7 +42,7 @@ def onmt(command: str) -> None:
     subprocess.run([programs / program, *flags, "-log_level", "error"], check=True)
 
 
-def tokenizer_of(folder: str, name: str) -> Any:
+def tokenizer_of(folder: str, name: str) -> Tokenizer:
     languages = {"src_lang": TAGS[name][0]} if name in TAGS else {}
     return transformers.AutoTokenizer.from_pretrained(folder, **languages)
 
@@ -52,7 +53,7 @@ def forced_tokens(name: str) -> list[str]:
     return [TAGS[name][1]] if name in TAGS else ["<s>"] * (name == "bart")
 
 
-def decoded(tokenizer: Any, ids: Any) -> str:
+def decoded(tokenizer: Tokenizer, ids: list[int]) -> str:
     return str(tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False))
 
 
@@ -144,9 +145,8 @@ def check_exports(families: list[str]) -> bool:
     os.environ["ARGOS_PACKAGES_DIR"] = tempfile.mkdtemp(dir=".")
     fixtures, samples = ROOT / "tests/fixtures/import", ROOT / "data/samples"
     results = [agrees(name, fixtures / name, ["transformers", "ctranslate2"]) for name in families]
-    onmt(
-        f"onmt-preprocess -train_src {samples}/train.en -train_tgt {samples}/train.de -save_data d -overwrite"
-    )
+    corpus = f"-train_src {samples}/train.en -train_tgt {samples}/train.de"
+    onmt(f"onmt-preprocess {corpus} -save_data d -overwrite")
     for name, (flags, formats) in OWN_MODELS.items():
         onmt(f"onmt-train -data d -save_model {name} -overwrite {TRAINING} {flags}")
         results.append(agrees(name, name, formats))

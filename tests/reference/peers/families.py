@@ -8,12 +8,14 @@ import json
 import random
 import sys
 from pathlib import Path
-from typing import Any
 
 import sentencepiece
 import torch
 import transformers
 from tokenizers import ByteLevelBPETokenizer
+from transformers import BatchEncoding
+from transformers import PreTrainedModel as Model
+from transformers import PreTrainedTokenizerBase as Tokenizer
 
 from peers.corpus import read_lines, write_lines
 
@@ -27,7 +29,7 @@ TAGS = {"mbart50": ("en_XX", "de_DE"), "m2m100": ("en", "de"), "nllb": ("eng_Lat
 STORED_TYPES = {"flan-t5": torch.bfloat16, "bart": torch.float16}
 
 
-def learn(path: Path, **options: Any) -> list[str]:
+def learn(path: Path, **options: object) -> list[str]:
     with path.open("wb") as model:
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter([*read_lines("train.src"), *read_lines("train.tgt"), T5_PREFIX]),
@@ -42,7 +44,7 @@ def learn(path: Path, **options: Any) -> list[str]:
     return [learned.id_to_piece(i) for i in range(PIECES)]
 
 
-def make_tokenizer(folder: Path) -> Any:
+def make_tokenizer(folder: Path) -> Tokenizer:
     """Starts from the family's older files, as the published models did."""
     name = folder.name
     if name == "madlad":
@@ -87,7 +89,7 @@ def make_tokenizer(folder: Path) -> Any:
     return transformers.M2M100Tokenizer.from_pretrained(folder, **languages)
 
 
-def make_model(name: str, tokenizer: Any) -> Any:
+def make_model(name: str, tokenizer: Tokenizer) -> Model:
     ids = {"pad_token_id": tokenizer.pad_token_id, "eos_token_id": tokenizer.eos_token_id}
     tags = tokenizer.lang_code_to_id.values() if name == "m2m100" else []
     ids["vocab_size"] = max([*tokenizer.get_vocab().values(), *tags]) + 3
@@ -133,7 +135,9 @@ def make_model(name: str, tokenizer: Any) -> Any:
     return model
 
 
-def batch_of(name: str, tokenizer: Any, sources: list[str], targets: list[str], start: int) -> Any:
+def batch_of(
+    name: str, tokenizer: Tokenizer, sources: list[str], targets: list[str], start: int
+) -> BatchEncoding:
     prompted = [PROMPTS.get(name, "") + source for source in sources]
     batch = tokenizer(prompted, text_target=targets, padding=True, return_tensors="pt")
     labels = batch["labels"]
@@ -146,7 +150,7 @@ def batch_of(name: str, tokenizer: Any, sources: list[str], targets: list[str], 
     return batch
 
 
-def train(name: str, model: Any, tokenizer: Any) -> None:
+def train(name: str, model: Model, tokenizer: Tokenizer) -> None:
     pairs = [
         p
         for p in zip(read_lines("train.tgt"), read_lines("train.src"), strict=True)
@@ -162,7 +166,7 @@ def train(name: str, model: Any, tokenizer: Any) -> None:
         optimizer.step()
 
 
-def answers(folder: Path, tokenizer: Any) -> list[str]:
+def answers(folder: Path, tokenizer: Tokenizer) -> list[str]:
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.float32).eval()
     lines = []
     for source, target in zip(read_lines("test.tgt"), read_lines("test.src"), strict=True):
