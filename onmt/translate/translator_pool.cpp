@@ -151,7 +151,7 @@ void TranslatorPool::translate(std::span<TextJob> jobs, Index batch_size,
   if (all_threads_ && (batch_size == 1 || feed.size() < size()))
     return all_threads_->run(feed, batch_size);
   // In a large model, each sentence's keys and values take megabytes, so the threads share a batch.
-  constexpr Index kLargeModelWeights = 300'000'000, kSmallestEfficientBatch = 16;
+  constexpr Index kLargeModelWeights = 300'000'000, kSmallestEfficientBatch = 11;
   if (all_threads_ && model().parameters().weight_count() > kLargeModelWeights)
     batch_size = std::min(batch_size, std::max(batch_size / (size() + 1), kSmallestEfficientBatch));
   const Index share = std::clamp<Index>(ceil_div(feed.size(), size()), 1, batch_size);

@@ -14,7 +14,7 @@ from benchmark.workspace import Workspace, read_lines, write_lines
 MAX_TIME_RATIO = 1.15
 MAX_BLEU_LOSS = 1.5
 MIN_NUMBERS_KEPT = 0.995
-T5_FLAGS: Command = ["-model", f"hf:{T5_SMALL}", *ENGLISH_TO_GERMAN, "-quantize", "int8"]
+T5_FLAGS: Command = ["-model", f"hf:{T5_SMALL}", *ENGLISH_TO_GERMAN]
 
 
 @dataclass
@@ -59,7 +59,11 @@ def _against_raw(
 
 
 def _numbers(text: str) -> set[str]:
-    return set(re.findall(r"\d+", re.sub(r"(?<=\d)(?:[.,:]|\s(?=\d{3}\b))(?=\d)", "", text)))
+    """Without separators. A time of the afternoon counts on both clocks."""
+    text = re.sub(r"(?<!\d)(\d{1,3})\s(?=\d{3}\b)", r"\1", text)
+    times = re.findall(r"\b(1[3-9]|2[0-3])(?:[.:](\d\d))? Uhr", text)
+    joined = re.findall(r"\d+", re.sub(r"(?<=\d)[.,:](?=\d)", "", text))
+    return {*joined, *(f"{int(hour) - 12}{minutes}" for hour, minutes in times)}
 
 
 def _german_word(digits: str) -> str:
@@ -179,7 +183,7 @@ def manual_structure(workspace: Workspace) -> float:
     """translate this project's manual with t5-small, and compare its blocks, links and code"""
     root = Path(__file__).resolve().parents[2]
     pages = [root / "README.md", *sorted(root.glob("docs/*.md"))]
-    translator = Translator(workspace, [*T5_FLAGS, "-beam_size", 2])
+    translator = Translator(workspace, [*T5_FLAGS, "-quantize", "int8", "-beam_size", 2])
     changed = [page.name for page in pages if _structure(translator.file(page)) != _structure(page)]
     print(f"{len(pages) - len(changed)} of {len(pages)} pages keep their structure", *changed)
     return 1 - len(changed) / len(pages)
