@@ -8,7 +8,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.cu *.cpp)
 add_library(onmt_cuda MODULE ${sources})
 target_include_directories(onmt_cuda PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(onmt_cuda PRIVATE CUDA::cudart_static CUDA::cublas ${CMAKE_DL_LIBS})
+target_link_libraries(onmt_cuda PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cublasLt ${CMAKE_DL_LIBS})
 target_link_options(onmt_cuda PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 set_target_properties(onmt_cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden)
 

@@ -45,8 +45,8 @@ CudaBackend::~CudaBackend() {
 }
 
 std::string CudaBackend::description() const {
-  return name_ + " (" + name_of(mode().precision) + (mode().uses_graphs ? ", graphs" : "") +
-         (mode().uses_persistent_kernels ? ", persistent kernels" : "") + ")";
+  const std::string paths = fast_paths_of(mode());
+  return name_ + " (" + name_of(mode().precision) + (paths.empty() ? "" : ";" + paths) + ")";
 }
 
 Index CudaBackend::free_bytes() const {
@@ -57,21 +57,27 @@ Index CudaBackend::free_bytes() const {
   return Index(free);
 }
 
-void* CudaBackend::allocate(Index bytes) { return queue_.allocate(bytes).release(); }
+// With the spare byte, no allocation starts where another's data ends, so no upload grows over two.
+void* CudaBackend::allocate(Index bytes) { return queue_.allocate(bytes + 1).release(); }
 
 // cudaFree waits for the work that may be using the memory.
-void CudaBackend::release(void* memory, Index /*bytes*/) noexcept { cudaFree(memory); }
+void CudaBackend::release(void* memory, Index /*bytes*/) noexcept { queue_.release(memory); }
 
 void CudaBackend::clear(void* memory, Index bytes) {
   if (bytes > 0) check(cudaMemsetAsync(memory, 0, bytes, queue_.stream()), "clearing memory");
 }
 
 void CudaBackend::upload(void* memory, const void* host, Index bytes) {
-  uploader_.upload(memory, host, bytes);
+  uploader_.upload(memory, host, bytes, 1);
+}
+
+void CudaBackend::upload_padded(void* memory, const void* host, Index bytes) {
+  uploader_.upload(memory, host, bytes, kAlignment);
 }
 
 void CudaBackend::download(void* host, const void* memory, Index bytes) {
   if (bytes == 0) return;
+  if (queue_.has_shared_work()) queue_.synchronize();  // A copy to pageable memory blocks.
   check(cudaMemcpyAsync(host, memory, bytes, cudaMemcpyDeviceToHost, queue_.stream()),
         "running queued work");
   queue_.synchronize();

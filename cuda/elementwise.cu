@@ -1,12 +1,11 @@
 // Elementwise kernels: no thread depends on another.
+#include "cuda/activations.cuh"
 #include "cuda/backend.h"
 #include "cuda/launch.cuh"
 #include "onmt/tensor/formulas.h"
 
 namespace onmt::cuda {
 namespace {
-
-using formulas::relu, formulas::sigmoid;
 
 struct MoveElement : MoveRows {
   __device__ void operator()(Index r, Index col) const {
@@ -47,35 +46,15 @@ struct DropElement : Dropout {
   }
 };
 
-__device__ float normal_cdf(float x) { return 0.5F * erfcf(-0.70710678F * x); }
-
-__device__ float gelu_tanh_gate(float x) {
-  return sigmoid(x * (formulas::kGeluLinear + formulas::kGeluCubic * x * x));
-}
-
 struct ActivateElement : Activation {
   __device__ void operator()(Index row, Index col) const {
-    const float x = input(row, col);
-    output(row, col) = function == Function::tanh   ? tanhf(x)
-                       : function == Function::relu ? relu(x)
-                       : function == Function::gelu ? x * normal_cdf(x)
-                       : function == Function::silu ? x * sigmoid(x)
-                                                    : x * gelu_tanh_gate(x);
+    output(row, col) = activated(function, input(row, col));
   }
 };
 
 struct ActivateBackwardElement : Activation {
-  __device__ float derivative(float x, float y) const {
-    if (function == Function::tanh) return 1 - y * y;
-    if (function == Function::relu) return y > 0 ? 1.F : 0.F;
-    if (function == Function::gelu) return normal_cdf(x) + x * 0.39894228F * expf(-0.5F * x * x);
-    if (function == Function::silu) return sigmoid(x) + y * (1 - sigmoid(x));
-    const float gate = gelu_tanh_gate(x);
-    return gate + y * (1 - gate) * (formulas::kGeluLinear + 3 * formulas::kGeluCubic * x * x);
-  }
-
   __device__ void operator()(Index row, Index col) const {
-    grads(row, col) *= derivative(input(row, col), output(row, col));
+    grads(row, col) *= derivative(function, input(row, col), output(row, col));
   }
 };
 

@@ -1,4 +1,4 @@
-// Gets the operands of matrix products into the form that cuBLAS takes.
+// Gets matrix products into the form in which cuBLAS runs them fastest.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
@@ -42,13 +42,21 @@ struct Convert {
   __device__ void operator()(Index row, Index col) const { to(row, col) = T(from(row, col)); }
 };
 
-struct AddBias {
-  Floats bias;
-  Floats out;
-  bool accumulate;
+// What cuBLASLt's epilogue does, as a kernel of its own.
+template <class T>
+struct PlainEpilogue {
+  Matrix<T> out;
+  const T* bias;
+  bool applies_relu;
+
+  explicit PlainEpilogue(const Multiplication& m)
+      : out{static_cast<T*>(m.out.data), m.out.rows, m.out.cols, m.out.stride},
+        bias(static_cast<const T*>(m.bias.data)),
+        applies_relu(m.applies_relu) {}
 
   __device__ void operator()(Index row, Index col) const {
-    out(row, col) = bias(0, col) + (accumulate ? out(row, col) : 0.F);
+    const float sum = float(out(row, col)) + (bias != nullptr ? float(bias[col]) : 0.F);
+    out(row, col) = T(applies_relu ? formulas::relu(sum) : sum);
   }
 };
 
@@ -72,53 +80,99 @@ void stack_as(const Queue& queue, std::span<const Floats> parts, const Operand& 
 }
 
 // Writes the parts, one below the other, to `operand`.
-void stack(const Queue& queue, Precision precision, std::span<const Floats> parts,
-           const Operand& operand) {
-  if (precision == Precision::bf16) return stack_as<__nv_bfloat16>(queue, parts, operand);
-  if (precision == Precision::fp16) return stack_as<__half>(queue, parts, operand);
+void stack(const Queue& queue, std::span<const Floats> parts, const Operand& operand) {
+  if (operand.type == CUDA_R_16F) return stack_as<__half>(queue, parts, operand);
   stack_as<float>(queue, parts, operand);
 }
 
-Operand in_place(Floats tensor) { return {tensor.data, tensor.rows, tensor.cols, tensor.stride}; }
+// The form of a copy of fp32 data. Its rows start at multiples of 16 bytes, which tensor cores need
+// for their full speed.
+Operand copy_at(void* memory, Precision precision, Index rows, Index cols) {
+  const bool is_half = precision == Precision::fp16;
+  return {memory, rows, cols, round_up(cols, is_half ? 8 : 4), is_half ? CUDA_R_16F : CUDA_R_32F};
+}
+
+Index copy_bytes(Precision precision, Index rows, Index cols) {
+  const Operand copy = copy_at(nullptr, precision, rows, cols);
+  return round_up(rows * copy.stride * copy.element_bytes(), Backend::kAlignment);
+}
 
 }  // namespace
 
+// Tensor cores also want a row's length to be a multiple of 16 bytes. A vocabulary's size seldom
+// is, so its last few words get a product of their own.
+void CudaBackend::run_product(const Multiplication& m) {
+  constexpr Index kMinSplitLength = 256;
+  const auto odd_end = [&](const Operand& operand) {
+    const Index per_line = 16 / m.a.element_bytes();
+    const bool gains = mode().precision != Precision::fp32 && !is_fp16() &&
+                       operand.cols > kMinSplitLength && operand.stride % per_line == 0;
+    return gains ? operand.cols % per_line : 0;
+  };
+  if (m.out.rows == 0 || m.out.cols == 0) return;
+  const Index out_end = odd_end(m.out), a_end = m.applies_relu ? 0 : odd_end(m.a);
+  if (out_end > 0 || a_end > 0) {
+    const Index length = out_end > 0 ? m.out.cols : m.a.cols,
+                cut = length - (out_end > 0 ? out_end : a_end);
+    for (const auto& [first, count] : {std::pair<Index, Index>{0, cut}, {cut, length - cut}})
+      if (out_end > 0)
+        run_product({m.a, m.b.columns(first, count), m.out.columns(first, count), m.accumulate,
+                     m.bias.columns(first, count), m.applies_relu});
+      else if (m.a.is_transposed)
+        run_product(
+            {m.a.slice(first, count), m.b, m.out.slice(first, count), m.accumulate, m.bias});
+      else
+        run_product({m.a.columns(first, count), m.b.slice(first, count), m.out,
+                     m.accumulate || first > 0, first == 0 ? m.bias : Operand{}});
+    return;
+  }
+
+  const bool has_epilogue = m.bias.data != nullptr || m.applies_relu;
+  if (has_epilogue && mode().uses_epilogues && multiplier_.multiply_with_epilogue(m)) return;
+  multiplier_.multiply(m);
+  if (!has_epilogue) return;
+  if (m.out.type == CUDA_R_32F)
+    for_elements(queue_, "adding a bias", m.out.rows, m.out.cols, PlainEpilogue<float>(m));
+  else
+    for_elements(queue_, "adding a bias", m.out.rows, m.out.cols, PlainEpilogue<__nv_bfloat16>(m));
+}
+
+void CudaBackend::product(const Product& args) {
+  run_product({Operand::of(args.a, args.transposes_a), Operand::of(args.b, args.transposes_b),
+               Operand::of(args.out), args.accumulate, Operand::of(args.bias), args.applies_relu});
+}
+
 Index CudaBackend::packed_bytes(const PackedWeight& weight) const {
-  const Floats source = weight.source;
-  return multiplier_.is_narrow() ? multiplier_.operand_bytes(source.rows, source.cols) : 0;
+  return is_fp16() ? copy_bytes(mode().precision, weight.source.rows, weight.source.cols) : 0;
 }
 
 void CudaBackend::pack(const PackedWeight& weight) {
-  if (!multiplier_.is_narrow()) return;
-  stack(queue_, mode().precision, {&weight.source, 1},
-        multiplier_.operand_at(weight.packed, weight.source.rows, weight.source.cols));
+  if (is_fp16())
+    stack(queue_, {&weight.source, 1},
+          copy_at(weight.packed, mode().precision, weight.source.rows, weight.source.cols));
 }
 
 void CudaBackend::gemm(const Gemm& args) {
   if (args.out.size() == 0) return;
-  Operand a = in_place(args.a);
-  Operand weight = in_place(args.weight.source);
-  if (multiplier_.is_narrow()) {
-    a = multiplier_.operand_at(queue_.scratch(multiplier_.operand_bytes(a.rows, a.cols)), a.rows,
-                               a.cols);
-    stack(queue_, mode().precision, {&args.a, 1}, a);
-    weight = multiplier_.operand_at(args.weight.packed, weight.rows, weight.cols);
+  Operand a = Operand::of(args.a);
+  Operand weight = Operand::of(args.weight.source);
+  if (is_fp16()) {
+    a = copy_at(queue_.scratch(copy_bytes(mode().precision, a.rows, a.cols)), mode().precision,
+                a.rows, a.cols);
+    stack(queue_, {&args.a, 1}, a);
+    weight = copy_at(args.weight.packed, mode().precision, weight.rows, weight.cols);
   }
-  if (args.bias)
-    for_elements(queue_, "adding a bias", args.out.rows, args.out.cols,
-                 AddBias{args.bias, args.out, args.accumulate});
-  multiplier_.multiply(a, args.weight.is_backward ? weight : weight.transposed(), args.out,
-                       args.accumulate || bool(args.bias));
-  if (args.applies_relu) activate({Activation::Function::relu, args.out, args.out});
+  run_product({a, args.weight.is_backward ? weight : weight.transposed(), Operand::of(args.out),
+               args.accumulate, Operand::of(args.bias), args.applies_relu});
 }
 
 Index CudaBackend::scratch_bytes(const WeightGradient& args) const {
-  if (args.uses.size() == 1 && !multiplier_.is_narrow()) return 0;
+  if (args.uses.size() == 1 && !is_fp16()) return 0;
   Index rows = 0;
   for (const WeightGradient::Use& use : args.uses) rows += use.input.rows;
   // Twice, since scratch memory that has been outgrown is kept.
-  return 2 * (multiplier_.operand_bytes(rows, args.weight_grad.cols) +
-              multiplier_.operand_bytes(rows, args.weight_grad.rows));
+  return 2 * (copy_bytes(mode().precision, rows, args.weight_grad.cols) +
+              copy_bytes(mode().precision, rows, args.weight_grad.rows));
 }
 
 void CudaBackend::weight_gradient(const WeightGradient& args) {
@@ -133,23 +187,23 @@ void CudaBackend::weight_gradient(const WeightGradient& args) {
   }
   if (rows == 0) return;
 
-  Operand input = in_place(inputs[0]);
-  Operand grad = in_place(grads[0]);
-  if (inputs.size() > 1 || multiplier_.is_narrow()) {
-    const Index input_bytes = multiplier_.operand_bytes(rows, input.cols);
-    auto* memory = static_cast<char*>(
-        queue_.scratch(input_bytes + multiplier_.operand_bytes(rows, grad.cols)));
-    input = multiplier_.operand_at(memory, rows, input.cols);
-    grad = multiplier_.operand_at(memory + input_bytes, rows, grad.cols);
-    stack(queue_, mode().precision, inputs, input);
-    stack(queue_, mode().precision, grads, grad);
+  Operand input = Operand::of(inputs[0]);
+  Operand grad = Operand::of(grads[0]);
+  if (inputs.size() > 1 || is_fp16()) {
+    const Precision precision = mode().precision;
+    const Index input_bytes = copy_bytes(precision, rows, input.cols);
+    auto* memory =
+        static_cast<char*>(queue_.scratch(input_bytes + copy_bytes(precision, rows, grad.cols)));
+    input = copy_at(memory, precision, rows, input.cols);
+    grad = copy_at(memory + input_bytes, precision, rows, grad.cols);
+    stack(queue_, inputs, input);
+    stack(queue_, grads, grad);
   }
-  multiplier_.multiply(grad.transposed(), input, args.weight_grad, /*accumulate=*/true);
+  run_product({grad.transposed(), input, Operand::of(args.weight_grad), /*accumulate=*/true});
 
   if (!args.bias_grad) return;
   // A bias's gradient is a reduction, and so is taken from fp32 values.
-  if (!multiplier_.is_narrow())
-    grads = {{static_cast<float*>(grad.data), rows, grad.cols, grad.stride}};
+  if (!is_fp16()) grads = {{static_cast<float*>(grad.data), rows, grad.cols, grad.stride}};
   for (const Floats& part : grads) sum_rows({part, args.bias_grad});
 }
 

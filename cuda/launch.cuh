@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cuda/intrinsics.cuh"
 #include "cuda/queue.h"
 
 namespace onmt::cuda {
@@ -77,20 +78,12 @@ __global__ void __launch_bounds__(kMaxRowThreads, 1) row_kernel(Loop<Body> loop)
 
 // All threads of a block call body(row) together, in whole warps. A block has about `work` threads.
 template <class Body>
-void for_rows(const Queue& queue, const char* doing, Index rows, Index work, const Body& body) {
+void for_rows(const Queue& queue, const char* doing, Index rows, Index work, const Body& body,
+              std::size_t shared_bytes = 0) {
   if (rows == 0) return;
   const auto threads = unsigned(std::clamp<Index>(round_up(work, kWarp), kWarp, kMaxRowThreads));
-  launch(queue, doing, row_kernel<Body>, {{capped_blocks(queue, rows)}, {threads}},
+  launch(queue, doing, row_kernel<Body>, {{capped_blocks(queue, rows)}, {threads}, shared_bytes},
          {body, rows, 0});
-}
-
-__device__ inline float* dynamic_shared_floats() {
-#ifdef __CUDACC__
-  extern __shared__ float dynamic_shared[];
-  return dynamic_shared;
-#else
-  return static_cast<float*>(emulator::dynamic_shared_memory());
-#endif
 }
 
 }  // namespace onmt::cuda

@@ -1,6 +1,6 @@
-// LayerNorm, with a block for each row, or for each strip of columns of the gain's gradient.
+// LayerNorm in fp32, with a block for each row.
 #include "cuda/backend.h"
-#include "cuda/reduce.cuh"
+#include "cuda/column_sums.cuh"
 
 namespace onmt::cuda {
 namespace {
@@ -41,12 +41,9 @@ struct NormalizeRowBackward : LayerNorm {
   }
 };
 
-struct GainGradStrip : LayerNorm {
-  __device__ void operator()(Index strip) const {
-    sum_strip(
-        strip, input.rows, input.cols,
-        [&](Index row, Index col) { return output_grad(row, col) * normalized(*this, row, col); },
-        [&](Index col, float sum) { gain_grad(0, col) += sum; });
+struct GainGradTerm : LayerNorm {
+  __device__ float operator()(Index row, Index col) const {
+    return output_grad(row, col) * normalized(*this, row, col);
   }
 };
 
@@ -61,8 +58,7 @@ void CudaBackend::layer_norm_backward(const LayerNorm& args) {
   constexpr const char* kDoing = "computing a normalisation's gradient";
   const Floats input = args.input;
   for_rows(queue_, kDoing, input.rows, input.cols / kColumnsPerThread, NormalizeRowBackward{args});
-  for_rows(queue_, kDoing, ceil_div(input.cols, kWarp), kWarp * ceil_div(input.rows, 8),
-           GainGradStrip{args});
+  add_column_sums(queue_, kDoing, input.rows, GainGradTerm{args}, args.gain_grad);
   if (args.bias_grad) sum_rows({args.output_grad, args.bias_grad});
 }
 

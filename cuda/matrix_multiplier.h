@@ -5,39 +5,62 @@
 
 namespace onmt::cuda {
 
-// A row-major matrix of fp32, or of the 16-bit type of the multiplier's precision.
+// A row-major matrix. `rows`, `cols` and `stride` describe its memory, before any transposition.
 struct Operand {
-  void* data;
-  Index rows;
-  Index cols;
-  Index stride;
+  void* data = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+  Index stride = 0;
+  cudaDataType type = CUDA_R_32F;
   bool is_transposed = false;
 
-  Operand transposed() const { return {data, rows, cols, stride, !is_transposed}; }
+  static Operand of(const Tensor& t, bool is_transposed = false) {
+    return {
+        t.data,       t.rows, t.cols, t.stride, t.type == DType::float32 ? CUDA_R_32F : CUDA_R_16BF,
+        is_transposed};
+  }
+
+  Index element_bytes() const { return type == CUDA_R_32F ? 4 : 2; }
+  Index height() const { return is_transposed ? cols : rows; }
+  Index width() const { return is_transposed ? rows : cols; }
+  Operand transposed() const { return {data, rows, cols, stride, type, !is_transposed}; }
+  // Some of the columns that the operand has after any transposition. An absent one stays absent.
+  Operand columns(Index first, Index count) const {
+    if (data == nullptr) return {};
+    return {static_cast<char*>(data) + first * (is_transposed ? stride : 1) * element_bytes(),
+            is_transposed ? count : rows,
+            is_transposed ? cols : count,
+            stride,
+            type,
+            is_transposed};
+  }
+  Operand slice(Index first, Index count) const {
+    return transposed().columns(first, count).transposed();
+  }
 };
 
-// cuBLAS, for row-major matrices. Sums and results are fp32 at every precision.
+// out (+)= a * b + bias, and then ReLU.
+struct Multiplication {
+  Operand a;
+  Operand b;
+  Operand out;
+  bool accumulate = false;
+  Operand bias;  // Optional: one row, of out's type.
+  bool applies_relu = false;
+};
+
+// cuBLAS, for row-major matrices. Sums are fp32 at every precision.
 class MatrixMultiplier {
  public:
   MatrixMultiplier(const Queue& queue, Precision precision);
 
-  // Whether operands must be converted from fp32.
-  bool is_narrow() const { return precision_ == Precision::bf16 || precision_ == Precision::fp16; }
-
-  // Rows start at multiples of 16 bytes, which tensor cores need for their full speed.
-  Operand operand_at(void* memory, Index rows, Index cols) const {
-    return {memory, rows, cols, round_up(cols, 16 / element_bytes())};
-  }
-  Index operand_bytes(Index rows, Index cols) const {
-    return round_up(rows * operand_at(nullptr, rows, cols).stride * element_bytes(),
-                    Backend::kAlignment);
-  }
-
-  // out (+)= a * b
-  void multiply(const Operand& a, const Operand& b, Floats out, bool accumulate) const;
+  // Leaves out the bias and the ReLU.
+  void multiply(const Multiplication& m) const;
+  // Includes them, through cuBLASLt. False, and nothing is done, if that has no kernel for the job.
+  bool multiply_with_epilogue(const Multiplication& m) const;
 
  private:
-  Index element_bytes() const { return is_narrow() ? 2 : 4; }
+  cublasComputeType_t compute_type(const Multiplication& m) const;
 
   const Queue& queue_;
   Precision precision_;

@@ -1,4 +1,6 @@
 // The module's one exported function, and the CudaModule that it returns.
+#include <cstdlib>
+
 #include "cuda/backend.h"
 #include "onmt/device/cuda_module.h"
 
@@ -45,6 +47,8 @@ class Module final : public CudaModule {
 
   std::unique_ptr<Backend> open(int device, const std::string& name,
                                 const ExecutionMode& mode) const override {
+    if (const char* path = std::getenv("ONMT_PROFILE"); path != nullptr && *path != '\0')
+      return make_profiled_backend(path, device, name, mode);
     return std::make_unique<CudaBackend>(device, name, mode);
   }
 

@@ -1,7 +1,10 @@
 // The all-reduce between GPUs, through NCCL.
+#include <exception>
 #include <stdexcept>
+#include <utility>
 
 #include "cuda/backend.h"
+#include "cuda/local_ranks.h"
 
 #if __has_include(<nccl.h>)
 #include <dlfcn.h>
@@ -34,36 +37,74 @@ void check_nccl(ncclResult_t status, const char* doing) {
 }
 
 // Sums run on a stream of their own, beside the backward pass.
-class NcclReducer final : public Reducer {
+class NcclReducer final : public Reducer, SharedWork {
  public:
-  NcclReducer(const Queue& queue, const ncclUniqueId& id, int rank, int size)
-      : queue_(queue), stream_(queue.make_stream()), handover_(queue.make_event()) {
+  NcclReducer(Queue& queue, const ncclUniqueId& id, int rank, int size)
+      : queue_(queue),
+        stream_(queue.make_stream()),
+        handover_(queue.make_event()),
+        local_ranks_(LocalRanks::join({id.internal, sizeof id.internal})) {
     check_nccl(ONMT_NCCL(ncclCommInitRank)(&communicator_, size, id, rank),
                "joining the other GPUs");
+    queue_.set_shared_work(this);
   }
   NcclReducer(const NcclReducer&) = delete;
   NcclReducer& operator=(const NcclReducer&) = delete;
-  ~NcclReducer() override { destroy_(communicator_); }
+  // After a failure, an orderly end could wait for the other ranks for ever.
+  ~NcclReducer() override {
+    if (std::uncaught_exceptions() > 0) abort("Another worker has failed.");
+    if (communicator_ != nullptr) destroy_(communicator_);
+    queue_.set_shared_work(nullptr);
+  }
 
+  // A thread that allocates or frees may wait for a peer GPU's sum, which waits for that thread's
+  // own. So this process's ranks start each sum together, and no sum ever waits for one of them.
   void start_sum(Floats tensor) override {
+    check_health();
     hand_over(queue_.stream(), stream_.get());
+    local_ranks_->wait_for_all([this] { check_health(); });
     check_nccl(ONMT_NCCL(ncclAllReduce)(tensor.data, tensor.data, tensor.size(), ncclFloat, ncclSum,
                                         communicator_, stream_.get()),
                "summing gradients");
+    local_ranks_->wait_for_all([this] { check_health(); });
   }
 
   void finish_sums() override { hand_over(stream_.get(), queue_.stream()); }
 
  private:
+  void check_health() override {
+    ncclResult_t late = ncclSuccess;
+    if (communicator_ != nullptr)
+      check_nccl(ONMT_NCCL(ncclCommGetAsyncError)(communicator_, &late), "summing gradients");
+    if (late != ncclSuccess)
+      local_ranks_->fail(std::string("The link between the GPUs has failed: ") +
+                         ONMT_NCCL(ncclGetErrorString)(late) +
+                         ". The saved files are whole, and -auto_resume carries on from them. "
+                         "NCCL_DEBUG=WARN tells more.");
+    const std::string cause = local_ranks_->failure();
+    if (cause.empty()) return;
+    abort(cause);
+    throw std::runtime_error(cause);
+  }
+
+  void abort(const std::string& cause) noexcept override {
+    local_ranks_->fail(cause);
+    if (communicator_ != nullptr) abort_(std::exchange(communicator_, nullptr));
+  }
+
+  cudaStream_t stream() const override { return stream_.get(); }
+
   void hand_over(cudaStream_t from, cudaStream_t to) const {
     check(cudaEventRecord(handover_.get(), from), "summing gradients");
     check(cudaStreamWaitEvent(to, handover_.get(), 0), "summing gradients");
   }
 
-  const Queue& queue_;
+  Queue& queue_;
   OwnedStream stream_;
   OwnedEvent handover_;
+  std::shared_ptr<LocalRanks> local_ranks_;
   ncclComm_t communicator_ = nullptr;
+  decltype(&ncclCommAbort) abort_ = ONMT_NCCL(ncclCommAbort);
   decltype(&ncclCommDestroy) destroy_ = ONMT_NCCL(ncclCommDestroy);
 };
 
@@ -75,7 +116,7 @@ std::string new_nccl_id() {
   return {id.internal, sizeof id.internal};
 }
 
-std::unique_ptr<Reducer> make_nccl_reducer(const Queue& queue, const std::string& id, int rank,
+std::unique_ptr<Reducer> make_nccl_reducer(Queue& queue, const std::string& id, int rank,
                                            int size) {
   ncclUniqueId unique{};
   id.copy(unique.internal, sizeof unique.internal);
@@ -92,8 +133,7 @@ std::string onmt::cuda::new_nccl_id() {
       "again.");
 }
 
-std::unique_ptr<onmt::Reducer> onmt::cuda::make_nccl_reducer(const Queue&, const std::string&, int,
-                                                             int) {
+std::unique_ptr<onmt::Reducer> onmt::cuda::make_nccl_reducer(Queue&, const std::string&, int, int) {
   new_nccl_id();
   return nullptr;
 }

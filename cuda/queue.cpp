@@ -1,7 +1,12 @@
 #include "cuda/queue.h"
 
 #include <algorithm>
+#include <chrono>
+#include <exception>
+#include <stdexcept>
 #include <string>
+#include <thread>
+#include <utility>
 
 namespace onmt::cuda {
 namespace {
@@ -24,6 +29,7 @@ Queue::Queue(int device) : device_(device) {
              .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
              .has_cooperative_launch = attribute(cudaDevAttrCooperativeLaunch, device) != 0};
   stream_ = make_stream();
+  partial_sums_ = allocate(kPartialSums * Index(sizeof(float)));
 }
 
 OwnedStream Queue::make_stream() const {
@@ -33,10 +39,10 @@ OwnedStream Queue::make_stream() const {
   return OwnedStream(stream);
 }
 
-OwnedEvent Queue::make_event() const {
+OwnedEvent Queue::make_event(unsigned flags) const {
   select();
   cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  check(cudaEventCreateWithFlags(&event, flags), "creating an event");
   return OwnedEvent(event);
 }
 
@@ -48,13 +54,66 @@ void Queue::select() const {
 
 cudaStream_t Queue::stream() const {
   select();
+  if (const Copy copy = std::exchange(waiting_copy_, {}); copy.bytes > 0)
+    check(cudaMemcpyAsync(copy.to, copy.from, copy.bytes, cudaMemcpyHostToDevice, stream_.get()),
+          "receiving data");
   return stream_.get();
 }
 
-void Queue::synchronize() const { check(cudaStreamSynchronize(stream()), "running queued work"); }
+void Queue::copy_to_device(char* to, const char* from, Index bytes) const {
+  Copy& waiting = waiting_copy_;
+  if (waiting.to + waiting.bytes != to || waiting.from + waiting.bytes != from) {
+    stream();
+    waiting = {to, from};
+  }
+  waiting.bytes += bytes;
+}
+
+// A worker that is failing must not wait long for others, which may be failing too.
+void Queue::poll_until(const std::function<cudaError_t()>& query) const {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point patience_ends = Clock::now() + std::chrono::seconds(3);
+  cudaError_t status = cudaSuccess;
+  while ((status = query()) == cudaErrorNotReady) {
+    cudaGetLastError();
+    if (std::uncaught_exceptions() > 0 && Clock::now() > patience_ends)
+      shared_work_->abort("A worker has failed.");
+    shared_work_->check_health();
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+  check(status, "running queued work");
+  shared_work_->check_health();  // Work that was aborted ends too, without its results.
+}
+
+void Queue::synchronize() const {
+  if (shared_work_ != nullptr) return poll_until([this] { return cudaStreamQuery(stream()); });
+  check(cudaStreamSynchronize(stream()), "running queued work");
+}
+
+void Queue::wait_for(cudaEvent_t event) const {
+  if (shared_work_ != nullptr) return poll_until([=] { return cudaEventQuery(event); });
+  check(cudaEventSynchronize(event), "running queued work");
+}
+
+// Allocating and freeing may wait for the whole device, in a call that nothing can interrupt.
+void Queue::finish_shared_work() const {
+  if (shared_work_ != nullptr)
+    poll_until([this] { return cudaStreamQuery(shared_work_->stream()); });
+}
+
+void Queue::release(void* memory) const noexcept {
+  try {
+    stream();
+    finish_shared_work();
+  } catch (const std::exception& error) {  // The next wait throws it again.
+    if (shared_work_ != nullptr) shared_work_->abort(error.what());
+  }
+  cudaFree(memory);
+}
 
 DeviceMemory Queue::allocate(Index bytes) const {
   select();
+  finish_shared_work();
   void* memory = nullptr;
   if (const cudaError_t status = cudaMalloc(&memory, bytes); status != cudaSuccess) {
     std::size_t free = 0;

@@ -88,6 +88,24 @@ struct CellBackwardElement : RnnCell {
   __device__ void operator()(Index row, Index col) const { Unit{*this, row, col}.backward(type); }
 };
 
+__device__ float dropped_element(const Dropout& d, Index row, Index col, float x) {
+  return d.rate == 0 ? x : formulas::dropout_keeps(d, row, col) ? x * (1 / (1 - d.rate)) : 0.F;
+}
+
+struct CellWithCopyElement : CellWithCopy {
+  __device__ void operator()(Index row, Index col) const {
+    Unit{cell, row, col}.forward(cell.type);
+    copy.to(row, col) = dropped_element(copy, row, col, cell.hidden(row, col));
+  }
+};
+
+struct CellWithCopyBackwardElement : CellWithCopy {
+  __device__ void operator()(Index row, Index col) const {
+    cell.hidden_grad(row, col) += dropped_element(copy, row, col, copy_grad(row, col));
+    Unit{cell, row, col}.backward(cell.type);
+  }
+};
+
 template <CellType kType>
 struct PersistentCell : RnnCell {
   static constexpr int kGates = weight_blocks(kType);
@@ -137,6 +155,16 @@ void CudaBackend::rnn_cell(const RnnCell& args) {
 void CudaBackend::rnn_cell_backward(const RnnCell& args) {
   for_elements(queue_, "computing a recurrent step's gradient", args.hidden.rows, args.hidden.cols,
                CellBackwardElement{args});
+}
+
+void CudaBackend::cell_with_copy(const CellWithCopy& args) {
+  for_elements(queue_, "computing a recurrent step", args.copy.to.rows, args.copy.to.cols,
+               CellWithCopyElement{args});
+}
+
+void CudaBackend::cell_with_copy_backward(const CellWithCopy& args) {
+  for_elements(queue_, "computing a recurrent step's gradient", args.copy.to.rows,
+               args.copy.to.cols, CellWithCopyBackwardElement{args});
 }
 
 bool CudaBackend::rnn_sequence(const RnnSequence& args) {

@@ -122,6 +122,13 @@ struct Softmax {
     sum = Block().sum(count, [&](Index i) { return expf(row[i] - max); });
   }
 
+  // From each thread's maximum and sum over its own part of the row.
+  __device__ static Softmax of_parts(float own_max, float own_sum) {
+    const float max = block_reduce(own_max, Max());
+    return {max, block_reduce(own_sum * expf(own_max - max), Sum())};
+  }
+  __device__ Softmax(float largest, float total) : max(largest), sum(total) {}
+
   __device__ float probability(float x) const { return expf(x - max) / sum; }
   __device__ float log_probability(float x) const { return x - max - logf(sum); }
 };

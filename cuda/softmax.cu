@@ -1,13 +1,24 @@
-// Kernels over rows of logits: a block for each row, of any width.
-#include <climits>
-
+// The loss over rows of logits: a block for each row, of any width.
 #include "cuda/backend.h"
-#include "cuda/reduce.cuh"
+#include "cuda/vectors.cuh"
 
 namespace onmt::cuda {
 namespace {
 
 constexpr Index kLogitsPerThread = 8;
+
+// `mean` is that of the logits under the smoothing distribution.
+__device__ void write_results(const SoftmaxLoss& loss, Index row, const Softmax& softmax,
+                              float gold, float mean) {
+  if (threadIdx.x > 0) return;
+  const bool counts = loss.targets[row] != kNoRow;
+  const float nll = -softmax.log_probability(gold);
+  const float smoothed =
+      (1 - loss.smoothing) * nll - loss.smoothing * softmax.log_probability(mean);
+  loss.results(row, loss.kLoss) = counts ? loss.weight * smoothed : 0.F;
+  loss.results(row, loss.kNegativeLogLikelihood) = counts ? nll : 0.F;
+  loss.results(row, loss.kIsCorrect) = counts && gold == softmax.max ? 1.F : 0.F;
+}
 
 struct LossOfRow : SoftmaxLoss {
   __device__ void operator()(Index row) const {
@@ -32,44 +43,46 @@ struct LossOfRow : SoftmaxLoss {
     }
     const float mean = block_reduce(sum, Sum());
 
-    if (threadIdx.x > 0) return;
-    const float nll = -softmax.log_probability(gold);
-    results(row, kLoss) =
-        weight * ((1 - smoothing) * nll - smoothing * softmax.log_probability(mean));
-    results(row, kNegativeLogLikelihood) = nll;
-    results(row, kIsCorrect) = gold == softmax.max ? 1.F : 0.F;
+    write_results(*this, row, softmax, gold, mean);
   }
 };
 
-// Each thread keeps the best of its own elements. After each round only the winning thread rescans.
-struct BestOfRow : TopK {
-  __device__ Candidate own_best(const float* x) const {
-    Candidate best{-INFINITY, INT_MAX};
-    for (Index i = threadIdx.x; i < logits.cols; i += blockDim.x)
-      if (x[i] > best.value) best = {x[i], int(i)};
-    return best;
-  }
-
+// It reads the logits twice: for an online softmax, and for the gradient.
+struct LossOfVectors : MixedLoss {
   __device__ void operator()(Index row) const {
-    float* x = logits.row(row);
-    const Softmax softmax(x, logits.cols);
-    if (log_sum_exp && threadIdx.x == 0) log_sum_exp[row] = -softmax.log_probability(0);
-    for (Index i = 0; i < banned.rows; ++i)
-      if (banned[i] % blockDim.x == threadIdx.x) x[banned[i]] = -INFINITY;
+    const Index size = loss.logits.cols, target = loss.targets[row];
+    float max = -FLT_MAX, sum = 0, total = 0, gold = 0;
+    Block().each(logits.cols / kVectorCols, [&](Index vector) {
+      const Index col = vector * kVectorCols;
+      const Vector x = Vector::load(logits, row, col);
+      const float old_max = max;
+      Vector::each([&](int i) { max = col + i < size ? fmaxf(max, x.at[i]) : max; });
+      sum *= expf(old_max - max);
+      Vector::each([&](int i) {
+        if (col + i >= size) return;
+        sum += expf(x.at[i] - max);
+        total += x.at[i];
+        if (col + i == target) gold = x.at[i];
+      });
+    });
+    const Softmax softmax = Softmax::of_parts(max, sum);
+    write_results(loss, row, softmax, block_reduce(gold, Sum()),
+                  block_reduce(total, Sum()) / float(size));
+    if (!loss.wants_gradient) return;
 
-    Candidate own = own_best(x);
-    for (Index rank = 0; rank < ids.cols; ++rank) {
-      const Candidate best = block_reduce(own, Best());
-      const bool exists = best.id != INT_MAX;
-      if (threadIdx.x == 0) {
-        ids(row, rank) = exists ? best.id : kNoRow;
-        log_probs(row, rank) = softmax.log_probability(best.value);
-      }
-      if (exists && best.id == own.id) {
-        x[best.id] = -INFINITY;
-        own = own_best(x);
-      }
-    }
+    const float scale = loss.gradient_scale(), share = 1 / softmax.sum,
+                prior = loss.smoothing / float(size);
+    Block().each(logits.cols / kVectorCols, [&](Index vector) {
+      const Index col = vector * kVectorCols;
+      Vector x = Vector::load(logits, row, col);
+      Vector::each([&](int i) {
+        const float wanted = prior + (col + i == target ? 1 - loss.smoothing : 0.F);
+        x.at[i] = col + i < size && target != kNoRow
+                      ? scale * (expf(x.at[i] - softmax.max) * share - wanted)
+                      : 0.F;
+      });
+      x.store(logits, row, col);
+    });
   }
 };
 
@@ -80,9 +93,9 @@ void CudaBackend::softmax_loss(const SoftmaxLoss& args) {
            LossOfRow{args});
 }
 
-void CudaBackend::top_k(const TopK& args) {
-  for_rows(queue_, "choosing the best words", args.logits.rows, args.logits.cols / kLogitsPerThread,
-           BestOfRow{args});
+void CudaBackend::mixed_loss(const MixedLoss& args) {
+  for_rows(queue_, "computing the loss", args.logits.rows, args.logits.cols / kVectorCols,
+           LossOfVectors{args});
 }
 
 }  // namespace onmt::cuda

@@ -40,10 +40,15 @@ void check(cudaError_t status, const char* doing) {
   fail(doing, cudaGetErrorString(status), remedy_for(status));
 }
 
-void check(cublasStatus_t status, const char* doing) {
+void check(cublasStatus_t status, const char* doing, cudaStream_t stream) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  // cuBLAS also fails for a fault of an earlier kernel, which is then the better explanation.
-  check(cudaGetLastError(), doing);
+  // cuBLAS has its own copy of the runtime, so our last error says nothing.
+  if (cudaStreamCaptureStatus capture{}; stream != nullptr) {
+    check(cudaStreamIsCapturing(stream, &capture), doing);
+    const cudaError_t state =
+        capture == cudaStreamCaptureStatusNone ? cudaStreamQuery(stream) : cudaSuccess;
+    if (state != cudaErrorNotReady) check(state, doing);
+  }
   fail(doing, cublasGetStatusString(status),
        status == CUBLAS_STATUS_ALLOC_FAILED ? kMemoryRemedy : kGeneralRemedy);
 }

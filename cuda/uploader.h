@@ -21,17 +21,17 @@ class Uploader {
     }
   }
 
-  void upload(void* memory, const void* host, Index bytes) {
+  // The copy's length is rounded up to a multiple of `unit`.
+  void upload(void* memory, const void* host, Index bytes, Index unit) {
+    used_ = round_up(used_, unit);
     for (Index done = 0; done < bytes;) {
       if (used_ == kPageBytes) next_page();
       const Index piece = std::min(bytes - done, kPageBytes - used_);
       char* staged = static_cast<char*>(pages_[page_].memory.get()) + used_;
       std::memcpy(staged, static_cast<const char*>(host) + done, piece);
-      check(cudaMemcpyAsync(static_cast<char*>(memory) + done, staged, piece,
-                            cudaMemcpyHostToDevice, queue_.stream()),
-            "receiving data");
+      queue_.copy_to_device(static_cast<char*>(memory) + done, staged, round_up(piece, unit));
       done += piece;
-      used_ = round_up(used_ + piece, 16);
+      used_ += round_up(piece, std::max<Index>(unit, 16));
     }
   }
 
@@ -48,7 +48,7 @@ class Uploader {
     page_ = (page_ + 1) % pages_.size();
     used_ = 0;
     // An event that was never recorded counts as reached.
-    check(cudaEventSynchronize(pages_[page_].is_free.get()), "running queued work");
+    queue_.wait_for(pages_[page_].is_free.get());
   }
 
   const Queue& queue_;

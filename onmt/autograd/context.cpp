@@ -13,6 +13,19 @@ Context& Context::inner() {
   return *inner_;
 }
 
+void Context::defer_sum(const SumRows& sum) {
+  const auto has_its_total = [&](const SumRows& other) {
+    return other.total.data == sum.total.data;
+  };
+  if (std::ranges::any_of(deferred_sums_, has_its_total)) finish_sums();
+  deferred_sums_.push_back(sum);
+}
+
+void Context::finish_sums() {
+  if (!deferred_sums_.empty()) backend_.sum_rows_of_each({deferred_sums_});
+  deferred_sums_.clear();
+}
+
 void Context::Footprint::grow_to(const Footprint& other) {
   for (Index Footprint::* part : {&Footprint::values, &Footprint::gradients,
                                   &Footprint::inner_values, &Footprint::inner_gradients})

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <string_view>
 
@@ -24,9 +25,17 @@ class Context {
   Backend& backend() const { return backend_; }
   bool is_training() const { return mode_ == Mode::training; }
 
-  Var make(Index rows, Index cols, DType type = DType::float32) {
-    return {{scratch<std::byte>(rows, cols * size_of(type)).data, rows, cols, type},
-            make_gradient(rows, cols)};
+  Var make(Index rows, Index cols) { return {scratch(rows, cols), make_gradient(rows, cols)}; }
+  // Rows of padding have no writer, so only with those is the gradient zeroed.
+  Var make_bf16(Index rows, Index cols) {
+    if (!is_training()) return {bf16_scratch(rows, cols)};
+    Arena& arena = backend_.mode().wants_padding() ? gradients_ : values_;
+    return {bf16_scratch(rows, cols),
+            {arena.make<std::uint16_t>(rows, cols).data, rows, cols, DType::bfloat16}};
+  }
+  // In backward, for an op that is about to write to a gradient.
+  bool must_accumulate(const Tensor& grad) {
+    return grad.type == DType::float32 || !written_.insert(grad.data).second;
   }
 
   // The gradient is zeroed when backward starts. In inference it is absent.
@@ -49,15 +58,19 @@ class Context {
     return values_.make<T>(rows, cols);
   }
 
+  Tensor bf16_scratch(Index rows, Index cols) {
+    return {scratch<std::uint16_t>(rows, cols).data, rows, cols, DType::bfloat16};
+  }
+
   Ids upload(std::span<const std::int32_t> values, Index cols = 1) {
     const Ids ids = scratch<std::int32_t>(std::ssize(values) / cols, cols);
-    onmt::upload(backend_, ids, values);
+    backend_.upload_padded(ids.data, values.data(), contiguous_bytes(ids));
     return ids;
   }
 
   Floats upload_row(std::span<const float> values) {
     const Floats row = scratch(1, std::ssize(values));
-    onmt::upload(backend_, row, values);
+    backend_.upload_padded(row.data, values.data(), contiguous_bytes(row));
     return row;
   }
 
@@ -78,10 +91,14 @@ class Context {
     if (is_training()) tape_.defer_gradient(weight, bias, use);
   }
 
+  // In backward: adds partial sums to a parameter's gradient, later and together with others.
+  void defer_sum(const SumRows& sum);
+
   // Starts a gradient bucket at `first`. Once backward has passed this point, the gradients of
   // `first` and of the dense parameters declared after it are final, so their all-reduce can start.
   void start_gradient_bucket(const Parameter& first) {
     on_backward([this, &first](Backend&) {
+      finish_sums();
       if (observers.on_final) observers.on_final(first);
     });
   }
@@ -119,6 +136,7 @@ class Context {
   void backward() {
     gradients_.clear();
     tape_.backward(backend_);
+    finish_sums();
   }
 
   void reset(Mode mode) {
@@ -128,16 +146,22 @@ class Context {
 
   void reset() {
     tape_.clear();
+    written_.clear();
+    deferred_sums_.clear();
     values_.reset();
     gradients_.reset();
   }
 
  private:
+  void finish_sums();
+
   Backend& backend_;
   Mode mode_;
   Arena values_;
   Arena gradients_;
   Tape tape_;
+  std::set<const void*> written_;  // The bf16 gradients that backward has begun.
+  std::vector<SumRows> deferred_sums_;
   std::unique_ptr<Context> inner_;
   Footprint peak_;
 };

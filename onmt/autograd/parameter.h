@@ -13,6 +13,8 @@
 
 namespace onmt {
 
+class ParameterStore;
+
 // A named matrix of weights. Its memory belongs to a ParameterStore.
 class Parameter {
  public:
@@ -61,6 +63,9 @@ class Parameter {
   PackedWeight packed(Backend& backend) const { return pack_once(backend, false); }
   PackedWeight packed_for_backward(Backend& backend) const { return pack_once(backend, true); }
 
+  // On a GPU: its part of the store's bf16 copy, which is made on first use and after each update.
+  Tensor bf16() const;
+
   // For a table, one row for each of the selected ids.
   Floats grad() const { return grad_; }
   Ids selected_ids() const { return selected_on_device_; }
@@ -85,6 +90,7 @@ class Parameter {
   void repack(Backend& backend) const;
   void make_room(Backend& backend, Index rows) const;
 
+  const ParameterStore* store_ = nullptr;
   std::string name_;
   Kind kind_;
   Index frozen_cols_;
@@ -97,6 +103,7 @@ class Parameter {
   // Layers hold const parameters. These members change while the weights stay the same.
   mutable std::optional<float> suggested_range_;
   mutable std::array<PackedCopy, 2> packed_;
+  mutable bool has_stale_bf16_ = false;  // Only validation reads a table's, so it waits until then.
   mutable Floats grad_;
   mutable std::vector<std::int32_t> selected_;
   mutable Ids selected_on_device_;

@@ -25,7 +25,27 @@ float glorot_range(const Parameter& p) {
 const Parameter& ParameterStore::declare(const std::string& name, Index rows, Index cols, Kind kind,
                                          Index frozen_cols) {
   require(flat_size_ == 0, "{} is declared after allocation", name);
-  return parameters_.emplace_back(name, rows, cols, kind, frozen_cols);
+  parameters_.emplace_back(name, rows, cols, kind, frozen_cols).store_ = this;
+  return parameters_.back();
+}
+
+Tensor Parameter::bf16() const {
+  Buffer& copy = store_->bf16_values_;
+  if (copy.bytes() == 0) {
+    copy = Buffer(store_->backend_, store_->flat_size_ * size_of(DType::bfloat16));
+    store_->round_values(0, store_->flat_size_);
+  }
+  if (std::exchange(has_stale_bf16_, false))
+    store_->round_values(offset_, padded_size(rows(), cols()));
+  return {copy.data<std::uint16_t>() + offset_, rows(), cols(), DType::bfloat16};
+}
+
+void ParameterStore::round_values(Index first, Index count) const {
+  if (bf16_values_.bytes() == 0) return;
+  const Index rows = count / kAlignedFloats;
+  backend_.pointwise(
+      {.from = Floats{values_.data<float>() + first, rows, kAlignedFloats},
+       .to = {bf16_values_.data<std::uint16_t>() + first, rows, kAlignedFloats, DType::bfloat16}});
 }
 
 Index ParameterStore::freeze(std::string_view name) {
@@ -128,13 +148,18 @@ void ParameterStore::allocate_gradients(Index table_rows) {
 }
 
 void ParameterStore::values_changed() {
+  round_values(0, flat_size_);
   for (const Parameter& p : parameters_) p.repack(backend_);
 }
 
 void ParameterStore::trained_values_changed() {
   write_new_rows(values_);
-  for (const Parameter& p : parameters_)
+  round_values(0, dense_size_);
+  for (const Parameter& p : parameters_) {
+    p.has_stale_bf16_ = p.kind() == Kind::table && !p.is_frozen();
+    if (p.new_rows() != nullptr) round_values(p.offset_, padded_size(p.rows(), p.cols()));
     if (!p.is_frozen() || p.new_rows() != nullptr) p.repack(backend_);
+  }
 }
 
 void ParameterStore::swap_values(Buffer& other) {

@@ -32,6 +32,8 @@ class ParameterStore {
   };
 
   explicit ParameterStore(Backend& backend) : backend_(backend) {}
+  ParameterStore(const ParameterStore&) = delete;
+  ParameterStore& operator=(const ParameterStore&) = delete;
 
   const Parameter& weight(const std::string& name, Index rows, Index cols) {
     return declare(name, rows, cols, Parameter::Kind::weight);
@@ -96,6 +98,10 @@ class ParameterStore {
   Floats dense_gradients(const Parameter* first, const Parameter* end) const;
 
  private:
+  friend class Parameter;
+
+  // Brings that range of the bf16 copy up to date, if there is a copy.
+  void round_values(Index first, Index count) const;
   const Parameter& declare(const std::string& name, Index rows, Index cols, Parameter::Kind kind,
                            Index frozen_cols = 0);
 
@@ -107,6 +113,7 @@ class ParameterStore {
   Index trained_size_ = 0;
   Index flat_size_ = 0;
   Buffer values_;
+  mutable Buffer bf16_values_;
   Buffer gradients_;
   std::shared_ptr<const void> owner_;
 };

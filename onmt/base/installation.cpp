@@ -1,6 +1,10 @@
 #include "onmt/base/installation.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -26,7 +30,25 @@ std::filesystem::path installation_root() {
   throw Error("Cannot tell where onmt is installed. Mount /proc.");
 }
 
+std::filesystem::path home_folder() {
+  if (const char* home = std::getenv("HOME"); home != nullptr && *home != '\0') return home;
+  const passwd* user = getpwuid(getuid());
+  return user != nullptr ? user->pw_dir : "/";
+}
+
 }  // namespace
+
+std::filesystem::path path_variable(const char* name, const std::filesystem::path& otherwise) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return otherwise;
+  return std::string_view(value).starts_with("~/") ? home_folder() / (value + 2) : value;
+}
+
+std::filesystem::path user_cache_folder() {
+  return path_variable("XDG_CACHE_HOME", home_folder() / ".cache");
+}
+
+std::string program_path(const std::string& name) { return installation_root() / "bin" / name; }
 
 std::string module_path(const std::string& name) { return installation_root() / "lib" / name; }
 

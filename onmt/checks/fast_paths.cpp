@@ -50,18 +50,78 @@ std::vector<float> take_gradients(const ParameterStore& store) {
 class NoPersistentKernels {
  public:
   explicit NoPersistentKernels(Backend& backend) : backend_(backend) {
-    backend.set_fast_paths(saved_.uses_graphs, false);
+    backend.set_persistent_kernels(false);
   }
   NoPersistentKernels(const NoPersistentKernels&) = delete;
   NoPersistentKernels& operator=(const NoPersistentKernels&) = delete;
-  ~NoPersistentKernels() {
-    backend_.set_fast_paths(saved_.uses_graphs, saved_.uses_persistent_kernels);
-  }
+  ~NoPersistentKernels() { backend_.set_persistent_kernels(saved_.uses_persistent_kernels); }
 
  private:
   Backend& backend_;
   ExecutionMode saved_ = backend_.mode();
 };
+
+// Products with a bias and ReLU, in each pair of types that the precision has.
+std::vector<float> run_epilogues(Backend& backend) {
+  constexpr Index kRows = 40, kDepth = 64;
+  Workbench bench(backend);
+  Context ctx(backend, Context::Mode::inference);
+  const auto rounded = [&](Floats from) {
+    const Tensor to = ctx.bf16_scratch(from.rows, from.cols);
+    backend.pointwise({.from = from, .to = to});
+    return to;
+  };
+  const auto aligned = [&](Index rows, Index cols) {
+    const Floats tensor = ctx.scratch(rows, cols);
+    backend.move_rows({.from = bench.uniform(rows, cols), .to = tensor});
+    return tensor;
+  };
+  for (const Index cols : {24, 45})
+    for (const bool applies_relu : {false, true})
+      backend.gemm({bench.uniform(kRows, kDepth), bench.weight(cols, kDepth, false),
+                    bench.uniform(1, cols), bench.uniform(kRows, cols),
+                    /*accumulate=*/!applies_relu, applies_relu});
+  for (const bool is_wide : {false, true}) {
+    if (backend.mode().precision != Precision::bf16) break;
+    const Floats bias = aligned(1, kDepth), out = aligned(kRows, kDepth);
+    const Product product{.a = rounded(aligned(kRows, kDepth)),
+                          .b = rounded(aligned(kDepth, kDepth)),
+                          .transposes_b = true,
+                          .bias = is_wide ? Tensor(bias) : rounded(bias),
+                          .out = is_wide ? Tensor(out) : rounded(out),
+                          .accumulate = is_wide,
+                          .applies_relu = !is_wide};
+    backend.product(product);
+    backend.pointwise({.from = product.out, .to = out});
+    backend.move_rows({.from = out, .to = bench.output(kRows, kDepth)});
+  }
+  return bench.read_back();
+}
+
+std::vector<float> run_top_k(Backend& backend) {
+  constexpr Index kRows = 3, kWords = 2501, kRanks = 6;
+  Workbench bench(backend);
+  Context ctx(backend, Context::Mode::inference);
+  const Floats logits = ctx.scratch(kRows, round_up(kWords, kVectorCols)).columns(0, kWords);
+  backend.move_rows({.from = bench.uniform(kRows, kWords, -9, 9), .to = logits});
+  backend.top_k({logits, bench.random_ids(kWords / 5, 0, kWords), bench.output(kRows, kRanks),
+                 bench.ids(std::vector<std::int32_t>(kRows * kRanks), kRanks),
+                 bench.output(kRows, 1)});
+  return bench.read_back();
+}
+
+// Rounding turns a few ReLUs on or off, which moves their gradients by up to 0.08. Faults move
+// more.
+constexpr double kBf16Tolerance = 0.2;
+
+// Between them, these models take each size of head, and each branch of the fused kernels.
+constexpr std::array kBf16Models = {
+    "heads: 2, rnn_size: 16, word_vec_size: 16, transformer_ff: 24, activation: gelu, "
+    "position_encoding: rotary",
+    "heads: 1, rnn_size: 64, word_vec_size: 64, transformer_ff: 16, norm_position: post",
+    "heads: 1, head_size: 72, rnn_size: 16, word_vec_size: 16, transformer_ff: 16, gated_ff: true, "
+    "activation: silu, "
+    "layer_norm: rms, position_encoding: score_bias, lora_rank: 2"};
 
 }  // namespace
 
@@ -76,7 +136,7 @@ bool fits_persistent_rnn(Backend& backend, CellType cell, Index units) {
                                .layout = &layout});
 }
 
-std::optional<std::string> check_persistent_rnn(Backend& backend, CellType cell, Index units) try {
+std::optional<std::string> check_persistent_rnn(Backend& backend, CellType cell, Index units) {
   for (const Index slots : {1, 5}) {
     const std::vector<float> actual = run_layer(backend, cell, units, slots);
     const NoPersistentKernels plain(backend);
@@ -85,13 +145,11 @@ std::optional<std::string> check_persistent_rnn(Backend& backend, CellType cell,
       return found;
   }
   return std::nullopt;
-} catch (const std::runtime_error& error) {
-  return error.what();
 }
 
 // Records a step on one batch, and replays it on another of the same shape.
-std::optional<std::string> check_graphs(Backend& backend) try {
-  TinyModel model(backend, "{encoder_type: brnn, dropout: 0.2}");
+std::optional<std::string> check_graphs(Backend& backend) {
+  TinyModel model(backend, "{encoder_type: brnn, rnn_size: 16, word_vec_size: 8, dropout: 0.2}");
   std::vector<TokenPair> other = model.pairs();
   std::swap(other[0].source, other[1].source);
   for (TokenPair& pair : other) ++pair.noise_seed;
@@ -117,31 +175,41 @@ std::optional<std::string> check_graphs(Backend& backend) try {
   load(other);
   recording->replay();
   return first_difference(take_gradients(model.parameters()), expected, tolerance_for(backend));
-} catch (const std::runtime_error& error) {
-  return error.what();
 }
 
-void verify_fast_paths(Backend& backend, const Architecture& architecture) {
-  const auto drop = [&](const char* option, const std::string& why, bool graphs, bool persistent) {
-    log::warning("-{} is turned off, and the plain path takes its place: {}", option, why);
-    backend.set_fast_paths(graphs, persistent);
-  };
-  const ExecutionMode& mode = backend.mode();
-  if (mode.uses_persistent_kernels) {
-    const Index units = architecture.encoder_units();
-    const CellType cell = architecture.rnn_type;
-    if (architecture.has_encoder() ? !architecture.has_rnn_encoder() : !architecture.has_rnn())
-      drop("persistent_rnn", "no layer of this model can use it.", mode.uses_graphs, false);
-    else if (!fits_persistent_rnn(backend, cell, units))
-      drop("persistent_rnn", "this GPU cannot keep a layer's weights on chip.", mode.uses_graphs,
-           false);
-    else if (const auto fault = check_persistent_rnn(backend, cell, units))
-      drop("persistent_rnn", "it failed its check on this GPU: " + *fault, mode.uses_graphs, false);
+std::optional<std::string> check_fast_path(const FastPath& path, Backend& fast, Backend& plain) {
+  const double tolerance = tolerance_for(fast);
+  if (path.is_on == &ExecutionMode::uses_epilogues)
+    return first_difference(run_epilogues(fast), run_epilogues(plain), std::min(tolerance, 0.02));
+  if (path.is_on == &ExecutionMode::uses_split_top_k)
+    return first_difference(run_top_k(fast), run_top_k(plain), 1e-5);
+  if (path.is_on == &ExecutionMode::uses_fused_rnn)
+    return compare_models("layers: 2, dropout: 0.2", fast, plain, std::min(tolerance, 0.02));
+  if (path.is_on == &ExecutionMode::uses_graphs) return check_graphs(fast);
+  if (path.is_on == &ExecutionMode::uses_persistent_kernels) {
+    for (const CellType cell : {CellType::lstm, CellType::gru, CellType::relu, CellType::tanh})
+      if (auto fault = check_persistent_rnn(fast, cell, 45)) return fault;
+    return std::nullopt;
   }
-  if (mode.uses_graphs)
-    if (const auto fault = check_graphs(backend))
-      drop("cuda_graphs", "it failed its check on this GPU: " + *fault, false,
-           mode.uses_persistent_kernels);
+  for (const char* options : kBf16Models)
+    if (auto fault = compare_models(
+            fmt::format(
+                "encoder_type: transformer, decoder_type: transformer, layers: 1, dropout: 0.1, "
+                "attention_dropout: 0.1, activation_dropout: 0.1, label_smoothing: 0.1, {}",
+                options),
+            fast, plain, kBf16Tolerance))
+      return fault;
+  return std::nullopt;
+}
+
+void drop_unfit_persistent_rnn(Backend& backend, const Architecture& a) {
+  if (!backend.mode().uses_persistent_kernels) return;
+  const bool has_layer = a.has_encoder() ? a.has_rnn_encoder() : a.has_rnn();
+  if (has_layer && fits_persistent_rnn(backend, a.rnn_type, a.encoder_units())) return;
+  log::warning("persistent_rnn is turned off, and the plain path takes its place: {}",
+               has_layer ? "this GPU cannot keep a layer's weights on chip."
+                         : "no layer of this model can use it.");
+  backend.set_persistent_kernels(false);
 }
 
 }  // namespace onmt::checks

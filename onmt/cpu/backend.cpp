@@ -113,8 +113,12 @@ void CpuBackend::move_rows(const MoveRows& args) {
     const Index from = args.from_rows ? args.from_rows[r] : r;
     const Index to = args.to_rows ? args.to_rows[r] : r;
     if (to == kNoRow || (from == kNoRow && args.accumulate)) return;
-    if (!args.accumulate && from != kNoRow && args.scale == 1) {
-      std::copy_n(args.from.row(from), cols, args.to.row(to));
+    if (!args.accumulate && from != kNoRow) {
+      if (args.scale == 1)
+        std::copy_n(args.from.row(from), cols, args.to.row(to));
+      else
+        std::transform(args.from.row(from), args.from.row(from) + cols, args.to.row(to),
+                       [&](float x) { return args.scale * x; });
       return;
     }
     if (!args.accumulate) std::fill_n(args.to.row(to), cols, 0.F);

@@ -1,73 +1,43 @@
 // The profiler behind ONMT_PROFILE.
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
-#include <map>
 
 #include "onmt/base/error.h"
 #include "onmt/base/stopwatch.h"
 #include "onmt/cpu/backend.h"
+#include "onmt/tensor/kernel_totals.h"
 
 namespace onmt::cpu {
 namespace {
 
-// A longer pause between kernels is loading, saving or idleness, and no part of a step.
-constexpr double kLongestPause = 0.05;
-
 class Profile {
  public:
-  using Key = std::pair<std::string_view, std::string_view>;  // The kernel, and its number type.
-
-  Profile(const std::string& path, Index threads)
-      : file_(std::fopen(path.c_str(), "ae"), std::fclose), threads_(threads) {
-    if (!file_)
+  Profile(const std::string& path, Index threads) : totals_(path), threads_(double(threads)) {
+    if (!totals_.is_open())
       throw InputError("ONMT_PROFILE names '{}', which cannot be written: {}. Change or unset it.",
                        path, std::strerror(errno));
   }
 
-  // Each line is one write, so several back ends can share a file.
-  ~Profile() {
-    for (const auto& [key, total] : totals_) {
-      std::fprintf(file_.get(), "%s\t%s\t%lld\t%.6f\t%.0f\t%.0f\n", key.first.data(),
-                   key.second.data(), total.calls, total.seconds * double(threads_),
-                   total.work.operations, total.work.bytes);
-      std::fflush(file_.get());
-    }
-  }
-
   // `call` returns whether it did the work. One kernel that calls another counts once.
-  bool time(const Key& key, const Work& work, FunctionRef<bool()> call) {
+  bool time(const KernelTotals::Key& key, const Work& work, FunctionRef<bool()> call) {
     if (is_inside_) return call();
     const double start = clock_.seconds();
-    if (start - last_end_ < kLongestPause) add({"between_kernels", "fp32"}, start - last_end_, {});
+    if (start - last_end_ < KernelTotals::kLongestPause)
+      totals_.add(KernelTotals::kPause, (start - last_end_) * threads_, {});
     is_inside_ = true;
     const bool is_done = call();
     is_inside_ = false;
     last_end_ = clock_.seconds();
-    if (is_done) add(key, last_end_ - start, work);
+    if (is_done) totals_.add(key, (last_end_ - start) * threads_, work);
     return is_done;
   }
 
  private:
-  struct Total {
-    long long calls = 0;
-    double seconds = 0;
-    Work work;
-  };
-
-  void add(const Key& key, double seconds, const Work& work) {
-    Total& total = totals_[key];
-    total = {total.calls + 1,
-             total.seconds + seconds,
-             {total.work.operations + work.operations, total.work.bytes + work.bytes}};
-  }
-
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  Index threads_;
+  KernelTotals totals_;
+  double threads_;
   Stopwatch clock_;
-  double last_end_ = -kLongestPause;
+  double last_end_ = -KernelTotals::kLongestPause;
   bool is_inside_ = false;
-  std::map<Key, Total> totals_;
 };
 
 class ProfiledBackend final : public CpuBackend {
@@ -75,12 +45,13 @@ class ProfiledBackend final : public CpuBackend {
   ProfiledBackend(const std::string& path, Index thread_count, Precision precision)
       : CpuBackend(thread_count, default_instruction_set(), precision), profile_(path, threads()) {}
 
-#define ONMT_TIMED_KERNEL(name, Args)                                     \
-  void name(const Args& args) override {                                  \
-    profile_.time({#name, number_type(args)}, work_of(#name, args), [&] { \
-      CpuBackend::name(args);                                             \
-      return true;                                                        \
-    });                                                                   \
+#define ONMT_TIMED_KERNEL(name, Args)                                         \
+  void name(const Args& args) override {                                      \
+    profile_.time(KernelTotals::key_of(#name, args, mode().precision),        \
+                  KernelTotals::work_of(#name, args, mode().precision), [&] { \
+                    CpuBackend::name(args);                                   \
+                    return true;                                              \
+                  });                                                         \
   }
   ONMT_KERNELS(ONMT_TIMED_KERNEL)
 #undef ONMT_TIMED_KERNEL
@@ -100,32 +71,15 @@ class ProfiledBackend final : public CpuBackend {
                          [&] { return CpuBackend::rnn_sequence_backward(args); });
   }
   bool top_k_of_product(const Gemm& product, const TopK& args) override {
-    return profile_.time({"top_k_of_product", number_type(product)},
-                         work_of("gemm", Gemm{product.a, product.weight}),
-                         [&] { return CpuBackend::top_k_of_product(product, args); });
+    return profile_.time(
+        {"top_k_of_product", product_type(product.weight)},
+        KernelTotals::work_of("gemm", Gemm{product.a, product.weight}, mode().precision),
+        [&] { return CpuBackend::top_k_of_product(product, args); });
   }
 
  private:
   const char* product_type(const PackedWeight& weight) const {
     return weight.is_int8 ? "int8" : name_of(mode().precision);
-  }
-  const char* number_type(const Gemm& args) const { return product_type(args.weight); }
-  const char* number_type(const WeightGradient& /*args*/) const {
-    return name_of(mode().precision);
-  }
-  template <class Args>
-  const char* number_type(const Args& /*args*/) const {
-    return "fp32";
-  }
-
-  Work work_of(std::string_view /*kernel*/, const Gemm& args) const {
-    return args.work(args.weight.is_int8 ? 1 : mode().precision == Precision::fp32 ? 4 : 2);
-  }
-  template <class Args>
-  Work work_of(std::string_view kernel, const Args& args) const {
-    if constexpr (requires { args.backward_work(); })
-      if (kernel.ends_with("_backward")) return args.backward_work();
-    return args.work();
   }
 
   Profile profile_;

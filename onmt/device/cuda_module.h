@@ -13,7 +13,7 @@ namespace onmt {
 class CudaModule {
  public:
   // Raise this with any change to this class, to Backend or to the kernels' arguments.
-  static constexpr int kInterfaceVersion = 3;
+  static constexpr int kInterfaceVersion = 4;
 
   struct Gpu {
     std::string name;

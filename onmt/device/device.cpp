@@ -21,9 +21,32 @@ ExecutionMode gpu_mode(const DeviceOptions& options) {
       (options.precision == Precision::tf32 || options.precision == Precision::bf16))
     throw InputError("-fp16 contradicts -precision {}. Keep one of them.",
                      name_of(options.precision));
-  return {.precision = options.fp16 ? Precision::fp16 : options.precision,
-          .uses_graphs = options.cuda_graphs,
-          .uses_persistent_kernels = options.persistent_rnn};
+  using enum DeviceOptions::Use;
+  // A recurrent model's step is bound by launches. A Transformer's is not, and padding would slow
+  // it.
+  ExecutionMode mode{.precision = options.fp16                    ? Precision::fp16
+                                  : options.chooses_gpu_precision ? Precision::automatic
+                                                                  : options.precision,
+                     .uses_graphs = options.cuda_graphs == yes ||
+                                    (options.cuda_graphs == automatic && options.trains_rnn),
+                     .uses_persistent_kernels = options.persistent_rnn,
+                     .uses_epilogues = true,
+                     .uses_bf16_layers = true,
+                     .uses_fused_rnn = options.trains_rnn,
+                     .uses_split_top_k = options.searches};
+  for (const std::string& name : options.skip_paths)
+    if (name != "none") mode.*fast_path_named(name).is_on = false;
+  return mode;
+}
+
+// A GPU that cannot be used is reported when it is opened.
+bool all_have_precision(const std::vector<Index>& gpuids, Precision precision) try {
+  const std::vector<CudaModule::Gpu> gpus = list_gpus().gpus;
+  return std::ranges::all_of(gpuids, [&](Index id) {
+    return id < 1 || id > std::ssize(gpus) || has_precision(gpus[id - 1], precision);
+  });
+} catch (const GpuUnavailable&) {
+  return true;
 }
 
 [[noreturn]] void give_up(const GpuUnavailable& problem) {
@@ -36,6 +59,20 @@ ExecutionMode gpu_mode(const DeviceOptions& options) {
 
 }  // namespace
 
+const FastPath& fast_path_named(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const FastPath& path : kFastPaths)
+    if (names.emplace_back(path.name) == name) return path;
+  throw InputError("'{}' is no fast path. Name one of: {}.", name, fmt::join(names, ", "));
+}
+
+Choices<Precision> precision_choices() {
+  Choices<Precision> choices;
+  for (int i = 0; i <= int(Precision::automatic); ++i)
+    choices.emplace_back(name_of(Precision(i)), Precision(i));
+  return choices;
+}
+
 void DeviceOptions::describe(OptionSet& v) {
   const auto on_gpu = [this] { return wants_gpu(); };
   v.group("Device");
@@ -46,13 +83,8 @@ void DeviceOptions::describe(OptionSet& v) {
   v("fallback_to_cpu", fallback_to_cpu, "If the GPU cannot be used, say why and use the CPU.");
   v("precision", precision,
     "What matrix products take: int16 on a CPU, bf16 on a GPU or with AMX, tf32 or fp16 on a GPU, "
-    "or what suits the device. Weights stay fp32.",
-    Choices<Precision>{{"fp32", Precision::fp32},
-                       {"tf32", Precision::tf32},
-                       {"bf16", Precision::bf16},
-                       {"fp16", Precision::fp16},
-                       {"int16", Precision::int16},
-                       {"auto", Precision::automatic}})
+    "or what suits the device, which is the default for translation on a GPU too.",
+    precision_choices())
       .needs(kNeedsGpu, [this] {
         return wants_gpu() || (precision != Precision::tf32 && precision != Precision::fp16);
       });
@@ -61,12 +93,17 @@ void DeviceOptions::describe(OptionSet& v) {
     "Run each recurrent layer of an encoder or a language model as one kernel, in batches of up to "
     "32 sentences.")
       .needs(kNeedsGpu, on_gpu);
+  v("skip_paths", skip_paths, "Fast paths of the GPU to turn off, such as bf16_layers; or none.")
+      .needs(kNeedsGpu, on_gpu);
 }
 
 void DeviceOptions::describe_graphs(OptionSet& v) {
   v.group("Device");
-  v("cuda_graphs", cuda_graphs, "Record a training step of each shape once, and replay it.")
-      .needs(kNeedsGpu, [this] { return wants_gpu(); });
+  v("cuda_graphs", cuda_graphs,
+    "Record a training step of each shape once, and replay it. auto does so for recurrent models.",
+    Choices<Use>{{"auto", Use::automatic}, {"yes", Use::yes}, {"no", Use::no}})
+      .as_switch("yes", "no")
+      .needs(kNeedsGpu, [this] { return wants_gpu() || cuda_graphs == Use::no; });
 }
 
 std::vector<std::unique_ptr<Backend>> open_devices(const DeviceOptions& options,
@@ -81,7 +118,9 @@ std::vector<std::unique_ptr<Backend>> open_devices(const DeviceOptions& options,
   std::vector<std::unique_ptr<Backend>> backends;
   try {
     if (options.wants_gpu()) {
-      for (const Index id : ids) backends.push_back(open_gpu(id, gpu_mode(options), needed_bytes));
+      for (const Index id : ids)
+        backends.push_back(
+            open_gpu(id, gpu_mode(options), needed_bytes, /*checks_fast_paths=*/true));
       if (options.threads > 0) log::info("-threads is not used on a GPU");
       return backends;
     }
@@ -101,7 +140,7 @@ std::vector<std::unique_ptr<Backend>> open_devices(const DeviceOptions& options,
 }
 
 bool DeviceOptions::can_use(Precision wanted) const {
-  if (wants_gpu()) return wanted != Precision::int16;
+  if (wants_gpu()) return wanted != Precision::int16 && all_have_precision(gpuid, wanted);
   const cpu::KernelTable& kernels = cpu::kernels_for(cpu::default_instruction_set());
   return wanted == Precision::fp32 || (wanted == Precision::int16 && kernels.int16) ||
          (wanted == Precision::bf16 && kernels.amx);

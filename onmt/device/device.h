@@ -15,18 +15,28 @@ struct DeviceOptions {
   Index threads = 0;
   Precision precision = Precision::fp32;
   bool fp16 = false;
-  bool cuda_graphs = false;
+  enum class Use { automatic, yes, no } cuda_graphs = Use::automatic;
   bool persistent_rnn = false;
+  std::vector<std::string> skip_paths;
+
+  // These are no options. A program says what it will run, so that only those paths are checked.
+  bool trains_rnn = false;
+  bool searches = false;
+  bool chooses_gpu_precision = false;  // On a GPU, `precision` counts as automatic.
 
   bool wants_gpu() const { return gpuid[0] > 0; }
 
-  // Leaves out -cuda_graphs, which only training has.
   // Whether the kind of device that these options choose has that precision.
   bool can_use(Precision wanted) const;
 
+  // Leaves out -cuda_graphs, which only training has.
   void describe(OptionSet& v);
   void describe_graphs(OptionSet& v);
 };
+
+Choices<Precision> precision_choices();
+// Throws InputError for an unknown name.
+const FastPath& fast_path_named(std::string_view name);
 
 // One back end for each GPU named, or the CPU's. A GPU must have `needed_bytes` free. If one cannot
 // be used, the log says why, and the result is an error or, if the options ask for that, the CPU.

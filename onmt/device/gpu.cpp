@@ -5,6 +5,8 @@
 #include <cstdlib>
 
 #include "onmt/base/installation.h"
+#include "onmt/base/log.h"
+#include "onmt/device/verdicts.h"
 
 namespace onmt {
 namespace {
@@ -18,18 +20,6 @@ Index in_mib(Index bytes) { return ceil_div(bytes, 1 << 20); }
 GpuUnavailable no_driver() {
   return {"No NVIDIA driver was found.",
           "Install it, so that nvidia-smi works. In a container, pass the GPU in (--gpus all)."};
-}
-
-std::string cuda_module_path() {
-  if (const char* path = std::getenv("ONMT_CUDA_MODULE"); path != nullptr && *path != '\0')
-    return path;
-  if (built_architectures().empty())
-    throw GpuUnavailable("This build of onmt has no CUDA back end.",
-                         "Install the CUDA Toolkit, 12 or later, put nvcc on the path, remove the "
-                         "build folder and build again.");
-  // Loading cuBLAS takes a tenth of a second, and its absence would hide the real cause.
-  if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr) throw no_driver();
-  return module_path("libonmt_cuda.so");
 }
 
 const CudaModule& load_module() {
@@ -87,6 +77,18 @@ void check_probe(const CudaModule::Probe& probe, const std::string& name, int ca
 
 }  // namespace
 
+std::string cuda_module_path() {
+  if (const char* path = std::getenv("ONMT_CUDA_MODULE"); path != nullptr && *path != '\0')
+    return path;
+  if (built_architectures().empty())
+    throw GpuUnavailable("This build of onmt has no CUDA back end.",
+                         "Install the CUDA Toolkit, 12 or later, put nvcc on the path, remove the "
+                         "build folder and build again.");
+  // Loading cuBLAS takes a tenth of a second, and its absence would hide the real cause.
+  if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr) throw no_driver();
+  return module_path("libonmt_cuda.so");
+}
+
 const CudaModule& cuda_module() {
   static const CudaModule& loaded = load_module();
   return loaded;
@@ -123,19 +125,42 @@ bool has_precision(const CudaModule::Gpu& gpu, Precision precision) {
   return gpu.capability >= kAmpere || precision == Precision::fp32 || precision == Precision::fp16;
 }
 
-std::unique_ptr<Backend> open_gpu(Index gpuid, ExecutionMode mode, Index needed_bytes) {
+ExecutionMode mode_on(const CudaModule::Gpu& gpu, ExecutionMode mode) {
+  if (mode.precision == Precision::automatic)
+    mode.precision = gpu.capability >= kAmpere ? Precision::bf16 : Precision::fp32;
+  mode.uses_bf16_layers = mode.uses_bf16_layers && mode.precision == Precision::bf16;
+  mode.uses_fused_rnn = mode.uses_fused_rnn && mode.precision != Precision::fp16;
+  return mode;
+}
+
+std::unique_ptr<Backend> open_gpu(Index gpuid, ExecutionMode mode, Index needed_bytes,
+                                  bool checks_fast_paths) {
   const std::vector<CudaModule::Gpu> gpus = list_gpus().gpus;
   check_gpuid(gpuid, gpus);
   const int device = int(gpuid - 1);
   const int capability = gpus[device].capability;
   const std::string name = fmt::format("GPU {}, {}", gpuid, gpus[device].name);
-  check_probe(cuda_module().probe(device), name + ",", capability, needed_bytes + kLibraryBytes);
-  if (mode.precision == Precision::automatic)
-    mode.precision = capability >= kAmpere ? Precision::tf32 : Precision::fp32;
+  mode = mode_on(gpus[device], mode);
   if (!has_precision(gpus[device], mode.precision))
     throw GpuUnavailable(fmt::format("{}, is sm_{}, and -precision {} needs sm_80 or later.", name,
                                      capability, name_of(mode.precision)),
                          "Use -precision fp32 or fp16.", /*is_wrong_option=*/true);
+
+  // The checks come before the probe, since a GPU in exclusive mode admits one process at a time.
+  std::vector<std::pair<const char*, std::string>> faults;
+  for (const FastPath& path : kFastPaths) {
+    if (!checks_fast_paths || !(mode.*path.is_on)) continue;
+    if (const std::optional<std::string> fault = verdict_on(path, gpuid, mode.precision)) {
+      faults.emplace_back(path.name, *fault);
+      mode.*path.is_on = false;
+    }
+  }
+  check_probe(cuda_module().probe(device), name + ",", capability, needed_bytes + kLibraryBytes);
+  for (const auto& [path, fault] : faults)
+    log::warning(
+        "{} is turned off on GPU {}, and the plain path takes its place: {} onmt-doctor checks it "
+        "again.",
+        path, gpuid, fault);
   return cuda_module().open(device, name, mode);
 }
 

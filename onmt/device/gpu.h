@@ -30,15 +30,20 @@ std::string_view built_architectures();
 // 13000 as "13.0".
 std::string cuda_version_text(int version);
 
-// Loads lib/libonmt_cuda.so beside the program's folder, or $ONMT_CUDA_MODULE. This function,
-// list_gpus and open_gpu throw GpuUnavailable.
+// lib/libonmt_cuda.so beside the program's folder, or $ONMT_CUDA_MODULE. This function, the next
+// two and open_gpu throw GpuUnavailable.
+std::string cuda_module_path();
 const CudaModule& cuda_module();
 // The result has at least one GPU.
 CudaModule::Inventory list_gpus();
 
 bool has_precision(const CudaModule::Gpu& gpu, Precision precision);
 
-// `gpuid` counts from 1.
-std::unique_ptr<Backend> open_gpu(Index gpuid, ExecutionMode mode, Index needed_bytes);
+// Resolves an automatic precision, and turns off the fast paths that the precision rules out.
+ExecutionMode mode_on(const CudaModule::Gpu& gpu, ExecutionMode mode);
+
+// `gpuid` counts from 1. A fast path that is checked and fails is turned off, with a warning.
+std::unique_ptr<Backend> open_gpu(Index gpuid, ExecutionMode mode, Index needed_bytes,
+                                  bool checks_fast_paths = false);
 
 }  // namespace onmt

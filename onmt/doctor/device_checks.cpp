@@ -1,10 +1,12 @@
 // The checks that onmt-doctor runs on each device.
+#include <algorithm>
 #include "onmt/checks/fast_paths.h"
 #include "onmt/checks/gradient_check.h"
 #include "onmt/checks/kernel_checks.h"
 #include "onmt/checks/tiny_model.h"
 #include "onmt/cpu/backend.h"
 #include "onmt/device/gpu.h"
+#include "onmt/device/verdicts.h"
 #include "onmt/doctor/doctor.h"
 
 namespace onmt {
@@ -75,6 +77,23 @@ class DeviceChecks {
   ResultSink report_;
 };
 
+// Checks each fast path at the GPU's default precision. It must run before this process uses the
+// GPU.
+std::vector<CheckResult> renew_verdicts(Index gpuid) {
+  const std::vector<CudaModule::Gpu> gpus = list_gpus().gpus;
+  if (gpuid > std::ssize(gpus)) return {};
+  ExecutionMode mode{Precision::automatic};
+  for (const FastPath& path : kFastPaths) mode.*path.is_on = true;
+  mode = mode_on(gpus[gpuid - 1], mode);
+  forget_verdicts(gpuid);
+  std::vector<CheckResult> results;
+  for (const FastPath& path : kFastPaths)
+    if (mode.*path.is_on)
+      results.push_back({fmt::format("GPU {}, fast paths", gpuid), path.name,
+                         verdict_on(path, gpuid, mode.precision)});
+  return results;
+}
+
 }  // namespace
 
 void check_cpu(bool is_thorough, ResultSink report) {
@@ -88,6 +107,7 @@ void check_cpu(bool is_thorough, ResultSink report) {
 }
 
 void check_gpu(Index gpuid, bool is_thorough, ResultSink report) {
+  const std::vector<CheckResult> verdicts = renew_verdicts(gpuid);
   cpu::CpuBackend reference(0);
   const std::unique_ptr<Backend> gpu = open_gpu(gpuid, {}, 0);
   const DeviceChecks suite(*gpu, is_thorough, report);
@@ -100,12 +120,32 @@ void check_gpu(Index gpuid, bool is_thorough, ResultSink report) {
     DeviceChecks(*narrow, is_thorough, report).kernels(reference);
   }
 
-  gpu->set_fast_paths(false, true);
-  suite.persistent_kernels();
-  for (const bool with_persistent_kernels : {false, true}) {
-    gpu->set_fast_paths(true, with_persistent_kernels);
-    suite.run("replay", [&] { return checks::check_graphs(*gpu); });
-  }
+  for (const CheckResult& verdict : verdicts) report(verdict);
+  if (std::ranges::any_of(verdicts,
+                          [](const CheckResult& verdict) { return verdict.fault.has_value(); }))
+    return;
+  const std::unique_ptr<Backend> persistent =
+      open_gpu(gpuid, {.uses_graphs = true, .uses_persistent_kernels = true}, 0);
+  const DeviceChecks more(*persistent, is_thorough, report);
+  more.persistent_kernels();
+  more.run("replay", [&] { return checks::check_graphs(*persistent); });
+}
+
+std::optional<std::string> compare_paths(const FastPath& path, Index gpuid, Precision precision) {
+  // A path is checked together with those before it that have passed, since that is how it runs.
+  ExecutionMode mode{precision};
+  const std::vector<CudaModule::Gpu> gpus = list_gpus().gpus;
+  if (gpuid <= std::ssize(gpus)) mode = mode_on(gpus[gpuid - 1], mode);
+  for (const FastPath* earlier = kFastPaths;
+       gpuid <= std::ssize(gpus) && earlier->is_on != path.is_on; ++earlier)
+    mode.*earlier->is_on = has_passed(*earlier, gpuid, mode.precision);
+  const std::unique_ptr<Backend> plain = open_gpu(gpuid, mode, 0);
+  mode.*path.is_on = true;
+  const std::unique_ptr<Backend> fast = open_gpu(gpuid, mode, 0);
+  if (!(fast->mode().*path.is_on))
+    throw InputError("{} does not run in {}. Give another -precision.", path.name,
+                     name_of(precision));
+  return checks::check_fast_path(path, *fast, *plain);
 }
 
 }  // namespace onmt

@@ -11,6 +11,7 @@
 #include "onmt/base/version.h"
 #include "onmt/cpu/instruction_set.h"
 #include "onmt/device/gpu.h"
+#include "onmt/device/verdicts.h"
 #include "onmt/io/output_file.h"
 
 namespace onmt {
@@ -100,10 +101,21 @@ void DoctorOptions::describe(OptionSet& v) {
       .list_first();
   v("quick", quick, "Leave out the large sizes.").list_first();
   v("json", json, "Report as JSON.").list_first();
+  v("fast_path", fast_path,
+    "Only compare this fast path with the plain one, and print the verdict.")
+      .needs("one GPU (-gpuid 1)", [this] { return gpuid.size() == 1 && gpuid[0] > 0; });
+  v("precision", precision, "The precision of that comparison.", precision_choices())
+      .needs("-fast_path", [this] { return !fast_path.empty(); });
 }
 
 void run_doctor(const DoctorOptions& options) {
   OutputFile output("-");
+  if (!options.fast_path.empty()) {
+    const auto fault =
+        compare_paths(fast_path_named(options.fast_path), options.gpuid[0], options.precision);
+    output.write(fmt::format("{}{}\n", kVerdictMark, fault.value_or(std::string(kPathsAgree))));
+    return output.commit();
+  }
   const auto print = [&](const std::string& text) {
     if (!options.json) output.write(text);
     output.flush();
@@ -136,8 +148,9 @@ void run_doctor(const DoctorOptions& options) {
   output.commit();
   if (failures > 0)
     throw Error(
-        "{} of the checks failed. Do not train on that device; if its probe passed, please report "
-        "this output.",
+        "{} of the checks failed. Runs avoid a fast path that fails; after any other failure, do "
+        "not "
+        "train on that device. If its probe passed, please report this output.",
         failures);
 }
 

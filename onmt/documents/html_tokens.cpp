@@ -46,7 +46,8 @@ void refuse_deep_html(std::string_view html, const std::string& name) {
     if (tag.ends_with('/') && gumbo_tag_enum(element.c_str()) == GUMBO_TAG_UNKNOWN) continue;
     const Index change = tag.starts_with("</") ? -std::min<Index>(open[element], 1) : 1;
     open[element] += change;
-    if ((depth += change) > 4 * kMaxHtmlDepth)
+    depth += change;
+    if (depth > 4 * kMaxHtmlDepth)
       throw InputError("{}:{}: over {} elements are open. Close them.", name,
                        1 + std::ranges::count(html.substr(0, at), '\n'), 4 * kMaxHtmlDepth);
   }

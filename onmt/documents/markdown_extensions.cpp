@@ -36,9 +36,10 @@ std::vector<ParagraphLine> paragraph_lines(Events events, std::string_view markd
   std::vector<ParagraphLine> lines;
   int depth = 0;
   for (std::size_t i = 0, first = 0; i <= events.size(); ++i) {
-    if (i < events.size() && ((depth += nesting_change(events[i])) > 0 ||
-                              (events[i].type != soft_break && events[i].type != hard_break)))
-      continue;
+    if (i < events.size()) {
+      depth += nesting_change(events[i]);
+      if (depth > 0 || (events[i].type != soft_break && events[i].type != hard_break)) continue;
+    }
     const Events own = events.subspan(first, i - first);
     lines.push_back({own, source_line_of(own, markdown)});
     first = i + 1;

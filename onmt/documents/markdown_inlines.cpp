@@ -26,8 +26,9 @@ std::size_t link_target_length(std::string_view text, std::size_t at) {
       quote = c == quote ? '\0' : quote;
     else if (opens_quote)
       quote = c == '<' ? '>' : c;
-    else if ((depth += c == opener ? 1 : c == (opener == '(' ? ')' : ']') ? -1 : 0) == 0)
-      return i + 1 - at;
+    else if (c == opener || c == (opener == '(' ? ')' : ']'))
+      depth += c == opener ? 1 : -1;
+    if (depth == 0) return i + 1 - at;
   }
   return 0;
 }

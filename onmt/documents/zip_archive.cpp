@@ -77,7 +77,8 @@ std::vector<ZipEntry> unzipped(std::string_view archive, const std::string& name
         members.emplace_back(ZipEntry{.name = piece.data(), .dos_date = info.dosDate});
     for (int count = 0; (count = unzReadCurrentFile(zip.get(), piece.data(), piece.size())) != 0;) {
       check(count > 0);
-      if ((total += count) > max_bytes)
+      total += count;
+      if (total > max_bytes)
         throw InputError("'{}' unpacks to over {} MiB. Split it.", name, max_bytes >> 20);
       member.bytes.append(piece.data(), count);
     }

@@ -143,11 +143,11 @@ Weights with_scaled_stream(const ExportedModel& model, float factor) {
     const std::string module = name.substr(0, name.rfind('.'));
     if (name.ends_with(".weight"))
       scaled.try_emplace(module + ".bias", Weight::zeros(1, weight.rows()));
-    if (module == last_norm)
-      scaled[name] = weight.scaled(1 / factor);
-    else if (module.ends_with(".output") || (!is_pre_norm && module.ends_with(".norm")))
+    const bool writes_stream = module != last_norm && (module.ends_with(".output") ||
+                                                       (!is_pre_norm && module.ends_with(".norm")));
+    if (writes_stream)
       scaled[name] = weight.scaled(factor);
-    else if (!is_pre_norm && name.ends_with(".weight"))
+    else if (module == last_norm || (!is_pre_norm && name.ends_with(".weight")))
       scaled[name] = weight.scaled(1 / factor);
   }
   return scaled;

@@ -1,8 +1,5 @@
 #include "onmt/hub/hub_settings.h"
 
-#include <pwd.h>
-#include <unistd.h>
-
 #include <cstdlib>
 #include <fstream>
 
@@ -18,17 +15,6 @@ namespace fs = std::filesystem;
 std::string variable(const char* name, const std::string& otherwise = "") {
   const char* value = std::getenv(name);
   return value != nullptr && *value != '\0' ? value : otherwise;
-}
-
-fs::path home_folder() {
-  if (std::string home = variable("HOME"); !home.empty()) return home;
-  const passwd* user = getpwuid(getuid());
-  return user != nullptr ? user->pw_dir : "/";
-}
-
-fs::path path_variable(const char* name, const fs::path& otherwise) {
-  const std::string path = variable(name, otherwise);
-  return path.starts_with("~/") ? home_folder() / path.substr(2) : fs::path(path);
 }
 
 bool switch_variable(const char* name) {
@@ -50,8 +36,6 @@ fs::path hugging_face_home() {
 }
 
 }  // namespace
-
-fs::path user_cache_folder() { return path_variable("XDG_CACHE_HOME", home_folder() / ".cache"); }
 
 HubSettings HubSettings::from_environment() {
   std::string endpoint = variable("HF_ENDPOINT", "https://huggingface.co");

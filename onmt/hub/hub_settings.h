@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include "onmt/base/installation.h"
 
 namespace onmt::hub {
 
@@ -18,8 +19,5 @@ struct HubSettings {
   // From HF_TOKEN or the token file. Empty if there is none.
   static std::string token();
 };
-
-// XDG_CACHE_HOME, or ~/.cache.
-std::filesystem::path user_cache_folder();
 
 }  // namespace onmt::hub

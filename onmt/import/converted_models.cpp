@@ -101,7 +101,7 @@ std::string converted_from_folder(const std::string& name) {
 
   const FileGuard separate;
   const std::string version = fmt::format("{:016x}", stamp.value());
-  const Conversions conversions(hub::user_cache_folder() / "onmt" / "folders" /
+  const Conversions conversions(user_cache_folder() / "onmt" / "folders" /
                                     fmt::format("{:016x}", Checksum::of(path.string())),
                                 path.filename());
   if (!conversions.has(version)) {

@@ -26,7 +26,7 @@ struct Family {
 };
 
 // Refuses another model_type, and settings that onmt cannot represent. `path` is config.json's.
-Family family_of(const Json& config, const std::string& path);
+Family family_of(const Json& json, const std::string& path);
 
 // The tensor names of BART and of all its kin.
 TransformerNames bart_names();

@@ -35,7 +35,7 @@ std::string base_model_of(TransformersFolder& adapter) {
   if (!base.is_string() || base.get<std::string>().empty())
     throw InputError("'{}' names no base model. Give one: onmt-model import {} -base MODEL",
                      adapter.path(kAdapterConfig), adapter.name());
-  const std::string name = base;
+  std::string name = base;
   std::error_code ignored;
   if (adapter.repository() == nullptr && (name.starts_with('/') || name.starts_with('.') ||
                                           std::filesystem::is_directory(name, ignored)))

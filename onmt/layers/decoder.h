@@ -22,6 +22,8 @@ struct TargetInput {
   Ids sentences;       // For each target sequence, the source sentence that it translates.
   Ids rows_by_source;  // For each source sentence, the target rows that attend to it.
   StepOptions step;
+  Ids each_row;    // These two come from prepare_step(): a list of each row alone,
+  Ids cache_rows;  // and each row's list of the cache's rows.
 
   bool is_one_step() const { return !sequences.table; }
 };
@@ -52,6 +54,9 @@ class Decoder {
   // Uploads position encodings. `positions` is per row, or empty to follow the layout.
   virtual void prepare(Context& /*ctx*/, Sequences& /*target*/,
                        std::span<const std::int32_t> /*positions*/) const {}
+  // Uploads all else that a step of search needs, so that no upload comes between its kernels.
+  virtual void prepare_step(Context& /*ctx*/, TargetInput& /*target*/,
+                            DecoderState& /*state*/) const {}
 
   DecoderState empty_state(bool prefers_bf16 = false) const {
     return DecoderState(state_layout_, prefers_bf16);

@@ -74,8 +74,8 @@ SourceRows described(Context& ctx, std::vector<RowList> lists, const SourceRows&
 void DecoderState::admit_sources(Context& storage, std::span<const std::int32_t> kept,
                                  const DecoderState& fresh) {
   if (source_store_.count() == 0) {
-    std::vector<Index> widths;
-    for (const Var& slot : fresh.source_values_) widths.push_back(slot.cols());
+    std::vector<Index> widths(fresh.source_values_.size());
+    std::ranges::transform(fresh.source_values_, widths.begin(), &Var::cols);
     source_store_ = RowStore(widths, source_type_);
   }
   std::vector<RowList> lists;

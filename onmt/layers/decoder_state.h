@@ -31,8 +31,9 @@ class StateLayout {
     step_widths_.push_back(width);
     return {std::ssize(step_widths_) - 1};
   }
-  // Says that the decoder can read its StepSlots and SourceSlots in bf16.
-  void accept_bf16() { accepts_bf16_ = true; }
+  // Whether the decoder reads its StepSlots and SourceSlots in bf16.
+  enum class Bf16Use { never, accepted, needed };
+  void set_bf16_use(Bf16Use use) { bf16_use_ = use; }
 
  private:
   friend class DecoderState;
@@ -40,7 +41,7 @@ class StateLayout {
   Index row_slots_ = 0;
   Index source_slots_ = 0;
   std::vector<Index> step_widths_;
-  bool accepts_bf16_ = false;
+  Bf16Use bf16_use_ = Bf16Use::never;
 };
 
 // Which rows of a SourceSlot belong to which sentence. A decoder sets the spans or the table,
@@ -56,7 +57,7 @@ struct SourceRows {
 class DecoderState {
  public:
   DecoderState() = default;
-  // bf16 halves the memory that each step of search reads. It is for the CPU.
+  // bf16 halves the memory that each step of search reads.
   explicit DecoderState(const StateLayout& layout, bool prefers_bf16 = false)
       : rows(layout.row_slots_),
         cache(layout.step_widths_, type_for(layout, prefers_bf16)),
@@ -80,7 +81,10 @@ class DecoderState {
 
  private:
   static DType type_for(const StateLayout& layout, bool prefers_bf16) {
-    return layout.accepts_bf16_ && prefers_bf16 ? DType::bfloat16 : DType::float32;
+    using enum StateLayout::Bf16Use;
+    return layout.bf16_use_ == needed || (layout.bf16_use_ == accepted && prefers_bf16)
+               ? DType::bfloat16
+               : DType::float32;
   }
   void admit_sources(Context& storage, std::span<const std::int32_t> kept,
                      const DecoderState& fresh);

@@ -4,6 +4,7 @@
 
 #include "onmt/layers/candidates.h"
 #include "onmt/ops/linear.h"
+#include "onmt/ops/mixed_precision.h"
 
 namespace onmt {
 
@@ -31,14 +32,27 @@ Generator::Targets Generator::prepare(Context& ctx, std::vector<std::int32_t> wo
 }
 
 Floats Generator::loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys) const {
+  // On tensor cores, the exact gradient takes less time than a sample of it.
+  const bool is_exact = weight_.is_frozen() || ctx.backend().mode().uses_bf16_layers;
   return softmax_loss(ctx, x, weight_, bias_, targets.words,
                       {.label_smoothing = training_.label_smoothing,
-                       .gradient_threshold = weight_.is_frozen() ? 0 : training_.gradient_threshold,
+                       .gradient_threshold = is_exact ? 0 : training_.gradient_threshold,
                        .noise_keys = noise_keys,
                        .candidates = targets.candidates,
                        .weight = training_.loss_weight});
 }
 
 Var Generator::logits(Context& ctx, Var x) const { return linear(ctx, x, weight_, &bias_); }
+
+Floats Generator::search_logits(Context& ctx, Var x) const {
+  if (ctx.backend().traits().shares_host_memory) return logits(ctx, x).value;
+  const Floats out =
+      ctx.scratch(x.rows(), round_up(weight_.rows(), kVectorCols)).columns(0, weight_.rows());
+  if (mixed::can_round(ctx, x))
+    mixed::linear_into(ctx, out, mixed::as_bf16(ctx, x), weight_, bias_);
+  else
+    linear_into(ctx, {out}, x, weight_, &bias_);
+  return out;
+}
 
 }  // namespace onmt

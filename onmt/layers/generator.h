@@ -46,6 +46,8 @@ class Generator {
   // Outside training the softmax always covers the whole vocabulary.
   Floats loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys) const;
   Var logits(Context& ctx, Var x) const;
+  // The same for inference. On a GPU the rows are aligned, and so may have gaps between them.
+  Floats search_logits(Context& ctx, Var x) const;
 
  private:
   const Parameter& weight_;

@@ -17,6 +17,10 @@ class GlobalAttention final : public SourceAttention {
 
   Var keys(Context& ctx, Var encoder_outputs) const override;
   Attended operator()(Context& ctx, Var h, const Memory& memory, Ids sentences) const override;
+  std::optional<LinearWeights> linear_weights() const override {
+    if (score_vector_ != nullptr) return std::nullopt;
+    return LinearWeights{query_weight_, summary_weight_, state_weight_};
+  }
 
  private:
   const Parameter* query_weight_ = nullptr;

@@ -21,7 +21,7 @@ void KvCache::reorder(std::span<const std::int32_t> parents) {
   longest_ = longest;
 }
 
-void KvCache::make_room(Context& ctx, Index rows) {
+std::optional<KvCache::Growth> KvCache::find_free_rows(Context& ctx, Index rows) {
   std::vector<bool> is_listed(layers_.capacity());
   for (const std::int32_t row : table_)
     if (row != kNoRow) is_listed[row] = true;
@@ -30,14 +30,15 @@ void KvCache::make_room(Context& ctx, Index rows) {
     if (is_listed[row]) listed.push_back(row);
 
   // With some room to spare, this search for free rows stays rare.
+  std::optional<Growth> growth;
   if (const Index needed = std::ssize(listed) + rows; needed + needed / 8 > layers_.capacity()) {
-    const Ids kept = ctx.upload(listed);
-    layers_.reallocate(ctx.backend(), std::max<Index>(needed + needed / 3, 64), kept, kept);
-    is_listed.resize(layers_.capacity());
+    growth = {std::max<Index>(needed + needed / 3, 64), ctx.upload(listed)};
+    is_listed.resize(growth->capacity);
   }
   free_rows_.clear();
-  for (auto row = std::int32_t(layers_.capacity()); row-- > 0;)
+  for (auto row = std::int32_t(is_listed.size()); row-- > 0;)
     if (!is_listed[row]) free_rows_.push_back(row);
+  return growth;
 }
 
 Ids KvCache::extend(Context& ctx, Index rows) {
@@ -47,13 +48,21 @@ Ids KvCache::extend(Context& ctx, Index rows) {
       in_place[row] = row;
     reorder(in_place);
   }
-  if (std::ssize(free_rows_) < rows) make_room(ctx, rows);
+  const std::optional<Growth> growth =
+      std::ssize(free_rows_) < rows ? find_free_rows(ctx, rows) : std::nullopt;
 
   const std::vector<std::int32_t> taken(free_rows_.rbegin(), free_rows_.rbegin() + rows);
   free_rows_.resize(free_rows_.size() - rows);
   for (Index row = 0; row < rows; ++row) table_[row * longest_ + lengths_[row]++] = taken[row];
   step_rows_ = ctx.upload(taken);
-  return ctx.upload(table_, longest_);
+  const Ids table = ctx.upload(table_, longest_);
+  if (growth) {  // After the uploads, which then travel as one.
+    // The new rows count as free only once they exist, since a server goes on if memory runs out.
+    std::vector<std::int32_t> free = std::exchange(free_rows_, {});
+    layers_.reallocate(ctx.backend(), growth->capacity, growth->kept, growth->kept);
+    free_rows_ = std::move(free);
+  }
+  return table;
 }
 
 Var KvCache::append(Context& ctx, Index layer, Var keys_and_values) {

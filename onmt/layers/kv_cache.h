@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,9 +22,17 @@ class KvCache {
   Ids extend(Context& ctx, Index rows);
   // Stores one layer's keys and values for the current step, and returns that layer's whole cache.
   Var append(Context& ctx, Index layer, Var keys_and_values);
+  // For a kernel that stores them itself.
+  Tensor operator[](Index layer) const { return layers_[layer]; }
 
  private:
-  void make_room(Context& ctx, Index rows);
+  struct Growth {
+    Index capacity;
+    Ids kept;
+  };
+
+  // Says how the cache must grow to have those rows, if it must.
+  std::optional<Growth> find_free_rows(Context& ctx, Index rows);
 
   RowStore layers_;
   std::vector<std::int32_t> free_rows_;

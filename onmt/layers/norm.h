@@ -28,8 +28,8 @@ class Norm {
         gain_(store.gain(name + ".gain", size)),
         bias_(is_rms_ ? nullptr : &store.bias(name + ".bias", size)) {}
 
-  Var operator()(Context& ctx, Var x) const {
-    return layer_norm(ctx, x, gain_, bias_, epsilon_, is_rms_);
+  Var operator()(Context& ctx, Var x, NormOutput output = NormOutput::fp32) const {
+    return layer_norm(ctx, x, gain_, bias_, epsilon_, is_rms_, output);
   }
 
  private:

@@ -41,6 +41,7 @@ Decoded RnnDecoder::operator()(Context& ctx, Var embedded, const TargetInput& ta
 
   const Var word_gates =
       words.expand(ctx, stack_.first_gates(ctx, words.deduplicate(ctx, embedded)));
+  if (can_fuse(ctx)) return {run_fused(ctx, word_gates, target, memory, state)};
   Decoded decoded{ctx.make(layout.rows(), stack_.shape().hidden_size)};
   for (Index t = 0; t < layout.steps(); ++t) {
     const Index rows = layout.width(t);

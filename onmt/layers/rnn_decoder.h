@@ -28,6 +28,11 @@ class RnnDecoder final : public Decoder {
                      DecoderState& state) const override;
 
  private:
+  bool can_fuse(const Context& ctx) const;
+  // All steps of training in few launches, for a GPU. `word_gates` is from first_gates().
+  Var run_fused(Context& ctx, Var word_gates, const TargetInput& target, Memory memory,
+                DecoderState& state) const;
+
   Bridge bridge_;
   RnnStack stack_;
   const Parameter* feed_weight_ = nullptr;

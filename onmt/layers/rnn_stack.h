@@ -34,9 +34,19 @@ class RnnStack {
     std::vector<RnnState>* states = nullptr;  // Optional: initial states, replaced by the last.
   };
 
+  struct Layer {
+    const Parameter& input_weight;
+    Recurrence recurrence;
+    const Parameter& bias;
+    const Parameter* hidden_bias;  // Only in a GRU, where the reset gate multiplies this bias.
+    DropoutSite dropout;           // Applied to the input.
+    bool is_residual;
+  };
+
   RnnStack(ParameterStore& store, const std::string& name, const RnnShape& shape);
 
   const RnnShape& shape() const { return shape_; }
+  const std::vector<Layer>& layers() const { return layers_; }
   const Parameter& first_parameter() const { return layers_[0].input_weight; }
 
   // Whole sequences, a layer at a time. Nothing may read x afterwards.
@@ -53,15 +63,6 @@ class RnnStack {
            const UniqueRows& equal_states) const;
 
  private:
-  struct Layer {
-    const Parameter& input_weight;
-    Recurrence recurrence;
-    const Parameter& bias;
-    const Parameter* hidden_bias;  // Only in a GRU, where the reset gate multiplies this bias.
-    DropoutSite dropout;           // Applied to the input.
-    bool is_residual;
-  };
-
   Var input_gates(Context& ctx, Index layer, Var x) const;
   // Returns the output, the final hidden state and the final cell.
   std::vector<Var> run_layer(Context& ctx, Index layer, Var x, const Pass& pass) const;

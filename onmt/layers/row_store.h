@@ -32,12 +32,12 @@ class RowStore {
     capacity_ = capacity;  // Last, since memory may run out and a server goes on.
   }
 
-  void write(Backend& backend, Index i, Floats from, Ids from_rows, Ids to_rows) const {
-    backend.move_rows({.from = from,
+  void write(Backend& backend, Index i, Tensor from, Ids from_rows, Ids to_rows) const {
+    backend.move_rows({.from = from.words(),
                        .from_rows = from_rows,
                        .to = (*this)[i].words(),
                        .to_rows = to_rows,
-                       .rounds_to_bf16 = type_ == DType::bfloat16});
+                       .rounds_to_bf16 = type_ != from.type});
   }
 
  private:

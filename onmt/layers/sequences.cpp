@@ -9,17 +9,17 @@
 namespace onmt {
 namespace {
 
-// Four sizes between each power of two and the next: few shapes, and under a fifth is padding.
-Index bucket_of(Index size) {
-  return round_up(size, std::max<Index>(Index(std::bit_floor(std::uint64_t(size))) / 4, 1));
-}
-
 Layout layout_of(const Context& ctx, std::span<const Index> lengths) {
   if (!ctx.backend().mode().wants_padding()) return Layout::packed(lengths);
   return Layout::rectangular(bucket_of(std::ssize(lengths)), bucket_of(lengths.front()));
 }
 
 }  // namespace
+
+// Four sizes between each power of two and the next: few shapes, and under a fifth is padding.
+Index bucket_of(Index size) {
+  return round_up(size, std::max<Index>(Index(std::bit_floor(std::uint64_t(size))) / 4, 1));
+}
 
 std::vector<RowList> Sequences::rows_in_table() const {
   std::vector<RowList> rows(slots.size());

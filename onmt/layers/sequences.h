@@ -38,6 +38,9 @@ struct Sequences {
   std::vector<RowList> rows_in_spans() const;
 };
 
+// What a number of sentences or of steps is padded to, for a back end that wants padding.
+Index bucket_of(Index size);
+
 // Lays out a batch. For variational dropout, all of a sentence's tokens get the same noise key.
 Sequences arrange(Context& ctx, std::span<const SentenceInfo> sentences, bool is_variational);
 

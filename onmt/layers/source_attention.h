@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "onmt/autograd/parameter_store.h"
@@ -27,6 +28,15 @@ class SourceAttention {
 
   // One step, in training or in search. Row r of h, [rows, size], reads sentences[r].
   virtual Attended operator()(Context& ctx, Var h, const Memory& memory, Ids sentences) const = 0;
+
+  // For attention whose scores are m . (query h), and whose output is
+  // tanh(summary * context + state * h). A GPU fuses this kind with the decoder's cells.
+  struct LinearWeights {
+    const Parameter* query;  // Null stands for the identity.
+    const Parameter& summary;
+    const Parameter& state;
+  };
+  virtual std::optional<LinearWeights> linear_weights() const { return std::nullopt; }
 };
 
 struct AttentionVariant {

@@ -34,10 +34,12 @@ void TransformerStack::suggest_range(const Parameter& embedding) const {
 Var TransformerStack::operator()(Context& ctx, Var x, View view,
                                  FunctionRef<void(Index, View&)> per_layer) const {
   const auto scale = float(shape_.embedding_scale);
-  x = scaled(ctx, x, scale > 0 ? scale : std::sqrt(float(x.cols())));
+  scale_in_place(ctx, x, scale > 0 ? scale : std::sqrt(float(x.cols())));
   if (projection_) x = (*projection_)(ctx, x);
   positions_.add_to(ctx, x, view.positions);
-  if (embedding_norm_) x = (*embedding_norm_)(ctx, x);
+  const NormOutput normed =
+      shape_.is_bf16_on(ctx.backend()) ? NormOutput::fp32_and_bf16 : NormOutput::fp32;
+  if (embedding_norm_) x = (*embedding_norm_)(ctx, x, normed);
   view.score_bias = positions_.score_bias(ctx, view.positions);
   for (Index i = 0; i < shape_.layers; ++i) {
     per_layer(i, view);
@@ -45,7 +47,7 @@ Var TransformerStack::operator()(Context& ctx, Var x, View view,
       return layers_[i](own, x, positions_, view);
     });
   }
-  return norm_ ? (*norm_)(ctx, x) : x;
+  return norm_ ? (*norm_)(ctx, x, normed) : x;
 }
 
 PyramidLevels TransformerEncoder::prepare(Context& ctx,
@@ -69,14 +71,23 @@ void TransformerDecoder::prepare(Context& ctx, Sequences& target,
                          : own.prepare(ctx, std::vector(positions.begin(), positions.end()));
 }
 
+void TransformerDecoder::prepare_step(Context& ctx, TargetInput& target,
+                                      DecoderState& state) const {
+  std::vector<std::int32_t> rows(target.sequences.layout.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  target.each_row = ctx.upload(rows);
+  target.cache_rows = state.cache.extend(ctx, std::ssize(rows));
+}
+
 DecoderState TransformerDecoder::start(Context& ctx, const Encoded& encoded,
                                        const Sequences& source) const {
   DecoderState state = empty_state();
   if (!encoded.outputs) return state;  // A language model has no source.
   state.source = {
       .table = source.table, .longest = source.table.cols, .on_host = source.rows_in_table()};
+  const Var outputs = stack_.layers()[0].as_input(ctx, encoded.outputs);
   for (const TransformerLayer& layer : stack_.layers())
-    state[layer.memory_slot()] = layer.project_memory(ctx, encoded.outputs);
+    state[layer.memory_slot()] = layer.project_memory(ctx, outputs);
   return state;
 }
 
@@ -90,10 +101,8 @@ Decoded TransformerDecoder::operator()(Context& ctx, Var embedded, const TargetI
                               .rows_by_source = target.rows_by_source,
                               .memory_table = state.source.table};
   if (target.is_one_step()) {
-    std::vector<std::int32_t> each_alone(embedded.rows());
-    std::iota(each_alone.begin(), each_alone.end(), 0);
-    view.query_rows = ctx.upload(each_alone);
-    view.key_rows = state.cache.extend(ctx, embedded.rows());
+    view.query_rows = target.each_row;
+    view.key_rows = target.cache_rows;
     view.cache = &state.cache;
   }
 

@@ -20,7 +20,7 @@ class TransformerStack {
   const std::vector<TransformerLayer>& layers() const { return layers_; }
   const Positions& positions() const { return positions_; }
 
-  // `per_layer` completes the view for the layer of that number.
+  // `per_layer` completes the view for the layer of that number. Nothing may read x afterwards.
   Var operator()(Context& ctx, Var x, View view, FunctionRef<void(Index, View&)> per_layer) const;
 
  private:
@@ -55,6 +55,7 @@ class TransformerDecoder final : public Decoder {
   const Parameter& first_parameter() const override { return stack_.layers()[0].first_parameter(); }
   void prepare(Context& ctx, Sequences& target,
                std::span<const std::int32_t> positions) const override;
+  void prepare_step(Context& ctx, TargetInput& target, DecoderState& state) const override;
   DecoderState start(Context& ctx, const Encoded& encoded, const Sequences& source) const override;
   Decoded operator()(Context& ctx, Var embedded, const TargetInput& target,
                      DecoderState& state) const override;

@@ -1,8 +1,15 @@
 #include "onmt/layers/transformer_layer.h"
 
-#include "onmt/ops/activation.h"
+#include "onmt/ops/mixed_precision.h"
 
 namespace onmt {
+
+bool TransformerShape::is_bf16_on(const Backend& backend) const {
+  const Index head = attention_size() / heads;
+  return backend.mode().uses_bf16_layers && size % kVectorCols == 0 && head % kVectorCols == 0 &&
+         ffn.size % kVectorCols == 0 && size <= MixedNorm::kMaxCols &&
+         head <= TiledAttention::kMaxHeadSize;
+}
 
 TransformerLayer::Sublayer::Sublayer(ParameterStore& store, const std::string& name,
                                      const TransformerShape& shape, Index inner_inputs,
@@ -18,6 +25,7 @@ TransformerLayer::TransformerLayer(ParameterStore& store, const std::string& nam
                                    bool has_source)
     : shape_(shape),
       is_causal_(state != nullptr),
+      is_bf16_(shape.is_bf16_on(store.backend())),
       self_(store, name + ".self", shape, 3 * shape.attention_size(), shape.attention_size(),
             shape.attention_dropout, /*input_parts=*/3),
       feed_forward_(store, name + ".feed_forward", shape, shape.ffn.size, shape.ffn.size,
@@ -26,7 +34,7 @@ TransformerLayer::TransformerLayer(ParameterStore& store, const std::string& nam
   if (shape.ffn.is_gated)
     gate_.emplace(store, name + ".feed_forward.gate", shape.ffn.size, shape.size, shape.linear);
   if (state == nullptr) return;
-  state->accept_bf16();
+  state->set_bf16_use(is_bf16_ ? StateLayout::Bf16Use::needed : StateLayout::Bf16Use::accepted);
   cache_slot_ = state->per_step(2 * size);
   if (!has_source) return;
   source_.emplace(store, name + ".source", shape, size, size, shape.attention_dropout);
@@ -46,13 +54,20 @@ Var TransformerLayer::operator()(Context& ctx, Var x, const Positions& positions
                   [&](Var input) { return feed_forward(ctx, input, noise); });
 }
 
+Var TransformerLayer::as_input(Context& ctx, Var x) const {
+  return is_bf16_ ? mixed::as_bf16(ctx, x) : x;
+}
+
 Var TransformerLayer::residual(Context& ctx, const Sublayer& sublayer, Var x, Ids noise_keys,
                                FunctionRef<Var(Var)> body) const {
   const bool is_pre_norm = shape_.norm.position == NormSpec::Position::pre;
-  const Var inner = body(is_pre_norm ? sublayer.norm(ctx, x) : x);
+  const NormOutput normed = !is_bf16_     ? NormOutput::fp32
+                            : is_pre_norm ? NormOutput::bf16
+                                          : NormOutput::fp32_and_bf16;
+  const Var inner = body(is_pre_norm ? sublayer.norm(ctx, x, normed) : as_input(ctx, x));
   x = sublayer.output(ctx, inner,
                       {.dropout = sublayer.dropout, .noise_keys = noise_keys, .residual = x});
-  return is_pre_norm ? x : sublayer.norm(ctx, x);
+  return is_pre_norm ? x : sublayer.norm(ctx, x, normed);
 }
 
 Var TransformerLayer::self_attention(Context& ctx, Var x, const Positions& positions,
@@ -61,7 +76,11 @@ Var TransformerLayer::self_attention(Context& ctx, Var x, const Positions& posit
   const Var projected = self_.input(ctx, x);  // [tokens, queries + keys + values]
   positions.apply_rotary(ctx, projected.columns(0, 2 * size), view.positions);
   Var memory = projected.columns(size, 2 * size);
-  if (view.cache != nullptr) memory = view.cache->append(ctx, cache_slot_.index, memory);
+  Tensor appended;
+  if (view.cache != nullptr && is_bf16_)
+    appended = std::exchange(memory.value, (*view.cache)[cache_slot_.index]);
+  else if (view.cache != nullptr)
+    memory = view.cache->append(ctx, cache_slot_.index, memory);
   return attend_with_heads(ctx, projected.columns(0, size), memory,
                            {.heads = shape_.heads,
                             .query_rows = view.query_rows,
@@ -70,7 +89,8 @@ Var TransformerLayer::self_attention(Context& ctx, Var x, const Positions& posit
                             .dropout = self_.inner_dropout,
                             .noise_keys = view.noise_keys,
                             .score_scale = float(shape_.score_scale),
-                            .score_bias = view.score_bias});
+                            .score_bias = view.score_bias,
+                            .appended = appended});
 }
 
 Var TransformerLayer::source_attention(Context& ctx, Var x, const View& view) const {
@@ -87,9 +107,11 @@ Var TransformerLayer::source_attention(Context& ctx, Var x, const View& view) co
 
 // dropout(f(W x)). With a gate, f(W x) is first multiplied by V x (Shazeer, 2020).
 Var TransformerLayer::feed_forward(Context& ctx, Var x, Ids noise_keys) const {
-  Var hidden = feed_forward_.input(ctx, x, {.activation = shape_.ffn.activation});
-  if (gate_) hidden = multiply(ctx, hidden, (*gate_)(ctx, x));
-  return feed_forward_.inner_dropout(ctx, hidden, noise_keys);
+  return feed_forward_.input(ctx, x,
+                             {.activation = shape_.ffn.activation,
+                              .gate = gate_ ? (*gate_)(ctx, x) : Var{},
+                              .dropout = feed_forward_.inner_dropout,
+                              .noise_keys = noise_keys});
 }
 
 }  // namespace onmt

@@ -45,6 +45,8 @@ struct TransformerShape : TransformerSpec {
   bool recomputes;
 
   Index attention_size() const { return head_size > 0 ? heads * head_size : size; }
+  // Whether the layers keep their activations in bf16 on that back end.
+  bool is_bf16_on(const Backend& backend) const;
 };
 
 class TransformerLayer {
@@ -70,6 +72,9 @@ class TransformerLayer {
 
   const Parameter& first_parameter() const { return self_.input.weight(); }
   SourceSlot memory_slot() const { return memory_slot_; }
+  // x, in the type that the layer's products take.
+  Var as_input(Context& ctx, Var x) const;
+  // `encoded` comes from as_input().
   Var project_memory(Context& ctx, Var encoded) const { return (*memory_)(ctx, encoded); }
   // Nothing may read x afterwards.
   Var operator()(Context& ctx, Var x, const Positions& positions, const View& view) const;
@@ -96,6 +101,7 @@ class TransformerLayer {
 
   TransformerShape shape_;
   bool is_causal_;
+  bool is_bf16_;
   Sublayer self_;
   Sublayer feed_forward_;
   std::optional<Linear> gate_;

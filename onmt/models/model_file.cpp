@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include <numeric>
 #include "onmt/base/error.h"
 #include "onmt/device/device.h"
 #include "onmt/models/parameter_io.h"
@@ -61,6 +62,18 @@ std::string locate(const std::string& name, std::string_view role) {
       "There is no model '{}', nor '{}'. Name a model file, or the -save_model prefix of a "
       "training run.{}",
       name, usual, may_be_on_hub ? " For the Hugging Face hub, write hf:" + name + "." : "");
+}
+
+void upload_widened(Int8Weight from, Backend& backend, Floats to) {
+  const Index rows_at_once = ceil_div(1 << 20, to.cols);
+  for (Index first = 0; first < to.rows; first += rows_at_once) {
+    const Floats part = to.slice(first, std::min(rows_at_once, to.rows - first));
+    std::vector<std::int32_t> rows(part.rows);
+    std::iota(rows.begin(), rows.end(), first);
+    std::vector<float> values(part.size());
+    gather_rows(from, {rows.data(), part.rows, 1}, {values.data(), part.rows, part.cols});
+    upload(backend, part, values);
+  }
 }
 
 }  // namespace
@@ -132,10 +145,13 @@ std::unique_ptr<Model> ModelFile::load(Backend& backend, Quantization quantizati
   auto model = declare(backend);
   ParameterStore& store = model->parameters();
   const bool wants_int8 = is_int8() || quantization == Quantization::int8;
-  require(!wants_int8 || backend.traits().has_int8, "this device has no int8 products");
-  if (!backend.traits().shares_host_memory) {
+  if (!backend.traits().has_int8) {
     store.allocate();
-    load_parameters(archive_, "", store, store.values());
+    for (const Parameter& p : store.parameters())
+      if (is_int8() && is_quantizable(p))
+        upload_widened(stored_int8(archive_, p), backend, p.value());
+      else
+        load_parameter(archive_, p.name(), backend, p.value());
     return model;
   }
 

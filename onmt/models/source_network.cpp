@@ -130,7 +130,7 @@ Floats SourceNetwork::prepare_frames(Context& ctx, std::span<const TokenPair> pa
 Var SourceNetwork::embed(Context& ctx, const SourceInput& source) const {
   Var x = embedding_ ? (*embedding_)(ctx, source.words) : Var{source.frames};
   if (char_encoder_) x = concatenate(ctx, std::array{x, (*char_encoder_)(ctx, source.characters)});
-  return dropout_(ctx, x, source.sequences().noise_keys);
+  return dropout_.in_place(ctx, x, source.sequences().noise_keys);
 }
 
 std::vector<TokenId> distinct(std::vector<TokenId> ids) {

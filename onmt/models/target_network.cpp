@@ -147,7 +147,7 @@ void TargetNetwork::prepare(Context& ctx, std::span<const TokenPair> pairs,
 }
 
 Var TargetNetwork::embed(Context& ctx, const TargetInput& target) const {
-  return dropout_(ctx, embedding_(ctx, target.words), target.sequences.noise_keys);
+  return dropout_.in_place(ctx, embedding_(ctx, target.words), target.sequences.noise_keys);
 }
 
 std::vector<std::string> TargetNetwork::loss_names() const {
@@ -178,6 +178,7 @@ Decoded TargetNetwork::step(Context& ctx, std::span<const TokenId> words,
   if (state.source.spans) target.sentences = ctx.upload(sentences);
   if (state.source.table) target.rows_by_source = upload_rows_by_source(ctx, sentences);
   decoder_->prepare(ctx, target.sequences, state.positions);
+  decoder_->prepare_step(ctx, target, state);
   for (std::int32_t& position : state.positions) ++position;
   return (*this)(ctx, target, state);
 }

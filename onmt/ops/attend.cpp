@@ -3,11 +3,11 @@
 namespace onmt {
 
 Attended attend(Context& ctx, Var query, const Memory& memory, Ids sentences,
-                const Parameter* score_vector) {
+                const Parameter* score_vector, Var context) {
   require(query.cols() == memory.keys.cols() && query.cols() == memory.values.cols() &&
               query.rows() == sentences.rows,
           "a query of [{}, {}] does not fit its memory", query.rows(), query.cols());
-  const Var context = ctx.make(query.rows(), query.cols());
+  if (!context) context = ctx.make(query.rows(), query.cols());
   const Attention forward{
       .query = query.value,
       .keys = memory.keys.value,

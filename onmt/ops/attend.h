@@ -19,7 +19,8 @@ struct Attended {
 
 // A recurrent decoder's attention. Row r of the query attends to sentences[r]; in training, no two
 // rows may share a sentence. Scores are dot products, or additive if there is a score vector.
+// The result is written to `context`, if that is given.
 Attended attend(Context& ctx, Var query, const Memory& memory, Ids sentences,
-                const Parameter* score_vector);
+                const Parameter* score_vector, Var context = {});
 
 }  // namespace onmt

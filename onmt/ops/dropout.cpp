@@ -20,6 +20,15 @@ Var DropoutSite::operator()(Context& ctx, Var x, Ids keys) const {
   return out;
 }
 
+Var DropoutSite::in_place(Context& ctx, Var x, Ids keys) const {
+  if (!x.grad || rate_ == 0) return (*this)(ctx, x, keys);
+  ctx.backend().dropout({x.value, x.value, keys, site_, rate_});
+  ctx.on_backward([back = Dropout{x.grad, x.grad, keys, site_, rate_}](Backend& backend) {
+    backend.dropout(back);
+  });
+  return x;
+}
+
 Var add_residual(Context& ctx, Var stream, Var branch, const DropoutSite& dropout, Ids keys) {
   const auto pass = [keys, site = dropout.site(), rate = dropout.rate(ctx)](
                         Backend& backend, Floats from, Floats to, bool accumulate) {

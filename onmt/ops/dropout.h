@@ -17,6 +17,9 @@ class DropoutSite {
   // `keys` holds each row's noise key. Rows with equal keys lose the same columns.
   Var operator()(Context& ctx, Var x, Ids keys) const;
 
+  // The same, for an x that nothing else reads, in forward or in backward.
+  Var in_place(Context& ctx, Var x, Ids keys) const;
+
   // For ops that fuse dropout into their own kernel.
   std::uint32_t site() const { return site_; }
   float rate(const Context& ctx) const { return ctx.is_training() ? rate_ : 0; }

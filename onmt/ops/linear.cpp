@@ -1,6 +1,7 @@
 #include "onmt/ops/linear.h"
 
 #include "onmt/ops/activation.h"
+#include "onmt/ops/mixed_precision.h"
 
 namespace onmt {
 namespace {
@@ -42,19 +43,22 @@ void add_adapter(Context& ctx, Var sum, Var x, const Adapter& adapter) {
 
 Var linear(Context& ctx, Var x, const Parameter& weight, const Parameter* bias,
            const Epilogue& epilogue, const Adapter& adapter) {
-  const auto& [activation, dropout, noise_keys, residual] = epilogue;
-  if (!ctx.is_training() && residual && !activation) {
+  if (mixed::is_bf16(x)) return mixed::linear(ctx, x, weight, bias, epilogue, adapter);
+  const auto& [activation, gate, dropout, noise_keys, residual] = epilogue;
+  const bool only_adds = residual && !activation && !gate;
+  if (!ctx.is_training() && only_adds) {
     product_into(ctx, residual, x, weight, bias, /*accumulate=*/true);
     add_adapter(ctx, residual, x, adapter);
     return residual;
   }
   const bool applies_relu =
       !ctx.is_training() && activation == Activation::Function::relu && adapter.down == nullptr;
-  Var y = residual && !activation ? ctx.make_overwritten(x.rows(), weight.rows())
-                                  : ctx.make(x.rows(), weight.rows());
+  Var y =
+      only_adds ? ctx.make_overwritten(x.rows(), weight.rows()) : ctx.make(x.rows(), weight.rows());
   product_into(ctx, y, x, weight, bias, /*accumulate=*/false, applies_relu);
   add_adapter(ctx, y, x, adapter);
   if (activation && !applies_relu) y = activate(ctx, y, *activation);
+  if (gate) y = multiply(ctx, y, gate);
   return residual ? add_residual(ctx, residual, y, dropout, noise_keys)
                   : dropout(ctx, y, noise_keys);
 }
@@ -65,6 +69,41 @@ void linear_into(Context& ctx, Var out, Var x, const Parameter& weight, const Pa
 
 void add_linear(Context& ctx, Var sum, Var x, const Parameter& weight) {
   if (x) product_into(ctx, sum, x, weight, nullptr, true);
+}
+
+Var linear_transposed(Context& ctx, Var x, const Parameter& weight) {
+  const Var out = ctx.make(x.rows(), weight.cols());
+  ctx.backend().gemm(
+      {.a = x.value, .weight = weight.packed_for_backward(ctx.backend()), .out = out.value});
+  ctx.defer_gradient(weight, nullptr, {.input = out.grad, .output_grad = x.value});
+  if (x.grad)
+    ctx.on_backward([x, out, &weight](Backend& backend) {
+      backend.gemm(
+          {.a = out.grad, .weight = weight.packed(backend), .out = x.grad, .accumulate = true});
+    });
+  return out;
+}
+
+JoinedWeights::JoinedWeights(Context& ctx, const Parameter& left, const Parameter& right,
+                             const Parameter* bias)
+    : left_(left),
+      right_(right),
+      bias_(bias),
+      joined_(ctx.scratch(left.rows(), left.cols() + right.cols())) {
+  require(ctx.backend().packed_bytes({joined_}) == 0, "joined weights are not packed");
+  ctx.backend().move_rows({.from = left.value(), .to = joined_.columns(0, left.cols())});
+  ctx.backend().move_rows(
+      {.from = right.value(), .to = joined_.columns(left.cols(), right.cols())});
+}
+
+void JoinedWeights::multiply(Context& ctx, Var out, Var x, bool accumulate) const {
+  ctx.backend().gemm(
+      {x.value, {joined_}, bias_ != nullptr ? bias_->value() : Floats{}, out.value, accumulate});
+  ctx.observe(left_.name(), out.value);
+  ctx.defer_gradient(left_, bias_, {x.value.columns(0, left_.cols()), out.grad});
+  ctx.defer_gradient(right_, nullptr, {x.value.columns(left_.cols(), right_.cols()), out.grad});
+  ctx.on_backward([back = Gemm{out.grad, {joined_, /*is_backward=*/true}, {}, x.grad, true}](
+                      Backend& backend) { backend.gemm(back); });
 }
 
 }  // namespace onmt

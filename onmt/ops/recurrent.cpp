@@ -105,6 +105,27 @@ RnnState rnn_cell(Context& ctx, const Recurrence& recurrence, Var gates, const R
   return state_of(cells);
 }
 
+Var rnn_cell_into(Context& ctx, CellType type, float gradient_clip, Var gates, Var previous_cell,
+                  const CellOutputs& outputs) {
+  const auto& [hidden, dropped, dropout, noise_keys] = outputs;
+  const Var cell = type == CellType::lstm ? ctx.make(hidden.rows(), hidden.cols()) : Var{};
+  const CellWithCopy args{
+      {.type = type,
+       .gates = gates.value,
+       .previous = previous_cell.value,
+       .cell = cell.value,
+       .hidden = hidden.value,
+       .previous_grad = previous_cell.grad,
+       .cell_grad = cell.grad,
+       .hidden_grad = hidden.grad,
+       .clip = gradient_clip},
+      {.to = dropped.value, .keys = noise_keys, .site = dropout.site(), .rate = dropout.rate(ctx)},
+      dropped.grad};
+  ctx.backend().cell_with_copy(args);
+  ctx.on_backward([args](Backend& backend) { backend.cell_with_copy_backward(args); });
+  return cell;
+}
+
 RnnState rnn_sequence(Context& ctx, const Recurrence& recurrence, Var gates, const Layout& layout,
                       const SequenceOptions& options) {
   RnnState initial = options.initial.slice(0, layout.slots());

@@ -40,6 +40,19 @@ struct Recurrence {
 RnnState rnn_cell(Context& ctx, const Recurrence& recurrence, Var gates, const RnnState& before,
                   Ids noise_keys, const UniqueRows& equal_states = {});
 
+// Where a step on a GPU writes its hidden state: as it is, and once more with dropout.
+struct CellOutputs {
+  Var hidden;
+  Var dropped;
+  DropoutSite dropout;
+  Ids noise_keys;
+};
+
+// One step of any cell but the GRU, whose gates hold all their products. Returns an LSTM's new
+// cell.
+Var rnn_cell_into(Context& ctx, CellType type, float gradient_clip, Var gates, Var previous_cell,
+                  const CellOutputs& outputs);
+
 struct SequenceOptions {
   Ids noise_keys;
   RnnState initial;          // No gradient flows into the initial state.

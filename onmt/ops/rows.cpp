@@ -29,6 +29,15 @@ Var scaled(Context& ctx, Var x, float factor) {
   return out;
 }
 
+void scale_in_place(Context& ctx, Var x, float factor) {
+  if (factor == 1) return;
+  ctx.backend().move_rows({.from = x.value, .to = x.value, .scale = factor});
+  if (x.grad)
+    ctx.on_backward([=](Backend& backend) {
+      backend.move_rows({.from = x.grad, .to = x.grad, .scale = factor});
+    });
+}
+
 Var add(Context& ctx, Var a, Var b) {
   const Var out = scaled(ctx, a, 1);
   add_into(ctx, out, b);

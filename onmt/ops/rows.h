@@ -11,6 +11,8 @@ namespace onmt {
 Var gather(Context& ctx, Var x, Ids rows);
 
 Var scaled(Context& ctx, Var x, float factor);
+// Nothing else may read x.
+void scale_in_place(Context& ctx, Var x, float factor);
 Var add(Context& ctx, Var a, Var b);
 
 // Joins the parts' columns.

@@ -46,7 +46,7 @@ Var run_block(Context& ctx, Var x, bool is_recomputed, const std::function<Var(C
   const Var output = block(ctx.inner());
   if (output.value.data != x.value.data)
     ctx.backend().move_rows({.from = output.value, .to = x.value});
-  return x;
+  return {x.value};
 }
 
 Losses truncated_loss(Context& ctx, const Layout& layout, Index steps, Index loss_count,

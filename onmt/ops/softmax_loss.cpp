@@ -1,6 +1,7 @@
 #include "onmt/ops/softmax_loss.h"
 
 #include <algorithm>
+#include "onmt/ops/mixed_precision.h"
 
 namespace onmt {
 namespace {
@@ -59,12 +60,6 @@ OutputLayer candidates_layer(Context& ctx, const Parameter& table, const Paramet
           table.grad(), biases};
 }
 
-// Few enough rows to bound the memory, and enough to repay the cost of reading the weights.
-Index default_chunk_rows(Index vocabulary) {
-  constexpr Index kLogitsAtOnce = 4 << 20;
-  return std::clamp<Index>(kLogitsAtOnce / vocabulary, 384, 4096);
-}
-
 void run_chunk(Backend& backend, const OutputLayer& layer, Var x, const SoftmaxLoss& loss,
                Ids noise_keys, float threshold) {
   backend.gemm({x.value, layer.forward, layer.bias.value, loss.logits});
@@ -92,18 +87,28 @@ void run_chunk(Backend& backend, const OutputLayer& layer, Var x, const SoftmaxL
 
 }  // namespace
 
+// A chunk has few enough rows to bound the memory, and enough to repay the cost of reading the
+// weights, which is far higher on a GPU.
+Index LossOptions::chunks_for(const Context& ctx, Index rows, Index words) const {
+  const Index usual = ctx.backend().traits().shares_host_memory
+                          ? std::clamp<Index>((4 << 20) / words, 384, 4096)
+                          : std::max<Index>((144 << 20) / words, 384);
+  return ceil_div(rows, chunk_rows > 0 ? chunk_rows : usual);
+}
+
 Floats softmax_loss(Context& ctx, Var x, const Parameter& weight, const Parameter& bias,
                     Ids targets, const LossOptions& options) {
   require(x.cols() == weight.cols() && x.rows() == targets.rows, "{} cannot score [{}, {}]",
           weight.name(), x.rows(), x.cols());
+  if (mixed::can_round(ctx, x) && !options.candidates.shares && options.gradient_threshold == 0)
+    return mixed::softmax_loss(ctx, mixed::as_bf16(ctx, x), weight, bias, targets, options);
   const OutputLayer layer = options.candidates.shares ? candidates_layer(ctx, weight, bias, options)
                                                       : whole_layer(ctx, weight, bias, options);
   const Index words = layer.forward.width();
-  const Index limit = options.chunk_rows > 0 ? options.chunk_rows : default_chunk_rows(words);
-  const Index chunks = ceil_div(x.rows(), limit);
+  const Index chunks = options.chunks_for(ctx, x.rows(), words);
   const Floats results = ctx.scratch(x.rows(), SoftmaxLoss::kColumns);
   const Floats buffer =
-      ctx.scratch(std::min(limit, x.rows()), round_up(words, 16)).columns(0, words);
+      ctx.scratch(ceil_div(x.rows(), chunks), round_up(words, 16)).columns(0, words);
 
   ctx.run_loss([=, learns = ctx.is_training(), loss_scale = ctx.loss_scale](Backend& backend) {
     for (Index chunk = 0; chunk < chunks; ++chunk) {

@@ -24,6 +24,8 @@ struct LossOptions {
   Ids noise_keys;
   CandidateWeights candidates;  // Optional. The targets are then indices of candidates.
   float weight = 1;             // This loss's factor in the sum of the model's losses.
+
+  Index chunks_for(const Context& ctx, Index rows, Index words) const;
 };
 
 // The output layer and its loss, fused: [tokens, vocabulary] is never held whole. Returns

@@ -5,9 +5,12 @@
 
 namespace onmt {
 
+// The last two are for a GPU's bf16 layers.
+enum class NormOutput { fp32, bf16, fp32_and_bf16 };
+
 // Layer normalisation or RMSNorm; see the LayerNorm kernel. The bias is optional.
 Var layer_norm(Context& ctx, Var x, const Parameter& gain, const Parameter* bias, float epsilon,
-               bool is_rms = false);
+               bool is_rms = false, NormOutput output = NormOutput::fp32);
 
 // Applies rotary positions in place, before any op has read x. See the Rotation kernel.
 void rotate(Context& ctx, Var x, Floats sin_cos, Ids steps);
@@ -21,7 +24,8 @@ struct HeadOptions {
   Ids noise_keys;
   Floats mean_weights;  // Optional: receives the mean of the heads' weights.
   float score_scale = 0;
-  Var score_bias;  // Optional.
+  Var score_bias;   // Optional.
+  Tensor appended;  // Optional, in bf16; as in TiledAttention.
 };
 
 // Multi-head attention. queries: [rows, size]; keys_and_values: [rows, 2 * size]

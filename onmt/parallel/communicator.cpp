@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <mutex>
 
 namespace onmt {
 
@@ -32,14 +31,6 @@ void Communicator::start_sum(Floats tensor) {
 
 void Communicator::finish_sums() {
   if (size() > 1) reducer_->finish_sums();
-}
-
-void Communicator::abandon() {
-  // Never destroyed, not even at exit, but reachable, so that leak checkers find only real leaks.
-  static auto* const abandoned = new std::vector<std::unique_ptr<Reducer>>;
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  if (reducer_) abandoned->push_back(std::move(reducer_));
 }
 
 }  // namespace onmt

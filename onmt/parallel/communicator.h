@@ -37,9 +37,6 @@ class Communicator {
   // Calls to the back end after this see the sums.
   void finish_sums();
 
-  // Leaks the reducer after a failure, since its destructor could wait for the others for ever.
-  void abandon();
-
  private:
   ProcessGroup* group_ = nullptr;
   std::unique_ptr<Reducer> reducer_;

@@ -28,6 +28,10 @@ class ProcessGroup {
   // All-gather: returns what each worker passed, by rank.
   virtual std::vector<std::string> gather(std::string_view own) = 0;
 
+  // Takes the exception that is being handled as the cause, unless another worker has failed
+  // before.
+  virtual void note_failure() {}
+
   // Counts the collective operations that this worker has reached, to show which rank is late.
   virtual std::atomic<Index>& progress() = 0;
   // The watchdog's thread calls these two. A worker that does not answer a poll has an empty entry.
@@ -39,7 +43,7 @@ class ProcessGroup {
 class LaunchedGroup : public ProcessGroup {
  public:
   // Raise this with any change to this file.
-  static constexpr int kInterfaceVersion = 1;
+  static constexpr int kInterfaceVersion = 2;
 
   virtual void start_sum(std::span<float> values) = 0;
   virtual void finish_sums() = 0;

@@ -56,6 +56,14 @@ class ThreadGroup final : public ProcessGroup {
     return state.gathered;
   }
 
+  void note_failure() override {
+    const std::lock_guard lock(state_.mutex);
+    if (state_.failure) return;
+    state_.failure = std::current_exception();
+    state_.failed_rank = rank_;
+    state_.changed.notify_all();
+  }
+
   std::atomic<Index>& progress() override { return state_.progress[rank_]; }
 
   std::vector<std::optional<Index>> poll_progress() override {
@@ -72,18 +80,15 @@ class ThreadGroup final : public ProcessGroup {
 
 void run_rank(SharedState& state, Index rank, FunctionRef<void(ProcessGroup&)> work) {
   std::optional<std::string> own_failure;
+  ThreadGroup group(state, rank);
   try {
-    ThreadGroup group(state, rank);
     work(group);
   } catch (const std::exception& error) {
-    const std::lock_guard lock(state.mutex);
-    if (!state.failure) {
-      state.failure = std::current_exception();
-      state.failed_rank = rank;
-      own_failure = error.what();
-    }
+    group.note_failure();
+    own_failure = error.what();
   }
   std::unique_lock lock(state.mutex);
+  if (state.failed_rank != rank) own_failure.reset();
   ++state.finished;
   state.changed.notify_all();
   const auto all_have_finished = [&] { return state.finished == std::ssize(state.progress); };

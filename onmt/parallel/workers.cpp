@@ -45,7 +45,7 @@ void run_worker(ProcessGroup& group, Backend& backend, std::unique_ptr<Reducer> 
     work(backend, communicator);
     communicator.barrier();
   } catch (...) {
-    communicator.abandon();
+    group.note_failure();  // Before the reducer ends, which makes the other workers fail too.
     throw;
   }
 }

@@ -1,13 +1,19 @@
 #include "onmt/search/ensemble_scorer.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 namespace onmt {
 
 EnsembleScorer::EnsembleScorer(Backend& backend, const Ensemble& ensemble,
                                const DecodingOptions& options)
-    : backend_(backend), ensemble_(ensemble), options_(options) {
+    : backend_(backend),
+      ensemble_(ensemble),
+      options_(options),
+      constants_(backend, Context::Mode::inference) {
+  for (const bool bans_end : {false, true})
+    banned_.at(bans_end) = constants_.upload(banned_words(bans_end));
   for (const TranslationModel* model : ensemble.models)
     scorers_.emplace_back(backend, model->target(), model, ensemble.shortlist,
                           1 / float(ensemble.models.size()), options.beam_size);
@@ -61,12 +67,15 @@ std::array<TokenId, 4> EnsembleScorer::banned_words(bool bans_end) const {
           bans_end ? kEnd : kPad};
 }
 
+// The three results lie one after another, so that one download fetches them.
 TopK EnsembleScorer::ranking(Context& ctx, Floats logits, Index k, bool bans_end) const {
+  const Index rows = logits.rows;
+  float* results = ctx.scratch(rows, 2 * k + 1).data;
   return {.logits = logits,
-          .banned = ctx.upload(banned_words(bans_end)),
-          .log_probs = ctx.scratch(logits.rows, k),
-          .ids = ctx.scratch<TokenId>(logits.rows, k),
-          .log_sum_exp = ctx.scratch(logits.rows, 1)};
+          .banned = banned_.at(bans_end),
+          .log_probs = {results + rows, rows, k},
+          .ids = {reinterpret_cast<TokenId*>(results + rows * (1 + k)), rows, k},
+          .log_sum_exp = {results, rows, 1}};
 }
 
 Floats EnsembleScorer::joint_logits(Context& ctx, const SearchRows& rows,
@@ -91,23 +100,29 @@ Floats EnsembleScorer::joint_logits(Context& ctx, const SearchRows& rows,
 void EnsembleScorer::fetch_wanted(Context& ctx, const SearchRows& rows, const Needs& needs,
                                   Floats logits) {
   const Index max_wanted = std::ssize(std::ranges::max(needs.wanted, {}, std::ranges::size));
-  require(logits.size() <= INT32_MAX, "the beams have too many logits; lower -batch_size");
+  require(logits.rows * logits.stride <= INT32_MAX,
+          "the beams have too many logits; lower -batch_size");
   wanted_words_.assign(rows.size() * max_wanted, kNoRow);
   std::vector<std::int32_t> indices = wanted_words_;
   for (Index row = 0; row < rows.size(); ++row)
     for (Index i = row * max_wanted; const TokenId word : needs.wanted[row]) {
       wanted_words_[i] = word;
-      indices[i++] = std::int32_t(row * logits.cols + column_of_word(rows.sentences[row], word));
+      indices[i++] = std::int32_t(row * logits.stride + column_of_word(rows.sentences[row], word));
     }
   const Floats picked = ctx.scratch(std::ssize(indices), 1);
-  backend_.move_rows({.from = logits.as_column(), .from_rows = ctx.upload(indices), .to = picked});
+  backend_.move_rows({.from = {logits.data, logits.rows * logits.stride, 1},
+                      .from_rows = ctx.upload(indices),
+                      .to = picked});
   wanted_log_probs_ = download(backend_, picked);
   prediction_.wanted_words = {wanted_words_.data(), rows.size(), max_wanted};
   prediction_.wanted_log_probs = {wanted_log_probs_.data(), rows.size(), max_wanted};
 }
 
 void EnsembleScorer::fetch_all_words(Floats logits) {
-  log_probs_ = download(backend_, logits);
+  log_probs_ = download(backend_, Floats{logits.data, logits.rows, logits.stride});
+  for (Index row = 1; row < logits.rows && logits.cols < logits.stride; ++row)
+    std::copy_n(&log_probs_[row * logits.stride], logits.cols, &log_probs_[row * logits.cols]);
+  log_probs_.resize(logits.size());
   words_.resize(log_probs_.size());
   for (auto row = words_.begin(); row != words_.end(); row += logits.cols) {
     std::iota(row, row + logits.cols, 0);
@@ -134,15 +149,18 @@ void EnsembleScorer::predict_words(Context& ctx, const SearchRows& rows, const N
     if (wants_all) fetch_all_words(best.logits);
     backend_.top_k(best);
   }
+  const std::vector<float> totals =
+      download(backend_, Floats{best.log_sum_exp.data, 1, rows.size() + 2 * best.ids.size()});
   if (!wants_all) {
-    log_probs_ = download(backend_, best.log_probs);
-    words_ = download(backend_, best.ids);
+    const float* log_probs = &totals[rows.size()];
+    log_probs_.assign(log_probs, log_probs + best.ids.size());
+    words_.resize(best.ids.size());
+    std::memcpy(words_.data(), log_probs + best.ids.size(), words_.size() * sizeof(TokenId));
   }
   const Index cols = std::ssize(words_) / rows.size();
   prediction_.log_probs = {log_probs_.data(), rows.size(), cols};
   prediction_.words = {words_.data(), rows.size(), cols};
 
-  const HostCopy totals(backend_, best.log_sum_exp);
   for (Index row = 0; row < rows.size(); ++row) {
     const float total = joint_totals.empty() ? totals[row] : joint_totals[row];
     const float shift = (wants_all ? 0 : totals[row]) - total;

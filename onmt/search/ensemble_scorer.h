@@ -57,6 +57,8 @@ class EnsembleScorer {
   Backend& backend_;
   Ensemble ensemble_;
   const DecodingOptions& options_;
+  Context constants_;
+  std::array<Ids, 2> banned_;  // On the device: without </s>, and with it.
   std::deque<ModelScorer> scorers_;
   Index longest_source_ = 0;
   std::vector<std::vector<TokenId>> sentence_words_;  // Each sentence's shortlist words.

@@ -66,7 +66,7 @@ Context& ModelScorer::step(const SearchRows& rows, StepOptions options) {
 }
 
 Floats ModelScorer::logits(Context& ctx, const SearchRows& rows) const {
-  if (shortlist_ == nullptr) return network_.logits(ctx, decoded_.output);
+  if (shortlist_ == nullptr) return network_.generators()[0].search_logits(ctx, decoded_.output);
   constexpr float kPadding = -1e30F;  // It adds exactly nothing to a softmax.
   Backend& backend = ctx.backend();
   Index widest = 0;

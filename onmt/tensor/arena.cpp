@@ -12,16 +12,20 @@ void* Arena::take(Index bytes) {
   auto block = std::ranges::find_if(
       blocks_, [&](const Block& b) { return b.used + bytes <= b.memory.bytes(); });
   if (block == blocks_.end()) {
-    // Growing by half keeps the blocks few. Rounding lets a slightly larger tensor fit next time.
+    // Growing by half keeps the blocks few, but a reserve is nearly enough, and memory may be
+    // tight. Rounding lets a slightly larger tensor fit next time.
     Index held = 0;
     for (const Block& b : blocks_) held += b.memory.bytes();
     const Index rounded = round_up(bytes, Index(std::bit_floor(std::uint64_t(bytes))) / 2);
-    block = blocks_.insert(block, {Buffer(backend_, std::max({rounded, held / 2, kFirstBlock}))});
+    block = blocks_.insert(
+        block,
+        {Buffer(backend_, std::max({rounded, held / (has_reserve_ ? 32 : 2), kFirstBlock}))});
   }
   return block->memory.data() + std::exchange(block->used, block->used + bytes);
 }
 
 void Arena::reserve(Index bytes) {
+  has_reserve_ = true;
   blocks_.clear();
   blocks_.push_back({Buffer(backend_, bytes)});
 }

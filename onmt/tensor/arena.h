@@ -36,6 +36,7 @@ class Arena {
 
   Backend& backend_;
   std::vector<Block> blocks_;
+  bool has_reserve_ = false;
 };
 
 }  // namespace onmt

@@ -10,9 +10,9 @@
 
 namespace onmt {
 
-// The number type of the operands of matrix products; everything else is fp32. int16 is for the
-// CPU, tf32 and fp16 are for GPUs, and bf16 is for both. A back end resolves `automatic` to one of
-// the others.
+// The number type of the operands of matrix products. int16 is for the CPU, tf32 and fp16 are for
+// GPUs, and bf16 is for both. On a GPU, bf16 means tf32 for whatever is not kept in bf16. A back
+// end resolves `automatic` to one of the others.
 enum class Precision { fp32, tf32, bf16, fp16, int16, automatic };
 
 inline const char* name_of(Precision precision) {
@@ -28,14 +28,39 @@ struct DeviceTraits {
   bool has_int8 = true;
 };
 
-// How the user wants the device to compute.
+// How the device computes. Each bool is one of a GPU's fast paths; docs/gpu.md describes them.
 struct ExecutionMode {
   Precision precision = Precision::fp32;
   bool uses_graphs = false;
   bool uses_persistent_kernels = false;
+  bool uses_epilogues = false;
+  bool uses_bf16_layers = false;
+  bool uses_fused_rnn = false;
+  bool uses_split_top_k = false;
 
   bool wants_padding() const { return uses_graphs || uses_persistent_kernels; }
 };
+
+struct FastPath {
+  const char* name;
+  bool ExecutionMode::* is_on;
+};
+
+inline constexpr FastPath kFastPaths[] = {
+    {"epilogues", &ExecutionMode::uses_epilogues},
+    {"bf16_layers", &ExecutionMode::uses_bf16_layers},
+    {"fused_rnn", &ExecutionMode::uses_fused_rnn},
+    {"split_top_k", &ExecutionMode::uses_split_top_k},
+    {"cuda_graphs", &ExecutionMode::uses_graphs},
+    {"persistent_rnn", &ExecutionMode::uses_persistent_kernels}};
+
+// The names of those that are on, each after a space.
+inline std::string fast_paths_of(const ExecutionMode& mode) {
+  std::string names;
+  for (const FastPath& path : kFastPaths)
+    if (mode.*path.is_on) names.append(" ").append(path.name);
+  return names;
+}
 
 // Recorded calls to a back end, with their arguments: a CUDA graph.
 class Recording {
@@ -59,10 +84,7 @@ class Backend {
 
   const DeviceTraits& traits() const { return traits_; }
   const ExecutionMode& mode() const { return mode_; }
-  void set_fast_paths(bool uses_graphs, bool uses_persistent_kernels) {
-    mode_.uses_graphs = uses_graphs;
-    mode_.uses_persistent_kernels = uses_persistent_kernels;
-  }
+  void set_persistent_kernels(bool is_on) { mode_.uses_persistent_kernels = is_on; }
 
   // Records the calls of `work` without running them, if the mode uses graphs. `work` may not
   // allocate, upload or download.
@@ -75,6 +97,11 @@ class Backend {
   virtual void clear(void* memory, Index bytes) = 0;
   // `host` may be reused as soon as the call returns.
   virtual void upload(void* memory, const void* host, Index bytes) = 0;
+  // The same, for memory that ends in unused bytes up to a multiple of kAlignment, as an arena's
+  // does. Such uploads to consecutive places can travel as one.
+  virtual void upload_padded(void* memory, const void* host, Index bytes) {
+    upload(memory, host, bytes);
+  }
   virtual void download(void* host, const void* memory, Index bytes) = 0;
 
   // The size of a weight's packed form, or 0 if the weight is used as it is.
@@ -86,6 +113,10 @@ class Backend {
 #define ONMT_PURE_KERNEL(name, Args) virtual void name(const Args& args) = 0;
   ONMT_KERNELS(ONMT_PURE_KERNEL)
 #undef ONMT_PURE_KERNEL
+#define ONMT_ABSENT_KERNEL(name, Args) \
+  virtual void name(const Args&) { throw std::logic_error("Internal error: no kernel " #name); }
+  ONMT_GPU_KERNELS(ONMT_ABSENT_KERNEL)
+#undef ONMT_ABSENT_KERNEL
 
   // Optional fused kernels. If one returns false it has done nothing, and the caller runs the
   // kernels that it stands for: rnn_cell for each step, or gemm and then top_k.

@@ -39,6 +39,7 @@ class CountingBackend final : public Backend {
 #define ONMT_COUNTED_KERNEL(name, Args) \
   void name(const Args& args) override { count_scratch(args); }
   ONMT_KERNELS(ONMT_COUNTED_KERNEL)
+  ONMT_GPU_KERNELS(ONMT_COUNTED_KERNEL)
 #undef ONMT_COUNTED_KERNEL
   bool rnn_sequence(const RnnSequence&) override { return true; }
   bool rnn_sequence_backward(const RnnSequence&) override { return true; }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "onmt/tensor/crf.h"
+#include "onmt/tensor/gpu_kernels.h"
 #include "onmt/tensor/recurrent.h"
 #include "onmt/tensor/transformer.h"
 
@@ -41,6 +42,21 @@ namespace onmt {
   KERNEL(sampled_loss, SampledLoss)                   \
   KERNEL(top_k, TopK)                                 \
   KERNEL(adapt_loss_scale, AdaptLossScale)
+
+// Only a back end whose mode has a fast path is asked for that path's kernels.
+#define ONMT_GPU_KERNELS(KERNEL)                   \
+  KERNEL(product, Product)                         \
+  KERNEL(pointwise, Pointwise)                     \
+  KERNEL(pointwise_backward, Pointwise)            \
+  KERNEL(mixed_norm, MixedNorm)                    \
+  KERNEL(mixed_norm_backward, MixedNorm)           \
+  KERNEL(sum_rows_of_each, SumRowsOfEach)          \
+  KERNEL(tiled_attention, TiledAttention)          \
+  KERNEL(tiled_attention_backward, TiledAttention) \
+  KERNEL(mixed_rotate, MixedRotation)              \
+  KERNEL(mixed_loss, MixedLoss)                    \
+  KERNEL(cell_with_copy, CellWithCopy)             \
+  KERNEL(cell_with_copy_backward, CellWithCopy)
 
 // A back end declares all its kernels with ONMT_KERNELS(ONMT_OVERRIDE_KERNEL).
 #define ONMT_OVERRIDE_KERNEL(name, Args) void name(const Args& args) override;

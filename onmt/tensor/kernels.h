@@ -68,7 +68,8 @@ struct WeightGradient {
 };
 
 // to[to_rows[r]] (+)= scale * from[from_rows[r]]: copy, add, gather or scatter. Without a list, row
-// r is meant. kNoRow reads as zeros and is never written; no other row repeats in to_rows.
+// r is meant. kNoRow reads as zeros and is never written; no other row repeats in to_rows. Without
+// lists, `from` may be `to` itself.
 struct MoveRows {
   Floats from;
   Ids from_rows;

@@ -20,7 +20,8 @@ std::string without_case(std::string_view word) { return replaced(to_lower(word)
 void Truecaser::Learner::add(std::string_view line) {
   constexpr Index kMaxBytes = 4 << 20;
   constexpr std::size_t kLongestWord = 64;
-  if ((bytes_ += std::ssize(line)) > kMaxBytes) return;
+  bytes_ += std::ssize(line);
+  if (bytes_ > kMaxBytes) return;
   std::string word;
   bool is_first = true;
   for (const char32_t c : code_points(to_nfc(line) + " ")) {

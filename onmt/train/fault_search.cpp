@@ -71,8 +71,8 @@ void replay_on_cpu(const Model& model, const TrainingTraits& traits, TrainStep& 
             on_cpu
                 ? "The weights are at fault, not a kernel. Lower -learning_rate or -max_grad_norm."
             : on_device ? "The device or its precision is at fault. Try -precision fp32 without "
-                          "-cuda_graphs and -persistent_rnn, and run onmt-doctor."
-                        : "The fault did not recur. If the run used -cuda_graphs, try without; and "
+                          "-persistent_rnn and with -cuda_graphs no, and run onmt-doctor."
+                        : "The fault did not recur. On a GPU, try -cuda_graphs no; and "
                           "run onmt-doctor.");
 }
 

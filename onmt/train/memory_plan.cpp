@@ -31,12 +31,17 @@ Index parse_size(const std::string& text) {
 // Keeps the batch parts that are largest by each measure that memory grows with.
 class LargestParts {
  public:
-  void consider(std::span<const TokenPair> part) {
-    Index source = 0;
-    Index target = 0;
+  void consider(std::span<const TokenPair> part, bool is_padded) {
+    Index source = 0, target = 0, longest_source = 0, longest_target = 0;
     for (const TokenPair& pair : part) {
       source += std::ssize(pair.source);
       target += std::ssize(pair.target) + 1;
+      longest_source = std::max(longest_source, std::ssize(pair.source));
+      longest_target = std::max(longest_target, std::ssize(pair.target) + 1);
+    }
+    if (is_padded) {
+      source = bucket_of(std::ssize(part)) * bucket_of(longest_source);
+      target = bucket_of(std::ssize(part)) * bucket_of(longest_target);
     }
     const Index padded = padded_tokens(part);
     const std::array sizes = {source + target, 3 * source + target, source + 3 * target, padded,
@@ -104,7 +109,7 @@ class Planner {
     for (const Batch& batch : batches) {
       const auto parts = split(batch, plan.limits.part_tokens);
       plan.batches_split += parts.size() > 1 ? 1 : 0;
-      for (const auto& part : parts) largest.consider(part);
+      for (const auto& part : parts) largest.consider(part, counter_.mode().wants_padding());
     }
     for (const Batch& part : largest.parts()) {
       Context ctx(counter_, mode);

@@ -50,6 +50,9 @@ class Run {
   std::optional<StopCause> operator()() {
     check_workers_match(communicator_, start_, job_.data, backend_);
     describe_start(start_, job_.data);
+    if (start_.options.recipe.traits.sampled_gradient > 0 && backend_.mode().uses_bf16_layers)
+      log::info(
+          "-sampled_gradient is not used, since tensor cores compute the exact gradient faster");
     plan_ = plan_memory(backend_, start_, job_.data, communicator_.place());
     plan_.log(backend_.description());
     if (job_.options.dry_run) return std::nullopt;
@@ -207,9 +210,14 @@ void train(const TrainOptions& options, const Settings& given) {
   const Job job{options, stop_request, data, names, start, report};
   std::mutex mutex;
   std::optional<StopCause> stop;  // The same for all workers.
+  DeviceOptions device = start.options.device;
+  device.trains_rnn = start.options.architecture.has_rnn();
+  device.searches = start.options.architecture.translates();
   run_workers(
-      {start.options.device, min_device_bytes(start), options.worker_timeout},
-      [&](Backend& backend) { checks::verify_fast_paths(backend, start.options.architecture); },
+      {device, min_device_bytes(start), options.worker_timeout},
+      [&](Backend& backend) {
+        checks::drop_unfit_persistent_rnn(backend, start.options.architecture);
+      },
       [&](Backend& backend, Communicator& communicator) {
         const std::optional<StopCause> own = Run(job, backend, communicator)();
         const std::lock_guard lock(mutex);

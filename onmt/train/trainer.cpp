@@ -329,6 +329,10 @@ ArchiveWriter Trainer::checkpoint_archive() {
   archive.set_metadata("recipe", to_yaml(to_settings(recipe_)));
   archive.set_metadata("state", to_yaml(to_settings(state())));
   archive.set_metadata("precision", name_of(model_.backend().mode().precision));
+  if (!model_.backend().traits().shares_host_memory)
+    archive.set_metadata("fast_paths", !start_.fast_paths.empty()
+                                           ? start_.fast_paths
+                                           : fast_paths_of(model_.backend().mode()) + " ");
   archive.set_metadata("data", data_.fingerprint());
   train_step_.store(archive);
   return archive;

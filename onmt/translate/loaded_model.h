@@ -16,7 +16,7 @@ class LoadedModel {
     if (device.gpuid.size() > 1)
       throw InputError("This program uses one GPU. Give -gpuid one number.");
     backend_ = std::move(open_devices(device, file.weight_count() * Index(sizeof(float)))[0]);
-    checks::verify_fast_paths(*backend_, file.architecture());
+    checks::drop_unfit_persistent_rnn(*backend_, file.architecture());
     model_ = file.load_as<Kind>(*backend_);
     log::info("Loaded '{}' on {}", file.archive().path(), backend_->description());
   }

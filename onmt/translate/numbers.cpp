@@ -11,6 +11,7 @@
 
 #include <unicode/measfmt.h>
 #include <unicode/measure.h>
+#include <span>
 #include "onmt/base/index.h"
 #include "onmt/base/unicode.h"
 #include "onmt/documents/characters.h"
@@ -193,7 +194,7 @@ std::vector<std::string> words_for(Index value, const std::string& language) {
   const icu::DateFormatSymbols dates(locale, status);
   if (const icu::UnicodeString* names = dates.getMonths(months);
       U_SUCCESS(status) != 0 && value >= 1 && value <= months)
-    words.push_back(utf8_of(names[value - 1]));
+    words.push_back(utf8_of(std::span(names, months)[value - 1]));
   return words;
 }
 

@@ -31,6 +31,12 @@ DecodingOptions decoding_for(const PipelineOptions& options, const ModelFile& fi
   return chosen;
 }
 
+DeviceOptions device_for_search(DeviceOptions device, const Settings& given) {
+  device.searches = true;
+  device.chooses_gpu_precision = !given.contains("precision");
+  return device;
+}
+
 // Two-digit numbers to stand in for protected spans; those of the fewest tokens come first.
 // Numbers below 13 are left out, because models write them as words.
 std::vector<std::string> stand_ins_for(const Codec& source, const Codec& target) {
@@ -94,11 +100,11 @@ void PipelineOptions::describe_shared(OptionSet& v) {
     "TMX, XLIFF, PO or TSV files. A source that they hold gets its stored translation.")
       .list_first();
   v.group("Speed");
-  v("quantize", ensemble.quantize, "Turn the weights into int8 as they load. It runs on the CPU.",
+  v("quantize", ensemble.quantize, "Turn the weights into int8 as they load. It is for the CPU.",
     Choices<Quantization>{{"none", Quantization::none}, {"int8", Quantization::int8}})
       .list_first();
   v("shortlist", ensemble.shortlist,
-    "Use the model's shortlist: if it has one, or else fail, or not.",
+    "Use the model's shortlist: if it has one and runs on the CPU, or else fail, or not.",
     Choices<Use>{{"auto", Use::if_stored}, {"yes", Use::yes}, {"no", Use::no}})
       .as_switch("yes", "no");
   device.describe(v);
@@ -121,7 +127,7 @@ Pipeline::Pipeline(const EnsembleFiles& files, const PipelineOptions& options,
                    const Settings& given)
     : is_raw_(options.raw),
       decoding_(decoding_for(options, files.models[0], given)),
-      search_(files, options.device, decoding_),
+      search_(files, device_for_search(options.device, given), decoding_),
       directions_(source(), target()) {
   if (!options.translation_memory.empty()) read_memory(options);
 }

@@ -64,14 +64,11 @@ bool uses_int8(const EnsembleFiles& files) {
          std::ranges::any_of(files.models, &ModelFile::is_int8);
 }
 
-DeviceOptions device_for(const EnsembleFiles& files, DeviceOptions device) {
-  if (!uses_int8(files)) return device;
-  if (device.precision == Precision::int16 || device.precision == Precision::bf16)
+void check_int8_options(const EnsembleFiles& files, const DeviceOptions& device) {
+  if (uses_int8(files) && !device.wants_gpu() &&
+      (device.precision == Precision::int16 || device.precision == Precision::bf16))
     throw InputError("-precision {} does nothing for int8 weights. Leave it out.",
                      name_of(device.precision));
-  if (!device.wants_gpu()) return device;
-  log::warning("int8 runs on the CPU, so the GPU is not used. For the GPU, give an fp32 model.");
-  return {.threads = device.threads};
 }
 
 }  // namespace
@@ -102,7 +99,7 @@ std::vector<std::string> EnsembleFiles::paths() const {
 Ensemble TranslatorPool::load(const EnsembleFiles& files, Backend& backend) {
   Ensemble ensemble;
   for (const ModelFile& file : files.models) {
-    checks::verify_fast_paths(backend, file.architecture());
+    checks::drop_unfit_persistent_rnn(backend, file.architecture());
     models_.push_back(file.load_as<TranslationModel>(backend, files.options.quantize));
     ensemble.models.push_back(models_.back().get());
   }
@@ -112,18 +109,22 @@ Ensemble TranslatorPool::load(const EnsembleFiles& files, Backend& backend) {
     ensemble.language_model = language_models_.back().get();
   }
   const Archive& first = files.models[0].archive();
-  if (!shortlist_ && Shortlist::is_in(first) &&
-      files.options.shortlist != EnsembleOptions::ShortlistUse::no)
+  // A shortlist takes a product for each sentence, which costs a GPU more than it saves.
+  using enum EnsembleOptions::ShortlistUse;
+  const bool wants_shortlist =
+      files.options.shortlist == yes ||
+      (files.options.shortlist == if_stored && backend.traits().has_cheap_launches);
+  if (!shortlist_ && Shortlist::is_in(first) && wants_shortlist)
     shortlist_ = Shortlist::load(first, model().source_codec(), model().target_codec());
   if (shortlist_) ensemble.shortlist = &*shortlist_;
   return ensemble;
 }
 
-TranslatorPool::TranslatorPool(const EnsembleFiles& files, DeviceOptions device,
+TranslatorPool::TranslatorPool(const EnsembleFiles& files, const DeviceOptions& device,
                                const DecodingOptions& decoding) {
   Index weights = files.language_model ? files.language_model->weight_count() : 0;
   for (const ModelFile& file : files.models) weights += file.weight_count();
-  device = device_for(files, std::move(device));
+  check_int8_options(files, device);
   backends_ = open_devices(device, weights * Index(sizeof(float)));
   for (const std::unique_ptr<Backend>& backend : backends_)
     description_ += (description_.empty() ? "" : " and ") + backend->description();
@@ -141,7 +142,10 @@ TranslatorPool::TranslatorPool(const EnsembleFiles& files, DeviceOptions device,
                             decoding);
   }
   threads_ = std::make_unique<ThreadPool>(size());
-  if (uses_int8(files)) description_ += ", in int8";
+  if (uses_int8(files) && first.traits().has_int8)
+    description_ += ", in int8";
+  else if (files.options.quantize == Quantization::int8)
+    log::info("-quantize is not used on a GPU");
   if (shortlist_) description_ += ", with its shortlist";
 }
 

@@ -41,7 +41,8 @@ struct EnsembleFiles {
 // size of 1, one Translator uses all threads for each matrix product instead.
 class TranslatorPool {
  public:
-  TranslatorPool(const EnsembleFiles& files, DeviceOptions device, const DecodingOptions& decoding);
+  TranslatorPool(const EnsembleFiles& files, const DeviceOptions& device,
+                 const DecodingOptions& decoding);
 
   const TranslationModel& model() const { return *models_.front(); }
   std::string description() const { return description_; }

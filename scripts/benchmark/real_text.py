@@ -14,6 +14,11 @@ from benchmark.workspace import Workspace, read_lines, write_lines
 MAX_TIME_RATIO = 1.15
 MAX_BLEU_LOSS = 1.5
 MIN_NUMBERS_KEPT = 0.995
+GERMAN_NUMBERS = (
+    "null ein zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
+    "dreizehn vierzehn fünfzehn sechzehn siebzehn achtzehn neunzehn",
+    "zwanzig dreißig vierzig fünfzig sechzig siebzig achtzig neunzig",
+)
 T5_FLAGS: Command = ["-model", f"hf:{T5_SMALL}", *ENGLISH_TO_GERMAN]
 
 
@@ -68,9 +73,7 @@ def _numbers(text: str) -> set[str]:
 
 def _german_word(digits: str) -> str:
     """The usual start of a number's name, up to 100."""
-    small = "null ein zwei drei vier fünf sechs sieben acht neun zehn elf zwölf".split()
-    teens = "dreizehn vierzehn fünfzehn sechzehn siebzehn achtzehn neunzehn".split()
-    tens = "zwanzig dreißig vierzig fünfzig sechzig siebzig achtzig neunzig".split()
+    small, teens, tens = (words.split() for words in GERMAN_NUMBERS)
     larger = [f"{small[unit]}und{ten}" if unit else ten for ten in tens for unit in range(10)]
     names = [*small, *teens, *larger, "hundert"]
     return names[int(digits)] if int(digits) < len(names) else digits
@@ -82,7 +85,9 @@ def _numbers_kept(sources: list[str], references: list[str], outputs: list[str])
     for source, reference, output in zip(sources, references, outputs, strict=True):
         for number in _numbers(source) & _numbers(reference):
             word = _german_word(number)
-            is_in_words = word.isalpha() and word != "ein" and re.search(rf"\b{word}", output.lower())
+            is_in_words = (
+                word.isalpha() and word != "ein" and re.search(rf"\b{word}", output.lower())
+            )
             total += 1
             if number in _numbers(output) or is_in_words:
                 kept += 1

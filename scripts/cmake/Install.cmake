@@ -45,8 +45,9 @@ function(onmt_install_program target)
           DESTINATION ${program_prefix}/share/zsh/vendor-completions)
 endfunction()
 
+# CMake would pad a separate build path with an empty entry, which means the current folder.
 function(onmt_install_module target)
-  set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
   foreach(prefix IN LISTS prefixes)
     install(TARGETS ${target} DESTINATION ${prefix}/lib)
   endforeach()

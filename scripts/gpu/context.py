@@ -8,9 +8,10 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median
 
 from benchmark.errors import BenchmarkError
-from benchmark.models import ReferenceModel
+from benchmark.models import TRANSFORMER_BASE, ReferenceModel
 from benchmark.prepared_data import PreparedData, prepare
 from benchmark.process import Command, Finished, available_cores, run
 from benchmark.workspace import Workspace
@@ -18,6 +19,16 @@ from gpu import synthetic_corpus
 
 CORES = len(available_cores())
 PRECISIONS = ["fp32", "tf32", "bf16", "fp16"]
+# Batches of 8,000 tokens fill a large card.
+BASE = replace(
+    TRANSFORMER_BASE,
+    our_flags=TRANSFORMER_BASE.our_flags.replace(
+        "-max_batch_size 128 -max_tokens 1500", "-max_batch_size 1000 -max_tokens 8000"
+    ).replace("-learning_rate 0.0001", "-learning_rate 0.0003"),
+)
+
+# The seconds of each round, by variant.
+Timings = Mapping[str, list[float]]
 
 
 @dataclass(frozen=True)
@@ -25,14 +36,14 @@ class GpuContext:
     workspace: Workspace
     is_synthetic: bool
     is_rehearsal: bool
-    precision: str
+    precisions: list[str]
     torch_python: str | None
 
     @classmethod
     def from_environment(cls) -> "GpuContext":
         """scripts/gpu/run.sh supplies the defaults."""
-        precision = os.environ.get("ONMT_PRECISION") or "fp32"
-        if precision not in PRECISIONS:
+        precision = os.environ.get("ONMT_PRECISION")
+        if precision and precision not in PRECISIONS:
             raise BenchmarkError(
                 f"ONMT_PRECISION is {precision}; use one of {', '.join(PRECISIONS)}"
             )
@@ -45,19 +56,21 @@ class GpuContext:
             Workspace(Path(os.environ["ONMT_BIN"]), Path(corpus or folder), folder),
             is_synthetic=not corpus,
             is_rehearsal=bool(os.environ.get("ONMT_REHEARSAL")),
-            precision=precision,
+            precisions=[precision] if precision else ["tf32", "bf16"],
             torch_python=shutil.which(python) if python else None,
         )
-
-    @property
-    def device_flags(self) -> Command:
-        return ["-gpuid", 1, "-precision", self.precision]
 
     def prepare(self, model: ReferenceModel) -> PreparedData:
         if self.is_synthetic:
             size = synthetic_corpus.TINY if self.is_rehearsal else synthetic_corpus.MULTI30K
             synthetic_corpus.write(self.workspace.corpus, size)
-        print(f"{'A synthetic corpus' if self.is_synthetic else 'Multi30k'}, {self.precision}")
+        corpus = "a synthetic corpus" if self.is_synthetic else "Multi30k"
+        print(f"The model {model.name}, on {corpus}")
+        # The peer joins pieces as text, and so cannot write byte pieces.
+        if "-subword_size" in model.preprocess_flags:
+            model = replace(
+                model, preprocess_flags=f"{model.preprocess_flags} -byte_fallback false"
+            )
         return prepare(self.workspace, _shrunk(model) if self.is_rehearsal else model, None)
 
     def run_peer(self, program: str, job: Mapping[str, object]) -> Finished | None:
@@ -66,7 +79,7 @@ class GpuContext:
             return None
         path = self.workspace.folder / "peer-job.json"
         device = "cpu" if self.is_rehearsal else "cuda"
-        path.write_text(json.dumps({"device": device, "precision": self.precision, **job}))
+        path.write_text(json.dumps({"device": device, "precision": "tf32", **job}))
         finished = run(
             [self.torch_python, "-m", f"gpu.peer.{program}", path],
             CORES,
@@ -75,16 +88,32 @@ class GpuContext:
         )
         return checked(finished)
 
-    def compare(self, ours: Mapping[str, float], peer: Finished | None, unit: str) -> float | None:
-        """Prints the seconds of each of our variants, and returns the best ratio."""
-        if peer is None or self.is_rehearsal:
-            print(f"  onmt ran {'; '.join(ours)}")
+    def race_peer(self, program: str, job: Mapping[str, object]) -> dict[str, Finished]:
+        """By precision. It is empty if there is no PyTorch."""
+        runs = {p: self.run_peer(program, {**job, "precision": p}) for p in self.precisions}
+        return {precision: finished for precision, finished in runs.items() if finished}
+
+    def compare(self, ours: Timings, peers: Mapping[str, Finished], unit: str) -> float | None:
+        """Prints each variant's median and range. Returns the peer's best median over ours."""
+        theirs = {
+            name: json.loads(run.find_all(r"Seconds: (.*)")[0]) for name, run in peers.items()
+        }
+        if self.is_rehearsal:
+            print(f"  onmt ran {'; '.join(ours)}. PyTorch ran {'; '.join(theirs) or 'nothing'}")
             return None
-        peer_seconds = peer.number(r"Median: ([\d.]+) s")
-        print(f"  {peer.find_all('PyTorch .* on .*')[0]}: {peer_seconds:.6f} s {unit}")
-        for name, seconds in ours.items():
-            print(f"  onmt {name}: {seconds:.6f} s {unit}, {peer_seconds / seconds:.2f} x")
-        return peer_seconds / min(ours.values())
+        for side, timings in {"PyTorch": theirs, "onmt": ours}.items():
+            for name, seconds in timings.items():
+                print(
+                    f"  {side} {name}: {median(seconds):.6f} s {unit} "
+                    f"({min(seconds):.6f} to {max(seconds):.6f})"
+                )
+        if not theirs:
+            return None
+        return float(min(map(median, theirs.values())) / min(map(median, ours.values())))
+
+
+def on_gpu(precision: str) -> Command:
+    return ["-gpuid", 1, "-precision", precision]
 
 
 def checked(finished: Finished) -> Finished:
@@ -96,7 +125,8 @@ def checked(finished: Finished) -> Finished:
 
 
 def _shrunk(model: ReferenceModel) -> ReferenceModel:
-    flags = re.sub(r"-(rnn_size|word_vec_size) \d+", "", model.our_flags)
+    flags = re.sub(r"-(rnn_size|hidden_size|word_vec_size) \d+", "", model.our_flags)
+    flags = re.sub(r"(-(enc_layers|dec_layers|heads|transformer_ff)) \d+", r"\1 2", flags)
     return replace(
         model,
         preprocess_flags=re.sub(r"(-subword_size) \d+", r"\1 48", model.preprocess_flags),

@@ -18,12 +18,12 @@ def _benchmark_one_width(context: GpuContext, units: int, steps: int, passes: in
     size = {"units": units, "batch": BATCH, "steps": steps, "passes": passes}
     peer = context.run_peer("lstm", {"precision": "fp32", **size})
     seconds = {
-        path: _run_ours(context, list(size.values()), path).number(r"([\d.]+) seconds per pass")
+        path: [_run_ours(context, list(size.values()), path).number(r"([\d.]+) seconds per pass")]
         for path in ["plain", "persistent"]
     }
-    best = context.compare(seconds, peer, "a pass")
+    best = context.compare(seconds, {"fp32": peer} if peer else {}, "a pass")
     # The ratio is that of the persistent kernel, even where the plain path is faster.
-    return best and best * min(seconds.values()) / seconds["persistent"]
+    return best and best * min(seconds.values())[0] / seconds["persistent"][0]
 
 
 def _run_ours(context: GpuContext, size: list[int], path: str) -> Finished:

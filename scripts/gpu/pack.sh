@@ -8,11 +8,11 @@ source "$root/scripts/gpu/libraries.sh"
 
 build=$1
 bundle=$2
-max_bytes=25000000
+max_bytes=30000000
 binaries=(bin/onmt-{preprocess,train,translate,tag,lm,score,doctor,model} tests/{onmt_tests,lstm_speed}
   lib/libonmt_cuda.so)
 sources=(config data/samples docs/options.md tests/fixtures scripts/{quickstart,walkthrough}.sh
-  scripts/{benchmark,gpu})
+  scripts/{benchmark,gpu} cuda onmt/{base,device,tensor})
 
 for binary in "${binaries[@]}"; do
   if [[ ! -e $build/$binary ]]; then
@@ -31,6 +31,13 @@ done
 libraries_to_bundle "${binaries[@]/#/$build/}" | xargs cp --target-directory "$stage/lib"
 tar --create --exclude __pycache__ --directory "$root" "${sources[@]}" |
   tar --extract --directory "$stage"
+
+git -C "$root" describe --always --dirty >"$stage/COMMIT" 2>/dev/null || echo unknown >"$stage/COMMIT"
+corpus=${MULTI30K:-$root/../shared/data/multi30k}
+if [[ -d $corpus ]]; then
+  mkdir "$stage/multi30k"
+  cp "$corpus"/{train,val}.{de,en}* "$stage/multi30k"
+fi
 
 mkdir -p "$bundle"
 tar --create --directory "$stage" . | xz -2 --threads=0 >"$bundle/onmt.tar.xz"

@@ -25,6 +25,20 @@ logged() {
   ! grep ' is turned off' "$work/last"
 }
 
+card() {
+  if ! is_rehearsal; then nvidia-smi --query-gpu=name,driver_version,memory.total --format=csv; fi
+  PATH+=:/usr/local/cuda/bin
+  for tool in nvcc compute-sanitizer ncu; do
+    echo "$tool: $("$tool" --version 2>/dev/null | grep -i -m 1 'release\|version [0-9]' || echo absent)"
+  done
+}
+
+rebuild() {
+  local sources=$PWD
+  if [[ -d $ONMT_CALLERS_FOLDER/cuda ]]; then sources=$ONMT_CALLERS_FOLDER; fi
+  LD_LIBRARY_PATH=$ONMT_HOST_LIBRARY_PATH scripts/gpu/build-module.sh "$sources" lib/libonmt_cuda.so
+}
+
 doctor() {
   local flags=() status=0
   if is_rehearsal; then flags=(-quick); fi
@@ -46,7 +60,7 @@ parity() {
 }
 
 # The arguments are a wrapper, such as compute-sanitizer, for training and translation.
-train_and_translate_tiny_model() {
+train_and_translate_tiny_models() {
   for side in en de; do head -n 12 $samples/train.$side >"$work/tiny.$side"; done
   logged onmt-preprocess -train_src "$work/tiny.en" -train_tgt "$work/tiny.de" \
     -valid_src "$work/tiny.en" -valid_tgt "$work/tiny.de" -subword none -save_data "$work/data"
@@ -58,16 +72,18 @@ train_and_translate_tiny_model() {
   logged "$@" "${translate[@]}"
   logged "$@" "${train[@]}" -cuda_graphs -persistent_rnn -precision fp16
   logged "$@" "${translate[@]}" -persistent_rnn -precision fp16
+  logged "$@" "${train[@]/brnn/transformer}" -decoder_type transformer -layers 1 -heads 1 -transformer_ff 16
+  logged "$@" "${translate[@]}"
 }
 
 sanitize() {
   if is_rehearsal; then
-    if [[ $step == memcheck ]]; then train_and_translate_tiny_model; fi
+    if [[ $step == memcheck ]]; then train_and_translate_tiny_models; fi
     skip "compute-sanitizer needs a GPU. A rehearsal runs its training and translation bare, once."
   fi
   PATH+=:/usr/local/cuda/bin
   command -v compute-sanitizer >/dev/null || skip "compute-sanitizer is not installed."
-  local sanitizer=(compute-sanitizer --tool "$step" --error-exitcode 1)
+  local sanitizer=(compute-sanitizer --tool "$step" --target-processes all --error-exitcode 1)
   # These two tools check only our kernels. memcheck and initcheck must see cuBLAS's writes too.
   if [[ $step == racecheck || $step == synccheck ]]; then sanitizer+=(--kernel-name kns=onmt); fi
 
@@ -75,7 +91,7 @@ sanitize() {
     grep -q 'Device not supported' "$work/last" || return 1
     skip "compute-sanitizer does not support this device."
   fi
-  train_and_translate_tiny_model "${sanitizer[@]}"
+  train_and_translate_tiny_models "${sanitizer[@]}"
   echo "No errors in onmt-doctor, training or translation."
 }
 
@@ -119,9 +135,8 @@ quickstart() {
 }
 
 case $step in
-  doctor) doctor ;;
-  parity) parity ;;
+  card | rebuild | doctor | parity | quickstart) "$step" ;;
   *check) sanitize ;;
-  quickstart) quickstart ;;
+  hang) sleep infinity ;;
   *) ONMT_BENCH_WORK=$work python3 -u -m gpu "$step" ;;
 esac

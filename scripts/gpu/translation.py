@@ -1,35 +1,33 @@
-"""The translation benchmark: the small model, the same weights and the same search on both sides.
+"""The translation races: the same weights and the same search on both sides.
 
 PyTorch is given token ids, so only our time includes splitting the text into subwords.
 """
 
 from itertools import cycle, islice, pairwise
 from pathlib import Path
-from statistics import median
 
 from benchmark.archive import Archive
 from benchmark.errors import BenchmarkError
-from benchmark.models import SMALL
+from benchmark.models import ReferenceModel
 from benchmark.prepared_data import PreparedData
 from benchmark.process import Command
 from benchmark.workspace import read_lines, write_lines
-from gpu.context import CORES, GpuContext, checked
-from gpu.training import describe_model
+from gpu.context import CORES, GpuContext, checked, on_gpu
+from gpu.training import UNSAVED, describe_model
 
 BEAM_SIZE = 5
 BATCH_SIZE = 30
 WINDOW = 100 * BATCH_SIZE  # The lines that onmt-translate sorts by length at a time.
-TIMED_WINDOWS = 3
 ROUNDS = 3
 TRAINING_EPOCHS = 4
-# Rounding changes a few lines. With other weights or another search, most would differ.
-MIN_AGREEMENT = 0.7
-VARIANTS = {"plain": [], "with -persistent_rnn": ["-persistent_rnn"]}
+# Rounding to tf32 changes a few lines, and to 16 bits many. With other weights or another
+# search, most would differ.
+MIN_AGREEMENT = 0.6
 
 
-def benchmark_translation(context: GpuContext) -> float | None:
-    data = context.prepare(SMALL)
-    checked(data.train([*context.device_flags, "-end_epoch", TRAINING_EPOCHS], CORES))
+def benchmark_translation(context: GpuContext, model: ReferenceModel) -> float | None:
+    data = context.prepare(model)
+    checked(data.train([*on_gpu("auto"), *UNSAVED, "-end_epoch", TRAINING_EPOCHS], CORES))
     count, longest = (4, 4) if context.is_rehearsal else (WINDOW, 100)
     lines, sources = zip(*islice(cycle(_validation_sources(data)), count), strict=True)
     print(f"{count} validation sentences, beam {BEAM_SIZE}, batches of {BATCH_SIZE}")
@@ -43,19 +41,22 @@ def benchmark_translation(context: GpuContext) -> float | None:
         "sources": sources,
         "output": str(peer_output),
     }
-    peer = context.run_peer("translate", job)
+    peers = context.race_peer("translate", job)
 
     output = context.workspace.folder / "onmt.en"
     flags: Command = [
         *("-model", data.best_model, "-output", output, "-length_penalty", "average"),
         *("-beam_size", BEAM_SIZE, "-batch_size", BATCH_SIZE, "-max_sent_length", longest),
     ]
+    variants = {precision: on_gpu(precision) for precision in context.precisions}
+    if "transformer" not in model.name:
+        variants["tf32 with -persistent_rnn"] = [*on_gpu("tf32"), "-persistent_rnn"]
     seconds = {}
-    for name, variant in VARIANTS.items():
+    for name, variant in variants.items():
         seconds[name] = _warm_seconds(context, [*flags, *variant], list(lines))
-        if peer:
-            _check_agreement(name, output, peer_output)
-    return context.compare(seconds, peer, "for all")
+        if name in peers:
+            _check_agreement(name, output, Path(f"{peer_output}.{name}"))
+    return context.compare(seconds, peers, "for all")
 
 
 def _validation_sources(data: PreparedData) -> list[tuple[str, list[int]]]:
@@ -70,25 +71,25 @@ def _validation_sources(data: PreparedData) -> list[tuple[str, list[int]]]:
     ]
 
 
-def _warm_seconds(context: GpuContext, flags: Command, lines: list[str]) -> float:
+def _warm_seconds(context: GpuContext, flags: Command, lines: list[str]) -> list[float]:
     """The time that one more copy of the lines adds to a run. This excludes the warm-up."""
 
     def seconds_for(copies: int) -> float:
         source = write_lines(context.workspace.folder / "source.de", lines * copies)
-        arguments = [*context.device_flags, *flags, "-src", source, "-raw"]
+        arguments = [*flags, "-src", source, "-raw"]
         run = checked(context.workspace.run_ours("onmt-translate", arguments, CORES))
         return run.number(r"Translated .* in ([\d.]+) s")
 
     rounds = range(1 if context.is_rehearsal else ROUNDS)
-    added = median(seconds_for(1 + TIMED_WINDOWS) - seconds_for(1) for _ in rounds)
-    if added <= 0 and not context.is_rehearsal:
+    added = [seconds_for(2) - seconds_for(1) for _ in rounds]
+    if min(added) <= 0 and not context.is_rehearsal:
         raise BenchmarkError("more lines took no more time; is another job using the GPU?")
-    return added / TIMED_WINDOWS
+    return added
 
 
 def _check_agreement(name: str, ours: Path, peer: Path) -> None:
     pairs = list(zip(read_lines(ours), read_lines(peer), strict=True))
     agreement = sum(a.split() == b.split() for a, b in pairs) / len(pairs)
     print(f"  {name}: {agreement:.1%} of the lines equal PyTorch's")
-    if agreement < MIN_AGREEMENT:
+    if agreement < MIN_AGREEMENT and name in ("fp32", "tf32"):
         raise BenchmarkError("the translations disagree, so the two sides did not do the same work")

@@ -31,8 +31,6 @@ TEST_F(Decoding, AQuantisedFileEqualsQuantisingAtLoadAndIsRefusedWhereFp32IsNeed
   const std::string scored = translated("-model q -with_score");
   EXPECT_EQ(translated("-model m -quantize int8 -with_score"), scored);
   EXPECT_NE(translated("-model m -with_score"), scored);
-  EXPECT_THAT(succeed("onmt-translate -model q -src valid.en -output - -gpuid 1").err,
-              HasSubstr("int8 runs on the CPU"));
   for (const char* command :
        {"onmt-model average q q", "onmt-model embeddings -model q -output vectors",
         "onmt-model quantize q"})

@@ -91,7 +91,7 @@ TEST_P(EveryModelOnAGpu, TrainsAndAnswersAsTheCpuDoes) {
   EXPECT_THAT(outcome.err, Not(HasSubstr("turned off")));
   EXPECT_THAT(weights("gpu"), Pointwise(FloatNear(5e-5), weights("cpu")));
   const std::string use = std::string(GetParam().use) + " -src valid.en -output - -model cpu";
-  EXPECT_EQ(succeed(use + " -gpuid 1").out, succeed(use).out);
+  EXPECT_EQ(succeed(use + " -gpuid 1 -precision fp32").out, succeed(use).out);
 }
 
 }  // namespace

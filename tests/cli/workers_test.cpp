@@ -164,6 +164,7 @@ class CudaWorkers : public Workers {
  protected:
   void SetUp() override {
     if (emulator_path().empty()) GTEST_SKIP() << "this build has no emulator";
+    prepare_cuda();
     Workers::SetUp();
   }
 
@@ -172,8 +173,22 @@ class CudaWorkers : public Workers {
 };
 
 TEST_F(CudaWorkers, TwoAndFourGpusMatchOneWorker) {
-  expect_same_as_one_worker(emulated, "-gpuid 1,2 -cuda_graphs", 2);
-  expect_same_as_one_worker(emulated, "-gpuid 1 2 3 4", 4);
+  expect_same_as_one_worker(emulated, "-gpuid 1,2", 2);
+  expect_same_as_one_worker(emulated, "-gpuid 1 2 3 4 -cuda_graphs no", 4);
+}
+
+// Each bucket's sum must wait for the partial sums of its biases and gains.
+TEST_F(CudaWorkers, TwoGpusInBf16MatchOne) {
+  const std::string command = emulated + train +
+                              "-encoder_type transformer -decoder_type transformer -heads 1 "
+                              "-transformer_ff 8 -optim sgd -train_steps 1 ";
+  succeed(command + "-gpuid 1 -accum_count 2 -save_model one");
+  succeed(command + "-gpuid 1 2 -save_model two");
+  const Archive one(folder.path("one_best.safetensors")), two(folder.path("two_best.safetensors"));
+  for (const char* name :
+       {"generator.bias", "decoder.0.self.norm.gain", "encoder.0.self.input.bias"})
+    EXPECT_THAT(two.array<float>(name),
+                ::testing::Pointwise(::testing::FloatNear(1e-6), one.array<float>(name)));
 }
 
 TEST_F(CudaWorkers, MpiStartsNcclBetweenProcesses) {
@@ -186,6 +201,30 @@ TEST_F(CudaWorkers, AFailureOfOneThreadEndsThemAll) {
   const Outcome outcome = run(folder, emulated + train + "-save_model m -gpuid 1 2");
   EXPECT_EQ(outcome.status, 2) << outcome;
   EXPECT_THAT(outcome.err, HasSubstr("Rank 0: 'm_checkpoint.safetensors' is from an earlier run"));
+}
+
+// The emulator stops if memory is allocated while only some ranks have started a sum.
+TEST_F(CudaWorkers, MemoryMayGrowWhileSumsArePending) {
+  for (const char* gpus : {"1 2", "1 2 3 4 5 6 7 8"})
+    succeed(emulated + "ONMT_EMULATOR_DEVICES=8 " + train +
+            "-save_model m -overwrite -html_report false -fp16 -cuda_graphs no -max_batch_size 2 "
+            "-train_steps 2 -gpuid " +
+            gpus);
+}
+
+TEST_F(CudaWorkers, ADeadLinkOrAFailedRankEndsTheRunWithItsCause) {
+  for (const char* gpus : {"1 2", "1 2 3 4 5 6 7 8"})
+    for (const auto& [fault, cause] :
+         {std::pair{"dead_link", "The link between the GPUs has failed: unhandled system error"},
+          {"failed_rank", "too many resources requested"}}) {
+      const Outcome outcome =
+          run(folder, fmt::format("{} ONMT_EMULATOR_DEVICES=8 ONMT_EMULATOR_FAULT={} timeout -s "
+                                  "KILL 120 {} -save_model m "
+                                  "-overwrite -cuda_graphs no -max_batch_size 1 -gpuid {}",
+                                  emulated, fault, train, gpus));
+      EXPECT_EQ(outcome.status, 1) << outcome;
+      EXPECT_THAT(outcome.err, HasSubstr(cause)) << gpus;
+    }
 }
 
 TEST_F(CudaWorkers, TranslationOnTwoGpusKeepsTheOrder) {

@@ -138,7 +138,7 @@ TEST_F(DocumentTest, EachLanguageHasItsOwnDirectives) {
                                             {"lisp", "~/a:b/"},
                                             {"python", "%(a(b))s"},
                                             {"perl", "%vd"}}) {
-    filled("#, " + language + "-format\nmsgid \"a " + directive + " b\"\nmsgstr \"\"\n");
+    filled(fmt::format("#, {}-format\nmsgid \"a {} b\"\nmsgstr \"\"\n", language, directive));
     EXPECT_EQ(texts_[0], "a {onmt_0} b") << directive;
   }
 }

@@ -22,7 +22,7 @@ function(onmt_emulate target)
   list(FILTER sources INCLUDE REGEX "\\.cu$")
   set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
   target_compile_options(${target} PRIVATE
-    -include ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/prelude.h -Wno-unknown-pragmas)
+    -include ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/prelude.h -Wno-unknown-pragmas -fno-strict-aliasing)
   target_link_libraries(${target} PRIVATE onmt_emulator)
   onmt_join_sources(${target})
 endfunction()

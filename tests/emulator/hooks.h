@@ -31,11 +31,16 @@ void wait_for_block(SourceLine barrier);
 void wait_for_grid(SourceLine barrier);
 std::uint64_t shuffle_xor(unsigned mask, std::uint64_t value, int lane_mask);
 void* dynamic_shared_memory();
+// PTX's mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32. The arrays are one lane's registers.
+void mma_m16n8k16(float* sums, const std::uint32_t* a, const std::uint32_t* b);
+// For a load or a store of 16 bytes.
+void note_wide_access(const void* address, bool is_load);
 
 struct Kernel {
   void* address;
   void (*call)(void* address, const void* arguments);
   const void* (*module_thread_local)();  // Leads to the kernel's static shared memory.
+  const char* name;                      // The mangled type of its argument.
 };
 
 struct Geometry {

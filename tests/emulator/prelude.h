@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+#include <typeinfo>
 
 #include "tests/emulator/hooks.h"
 
@@ -63,12 +64,13 @@ cudaError_t launch_typed(void (*function)(Arguments), const Geometry& geometry, 
   Arguments copy = *static_cast<const Arguments*>(arguments[0]);
 #if __has_builtin(__builtin_clear_padding)
   // Stale bytes could look like a host pointer. GCC 12 clears the wrong ones after a long array.
-  if constexpr (sizeof copy <= 640) __builtin_clear_padding(&copy);
+  if constexpr (sizeof copy <= 1280) __builtin_clear_padding(&copy);
 #endif
   const auto call = [](void* address, const void* bytes) {
     reinterpret_cast<void (*)(Arguments)>(address)(*static_cast<const Arguments*>(bytes));
   };
-  const Kernel kernel{reinterpret_cast<void*>(function), call, module_thread_local};
+  const Kernel kernel{reinterpret_cast<void*>(function), call, module_thread_local,
+                      typeid(Arguments).name()};
   return launch(kernel, geometry, std::as_bytes(std::span(&copy, 1)), stream);
 }
 

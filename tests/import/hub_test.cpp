@@ -46,7 +46,8 @@ class LoopbackHub {
  private:
   void serve() {
     for (FileDescriptor client;
-         (client = FileDescriptor(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC))).is_open();) {
+         (client = FileDescriptor(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)))
+             .is_open();) {
       std::string request;
       for (char byte = 0; !request.ends_with("\r\n\r\n") && recv(client.get(), &byte, 1, 0) == 1;)
         request += byte;
@@ -59,11 +60,12 @@ class LoopbackHub {
 
   std::string reply_to(const std::string& request) {
     const auto head = [](int status, const std::string& headers, std::size_t size = 0) {
-      return fmt::format("HTTP/1.1 {} X\r\nX-Repo-Commit: {}\r\n{}Content-Length: {}\r\n\r\n", status,
-                         kCommit, headers, size);
+      return fmt::format("HTTP/1.1 {} X\r\nX-Repo-Commit: {}\r\n{}Content-Length: {}\r\n\r\n",
+                         status, kCommit, headers, size);
     };
     if (faults_.busy_replies-- > 0) return head(503, "");
-    const std::string path = request.substr(request.find('/'), request.find(" HTTP") - request.find('/'));
+    const std::string path =
+        request.substr(request.find('/'), request.find(" HTTP") - request.find('/'));
     const std::string file = "t5" + path.substr(path.rfind('/'));
     const bool is_storage = path.starts_with("/storage/");
     if (!is_storage && !path.starts_with("/owner/tiny/resolve/")) return head(401, "");
@@ -72,8 +74,9 @@ class LoopbackHub {
     std::string bytes = folder_.read(file);
     const bool is_large = file.ends_with(".safetensors");
     const std::string etag =
-        run(folder_, is_large ? "sha256sum " + file
-                              : fmt::format("(printf 'blob {}\\0'; cat {}) | sha1sum", bytes.size(), file))
+        run(folder_,
+            is_large ? "sha256sum " + file
+                     : fmt::format("(printf 'blob {}\\0'; cat {}) | sha1sum", bytes.size(), file))
             .out.substr(0, is_large ? 64 : 40);
     if (is_large && !is_storage)
       return head(302, fmt::format("X-Linked-Etag: \"{}\"\r\nX-Linked-Size: {}\r\n"
@@ -83,8 +86,10 @@ class LoopbackHub {
 
     if (is_large && faults_.corrupts_weights) ++bytes.back();
     const std::size_t range = request.find("bytes=");
-    const std::size_t first = range == std::string::npos ? 0 : std::stoul(request.substr(range + 6));
-    const std::string part = fmt::format("Content-Range: bytes {}-{}/{}\r\n", first, bytes.size() - 1, bytes.size());
+    const std::size_t first =
+        range == std::string::npos ? 0 : std::stoul(request.substr(range + 6));
+    const std::string part =
+        fmt::format("Content-Range: bytes {}-{}/{}\r\n", first, bytes.size() - 1, bytes.size());
     return head(first > 0 ? 206 : 200, first > 0 ? part : "", bytes.size() - first) +
            bytes.substr(first, is_large && faults_.cut_downloads-- > 0 ? 1000 : bytes.size());
   }
@@ -100,7 +105,9 @@ class LoopbackHub {
 
 class Hub : public PretrainedFixture {
  protected:
-  void start(LoopbackHub::Faults faults = {}) { environment = hub.emplace(folder, faults).variables(); }
+  void start(LoopbackHub::Faults faults = {}) {
+    environment = hub.emplace(folder, faults).variables();
+  }
 
   std::optional<LoopbackHub> hub;
   const std::string cache = "cache/huggingface/hub/models--owner--tiny/";
@@ -113,12 +120,14 @@ TEST_F(Hub, FetchesOnceIntoTheStandardCacheAndShowsTheLicence) {
   const Outcome first = succeed(from_hub);
   EXPECT_THAT(first.err, HasSubstr("cc-by-nc-4.0, which forbids commercial use"));
   EXPECT_EQ(folder.read(cache + "refs/main"), LoopbackHub::kCommit);
-  EXPECT_EQ(folder.read(fmt::format("{}snapshots/{}/model.safetensors", cache, LoopbackHub::kCommit)),
-            folder.read("t5/model.safetensors"));
+  EXPECT_EQ(
+      folder.read(fmt::format("{}snapshots/{}/model.safetensors", cache, LoopbackHub::kCommit)),
+      folder.read("t5/model.safetensors"));
   hub->take_requests();
 
   EXPECT_EQ(succeed(from_hub).out, first.out);
-  EXPECT_EQ(translation(fmt::format("hf:owner/tiny@{}", LoopbackHub::kCommit), english_to_german), first.out);
+  EXPECT_EQ(translation(fmt::format("hf:owner/tiny@{}", LoopbackHub::kCommit), english_to_german),
+            first.out);
   EXPECT_EQ(translation("t5", english_to_german), first.out);
   expect_refusal(translate + "owner/tiny", "owner/tiny");
   EXPECT_THAT(hub->take_requests(), ::testing::IsEmpty());
@@ -160,7 +169,8 @@ TEST_F(Hub, SaysWhyAModelCannotBeHad) {
   expect_refusal(translate + "hf:owner/other", "does not exist, or is private");
   expect_refusal(translate + "hf:../tiny", "Write hf:OWNER/NAME");
   hub->take_requests();
-  EXPECT_THAT(attempt("HF_HUB_OFFLINE=1 " + from_hub).err, AllOf(HasSubstr("owner/tiny"), HasSubstr("HF_HUB_OFFLINE")));
+  EXPECT_THAT(attempt("HF_HUB_OFFLINE=1 " + from_hub).err,
+              AllOf(HasSubstr("owner/tiny"), HasSubstr("HF_HUB_OFFLINE")));
   EXPECT_THAT(hub->take_requests(), ::testing::IsEmpty());
 }
 

@@ -27,7 +27,9 @@ class Import : public ::testing::Test {
   }
 
   auto importing(const std::string& name, const ImportedTextOptions& text = {}) const {
-    return [=, this] { import_model({.model = folder.path(name), .output = {folder.path("m"), true}, .text = text}); };
+    return [=, this] {
+      import_model({.model = folder.path(name), .output = {folder.path("m"), true}, .text = text});
+    };
   }
 
   Codec source_codec() const { return Codec::load(Archive(folder.path("m")), "source"); }

@@ -1,4 +1,5 @@
 // Folders of transformers, as users name them.
+#include "onmt/base/installation.h"
 #include "onmt/base/unicode.h"
 #include "onmt/io/archive.h"
 #include "tests/import/pretrained_fixture.h"
@@ -52,7 +53,14 @@ TEST_P(EachFamily, ScoresAndTranslatesAsTransformersDoes) {
 
 TEST_P(EachFamily, RunsOn_cuda) {
   if (!prepare_cuda()) GTEST_SKIP() << "there is no CUDA back end";
-  expect_the_results_of_transformers(GetParam(), "-gpuid 1");
+  environment += " XDG_CACHE_HOME=" + user_cache_folder().string();  // For the shared verdicts.
+  expect_the_results_of_transformers(GetParam(), "-gpuid 1 -precision fp32");
+  const std::string score =
+      "onmt-translate -src test.tgt -tgt test.src -score_only -output - -model " + model();
+  const std::vector<std::string> exact = lines_of(succeed(score).out),
+                                 rounded = lines_of(succeed(score + " -gpuid 1").out);
+  for (std::size_t i = 0; i < exact.size(); ++i)
+    EXPECT_NEAR(std::stod(rounded.at(i)) / std::stod(exact[i]), 1, 0.02);
 }
 
 TEST_P(EachFamily, ComesBackFromAnExport) {

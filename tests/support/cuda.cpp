@@ -26,6 +26,9 @@ std::string emulator_path() {
 }
 
 bool prepare_cuda() {
+  // The tests share their verdicts on the fast paths, and leave the user's alone.
+  setenv("XDG_CACHE_HOME",
+         std::filesystem::read_symlink("/proc/self/exe").replace_filename("cache").c_str(), 1);
   if (std::getenv("ONMT_REQUIRE_GPU") != nullptr || std::getenv("ONMT_CUDA_MODULE") != nullptr ||
       has_real_gpu())
     return true;

@@ -114,6 +114,25 @@ void inherit_precision(DeviceOptions& device, const Archive& checkpoint) {
     log::info("-precision changes from {} to auto, on another kind of device", stored);
 }
 
+// Each fast path rounds in its own way, so a run keeps to those that it began with, unless the user
+// chooses again.
+void inherit_fast_paths(Start& start, const Archive& checkpoint, const Settings& given) {
+  DeviceOptions& device = start.options.device;
+  if (!device.wants_gpu() || !checkpoint.has_metadata("fast_paths") ||
+      given.contains("skip_paths") ||
+      checkpoint.metadata("precision") != name_of(device.fp16 ? Precision::fp16 : device.precision))
+    return;
+  const std::string stored = checkpoint.metadata("fast_paths");
+  if (!given.contains("cuda_graphs") && !given.contains("persistent_rnn"))
+    start.fast_paths = stored;
+  for (const FastPath& path : kFastPaths)
+    if (stored.find(fmt::format(" {} ", path.name)) == std::string::npos &&
+        !given.contains(path.name))
+      device.skip_paths.emplace_back(path.name);
+  log::info("The run keeps to the fast paths that it began with:{}-skip_paths none allows all",
+            stored == " " ? " none; " : stored.substr(0, stored.size() - 1) + "; ");
+}
+
 void continue_run(Start& start, const Settings& given, const Corpora& data) {
   const ModelFile& checkpoint = *start.model_file;
   if (to_yaml(to_settings(start.options.decoding)) != to_yaml(checkpoint.decoding()))
@@ -122,6 +141,7 @@ void continue_run(Start& start, const Settings& given, const Corpora& data) {
         "then, give them to onmt-translate.");
 
   inherit_precision(start.options.device, checkpoint.archive());
+  inherit_fast_paths(start, checkpoint.archive(), given);
   const Recipe before = with_settings(Recipe{}, checkpoint.settings("recipe"));
   start.options.recipe = inherit_recipe(before, given, checkpoint.archive().path());
   restore_state(start, data);

@@ -19,6 +19,7 @@ struct Start {
   bool scales_rate = false;      // The first validation scales the fine-tuning learning rate.
   bool fits_time_limit = false;  // The last update is moved so that the run ends in time.
   bool has_new_data = false;     // The run resumes with other data than its checkpoint had.
+  std::string fast_paths;        // Those that a resumed run began with, as its checkpoint has them.
 
   bool fine_tunes() const { return model_file && !options.continues; }
 };

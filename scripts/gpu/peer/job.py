@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import torch
@@ -17,7 +16,7 @@ class Job:
         self.device = torch.device(self["device"])
         self.is_on_gpu = self.device.type == "cuda"
         # By default cuDNN takes tf32 and cuBLAS does not.
-        allows_tf32 = self["precision"] == "tf32"
+        allows_tf32 = self["precision"] != "fp32"
         torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = allows_tf32
         torch.manual_seed(1)
         where = torch.cuda.get_device_name() if self.is_on_gpu else "the CPU"
@@ -43,4 +42,4 @@ class Job:
 
 
 def report(seconds: Iterable[float]) -> None:
-    print(f"Median: {median(seconds):.9f} s")
+    print(f"Seconds: {list(seconds)}")

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from gpu.peer.model import BOS, EOS, PAD, Model, Source
+from gpu.peer.batch import BOS, EOS, PAD, Source
+from gpu.peer.models import Model
 
 STEPS_BETWEEN_READS = 4  # Asking whether every sentence is done makes the host wait.
 
@@ -33,8 +34,8 @@ class BeamSearch:
 
     def _predict(self) -> Tensor:
         """[batch, beam, vocabulary]"""
-        output = self.model.step(self.model.target_embedding(self.words.flatten()), self.state)
-        log_probs = self.model.generator(output).log_softmax(dim=1, dtype=torch.float)
+        logits = self.model.next_logits(self.words.flatten(), self.state)  # type: ignore[arg-type]
+        log_probs = logits.log_softmax(dim=1, dtype=torch.float)
         for banned in [PAD, BOS] if self.history else [PAD, BOS, EOS]:
             log_probs[:, banned] = -torch.inf
         return log_probs.view(*self.words.shape, -1)

@@ -8,8 +8,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from benchmark.prepared_data import Pair
+from gpu.peer.batch import BOS, EOS, PAD, Source, padded
 from gpu.peer.job import Job, report
-from gpu.peer.model import BOS, EOS, PAD, Model, Source, padded
+from gpu.peer.models import build
 
 MAX_GRAD_NORM = 5
 
@@ -27,7 +28,7 @@ class Trainer:
         recipe = job["recipe"]
         self.job = job
         self.label_smoothing = float(recipe["label_smoothing"])
-        self.model = Model(**job["model"], dropout=float(recipe["dropout"]))
+        self.model = build(job["model"], float(recipe["dropout"]))
         self.parameters = list(self.model.modules.to(job.device).parameters())
         optimizer = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[recipe["optim"]]
         self.optimizer = optimizer(self.parameters, lr=float(recipe["learning_rate"]), fused=True)
@@ -35,14 +36,10 @@ class Trainer:
 
     def loss(self, batch: Batch) -> Tensor:
         """The mean loss per sentence."""
-        model = self.model
         with self.job.autocast():
-            state = model.encode(batch.source)
-            embedded = model.dropout(model.target_embedding(batch.inputs))
-            outputs = torch.cat([model.step(words, state) for words in embedded.unbind()])
             total = F.cross_entropy(
-                model.generator(outputs),
-                batch.gold.flatten(),
+                self.model.logits(batch.source, batch.inputs).flatten(0, 1),
+                batch.gold.T.flatten(),
                 ignore_index=PAD,
                 reduction="sum",
                 label_smoothing=self.label_smoothing,
@@ -65,16 +62,16 @@ def main() -> None:
     print(f"Training {trainer.model.count_parameters()} parameters")
     pairs = job["pairs"]
     batches = [Batch([pairs[str(n)] for n in lines], job.device) for lines in job["batches"]]
-    per_epoch = len(batches) // job["epochs"]
+    per_round = len(batches) // job["rounds"]
 
     seconds = []
-    for start in range(0, len(batches), per_epoch):
-        seconds.append(job.seconds_of(trainer.train, batches[start : start + per_epoch]))
+    for start in range(0, len(batches), per_round):
+        seconds.append(job.seconds_of(trainer.train, batches[start : start + per_round]))
         loss = trainer.loss(batches[0]).item()
-        print(f"Epoch {len(seconds)} took {seconds[-1]:.3f} s; the first batch's loss: {loss:.2f}")
+        print(f"Round {len(seconds)} took {seconds[-1]:.3f} s; the first batch's loss: {loss:.2f}")
         if not math.isfinite(loss):
             sys.exit("Training has diverged.")
-    report(seconds[job["warm_up_epochs"] :])
+    report(seconds[job["warm_up_rounds"] :])
 
 
 main()

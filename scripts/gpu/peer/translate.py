@@ -6,8 +6,9 @@ import torch
 
 from benchmark.archive import Archive
 from benchmark.workspace import write_lines
+from gpu.peer.batch import Source
 from gpu.peer.job import Job, report
-from gpu.peer.model import Model, Source
+from gpu.peer.models import Model, build
 from gpu.peer.search import BeamSearch
 
 ROUNDS = 3
@@ -22,14 +23,14 @@ def translate(job: Job, model: Model, vocabulary: list[str]) -> None:
         source = Source([sources[i] for i in batch], job.device)
         for i, words in zip(batch, BeamSearch(model, source, **job["search"]).run(), strict=True):
             lines[i] = "".join(vocabulary[word] for word in words).replace("▁", " ").strip()
-    write_lines(Path(job["output"]), lines)
+    write_lines(Path(f"{job['output']}.{job['precision']}"), lines)
 
 
 def main() -> None:
     job = Job()
     archive = Archive(Path(job["weights"]))
-    model = Model(**job["model"])
-    model.load_small_model(archive)
+    model = build(job["model"])
+    model.load(archive)
     model.modules.to(job.device).eval()
     vocabulary = archive.vocabulary("target")
     with torch.inference_mode(), job.autocast():

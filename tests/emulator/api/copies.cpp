@@ -74,6 +74,7 @@ cudaError_t cudaMemsetAsync(void* devPtr, int value, size_t count, cudaStream_t 
   return with_stream(stream, [&](Stream& queue) {
     if (count == 0) return cudaSuccess;
     if (!is_on_device(queue, devPtr, count)) return cudaErrorInvalidValue;
+    statistics.memset_bytes += std::int64_t(count);
     return queue.submit({[=] { std::memset(devPtr, value, count); }}, statistics.memsets);
   });
 }

@@ -27,7 +27,9 @@ int value_of(cudaDeviceAttr attribute) {
 
 cudaDeviceProp properties() {
   cudaDeviceProp device{};
-  std::string_view("Emulated GPU").copy(device.name, sizeof device.name - 1);
+  // A faulty device has another name, so that it does not share a sound one's cached verdicts.
+  ("Emulated GPU" + (settings().fault == Fault::none ? "" : " with " + settings().fault_name))
+      .copy(device.name, sizeof device.name - 1);
   device.major = settings().capability / 10;
   device.minor = settings().capability % 10;
   device.totalGlobalMem = settings().memory_bytes;

@@ -33,6 +33,8 @@ constexpr std::array kDescriptions{
     DESCRIBE(cudaErrorIllegalState, "the operation cannot be performed in the present state"),
     DESCRIBE(cudaErrorIllegalAddress, "an illegal memory access was encountered"),
     DESCRIBE(cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"),
+    DESCRIBE(cudaErrorLaunchOutOfResources, "too many resources requested for launch"),
+    DESCRIBE(cudaErrorNotReady, "device not ready"),
     DESCRIBE(cudaErrorNotSupported, "operation not supported"),
     DESCRIBE(cudaErrorStreamCaptureUnsupported, "operation not permitted when stream is capturing"),
     DESCRIBE(cudaErrorStreamCaptureInvalidated,
@@ -51,11 +53,11 @@ Description describe(cudaError_t error) {
 
 }  // namespace
 
-// A missing driver or a failed device cannot be cleared.
+// It knows only what this copy of the runtime has met, and cuBLAS has a copy of its own. A missing
+// driver cannot be cleared.
 cudaError_t cudaGetLastError() {
   const std::scoped_lock lock(machine().mutex);
   const cudaError_t last = std::exchange(Machine::last_error, cudaSuccess);
-  if (machine().sticky_error != cudaSuccess) return machine().sticky_error;
   return last != cudaSuccess ? last : Machine::driver_error();
 }
 

@@ -63,6 +63,40 @@ void refuse_host_pointers(std::span<const std::byte> arguments) {
   }
 }
 
+// A matrix is a device address that is followed by its rows, its columns and its stride.
+Index largest_matrix_in(std::span<const std::byte> arguments) {
+  struct {
+    const void* data;
+    Index rows, cols, stride;
+  } matrix{};
+  Index largest = 0;
+  for (std::size_t offset = 0; offset + sizeof matrix <= arguments.size();
+       offset += sizeof(Index)) {
+    std::memcpy(&matrix, &arguments[offset], sizeof matrix);
+    if (matrix.rows > 0 && matrix.rows < INT32_MAX && matrix.cols > 0 &&
+        matrix.cols <= matrix.stride && matrix.stride < INT32_MAX &&
+        machine().device().memory.heap().holds(matrix.data, 1))
+      largest = std::max(largest, matrix.rows * matrix.cols);
+  }
+  return largest;
+}
+
+void count_launch(const Launch& launch) {
+  Statistics::OfKernel& own = statistics.by_kernel[launch.kernel.name];
+  ++own.launches;
+  own.blocks += volume(launch.geometry.grid);
+  if (volume(launch.geometry.grid) < settings().multiprocessors &&
+      largest_matrix_in(launch.arguments) > 250'000)
+    ++statistics.narrow_launches;
+}
+
+void run_and_count_loads(const Launch& launch) {
+  const std::int64_t before = statistics.wide_load_bytes;
+  run(launch);
+  if (statistics.wide_load_bytes > before)
+    statistics.by_kernel[launch.kernel.name].wide_load_bytes += statistics.wide_load_bytes - before;
+}
+
 }  // namespace
 
 cudaError_t launch(const Kernel& kernel, const Geometry& geometry,
@@ -72,11 +106,15 @@ cudaError_t launch(const Kernel& kernel, const Geometry& geometry,
     if (queue.device() != Machine::current) return cudaErrorInvalidResourceHandle;
     if (arguments.size() > kMaxArgumentBytes) return cudaErrorInvalidValue;
     if (const cudaError_t error = check_limits(kernel, geometry)) return error;
+    if (settings().fault == Fault::failed_rank && Machine::current == 1 &&
+        statistics.all_reduces > 0)
+      return cudaErrorLaunchOutOfResources;
     refuse_host_pointers(arguments);
 
     if (geometry.cooperative && !queue.is_capturing()) ++statistics.cooperative_launches;
     Launch checked{kernel, geometry, {arguments.begin(), arguments.end()}};
-    return queue.submit({[checked = std::move(checked)] { run(checked); }, true},
+    if (!settings().statistics_file.empty()) count_launch(checked);
+    return queue.submit({[checked = std::move(checked)] { run_and_count_loads(checked); }, true},
                         statistics.kernel_launches);
   });
 }

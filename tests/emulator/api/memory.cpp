@@ -1,4 +1,5 @@
 // Device and pinned allocations.
+#include "tests/emulator/machine/defect.h"
 #include "tests/emulator/machine/machine.h"
 #include "tests/emulator/machine/settings.h"
 #include "tests/emulator/machine/statistics.h"
@@ -11,6 +12,7 @@ template <class Allocate>
 cudaError_t allocate_with(Allocate allocate, void** result, std::size_t size) {
   return with_context([&] {
     if (machine().breaks_capture()) return cudaErrorStreamCaptureUnsupported;
+    machine().refuse_during_lone_sums("an allocation");
     *result = nullptr;
     if (size == 0) return cudaSuccess;
     *result = allocate();
@@ -26,6 +28,7 @@ cudaError_t free_with(Free free, const void* start) {
   return with_context([&] {
     if (start == nullptr) return cudaSuccess;
     if (machine().breaks_capture()) return cudaErrorStreamCaptureUnsupported;
+    machine().refuse_during_lone_sums("a free");
     machine().drain_streams();
     return free() ? machine().sticky_error : cudaErrorInvalidValue;
   });
@@ -50,12 +53,14 @@ cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned /*flags*/) {
 }
 
 cudaError_t cudaFree(void* devPtr) {
-  const auto free_on_any_device = [&] {
-    for (Device& device : machine().devices)
-      if (device.memory.heap().holds(devPtr, 1)) return device.memory.free(devPtr);
-    return false;
+  const auto free = [&] {
+    for (const Device& device : machine().devices)
+      if (&device != &machine().device() && device.memory.heap().holds(devPtr, 1))
+        defect("memory is freed while another device is current, which may open a context there");
+    return machine().device().memory.heap().holds(devPtr, 1) &&
+           machine().device().memory.free(devPtr);
   };
-  return free_with(free_on_any_device, devPtr);
+  return free_with(free, devPtr);
 }
 
 cudaError_t cudaFreeHost(void* ptr) {

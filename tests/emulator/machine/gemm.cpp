@@ -44,6 +44,17 @@ std::vector<float> unpack(const Gemm::Operand& operand, Element element) {
   return dense;
 }
 
+template <class Stored>
+void store_column(const Gemm& gemm, Index column, const std::vector<float>& sums) {
+  Stored* c = static_cast<Stored*>(gemm.c) + column * gemm.c_leading;
+  const auto* bias = static_cast<const Stored*>(gemm.bias);
+  for (Index row = 0; row < gemm.a.rows; ++row) {
+    const float sum = gemm.alpha * sums[row] + (gemm.beta == 0 ? 0 : gemm.beta * float(c[row])) +
+                      (bias != nullptr ? float(bias[row]) : 0);
+    c[row] = Stored(gemm.applies_relu && sum < 0 ? 0.F : sum);
+  }
+}
+
 }  // namespace
 
 void multiply(const Gemm& gemm) {
@@ -59,9 +70,10 @@ void multiply(const Gemm& gemm) {
       const float factor = b[column * depth + k];
       for (Index row = 0; row < rows; ++row) sum[row] += a[k * rows + row] * factor;
     }
-    float* c = gemm.c + column * gemm.c_leading;
-    for (Index row = 0; row < rows; ++row)
-      c[row] = gemm.alpha * sum[row] + (gemm.beta == 0 ? 0 : gemm.beta * c[row]);
+    if (gemm.has_bf16_result)
+      store_column<__nv_bfloat16>(gemm, column, sum);
+    else
+      store_column<float>(gemm, column, sum);
   }
 }
 

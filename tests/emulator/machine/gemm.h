@@ -1,4 +1,4 @@
-// The arithmetic of cublasGemmEx: c = alpha * a b + beta * c, summed in fp32.
+// The arithmetic of cuBLAS: c = alpha * a b + beta * c + bias, summed in fp32, and then ReLU.
 #pragma once
 
 #include <cstddef>
@@ -27,8 +27,17 @@ struct Gemm {
   Element element;
   float alpha;
   float beta;
-  float* c;
+  void* c;
   Index c_leading;
+  bool has_bf16_result = false;
+  const void* bias = nullptr;  // One element for each row of c, of c's type.
+  bool applies_relu = false;
+
+  Operand result() const { return {c, a.rows, b.columns, c_leading, false}; }
+  Index operand_bytes() const {
+    return element == Element::bf16 || element == Element::fp16 ? 2 : 4;
+  }
+  Index result_bytes() const { return has_bf16_result ? 2 : 4; }
 };
 
 void multiply(const Gemm& gemm);

@@ -40,7 +40,17 @@ void Machine::run(const Work& work) {
 }
 
 void Machine::drain_streams() const {
-  for (const auto& [handle, stream] : streams) stream->drain();
+  const Handles<cudaStream_t, Stream> now = streams;  // Other threads may change it during a wait.
+  for (const auto& [handle, stream] : now) stream->drain();
+}
+
+void Machine::refuse_during_lone_sums(const char* what) const {
+  for (const auto& [group, counts] : sums_started)
+    for (const auto& [rank, count] : counts)
+      if (count != counts.begin()->second)
+        defect(what,
+               " while only some of this process's ranks have started an all-reduce, which can "
+               "deadlock");
 }
 
 bool Machine::breaks_capture() const {

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include <string>
 #include "tests/emulator/hooks.h"
 #include "tests/emulator/machine/device_memory.h"
 #include "tests/emulator/machine/handles.h"
@@ -30,6 +31,8 @@ struct Machine {
   Handles<cudaStream_t, Stream> streams;
   cudaError_t sticky_error = cudaSuccess;
   std::int64_t kernels_run = 0;
+  // For each communicator that is in use, and each of its ranks in this process.
+  std::map<std::string, std::map<int, std::int64_t>> sums_started;
 
   Device& device() { return devices[current]; }
   bool has_device(int index) const { return index >= 0 && index < std::ssize(devices); }
@@ -41,6 +44,8 @@ struct Machine {
   void run(const Work& work);
 
   void drain_streams() const;
+  // Allocating or freeing may wait for another GPU, whose all-reduce waits for this thread's.
+  void refuse_during_lone_sums(const char* what) const;
 
   // For a call that is forbidden during capture: whether one binds this thread. It is now invalid.
   bool breaks_capture() const;

@@ -57,9 +57,11 @@ Meeting::Meeting(std::string name, int rank, int size)
       seats_(static_cast<Seat*>(map_shared(name_, kMaxRanks * sizeof(Seat)))) {}
 
 Meeting::~Meeting() {
-  seats_[rank_].has_left = true;
+  leave();
   munmap(seats_, kMaxRanks * sizeof(Seat));
 }
+
+void Meeting::leave() { seats_[rank_].has_left = true; }
 
 std::span<Meeting::Seat> Meeting::seats() const { return {seats_, std::size_t(size_)}; }
 
@@ -108,7 +110,7 @@ bool Meeting::wait_for_all() {
   for (const Seat& seat : seats()) {
     for (auto pause = 20us; seat.barriers < barrier; pause = std::min(2 * pause, 2000us)) {
       // It may have arrived just before it left.
-      if (seat.has_left && seat.barriers < barrier) return false;
+      if ((seat.has_left || seats_[rank_].has_left) && seat.barriers < barrier) return false;
       std::this_thread::sleep_for(pause);
     }
   }

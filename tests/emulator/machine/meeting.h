@@ -24,6 +24,8 @@ class Meeting {
 
   // Replaces the values by their sum over the ranks. False if a rank has left.
   bool sum(std::span<float> values);
+  // Any thread may call it. From then on, every rank's waits fail.
+  void leave();
 
  private:
   struct Seat;

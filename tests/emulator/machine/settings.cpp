@@ -57,7 +57,7 @@ void parse_order(std::string_view text, Settings& settings) {
 }
 
 Fault parse_fault(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, Fault>, 8> kFaults{{
+  constexpr std::array<std::pair<std::string_view, Fault>, 16> kFaults{{
       {"no_driver", Fault::no_driver},
       {"old_driver", Fault::old_driver},
       {"no_device", Fault::no_device},
@@ -66,6 +66,14 @@ Fault parse_fault(std::string_view text) {
       {"graph", Fault::graph},
       {"grid_sync", Fault::grid_sync},
       {"illegal_address", Fault::illegal_address},
+      {"illegal_address_in_gemm", Fault::illegal_address_in_gemm},
+      {"exact_tf32", Fault::exact_tf32},
+      {"dead_link", Fault::dead_link},
+      {"failed_rank", Fault::failed_rank},
+      {"mma_layout", Fault::mma_layout},
+      {"mma_hangs", Fault::mma_hangs},
+      {"mma_illegal_address", Fault::mma_illegal_address},
+      {"no_epilogues", Fault::no_epilogues},
   }};
   std::string names;
   for (const auto& [name, fault] : kFaults) {
@@ -85,7 +93,10 @@ Settings read_settings() {
   if (const auto text = variable("ONMT_EMULATOR_CAPABILITY"))
     read.capability = parse_capability(*text);
   if (const auto text = variable("ONMT_EMULATOR_ORDER")) parse_order(*text, read);
-  if (const auto text = variable("ONMT_EMULATOR_FAULT")) read.fault = parse_fault(*text);
+  if (const auto text = variable("ONMT_EMULATOR_FAULT")) {
+    read.fault = parse_fault(*text);
+    read.fault_name = *text;
+  }
   read.is_dry = read_count("ONMT_EMULATOR_DRY", 1).has_value();
   if (const auto text = variable("ONMT_EMULATOR_STATS")) read.statistics_file = *text;
   return read;

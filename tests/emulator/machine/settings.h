@@ -18,7 +18,15 @@ enum class Fault {
   busy,
   graph,
   grid_sync,
-  illegal_address
+  illegal_address,
+  illegal_address_in_gemm,
+  exact_tf32,
+  dead_link,
+  failed_rank,
+  mma_layout,
+  mma_hangs,
+  mma_illegal_address,
+  no_epilogues
 };
 
 struct Settings {
@@ -29,6 +37,7 @@ struct Settings {
   Order order = Order::shuffled;
   std::uint64_t seed = 1;
   Fault fault = Fault::none;
+  std::string fault_name;
   bool is_dry = false;
   std::string statistics_file;
 };

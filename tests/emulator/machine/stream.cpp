@@ -20,21 +20,33 @@ cudaError_t Stream::submit(Work work, std::int64_t& counter) {
 }
 
 void Stream::wait_for(std::shared_ptr<Stream> other, std::int64_t place) {
-  queue_.push_back({[device = device_, other = std::move(other), place] {
-    const DeviceMemory::Access closed(machine().devices[device].memory, false);
-    other->run_until(place);
-  }});
+  queue_.push_back({.run = [] {},
+                    .is_ready =
+                        [device = device_, other = std::move(other), place] {
+                          const DeviceMemory::Access closed(machine().devices[device].memory,
+                                                            false);
+                          return other->try_run_until(place);
+                        }});
 }
 
-void Stream::run_until(std::int64_t end) {
-  if (finished_ >= end) return;
+bool Stream::try_run_until(std::int64_t end) {
+  if (finished_ >= end) return true;
   DeviceMemory& memory = machine().devices[device_].memory;
   const DeviceMemory::Access access(memory);
-  for (; finished_ < end; ++finished_) {
+  for (; finished_ < end && (!queue_.front().is_ready || queue_.front().is_ready()); ++finished_) {
     machine().run(queue_.front());
     queue_.pop_front();
   }
   memory.check_canaries();
+  return finished_ >= end;
+}
+
+void Stream::run_until(std::int64_t end) {
+  while (!try_run_until(end)) {
+    machine().mutex.unlock();
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+    machine().mutex.lock();
+  }
 }
 
 bool Stream::is_captured_by_this_thread() const {

@@ -16,6 +16,7 @@ namespace onmt::emulator {
 struct Work {
   std::function<void()> run;
   bool is_kernel = false;
+  std::function<bool()> is_ready;  // If given, the stream stalls here until it says yes.
 };
 
 using Graph = std::vector<Work>;
@@ -35,6 +36,10 @@ class Stream {
   // How much work was ever queued.
   std::int64_t end() const { return finished_ + std::ssize(queue_); }
 
+  bool has_run(std::int64_t end) const { return finished_ >= end; }
+  // Runs the work before `end` as far as it is ready. Returns whether all of it has run.
+  bool try_run_until(std::int64_t end);
+  // Blocks as CUDA does, and lets go of the machine's lock meanwhile, which must be held just once.
   void run_until(std::int64_t end);
   void drain() { run_until(end()); }
 

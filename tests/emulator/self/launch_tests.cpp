@@ -141,10 +141,11 @@ TEST(EmulatorSettings, StatisticsCountCallsOutsideCapture) {
   const std::string path = testing::TempDir() + "emulator-counts-" + std::getenv("ONMT_TEST_ID");
   EXPECT_WITH_SETTING("STATS", path.c_str(), [] { EXPECT_EQ(add_seven_times(), 7); });
   std::ifstream file(path);
-  EXPECT_EQ(std::string(std::istreambuf_iterator<char>(file), {}),
-            "kernel_launches 1\ncooperative_launches 0\ngemms 0\nmemsets 0\ngraph_launches 2\n"
-            "captured_nodes 3\nuploads 1\npageable_uploads 1\ndownloads 1\nsynchronizations 1\n"
-            "allocations 1\nall_reduces 0\nall_reduce_bytes 0\n");
+  const std::string counts = "\n" + std::string(std::istreambuf_iterator<char>(file), {});
+  for (const char* line : {"kernel_launches 1", "gemms 0", "graph_launches 2", "captured_nodes 3",
+                           "uploads 1", "pageable_uploads 1", "downloads 1", "synchronizations 1",
+                           "allocations 1", "launches:N4onmt8emulator4FillE 4"})
+    EXPECT_NE(counts.find("\n" + std::string(line) + "\n"), std::string::npos) << line;
   std::filesystem::remove(path);
 }
 

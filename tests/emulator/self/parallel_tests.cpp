@@ -79,6 +79,7 @@ ncclUniqueId new_id() {
 }
 
 void expect_late_sum(const ncclUniqueId& id, int rank, int device,
+                     std::latch* both_have_allocated = nullptr,
                      std::latch* both_have_read = nullptr) {
   constexpr std::size_t kCount = 100'000;  // More than the ranks exchange at once.
   Gpu gpu(device);
@@ -89,6 +90,7 @@ void expect_late_sum(const ncclUniqueId& id, int rank, int device,
   const auto sum = [&](std::size_t count) {
     return ncclAllReduce(values, values, count, ncclFloat, ncclSum, comm, side.stream);
   };
+  if (both_have_allocated != nullptr) both_have_allocated->arrive_and_wait();
   hand_over(gpu, side);
   EXPECT_EQ(sum(kCount + 1), ncclInvalidArgument);
   EXPECT_EQ(sum(kCount), ncclSuccess);
@@ -97,16 +99,14 @@ void expect_late_sum(const ncclUniqueId& id, int rank, int device,
   if (both_have_read != nullptr) both_have_read->arrive_and_wait();
   hand_over(side, gpu);
   EXPECT_EQ(gpu.read(values, kCount), Floats(kCount, 3));
-  if (rank == 0) {
-    EXPECT_EQ(sum(1), ncclRemoteError);
-  }
   EXPECT_EQ(ncclCommDestroy(comm), ncclSuccess);
 }
 
 TEST(EmulatedNccl, SumOfThreadsArrivesOnlyWithAWait) {
-  std::latch both_have_read(2);
-  on_two_threads(
-      [&, id = new_id()](int rank) { expect_late_sum(id, rank, rank, &both_have_read); });
+  std::latch both_have_allocated(2), both_have_read(2);
+  on_two_threads([&, id = new_id()](int rank) {
+    expect_late_sum(id, rank, rank, &both_have_allocated, &both_have_read);
+  });
 }
 
 TEST(EmulatedNccl, SumOfProcessesArrivesOnlyWithAWait) {
@@ -118,6 +118,38 @@ TEST(EmulatedNccl, SumOfProcessesArrivesOnlyWithAWait) {
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
+}
+
+// Rank 1 joins, and never starts the sum that rank 0 starts.
+template <class Body>
+void with_a_lone_sum(Body body) {
+  const ncclUniqueId id = new_id();
+  ncclComm_t own = nullptr, other = nullptr;
+  Gpu gpu;
+  float* value = gpu.copy_of({1});
+  on_two_threads([&](int rank) {
+    EXPECT_OK(cudaSetDevice(rank));
+    EXPECT_EQ(ncclCommInitRank(rank == 0 ? &own : &other, 2, id, rank), ncclSuccess);
+  });
+  EXPECT_EQ(ncclAllReduce(value, value, 1, ncclFloat, ncclSum, own, gpu.stream), ncclSuccess);
+  body(gpu, own, other);
+}
+
+TEST(EmulatedNccl, ASumStaysPendingUntilItIsAborted) {
+  with_a_lone_sum([](const Gpu& gpu, ncclComm_t own, ncclComm_t other) {
+    EXPECT_EQ(cudaStreamQuery(gpu.stream), cudaErrorNotReady);
+    EXPECT_EQ(ncclCommAbort(other), ncclSuccess);
+    for (ncclResult_t late = ncclSuccess; late != ncclRemoteError;)
+      ncclCommGetAsyncError(own, &late);
+    EXPECT_EQ(cudaStreamQuery(gpu.stream), cudaErrorNotReady);
+    EXPECT_EQ(ncclCommAbort(own), ncclSuccess);
+    EXPECT_OK(cudaStreamQuery(gpu.stream));
+    cudaGetLastError();
+  });
+}
+
+TEST(EmulatedNcclDeathTest, AllocatingBesideALoneSumStops) {
+  EXPECT_DEATH(with_a_lone_sum([](Gpu& gpu, auto, auto) { gpu.allocate(1); }), "can deadlock");
 }
 
 TEST(EmulatedNccl, RefusesTwoRanksOnOneDevice) {

@@ -43,13 +43,14 @@ inline __global__ void add(Fill job) {
 
 class Gpu {
  public:
-  explicit Gpu(int device = 0) {
+  explicit Gpu(int device = 0) : device_(device) {
     EXPECT_OK(cudaSetDevice(device));
     EXPECT_OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   }
   Gpu(const Gpu&) = delete;
   Gpu& operator=(const Gpu&) = delete;
   ~Gpu() {
+    cudaSetDevice(device_);
     cudaStreamDestroy(stream);
     for (void* memory : device_memory_) cudaFree(memory);
     for (void* memory : pinned_memory_) cudaFreeHost(memory);
@@ -129,6 +130,7 @@ class Gpu {
   cudaStream_t stream = nullptr;
 
  private:
+  int device_;
   std::vector<void*> device_memory_;
   std::vector<void*> pinned_memory_;
 };

@@ -5,6 +5,9 @@
 #include <cmath>
 #include <numeric>
 
+#include <algorithm>
+#include <bit>
+
 #include "tests/emulator/self/support.h"
 
 namespace onmt::emulator {
@@ -179,6 +182,28 @@ __global__ void sync_grid_from_block(unsigned first) {
 TEST(EmulatedThreads, MisusedGridBarrierIsCaught) {
   EXPECT_DEATH(Gpu().run(sync_grid_from_block, 2, 32, 0U), "needs a cooperative launch");
   EXPECT_DEATH(Gpu().launch_together(sync_grid_from_block, 2, 32, 1U), "1 of 2 blocks skipped");
+}
+
+// A is the identity, and column n of B holds n + 1 in its first row and zeros below.
+__global__ void multiply_identity(float* out) {
+  constexpr std::uint32_t kOne = 0x3F80;
+  const unsigned group = threadIdx.x / 4, first = threadIdx.x % 4 * 2;
+  const std::uint32_t diagonal = group == first ? kOne : group == first + 1 ? kOne << 16 : 0;
+  const std::uint32_t a[] = {diagonal, 0, 0, diagonal};
+  const std::uint32_t b[] = {first == 0 ? std::bit_cast<std::uint32_t>(float(group + 1)) >> 16 : 0,
+                             0};
+  float sums[4] = {};
+  if (threadIdx.x < 32) mma_m16n8k16(sums, a, b);
+  if (group == 0) std::copy_n(sums, 2, out + first);
+}
+
+TEST(EmulatedMma, FollowsTheLayoutAndNeedsAWholeWarp) {
+  Gpu gpu;
+  float* out = gpu.allocate(8);
+  gpu.run(multiply_identity, 1, 32, out);
+  EXPECT_EQ(gpu.read(out, 8), (Floats{1, 2, 3, 4, 5, 6, 7, 8}));
+  EXPECT_DEATH(gpu.run(multiply_identity, 1, 31, out), "never arrives");
+  EXPECT_DEATH(note_wide_access(out + 1, true), "misaligned");
 }
 
 }  // namespace

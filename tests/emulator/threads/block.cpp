@@ -70,9 +70,18 @@ std::uint64_t Block::shuffle_xor(Lanes mask, std::uint64_t value, int lane_mask)
   const Thread& self = *current_;
   const int source = (self.lane ^ lane_mask) & (kWarpSize - 1);
   Warp& warp = warps_[self.warp];
-  if (const Lanes woken = warp.offer(self.lane, {mask, source, value})) wake(self.warp, woken);
+  if (const Lanes woken = warp.offer(self.lane, Warp::Offer{mask, source, value}))
+    wake(self.warp, woken);
   suspend_thread();
   return warp.received(self.lane);
+}
+
+Warp::Sums Block::mma(const Warp::Fragments& fragments) {
+  const Thread& self = *current_;
+  Warp& warp = warps_[self.warp];
+  if (const Lanes woken = warp.offer(self.lane, fragments)) wake(self.warp, woken);
+  suspend_thread();
+  return warp.product(self.lane);
 }
 
 // What every fiber does. Each turn of the loop begins with a new thread selected.
@@ -123,7 +132,7 @@ inline Block::Thread* Block::select_next() {
 // No thread can run: all must have finished, or all must wait at the same barrier.
 bool Block::pass_block_barrier() {
   if (std::ranges::any_of(warps_, &Warp::has_waiting_lanes))
-    defect("a shuffle's mask names a lane that never arrives");
+    defect("a shuffle or an mma waits for a lane that never arrives");
   if (barrier_.arrived == 0) return false;
   if (finished_ != 0) divergence(barrier_.where, finished_, " threads have left the kernel");
   barrier_.arrived = 0;

@@ -30,6 +30,7 @@ class Block {
   static Block& running();
   void wait(Scope scope, SourceLine where);
   std::uint64_t shuffle_xor(Lanes mask, std::uint64_t value, int lane_mask);
+  Warp::Sums mma(const Warp::Fragments& fragments);
   void* dynamic_shared() const { return dynamic_shared_; }
 
  private:

@@ -1,4 +1,4 @@
-// Where the lanes of a warp meet to shuffle values.
+// Where the lanes of a warp meet to shuffle values, or to multiply matrices.
 #pragma once
 
 #include <array>
@@ -18,6 +18,13 @@ class Warp {
     std::uint64_t value;
   };
 
+  // One lane's pairs of bf16, and its part of their product.
+  struct Fragments {
+    std::array<std::uint32_t, 4> a;
+    std::array<std::uint32_t, 2> b;
+  };
+  using Sums = std::array<float, 4>;
+
   // The last warp of a block may have fewer than 32 lanes.
   void start(int lanes);
 
@@ -28,9 +35,13 @@ class Warp {
     return waiting_ == 0 ? 0 : complete_all();
   }
 
+  // Returns all lanes once the last one has arrived, and the product is there.
+  Lanes offer(int lane, const Fragments& fragments);
+
+  const Sums& product(int lane) const { return products_[lane]; }
   std::uint64_t received(int lane) const { return received_[lane]; }
   Lanes live_lanes() const { return ~gone_; }
-  bool has_waiting_lanes() const { return waiting_ != 0; }
+  bool has_waiting_lanes() const { return (waiting_ | multiplying_) != 0; }
 
  private:
   Lanes complete(Lanes mask);
@@ -38,6 +49,9 @@ class Warp {
 
   Lanes waiting_ = 0;
   Lanes gone_ = 0;
+  Lanes multiplying_ = 0;
+  std::array<Fragments, kWarpSize> fragments_{};
+  std::array<Sums, kWarpSize> products_{};
   std::array<Offer, kWarpSize> offers_{};
   std::array<std::uint64_t, kWarpSize> received_{};
 };

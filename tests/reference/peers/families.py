@@ -96,9 +96,9 @@ def make_model(name: str, tokenizer: Tokenizer) -> Model:
     if name in PROMPTS:
         config = (transformers.MT5Config if name == "mt5" else transformers.T5Config)(
             d_model=WIDTH,
-            d_kv=4,
+            d_kv=8 if name == "mt5" else 4,  # Multiples of 8 let a GPU keep mT5's layers in bf16.
             num_heads=2 if name == "t5" else 3,
-            d_ff=12,
+            d_ff=16 if name == "mt5" else 12,
             num_layers=2,
             num_decoder_layers=1,
             relative_attention_num_buckets=8,

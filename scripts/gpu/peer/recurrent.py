@@ -1,4 +1,4 @@
-"""The reference models: a cuDNN encoder, and a decoder with general attention and input feeding."""
+"""The recurrent models: a cuDNN encoder, and a decoder with general attention and input feeding."""
 
 from dataclasses import dataclass
 
@@ -7,23 +7,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from benchmark.archive import Archive
-
-PAD, BOS, EOS = 0, 2, 3
-
-
-def padded(sentences: list[list[int]], device: torch.device) -> Tensor:
-    """[time, batch]"""
-    longest = max(map(len, sentences))
-    rows = torch.tensor([s + [PAD] * (longest - len(s)) for s in sentences])
-    return rows.T.contiguous().to(device)
-
-
-class Source:
-    """Sentences, longest first. The lengths stay on the host, where packing reads them."""
-
-    def __init__(self, sentences: list[list[int]], device: torch.device) -> None:
-        self.words = padded(sentences, device)
-        self.lengths = torch.tensor([len(s) for s in sentences])
+from gpu.peer.batch import PAD, Source, fill
 
 
 @dataclass
@@ -40,7 +24,7 @@ class State:
         self.feed = self.feed[rows]
 
 
-class Model:
+class Recurrent:
     def __init__(
         self,
         source_words: int,
@@ -93,31 +77,38 @@ class Model:
         state.feed = self.dropout(self.combine(torch.cat([context, h], dim=1)).tanh())
         return state.feed
 
+    def logits(self, source: Source, inputs: Tensor) -> Tensor:
+        """[batch, time, vocabulary]"""
+        state = self.encode(source)
+        embedded = self.dropout(self.target_embedding(inputs))
+        return self.generator(
+            torch.stack([self.step(words, state) for words in embedded.unbind()], dim=1)
+        )
+
+    def next_logits(self, words: Tensor, state: State) -> Tensor:
+        return self.generator(self.step(self.target_embedding(words), state))
+
     def count_parameters(self) -> int:
         """Counts as onmt does: an LSTM has one bias there, and two in PyTorch."""
         return sum(
             p.numel() for name, p in self.modules.named_parameters() if "bias_hh" not in name
         )
 
-    def load_small_model(self, archive: Archive) -> None:
-        def fill(parameter: Tensor, *names: str) -> None:
-            """Fills `parameter` with the named onmt matrices, joined side by side."""
-            parts = [torch.frombuffer(bytearray(archive.raw(n)), dtype=torch.float) for n in names]
-            joined = torch.cat([part.view(len(parameter), -1) for part in parts], dim=1)
-            parameter.detach().copy_(joined.view_as(parameter))
-
+    def load(self, archive: Archive) -> None:
         def fill_lstm(module: nn.Module, suffix: str, name: str, *more_inputs: str) -> None:
-            fill(getattr(module, f"weight_ih{suffix}"), f"{name}.input_weight", *more_inputs)
-            fill(getattr(module, f"weight_hh{suffix}"), f"{name}.hidden_weight")
-            fill(getattr(module, f"bias_ih{suffix}"), f"{name}.bias")
+            fill(
+                archive, getattr(module, f"weight_ih{suffix}"), f"{name}.input_weight", *more_inputs
+            )
+            fill(archive, getattr(module, f"weight_hh{suffix}"), f"{name}.hidden_weight")
+            fill(archive, getattr(module, f"bias_ih{suffix}"), f"{name}.bias")
             nn.init.zeros_(getattr(module, f"bias_hh{suffix}"))
 
-        fill(self.source_embedding.weight, "source_embedding")
-        fill(self.target_embedding.weight, "target_embedding")
+        fill(archive, self.source_embedding.weight, "source_embedding")
+        fill(archive, self.target_embedding.weight, "target_embedding")
         fill_lstm(self.encoder, "_l0", "encoder.forward.0")
         fill_lstm(self.encoder, "_l0_reverse", "encoder.backward.0")
         fill_lstm(self.cells[0], "", "decoder.0", "decoder.feed_weight")
-        fill(self.query.weight, "attention.query_weight")
-        fill(self.combine.weight, "attention.summary_weight", "attention.state_weight")
-        fill(self.generator.weight, "generator.weight")
-        fill(self.generator.bias, "generator.bias")
+        fill(archive, self.query.weight, "attention.query_weight")
+        fill(archive, self.combine.weight, "attention.summary_weight", "attention.state_weight")
+        fill(archive, self.generator.weight, "generator.weight")
+        fill(archive, self.generator.bias, "generator.bias")
