@@ -14,6 +14,7 @@ dropout: 0.15
 dropout_input: true
 label_smoothing: 0.1
 sampled_gradient: 0.016
+augment: [typos, punctuation]
 
 optim: adamw
 weight_decay: 0.05

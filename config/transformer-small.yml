@@ -16,6 +16,7 @@ param_init: 0
 dropout: 0.1
 label_smoothing: 0.1
 sampled_gradient: 0.016
+augment: [typos, punctuation]
 
 optim: adamw
 weight_decay: 0.05

@@ -16,11 +16,15 @@ Index count_batches(const Windows& windows, const BatchOptions& options) {
                                    : std::min(count + ceil_div(count, 100), windows.min_pairs());
 }
 
-bool can_augment(const Codec& codec) {
-  return codec.tokenizer().has_subwords() && codec.features().empty() && codec.prompts() == nullptr;
-}
-
 }  // namespace
+
+bool can_augment(const Dataset& data) {
+  const auto is_plain = [](const Codec& codec) {
+    return codec.tokenizer().has_subwords() && codec.features().empty() &&
+           codec.prompts() == nullptr;
+  };
+  return !data.is_monolingual() && is_plain(data.source_codec()) && is_plain(data.target_codec());
+}
 
 void LoaderOptions::describe(OptionSet& v) {
   batching.describe(v);
@@ -49,13 +53,8 @@ BatchCursor::BatchCursor(const Corpora& corpora, const LoaderOptions& options, I
   if (position.batches_done >= batches_per_epoch_)
     throw InputError("An epoch has only {} iterations. Lower -start_iteration.",
                      updates_per_epoch());
-  if (!options.augment.empty() && options.augment != std::vector<std::string>{"none"}) {
-    if (!std::ranges::all_of(codecs_, can_augment))
-      throw InputError(
-          "-augment needs pairs of plain text in subwords, and no pretrained model's prompt. Leave "
-          "it out.");
+  if (options.asks_to_augment() && can_augment(corpora.first()))
     augmentation_.emplace(options.augment);
-  }
   if (options.subword_sampling == 0) return;
   for (const Codec& codec : {corpora.first().source_codec(), corpora.first().target_codec()})
     samplers_.emplace_back(codec, options.subword_sampling);

@@ -18,8 +18,11 @@ struct LoaderOptions {
   std::vector<std::string> augment;
   Index curriculum = 0;
 
+  bool asks_to_augment() const { return !augment.empty() && augment[0] != "none"; }
   void describe(OptionSet& v);
 };
+
+bool can_augment(const Dataset& data);
 
 // A place in the training data.
 struct DataPosition {

@@ -5,6 +5,7 @@
 #include "onmt/base/log.h"
 #include "onmt/base/version.h"
 #include "onmt/metrics/tag_scores.h"
+#include "onmt/train/batch_cursor.h"
 #include "onmt/train/option_resolution.h"
 
 namespace onmt {
@@ -114,6 +115,10 @@ void describe_start(const Start& start, const Corpora& data) {
   const Architecture& a = start.options.architecture;
   if (!a.has_encoder() && !data.first().is_monolingual())
     log::info("The language model learns the target side");
+  if (start.options.recipe.loader.asks_to_augment() && !can_augment(data.first()))
+    log::info(
+        "-augment is not used. It needs pairs of plain text in subwords, and no pretrained model's "
+        "prompt");
   warn_of_ineffective_sizes(a, source, target);
   if (!start.model_file) warn_of_word_vectors(start.options);
 }
