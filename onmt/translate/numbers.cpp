@@ -119,6 +119,7 @@ class NumberReader {
     number.is_time =
         number.is_time ||
         is_followed_by("am pm a.m p.m o'clock uhr uur h heures horas 時 时 点 시", true);
+    number.is_before_noon = is_followed_by("a.m", true);
     number.has_scale_word = is_followed_by("million billion trillion", false);
     number.has_scale = number.has_scale || is_followed_by("k m bn mil", true) ||
                        is_followed_by(
@@ -165,6 +166,8 @@ bool are_equal(const Number& a, const Number& b) {
   };
   if (abbreviates(a, b) || abbreviates(b, a)) return true;
   if ((!a.is_time && !b.is_time) || left[0].size() > 2 || right[0].size() > 2) return false;
+  const int later_hour = std::max(std::stoi(left[0]), std::stoi(right[0])) % 24;
+  if ((a.is_before_noon || b.is_before_noon) && later_hour > 12) return false;
   for (std::string* hour : {left.data(), right.data()})
     *hour = std::to_string(std::stoi(*hour) % 12);
   return left == right;

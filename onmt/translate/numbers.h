@@ -15,6 +15,7 @@ struct Number {
   std::vector<std::string> parts;
   std::vector<std::string> groups;  // Every run of digits.
   bool is_time = false;
+  bool is_before_noon = false;     // "a.m." follows it.
   std::size_t sign_size = 0;       // Of the minus sign before the span.
   bool has_scale = false;          // A word such as "million", or a unit such as 万, multiplies it.
   bool has_scale_word = false;     // That word is "million" or its like, written out.

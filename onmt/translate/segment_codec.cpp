@@ -245,10 +245,10 @@ void SegmentCodec::place_terms(const Hypothesis& hypothesis, std::vector<TextSpa
     // The model's number may go on, as in 1,250, and its last token may bring punctuation along.
     const std::size_t limit =
         k + 1 == order.size() ? text.size() : places[hypothesis.terms[order[k + 1]].first].begin;
-    place.end = end_of_number(std::string_view(text).substr(0, limit), place.end);
     while (!hypothesis.terms[i].is_forced && place.size() > 1 &&
            std::ispunct(std::uint8_t(text[place.end - 1])) != 0)
       --place.end;
+    place.end = end_of_number(std::string_view(text).substr(0, limit), place.end);
     const std::size_t old_size = text.size();
     const std::string& term = segment_.sentence.terms[i].target;
     TextSpan& written = translation.terms[i] = {place.begin, place.begin + term.size()};

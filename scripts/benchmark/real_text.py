@@ -66,7 +66,7 @@ def _against_raw(
 def _numbers(text: str) -> set[str]:
     """Without separators. A time of the afternoon counts on both clocks."""
     text = re.sub(r"(?<!\d)(\d{1,3})\s(?=\d{3}\b)", r"\1", text)
-    times = re.findall(r"\b(1[3-9]|2[0-3])(?:[.:](\d\d))? Uhr", text)
+    times = re.findall(r"\b(1[3-9]|2[0-3])(?:[.:]00|[.:](\d\d))? Uhr", text)
     joined = re.findall(r"\d+", re.sub(r"(?<=\d)[.,:](?=\d)", "", text))
     return {*joined, *(f"{int(hour) - 12}{minutes}" for hour, minutes in times)}
 

@@ -58,6 +58,7 @@ TEST(OutputChecks, ALostOrInventedNumberFails) {
                                        {"7 cats and 7 men", "7 Katzen und Männer"},
                                        {"1,250 men", "250 Mann"},
                                        {"408 men", "408 und 9 Mann"},
+                                       {"at 5.30 a.m. sharp", "um 17.30 Uhr"},
                                        {"at 5 pm", "um 15 Uhr"}})
     EXPECT_EQ(failed(source, target), "number") << source;
   EXPECT_EQ(findings_for("1,250.5 men", "Mann").missing.at(0).target, "1.250,5");
