@@ -2,11 +2,13 @@
 
 namespace onmt {
 
-PackedWeight Parameter::pack_once(Backend& backend, bool is_backward) const {
+PackedWeight Parameter::pack_once(Backend& backend, Packing packing) const {
   if (is_int8())
     return {.source = {nullptr, rows(), cols()}, .packed = value_.data, .is_int8 = true};
-  PackedCopy& copy = packed_.at(is_backward);
-  PackedWeight weight{value_, is_backward};
+  PackedCopy& copy = packed_.at(packing);
+  PackedWeight weight{.source = value_,
+                      .is_backward = packing != kForward,
+                      .multiplies_gradients = packing == kBackward};
   if (!copy.is_used) copy = {true, false, Buffer(backend, backend.packed_bytes(weight))};
   weight.packed = copy.memory.data();
   if (copy.is_current) return weight;  // Nothing is written, so threads may share a loaded model.
@@ -17,9 +19,9 @@ PackedWeight Parameter::pack_once(Backend& backend, bool is_backward) const {
 
 // Only validation multiplies by a whole table, so a table is repacked on its next use.
 void Parameter::repack(Backend& backend) const {
-  for (const bool is_backward : {false, true}) {
-    packed_.at(is_backward).is_current = false;
-    if (packed_.at(is_backward).is_used && kind_ != Kind::table) pack_once(backend, is_backward);
+  for (const Packing packing : {kForward, kBackward, kUntransposed}) {
+    packed_.at(packing).is_current = false;
+    if (packed_.at(packing).is_used && kind_ != Kind::table) pack_once(backend, packing);
   }
 }
 

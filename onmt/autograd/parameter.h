@@ -60,8 +60,12 @@ class Parameter {
   }
 
   // The weight in the layout that gemm takes. It is packed on first use and after each update.
-  PackedWeight packed(Backend& backend) const { return pack_once(backend, false); }
-  PackedWeight packed_for_backward(Backend& backend) const { return pack_once(backend, true); }
+  PackedWeight packed(Backend& backend) const { return pack_once(backend, kForward); }
+  PackedWeight packed_for_backward(Backend& backend) const { return pack_once(backend, kBackward); }
+  // The layout of backward, for a product of the forward pass.
+  PackedWeight packed_untransposed(Backend& backend) const {
+    return pack_once(backend, kUntransposed);
+  }
 
   // On a GPU: its part of the store's bf16 copy, which is made on first use and after each update.
   Tensor bf16() const;
@@ -80,13 +84,14 @@ class Parameter {
  private:
   friend class ParameterStore;
 
+  enum Packing { kForward, kBackward, kUntransposed, kPackings };
   struct PackedCopy {
     bool is_used = false;
     bool is_current = false;
     Buffer memory;
   };
 
-  PackedWeight pack_once(Backend& backend, bool is_backward) const;
+  PackedWeight pack_once(Backend& backend, Packing packing) const;
   void repack(Backend& backend) const;
   void make_room(Backend& backend, Index rows) const;
 
@@ -102,7 +107,7 @@ class Parameter {
 
   // Layers hold const parameters. These members change while the weights stay the same.
   mutable std::optional<float> suggested_range_;
-  mutable std::array<PackedCopy, 2> packed_;
+  mutable std::array<PackedCopy, kPackings> packed_;
   mutable bool has_stale_bf16_ = false;  // Only validation reads a table's, so it waits until then.
   mutable Floats grad_;
   mutable std::vector<std::int32_t> selected_;

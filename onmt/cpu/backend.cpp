@@ -34,12 +34,12 @@ class FlushDenormals {
 };
 
 // Without VNNI, a pair of integers takes two instructions. AVX2 has a spare port for the second,
-// and AVX-512 has none.
+// and AVX-512 has none. Every CPU with AVX-512 bf16 has VNNI too, which is faster.
 Precision resolved(Precision wanted, const KernelTable& kernels) {
   if (wanted != Precision::automatic) return wanted;
   if (kernels.amx) return Precision::bf16;
-  const bool pays = kernels.int16_with_vnni || (kernels.int16 && kernels.name == "avx2");
-  return pays ? Precision::int16 : Precision::fp32;
+  if (kernels.int16_with_vnni) return Precision::int16_int8;
+  return kernels.name == "avx2" ? Precision::int16 : Precision::fp32;
 }
 
 Index cost_per_row(const Work& work, Index rows) {
@@ -52,7 +52,13 @@ CpuBackend::CpuBackend(Index threads, const std::string& instruction_set, Precis
     : Backend({.precision = resolved(precision, kernels_for(instruction_set))}),
       kernels_(kernels_for(instruction_set)),
       gemm_kernels_(kernels_.products(mode().precision)),
+      gradient_kernels_(kernels_.gradient_products(mode().precision)),
       pool_(threads) {}
+
+const char* CpuBackend::number_type(const PackedWeight& weight) const {
+  if (weight.is_int8 || &kernels_of(weight) != &gemm_kernels_) return "int8";
+  return name_of(is_integer(mode().precision) ? Precision::int16 : mode().precision);
+}
 
 std::string CpuBackend::description() const {
   const Precision precision = mode().precision;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "onmt/base/thread_pool.h"
 #include "onmt/cpu/instruction_set.h"
 #include "onmt/cpu/kernel_table.h"
@@ -34,6 +35,9 @@ class CpuBackend : public Backend {
   bool rnn_sequence_backward(const RnnSequence& args) override;
   bool top_k_of_product(const Gemm& product, const TopK& args) override;
 
+  // The number type in which a weight is multiplied, or its gradient is taken.
+  const char* number_type(const PackedWeight& weight) const;
+
   Index threads() const { return pool_.size(); }
 
  private:
@@ -52,32 +56,39 @@ class CpuBackend : public Backend {
   void for_cells(const RnnCell& args, void (*kernel)(const RnnCell&));
   bool for_slots(const RnnSequence& args, FunctionRef<void(Index first, Index end)> body);
 
-  bool is_int16() const { return mode().precision == Precision::int16; }
-  bool is_bf16() const { return mode().precision == Precision::bf16; }
+  bool is_amx_bf16() const { return mode().precision == Precision::bf16 && kernels_.amx; }
   bool uses_amx(const PackedWeight& weight) const {
-    return weight.is_int8 ? kernels_.amx.has_value() : is_bf16();
+    return weight.is_int8 ? kernels_.amx.has_value() : is_amx_bf16();
   }
   const AmxKernels& amx() const { return *kernels_.amx; }
   static Bf16Weight bf16_weight(const PackedWeight& weight) {
     return {static_cast<float*>(weight.packed), padded_pairs(weight.depth())};
   }
+  // A narrow weight has too little arithmetic to gain from int8.
+  const ProductKernels& gradient_kernels(Floats weight) const {
+    constexpr Index kMinSide = 64;
+    return std::min(weight.rows, weight.cols) >= kMinSide ? gradient_kernels_ : gemm_kernels_;
+  }
+  const ProductKernels& kernels_of(const PackedWeight& weight) const {
+    return weight.multiplies_gradients ? gradient_kernels(weight.source) : gemm_kernels_;
+  }
   Index packed_depth(const PackedWeight& weight) const {
-    if (is_bf16()) return padded_pairs(weight.depth());
-    return is_int16() ? ceil_div(weight.depth(), 2) : weight.depth();
+    if (is_amx_bf16()) return padded_pairs(weight.depth());
+    return ceil_div(weight.depth(), kernels_of(weight).depth_per_lane);
   }
-  float* panel_of(const PackedWeight& weight, Index panel) const {
-    return static_cast<float*>(weight.packed) + panel * kernels_.panel_width * packed_depth(weight);
+  Panels panels_of(const PackedWeight& weight) const {
+    return {static_cast<float*>(weight.packed), packed_depth(weight), weight.width(),
+            kernels_.panel_width};
   }
-  float* column_scales(const PackedWeight& weight) const;
   void pack_for_backward(const PackedWeight& weight);
-  void pack_columns(std::span<const float* const> rows, Index cols, float* panels, float* scales);
+  void pack_columns(const ProductKernels& kernels, std::span<const float* const> rows, Panels to);
   void pack_bf16(const PackedWeight& weight);
   void pack_bf16_columns(std::span<const float* const> rows, Index cols, Bf16Weight to);
 
   // A product whose left operand is in the form that its weight takes.
   struct Product : Gemm {
-    float* row_scales = nullptr;  // For int16.
-    ByteRows bytes{};             // For int8.
+    float* row_scales = nullptr;  // For int16 and the gradients' int8.
+    ByteRows bytes{};             // For an int8 model.
     PrefetchRange prefetch{};     // If not empty, replaces the next panel as the prefetch.
 
     Product rows(Index first, Index count) const;
@@ -106,6 +117,7 @@ class CpuBackend : public Backend {
 
   const KernelTable& kernels_;
   const ProductKernels& gemm_kernels_;  // Those of kernels_ that multiply in this precision.
+  const ProductKernels& gradient_kernels_;
   ThreadPool pool_;
   Buffer packed_inputs_;
   OperandMemory operand_memory_;

@@ -37,19 +37,20 @@ CpuBackend::Product CpuBackend::with_operand_buffers(const Gemm& args,
         reinterpret_cast<std::uint8_t*>(aligned_scratch(memory.values, readable_rows * stride));
     memory.byte_scales.resize(std::max(std::ssize(memory.byte_scales), rows));
     product.bytes = {{bytes, rows, 4 * stride}, memory.byte_scales.data()};
-  } else if (is_int16() || is_bf16()) {
+  } else if (mode().precision != Precision::fp32) {
     const Index depth = packed_depth(args.weight), stride = padded_stride(depth);
     product.a = {aligned_scratch(memory.values, readable_rows * (stride + 1)), rows, depth, stride};
-    if (is_int16()) product.row_scales = product.a.row(rows);
+    if (!is_amx_bf16()) product.row_scales = product.a.row(rows);
   }
   return product;
 }
 
 void CpuBackend::quantize(Floats from, const Product& to) const {
-  if (is_bf16() && !to.weight.is_int8) return amx().round_rows(from, to.a);
+  if (is_amx_bf16() && !to.weight.is_int8) return amx().round_rows(from, to.a);
   if (to.row_scales != nullptr)
-    return kernels_.quantize(from, to.weight.is_backward ? Rounding::dithered : Rounding::nearest,
-                             to.a, to.row_scales);
+    return kernels_of(to.weight).quantize(
+        from, to.weight.multiplies_gradients ? Rounding::dithered : Rounding::nearest, to.a,
+        to.row_scales);
   for (Index r = 0; r < to.bytes.values.rows; ++r)
     to.bytes.scales[r] = kernels_.quantize_to_bytes(from.row(r), from.cols, to.bytes.values.row(r));
 }
@@ -121,12 +122,12 @@ void CpuBackend::multiply_part(const Product& product, Index first_col, Floats o
     const Int8Weight weight{static_cast<std::int8_t*>(product.weight.packed),
                             product.weight.width(), product.weight.depth()};
     const auto kernel = kernels_.amx ? amx().multiply_int8
-                        : kernels_.multiply_int8_with_vnni != nullptr
-                            ? kernels_.multiply_int8_with_vnni
+                        : kernels_.multiply_int8_with_dot != nullptr
+                            ? kernels_.multiply_int8_with_dot
                             : kernels_.multiply_int8;
     kernel({product.bytes, weight.slice(first_col, out.cols), bias, out, product.accumulate,
             product.applies_relu});
-  } else if (is_bf16()) {
+  } else if (is_amx_bf16()) {
     amx().multiply_bf16({product.a, bf16_weight(product.weight).from_column(first_col), bias, out,
                          product.accumulate, product.applies_relu});
   } else {
@@ -139,9 +140,10 @@ void CpuBackend::multiply_panels(const Product& args, Index first_col, Floats ou
   const Index depth = args.a.cols;
   const Index first = first_col / width;
   const Index end = first + ceil_div(out.cols, width);
-  const float* scales = column_scales(args.weight);
+  const Panels panels = panels_of(args.weight);
+  const auto kernel = kernels_of(args.weight).multiply;
   const Partition depths(depth, kernels_.max_depth);
-  const auto panel_at = [&](Index p, Index k) { return panel_of(args.weight, p) + k * width; };
+  const auto panel_at = [&](Index p, Index k) { return panels.panel(p) + k * width; };
   for (Index d = 0, k = 0; k < depth; ++d) {
     const Index next_k = depths.begin(d + 1);
     for (Index p = first, col = 0; p < end; ++p, col += width) {
@@ -151,19 +153,21 @@ void CpuBackend::multiply_panels(const Product& args, Index first_col, Floats ou
       const PrefetchRange prefetch = args.prefetch.size > 0
                                          ? args.prefetch.part(p - first, end - first)
                                          : PrefetchRange{next, width * (next_k - k)};
-      gemm_kernels_.multiply({.a = &args.a(0, k),
-                              .tile_step = kTileRows * args.a.stride,
-                              .row_step = args.a.stride,
-                              .k_step = 1,
-                              .panel = panel_at(p, k),
-                              .depth = next_k - k,
-                              .prefetch = prefetch,
-                              .bias = k == 0 && args.bias ? args.bias.data + p * width : nullptr,
-                              .out = out.columns(col, std::min(width, out.cols - col)),
-                              .accumulate = args.accumulate || k > 0,
-                              .applies_relu = args.applies_relu && next_k == depth,
-                              .row_scales = args.row_scales,
-                              .column_scales = scales + p * width});
+      const PanelColumns columns = panels.from_column(p * width);
+      kernel({.a = &args.a(0, k),
+              .tile_step = kTileRows * args.a.stride,
+              .row_step = args.a.stride,
+              .k_step = 1,
+              .panel = panel_at(p, k),
+              .depth = next_k - k,
+              .prefetch = prefetch,
+              .bias = k == 0 && args.bias ? args.bias.data + p * width : nullptr,
+              .out = out.columns(col, std::min(width, out.cols - col)),
+              .accumulate = args.accumulate || k > 0,
+              .applies_relu = args.applies_relu && next_k == depth,
+              .row_scales = args.row_scales,
+              .column_scales = columns.scales,
+              .column_offsets = k == 0 ? columns.offsets : nullptr});
     }
     k = next_k;
   }

@@ -1,6 +1,8 @@
 // Highway includes this file once per instruction set, so the headers in simd/ have no guards.
 #include "onmt/cpu/kernel_table.h"
 
+#include <sys/auxv.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -40,12 +42,16 @@ namespace {
 #include "onmt/cpu/simd/layer_norm.h"
 #include "onmt/cpu/simd/multiply_amx.h"
 #include "onmt/cpu/simd/multiply_int16.h"
-#include "onmt/cpu/simd/multiply_int8.h"
 #include "onmt/cpu/simd/pack_bf16.h"
+#include "onmt/cpu/simd/quad_products.h"
 #include "onmt/cpu/simd/recurrent.h"
 #include "onmt/cpu/simd/softmax.h"
 #include "onmt/cpu/simd/sparse.h"
 #include "onmt/cpu/simd/update.h"
+
+#include "onmt/cpu/simd/multiply_bf16.h"
+#include "onmt/cpu/simd/multiply_int8.h"
+#include "onmt/cpu/simd/multiply_int8_gradients.h"
 
 }  // namespace
 
@@ -54,15 +60,19 @@ KernelTable table(std::string_view name) {
       .name = name,
       .panel_width = kPanelWidth,
       .max_depth = kMaxDepth,
-      .fp32 = {1, multiply_panel<FloatLanes>, pack_columns, pack_tiles, peak_loop<FloatLanes>},
+      .fp32 = {1, multiply_panel<FloatLanes>, nullptr, pack_columns, pack_tiles,
+               peak_loop<FloatLanes>},
       .int16 = int16_kernels<false>(),
       .int16_with_vnni = has_vnni() ? int16_kernels<kMayHaveVnni>() : std::nullopt,
+      .int8_gradients = int8_gradient_kernels<false>(),
+      .int8_gradients_with_vnni = has_vnni() ? int8_gradient_kernels<kMayHaveVnni>() : std::nullopt,
+      .bf16 = native_bf16_kernels(),
       .pack_panel = pack_panel,
       .pack_panel_transposed = pack_panel_transposed,
-      .quantize = quantize,
       .quantize_to_bytes = quantize_to_bytes,
       .multiply_int8 = multiply_int8<false>,
-      .multiply_int8_with_vnni = has_vnni() ? multiply_int8<kMayHaveVnni> : nullptr,
+      .multiply_int8_with_dot =
+          has_dot_products() ? multiply_int8<ONMT_HAS_QUAD_PRODUCTS> : nullptr,
       .peak_loop_int8 = peak_loop_int8,
       .add = add,
       .add_scaled = add_scaled,
@@ -93,6 +103,13 @@ KernelTable table_with_amx(std::string_view name) {
   return kernels;
 }
 
+template <class Unit>
+std::vector<KernelTable> emulated_tables() {
+  KernelTable with_bf16 = table("emulated-bf16");
+  with_bf16.bf16 = bf16_kernels<Unit>();
+  return {table_with_amx<Unit>("emulated-amx"), with_bf16};
+}
+
 }  // namespace onmt::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -117,10 +134,10 @@ const std::vector<KernelTable>& kernel_tables() {
   return tables;
 }
 
-const KernelTable& emulated_amx_kernels() {
-  static const KernelTable kernels =
-      HWY_STATIC_DISPATCH(table_with_amx)<HWY_STATIC_DISPATCH(EmulatedAmx)>("emulated-amx");
-  return kernels;
+const std::vector<KernelTable>& emulated_kernel_tables() {
+  static const std::vector<KernelTable> tables =
+      HWY_STATIC_DISPATCH(emulated_tables)<HWY_STATIC_DISPATCH(EmulatedAmx)>();
+  return tables;
 }
 
 }  // namespace onmt::cpu

@@ -58,9 +58,10 @@ struct PanelProduct {
   Floats out;
   bool accumulate;
   bool applies_relu;
-  // For int16: each 32 bits of a and of the panel are two integers, with these scales.
+  // For integers: each 32 bits of a and of the panel are two or four of them, with these scales.
   const float* row_scales;
   const float* column_scales;
+  const float* column_offsets;  // For int8, and optional: subtracted from the sums before scaling.
 };
 
 // A range of columns, in rows that are given by their addresses. ProductKernels take at most
@@ -81,20 +82,45 @@ struct Tiles {
   float* scales;
 };
 
-// What differs between products of floats and of 16-bit integers.
-struct ProductKernels {
-  Index depth_per_lane;
-  void (*multiply)(const PanelProduct&);
-  // These two take operands whose rows run along the depth. Only int16 writes scales, a whole
-  // vector of them at a time. `column_sums` is optional, and accumulates.
-  void (*pack_columns)(RowList from, float* panel, float* scales);
-  void (*pack_tiles)(RowList from, Tiles to, float* column_sums);
-  // Measures peak speed: multiplies in registers `rounds` times, and returns the operation count.
-  double (*peak_loop)(Index rounds);
+// Some columns of a right operand. Integers write whole vectors of scales, and int8 of offsets.
+struct PanelColumns {
+  float* data;
+  float* scales;
+  float* offsets;
+};
+
+// A whole right operand: panels of [depth, width], then each column's scale, then its offset.
+struct Panels {
+  float* data;
+  Index depth;  // In lanes.
+  Index cols;
+  Index width;
+
+  Index count() const { return ceil_div(cols, width); }
+  Index floats() const { return count() * width * (depth + 2); }
+  float* panel(Index p) const { return data + p * width * depth; }
+  PanelColumns from_column(Index col) const {
+    float* scales = panel(count()) + col;
+    return {panel(col / width) + col % width, scales, scales + count() * width};
+  }
 };
 
 // Dithered rounding keeps the mean of values far below one quantisation step, as gradients need.
 enum class Rounding { nearest, dithered };
+
+// The vector kernels of a product in one number type. A lane is 32 bits.
+struct ProductKernels {
+  Index depth_per_lane;
+  void (*multiply)(const PanelProduct&);
+  // Rounds each row into whole vectors of lanes, and writes its scale. Null for fp32.
+  void (*quantize)(Floats from, Rounding, Floats lanes, float* scales);
+  // These two take operands whose rows run along the depth. `column_sums` is optional, and
+  // accumulates.
+  void (*pack_columns)(RowList from, PanelColumns to);
+  void (*pack_tiles)(RowList from, Tiles to, float* column_sums);
+  // Measures peak speed: multiplies in registers `rounds` times, and returns the operation count.
+  double (*peak_loop)(Index rounds);
+};
 
 // A row of unsigned bytes stands for scale * (byte - zero).
 struct ByteScale {
@@ -180,21 +206,22 @@ struct KernelTable {
   Index max_depth;  // Of one PanelProduct, so that its operands stay in the cache.
 
   ProductKernels fp32;
-  // Both give the same result. Each is absent if the CPU lacks its instructions.
+  // Each is absent if the CPU lacks its instructions. VNNI changes the speed, and no result.
   std::optional<ProductKernels> int16;
   std::optional<ProductKernels> int16_with_vnni;
+  std::optional<ProductKernels> int8_gradients;
+  std::optional<ProductKernels> int8_gradients_with_vnni;
+  std::optional<ProductKernels> bf16;
   std::optional<AmxKernels> amx;
 
   // Both write [depth, panel_width], with zeros past the source's end.
   void (*pack_panel)(Floats source, float* panel);             // From [depth, width].
   void (*pack_panel_transposed)(Floats source, float* panel);  // From [width, depth].
-  // Writes each row as pairs of 16-bit integers, and its scale.
-  void (*quantize)(Floats from, Rounding, Floats pairs, float* scales);
 
   ByteScale (*quantize_to_bytes)(const float* row, Index count, std::uint8_t* bytes);
-  // Both give the same result. The second is null if the CPU lacks VNNI.
+  // Both give the same result. The second is null if the CPU lacks VNNI, or Arm's dot products.
   void (*multiply_int8)(const Int8Product&);
-  void (*multiply_int8_with_vnni)(const Int8Product&);
+  void (*multiply_int8_with_dot)(const Int8Product&);
   double (*peak_loop_int8)(Index rounds);
 
   void (*add)(const float* from, float* to, Index count);
@@ -221,12 +248,14 @@ struct KernelTable {
 
   // The fastest panel kernels for that precision. Throws if the table lacks the precision.
   const ProductKernels& products(Precision precision) const;
+  const ProductKernels& gradient_products(Precision precision) const;
 };
 
 // The tables that this CPU can run, best first.
 const std::vector<KernelTable>& kernel_tables();
-// The portable kernels with AMX's instructions in plain C++, which is slow and only for tests.
-const KernelTable& emulated_amx_kernels();
+// The portable kernels with the instructions of AMX, or of AVX-512 bf16, in plain C++. They are
+// slow, and only for tests.
+const std::vector<KernelTable>& emulated_kernel_tables();
 const KernelTable& kernels_for(std::string_view instruction_set);
 
 }  // namespace onmt::cpu

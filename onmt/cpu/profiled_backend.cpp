@@ -45,13 +45,12 @@ class ProfiledBackend final : public CpuBackend {
   ProfiledBackend(const std::string& path, Index thread_count, Precision precision)
       : CpuBackend(thread_count, default_instruction_set(), precision), profile_(path, threads()) {}
 
-#define ONMT_TIMED_KERNEL(name, Args)                                         \
-  void name(const Args& args) override {                                      \
-    profile_.time(KernelTotals::key_of(#name, args, mode().precision),        \
-                  KernelTotals::work_of(#name, args, mode().precision), [&] { \
-                    CpuBackend::name(args);                                   \
-                    return true;                                              \
-                  });                                                         \
+#define ONMT_TIMED_KERNEL(name, Args)                                                              \
+  void name(const Args& args) override {                                                           \
+    profile_.time(key_of(#name, args), KernelTotals::work_of(#name, args, mode().precision), [&] { \
+      CpuBackend::name(args);                                                                      \
+      return true;                                                                                 \
+    });                                                                                            \
   }
   ONMT_KERNELS(ONMT_TIMED_KERNEL)
 #undef ONMT_TIMED_KERNEL
@@ -63,23 +62,30 @@ class ProfiledBackend final : public CpuBackend {
     });
   }
   bool rnn_sequence(const RnnSequence& args) override {
-    return profile_.time({"rnn_sequence", product_type(args.hidden_weight)}, args.work(),
+    return profile_.time({"rnn_sequence", number_type(args.hidden_weight)}, args.work(),
                          [&] { return CpuBackend::rnn_sequence(args); });
   }
   bool rnn_sequence_backward(const RnnSequence& args) override {
-    return profile_.time({"rnn_sequence_backward", product_type(args.hidden_weight)}, args.work(),
+    return profile_.time({"rnn_sequence_backward", number_type(args.hidden_weight)}, args.work(),
                          [&] { return CpuBackend::rnn_sequence_backward(args); });
   }
   bool top_k_of_product(const Gemm& product, const TopK& args) override {
     return profile_.time(
-        {"top_k_of_product", product_type(product.weight)},
+        {"top_k_of_product", number_type(product.weight)},
         KernelTotals::work_of("gemm", Gemm{product.a, product.weight}, mode().precision),
         [&] { return CpuBackend::top_k_of_product(product, args); });
   }
 
  private:
-  const char* product_type(const PackedWeight& weight) const {
-    return weight.is_int8 ? "int8" : name_of(mode().precision);
+  KernelTotals::Key key_of(const char* name, const Gemm& args) const {
+    return {name, number_type(args.weight)};
+  }
+  KernelTotals::Key key_of(const char* name, const WeightGradient& args) const {
+    return {name, number_type({.source = args.weight_grad, .is_backward = true})};
+  }
+  template <class Args>
+  KernelTotals::Key key_of(const char* name, const Args& args) const {
+    return KernelTotals::key_of(name, args, mode().precision);
   }
 
   Profile profile_;

@@ -1,7 +1,7 @@
 // dW += transpose(dY) * X. A "use" is one application of the weight in the forward pass, and the
 // product's depth, GEMM's K, runs over the tokens of all uses. For each block of tokens, X is
-// packed into panels and dY is transposed into tiles. In int16, each 32-bit lane holds two steps of
-// the depth, and each packed row or column has a quantisation scale.
+// packed into panels and dY is transposed into tiles. In int16 and int8, each 32-bit lane holds two
+// or four steps of the depth, and each packed row or column has a quantisation scale.
 #include <algorithm>
 
 #include "onmt/cpu/backend.h"
@@ -76,7 +76,7 @@ bool CpuBackend::add_small_gradient(const WeightGradient& args, Index tokens) {
 }
 
 Index CpuBackend::scratch_bytes(const WeightGradient& args) const {
-  if (is_bf16()) return bf16_scratch_bytes(args);
+  if (is_amx_bf16()) return bf16_scratch_bytes(args);
   const Index floats_per_token =
       round_up(args.weight_grad.cols, kernels_.panel_width) + pool_.size() * kMaxGradientBlockRows;
   return floats_per_token * kernels_.max_depth * Index(sizeof(float));
@@ -88,8 +88,9 @@ void CpuBackend::weight_gradient(const WeightGradient& args) {
   if (add_small_gradient(args, tokens)) return;
 
   const Partition token_blocks =
-      is_bf16() ? Partition(tokens, kMaxBf16Depth, 2 * kAmxRows)
-                : Partition(tokens, kernels_.max_depth * gemm_kernels_.depth_per_lane);
+      is_amx_bf16() ? Partition(tokens, kMaxBf16Depth, 2 * kAmxRows)
+                    : Partition(tokens, kernels_.max_depth *
+                                            gradient_kernels(args.weight_grad).depth_per_lane);
   TokenBlock token_block;
   Index number = 0;
   for (const WeightGradient::Use& use : args.uses)
@@ -97,7 +98,7 @@ void CpuBackend::weight_gradient(const WeightGradient& args) {
       token_block.inputs.push_back(use.input.row(row));
       token_block.grads.push_back(use.output_grad.row(row));
       if (std::ssize(token_block.inputs) < token_blocks.size(number)) continue;
-      if (is_bf16())
+      if (is_amx_bf16())
         add_bf16_gradient(token_block, args);
       else
         add_block_gradient(token_block, args);
@@ -110,16 +111,15 @@ void CpuBackend::weight_gradient(const WeightGradient& args) {
 void CpuBackend::add_block_gradient(const TokenBlock& token_block, const WeightGradient& args) {
   const Floats out = args.weight_grad;
   const Index tokens = std::ssize(token_block.inputs);
-  const Index depth = ceil_div(tokens, gemm_kernels_.depth_per_lane);
+  const ProductKernels& kernels = gradient_kernels(out);
+  const Index depth = ceil_div(tokens, kernels.depth_per_lane);
   const Index width = kernels_.panel_width;
-  const Index panels = ceil_div(out.cols, width);
 
-  const Index floats = panels * width * (kernels_.max_depth + 1);
+  const Index floats = Panels{nullptr, kernels_.max_depth, out.cols, width}.floats();
   const Index bytes = floats * Index(sizeof(float)) + kPrefetchPaddingBytes;
   if (packed_inputs_.bytes() < bytes) packed_inputs_ = Buffer(*this, bytes);
-  const auto panel = [&](Index p) { return packed_inputs_.data<float>() + p * width * depth; };
-  float* input_scales = panel(panels);
-  pack_columns(token_block.inputs, out.cols, panel(0), input_scales);
+  const Panels inputs{packed_inputs_.data<float>(), depth, out.cols, width};
+  pack_columns(kernels, token_block.inputs, inputs);
 
   const Index tasks = task_count(pool_.size(), out.size() * depth);
   const Partition blocks(out.rows, std::min(ceil_div(out.rows, tasks), kMaxGradientBlockRows),
@@ -133,21 +133,21 @@ void CpuBackend::add_block_gradient(const TokenBlock& token_block, const WeightG
     float grad_scales[kMaxGradientBlockRows];
     const Tiles tiles{aligned_scratch(memory, ceil_div(rows, kTileRows) * tile_step), tile_step,
                       grad_scales};
-    gemm_kernels_.pack_tiles({token_block.grads.data(), tokens, first, rows}, tiles,
-                             args.bias_grad.columns(first, rows).data);
-    for (Index p = 0, col = 0; p < panels; ++p, col += width)
-      gemm_kernels_.multiply(
-          {.a = tiles.data,
-           .tile_step = tile_step,
-           .row_step = 1,
-           .k_step = kTileRows,
-           .panel = panel(p),
-           .depth = depth,
-           .prefetch = {panel((p + 1) % panels), width * depth},
-           .out = out.slice(first, rows).columns(col, std::min(width, out.cols - col)),
-           .accumulate = true,
-           .row_scales = grad_scales,
-           .column_scales = input_scales + col});
+    kernels.pack_tiles({token_block.grads.data(), tokens, first, rows}, tiles,
+                       args.bias_grad.columns(first, rows).data);
+    for (Index p = 0, col = 0; p < inputs.count(); ++p, col += width)
+      kernels.multiply({.a = tiles.data,
+                        .tile_step = tile_step,
+                        .row_step = 1,
+                        .k_step = kTileRows,
+                        .panel = inputs.panel(p),
+                        .depth = depth,
+                        .prefetch = {inputs.panel((p + 1) % inputs.count()), width * depth},
+                        .out = out.slice(first, rows).columns(col, std::min(width, out.cols - col)),
+                        .accumulate = true,
+                        .row_scales = grad_scales,
+                        .column_scales = inputs.from_column(col).scales,
+                        .column_offsets = inputs.from_column(col).offsets});
   });
 }
 

@@ -15,8 +15,9 @@ namespace {
 constexpr const char* kNeedsGpu = "a GPU (-gpuid 1)";
 
 ExecutionMode gpu_mode(const DeviceOptions& options) {
-  if (options.precision == Precision::int16)
-    throw InputError("-precision int16 is for the CPU. On a GPU, use tf32, bf16 or fp16.");
+  if (is_integer(options.precision))
+    throw InputError("-precision {} is for the CPU. On a GPU, use tf32, bf16 or fp16.",
+                     name_of(options.precision));
   if (options.fp16 &&
       (options.precision == Precision::tf32 || options.precision == Precision::bf16))
     throw InputError("-fp16 contradicts -precision {}. Keep one of them.",
@@ -82,8 +83,9 @@ void DeviceOptions::describe(OptionSet& v) {
       .list_first();
   v("fallback_to_cpu", fallback_to_cpu, "If the GPU cannot be used, say why and use the CPU.");
   v("precision", precision,
-    "What matrix products take: int16 on a CPU, bf16 on a GPU or with AMX, tf32 or fp16 on a GPU, "
-    "or what suits the device, which is the default for translation on a GPU too.",
+    "What matrix products take. A CPU has int16, int16_int8 (with gradients in int8) and bf16, and "
+    "a GPU tf32, bf16 and fp16. auto is the fastest on the device, and the default for translation "
+    "on a GPU too.",
     precision_choices())
       .needs(kNeedsGpu, [this] {
         return wants_gpu() || (precision != Precision::tf32 && precision != Precision::fp16);
@@ -140,10 +142,10 @@ std::vector<std::unique_ptr<Backend>> open_devices(const DeviceOptions& options,
 }
 
 bool DeviceOptions::can_use(Precision wanted) const {
-  if (wants_gpu()) return wanted != Precision::int16 && all_have_precision(gpuid, wanted);
+  if (wants_gpu()) return !is_integer(wanted) && all_have_precision(gpuid, wanted);
   const cpu::KernelTable& kernels = cpu::kernels_for(cpu::default_instruction_set());
-  return wanted == Precision::fp32 || (wanted == Precision::int16 && kernels.int16) ||
-         (wanted == Precision::bf16 && kernels.amx);
+  return wanted == Precision::fp32 || (is_integer(wanted) && kernels.int16) ||
+         (wanted == Precision::bf16 && (kernels.amx || kernels.bf16));
 }
 
 std::unique_ptr<Backend> open_cpu(Index threads, Precision precision) {

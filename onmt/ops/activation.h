@@ -5,10 +5,11 @@
 namespace onmt {
 
 // No other op may read x: the result reuses x's gradient, and x's value too where possible.
-inline Var activate(Context& ctx, Var x, Activation::Function function) {
+// With `is_applied`, the product that made x has applied the function, and only backward is left.
+inline Var activate(Context& ctx, Var x, Activation::Function function, bool is_applied = false) {
   Activation args{function, x.value, x.value, x.grad};
   if (ctx.is_training() && !args.works_in_place()) args.output = ctx.scratch(x.rows(), x.cols());
-  ctx.backend().activate(args);
+  if (!is_applied) ctx.backend().activate(args);
   ctx.on_backward([args](Backend& backend) { backend.activate_backward(args); });
   return {args.output, x.grad};
 }

@@ -51,16 +51,17 @@ Var linear(Context& ctx, Var x, const Parameter& weight, const Parameter* bias,
     add_adapter(ctx, residual, x, adapter);
     return residual;
   }
-  const bool applies_relu =
-      !ctx.is_training() && activation == Activation::Function::relu && adapter.down == nullptr;
+  const bool applies_relu = activation == Activation::Function::relu && adapter.down == nullptr;
   Var y =
       only_adds ? ctx.make_overwritten(x.rows(), weight.rows()) : ctx.make(x.rows(), weight.rows());
   product_into(ctx, y, x, weight, bias, /*accumulate=*/false, applies_relu);
   add_adapter(ctx, y, x, adapter);
-  if (activation && !applies_relu) y = activate(ctx, y, *activation);
+  if (activation) y = activate(ctx, y, *activation, /*is_applied=*/applies_relu);
   if (gate) y = multiply(ctx, y, gate);
-  return residual ? add_residual(ctx, residual, y, dropout, noise_keys)
-                  : dropout(ctx, y, noise_keys);
+  if (residual) return add_residual(ctx, residual, y, dropout, noise_keys);
+  // ReLU's derivative needs only the signs of the values that dropout keeps.
+  return activation == Activation::Function::relu || gate ? dropout.in_place(ctx, y, noise_keys)
+                                                          : dropout(ctx, y, noise_keys);
 }
 
 void linear_into(Context& ctx, Var out, Var x, const Parameter& weight, const Parameter* bias) {
@@ -74,7 +75,7 @@ void add_linear(Context& ctx, Var sum, Var x, const Parameter& weight) {
 Var linear_transposed(Context& ctx, Var x, const Parameter& weight) {
   const Var out = ctx.make(x.rows(), weight.cols());
   ctx.backend().gemm(
-      {.a = x.value, .weight = weight.packed_for_backward(ctx.backend()), .out = out.value});
+      {.a = x.value, .weight = weight.packed_untransposed(ctx.backend()), .out = out.value});
   ctx.defer_gradient(weight, nullptr, {.input = out.grad, .output_grad = x.value});
   if (x.grad)
     ctx.on_backward([x, out, &weight](Backend& backend) {

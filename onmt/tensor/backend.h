@@ -10,13 +10,16 @@
 
 namespace onmt {
 
-// The number type of the operands of matrix products. int16 is for the CPU, tf32 and fp16 are for
-// GPUs, and bf16 is for both. On a GPU, bf16 means tf32 for whatever is not kept in bf16. A back
-// end resolves `automatic` to one of the others.
-enum class Precision { fp32, tf32, bf16, fp16, int16, automatic };
+// The number type of the operands of matrix products. int16 is for the CPU, and so is int16_int8,
+// which takes the gradients' products in int8. tf32 and fp16 are for GPUs, and bf16 is for both. On
+// a GPU, bf16 means tf32 for whatever is not kept in bf16. A back end resolves `automatic` to one
+// of the others.
+enum class Precision { fp32, tf32, bf16, fp16, int16, int16_int8, automatic };
+
+inline bool is_integer(Precision p) { return p == Precision::int16 || p == Precision::int16_int8; }
 
 inline const char* name_of(Precision precision) {
-  constexpr const char* kNames[] = {"fp32", "tf32", "bf16", "fp16", "int16", "auto"};
+  constexpr const char* kNames[] = {"fp32", "tf32", "bf16", "fp16", "int16", "int16_int8", "auto"};
   return kNames[int(precision)];
 }
 

@@ -26,6 +26,7 @@ struct PackedWeight {
   bool is_backward = false;  // x * source, not x * transpose(source).
   void* packed = nullptr;
   bool is_int8 = false;  // On the CPU: `packed` is an Int8Weight, and the source only a shape.
+  bool multiplies_gradients = is_backward;  // Its products may then be unbiased estimates.
 
   Index depth() const { return is_backward ? source.rows : source.cols; }
   Index width() const { return is_backward ? source.cols : source.rows; }

@@ -66,7 +66,7 @@ bool uses_int8(const EnsembleFiles& files) {
 
 void check_int8_options(const EnsembleFiles& files, const DeviceOptions& device) {
   if (uses_int8(files) && !device.wants_gpu() &&
-      (device.precision == Precision::int16 || device.precision == Precision::bf16))
+      (is_integer(device.precision) || device.precision == Precision::bf16))
     throw InputError("-precision {} does nothing for int8 weights. Leave it out.",
                      name_of(device.precision));
 }

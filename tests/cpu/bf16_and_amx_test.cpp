@@ -1,9 +1,10 @@
-// Every machine runs these tests on the emulated instructions, and one with AMX on the real ones
-// too.
+// Every machine runs these tests on the emulated instructions, and one that has them on the real
+// ones too.
 #include <gmock/gmock.h>
 
 #include <cmath>
 
+#include "onmt/base/unicode.h"
 #include "onmt/checks/kernel_checks.h"
 #include "onmt/cpu/backend.h"
 #include "tests/base/refusal.h"
@@ -12,11 +13,13 @@
 namespace onmt::testing {
 namespace {
 
-class Amx : public ::testing::TestWithParam<std::string> {
+class Bf16 : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    if (GetParam() == "amx" && cpu::instruction_sets().front() != "amx")
-      GTEST_SKIP() << "this CPU lacks AMX";
+    if (GetParam().starts_with("emulated")) return;
+    const auto table = std::ranges::find(cpu::kernel_tables(), GetParam(), &cpu::KernelTable::name);
+    if (table == cpu::kernel_tables().end() || !table->bf16)
+      GTEST_SKIP() << "this CPU lacks these instructions";
   }
 
   static checks::KernelCheck check_named(const std::string& name, checks::Size size) {
@@ -26,7 +29,7 @@ class Amx : public ::testing::TestWithParam<std::string> {
   }
 };
 
-TEST_P(Amx, Bf16ProductsAreCloseToPlainOnesAndTheSameOnAnyNumberOfThreads) {
+TEST_P(Bf16, ProductsAreCloseToPlainOnesAndTheSameOnAnyNumberOfThreads) {
   cpu::CpuBackend one(1, GetParam(), Precision::bf16), three(3, GetParam(), Precision::bf16);
   for (const checks::KernelCheck& check :
        {check_named("gemm", {35, 1101}), check_named("weight_gradient", {1101, 40})}) {
@@ -36,7 +39,7 @@ TEST_P(Amx, Bf16ProductsAreCloseToPlainOnesAndTheSameOnAnyNumberOfThreads) {
 }
 
 // Small integers are exact in bf16.
-TEST_P(Amx, Bf16SumsAreExactAndNanStaysInItsRow) {
+TEST_P(Bf16, SumsAreExactAndNanStaysInItsRow) {
   constexpr Index kRows = 35, kDepth = 1090, kWidth = 41;
   std::vector<float> a(kRows * kDepth), w(kWidth * kDepth), out(kRows * kWidth);
   for (Index i = 0; i < std::ssize(a); ++i) a[i] = float(i % 7 - 3);
@@ -56,6 +59,8 @@ TEST_P(Amx, Bf16SumsAreExactAndNanStaysInItsRow) {
       expected[i] += a[i / kWidth * kDepth + k] * w[i % kWidth * kDepth + k];
   EXPECT_THAT(out, ::testing::Pointwise(::testing::NanSensitiveFloatEq(), expected));
 }
+
+class Amx : public Bf16 {};
 
 TEST_P(Amx, Int8ProductsHaveTheBitsOfTheVectorKernels) {
   Random random(1);
@@ -87,7 +92,11 @@ INSTANTIATE_TEST_SUITE_P(, Amx, ::testing::Values("amx", "emulated-amx"), [](con
   return info.param == "amx" ? "real" : "emulated";
 });
 
-TEST(Bf16, IsRefusedWithoutAmx) {
+INSTANTIATE_TEST_SUITE_P(, Bf16,
+                         ::testing::Values("amx", "emulated-amx", "avx512", "emulated-bf16"),
+                         [](const auto& info) { return replaced(info.param, "-", "_"); });
+
+TEST(Bf16Precision, IsRefusedWithoutItsInstructions) {
   EXPECT_THAT([] { cpu::CpuBackend(1, "portable", Precision::bf16); }, IsRefusedWith("AMX"));
 }
 

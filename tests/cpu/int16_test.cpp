@@ -109,10 +109,10 @@ TEST_F(Int16, AWeightsGradientKeepsNanAndZero) {
 TEST(AutomaticPrecision, IsTheFastestThatTheCpuHas) {
   for (const cpu::KernelTable& table : cpu::kernel_tables()) {
     const cpu::CpuBackend backend(1, std::string(table.name), Precision::automatic);
-    const bool int16_pays = table.name == "avx2" || table.int16_with_vnni;
-    EXPECT_EQ(backend.mode().precision, table.amx    ? Precision::bf16
-                                        : int16_pays ? Precision::int16
-                                                     : Precision::fp32)
+    EXPECT_EQ(backend.mode().precision, table.amx               ? Precision::bf16
+                                        : table.int16_with_vnni ? Precision::int16_int8
+                                        : table.name == "avx2"  ? Precision::int16
+                                                                : Precision::fp32)
         << table.name;
   }
 }

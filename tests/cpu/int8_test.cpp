@@ -90,12 +90,33 @@ TEST(Int8, TheLargestValuesSaturateInNoKernel) {
   std::vector<std::uint8_t> a(kDepth, 255);
   cpu::ByteScale units{1.F / 255, 0};
   for (const cpu::KernelTable& table : cpu::kernel_tables())
-    for (const auto kernel : {table.multiply_int8, table.multiply_int8_with_vnni}) {
+    for (const auto kernel : {table.multiply_int8, table.multiply_int8_with_dot}) {
       if (kernel == nullptr) continue;
       std::array<float, 2> out{};
       kernel({{{a.data(), 1, kDepth}, &units}, quantized.weight, nullptr, {out.data(), 1, 2}});
       EXPECT_THAT(out, Pointwise(FloatNear(5), {-512.F, 512.F})) << table.name;
     }
+}
+
+TEST(Int8, DotProductInstructionsChangeNoBit) {
+  constexpr Index kRows = 7, kDepth = 36, kWidth = 70;
+  Random random(3);
+  auto w = random_values(kWidth * kDepth, random);
+  const Quantized quantized({w.data(), kWidth, kDepth});
+  std::vector<std::uint8_t> a(kRows * kDepth);
+  for (std::uint8_t& byte : a) byte = std::uint8_t(random.uniform(0, 256));
+  std::vector<cpu::ByteScale> scales(kRows, {0.01F, 100});
+  const auto product = [&](auto kernel) {
+    std::vector<float> out(kRows * kWidth);
+    kernel({{{a.data(), kRows, kDepth}, scales.data()},
+            quantized.weight,
+            nullptr,
+            {out.data(), kRows, kWidth}});
+    return out;
+  };
+  const cpu::KernelTable& table = cpu::kernel_tables().front();
+  if (table.multiply_int8_with_dot == nullptr) GTEST_SKIP() << "this CPU has none";
+  EXPECT_EQ(product(table.multiply_int8_with_dot), product(table.multiply_int8));
 }
 
 TEST(Int8, ZerosStayZerosAndNanSurvives) {

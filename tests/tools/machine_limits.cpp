@@ -47,7 +47,8 @@ void print_limits(Index threads) {
       "\n",
       peak(kernels.fp32.peak_loop),
       peak(kernels.products(kernels.int16 ? Precision::int16 : Precision::fp32).peak_loop),
-      peak(kernels.amx ? kernels.amx->peak_loop_bf16 : kernels.fp32.peak_loop),
+      peak(kernels.amx ? kernels.amx->peak_loop_bf16
+                       : kernels.bf16.value_or(kernels.fp32).peak_loop),
       peak(kernels.amx ? kernels.amx->peak_loop_int8 : kernels.peak_loop_int8), bandwidth);
 }
 

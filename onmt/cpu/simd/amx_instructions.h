@@ -30,6 +30,15 @@ struct EmulatedAmx {
 
   static Vec adjacent_pairs(Vec first, Vec second) { return paired(first, second, 2, 1); }
   static Vec interleaved_pairs(Vec even, Vec odd) { return paired(even, odd, 1, kLanes); }
+  HWY_INLINE static Vec add_pair_products(Vec a, Vec b, Vec sum) {
+    const auto low = [](Vec x) ONMT_BODY {
+      return hn::BitCast(kFloats, hn::ShiftLeft<16>(hn::BitCast(kUnsigned, x)));
+    };
+    const auto high = [](Vec x) ONMT_BODY {
+      return hn::And(x, hn::BitCast(kFloats, hn::Set(kUnsigned, 0xFFFF0000)));
+    };
+    return hn::MulAdd(low(a), low(b), hn::MulAdd(high(a), high(b), sum));
+  }
 
  private:
   using Bits = std::uint32_t;
@@ -121,6 +130,11 @@ struct Amx {
         hn::Iota(kUnsigned, 0) * hn::Set(kUnsigned, 0x10001) + hn::Set(kUnsigned, 16 << 16);
     const Uints pairs = hn::BitCast(kUnsigned, adjacent_pairs(even, odd));
     return hn::BitCast(kFloats, Uints{_mm512_permutexvar_epi16(order.raw, pairs.raw)});
+  }
+  // Adds the products of each lane's two numbers. The static functions need only AVX-512 bf16.
+  HWY_INLINE static Vec add_pair_products(Vec a, Vec b, Vec sum) {
+    asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    return sum;
   }
 };
 

@@ -43,12 +43,15 @@ HWY_INLINE Floats into_lanes(Floats rows, Floats to) {
   return to.slice(0, rows.cols);
 }
 
-// The hardware prefetcher cannot predict rows that a table lists.
-HWY_INLINE void prefetch_head(const MultiHeadAttention& a, Ids table, Index group, Index head,
-                              std::initializer_list<Floats> tensors) {
+// Fetches the head that this thread is likely to take next. The hardware prefetcher cannot predict
+// rows that a table lists.
+HWY_INLINE void prefetch_next_head(const MultiHeadAttention& a, Ids table, Index group, Index head,
+                                   std::initializer_list<Floats> tensors) {
   constexpr Index kMaxRows = 64;
+  group += (head + 1) / a.heads;
+  if (group == a.query_rows.rows) return;
   for (const Floats& tensor : tensors) {
-    const Floats part = a.part(tensor, head);
+    const Floats part = a.part(tensor, (head + 1) % a.heads);
     for (Index i = 0; i < std::min(table.cols, kMaxRows) && table(group, i) != kNoRow; ++i)
       for (Index col = 0; col < part.cols; col += 16)
         __builtin_prefetch(&part(table(group, i), col), 0, 2);
@@ -187,8 +190,8 @@ class QueryBlock {
 
 void head_attention(const MultiHeadAttention& a, Index group, Index head) {
   if (a.query_rows(group, 0) == kNoRow) return;
-  prefetch_head(a, a.key_rows, group, head, {a.keys, a.values});
-  prefetch_head(a, a.query_rows, group, head, {a.queries, a.output});
+  prefetch_next_head(a, a.key_rows, group, head, {a.keys, a.values});
+  prefetch_next_head(a, a.query_rows, group, head, {a.queries, a.output});
   const HeadMemory m(a, group, head);
   const Whole all{0};
   const Vec scale = splat(a.scale());
@@ -218,8 +221,8 @@ void head_attention(const MultiHeadAttention& a, Index group, Index head) {
 // With g[j] = dropout[j] * output_grad . value[j]: score_grad[j] = weight[j] * (g[j] - weight . g)
 void head_attention_backward(const MultiHeadAttention& a, Index group, Index head) {
   if (a.query_rows(group, 0) == kNoRow) return;
-  prefetch_head(a, a.key_rows, group, head, {a.keys, a.values, a.keys_grad, a.values_grad});
-  prefetch_head(a, a.query_rows, group, head, {a.queries, a.output_grad, a.queries_grad});
+  prefetch_next_head(a, a.key_rows, group, head, {a.keys, a.values, a.keys_grad, a.values_grad});
+  prefetch_next_head(a, a.query_rows, group, head, {a.queries, a.output_grad, a.queries_grad});
   HeadMemory m(a, group, head);
   const Floats grad_rows = m.scratch.take(kLanes, m.width);
   const Floats score_grads = m.scratch.take(m.key_capacity, kLanes);

@@ -150,8 +150,8 @@ HWY_INLINE ColumnValues quantize_columns(RowList from, float* scales, Destinatio
   return sums;
 }
 
-void pack_int16_columns(RowList from, float* panel, float* scales) {
-  quantize_columns(from, scales, [&](Index k) ONMT_BODY { return panel + k * kPanelWidth; });
+void pack_int16_columns(RowList from, PanelColumns to) {
+  quantize_columns(from, to.scales, [&](Index k) ONMT_BODY { return to.data + k * kPanelWidth; });
 }
 
 void pack_int16_tiles(RowList from, Tiles to, float* column_sums) {
@@ -165,7 +165,7 @@ void pack_int16_tiles(RowList from, Tiles to, float* column_sums) {
 template <bool HasVnni>
 std::optional<ProductKernels> int16_kernels() {
   using Lanes = Int16Lanes<HasVnni>;
-  return {{Lanes::kDepth, multiply_panel<Lanes>, pack_int16_columns, pack_int16_tiles,
+  return {{Lanes::kDepth, multiply_panel<Lanes>, quantize, pack_int16_columns, pack_int16_tiles,
            peak_loop<Lanes>}};
 }
 
@@ -173,8 +173,6 @@ std::optional<ProductKernels> int16_kernels() {
 
 constexpr bool kMayHaveVnni = false;
 bool has_vnni() { return false; }
-
-constexpr decltype(KernelTable::quantize) quantize = nullptr;
 
 template <bool HasVnni>
 std::optional<ProductKernels> int16_kernels() {

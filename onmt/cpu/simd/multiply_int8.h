@@ -37,42 +37,30 @@ ByteScale quantize_to_bytes(const float* row, Index count, std::uint8_t* bytes) 
   return {hn::GetLane(range) * (1.F / 255) + sum_of(zeros_or_nan), hn::GetLane(zero)};
 }
 
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+#if ONMT_HAS_QUAD_PRODUCTS
 
-template <bool HasVnni>
-HWY_INLINE IntegerSums add_quads(IntegerSums a, IntegerSums weights, IntegerSums ones,
-                                 IntegerSums sums) {
-  IntegerSums pairs;
-  if constexpr (HasVnni && kLanes == 16)
-    asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(weights));
-  else if constexpr (HasVnni)
-    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(a), "x"(weights));
-  else
-    asm("vpmaddubsw %3, %2, %1; vpmaddwd %4, %1, %1; vpaddd %1, %0, %0"
-        : "+v"(sums), "=&v"(pairs)
-        : "v"(a), "v"(weights), "v"(ones));
-  return sums;
-}
-
-template <bool HasVnni>
+template <bool HasDot>
 struct Int8Lanes {
   using Sum = IntegerSums;
   static constexpr Index kDepth = Int8Weight::kQuad;
 
   HWY_INLINE static Sum zero() { return Sum{}; }
   HWY_INLINE static Sum multiply_add(Vec a, Vec b, Sum sum) {
-    return add_quads<HasVnni>(Sum(a.raw), Sum(b.raw), Sum(b.raw), sum);
+    return add_quads<HasDot>(Sum(a.raw), Sum(b.raw), Sum(b.raw), sum);
   }
 };
 
 double peak_loop_int8(Index rounds) {
-  return has_vnni() ? peak_loop<Int8Lanes<true>>(rounds) : peak_loop<Int8Lanes<false>>(rounds);
+  return has_dot_products() ? peak_loop<Int8Lanes<true>>(rounds)
+                            : peak_loop<Int8Lanes<false>>(rounds);
 }
 
 constexpr Index kInt8TileRows = kLanes == 16 ? 6 : 5;
+constexpr Index kInt8PanelWidth = std::max(kPanelWidth, Int8Weight::kBlockRows);
+constexpr Index kInt8Vectors = kInt8PanelWidth / kLanes;
 
 // `p` is one panel. Its last vector may be partial, which the weight's padding covers.
-template <Index Rows, Index Vectors, bool HasVnni>
+template <Index Rows, Index Vectors, bool HasDot>
 HWY_NOINLINE void multiply_int8_tile(const Int8Product& p, Index first, const std::int8_t* ahead,
                                      Index ahead_step) {
   const Index vector_step = kLanes == 16 ? p.weight.block_bytes() : 4 * kLanes;
@@ -101,7 +89,7 @@ HWY_NOINLINE void multiply_int8_tile(const Int8Product& p, Index first, const st
       const IntegerSums x = IntegerSums{} + quad;
       ONMT_UNROLL
       for (Index j = 0; j < Vectors; ++j)
-        sums[i][j] = add_quads<HasVnni>(x, weights[j], ones, sums[i][j]);
+        sums[i][j] = add_quads<HasDot>(x, weights[j], ones, sums[i][j]);
     }
     a += Int8Weight::kQuad;
   } while ((b += Int8Weight::kLine) != end);
@@ -112,35 +100,36 @@ HWY_NOINLINE void multiply_int8_tile(const Int8Product& p, Index first, const st
     const Index i = k / Vectors, j = k % Vectors;
     const auto* scales = reinterpret_cast<const float*>(end + j * vector_step);
     const ByteScale row_scale = p.a.scales[first + i];
-    const Vec centred = hn::NegMulAdd(
-        splat(row_scale.zero), Whole{Int8Weight::kBlockRows}.load(scales), to_floats(sums[i][j]));
+    const Vec weight_sums = Whole{Int8Weight::kBlockRows}.load(scales);
+    const Vec centred = hn::NegMulAdd(splat(row_scale.zero), weight_sums,
+                                      to_floats(completed(sums[i][j], weight_sums)));
     floats[i][j] = centred * Whole{0}.load(scales) * splat(row_scale.scale);
   }
   store_tile(floats, p.bias, p.out.slice(first, Rows), p.accumulate, p.applies_relu);
 }
 
-template <bool HasVnni, Index... I>
+template <bool HasDot, Index... I>
 constexpr auto int8_tile_kernels(std::integer_sequence<Index, I...>) {
-  return std::array{&multiply_int8_tile<I / kTileVectors + 1, I % kTileVectors + 1, HasVnni>...};
+  return std::array{&multiply_int8_tile<I / kInt8Vectors + 1, I % kInt8Vectors + 1, HasDot>...};
 }
 
-template <bool HasVnni>
+template <bool HasDot>
 void multiply_int8(const Int8Product& whole) {
   static constexpr auto kTiles =
-      int8_tile_kernels<HasVnni>(std::make_integer_sequence<Index, kInt8TileRows * kTileVectors>());
+      int8_tile_kernels<HasDot>(std::make_integer_sequence<Index, kInt8TileRows * kInt8Vectors>());
   const Index tiles = ceil_div(whole.out.rows, kInt8TileRows);
-  const Index line_bytes = kPanelWidth * Int8Weight::kQuad;  // Of a whole panel.
+  const Index line_bytes = kInt8PanelWidth * Int8Weight::kQuad;  // Of a whole panel.
   const Index step = std::min(Int8Weight::kLine, ceil_div(line_bytes, tiles));
   Int8Product p = whole;
-  for (Index col = 0; col < whole.out.cols; col += kPanelWidth) {
-    p.out = whole.out.columns(col, std::min(kPanelWidth, whole.out.cols - col));
+  for (Index col = 0; col < whole.out.cols; col += kInt8PanelWidth) {
+    p.out = whole.out.columns(col, std::min(kInt8PanelWidth, whole.out.cols - col));
     p.weight = whole.weight.slice(col, p.out.cols);
     p.bias = whole.bias != nullptr ? whole.bias + col : nullptr;
     const std::int8_t* next_panel = p.weight.data + p.weight.bytes();
     for (Index tile = 0, row = 0; tile < tiles; ++tile, row += kInt8TileRows) {
       const Index rows = std::min(kInt8TileRows, p.out.rows - row);
       const bool fetches = tile * step < line_bytes;
-      kTiles[(rows - 1) * kTileVectors + ceil_div(p.out.cols, kLanes) - 1](
+      kTiles[(rows - 1) * kInt8Vectors + ceil_div(p.out.cols, kLanes) - 1](
           p, row, fetches ? next_panel + tile * step * p.weight.lines() : p.weight.data,
           fetches ? step : 0);
     }
@@ -151,7 +140,7 @@ void multiply_int8(const Int8Product& whole) {
 
 double peak_loop_int8(Index rounds) { return peak_loop<FloatLanes>(rounds); }
 
-template <bool HasVnni>
+template <bool HasDot>
 void multiply_int8(const Int8Product& p) {
   for (Index col = 0; col < p.out.cols; ++col)
     for (Index row = 0; row < p.out.rows; ++row) {

@@ -21,9 +21,9 @@ void pack_panel(Floats source, float* panel) {
     for (Index k = 0; k < source.rows; ++k) at.store(splat(0), panel + k * kPanelWidth);
 }
 
-void pack_columns(RowList from, float* panel, float* /*scales*/) {
+void pack_columns(RowList from, PanelColumns to) {
   read_rows(from,
-            [&](Index k, Whole at, Vec v) ONMT_BODY { at.store(v, panel + k * kPanelWidth); });
+            [&](Index k, Whole at, Vec v) ONMT_BODY { at.store(v, to.data + k * kPanelWidth); });
 }
 
 // Unzipping even from odd lanes, log2(kLanes) times over, transposes a square of vectors.
