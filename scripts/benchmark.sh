@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Benchmarks onmt against other toolkits, the peers: scripts/benchmark.sh NAME [OPTIONS].
-# -h lists the benchmarks, and the name `all` runs each one and prints a table.
+# -h lists the benchmarks, `all` runs each one and prints a table, and `headline` the README's.
 # The last line of one benchmark is `NAME ratio X`. Above 1, onmt is faster.
 set -euo pipefail
 

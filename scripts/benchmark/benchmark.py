@@ -3,13 +3,15 @@
 import argparse
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import ClassVar
 
 from benchmark.kernels import Profile, read_profile, recording
+from benchmark.machine import PRECISIONS
+from benchmark.stored import Fact, Store
 from benchmark.workspace import Workspace
 
 
@@ -35,11 +37,13 @@ class Benchmark(ABC):
     target: ClassVar[float | None] = None  # The minimum ratio that we aim for.
     cores_per_thread: ClassVar[int] = 1
     default_threads: ClassVar[tuple[int, ...]] = (1, 2)
+    has_stored_peer: ClassVar[bool] = False  # Whether run_peer gives a time from an earlier run.
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         """Subclasses prepare their inputs here."""
         self.workspace = workspace
         self.arguments = arguments
+        self.store = Store(workspace.folder, arguments.retune)
 
     @classmethod
     def add_options(cls, parser: argparse.ArgumentParser) -> None:
@@ -59,8 +63,13 @@ class Benchmark(ABC):
     def run_peer(self, threads: int) -> Timing:
         """Always runs after run_ours, so the peer can replay our batches."""
 
-    def typical_seconds(self, timings: list[Timing]) -> float:
-        return median(timing.seconds for timing in timings)
+    def fastest_peer(self, name: str, run: Callable[[str], Timing]) -> Timing:
+        """Runs a peer in whichever of this CPU's precisions it is fastest in."""
+
+        def find() -> Fact:
+            return {"precision": min(PRECISIONS, key=lambda precision: run(precision).seconds)}
+
+        return run(self.store.get(name, find)["precision"] if len(PRECISIONS) > 1 else "fp32")
 
     def finish(self) -> None:
         """Prints any further results, and raises BenchmarkError if the comparison was invalid."""
@@ -78,10 +87,20 @@ class Result:
 
     variant: str
     threads: int
-    ratio: float  # The peer's time over ours.
+    ratios: list[float]  # The peer's time over ours, in each round.
     our_mib: float
     peer_mib: float
     profile: Profile | None
+
+    @property
+    def ratio(self) -> float:
+        return median(self.ratios)
+
+    def describe_ratio(self) -> str:
+        """The median and the spread. If each side won a round, it is a tie."""
+        low, high = min(self.ratios), max(self.ratios)
+        spread = f"{low:.2f} to {high:.2f}" if len(self.ratios) > 1 else "one round"
+        return f"{self.ratio:.2f} ({spread}{', a tie' if low <= 1 <= high else ''})"
 
 
 def run_benchmark(benchmark: Benchmark) -> list[Result]:
@@ -108,24 +127,25 @@ def _run_variant(benchmark: Benchmark, variant: str, threads: int) -> Result:
             ours.append(benchmark.run_ours(threads))
         peer.append(benchmark.run_peer(threads))
         times = f"onmt {ours[-1].seconds:.3f} s, peer {peer[-1].seconds:.3f} s"
-        print(f"  round {number}: {times}", flush=True)
+        print(f"  round {number}: {times}{' (stored)' * benchmark.has_stored_peer}", flush=True)
 
     limits = benchmark.workspace.limits(threads * benchmark.cores_per_thread)
     profile = read_profile(times_by_kernel, limits) if limits else None
-    print(f"  onmt: {_describe(benchmark, ours)}")
+    print(f"  onmt: {_describe(ours)}")
     for line in profile.lines() if profile else []:
         print(f"    {line}")
-    print(f"  peer: {_describe(benchmark, peer)}")
-    ratio = benchmark.typical_seconds(peer) / benchmark.typical_seconds(ours)
-    print(f"  ratio: {ratio:.2f}", flush=True)
-    return Result(variant, threads, ratio, _peak_mib(ours), _peak_mib(peer), profile)
+    print(f"  peer: {_describe(peer)}")
+    ratios = [theirs.seconds / own.seconds for own, theirs in zip(ours, peer, strict=True)]
+    result = Result(variant, threads, ratios, _peak_mib(ours), _peak_mib(peer), profile)
+    print(f"  ratio: {result.describe_ratio()}", flush=True)
+    return result
 
 
 def _peak_mib(timings: list[Timing]) -> float:
     return max(timing.peak_mib for timing in timings)
 
 
-def _describe(benchmark: Benchmark, timings: list[Timing]) -> str:
-    seconds = benchmark.typical_seconds(timings)
+def _describe(timings: list[Timing]) -> str:
+    seconds = median(timing.seconds for timing in timings)
     speed = f", {timings[0].tokens / seconds:,.0f} target tokens/s" if timings[0].tokens else ""
     return f"{seconds:.3f} s{speed}, peak RSS {_peak_mib(timings):,.0f} MiB"

@@ -2,12 +2,10 @@
 
 import argparse
 
-from benchmark import pretrained_checks, real_text, training
+from benchmark import decoders, pretrained, pretrained_checks, real_text, training
 from benchmark.benchmark import Benchmark, positive
-from benchmark.decoders import MarianTranslate, TransformerTranslate
 from benchmark.growth import Preprocess, SourceVocabulary
 from benchmark.language_model import LanguageModel
-from benchmark.pretrained import NllbTranslate, T5FineTune, T5Translate
 from benchmark.scaling import Scaling
 from benchmark.server import Server, ServerBatching
 from benchmark.tagger import DenseTagger
@@ -29,17 +27,27 @@ BENCHMARKS: dict[str, type[Benchmark]] = {
     "language-model": LanguageModel,
     "translate": Translate,
     "translate-int8": TranslateInt8,
-    "transformer-translate": TransformerTranslate,
-    "marian-translate": MarianTranslate,
-    "t5-translate": T5Translate,
-    "nllb-translate": NllbTranslate,
-    "t5-fine-tune": T5FineTune,
+    "transformer-translate": decoders.TransformerTranslate,
+    "transformer-int8": decoders.TransformerInt8,
+    "transformer-int8-single": decoders.TransformerInt8Single,
+    "marian-translate": decoders.MarianTranslate,
+    "t5-translate": pretrained.T5Translate,
+    "t5-int8": pretrained.T5Int8,
+    "t5-int8-single": pretrained.T5Int8Single,
+    "nllb-translate": pretrained.NllbTranslate,
+    "t5-fine-tune": pretrained.T5FineTune,
     "server": Server,
     "server-batching": ServerBatching,
     "startup": Startup,
     "scaling": Scaling,
     "source-vocabulary": SourceVocabulary,
     "preprocess": Preprocess,
+}
+# The README's figures.
+HEADLINE = ["time-to-bleu", "train-default", "transformer-train-base", "t5-int8", "t5-int8-single"]
+TABLES = {
+    "all": "every benchmark in turn, and then a table of them",
+    "headline": "the same for the README's figures, on one thread",
 }
 
 ENVIRONMENT = """\
@@ -75,14 +83,17 @@ def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
             help="the lowest ratio counts",
         )
         options.add_argument("--rounds", type=positive, default=3, help="runs of each side")
+        options.add_argument(
+            "--retune", action="store_true", help="ignore the peer's stored settings and times"
+        )
         benchmark.add_options(options)
     for name, check in CHECKS.items():
         names.add_parser(name, help=check.__doc__)
-    everything = names.add_parser("all", help="every benchmark in turn, and then a table of them")
-    everything.add_argument(
-        "--rounds", type=positive, default=3, help="runs of each side; time-to-bleu keeps its seeds"
-    )
-    everything.add_argument("--marian", metavar="FOLDER", help="the model for marian-translate")
+    for name, summary in TABLES.items():
+        table = names.add_parser(name, help=summary)
+        table.add_argument("--rounds", type=positive, default=3, help="runs of each side")
+        if name == "all":
+            table.add_argument("--marian", metavar="FOLDER", help="the model for marian-translate")
     return parser.parse_args(words)
 
 

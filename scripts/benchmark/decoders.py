@@ -3,16 +3,22 @@
 import argparse
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 from benchmark.benchmark import Benchmark, Timing
 from benchmark.errors import BenchmarkError
+from benchmark.machine import HAS_AMX
 from benchmark.models import SMALL
 from benchmark.prepared_data import prepare
 from benchmark.process import Command, Finished, available_cores
-from benchmark.translation import BEAM_SIZE, FAST_TRAINING, MIN_AGREEMENT
+from benchmark.stored import Fact
+from benchmark.translation import BEAM_SIZE, FAST_TRAINING, MIN_AGREEMENT, check_bleu
 from benchmark.workspace import CONFIG, Workspace, read_lines, write_lines
+
+INT8_BATCH_TARGET = 3.0 if HAS_AMX else 1.7
+INT8_SINGLE_TARGET = 2.0
 
 
 @dataclass(frozen=True)
@@ -24,12 +30,14 @@ class Size:
 
 
 SIZES = {
-    "tiny": Size(4, "-train_steps 1500 -warmup_steps 300 -max_tokens 1500 -dropout 0.1", 1000, 300),
+    "tiny": Size(
+        4, "-train_steps 1500 -warmup_steps 300 -max_tokens 1500 -dropout 0.1", 1000, 1000
+    ),
     "base": Size(
         8,
         "-train_steps 250 -warmup_steps 50 -max_tokens 1000 -accum_count 1 -learning_rate 0.0005",
-        200,
-        20,
+        1000,
+        100,
     ),
 }
 
@@ -40,6 +48,7 @@ class DecoderBenchmark(Benchmark):
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
         self.source = workspace.folder / "test.de"
+        self.reference = workspace.folder / "test.en"
         self.our_output = workspace.folder / "test.onmt.en"
         self.peer_output = workspace.folder / "test.peer.en"
         self.our_model = Path()
@@ -47,7 +56,8 @@ class DecoderBenchmark(Benchmark):
         self.batch_size = 32
 
     def prepare_variant(self, model: Path, precision: str, lines: int, batch_size: int) -> str:
-        write_lines(self.source, self.workspace.corpus_lines("test_2016_flickr.de")[:lines])
+        for path in [self.source, self.reference]:
+            write_lines(path, self.workspace.corpus_lines(f"test_2016_flickr{path.suffix}")[:lines])
         self.our_model, self.precision, self.batch_size = model, precision, batch_size
         if precision == "int8":
             self.our_model = self.workspace.folder / "int8.safetensors"
@@ -59,7 +69,8 @@ class DecoderBenchmark(Benchmark):
         flags: Command = [
             *("-model", self.our_model, "-src", self.source, "-output", self.our_output),
             *("-beam_size", BEAM_SIZE, "-length_norm", 0, "-max_sent_length", 50),
-            *("-batch_size", self.batch_size, "-threads", threads, "-raw"),
+            *("-threads", threads, "-raw"),
+            *(["-batch_size", "1"] if self.batch_size == 1 else []),
         ]
         return self.timing_of(self.workspace.run_ours("onmt-translate", flags, threads))
 
@@ -69,11 +80,13 @@ class DecoderBenchmark(Benchmark):
         return Timing(seconds, run.peak_mib, int(run.number(r"(\d+) tokens\)? in")))
 
     def check_agreement(self) -> None:
-        """Equal fp32 output shows that the weights match. In int8, the sides round differently."""
+        """Equal fp32 output shows that the weights match."""
         ours, peer = read_lines(self.our_output), read_lines(self.peer_output)
         agreement = sum(a == b for a, b in zip(ours, peer, strict=True)) / len(ours)
         print(f"  {agreement:.1%} identical lines")
-        if self.precision == "float32" and agreement < MIN_AGREEMENT:
+        if self.precision == "int8":
+            check_bleu(self.workspace, self.reference, self.our_output, self.peer_output)
+        elif agreement < MIN_AGREEMENT:
             raise BenchmarkError(f"{self.our_output} and {self.peer_output} mostly disagree")
 
 
@@ -119,17 +132,20 @@ def fastest_settings(
 
 
 class TransformerTranslate(DecoderBenchmark):
-    summary = "translate with the tiny and the base Transformer, against CTranslate2"
+    summary = "translate with the tiny and the base Transformer in fp32, against CTranslate2"
     target = 1.2
+    sizes: ClassVar[list[str]] = list(SIZES)
+    precisions: ClassVar[list[str]] = ["float32"]
+    batch_sizes: ClassVar[list[int]] = [32, 1]
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
         self.peer_folder = workspace.folder / "ctranslate2"
-        self.best: dict[int, Ctranslate2Settings] = {}  # By thread count.
+        self.variant = ""
 
     @classmethod
     def add_options(cls, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--sizes", nargs="+", choices=list(SIZES), default=list(SIZES))
+        parser.add_argument("--sizes", nargs="+", choices=list(SIZES), default=cls.sizes)
 
     def describe_peer(self) -> str:
         return "CTranslate2"
@@ -139,10 +155,10 @@ class TransformerTranslate(DecoderBenchmark):
             size, model = SIZES[name], self._trained(name)
             flags: Command = [model, self.peer_folder, size.heads]
             self.workspace.run_peer("benchmark.peer.to_ctranslate2", flags, 1)
-            modes = [(size.batched_lines, 32), (size.single_lines, 1)]
-            for precision, (lines, batch) in itertools.product(["float32", "int8"], modes):
-                self.best = {}
-                yield f"{name}, {self.prepare_variant(model, precision, lines, batch)}"
+            for precision, batch in itertools.product(self.precisions, self.batch_sizes):
+                lines = size.batched_lines if batch > 1 else size.single_lines
+                self.variant = f"{name}, {self.prepare_variant(model, precision, lines, batch)}"
+                yield self.variant
                 self.check_agreement()
 
     def _trained(self, name: str) -> Path:
@@ -156,10 +172,12 @@ class TransformerTranslate(DecoderBenchmark):
         return path
 
     def run_peer(self, threads: int) -> Timing:
-        if threads not in self.best:
+        def find() -> Fact:
             first = Ctranslate2Settings(self.batch_size, threads if self.batch_size > 1 else 1)
-            self.best[threads] = fastest_settings(first, lambda s: self._run_peer_with(s, threads))
-        return self._run_peer_with(self.best[threads], threads)
+            return asdict(fastest_settings(first, lambda s: self._run_peer_with(s, threads)))
+
+        best = self.store.get(f"CTranslate2, {self.variant}, threads {threads}", find)
+        return self._run_peer_with(Ctranslate2Settings(**best), threads)
 
     def _run_peer_with(self, settings: Ctranslate2Settings, threads: int) -> Timing:
         arguments: Command = [
@@ -169,6 +187,20 @@ class TransformerTranslate(DecoderBenchmark):
         environment = settings.environment()
         module = "benchmark.peer.ctranslate2_translate"
         return self.timing_of(self.workspace.run_peer(module, arguments, threads, environment))
+
+
+class TransformerInt8(TransformerTranslate):
+    summary = "translate in batches with Transformer base in int8, against CTranslate2"
+    target = INT8_BATCH_TARGET
+    sizes: ClassVar[list[str]] = ["base"]
+    precisions: ClassVar[list[str]] = ["int8"]
+    batch_sizes: ClassVar[list[int]] = [32]
+
+
+class TransformerInt8Single(TransformerInt8):
+    summary = "the same, one sentence at a time"
+    target = INT8_SINGLE_TARGET
+    batch_sizes: ClassVar[list[int]] = [1]
 
 
 class MarianTranslate(DecoderBenchmark):

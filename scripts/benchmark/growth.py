@@ -10,7 +10,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.models import DEFAULT
 from benchmark.prepared_data import PreparedData, prepare
 from benchmark.process import Command
-from benchmark.workspace import FP32, Workspace
+from benchmark.workspace import Workspace
 
 WARM_UP_STEPS = 2
 TIMED_STEPS = 8
@@ -41,7 +41,7 @@ class SourceVocabulary(Benchmark):
         metrics = data.path.with_name("metrics.jsonl")
         metrics.unlink(missing_ok=True)
         flags = f"-optim adam -report_every 1 -train_steps {WARM_UP_STEPS + TIMED_STEPS}"
-        run = data.train([*flags.split(), *FP32, "-metrics_file", metrics], threads)
+        run = data.train([*flags.split(), "-metrics_file", metrics], threads)
         return Timing.of_updates(metrics, WARM_UP_STEPS, run.peak_mib)
 
 

@@ -13,7 +13,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.kernels import recording
 from benchmark.prepared_data import sentences
 from benchmark.process import Command
-from benchmark.workspace import CONFIG, FP32, Workspace, read_lines
+from benchmark.workspace import CONFIG, Workspace, read_lines
 
 UNKNOWN = 1
 MAX_DIFFERENCE = 0.03
@@ -44,7 +44,7 @@ class LanguageModel(Benchmark):
         files: Command = ["-data", self.prefix, "-save_model", self.prefix, "-overwrite"]
         recipe: Command = ["-config", CONFIG / "language-model.yml", "-metrics_file", metrics]
         flags = f"-report_every 1 -log_level DEBUG -threads {threads}".split()
-        run = self.workspace.run_ours("onmt-train", [*recipe, *files, *flags, *FP32], threads)
+        run = self.workspace.run_ours("onmt-train", [*recipe, *files, *flags], threads)
         rates = map(float, run.find_all(r" LR ([\d.]+)"))
         batches = (list(map(int, text.split())) for text in run.find_all(r"of lines ([\d ]+)"))
         self.updates = list(zip(rates, batches, strict=True))
@@ -70,7 +70,10 @@ class LanguageModel(Benchmark):
         }
         path = self.workspace.folder / "peer-job.json"
         path.write_text(json.dumps(job))
-        run = self.workspace.run_peer("benchmark.peer.language_model", [path], threads)
+        return self.fastest_peer("language model", lambda p: self._run_peer_in(p, path, threads))
+
+    def _run_peer_in(self, precision: str, job: Path, threads: int) -> Timing:
+        run = self.workspace.run_peer("benchmark.peer.language_model", [job, precision], threads)
         self.perplexities["peer"] = run.number(r"Perplexity: ([\d.]+)")
         return Timing(run.number(r"Training took ([\d.]+) s"), run.peak_mib)
 

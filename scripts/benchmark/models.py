@@ -1,8 +1,9 @@
-"""The reference models, with the flags that build each one in onmt and in OpenNMT-py."""
+"""The reference models, with the flags that build each one in onmt and in its peers."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -11,7 +12,8 @@ class ReferenceModel:
     split: Callable[[str], str]  # Applied to each line of the corpus.
     preprocess_flags: str
     our_flags: str
-    peer_flags: str
+    peer_flags: str  # OpenNMT-py's.
+    eole_config: dict[str, Any]
     size: int  # The width of hidden states and of embeddings.
     layers: int  # The number of encoder layers.
     directions: int = 1
@@ -19,6 +21,18 @@ class ReferenceModel:
 
 
 _SAME_BATCHES_AND_DROPOUT = "-dropout_input -max_batch_size 64 -max_tokens 0"
+
+
+def eole_lstm(size: int, layers: int, encoder: str, attention: str) -> dict[str, Any]:
+    return {
+        "architecture": "custom",  # "rnn" would make any encoder one-way.
+        "hidden_size": size,
+        "layers": layers,
+        "embeddings": {"word_vec_size": size, "position_encoding_type": None},
+        "encoder": {"encoder_type": encoder},
+        "decoder": {"decoder_type": "rnn", "global_attention": attention},
+    }
+
 
 SMALL = ReferenceModel(
     name="small",
@@ -29,6 +43,11 @@ SMALL = ReferenceModel(
     f" {_SAME_BATCHES_AND_DROPOUT}",
     peer_flags="-encoder_type brnn -layers 1 -hidden_size 256 -word_vec_size 256"
     " -dropout 0.3 -label_smoothing 0.1 -optim adam -learning_rate 0.002",
+    eole_config={
+        "share_vocab": True,
+        "model": eole_lstm(256, 1, "brnn", "general"),
+        "training": {"label_smoothing": 0.1, "optim": "adam", "learning_rate": 0.002},
+    },
     size=256,
     layers=1,
     directions=2,
@@ -41,6 +60,7 @@ DEFAULT = ReferenceModel(
     preprocess_flags="-subword none -seq_length 50",
     our_flags=_SAME_BATCHES_AND_DROPOUT,
     peer_flags="",
+    eole_config={"model": eole_lstm(500, 2, "rnn", "general"), "training": {}},
     size=500,
     layers=2,
 )
@@ -68,6 +88,34 @@ def _transformer(
         our_flags=f"{shared} {our_positions} -activation_dropout 0.2 -dropout_input"
         " -max_batch_size 128 -max_tokens 1500",
         peer_flags=f"{shared} {peer_positions} -share_vocab -add_qkvbias -add_ffnbias",
+        eole_config={
+            "share_vocab": True,
+            "model": {
+                "architecture": "transformer",
+                "hidden_size": size,
+                "heads": heads,
+                "transformer_ff": feed_forward,
+                "encoder": {"layers": layers[0]},
+                "decoder": {"layers": layers[1]},
+                "embeddings": {
+                    "word_vec_size": size,
+                    "position_encoding_type": "Rotary" if is_rotary else "SinusoidalInterleaved",
+                },
+                "share_embeddings": True,
+                "share_decoder_embeddings": True,
+                "add_qkvbias": True,
+                "add_ffnbias": True,
+                "add_final_linear_bias": True,
+            },
+            "training": {
+                "param_init_method": "xavier_uniform",
+                "dropout": [0.2],
+                "attention_dropout": [0.1],
+                "label_smoothing": 0.1,
+                "optim": "adam",
+                "learning_rate": 0.0001,
+            },
+        },
         size=size,
         layers=layers[0],
     )

@@ -1,51 +1,30 @@
-"""Stored timings of the peer, which takes half an hour to train on raw Multi30k.
-
-The peer is timed once for each CPU model. peer_records.json holds the timings from our machines.
-New timings go to the work folder, and take precedence.
-"""
+"""Trains Eole on raw Multi30k with our recipe, as far as it can express it."""
 
 import json
-import re
-import sys
-from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass
 from pathlib import Path
 
-from benchmark.process import Command
+from benchmark.models import eole_lstm
 from benchmark.workspace import Workspace, empty_folder, write_lines
 
-FILE_NAME = "peer_records.json"
 SPLITS = ["train", "val", "test_2016_flickr"]
+STEPS_PER_EPOCH = 454
 
 
 @dataclass(frozen=True)
-class PeerRecipe:
-    subwords: int
-    flags: str
-    steps: int
-
-    def __str__(self) -> str:
-        return f"{self.subwords} subwords, {self.flags} -train_steps {self.steps}"
-
-
-@dataclass(frozen=True)
-class PeerRecord:
-    cpu: str
-    recipe: str
-    peer: str
-    date: str
+class TrainedFromText:
+    epochs: int
     cpu_seconds: float
     peak_mib: float
     validation_bleu: float
     test_bleu: float
 
-
-def cpu_model() -> str:
-    """The CPU's name and model numbers. Virtual machines often report only a generic name."""
-    first = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
-    fields = dict(re.findall(r"^(.+?)\s*: (.*)$", first, re.MULTILINE))
-    keys = ["model name", "cpu family", "model", "CPU implementer", "CPU part"]
-    return ", ".join(fields[key] for key in keys if key in fields)
+    def __str__(self) -> str:
+        return (
+            f"{self.epochs} epochs in {self.cpu_seconds:.0f} CPU s,"
+            f" BLEU {self.validation_bleu:.2f} on the validation set"
+            f" and {self.test_bleu:.2f} on test2016"
+        )
 
 
 def raw_corpus(workspace: Workspace, name: str) -> Path:
@@ -55,46 +34,44 @@ def raw_corpus(workspace: Workspace, name: str) -> Path:
     return folder
 
 
-def peer_record(workspace: Workspace, recipe: PeerRecipe, retime: bool) -> PeerRecord:
-    own_file = workspace.folder / FILE_NAME
-    own, shipped = _read(own_file), _read(Path(__file__).with_name(FILE_NAME))
-    for record in [] if retime else own + shipped:
-        if (record.cpu, record.recipe) == (cpu_model(), str(recipe)):
-            print(f"  reusing the time of {record.peer} from {record.date}, on {record.cpu}")
-            return record
-    print(f"  timing the peer on {cpu_model()}, this once", file=sys.stderr, flush=True)
-    record = _measure(workspace, recipe)
-    own_file.write_text(json.dumps([asdict(r) for r in [record, *own]], indent=2) + "\n")
-    return record
+def _quick_recipe(epochs: int) -> dict[str, object]:
+    """config/quick.yml without the sampled gradient, the augmentation and validation. A cosine
+    replaces the linear decay."""
+    shared = {"share_embeddings": True, "share_decoder_embeddings": True}
+    steps = epochs * STEPS_PER_EPOCH
+    return {
+        "seed": 1,
+        "share_vocab": True,
+        "model": eole_lstm(256, 1, "brnn", "dot") | shared,
+        "training": {
+            "dropout": [0.15],
+            "label_smoothing": 0.1,
+            "optim": "adamw",
+            "weight_decay": 0.05,
+            "learning_rate": 0.007,
+            "adam_beta2": 0.98,
+            "max_grad_norm": 5,
+            "decay_method": "cosine",
+            "warmup_steps": 200,
+            "batch_size": 64,
+            "bucket_size": 29000,
+            "num_workers": 0,
+            "train_steps": steps,
+            "save_checkpoint_steps": steps,
+        },
+    }
 
 
-def _read(path: Path) -> list[PeerRecord]:
-    return [PeerRecord(**r) for r in json.loads(path.read_text())] if path.exists() else []
-
-
-def _measure(workspace: Workspace, recipe: PeerRecipe) -> PeerRecord:
+def train_peer(workspace: Workspace, epochs: int, precision: str, threads: int) -> TrainedFromText:
     folder = raw_corpus(workspace, "peer-from-text")
-    flags: Command = [folder, recipe.subwords, *recipe.flags.split(), "-train_steps", recipe.steps]
-    run = workspace.run_peer("benchmark.peer.train_from_text", flags, 1)
+    job = {"subwords": 4000, "precision": precision, "eole_config": _quick_recipe(epochs)}
+    (folder / "job.json").write_text(json.dumps(job))
+    run = workspace.run_peer("benchmark.peer.train_from_text", [folder / "job.json"], threads)
 
     def bleu(split: str) -> float:
-        subwords, output = folder / "subwords.model", folder / f"{split}.output"
-        flags: Command = [
-            *("-model", folder / f"model_step_{recipe.steps}.pt", "-beam_size", 5),
-            *("-src", folder / f"{split}.de", "-output", output, "-batch_size", 30),
-            *("-transforms", "sentencepiece"),
-            *("-src_subword_model", subwords, "-tgt_subword_model", subwords),
-        ]
-        workspace.run_peer("onmt.bin.translate", flags, 1)
-        return workspace.bleu(folder / f"{split}.en", output)
+        files = [folder, folder / f"{split}.de", folder / f"{split}.output"]
+        workspace.run_peer("benchmark.peer.eole_translate", files, threads)
+        return workspace.bleu(folder / f"{split}.en", files[-1])
 
-    return PeerRecord(
-        cpu=cpu_model(),
-        recipe=str(recipe),
-        peer=workspace.describe_peer(),
-        date=datetime.now(UTC).date().isoformat(),
-        cpu_seconds=round(run.cpu_seconds, 1),
-        peak_mib=round(run.peak_mib),
-        validation_bleu=bleu("val"),
-        test_bleu=bleu("test_2016_flickr"),
-    )
+    scores = bleu("val"), bleu("test_2016_flickr")
+    return TrainedFromText(epochs, round(run.cpu_seconds, 1), round(run.peak_mib), *scores)

@@ -3,20 +3,26 @@
 import argparse
 import os
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import ClassVar
 
 from benchmark.benchmark import Benchmark, Timing
 from benchmark.decoders import (
     BATCH_CHANGES,
+    INT8_BATCH_TARGET,
+    INT8_SINGLE_TARGET,
     LIBRARY_CHANGES,
     Ctranslate2Settings,
     DecoderBenchmark,
     fastest_settings,
 )
 from benchmark.errors import BenchmarkError
-from benchmark.process import Command, available_cores
+from benchmark.kernels import recording
+from benchmark.machine import PRECISIONS
+from benchmark.process import Command, Finished, available_cores
+from benchmark.stored import Fact
+from benchmark.translation import check_bleu
 from benchmark.workspace import Workspace, empty_folder, read_lines, write_lines
 
 T5_SMALL = "google-t5/t5-small"
@@ -35,7 +41,7 @@ def news(workspace: Workspace, language: str, lines: int | None = None) -> Path:
 
 
 def fine_tune_t5(workspace: Workspace, pairs: int, threads: int) -> tuple[Path, Timing]:
-    """Runs the manual's two commands on the first pairs of Multi30k, and returns their CPU time."""
+    """Runs the manual's two commands on the first pairs of Multi30k, and times them."""
     folder = empty_folder(workspace.folder / "t5-tuned")
     source, target = (
         write_lines(folder / f"train.{code}", workspace.corpus_lines(f"train.{code}")[:pairs])
@@ -52,7 +58,7 @@ def fine_tune_t5(workspace: Workspace, pairs: int, threads: int) -> tuple[Path, 
         ],
     }
     runs = [workspace.run_ours(program, flags, threads) for program, flags in jobs.items()]
-    timing = Timing(sum(run.cpu_seconds for run in runs), max(run.peak_mib for run in runs))
+    timing = Timing(sum(run.seconds for run in runs), max(run.peak_mib for run in runs))
     return folder / "tuned", timing
 
 
@@ -62,6 +68,7 @@ class PretrainedTranslate(Benchmark):
     target = 1.5
     lines: ClassVar[int]
     precisions: ClassVar[list[str]]
+    batch_size: ClassVar[int] = 32  # The peer's first try. With 1, both sides go singly.
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
@@ -72,8 +79,8 @@ class PretrainedTranslate(Benchmark):
         self.instruction = ""
         self.our_flags: Command = []
         self.peer_flags: Command = []
-        self.best: dict[int, Ctranslate2Settings] = {}  # By thread count.
-        self.library: Ctranslate2Settings | None = None
+        self.our_output = workspace.folder / "news.onmt.de"
+        self.peer_output = workspace.folder / "news.peer.de"
 
     def describe_peer(self) -> str:
         return "CTranslate2"
@@ -87,42 +94,49 @@ class PretrainedTranslate(Benchmark):
         self.workspace.run_peer("benchmark.peer.transformers_text", flags, 1)
         for precision in self.precisions:
             self.precision = precision
-            self.best, self.library = {}, None
             if not self.converted().exists():
                 flags = ["--model", self.peer_model, "--output_dir", self.converted()]
                 flags = [*flags, "--quantization", self.precision]
                 self.workspace.run_peer("ctranslate2.converters.transformers", flags, 1)
             yield self.precision
+            self.check_quality()
+
+    def check_quality(self) -> None:
+        reference = news(self.workspace, "de", self.lines)
+        check_bleu(self.workspace, reference, self.our_output, self.peer_output)
 
     def run_ours(self, threads: int) -> Timing:
         flags: Command = [
             *("-model", self.our_model, "-src", self.source, *ENGLISH_TO_GERMAN, *self.our_flags),
-            *("-output", self.workspace.folder / "news.onmt.de", "-beam_size", BEAM_SIZE),
+            *("-output", self.our_output, "-beam_size", BEAM_SIZE),
             *("-quantize", "int8" if self.precision == "int8" else "none", "-threads", threads),
             "-raw",
+            *(["-batch_size", "1"] if self.batch_size == 1 else []),
         ]
         return DecoderBenchmark.timing_of(self.workspace.run_ours("onmt-translate", flags, threads))
 
     def run_peer(self, threads: int) -> Timing:
-        if threads not in self.best:
+        def find() -> Fact:
             # The wrong matrix library can be twenty times as slow, so a few lines choose it.
-            if self.library is None:
-                few = write_lines(self.tokens.with_suffix(".few"), read_lines(self.tokens)[:12])
-                self.library = fastest_settings(
-                    Ctranslate2Settings(32, 1),
-                    lambda s: self._run_peer_with(s, 1, few),
-                    LIBRARY_CHANGES,
-                )
-            self.best[threads] = fastest_settings(
-                replace(self.library, inter_threads=threads),
-                lambda s: self._run_peer_with(s, threads, self.tokens),
-                BATCH_CHANGES,
+            few = write_lines(self.tokens.with_suffix(".few"), read_lines(self.tokens)[:12])
+            first = fastest_settings(
+                Ctranslate2Settings(self.batch_size, threads if self.batch_size > 1 else 1),
+                lambda s: self._run_peer_with(s, threads, few),
+                LIBRARY_CHANGES,
             )
-        return self._run_peer_with(self.best[threads], threads, self.tokens)
+            return asdict(
+                fastest_settings(
+                    first, lambda s: self._run_peer_with(s, threads, self.tokens), BATCH_CHANGES
+                )
+            )
+
+        name = f"{self.converted().name}{', singly' * (self.batch_size == 1)}, threads {threads}"
+        best = Ctranslate2Settings(**self.store.get(name, find))
+        return self._run_peer_with(best, threads, self.tokens)
 
     def _run_peer_with(self, settings: Ctranslate2Settings, threads: int, tokens: Path) -> Timing:
         flags: Command = [
-            *(self.converted(), tokens, self.workspace.folder / "news.peer.de"),
+            *(self.converted(), tokens, self.peer_output),
             *("--precision", self.precision, "--beam_size", BEAM_SIZE, *self.peer_flags),
             *("--batch_size", settings.batch_size, "--inter_threads", settings.inter_threads),
             *("--intra_threads", threads // settings.inter_threads),
@@ -141,6 +155,19 @@ class T5Translate(PretrainedTranslate):
         super().__init__(workspace, arguments)
         self.our_model, self.peer_model = f"hf:{T5_SMALL}", T5_SMALL
         self.instruction = T5_INSTRUCTION
+
+
+class T5Int8(T5Translate):
+    summary = "t5-translate in int8 alone"
+    target = INT8_BATCH_TARGET
+    precisions: ClassVar[list[str]] = ["int8"]
+
+
+class T5Int8Single(T5Int8):
+    summary = "the same, one sentence at a time"
+    target = INT8_SINGLE_TARGET
+    lines = 100
+    batch_size = 1
 
 
 class NllbTranslate(PretrainedTranslate):
@@ -162,20 +189,24 @@ class NllbTranslate(PretrainedTranslate):
         self.peer_flags = ["--min_length", length, "--max_length", length]
         self.peer_flags = [*self.peer_flags, "--target_prefix", "deu_Latn"]
 
+    def check_quality(self) -> None:
+        """Random weights have none."""
+
 
 class T5FineTune(Benchmark):
-    summary = "fine-tune t5-small with LoRA on 2,000 Multi30k pairs, in CPU time, against PEFT"
-    target = 1.0
-    default_threads = (1,)
+    """onmt translates with both sides' results, so that only the training differs."""
+
+    summary = "fine-tune t5-small with LoRA on 2,000 Multi30k pairs, against PEFT"
+    target = 2.0
+    has_stored_peer = True
     pairs = 2000
+    trial_pairs = 64  # These choose the peer's precision.
 
     def __init__(self, workspace: Workspace, arguments: argparse.Namespace) -> None:
         super().__init__(workspace, arguments)
         self.tuned = Path()
         self.adapter = workspace.folder / "peft-adapter"
-        self.precisions = ["float32"]  # After the first round, only the faster is left.
-        if "_bf16" in Path("/proc/cpuinfo").read_text():
-            self.precisions.append("bfloat16")
+        self.peer_bleu = 0.0
 
     def describe_peer(self) -> str:
         return "transformers with PEFT"
@@ -185,36 +216,37 @@ class T5FineTune(Benchmark):
         return timing
 
     def run_peer(self, threads: int) -> Timing:
-        data = [self.tuned.with_name(f"train.{code}") for code in ["en", "de"]]
-        timings = {}
-        for precision in self.precisions:
-            output = self.adapter.with_name(f"peft-{precision}")
-            flags: Command = [T5_SMALL, T5_INSTRUCTION, *data, output, LORA_RANK, precision]
-            run = self.workspace.run_peer("benchmark.peer.peft_fine_tune", flags, threads)
-            timings[precision] = Timing(run.cpu_seconds, run.peak_mib)
-            print(f"  the peer in {precision}: {run.cpu_seconds:.1f} s, {run.peak_mib:,.0f} MiB")
-        self.precisions = [min(timings, key=lambda precision: timings[precision].seconds)]
-        self.adapter = self.adapter.with_name(f"peft-{self.precisions[0]}")
-        return timings[self.precisions[0]]
+        def find() -> Fact:
+            precision = min(
+                PRECISIONS, key=lambda p: self._train_peer(self.trial_pairs, p, threads).seconds
+            )
+            run = self._train_peer(self.pairs, precision, threads)
+            costs = {"seconds": round(run.seconds, 1), "peak_mib": round(run.peak_mib)}
+            return {"precision": precision, **costs, "bleu": self._bleu(self.adapter)}
+
+        peer = self.store.get(f"PEFT, threads {threads}", find)
+        self.peer_bleu = max(self.peer_bleu, peer["bleu"])
+        return Timing(peer["seconds"], peer["peak_mib"])
+
+    def _train_peer(self, pairs: int, precision: str, threads: int) -> Finished:
+        data = [self._lines(f"train.{code}", pairs) for code in ["en", "de"]]
+        flags: Command = [T5_SMALL, T5_INSTRUCTION, *data, self.adapter, LORA_RANK, precision]
+        return self.workspace.run_peer("benchmark.peer.peft_fine_tune", flags, threads)
+
+    def _lines(self, name: str, count: int | None = None) -> Path:
+        lines = self.workspace.corpus_lines(name)[:count]
+        return write_lines(self.workspace.folder / f"t5-{name}", lines)
+
+    def _bleu(self, model: Path) -> float:
+        output = self.workspace.folder / "test.tuned.de"
+        files: Command = ["-src", self._lines("test_2016_flickr.en"), "-output", output]
+        flags: Command = ["-model", model, *files, *ENGLISH_TO_GERMAN]
+        with recording(None):
+            self.workspace.run_ours("onmt-translate", flags, len(available_cores()))
+        return self.workspace.bleu(self._lines("test_2016_flickr.de"), output)
 
     def finish(self) -> None:
-        """onmt translates with both sides' results, so that only the training differs."""
-        source, reference = (
-            write_lines(
-                self.workspace.folder / f"test.{code}",
-                self.workspace.corpus_lines(f"test_2016_flickr.{code}"),
-            )
-            for code in ["en", "de"]
-        )
-        output = self.workspace.folder / "test.tuned.de"
-        models = {"untuned": f"hf:{T5_SMALL}", "onmt": self.tuned, "peer": self.adapter}
-        bleu = {}
-        for side, model in models.items():
-            flags: Command = ["-model", str(model), "-src", source, "-output", output]
-            self.workspace.run_ours(
-                "onmt-translate", [*flags, *ENGLISH_TO_GERMAN], len(available_cores())
-            )
-            bleu[side] = self.workspace.bleu(reference, output)
-        print("BLEU on test2016: " + ", ".join(f"{side} {b:.2f}" for side, b in bleu.items()))
-        if bleu["onmt"] < bleu["peer"]:
+        bleu = self._bleu(self.tuned)
+        print(f"BLEU on test2016: onmt {bleu:.2f}, peer {self.peer_bleu:.2f}")
+        if bleu < self.peer_bleu:
             raise BenchmarkError("our BLEU is below the peer's")

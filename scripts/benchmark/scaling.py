@@ -8,7 +8,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.models import SMALL
 from benchmark.prepared_data import prepare
 from benchmark.process import Command, run
-from benchmark.workspace import FP32, Workspace
+from benchmark.workspace import Workspace
 
 WARM_UP_STEPS = 2
 MPIRUN = (
@@ -33,7 +33,7 @@ class Scaling(Benchmark):
 
     @classmethod
     def add_options(cls, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--steps", type=positive, default=16, help="timed updates in each run")
+        parser.add_argument("--steps", type=positive, default=60, help="timed updates in each run")
 
     def describe_peer(self) -> str:
         return "itself on one rank"
@@ -52,6 +52,6 @@ class Scaling(Benchmark):
         steps = WARM_UP_STEPS + self.arguments.steps
         settings = f"{SMALL.our_flags} -train_steps {steps} -threads {threads} -report_every 1"
         command: Command = [*launcher, self.workspace.programs / "onmt-train", *files, "-overwrite"]
-        command = [*command, *settings.split(), *FP32, "-metrics_file", metrics, *flags]
+        command = [*command, *settings.split(), "-metrics_file", metrics, *flags]
         finished = run(command, cores, folder / "scaling.log", {})
         return Timing.of_updates(metrics, WARM_UP_STEPS, finished.peak_mib)

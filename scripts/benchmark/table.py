@@ -1,22 +1,23 @@
-"""Runs every benchmark, and prints the table of docs/performance.md."""
+"""Runs several benchmarks, and prints the table of docs/performance.md."""
 
 import argparse
 import sys
 from collections.abc import Callable
 
 from benchmark.benchmark import Result, run_benchmark
-from benchmark.command_line import BENCHMARKS, parse_arguments
+from benchmark.command_line import BENCHMARKS, HEADLINE, parse_arguments
 from benchmark.errors import BenchmarkError
-from benchmark.peer_record import cpu_model
+from benchmark.machine import cpu_model
 from benchmark.workspace import Workspace
 
 HEAD = ["Benchmark", "Target", "Ratio", "Share of the limit", "Largest gap", "MiB: ours, peer's"]
 
 
-def run_all(workspace: Workspace, arguments: argparse.Namespace) -> None:
+def run_table(workspace: Workspace, arguments: argparse.Namespace) -> None:
     """A benchmark that fails does not stop the others."""
     rows, failures = [], []
-    for name, benchmark in BENCHMARKS.items():
+    for name in HEADLINE if arguments.name == "headline" else BENCHMARKS:
+        benchmark = BENCHMARKS[name]
         if name == "marian-translate" and not arguments.marian:
             print(f"\n{name} is left out, because --marian is not given")
             continue
@@ -25,8 +26,8 @@ def run_all(workspace: Workspace, arguments: argparse.Namespace) -> None:
             results = run_benchmark(
                 benchmark(workspace, parse_arguments([name, *_options(name, arguments)]))
             )
-            rows.append(_row(name, benchmark.target, results))
-            _print_row(rows[-1])  # Printed now too, in case the run is interrupted.
+            rows.append(table_row(name, results))
+            print_row(rows[-1])  # Printed now too, in case the run is interrupted.
         except BenchmarkError as error:
             print(f"{name}: {error}", file=sys.stderr, flush=True)
             failures.append(name)
@@ -38,22 +39,23 @@ def run_all(workspace: Workspace, arguments: argparse.Namespace) -> None:
         print(f"Limits of {cores} core{'s' * (cores > 1)}, in billions a second: {rates}")
     print()
     for cells in [HEAD, ["---"] * len(HEAD), *rows]:
-        _print_row(cells)
+        print_row(cells)
     if failures:
         raise BenchmarkError(f"{', '.join(failures)} failed")
 
 
-def _print_row(cells: list[str]) -> None:
+def print_row(cells: list[str]) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def _options(name: str, arguments: argparse.Namespace) -> list[str]:
-    rounds = [] if name == "time-to-bleu" else ["--rounds", str(arguments.rounds)]
-    extras = {"marian-translate": [arguments.marian], "train-small": ["--skip-epoch"]}
-    return rounds + extras.get(name, [])
+    options = ["--rounds", str(arguments.rounds)]
+    if arguments.name == "headline":
+        return [*options, "--threads", "1"]
+    return [*options, arguments.marian] if name == "marian-translate" else options
 
 
-def _row(name: str, target: float | None, results: list[Result]) -> list[str]:
+def table_row(name: str, results: list[Result]) -> list[str]:
     """A table row. For each thread count, it shows the variant with the lowest ratio."""
     lowest = [
         min((r for r in results if r.threads == threads), key=lambda r: r.ratio)
@@ -63,11 +65,15 @@ def _row(name: str, target: float | None, results: list[Result]) -> list[str]:
     def cell(text: Callable[[Result], str]) -> str:
         return " / ".join(text(result) for result in lowest)
 
-    first = lowest[0]
+    def ratio(result: Result) -> str:
+        mark = "**" if result.ratio < (target or 0) else ""
+        return f"{mark}{result.describe_ratio()}{mark}"
+
+    first, target = lowest[0], BENCHMARKS[name].target
     return [
         f"`{name}`",
         f"{target:g}" if target else "-",
-        cell(lambda r: f"**{r.ratio:.2f}**" if r.ratio < (target or 0) else f"{r.ratio:.2f}"),
+        cell(ratio) + ", peer stored" * BENCHMARKS[name].has_stored_peer,
         cell(lambda r: f"{r.profile.share_of_limit:.0%}" if r.profile else "-"),
         first.profile.largest_gap() if first.profile else "-",
         f"{first.our_mib:,.0f}, {first.peer_mib:,.0f}",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmark.benchmark import Benchmark, Timing, positive
 from benchmark.process import Command
-from benchmark.workspace import CONFIG, FP32, Workspace
+from benchmark.workspace import CONFIG, Workspace
 
 WARM_UP_STEPS = 1
 SEQUENCES = 168  # Whole batches of 24, and nearly the job's 180.
@@ -41,11 +41,14 @@ class DenseTagger(Benchmark):
         steps = WARM_UP_STEPS + self.arguments.steps
         flags = f"-overwrite -train_steps {steps} -report_every 1 -threads {threads}".split()
         recipe: Command = ["-config", CONFIG / "dense-tagger.yml", "-metrics_file", metrics]
-        run = self.workspace.run_ours("onmt-train", [*recipe, *files, *flags, *FP32], threads)
+        run = self.workspace.run_ours("onmt-train", [*recipe, *files, *flags], threads)
         return Timing.of_updates(metrics, WARM_UP_STEPS, run.peak_mib)
 
     def run_peer(self, threads: int) -> Timing:
-        arguments: Command = [self.folder / "train", WARM_UP_STEPS, self.arguments.steps]
+        return self.fastest_peer("tagger", lambda precision: self._run_peer_in(precision, threads))
+
+    def _run_peer_in(self, precision: str, threads: int) -> Timing:
+        arguments: Command = [self.folder / "train", WARM_UP_STEPS, self.arguments.steps, precision]
         run = self.workspace.run_peer("benchmark.peer.tagger", arguments, threads)
         seconds = run.number(r"Timed steps took ([\d.]+) s")
         return Timing(seconds, run.peak_mib, int(run.number(r"Timed steps had (\d+) frames")))

@@ -15,9 +15,18 @@ BEAM_SIZE = 5
 SEARCH: Command = ["-beam_size", BEAM_SIZE, "-batch_size", 30]
 BEAM_PRUNE = 3
 TRAINING_EPOCHS = 4
-FAST_TRAINING = ["-sampled_gradient", "-precision", "auto"]  # For the models that decode.
+FAST_TRAINING = ["-sampled_gradient"]  # For the models that decode.
 # The searches stop by different rules, so some lines differ. With wrong weights nearly all would.
 MIN_AGREEMENT = 0.5
+MAX_BLEU_DEFICIT = 0.5  # About what the rounding of either side moves BLEU by on a small sample.
+
+
+def check_bleu(workspace: Workspace, reference: Path, ours: Path, peer: Path) -> None:
+    """In int8 the sides round differently, so a race counts only if our quality keeps up."""
+    our_bleu, peer_bleu = (workspace.bleu(reference, output) for output in (ours, peer))
+    print(f"  BLEU: onmt {our_bleu:.2f}, peer {peer_bleu:.2f}")
+    if our_bleu < peer_bleu - MAX_BLEU_DEFICIT:
+        raise BenchmarkError(f"our BLEU is more than {MAX_BLEU_DEFICIT} below the peer's")
 
 
 def _trained_model(workspace: Workspace) -> Path:
@@ -60,13 +69,13 @@ class DecodingBenchmark(Benchmark):
         flags = [*files, *SEARCH, "-length_penalty", "average", "-threads", threads, "-raw"]
         return self.workspace.run_ours("onmt-translate", flags, threads)
 
-    def translate_with_peer(self, module: str, threads: int) -> Finished:
+    def translate_with_peer(self, module: str, threads: int, *first: str) -> Finished:
         flags: Command = [
             *("-model", self.peer_model, "-src", self.source, "-output", self.peer_output),
             *("-transforms", "sentencepiece"),
             *("-src_subword_model", self.subwords, "-tgt_subword_model", self.subwords),
         ]
-        return self.workspace.run_peer(module, [*flags, *SEARCH], threads)
+        return self.workspace.run_peer(module, [*first, *flags, *SEARCH], threads)
 
 
 class Translate(DecodingBenchmark):
@@ -79,19 +88,20 @@ class Translate(DecodingBenchmark):
         return Timing(seconds, run.peak_mib, self._count_subwords(self.our_output))
 
     def run_peer(self, threads: int) -> Timing:
-        run = self.translate_with_peer("benchmark.peer.translate", threads)
+        return self.fastest_peer("translate", lambda p: self._run_peer_in(p, threads))
+
+    def _run_peer_in(self, precision: str, threads: int) -> Timing:
+        run = self.translate_with_peer("benchmark.peer.translate", threads, precision)
         tokens = self._count_subwords(self.peer_output)
         return Timing(run.number(r"Translation took ([\d.]+) s"), run.peak_mib, tokens)
 
     def finish(self) -> None:
         references = self.workspace.corpus_lines("test_2016_flickr.en")
         reference = write_lines(self.workspace.folder / "test.en", references)
-        our_bleu, peer_bleu = (
-            self.workspace.bleu(reference, f) for f in (self.our_output, self.peer_output)
-        )
+        check_bleu(self.workspace, reference, self.our_output, self.peer_output)
         pairs = zip(read_lines(self.our_output), read_lines(self.peer_output), strict=True)
         agreement = sum(ours == peer for ours, peer in pairs) / len(references)
-        print(f"BLEU: onmt {our_bleu:.2f}, peer {peer_bleu:.2f}; {agreement:.1%} identical lines")
+        print(f"  {agreement:.1%} identical lines")
         if agreement < MIN_AGREEMENT:
             raise BenchmarkError(
                 f"{self.our_output} and {self.peer_output} mostly disagree,"

@@ -13,7 +13,6 @@ from benchmark.kernels import Limits
 from benchmark.process import Command, Finished, run
 
 CONFIG = Path(__file__).resolve().parents[2] / "config"
-FP32 = ("-precision", "fp32")  # For training with the peer's arithmetic.
 
 _PEER_ENVIRONMENT = {
     # With stock malloc, the peer spends up to a third of its time on page faults.

@@ -2,6 +2,7 @@
 
 from benchmark.errors import BenchmarkError
 from benchmark.models import ReferenceModel
+from benchmark.plain_pytorch import describe_model, describe_recipe
 from benchmark.prepared_data import PreparedData
 from benchmark.process import Command, Finished
 from gpu.context import CORES, GpuContext, checked, on_gpu
@@ -43,9 +44,10 @@ def replay_in_peer(
     """PyTorch trains on the batches of our run, which it times in `rounds` equal parts."""
     job = {
         "model": describe_model(data),
-        "recipe": _recipe(data.model),
+        "recipe": describe_recipe(data.model),
         "pairs": data.pairs_by_line(),
         "batches": _batches(ours),
+        "compiles": False,
         "rounds": rounds,
         "warm_up_rounds": warm_up_rounds,
     }
@@ -54,33 +56,6 @@ def replay_in_peer(
     if any(peer.number(parameters) != ours.number(parameters) for peer in peers.values()):
         raise BenchmarkError("the two sides' models differ in their numbers of parameters")
     return peers
-
-
-def describe_model(data: PreparedData) -> dict[str, int]:
-    """The arguments of gpu.peer.models.build."""
-    model = data.model
-    if shape := _values_in(model, ["enc_layers", "heads", "transformer_ff"]):
-        return {"words": len(data.vocabulary("target")), "size": model.size} | {
-            k: int(v) for k, v in shape.items()
-        }
-    return {
-        "source_words": len(data.vocabulary("source")),
-        "target_words": len(data.vocabulary("target")),
-        "size": model.size,
-        "layers": model.layers,
-        "directions": model.directions,
-    }
-
-
-def _values_in(model: ReferenceModel, names: list[str]) -> dict[str, str]:
-    words = model.our_flags.split()
-    return {name: words[words.index(f"-{name}") + 1] for name in names if f"-{name}" in words}
-
-
-def _recipe(model: ReferenceModel) -> dict[str, str]:
-    """The training options for PyTorch: the model's flags, or else onmt-train's defaults."""
-    defaults = {"dropout": "0.3", "label_smoothing": "0", "optim": "sgd", "learning_rate": "1"}
-    return defaults | _values_in(model, list(defaults))
 
 
 def _batches(run: Finished) -> list[list[int]]:

@@ -9,11 +9,12 @@ from pathlib import Path
 from benchmark.archive import Archive
 from benchmark.errors import BenchmarkError
 from benchmark.models import ReferenceModel
+from benchmark.plain_pytorch import describe_model
 from benchmark.prepared_data import PreparedData
 from benchmark.process import Command
 from benchmark.workspace import read_lines, write_lines
 from gpu.context import CORES, GpuContext, checked, on_gpu
-from gpu.training import UNSAVED, describe_model
+from gpu.training import UNSAVED
 
 BEAM_SIZE = 5
 BATCH_SIZE = 30

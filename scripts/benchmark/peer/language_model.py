@@ -1,4 +1,4 @@
-"""language_model JOB: config/language-model.yml in plain PyTorch, on a JSON file's batches."""
+"""language_model JOB PRECISION: config/language-model.yml in PyTorch, on a JSON file's batches."""
 
 import json
 import sys
@@ -42,7 +42,9 @@ def main() -> None:
     for rate, texts in job["updates"]:
         optimizer.param_groups[0]["lr"] = rate
         optimizer.zero_grad()
-        (model.loss(texts, DROPOUT) / len(texts)).backward()
+        with torch.autocast("cpu", torch.bfloat16, enabled=sys.argv[2] == "bf16"):
+            loss = model.loss(texts, DROPOUT) / len(texts)
+        loss.backward()
         nn.utils.clip_grad_norm_(model.parameters, 5)
         optimizer.step()
     print(f"Training took {time.perf_counter() - start:.6f} s")

@@ -24,9 +24,10 @@ def main() -> None:
     for name in ["source", "target", "output"]:
         parser.add_argument(name, type=Path)
     parser.add_argument("rank", type=int)
-    parser.add_argument("precision", choices=["float32", "bfloat16"])
+    parser.add_argument("precision", choices=["fp32", "bf16"])
     given = parser.parse_args()
 
+    torch.set_flush_denormal(True)
     random.seed(1)
     torch.manual_seed(1)
     tokenizer = AutoTokenizer.from_pretrained(given.model)
@@ -51,7 +52,7 @@ def main() -> None:
     schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
     for _ in range(EPOCHS):
         for batch in random.sample(batches, len(batches)):
-            with torch.autocast("cpu", torch.bfloat16, enabled=given.precision == "bfloat16"):
+            with torch.autocast("cpu", torch.bfloat16, enabled=given.precision == "bf16"):
                 loss = model(**batch, use_cache=False).loss
             loss.backward()
             torch.nn.utils.clip_grad_norm_(trained, 1.0)

@@ -1,4 +1,4 @@
-"""tagger PREFIX WARM_UP STEPS: config/dense-tagger.yml in plain PyTorch."""
+"""tagger PREFIX WARM_UP STEPS PRECISION: config/dense-tagger.yml in plain PyTorch."""
 
 import sys
 import time
@@ -26,10 +26,12 @@ def main() -> None:
 
     def update(step: int) -> int:
         x, gold = batches[step % len(batches)]
-        for layer in layers:
-            x = x + layer(x)[0]
+        with torch.autocast("cpu", torch.bfloat16, enabled=sys.argv[4] == "bf16"):
+            for layer in layers:
+                x = x + layer(x)[0]
+            loss = F.cross_entropy(output(x.flatten(0, 1)), gold, reduction="sum") / BATCH
         optimizer.zero_grad()
-        (F.cross_entropy(output(x.flatten(0, 1)), gold, reduction="sum") / BATCH).backward()
+        loss.backward()
         nn.utils.clip_grad_norm_(parameters, 5)
         optimizer.step()
         return len(gold)

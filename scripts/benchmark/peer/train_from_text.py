@@ -1,43 +1,51 @@
-"""train_from_text FOLDER SUBWORDS FLAG...: trains the peer on the raw text in FOLDER.
+"""train_from_text JOB: trains Eole on the raw text in the job file's folder.
 
 It learns and applies the subwords, counts the vocabulary and trains, all in one process, so that
 the peer pays for its imports once.
 """
 
-import json
 import os
 import sys
+from collections import Counter
 from pathlib import Path
 
 import sentencepiece
-from onmt.bin import build_vocab, train
+from eole import train_single
+from eole.config.run import TrainConfig
+
+from benchmark.peer.replay import CPU, read_job
+from benchmark.peer.speedups import eole_precision, speed_up_eole
 
 
-def main() -> None:
-    folder, subwords, *flags = sys.argv[1:]
-    os.chdir(folder)
+def split_into_subwords(size: int) -> None:
     sentencepiece.SentencePieceTrainer.train(
         input="train.de,train.en",
         model_prefix="subwords",
-        vocab_size=int(subwords),
+        vocab_size=size,
         model_type="bpe",
         character_coverage=1.0,
     )
     model = sentencepiece.SentencePieceProcessor(model_file="subwords.model")
-    for name in ["train.de", "train.en", "val.de", "val.en"]:
+    counts: Counter[str] = Counter()
+    for name in ["train.de", "train.en"]:
         lines = model.encode(Path(name).read_text(encoding="utf-8").splitlines(), out_type=str)
         text = "".join(" ".join(pieces) + "\n" for pieces in lines)
         Path(f"{name}.pieces").write_text(text, encoding="utf-8")
+        counts.update(text.split())
+    vocabulary = "".join(f"{piece}\t{count}\n" for piece, count in counts.most_common())
+    Path("vocabulary").write_text(vocabulary, encoding="utf-8")
 
-    corpora = {
-        name: {"path_src": f"{stem}.de.pieces", "path_tgt": f"{stem}.en.pieces"}
-        for name, stem in [("corpus", "train"), ("valid", "val")]
-    }
-    common = ["-data", json.dumps(corpora), "-src_vocab", "vocabulary", "-share_vocab"]
-    sys.argv[1:] = [*common, "-save_data", "data", "-n_sample", "-1", "-overwrite"]
-    build_vocab.main()
-    sys.argv[1:] = [*common, "-save_model", "model", "-num_workers", "0", *flags]
-    train.main()
+
+def main() -> None:
+    job = read_job()
+    os.chdir(Path(sys.argv[1]).parent)
+    split_into_subwords(job["subwords"])
+    speed_up_eole()
+    settings = job["eole_config"]
+    settings["training"] |= {"model_path": "model", **eole_precision(job["precision"])}
+    corpus = {"path_src": "train.de.pieces", "path_tgt": "train.en.pieces"}
+    config = TrainConfig(data={"corpus": corpus}, src_vocab="vocabulary", **settings)
+    train_single.main(config, CPU)
 
 
 main()

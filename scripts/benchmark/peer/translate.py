@@ -1,7 +1,9 @@
-"""translate FLAGS...: times OpenNMT-py's onmt_translate, without loading."""
+"""translate PRECISION FLAGS...: times OpenNMT-py's onmt_translate, without loading."""
 
+import sys
 import time
 
+import torch
 from onmt.bin import translate
 from onmt.inference_engine import InferenceEnginePY
 
@@ -15,4 +17,5 @@ class TimedEngine(InferenceEnginePY):  # type: ignore[misc]
 
 
 translate.InferenceEnginePY = TimedEngine
-translate.main()
+with torch.autocast("cpu", torch.bfloat16, enabled=sys.argv.pop(1) == "bf16"):
+    translate.main()

@@ -1,8 +1,9 @@
-"""Says which peer is installed."""
+"""Says which peers are installed."""
 
 from importlib.metadata import version
 
 import torch
 
 blas = "with" if torch.backends.mkl.is_available() else "without"
-print(f"OpenNMT-py {version('OpenNMT-py')} on PyTorch {torch.__version__}, {blas} MKL")
+toolkits = " and ".join(f"{name} {version(name)}" for name in ["OpenNMT-py", "Eole"])
+print(f"{toolkits} on PyTorch {torch.__version__}, {blas} MKL")

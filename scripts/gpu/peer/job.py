@@ -18,6 +18,7 @@ class Job:
         # By default cuDNN takes tf32 and cuBLAS does not.
         allows_tf32 = self["precision"] != "fp32"
         torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = allows_tf32
+        torch.set_flush_denormal(True)
         torch.manual_seed(1)
         where = torch.cuda.get_device_name() if self.is_on_gpu else "the CPU"
         print(f"PyTorch {torch.__version__}, cuDNN {torch.backends.cudnn.version()}, on {where}")

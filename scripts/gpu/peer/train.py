@@ -29,6 +29,8 @@ class Trainer:
         self.job = job
         self.label_smoothing = float(recipe["label_smoothing"])
         self.model = build(job["model"], float(recipe["dropout"]))
+        if job["compiles"]:
+            vars(self)["loss"] = torch.compile(self.loss, dynamic=True)
         self.parameters = list(self.model.modules.to(job.device).parameters())
         optimizer = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[recipe["optim"]]
         self.optimizer = optimizer(self.parameters, lr=float(recipe["learning_rate"]), fused=True)
