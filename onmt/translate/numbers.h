@@ -22,6 +22,9 @@ struct Number {
   bool may_be_short_year = false;  // As in "the 90s" and "2016-17".
 };
 
+// If `end` lies inside a number, as after the 1 of 1,250, returns that number's end.
+std::size_t end_of_number(std::string_view text, std::size_t end);
+
 class NumberedText {
  public:
   // `text` must outlive this object. `language` may be empty.

@@ -11,6 +11,7 @@
 #include "onmt/text/features.h"
 #include "onmt/translate/capitals.h"
 #include "onmt/translate/word_alignment.h"
+#include "onmt/translate/numbers.h"
 
 namespace onmt {
 namespace {
@@ -27,15 +28,6 @@ bool would_be_one_word(const Codec& codec, TokenId left, TokenId right) {
 bool is_part_of_compound(const Codec& codec, TokenId token) {
   constexpr std::size_t kShortestPart = 5;
   return codec.tokenizer().word_in(codec.vocabulary().token(token)).size() >= kShortestPart;
-}
-
-std::size_t end_of_number(std::string_view text, std::size_t end) {
-  if (!is_digit(character_before(text, std::min(end, text.size())))) return end;
-  while (is_digit(character_at(text, end)) ||
-         (end < text.size() && (text[end] == '.' || text[end] == ',') &&
-          is_digit(character_at(text, end + 1))))
-    end += first_character(text.substr(end)).size();
-  return end;
 }
 
 bool has_digit(std::string_view text) {
@@ -242,9 +234,9 @@ void SegmentCodec::place_terms(const Hypothesis& hypothesis, std::vector<TextSpa
     TextSpan place{places[first].begin, places[end - 1].end};
     if (place.of(translation.text).starts_with(' ')) ++place.begin;
     std::string& text = translation.text;
-    // The model's number may go on, as in 1,250, and its last token may bring punctuation along.
     const std::size_t limit =
         k + 1 == order.size() ? text.size() : places[hypothesis.terms[order[k + 1]].first].begin;
+    // The model's last token may bring punctuation along, and its number may go on.
     while (!hypothesis.terms[i].is_forced && place.size() > 1 &&
            std::ispunct(std::uint8_t(text[place.end - 1])) != 0)
       --place.end;

@@ -10,7 +10,7 @@ stamp=$folder/.installed-4  # Raise this number when the list of packages change
 # By line: the other peers; OpenNMT-py's imports, except PyTorch and fastText; Eole's; our scripts' imports.
 packages=(ctranslate2 peft pymarian sacremoses transformers
   configargparse pyahocorasick pyonmttok pyyaml rapidfuzz sacrebleu six spacy tensorboard
-  pydantic rich torch-optimi
+  aiohttp fastapi pydantic rich torch-optimi uvicorn
   flask markdown-it-py numpy safetensors sentencepiece waitress)
 
 echo "Installing the peers into $folder" >&2

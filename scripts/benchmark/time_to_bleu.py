@@ -18,7 +18,7 @@ from benchmark.stored import Fact
 from benchmark.workspace import Workspace
 
 GOAL = 40.05  # The validation BLEU that OpenNMT-py reaches with a recipe of its own.
-EPOCHS = range(3, 9)
+EPOCHS = range(5, 9)  # The peer's. Four fall short by 1.5 BLEU.
 
 
 def _shortest(train: Callable[[int], TrainedFromText]) -> TrainedFromText:
@@ -42,7 +42,7 @@ class TimeToBleu(Benchmark):
 
     @classmethod
     def add_options(cls, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--epochs", type=int, default=3, help="ours; 0 leaves the recipe's six")
+        parser.add_argument("--epochs", type=int, default=4, help="ours; 0 leaves the recipe's six")
 
     def run_ours(self, threads: int) -> Timing:
         folder = raw_corpus(self.workspace, "onmt-from-text")

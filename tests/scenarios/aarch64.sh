@@ -30,6 +30,7 @@ ONMT_BUILD=$build scripts/build.sh kernel_tests onmt-preprocess onmt-train onmt-
 
 emulated() { qemu-aarch64 -L "$sysroot" "$build/$1" "${@:2}"; }
 emulated tests/kernel_tests --gtest_brief=1
+QEMU_CPU=cortex-a53 emulated tests/kernel_tests --gtest_brief=1 --gtest_filter='Int8.*' # No dot products.
 
 run=$build/run
 rm -rf "$run"

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "onmt/translate/capitals.h"
+#include "onmt/translate/numbers.h"
 
 namespace onmt::testing {
 namespace {
@@ -21,6 +22,13 @@ Findings findings_for(const std::string& source, const std::string& target,
 std::string failed(const std::string& source, const std::string& target,
                    const LanguagePair& languages = {"en", "de"}) {
   return fmt::to_string(fmt::join(findings_for(source, target, languages).failed, " "));
+}
+
+// A token may end anywhere in a number, and a term that replaces it must leave no digits behind.
+TEST(OutputChecks, ANumberEndsAfterItsLastDigit) {
+  const std::string text = "um 1,35 Mrd., 7";
+  for (std::size_t end = 4; end <= 7; ++end) EXPECT_EQ(end_of_number(text, end), 7) << end;
+  for (const std::size_t end : {0, 3, 12, 14}) EXPECT_EQ(end_of_number(text, end), end);
 }
 
 TEST(OutputChecks, ANumberCountsInTheTargetsOwnSpelling) {
