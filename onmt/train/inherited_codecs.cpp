@@ -105,7 +105,8 @@ class CodecInheritance {
       return {wanted_[kSource], with_language_and_form(kTarget, inherit(kTarget))};
     const Codec source = inherit(kSource);
     const bool is_joint = update_ != VocabularyUpdate::replace && sides_like(kSource).size() == 2;
-    BySide<Codec> codecs = {source, is_joint ? source : inherit(kTarget)};
+    BySide<Codec> codecs = {source, is_joint ? known_[kTarget] : inherit(kTarget)};
+    if (is_joint && !(source == known_[kSource])) codecs[kTarget] = source;
     // A vocabulary that the sides share must stay shared.
     if (update_ != VocabularyUpdate::replace &&
         known_[kSource].vocabulary() == known_[kTarget].vocabulary() &&
