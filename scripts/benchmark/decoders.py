@@ -96,6 +96,15 @@ class Ctranslate2Settings:
     inter_threads: int
     uses_mkl: bool = True
     packs_weights: bool = True
+    leaves_cores_idle: bool = False  # One sentence at a time can be far faster on one thread.
+
+    @classmethod
+    def first_try(cls, batch_size: int, threads: int) -> "Ctranslate2Settings":
+        is_single = batch_size == 1
+        return cls(batch_size, 1 if is_single else threads, leaves_cores_idle=is_single and threads > 1)
+
+    def intra_threads(self, threads: int) -> int:
+        return 1 if self.leaves_cores_idle else threads // self.inter_threads
 
     def environment(self) -> dict[str, str]:
         return {
@@ -110,7 +119,7 @@ LIBRARY_CHANGES: list[Change] = [
     lambda s: replace(s, uses_mkl=False),
 ]
 BATCH_CHANGES: list[Change] = [
-    lambda s: replace(s, inter_threads=1),
+    lambda s: replace(s, inter_threads=1, leaves_cores_idle=False),
     lambda s: replace(s, batch_size=100) if s.batch_size > 1 else s,
     lambda s: replace(s, batch_size=16) if s.batch_size > 1 else s,
 ]
@@ -173,7 +182,7 @@ class TransformerTranslate(DecoderBenchmark):
 
     def run_peer(self, threads: int) -> Timing:
         def find() -> Fact:
-            first = Ctranslate2Settings(self.batch_size, threads if self.batch_size > 1 else 1)
+            first = Ctranslate2Settings.first_try(self.batch_size, threads)
             return asdict(fastest_settings(first, lambda s: self._run_peer_with(s, threads)))
 
         best = self.store.get(f"CTranslate2, {self.variant}, threads {threads}", find)
@@ -182,7 +191,7 @@ class TransformerTranslate(DecoderBenchmark):
     def _run_peer_with(self, settings: Ctranslate2Settings, threads: int) -> Timing:
         arguments: Command = [
             *(self.peer_folder, self.source, self.peer_output, self.precision, BEAM_SIZE),
-            *(settings.batch_size, settings.inter_threads, threads // settings.inter_threads),
+            *(settings.batch_size, settings.inter_threads, settings.intra_threads(threads)),
         ]
         environment = settings.environment()
         module = "benchmark.peer.ctranslate2_translate"

@@ -120,7 +120,7 @@ class PretrainedTranslate(Benchmark):
             # The wrong matrix library can be twenty times as slow, so a few lines choose it.
             few = write_lines(self.tokens.with_suffix(".few"), read_lines(self.tokens)[:12])
             first = fastest_settings(
-                Ctranslate2Settings(self.batch_size, threads if self.batch_size > 1 else 1),
+                Ctranslate2Settings.first_try(self.batch_size, threads),
                 lambda s: self._run_peer_with(s, threads, few),
                 LIBRARY_CHANGES,
             )
@@ -139,7 +139,7 @@ class PretrainedTranslate(Benchmark):
             *(self.converted(), tokens, self.peer_output),
             *("--precision", self.precision, "--beam_size", BEAM_SIZE, *self.peer_flags),
             *("--batch_size", settings.batch_size, "--inter_threads", settings.inter_threads),
-            *("--intra_threads", threads // settings.inter_threads),
+            *("--intra_threads", settings.intra_threads(threads)),
         ]
         module = "benchmark.peer.ctranslate2_tokens"
         run = self.workspace.run_peer(module, flags, threads, settings.environment())
@@ -168,6 +168,14 @@ class T5Int8Single(T5Int8):
     target = INT8_SINGLE_TARGET
     lines = 100
     batch_size = 1
+
+    def check_quality(self) -> None:
+        """BLEU on so few lines is mostly noise, so the gate is that of t5-int8."""
+        batched = T5Int8(self.workspace, self.arguments)
+        for _ in batched.variants():
+            with recording(None):
+                batched.run_ours(1)
+            batched.run_peer(1)
 
 
 class NllbTranslate(PretrainedTranslate):
