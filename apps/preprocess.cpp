@@ -1,4 +1,4 @@
-#include "onmt/preprocess/preprocess.h"
+#include "onmt/commands/preprocess_corpus.h"
 
 #include "apps/opennmt_flags.h"
 #include "apps/program.h"
@@ -13,5 +13,5 @@ int main(int argc, char** argv) {
           "onmt-preprocess -train_src train.de -train_tgt train.en -valid_src valid.de "
           "-valid_tgt valid.en -save_data demo",
       .translate_flags = translate_preprocess_flags};
-  return run_program<PreprocessOptions>(program, argc, argv, preprocess);
+  return run_program<PreprocessCorpusOptions>(program, argc, argv, preprocess_corpus);
 }

@@ -53,7 +53,7 @@ void CudaBackend::sampled_loss(const SampledLoss& args) {
   constexpr const char* kDoing = "applying the sampled gradient";
   const Floats sample = args.loss.logits;
   if (sample.rows == 0) return;
-  softmax_loss(args.loss);
+  if (!args.has_gradient) softmax_loss(args.loss);
   for_elements(queue_, "sampling the gradient", sample.rows, sample.cols, SampleElement{args});
   for_rows(queue_, kDoing, sample.rows, args.input.cols,
            SparseProduct{sample.data, sample.stride, 1, args.weight, args.input_grad});

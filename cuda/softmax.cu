@@ -47,6 +47,41 @@ struct LossOfRow : SoftmaxLoss {
   }
 };
 
+// With d = x - y, the two divergences sum to E_p[d] - E_q[d].
+struct LossOfTwins : TwinLoss {
+  __device__ float prior(Index i) const {
+    return loss.shares ? loss.shares(0, i) : 1 / float(loss.logits.cols);
+  }
+
+  __device__ void operator()(Index pair) const {
+    float* x = loss.logits.row(2 * pair);
+    float* y = loss.logits.row(2 * pair + 1);
+    const Index size = loss.logits.cols, target = loss.targets[2 * pair];
+    for (Index i = 0; threadIdx.x == 0 && i < Index{2} * loss.kColumns; ++i)
+      loss.results(2 * pair + i % 2, i / 2) = divergences(2 * pair + i % 2, i / 2) = 0;
+    if (target == kNoRow) return Block().each(size, [&](Index i) { x[i] = y[i] = 0; });
+
+    const float x_gold = x[target], y_gold = y[target];  // Before the barriers, as above.
+    const Softmax p(x, size), q(y, size);
+    const auto sum = [&](const auto& term) { return Block().sum(size, term); };
+    const auto difference = [&](Index i) { return (x[i] - p.max) - (y[i] - q.max); };
+    const float x_mean = sum([&](Index i) { return prior(i) * x[i]; });
+    const float y_mean = sum([&](Index i) { return prior(i) * y[i]; });
+    const float under_p = sum([&](Index i) { return p.probability(x[i]) * difference(i); });
+    const float under_q = sum([&](Index i) { return q.probability(y[i]) * difference(i); });
+    if (threadIdx.x == 0) {
+      write_results(2 * pair, {p.max, x_mean, x_gold, p.sum}, under_p - under_q);
+      write_results(2 * pair + 1, {q.max, y_mean, y_gold, q.sum}, under_p - under_q);
+    }
+    Block().each(size, [&](Index i) {
+      const float a = p.probability(x[i]), b = q.probability(y[i]), d = difference(i);
+      const float wanted = loss.smoothing * prior(i) + (i == target ? 1 - loss.smoothing : 0.F);
+      x[i] = loss.gradient_scale() * (a - wanted + consistency * (a * (d - under_p) + a - b));
+      y[i] = loss.gradient_scale() * (b - wanted + consistency * (b * (under_q - d) + b - a));
+    });
+  }
+};
+
 // It reads the logits twice: for an online softmax, and for the gradient.
 struct LossOfVectors : MixedLoss {
   __device__ void operator()(Index row) const {
@@ -91,6 +126,11 @@ struct LossOfVectors : MixedLoss {
 void CudaBackend::softmax_loss(const SoftmaxLoss& args) {
   for_rows(queue_, "computing the loss", args.logits.rows, args.logits.cols / kLogitsPerThread,
            LossOfRow{args});
+}
+
+void CudaBackend::twin_loss(const TwinLoss& args) {
+  for_rows(queue_, "computing the consistency loss", args.count(),
+           args.loss.logits.cols / kLogitsPerThread, LossOfTwins{args});
 }
 
 void CudaBackend::mixed_loss(const MixedLoss& args) {

@@ -16,7 +16,7 @@ the model file stores, the config file, the command line. [Other spellings](open
 Exit status: 0 done; 2 wrong options or input; 1 any other failure; 128 + the signal after a clean
 save.
 TEXT
-  for program in preprocess train translate server tag lm score tokenize doctor model "model "{info,average,release,quantize,shortlist,embeddings,import,report}; do
+  for program in preprocess train distill translate server tag lm score tokenize doctor model "model "{info,average,release,quantize,shortlist,embeddings,import,report}; do
     echo
     read -ra words <<<"$program"
     "${ONMT_BUILD:-build}/bin/onmt-${words[0]}" "${words[@]:1}" -md

@@ -17,7 +17,7 @@ add_subdirectory(fuzz)
 file(GLOB tests CONFIGURE_DEPENDS */*_test.cpp)
 add_executable(onmt_tests ${tests})
 target_link_libraries(onmt_tests PRIVATE
-  onmt_test_support onmt_fuzz_targets onmt_commands onmt_export onmt_serve onmt_train rapidcheck nlohmann_json::nlohmann_json
+  onmt_test_support onmt_fuzz_targets onmt_commands onmt_export onmt_serve onmt_distill rapidcheck nlohmann_json::nlohmann_json
   ZLIB::ZLIB PkgConfig::zstd)
 # Tests spend their time in the library, so they are built for a short compile.
 target_compile_options(onmt_tests PRIVATE -O0)

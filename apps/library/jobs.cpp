@@ -4,18 +4,18 @@
 #include "onmt/base/error.h"
 #include "onmt/base/log.h"
 #include "onmt/base/version.h"
+#include "onmt/commands/preprocess_corpus.h"
 #include "onmt/commands/score.h"
-#include "onmt/preprocess/preprocess.h"
 #include "onmt/train/train.h"
 
 namespace onmt::v1 {
 
 void preprocess(const Options& options, const std::stop_token& stop) {
   library::guarded(stop, [&](library::Call& call) {
-    PreprocessOptions chosen;
+    PreprocessCorpusOptions chosen;
     const Settings given =
         call.read(options, {translate_preprocess_flags}, [&](OptionSet& v) { chosen.describe(v); });
-    onmt::preprocess(chosen, given);
+    preprocess_corpus(chosen, given);
   });
 }
 

@@ -188,8 +188,8 @@ std::vector<ParameterStore::Segment> ParameterStore::segments() const {
   std::vector<Segment> segments = {dense};
   for (const Parameter& p : parameters_)
     if (p.kind() == Kind::table || p.is_frozen())
-      segments.push_back(
-          {p.offset_, p.rows(), p.cols(), p.grad(), p.selected_ids(), p.frozen_cols()});
+      segments.push_back({p.offset_, p.rows(), p.cols(), p.grad(), p.selected_ids(),
+                          p.frozen_cols(), p.kind() == Kind::table});
   return segments;
 }
 

@@ -22,6 +22,7 @@ class ParameterStore {
     Floats gradient;
     Ids gradient_rows;
     Index frozen_cols;
+    bool is_table = false;
 
     // The columns that are not frozen.
     Floats learning(Floats rows) const { return rows.columns(frozen_cols, cols - frozen_cols); }

@@ -174,6 +174,24 @@ void softmax_loss(Workbench& bench, Size size) {
   }
 }
 
+void twin_loss(Workbench& bench, Size size) {
+  const auto [pairs, cols] = size;
+  List targets;
+  for (Index i = 0; i < pairs; ++i)
+    targets.insert(targets.end(), 2, std::int32_t(bench.random().below(cols + 1)) - 1);
+  bench.backend().twin_loss(
+      {.loss = {.logits = bench.uniform(2 * pairs, cols, -4, 4),
+                .targets = bench.ids(targets),
+                .results = bench.output(2 * pairs, SoftmaxLoss::kColumns),
+                .smoothing = 0.1,
+                .wants_gradient = true,
+                .loss_scale = pairs % 2 == 1 ? bench.uniform(1, 1, 2, 3) : Floats{},
+                .shares = cols % 2 == 1 ? rising_distribution(bench, cols) : Floats{},
+                .weight = 0.5},
+       .consistency = 1.5,
+       .divergences = bench.output(2 * pairs, SoftmaxLoss::kColumns)});
+}
+
 // The threshold is high, so that few entries lie within rounding of being kept.
 void sampled_loss(Workbench& bench, Size size) {
   const auto [rows, words] = size;
@@ -263,6 +281,7 @@ std::vector<KernelCheck> general_checks() {
       {"dot_attention", attention<false>, {{3, 1100}}},
       {"additive_attention", attention<true>, {{3, 1100}}},
       {"softmax_loss", softmax_loss, {{70'000, 2}, kLargeVocabulary}},
+      {"twin_loss", twin_loss, {{2, 70'000}}},
       {"sampled_loss", sampled_loss, {{2, 70'000}}},
       {"top_k", top_k, {kLargeVocabulary}},
       {"update", update, {{70'000, 1}}},

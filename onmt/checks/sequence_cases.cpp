@@ -25,6 +25,36 @@ std::array<Index, 4> uneven_lengths(Index rows) {
   return {rows / 2, 0, std::min<Index>(rows, 1), rows / 3};
 }
 
+void ssru(Workbench& bench, Size size) {
+  const auto [rows, cols] = size;
+  for (const bool is_first : {true, false}) {
+    const Ssru args{.gates = bench.uniform(rows + 1, 2 * cols, -3, 3),
+                    .sequences = shuffled_table(bench, uneven_lengths(rows), rows + 1),
+                    .previous = is_first ? Floats{} : bench.uniform(4, cols),
+                    .cells = bench.uniform(rows + 1, cols),
+                    .hidden = bench.uniform(rows + 1, cols),
+                    .hidden_grad = bench.uniform(rows + 1, cols),
+                    .gates_grad = bench.uniform(rows + 1, 2 * cols)};
+    bench.backend().ssru(args);
+    bench.backend().ssru_backward(args);
+  }
+}
+
+void arc_scores(Workbench& bench, Size size) {
+  const auto [rows, cols] = size;
+  const Ids table = shuffled_table(bench, uneven_lengths(rows), rows + 1);
+  const auto vectors = [&, rows = rows, cols = cols] { return bench.uniform(rows + 1, cols); };
+  const ArcScores args{vectors(),
+                       vectors(),
+                       table,
+                       bench.uniform(rows + 1, table.cols),
+                       bench.uniform(rows + 1, table.cols),
+                       vectors(),
+                       vectors()};
+  bench.backend().arc_scores(args);
+  bench.backend().arc_scores_backward(args);
+}
+
 void rnn_cell(Workbench& bench, Size size) {
   using enum CellType;
   const auto [rows, cols] = size;
@@ -146,6 +176,8 @@ void crf_loss(Workbench& bench, Size size) {
 std::vector<KernelCheck> sequence_checks() {
   return {
       {"rnn_cell", rnn_cell, {{kLongBatch.rows, 1}}},
+      {"ssru", ssru},
+      {"arc_scores", arc_scores},
       {"layer_norm", layer_norm, {{3, 2100}}},
       {"rotate", rotate, {{kLongBatch.rows, 1}}},
       {"head_attention", head_attention, {{2, 600}}},

@@ -4,6 +4,7 @@
 
 #include "onmt/base/stopwatch.h"
 #include "onmt/base/unicode.h"
+#include "onmt/commands/analyze_file.h"
 #include "onmt/formats/column_reader.h"
 #include "onmt/metrics/tag_scores.h"
 #include "onmt/preprocess/column_check.h"
@@ -33,7 +34,8 @@ std::optional<ColumnLayout> layout_for(const TagOptions& options, const Settings
         "A CoNLL file holds its own tags, and no keys. Remove -tgt and -idx_files, or "
         "add -format lines.");
   layout = layout.completed();
-  if (source.input_form().frame_size > 0 || layout.has_semantic_roles() != is_role_labeler(tagger))
+  if (source.input_form().frame_size > 0 || layout.has_analyses() ||
+      layout.has_semantic_roles() != is_role_labeler(tagger))
     throw InputError("The model was not trained on such input as -format {}.", layout.format);
   if (const Index wanted = source.tokenizer().parts().given_features; layout.features() != wanted)
     throw InputError(
@@ -152,6 +154,15 @@ void TagOptions::describe(OptionSet& v) {
   v("idx_files", input.idx_files, "Each sequence has a key, which comes before its tags.");
   v("time", time, "Log the mean time per sequence.");
   layout.describe(v);
+  v.group("LISA");
+  v("given", given,
+    "What to take from the input instead of predicting it: predicates, trees, or both.")
+      .list_first();
+  v("output_trees", output_trees, "Write the trees to this file, as CoNLL-U.").list_first();
+  v("tree_weight", tree_weight,
+    "How far the roles rely on the tree: by default 1 for a given tree, and 0.5 for the model's "
+    "own.",
+    between(0, 1));
   input.reading.describe_encoding(v);
   device.describe(v);
 }
@@ -161,6 +172,9 @@ void tag_file(const TagOptions& options, const Settings& given) {
   if (options.input.src == "-" && options.input.tgt == "-")
     throw InputError("-src and -tgt cannot both be standard input. Name a file for one of them.");
   const ModelFile file(options.model);
+  if (file.architecture().model_type == ModelType::lisa) return analyze_file(file, options, given);
+  for (const char* name : {"given", "output_trees", "tree_weight"})
+    if (given.contains(name)) throw InputError("-{} needs a LISA model. Leave it out.", name);
   const LoadedModel<Tagger> tagger(file, options.device);
   const std::optional<ColumnLayout> layout = layout_for(options, given, *tagger);
   TagJob job(options, *tagger);

@@ -14,6 +14,9 @@ struct TagOptions {
   std::string output = "pred.txt";
   bool time = false;
   ColumnLayout layout;
+  std::vector<std::string> given;
+  std::string output_trees;
+  std::optional<double> tree_weight;
   DeviceOptions device;
 
   void describe(OptionSet& v);

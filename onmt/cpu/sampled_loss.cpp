@@ -50,7 +50,7 @@ void CpuBackend::sampled_loss(const SampledLoss& args) {
   const Index words = args.weight.rows;
   if (std::ssize(sampled_) < tokens) sampled_.resize(tokens);
   for_rows(tokens, 3 * words, [&](Index token) {
-    kernels_.softmax_loss(args.loss, token);
+    if (!args.has_gradient) kernels_.softmax_loss(args.loss, token);
     kernels_.sample_gradient(args, token, sampled_[token]);
     kernels_.add_weighted_rows(sampled_[token], args.weight, args.input_grad.row(token));
   });

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "onmt/base/index.h"
+#include "onmt/base/random.h"
 #include "onmt/data/side.h"
 #include "onmt/text/vocabulary.h"
 
@@ -44,6 +45,23 @@ struct TokenPair {
   std::span<const float> frames;  // [source tokens, frame size], where the source is vectors.
   std::string_view surface_form;  // The source's words, separated by spaces, if they were stored.
 };
+
+// The independent random streams of one pair.
+enum class Noise {
+  dropout,
+  subwords,
+  word_dropout,
+  augmentation,
+  source_cutoff,
+  target_cutoff,
+  direction,
+  twin,
+  tree,
+};
+
+inline Random noise_of(const TokenPair& pair, Noise stream) {
+  return Random(pair.noise_seed, std::uint64_t(stream));
+}
 
 // A view of sentence pairs as ids, without <s> or </s>. No sentence is empty.
 class Corpus {

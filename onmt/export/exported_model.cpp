@@ -135,6 +135,7 @@ Weight ExportedModel::position_table(const std::string& stack) const {
 void ExportedModel::expect_plain_transformer(std::string_view format) const {
   const Architecture& a = architecture_;
   if (a.has_rnn()) throw refusal(format, "recurrent layers");
+  if (a.decoder_type == Architecture::DecoderType::ssru) throw refusal(format, "an SSRU decoder");
   if (codecs_[kSource].input_form().frame_size > 0) throw refusal(format, "vectors as its source");
   if (!codecs_[kSource].features().empty() || !codecs_[kTarget].features().empty())
     throw refusal(format, "word features");

@@ -23,7 +23,8 @@ const char* default_names(const std::string& format) {
   if (format == "conll") return "word tag";
   if (format == "conllu") return "id form lemma upos xpos feats head deprel deps misc";
   if (format == "srl") return "word pos predicate";
-  throw InputError("-format must be conll, conllu or srl here; not '{}'.", format);
+  if (format == "lisa") return "word pos head deprel predicate";
+  throw InputError("-format must be conll, conllu, srl or lisa here; not '{}'.", format);
 }
 
 void expect_column(const ColumnLayout& layout, std::string_view name, std::string_view remedy) {
@@ -49,7 +50,7 @@ std::optional<ColumnLayout> ColumnLayout::stored_as(const std::string& yaml) {
 void ColumnLayout::describe(OptionSet& v) {
   v.group("CoNLL files");
   v("format", format,
-    "lines, conll, conllu or srl. It and all of these are as in training, unless given.");
+    "lines, conll, conllu, srl or lisa. It and all of these are as in training, unless given.");
   v("columns", columns, "The names of the file's columns. Without the tags', tags are appended.");
   selected.describe(v);
 }
@@ -67,8 +68,9 @@ ColumnLayout ColumnLayout::completed() const {
     expect_column(layout, feature, "The model reads it, so -columns must name it once.");
   if (std::ssize(features) >= kMaxFeatures) throw InputError("-feature_columns names too many.");
 
-  if (has_semantic_roles()) {
-    expect_column(layout, kPredicate, "Give that name to the column that marks the predicates.");
+  if (has_semantic_roles() || has_analyses()) {
+    if (!has_analyses())
+      expect_column(layout, kPredicate, "Give that name to the column that marks the predicates.");
     if (!tag.empty())
       throw InputError("Roles are in the columns after -columns. Remove -tag_column.");
     return layout;

@@ -1,4 +1,4 @@
-// What the columns of a CoNLL file mean. docs/tagging.md describes the three formats.
+// What the columns of a CoNLL file mean. docs/tagging.md describes the formats.
 #pragma once
 
 #include <optional>
@@ -21,7 +21,7 @@ struct SelectedColumns {
 struct ColumnLayout {
   static constexpr std::string_view kPredicate = "predicate";
 
-  std::string format;  // conll, conllu or srl
+  std::string format;  // conll, conllu, srl or lisa
   std::vector<std::string> columns;
   SelectedColumns selected;
 
@@ -34,10 +34,14 @@ struct ColumnLayout {
   ColumnLayout completed() const;
 
   // Whether the tags are semantic roles, with one column for each predicate.
-  bool has_semantic_roles() const { return format == "srl"; }
+  bool has_semantic_roles() const {
+    return format == "srl" || (has_analyses() && find(kPredicate));
+  }
+  // Whether a sentence is one example, whose target is an Analysis.
+  bool has_analyses() const { return format == "lisa"; }
   // The number of features per word. The distance to the predicate counts as a feature.
   Index features() const {
-    return std::ssize(selected.feature_columns) + (has_semantic_roles() ? 1 : 0);
+    return std::ssize(selected.feature_columns) + (format == "srl" ? 1 : 0);
   }
   std::optional<std::size_t> find(std::string_view name) const;
   // "3 columns (word pos tag)"

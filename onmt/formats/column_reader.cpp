@@ -7,6 +7,7 @@
 #include "onmt/base/error.h"
 #include "onmt/base/unicode.h"
 #include "onmt/formats/brackets.h"
+#include "onmt/formats/tree_columns.h"
 #include "onmt/text/features.h"
 #include "onmt/text/fields.h"
 
@@ -54,12 +55,6 @@ bool is_range_or_empty_node(std::string_view id) {
          id[sign + 1] != '0';
 }
 
-// Replaces spaces and feature separators, so that the cell is exactly one token.
-std::string as_token(std::string_view cell) {
-  const std::string text = replaced(with_single_spaces(cell), " ", "_");
-  return text.empty() ? "_" : replaced(text, kFeatureSeparator, "│");
-}
-
 std::string found_in(const ColumnSentence& sentence, std::size_t token) {
   const std::size_t count = sentence.tokens[token].cells.size();
   std::vector<std::string_view> cells(count);
@@ -70,8 +65,21 @@ std::string found_in(const ColumnSentence& sentence, std::size_t token) {
 
 }  // namespace
 
-ColumnReader::ColumnReader(LineReader lines, ColumnLayout layout, bool needs_tags)
-    : lines_(std::move(lines)), layout_(std::move(layout)), needs_tags_(needs_tags) {
+std::string as_token(std::string_view cell) {
+  const std::string text = replaced(with_single_spaces(cell), " ", "_");
+  return text.empty() ? "_" : replaced(text, kFeatureSeparator, "│");
+}
+
+ColumnReader::ColumnReader(LineReader lines, ColumnLayout layout, bool needs_tags,
+                           bool reads_analyses)
+    : lines_(std::move(lines)),
+      layout_(std::move(layout)),
+      needs_tags_(needs_tags),
+      reads_analyses_(reads_analyses || layout_.has_analyses()) {
+  for (const char* name : {"pos", "head", "deprel", "predicate"})
+    if (needs_tags && layout_.has_analyses() && std::ranges::count(layout_.columns, name) != 1)
+      throw InputError("The {} must have one '{}'. Name the file's columns with -columns.",
+                       layout_.description(), name);
   if (needs_tags && !layout_.has_semantic_roles() && !layout_.find(layout_.selected.tag_column))
     throw InputError("The {} have no '{}'. Check -tag_column.", layout_.description(),
                      layout_.selected.tag_column);
@@ -94,6 +102,7 @@ bool ColumnReader::next(ColumnSentence& sentence) {
 
   std::optional<Problem> problem = check_cells(sentence);
   if (!problem) problem = add_examples(sentence);
+  if (!problem && reads_analyses_) problem = add_analysis(sentence);
   if (problem) {
     lines_.reject(problem->text, sentence.line_of(problem->token));
     sentence.examples.clear();
@@ -208,6 +217,34 @@ std::optional<ColumnReader::Problem> ColumnReader::add_examples(ColumnSentence& 
                                    layout_.description())};
       tags += (t > 0 ? " " : "") + as_token(*tag);
     }
+  }
+  return std::nullopt;
+}
+
+// Replaces the examples of the predicates by one of the whole sentence.
+std::optional<ColumnReader::Problem> ColumnReader::add_analysis(ColumnSentence& sentence) {
+  if (std::ssize(sentence.tokens) > Analysis::kMaxWords)
+    return Problem{0, fmt::format("this sentence has over {} words. End each with a blank line.",
+                                  Analysis::kMaxWords)};
+  Analysis& analysis = sentence.analysis;
+  if (auto problem = read_tags_and_tree(sentence, layout_, needs_tags_, analysis)) return problem;
+  if (layout_.has_semantic_roles()) {
+    const std::vector<std::size_t> predicates = predicates_of(sentence);
+    analysis.predicates.emplace(predicates.begin(), predicates.end());
+    for (ColumnSentence::Example& example : sentence.examples)
+      if (!example.tags.empty()) analysis.roles.push_back(std::move(example.tags));
+  }
+  sentence.examples = {{source_of(sentence, std::nullopt), needs_tags_ ? analysis.to_line() : ""}};
+
+  constexpr std::size_t kEnough = 200;
+  for (std::size_t t = 0; needs_tags_ && t < analysis.tags.size() && words_seen_.size() < kEnough;
+       ++t) {
+    words_seen_.emplace(sentence.cell(t, *layout_.find(layout_.selected.word_column)));
+    tags_seen_.insert(analysis.tags[t]);
+    if (tags_seen_.size() > kEnough)
+      return Problem{t, fmt::format("the column 'pos' has had {} values by now, and the words only "
+                                    "{}. Name the file's columns in their order, with -columns.",
+                                    tags_seen_.size(), words_seen_.size())};
   }
   return std::nullopt;
 }

@@ -53,5 +53,6 @@ std::vector<std::string_view> column_options() {
 const CorpusFormat kConllU = {"conllu", column_options(), starts_as_conllu, open_columns<kConllU>};
 const CorpusFormat kConll = {"conll", column_options(), nullptr, open_columns<kConll>};
 const CorpusFormat kSrl = {"srl", column_options(), nullptr, open_columns<kSrl>};
+const CorpusFormat kLisa = {"lisa", column_options(), nullptr, open_columns<kLisa>};
 
 }  // namespace onmt

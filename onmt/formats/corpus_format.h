@@ -51,7 +51,7 @@ std::unique_ptr<PairStream> open_as(CorpusFile& file) {
 }
 
 // The list of formats. A file is read by the first format that recognises it.
-#define ONMT_CORPUS_FORMATS kTmx, kXliff, kJsonLines, kConllU, kPo, kTsv, kCsv, kConll, kSrl
+#define ONMT_CORPUS_FORMATS kTmx, kXliff, kJsonLines, kConllU, kPo, kTsv, kCsv, kConll, kSrl, kLisa
 
 extern const CorpusFormat ONMT_CORPUS_FORMATS;
 

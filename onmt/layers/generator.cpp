@@ -31,7 +31,8 @@ Generator::Targets Generator::prepare(Context& ctx, std::vector<std::int32_t> wo
   return {ctx.upload(words), {ctx.upload_row(log_counts_), ctx.upload_row(shares_)}};
 }
 
-Floats Generator::loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys) const {
+Floats Generator::loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys,
+                       Floats divergences) const {
   // On tensor cores, the exact gradient takes less time than a sample of it.
   const bool is_exact = weight_.is_frozen() || ctx.backend().mode().uses_bf16_layers;
   return softmax_loss(ctx, x, weight_, bias_, targets.words,
@@ -39,7 +40,9 @@ Floats Generator::loss(Context& ctx, Var x, const Targets& targets, Ids noise_ke
                        .gradient_threshold = is_exact ? 0 : training_.gradient_threshold,
                        .noise_keys = noise_keys,
                        .candidates = targets.candidates,
-                       .weight = training_.loss_weight});
+                       .weight = training_.loss_weight,
+                       .consistency = training_.consistency,
+                       .divergences = divergences});
 }
 
 Var Generator::logits(Context& ctx, Var x) const { return linear(ctx, x, weight_, &bias_); }

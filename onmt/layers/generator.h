@@ -16,6 +16,7 @@ class Generator {
     float gradient_threshold = 0;  // 0: the gradient is exact.
     Index candidates = 0;          // 0: the softmax is over all words.
     float loss_weight = 1;
+    float consistency = 0;
   };
 
   // What loss() needs of a batch, on the device.
@@ -43,8 +44,10 @@ class Generator {
   // Uploads the target words. kNoRow is padding.
   Targets prepare(Context& ctx, std::vector<std::int32_t> words) const;
 
-  // Outside training the softmax always covers the whole vocabulary.
-  Floats loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys) const;
+  // Outside training the softmax always covers the whole vocabulary. `divergences` is as in
+  // LossOptions.
+  Floats loss(Context& ctx, Var x, const Targets& targets, Ids noise_keys,
+              Floats divergences = {}) const;
   Var logits(Context& ctx, Var x) const;
   // The same for inference. On a GPU the rows are aligned, and so may have gaps between them.
   Floats search_logits(Context& ctx, Var x) const;

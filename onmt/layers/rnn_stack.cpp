@@ -1,5 +1,6 @@
 #include "onmt/layers/rnn_stack.h"
 
+#include <array>
 #include "onmt/ops/linear.h"
 #include "onmt/ops/rows.h"
 #include "onmt/ops/saving_memory.h"
@@ -14,7 +15,8 @@ RnnStack::RnnStack(ParameterStore& store, const std::string& name, const RnnShap
   for (Index i = 0; i < shape.layers; ++i) {
     const std::string layer = fmt::format("{}.{}", name, shape.first_layer + i);
     layers_.push_back(
-        {store.weight(layer + ".input_weight", gates, i == 0 ? shape.input_size : hidden),
+        {store.weight(layer + ".input_weight", gates,
+                      i == 0 && !shape.linear_skips ? shape.input_size : hidden),
          {shape.cell, &store.weight(layer + ".hidden_weight", gates, hidden),
           DropoutSite(layer + ".state", shape.is_variational ? shape.dropout : 0),
           float(shape.gradient_clip)},
@@ -23,6 +25,10 @@ RnnStack::RnnStack(ParameterStore& store, const std::string& name, const RnnShap
          DropoutSite(layer, i > 0 ? shape.dropout : 0),
          shape.residual && (i > 0 || input_fits) &&
              (i + 1 < shape.layers || shape.top_is_residual)});
+    if (!shape.linear_skips) continue;
+    skips_.push_back(
+        &store.weight(layer + ".skip_weight", hidden, i == 0 ? shape.input_size : 2 * hidden));
+    if (i > 0) skips_.back()->suggest_range(0);
   }
 }
 
@@ -56,12 +62,23 @@ std::vector<Var> RnnStack::run_layer(Context& ctx, Index layer, Var x, const Pas
           last_of(all.cell)};
 }
 
+// The map is the sum of its two inputs, plus a matrix that starts at zero. So the stack starts as a
+// residual one. From random matrices, a deep stack learns very slowly.
+Var RnnStack::skip(Context& ctx, Index layer, Var skipped, Var below) const {
+  if (layer == 0) return linear(ctx, below, *skips_[0]);
+  const Var mapped = add(ctx, skipped, below);
+  add_linear(ctx, mapped, concatenate(ctx, std::array{skipped, below}), *skips_[layer]);
+  return mapped;
+}
+
 Encoded RnnStack::run(Context& ctx, Var x, Pass pass) const {
   // A recomputed layer runs again in backward, when the caller's states are gone.
   if (shape_.recomputes && ctx.is_training()) pass.states = nullptr;
   if (pass.states != nullptr) pass.states->resize(layers_.size());
   Encoded encoded{x};
+  Var skipped;
   for (Index i = 0; i < shape_.layers; ++i) {
+    if (shape_.linear_skips) encoded.outputs = skipped = skip(ctx, i, skipped, encoded.outputs);
     const std::vector<Var> results = recomputed_if(
         shape_.recomputes, ctx, [this, i, input = encoded.outputs, pass](Context& own) {
           return run_layer(own, i, input, pass);
@@ -69,6 +86,7 @@ Encoded RnnStack::run(Context& ctx, Var x, Pass pass) const {
     encoded.outputs = results[0];
     if (pass.last_rows) encoded.final_states.push_back({results[1], results[2]});
   }
+  if (skipped) encoded.outputs = concatenate(ctx, std::array{skipped, encoded.outputs});
   return encoded;
 }
 

@@ -20,6 +20,9 @@ struct RnnShape {
   // does so only with `top_is_residual`.
   bool residual = false;
   bool top_is_residual = false;
+  // Each layer reads a linear map of the last map and the last layer's output. The stack's output
+  // is the last of both, side by side. Only run() has this.
+  bool linear_skips = false;
   bool has_side_input = false;  // Input feeding: the caller adds a second input to the first gates.
   Index first_layer = 0;        // The first layer's number in parameter names.
 };
@@ -64,11 +67,13 @@ class RnnStack {
 
  private:
   Var input_gates(Context& ctx, Index layer, Var x) const;
+  Var skip(Context& ctx, Index layer, Var skipped, Var below) const;
   // Returns the output, the final hidden state and the final cell.
   std::vector<Var> run_layer(Context& ctx, Index layer, Var x, const Pass& pass) const;
 
   RnnShape shape_;
   std::vector<Layer> layers_;
+  std::vector<const Parameter*> skips_;
 };
 
 }  // namespace onmt

@@ -31,8 +31,7 @@ void TransformerStack::suggest_range(const Parameter& embedding) const {
   embedding.suggest_range(std::sqrt(3 / (scale > 0 ? scale * scale : float(embedding.cols()))));
 }
 
-Var TransformerStack::operator()(Context& ctx, Var x, View view,
-                                 FunctionRef<void(Index, View&)> per_layer) const {
+Var TransformerStack::operator()(Context& ctx, Var x, View view, BeforeLayer before_layer) const {
   const auto scale = float(shape_.embedding_scale);
   scale_in_place(ctx, x, scale > 0 ? scale : std::sqrt(float(x.cols())));
   if (projection_) x = (*projection_)(ctx, x);
@@ -40,9 +39,9 @@ Var TransformerStack::operator()(Context& ctx, Var x, View view,
   const NormOutput normed =
       shape_.is_bf16_on(ctx.backend()) ? NormOutput::fp32_and_bf16 : NormOutput::fp32;
   if (embedding_norm_) x = (*embedding_norm_)(ctx, x, normed);
-  view.score_bias = positions_.score_bias(ctx, view.positions);
+  if (!shape_.has_ssru) view.score_bias = positions_.score_bias(ctx, view.positions);
   for (Index i = 0; i < shape_.layers; ++i) {
-    per_layer(i, view);
+    before_layer(i, x, view);
     x = run_block(ctx, x, shape_.recomputes, [this, i, x, view](Context& own) {
       return layers_[i](own, x, positions_, view);
     });
@@ -58,9 +57,7 @@ PyramidLevels TransformerEncoder::prepare(Context& ctx,
 }
 
 Encoded TransformerEncoder::operator()(Context& ctx, Var x, const PyramidLevels& levels) const {
-  const Sequences& source = levels[0];
-  return {stack_(ctx, x, {source.noise_keys, source.positions, source.table, source.table},
-                 [](Index, TransformerStack::View&) {})};
+  return {run(ctx, x, levels[0], [](Index, Var, TransformerStack::View&) {})};
 }
 
 void TransformerDecoder::prepare(Context& ctx, Sequences& target,
@@ -76,7 +73,7 @@ void TransformerDecoder::prepare_step(Context& ctx, TargetInput& target,
   std::vector<std::int32_t> rows(target.sequences.layout.rows());
   std::iota(rows.begin(), rows.end(), 0);
   target.each_row = ctx.upload(rows);
-  target.cache_rows = state.cache.extend(ctx, std::ssize(rows));
+  if (!stack_.shape().has_ssru) target.cache_rows = state.cache.extend(ctx, std::ssize(rows));
 }
 
 DecoderState TransformerDecoder::start(Context& ctx, const Encoded& encoded,
@@ -108,7 +105,12 @@ Decoded TransformerDecoder::operator()(Context& ctx, Var embedded, const TargetI
 
   Decoded decoded;
   const Index top = stack_.shape().layers - 1;
-  decoded.output = stack_(ctx, embedded, view, [&](Index i, TransformerStack::View& layer) {
+  decoded.output = stack_(ctx, embedded, view, [&](Index i, Var, TransformerStack::View& layer) {
+    if (stack_.shape().has_ssru && target.is_one_step()) {
+      layer.cells = ctx.scratch(embedded.rows(), stack_.shape().size);
+      layer.previous_cells =
+          std::exchange(state[stack_.layers()[i].cell_slot()], {layer.cells}).value;
+    }
     if (!layer.memory_table) return;
     const bool attends = target.step.wants_attention && i == top;
     const bool aligns = target.step.wants_alignment && i == std::max<Index>(top - 1, 0);

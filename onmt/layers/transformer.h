@@ -20,8 +20,11 @@ class TransformerStack {
   const std::vector<TransformerLayer>& layers() const { return layers_; }
   const Positions& positions() const { return positions_; }
 
-  // `per_layer` completes the view for the layer of that number. Nothing may read x afterwards.
-  Var operator()(Context& ctx, Var x, View view, FunctionRef<void(Index, View&)> per_layer) const;
+  // Called before each layer, with its number and input. It completes that layer's view.
+  using BeforeLayer = FunctionRef<void(Index layer, Var input, View& view)>;
+
+  // Nothing may read x afterwards.
+  Var operator()(Context& ctx, Var x, View view, BeforeLayer before_layer) const;
 
  private:
   TransformerShape shape_;
@@ -41,6 +44,12 @@ class TransformerEncoder final : public Encoder {
   bool wants_output_dropout() const override { return false; }
   PyramidLevels prepare(Context& ctx, std::span<const SentenceInfo> sentences) const override;
   Encoded operator()(Context& ctx, Var x, const PyramidLevels& levels) const override;
+  Var run(Context& ctx, Var x, const Sequences& source,
+          TransformerStack::BeforeLayer before_layer) const {
+    return stack_(ctx, x, {source.noise_keys, source.positions, source.table, source.table},
+                  before_layer);
+  }
+  const Positions& positions() const { return stack_.positions(); }
 
  private:
   TransformerStack stack_;

@@ -1,13 +1,14 @@
 #include "onmt/layers/transformer_layer.h"
 
 #include "onmt/ops/mixed_precision.h"
+#include "onmt/ops/rows.h"
 
 namespace onmt {
 
 bool TransformerShape::is_bf16_on(const Backend& backend) const {
   const Index head = attention_size() / heads;
-  return backend.mode().uses_bf16_layers && size % kVectorCols == 0 && head % kVectorCols == 0 &&
-         ffn.size % kVectorCols == 0 && size <= MixedNorm::kMaxCols &&
+  return backend.mode().uses_bf16_layers && !keeps_fp32 && size % kVectorCols == 0 &&
+         head % kVectorCols == 0 && ffn.size % kVectorCols == 0 && size <= MixedNorm::kMaxCols &&
          head <= TiledAttention::kMaxHeadSize;
 }
 
@@ -20,14 +21,30 @@ TransformerLayer::Sublayer::Sublayer(ParameterStore& store, const std::string& n
       inner_dropout(name + ".inner", inner_rate),
       dropout(name, shape.dropout) {}
 
+std::optional<TransformerLayer::Sublayer> TransformerLayer::declare_self_attention(
+    ParameterStore& store, const std::string& name, const TransformerShape& shape) {
+  if (shape.has_ssru) return std::nullopt;
+  return Sublayer(store, name + ".self", shape, 3 * shape.attention_size(), shape.attention_size(),
+                  shape.attention_dropout, /*input_parts=*/3);
+}
+
+std::optional<TransformerLayer::SsruSublayer> TransformerLayer::declare_ssru(
+    ParameterStore& store, const std::string& name, const TransformerShape& shape) {
+  if (!shape.has_ssru) return std::nullopt;
+  return SsruSublayer{
+      Linear(store, name + ".ssru.gates", 2 * shape.size, shape.size, shape.linear, /*parts=*/2),
+      Norm(store, name + ".ssru.norm", shape.size, shape.norm),
+      DropoutSite(name + ".ssru", shape.dropout)};
+}
+
 TransformerLayer::TransformerLayer(ParameterStore& store, const std::string& name,
                                    const TransformerShape& shape, StateLayout* state,
                                    bool has_source)
     : shape_(shape),
       is_causal_(state != nullptr),
       is_bf16_(shape.is_bf16_on(store.backend())),
-      self_(store, name + ".self", shape, 3 * shape.attention_size(), shape.attention_size(),
-            shape.attention_dropout, /*input_parts=*/3),
+      self_(declare_self_attention(store, name, shape)),
+      ssru_(declare_ssru(store, name, shape)),
       feed_forward_(store, name + ".feed_forward", shape, shape.ffn.size, shape.ffn.size,
                     shape.activation_dropout) {
   const Index size = shape.attention_size();
@@ -35,7 +52,10 @@ TransformerLayer::TransformerLayer(ParameterStore& store, const std::string& nam
     gate_.emplace(store, name + ".feed_forward.gate", shape.ffn.size, shape.size, shape.linear);
   if (state == nullptr) return;
   state->set_bf16_use(is_bf16_ ? StateLayout::Bf16Use::needed : StateLayout::Bf16Use::accepted);
-  cache_slot_ = state->per_step(2 * size);
+  if (ssru_)
+    cell_slot_ = state->per_row();
+  else
+    cache_slot_ = state->per_step(2 * size);
   if (!has_source) return;
   source_.emplace(store, name + ".source", shape, size, size, shape.attention_dropout);
   memory_.emplace(store, name + ".source.memory", 2 * size, shape.size, shape.linear, /*parts=*/2);
@@ -45,8 +65,9 @@ TransformerLayer::TransformerLayer(ParameterStore& store, const std::string& nam
 Var TransformerLayer::operator()(Context& ctx, Var x, const Positions& positions,
                                  const View& view) const {
   const Ids noise = view.noise_keys;
-  x = residual(ctx, self_, x, noise,
-               [&](Var input) { return self_attention(ctx, input, positions, view); });
+  x = ssru_ ? recur(ctx, x, view) : residual(ctx, *self_, x, noise, [&](Var input) {
+    return self_attention(ctx, input, positions, view);
+  });
   if (source_)
     x = residual(ctx, *source_, x, noise,
                  [&](Var input) { return source_attention(ctx, input, view); });
@@ -73,7 +94,7 @@ Var TransformerLayer::residual(Context& ctx, const Sublayer& sublayer, Var x, Id
 Var TransformerLayer::self_attention(Context& ctx, Var x, const Positions& positions,
                                      const View& view) const {
   const Index size = shape_.attention_size();
-  const Var projected = self_.input(ctx, x);  // [tokens, queries + keys + values]
+  const Var projected = self_->input(ctx, x);  // [tokens, queries + keys + values]
   positions.apply_rotary(ctx, projected.columns(0, 2 * size), view.positions);
   Var memory = projected.columns(size, 2 * size);
   Tensor appended;
@@ -81,16 +102,29 @@ Var TransformerLayer::self_attention(Context& ctx, Var x, const Positions& posit
     appended = std::exchange(memory.value, (*view.cache)[cache_slot_.index]);
   else if (view.cache != nullptr)
     memory = view.cache->append(ctx, cache_slot_.index, memory);
-  return attend_with_heads(ctx, projected.columns(0, size), memory,
-                           {.heads = shape_.heads,
-                            .query_rows = view.query_rows,
-                            .key_rows = view.key_rows,
-                            .is_causal = is_causal_,
-                            .dropout = self_.inner_dropout,
-                            .noise_keys = view.noise_keys,
-                            .score_scale = float(shape_.score_scale),
-                            .score_bias = view.score_bias,
-                            .appended = appended});
+  const Var attended = attend_with_heads(ctx, projected.columns(0, size), memory,
+                                         {.heads = shape_.heads,
+                                          .query_rows = view.query_rows,
+                                          .key_rows = view.key_rows,
+                                          .is_causal = is_causal_,
+                                          .dropout = self_->inner_dropout,
+                                          .noise_keys = view.noise_keys,
+                                          .score_scale = float(shape_.score_scale),
+                                          .score_bias = view.score_bias,
+                                          .appended = appended});
+  if (!view.parents.ids) return attended;
+  const Index head = size / shape_.heads;
+  return concatenate(ctx,
+                     std::array{take_rows(ctx, projected.columns(2 * size, head), view.parents),
+                                attended.columns(head, size - head)});
+}
+
+Var TransformerLayer::recur(Context& ctx, Var x, const View& view) const {
+  const bool is_pre_norm = shape_.norm.position == NormSpec::Position::pre;
+  const Var gates = ssru_->gates(ctx, is_pre_norm ? ssru_->norm(ctx, x) : x);
+  const Var hidden = ssru(ctx, gates, view.query_rows, view.previous_cells, view.cells);
+  x = add_residual(ctx, x, hidden, ssru_->dropout, view.noise_keys);
+  return is_pre_norm ? x : ssru_->norm(ctx, x);
 }
 
 Var TransformerLayer::source_attention(Context& ctx, Var x, const View& view) const {

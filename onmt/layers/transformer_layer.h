@@ -43,6 +43,8 @@ struct TransformerShape : TransformerSpec {
   double attention_dropout;
   double activation_dropout;
   bool recomputes;
+  bool has_ssru = false;    // In a decoder, in place of self-attention.
+  bool keeps_fp32 = false;  // For a stack with sublayers or readers that have no bf16 form.
 
   Index attention_size() const { return head_size > 0 ? heads * head_size : size; }
   // Whether the layers keep their activations in bf16 on that back end.
@@ -59,6 +61,9 @@ class TransformerLayer {
     Ids key_rows;
     Var score_bias;
     KvCache* cache = nullptr;  // Only in search. key_rows then lists rows of the cache.
+    Lookup parents{};       // Optional: the first head reads this row for each token, and no other.
+    Floats previous_cells;  // These two are an SSRU's state in search.
+    Floats cells;
 
     Var memory;  // The source's keys and values, from project_memory().
     Ids rows_by_source;
@@ -70,7 +75,10 @@ class TransformerLayer {
   TransformerLayer(ParameterStore& store, const std::string& name, const TransformerShape& shape,
                    StateLayout* state, bool has_source);
 
-  const Parameter& first_parameter() const { return self_.input.weight(); }
+  const Parameter& first_parameter() const {
+    return ssru_ ? ssru_->gates.weight() : self_->input.weight();
+  }
+  RowSlot cell_slot() const { return cell_slot_; }
   SourceSlot memory_slot() const { return memory_slot_; }
   // x, in the type that the layer's products take.
   Var as_input(Context& ctx, Var x) const;
@@ -92,22 +100,38 @@ class TransformerLayer {
              Index inner_inputs, Index inner_outputs, double inner_rate, Index input_parts = 1);
   };
 
+  // x + dropout(SSRU(x)), which has no output projection.
+  struct SsruSublayer {
+    Linear gates;
+    Norm norm;
+    DropoutSite dropout;
+  };
+
+  static std::optional<Sublayer> declare_self_attention(ParameterStore& store,
+                                                        const std::string& name,
+                                                        const TransformerShape& shape);
+  static std::optional<SsruSublayer> declare_ssru(ParameterStore& store, const std::string& name,
+                                                  const TransformerShape& shape);
+
   // `body` computes f(input(x)) from x, which is normalised first in a pre-norm layer.
   Var residual(Context& ctx, const Sublayer& sublayer, Var x, Ids noise_keys,
                FunctionRef<Var(Var)> body) const;
   Var self_attention(Context& ctx, Var x, const Positions& positions, const View& view) const;
+  Var recur(Context& ctx, Var x, const View& view) const;
   Var source_attention(Context& ctx, Var x, const View& view) const;
   Var feed_forward(Context& ctx, Var x, Ids noise_keys) const;
 
   TransformerShape shape_;
   bool is_causal_;
   bool is_bf16_;
-  Sublayer self_;
+  std::optional<Sublayer> self_;
+  std::optional<SsruSublayer> ssru_;
   Sublayer feed_forward_;
   std::optional<Linear> gate_;
   std::optional<Sublayer> source_;
   std::optional<Linear> memory_;
   StepSlot cache_slot_{};
+  RowSlot cell_slot_{};
   SourceSlot memory_slot_{};
 };
 

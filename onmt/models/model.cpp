@@ -7,6 +7,7 @@
 #include <set>
 
 #include "onmt/models/language_model.h"
+#include "onmt/models/lisa.h"
 #include "onmt/models/tagger.h"
 #include "onmt/models/translation_model.h"
 
@@ -39,7 +40,7 @@ void freeze_parameters(Model& model, const TrainingTraits& traits) {
 
 std::vector<Index> PairBatch::shape() const {
   std::vector<Index> sizes = {layout().slots(), layout().steps(),
-                              expected[0].candidates.shares.cols};
+                              expected[0].candidates.shares.cols, expected.back().words.rows};
   for (const PyramidLevels* levels : {&source.levels, &source.characters.words})
     for (const Sequences& level : *levels)
       sizes.insert(sizes.end(), {level.layout.slots(), level.layout.steps()});
@@ -51,7 +52,8 @@ Model::Model(Backend& backend, const Architecture& a, Codec source, Codec target
     : architecture_(a),
       source_codec_(std::move(source)),
       target_codec_(std::move(target)),
-      store_(backend) {
+      store_(backend),
+      trains_twins_(traits.consistency > 0) {
   a.check();
   traits.check(a);
 }
@@ -61,8 +63,12 @@ PairBatch Model::prepare(Context& ctx, std::span<const TokenPair> pairs) const {
   std::iota(batch.pair_in_slot.begin(), batch.pair_in_slot.end(), 0);
   std::ranges::stable_sort(batch.pair_in_slot, std::greater(),
                            [&](Index i) { return pairs[i].target.size(); });
-  std::vector<TokenPair> sorted(pairs.size());
-  std::ranges::transform(batch.pair_in_slot, sorted.begin(), [&](Index i) { return pairs[i]; });
+  std::vector<TokenPair> sorted;
+  for (const Index i : batch.pair_in_slot) {
+    sorted.push_back(pairs[i]);
+    if (trains_twins_ && ctx.is_training())
+      sorted.emplace_back(pairs[i]).noise_seed = noise_of(pairs[i], Noise::twin).next();
+  }
   prepare_sorted(ctx, sorted, batch);
   return batch;
 }
@@ -82,7 +88,9 @@ Floats Model::loss(Context& ctx, const PairBatch& batch) const {
 std::unique_ptr<Model> declare_model(Backend& backend, const Architecture& a, const Codec& source,
                                      const Codec& target, const TrainingTraits& traits) {
   std::unique_ptr<Model> model;
-  if (!a.has_decoder())
+  if (a.model_type == ModelType::lisa)
+    model = std::make_unique<Lisa>(backend, a, source, target, traits);
+  else if (!a.has_decoder())
     model = std::make_unique<Tagger>(backend, a, source, target, traits);
   else if (!a.has_encoder())
     model = std::make_unique<LanguageModel>(backend, a, source, target, traits);
@@ -104,7 +112,7 @@ std::vector<PairScore> score_pairs(Context& ctx, const Model& model,
     PairScore& score = scores[pair];
     score.tokens = model.predictions(pairs[pair]);
     for (Index t = 0; t < score.tokens; ++t) {
-      const float* result = results.row(batch.layout().row(slot, t));
+      const float* result = results.row(batch.sequences().row(slot, t));
       score.log_prob -= result[SoftmaxLoss::kNegativeLogLikelihood];
       score.correct += Index(result[SoftmaxLoss::kIsCorrect]);
     }

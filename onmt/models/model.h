@@ -5,6 +5,7 @@
 
 #include "onmt/layers/decoder.h"
 #include "onmt/layers/generator.h"
+#include "onmt/layers/word_pairs.h"
 #include "onmt/models/source_network.h"
 
 namespace onmt {
@@ -16,11 +17,13 @@ struct PairBatch {
   SourceInput source;
   TargetInput target;
   std::vector<Generator::Targets> expected;  // The labels: words or tags, then each feature.
+  std::vector<WordPairs> word_pairs;  // For LISA: the gold arcs, the arcs to follow, and the roles.
 
-  // The layout of the predicted tokens.
-  const Layout& layout() const {
-    return target.words.empty() ? source.sequences().layout : target.sequences.layout;
+  // Where the predicted tokens lie.
+  const Sequences& sequences() const {
+    return target.words.empty() ? source.sequences() : target.sequences;
   }
+  const Layout& layout() const { return sequences().layout; }
   // Batches of equal shape run the same kernels, so they can share a CUDA graph.
   std::vector<Index> shape() const;
 };
@@ -45,13 +48,14 @@ class Model {
   virtual const Parameter* target_embedding() const { return nullptr; }
   virtual const Generator& generator() const = 0;
 
-  // The number of tokens predicted: the target's, and </s> if the model has a decoder.
+  // The number of tokens predicted: the target's and </s>, or without a decoder one for each word.
   Index predictions(const TokenPair& pair) const {
-    return std::ssize(pair.target) + (architecture_.has_decoder() ? 1 : 0);
+    return architecture_.has_decoder() ? std::ssize(pair.target) + 1 : std::ssize(pair.source);
   }
 
   // Selects the embedding rows that get gradients. `pairs` are all pairs of the next update.
   virtual void select_embedding_rows(std::span<const TokenPair> pairs) const = 0;
+  // In training with -consistency, each pair is followed by a twin that has other dropout.
   PairBatch prepare(Context& ctx, std::span<const TokenPair> pairs) const;
   // Training minimises the sum of these losses. Perplexity comes from the first, and the log and
   // the report show each of the others under its name.
@@ -77,9 +81,10 @@ class Model {
   Codec source_codec_;
   Codec target_codec_;
   ParameterStore store_;
+  bool trains_twins_;
 };
 
-// Makes a translation model, a tagger or a language model, as `a` says.
+// Makes a translation model, a tagger, a language model or LISA, as `a` says.
 std::unique_ptr<Model> declare_model(Backend& backend, const Architecture& a, const Codec& source,
                                      const Codec& target, const TrainingTraits& traits = {});
 

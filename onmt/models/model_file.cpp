@@ -23,9 +23,10 @@ struct TypeNames {
 };
 
 // In the order of ModelType.
-constexpr std::array<TypeNames, 3> kTypes = {{{"seq2seq", "a translation model", "onmt-translate"},
+constexpr std::array<TypeNames, 4> kTypes = {{{"seq2seq", "a translation model", "onmt-translate"},
                                               {"seqtagger", "a tagger", "onmt-tag"},
-                                              {"lm", "a language model", "onmt-lm"}}};
+                                              {"lm", "a language model", "onmt-lm"},
+                                              {"lisa", "a LISA model", "onmt-tag"}}};
 
 // Recognises both of PyTorch's file formats. Our own files start with the
 // length of their header, which is never as large as those magic numbers.
@@ -51,6 +52,7 @@ std::string locate(const std::string& name, std::string_view role) {
     throw InputError("'{}' could mean '{}' or '{}'. Name one of them.", name, usual, old);
   if (fs::exists(usual, ignored)) return usual;
   if (fs::exists(old, ignored)) return old;
+  if (std::string whole = name + ".safetensors"; fs::is_regular_file(whole, ignored)) return whole;
   if (fs::is_directory(name, ignored))
     throw FileError(
         "The folder '{}' has no config.json, so it is no transformers model. Name a model file in "

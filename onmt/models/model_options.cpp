@@ -24,10 +24,12 @@ Choices<Architecture::AttentionType> attention_choices() {
 
 void Architecture::describe(OptionSet& v) {
   v.group("Model");
-  v("model_type", model_type, "A translation model, a tagger or a language model.",
+  v("model_type", model_type,
+    "A translation model, a tagger, a language model, or a role labeller with a parser.",
     Choices<ModelType>{{"seq2seq", ModelType::seq2seq},
                        {"seqtagger", ModelType::seqtagger},
-                       {"lm", ModelType::lm}})
+                       {"lm", ModelType::lm},
+                       {"lisa", ModelType::lisa}})
       .list_first();
   v("encoder_type", encoder_type,
     "The encoder: recurrent, bidirectional, deep bidirectional, pyramidal, or a Transformer.",
@@ -39,8 +41,12 @@ void Architecture::describe(OptionSet& v) {
       .needs("an encoder; a language model has only a -decoder_type",
              [this] { return has_encoder(); })
       .list_first();
-  v("decoder_type", decoder_type, "The decoder, which is all that a language model has.",
-    Choices<DecoderType>{{"rnn", DecoderType::rnn}, {"transformer", DecoderType::transformer}})
+  v("decoder_type", decoder_type,
+    "The decoder: recurrent, a Transformer, or a Transformer with an SSRU in place of "
+    "self-attention.",
+    Choices<DecoderType>{{"rnn", DecoderType::rnn},
+                         {"transformer", DecoderType::transformer},
+                         {"ssru", DecoderType::ssru}})
       .needs("a decoder; a tagger has only an -encoder_type", [this] { return has_decoder(); })
       .list_first();
   v("src_eos", src_eos, "The encoder reads </s> after each source, as many imported models do.")
@@ -55,6 +61,7 @@ void Architecture::describe(OptionSet& v) {
   describe_recurrent(v);
   describe_transformer(v);
   describe_tagger(v);
+  describe_lisa(v);
 }
 
 void Architecture::describe_sizes(OptionSet& v) {
@@ -236,13 +243,31 @@ void Architecture::describe_tagger(OptionSet& v) {
   v.group("Taggers");
   v("char_size", char_size, "Size of each word's character-level embedding; 0 has none.",
     between(0, kMaxSize))
-      .needs(kTagger, tags);
+      .needs("-model_type seqtagger or lisa", [this] { return !has_decoder(); });
+  v("linear_skips", linear_skips,
+    "Each recurrent layer reads a linear map of the last map and the last layer's output.")
+      .needs("-model_type seqtagger and -encoder_type rnn",
+             [=, this] { return tags() && encoder_type == EncoderType::rnn; });
   v("loglikelihood", loglikelihood, "A softmax for each word, or a CRF over the sentence.",
     Choices<Likelihood>{{"word", Likelihood::word}, {"sentence", Likelihood::sentence}})
       .needs(kTagger, tags);
   v("valid_spans", valid_spans,
     "Write I-X only after B-X or I-X. This is always on for semantic roles.")
       .needs(kTagger, tags);
+}
+
+void Architecture::describe_lisa(OptionSet& v) {
+  const auto add = [&](auto&&... arguments) {
+    v(arguments...).needs("-model_type lisa", [this] { return model_type == ModelType::lisa; });
+  };
+  v.group("LISA");
+  add("tag_layer", tag_layer, "Parts of speech and predicates are predicted after this layer.",
+      between(1, kMaxLayers));
+  add("parse_layer", parse_layer,
+      "Trees are predicted after this layer. One head of the next follows them.",
+      between(1, kMaxLayers));
+  add("scorer_size", scorer_size, "The rank of the bilinear scorers of relations and roles.",
+      between(1, kMaxSize));
 }
 
 Index Architecture::source_reduction() const {
@@ -270,6 +295,18 @@ void Architecture::check() const {
   if (char_size % 2 != 0)
     throw OptionConflict({{"char_size"}},
                          "Two directions share -char_size, which is {}. Make it even.", char_size);
+  if (linear_skips && residual)
+    throw OptionConflict({{"residual"}, {"linear_skips"}},
+                         "-linear_skips takes the place of -residual. Keep one of them.");
+  if (model_type == ModelType::lisa && !has_transformer())
+    throw OptionConflict({{"encoder_type", "transformer"}},
+                         "LISA needs -encoder_type transformer. -config lisa has a whole recipe.");
+  if (model_type == ModelType::lisa && (tag_layer > parse_layer || parse_layer >= encoder_layers()))
+    throw OptionConflict(
+        {{"parse_layer", std::to_string(std::max<Index>(encoder_layers() - 1, 1))},
+         {"tag_layer", std::to_string(parse_layer)}},
+        "-parse_layer must be at least -tag_layer, which is {}, and below -layers, which is {}.",
+        tag_layer, encoder_layers());
   if (has_adapters() && (has_rnn() || !translates()))
     throw OptionConflict(
         {{"lora_rank"}},

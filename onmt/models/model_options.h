@@ -9,7 +9,7 @@
 
 namespace onmt {
 
-enum class ModelType { seq2seq, seqtagger, lm };
+enum class ModelType { seq2seq, seqtagger, lm, lisa };
 // A decoder's first input. The values are the special tokens' ids.
 enum class StartToken { pad, unk, bos, eos };
 
@@ -17,7 +17,7 @@ enum class StartToken { pad, unk, bos, eos };
 struct Architecture {
   // The recurrent types are in the order of RnnEncoder::Kind.
   enum class EncoderType { rnn, brnn, dbrnn, pdbrnn, transformer };
-  enum class DecoderType { rnn, transformer };
+  enum class DecoderType { rnn, transformer, ssru };
   enum class AttentionType { none = -1, global };  // An index into kAttentionVariants.
   enum class Likelihood { word, sentence };
 
@@ -51,22 +51,26 @@ struct Architecture {
   SourceAttention::Score global_attention = SourceAttention::Score::general;
   bool input_feed = true;
   bool residual = false;
+  bool linear_skips = false;
 
   TransformerSpec transformer;
 
   Index char_size = 0;
   Likelihood loglikelihood = Likelihood::word;
   bool valid_spans = false;
+  Index tag_layer = 2;
+  Index parse_layer = 4;
+  Index scorer_size = 128;
 
   bool translates() const { return model_type == ModelType::seq2seq; }
   bool has_encoder() const { return model_type != ModelType::lm; }
-  bool has_decoder() const { return model_type != ModelType::seqtagger; }
+  bool has_decoder() const { return translates() || model_type == ModelType::lm; }
   bool has_rnn_encoder() const { return has_encoder() && encoder_type != EncoderType::transformer; }
   bool has_rnn_decoder() const { return has_decoder() && decoder_type == DecoderType::rnn; }
   bool has_rnn() const { return has_rnn_encoder() || has_rnn_decoder(); }
   bool has_transformer() const {
     return (has_encoder() && encoder_type == EncoderType::transformer) ||
-           (has_decoder() && decoder_type == DecoderType::transformer);
+           (has_decoder() && decoder_type != DecoderType::rnn);
   }
   bool has_attention() const { return !has_rnn_decoder() || attention != AttentionType::none; }
   bool has_adapters() const { return transformer.linear.lora_rank > 0; }
@@ -99,6 +103,7 @@ struct Architecture {
   void describe_recurrent(OptionSet& v);
   void describe_transformer(OptionSet& v);
   void describe_tagger(OptionSet& v);
+  void describe_lisa(OptionSet& v);
 };
 
 }  // namespace onmt

@@ -15,7 +15,8 @@ RnnShape rnn_shape(const Architecture& a, const TrainingTraits& traits, Index la
           .gradient_clip = traits.rnn_grad_clip,
           .recomputes = traits.recompute,
           .residual = a.residual,
-          .top_is_residual = !a.translates()};
+          .top_is_residual = !a.translates(),
+          .linear_skips = a.linear_skips};
 }
 
 TransformerShape transformer_shape(const Architecture& a, const TrainingTraits& traits,
@@ -27,7 +28,9 @@ TransformerShape transformer_shape(const Architecture& a, const TrainingTraits& 
           traits.dropout,
           traits.attention_dropout,
           traits.activation_dropout,
-          traits.recompute};
+          traits.recompute,
+          /*has_ssru=*/false,
+          /*keeps_fp32=*/a.model_type == ModelType::lisa};
 }
 
 std::vector<Embedding::Feature> feature_shapes(const Codec& codec, const Architecture& a,

@@ -12,8 +12,6 @@
 namespace onmt {
 namespace {
 
-constexpr std::uint64_t kWordDropoutStream = 2;  // Streams 0 and 1 are dropout's and subwords'.
-
 std::unique_ptr<Encoder> declare_encoder(ParameterStore& store, const Architecture& a,
                                          const TrainingTraits& traits, Index input_size) {
   if (!a.has_rnn_encoder())
@@ -45,12 +43,14 @@ SourceNetwork::SourceNetwork(ParameterStore& store, const Architecture& a,
       shares_words_(shared_words != nullptr),
       appends_end_(a.src_eos),
       word_dropout_(float(traits.dropout_words)),
+      cutoff_(float(traits.token_cutoff)),
       dropout_("source_embedding", traits.dropout_input ? traits.dropout : 0) {
-  if (frame_size_ > 0 && (shares_words_ || appends_end_ || a.char_size > 0 || word_dropout_ > 0 ||
-                          traits.fix_word_vecs_enc != TrainingTraits::Fix::none))
+  if (frame_size_ > 0 &&
+      (shares_words_ || appends_end_ || a.char_size > 0 || word_dropout_ + cutoff_ > 0 ||
+       traits.fix_word_vecs_enc != TrainingTraits::Fix::none))
     throw InputError(
         "The source is vectors, not words. Leave out -share_embeddings, -src_eos, -char_size, "
-        "-dropout_words and -fix_word_vecs_enc.");
+        "-dropout_words, -token_cutoff and -fix_word_vecs_enc.");
   if (frame_size_ == 0) {
     const Parameter& words =
         shares_words_ ? *shared_words
@@ -98,11 +98,13 @@ std::vector<Lookup> SourceNetwork::prepare_words(Context& ctx, std::span<const T
   std::vector<TokenId> words(sequences.layout.rows(), kNoRow);
   std::vector<TokenId> features(sequences.layout.rows() * count, kNoRow);
   for (Index s = 0; s < std::ssize(pairs); ++s) {
-    Random noise(pairs[s].noise_seed, kWordDropoutStream);
+    Random noise = noise_of(pairs[s], Noise::word_dropout);
+    Random cutoff = noise_of(pairs[s], Noise::source_cutoff);
     for (Index t = 0; t < std::ssize(pairs[s].source); ++t) {
       const Index row = sequences.row(s, t);
       const bool is_dropped = ctx.is_training() && noise.uniform(0, 1) < word_dropout_;
       words[row] = is_dropped ? kUnknown : pairs[s].source[t];
+      if (ctx.is_training() && cutoff.uniform(0, 1) < cutoff_) words[row] = kNoRow;
       std::copy_n(pairs[s].source_features.begin() + t * count, count,
                   features.begin() + row * count);
     }

@@ -53,6 +53,7 @@ class SourceNetwork {
   bool shares_words_;
   bool appends_end_;
   float word_dropout_;
+  float cutoff_;
   std::optional<Embedding> embedding_;
   std::optional<CharEncoder> char_encoder_;
   DropoutSite dropout_;

@@ -12,7 +12,8 @@ Tagger::Tagger(Backend& backend, const Architecture& a, const Codec& source, con
       source_(parameters(), a, traits, source, nullptr),
       dropout_("encoder.output", source_.encoder().wants_output_dropout() ? traits.dropout : 0),
       generator_(parameters(), "generator",
-                 parameters().weight("generator.weight", target.vocabulary().size(), a.rnn_size),
+                 parameters().weight("generator.weight", target.vocabulary().size(),
+                                     (a.linear_skips ? 2 : 1) * a.rnn_size),
                  {.label_smoothing = float(traits.label_smoothing)}) {
   if (source.tokenizer().splits_words() || target.tokenizer().splits_words())
     throw InputError(

@@ -19,9 +19,11 @@ const Parameter& declare_output_weight(ParameterStore& store, const char* name, 
 
 std::unique_ptr<Decoder> declare_decoder(ParameterStore& store, const Architecture& a,
                                          const TrainingTraits& traits, Index input_size) {
-  if (!a.has_rnn_decoder())
-    return std::make_unique<TransformerDecoder>(
-        store, transformer_shape(a, traits, a.decoder_layers(), input_size), a.has_encoder());
+  if (!a.has_rnn_decoder()) {
+    TransformerShape shape = transformer_shape(a, traits, a.decoder_layers(), input_size);
+    shape.keeps_fp32 = shape.has_ssru = a.decoder_type == Architecture::DecoderType::ssru;
+    return std::make_unique<TransformerDecoder>(store, shape, a.has_encoder());
+  }
   RnnShape shape = rnn_shape(a, traits, a.decoder_layers(), input_size);
   if (!a.has_encoder()) return std::make_unique<SourcelessRnnDecoder>(store, shape);
   shape.has_side_input = a.input_feed;
@@ -62,6 +64,8 @@ TargetNetwork::TargetNetwork(ParameterStore& store, const Architecture& a,
                              const Parameter& words)
     : start_token_(TokenId(a.start_token)),
       features_lag_(codec.features_lag()),
+      cutoff_(float(traits.token_cutoff)),
+      has_consistency_(traits.consistency > 0),
       embedding_(store, "target", words, feature_shapes(codec, a, a.tgt_feat_vec_sizes),
                  a.feat_merge),
       dropout_("target_embedding", traits.dropout_input ? traits.dropout : 0),
@@ -72,12 +76,14 @@ TargetNetwork::TargetNetwork(ParameterStore& store, const Architecture& a,
       a.share_decoder_embeddings
           ? words
           : declare_output_weight(store, "generator.weight", words.rows(), a.rnn_size, traits),
-      Generator::Training{float(traits.label_smoothing), float(traits.sampled_gradient),
-                          traits.sample_vocab});
+      Generator::Training{.label_smoothing = float(traits.label_smoothing),
+                          .gradient_threshold = float(traits.sampled_gradient),
+                          .candidates = traits.sample_vocab,
+                          .consistency = float(traits.consistency)});
   for (const Vocabulary& values : codec.features()) {
     const std::string name = fmt::format("generator.feature{}", generators_.size());
     generators_.emplace_back(store, name, store.weight(name + ".weight", values.size(), a.rnn_size),
-                             Generator::Training{});
+                             Generator::Training{.loss_weight = has_consistency_ ? 0.5F : 1});
   }
 }
 
@@ -123,9 +129,11 @@ void TargetNetwork::prepare(Context& ctx, std::span<const TokenPair> pairs,
   std::vector<TokenId> expected_features = read_features;
   for (Index s = 0; s < std::ssize(pairs); ++s) {
     const std::span<const TokenId> ids = pairs[s].target;
+    Random cutoff = noise_of(pairs[s], Noise::target_cutoff);
     for (Index t = 0; t <= std::ssize(ids); ++t) {
       const Index row = sequences.row(s, t);
       read[row] = t == 0 ? start_token_ : ids[t - 1];
+      if (t > 0 && ctx.is_training() && cutoff.uniform(0, 1) < cutoff_) read[row] = kNoRow;
       expected[row] = t < std::ssize(ids) ? ids[t] : kEnd;
       const Index word = features_lag_ ? t - 1 : t;
       for (Index f = 0; f < count; ++f) {
@@ -153,14 +161,20 @@ Var TargetNetwork::embed(Context& ctx, const TargetInput& target) const {
 std::vector<std::string> TargetNetwork::loss_names() const {
   std::vector<std::string> names = {"words"};
   while (names.size() < generators_.size()) names.push_back(fmt::format("feature{}", names.size()));
+  if (has_consistency_) names.emplace_back("consistency");
   return names;
 }
 
 Losses TargetNetwork::losses(Context& ctx, Var decoded,
                              std::span<const Generator::Targets> expected, Ids noise_keys) const {
   Losses losses(ctx.is_training() ? generators_.size() : 1);
+  const Floats divergences = has_consistency_ && ctx.is_training()
+                                 ? ctx.scratch(decoded.rows(), SoftmaxLoss::kColumns)
+                                 : Floats{};
   for (std::size_t i = 0; i < losses.size(); ++i)
-    losses[i] = generators_[i].loss(ctx, decoded, expected[i], noise_keys);
+    losses[i] =
+        generators_[i].loss(ctx, decoded, expected[i], noise_keys, i == 0 ? divergences : Floats{});
+  if (has_consistency_ && ctx.is_training()) losses.push_back(divergences);
   return losses;
 }
 

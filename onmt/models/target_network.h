@@ -32,7 +32,7 @@ class TargetNetwork {
   Decoded operator()(Context& ctx, const TargetInput& target, DecoderState& state) const {
     return decoder()(ctx, embed(ctx, target), target, state);
   }
-  // The loss of the words, and then that of each feature. See Model::losses.
+  // The loss of the words, that of each feature, and then any consistency. See Model::losses.
   std::vector<std::string> loss_names() const;
   Losses losses(Context& ctx, Var decoded, std::span<const Generator::Targets> expected,
                 Ids noise_keys) const;
@@ -48,6 +48,8 @@ class TargetNetwork {
  private:
   TokenId start_token_;
   bool features_lag_;
+  float cutoff_;
+  bool has_consistency_;
   Embedding embedding_;
   DropoutSite dropout_;
   std::unique_ptr<Decoder> decoder_;

@@ -22,6 +22,15 @@ void TrainingTraits::describe(OptionSet& v) {
     "Dropout inside a Transformer's feed-forward networks.", fraction());
   v("label_smoothing", label_smoothing, "Probability spread evenly over the vocabulary.",
     fraction());
+  v("consistency", consistency,
+    "Run each pair twice, and add this times the divergence of the two predictions (R-Drop).",
+    between(0, 100))
+      .as_switch("2.5");
+  v("token_cutoff", token_cutoff,
+    "The probability that a token's embedding is zeroed, on both sides.", fraction());
+  v("tree_noise", tree_noise,
+    "The share of heads and of relations that LISA's upper layers are told wrongly.",
+    between(0, 0.5));
 
   v.group("Long sequences");
   v("rnn_grad_clip", rnn_grad_clip,
@@ -72,6 +81,11 @@ void TrainingTraits::check(const Architecture& a) const {
   needs(dropout_words > 0, "dropout_words", a.has_encoder(), "a source");
   needs(fix_word_vecs_enc != Fix::none, "fix_word_vecs_enc", a.has_encoder(), "a source");
   needs(fix_word_vecs_dec != Fix::none, "fix_word_vecs_dec", a.has_decoder(), "a decoder");
+  needs(consistency > 0, "consistency", a.translates(), "a translation model");
+  needs(consistency > 0, "consistency",
+        dropout + attention_dropout + activation_dropout + dropout_words + token_cutoff > 0,
+        "dropout, or the two runs are the same");
+  needs(tree_noise > 0, "tree_noise", a.model_type == ModelType::lisa, "-model_type lisa");
   needs(sample_vocab > 0, "sample_vocab", a.has_decoder(), "a decoder");
   needs(sampled_gradient > 0, "sampled_gradient", a.has_decoder(), "a decoder");
   needs(label_smoothing > 0, "label_smoothing", !a.has_crf(), "-loglikelihood word");

@@ -16,7 +16,10 @@ struct TrainingTraits {
   double dropout_words = 0;
   double attention_dropout = 0;
   double activation_dropout = 0;
+  double token_cutoff = 0;
   double label_smoothing = 0;
+  double consistency = 0;
+  double tree_noise = 0;
   double rnn_grad_clip = 0;
   bool recompute = false;
   Index bptt = 0;

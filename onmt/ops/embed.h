@@ -8,7 +8,7 @@ namespace onmt {
 
 // Token ids on the device, with what their gradient needs: the rows grouped by id.
 struct Lookup {
-  const Parameter* table;
+  const Parameter* table;  // Null for the rows of an activation.
   Ids ids;
   Ids order;
   Ids starts;
@@ -19,5 +19,9 @@ struct Lookup {
 Lookup prepare_lookup(Context& ctx, const Parameter& table, std::span<const std::int32_t> ids);
 
 Var embed(Context& ctx, const Lookup& lookup);
+
+// The same two for the rows of an activation. Unlike gather(), these may take a row more than once.
+Lookup prepare_rows(Context& ctx, std::span<const std::int32_t> rows);
+Var take_rows(Context& ctx, Var x, const Lookup& rows);
 
 }  // namespace onmt

@@ -60,9 +60,12 @@ OutputLayer candidates_layer(Context& ctx, const Parameter& table, const Paramet
           table.grad(), biases};
 }
 
-void run_chunk(Backend& backend, const OutputLayer& layer, Var x, const SoftmaxLoss& loss,
+void run_chunk(Backend& backend, const OutputLayer& layer, Var x, const TwinLoss& twins,
                Ids noise_keys, float threshold) {
+  const SoftmaxLoss& loss = twins.loss;
+  const bool has_twins = bool(twins.divergences);
   backend.gemm({x.value, layer.forward, layer.bias.value, loss.logits});
+  if (has_twins) backend.twin_loss(twins);
   if (loss.wants_gradient && threshold > 0)
     return backend.sampled_loss({.loss = loss,
                                  .keys = noise_keys,
@@ -71,8 +74,9 @@ void run_chunk(Backend& backend, const OutputLayer& layer, Var x, const SoftmaxL
                                  .weight = layer.forward.source,
                                  .input_grad = x.grad,
                                  .weight_grad = layer.weight_grad,
-                                 .bias_grad = layer.bias.grad});
-  backend.softmax_loss(loss);
+                                 .bias_grad = layer.bias.grad,
+                                 .has_gradient = has_twins});
+  if (!has_twins) backend.softmax_loss(loss);
   if (!loss.wants_gradient) return;
   backend.gemm({.a = loss.logits, .weight = layer.backward, .out = x.grad, .accumulate = true});
   WeightGradient::Use use{.input = x.value, .output_grad = loss.logits};
@@ -100,20 +104,23 @@ Floats softmax_loss(Context& ctx, Var x, const Parameter& weight, const Paramete
                     Ids targets, const LossOptions& options) {
   require(x.cols() == weight.cols() && x.rows() == targets.rows, "{} cannot score [{}, {}]",
           weight.name(), x.rows(), x.cols());
-  if (mixed::can_round(ctx, x) && !options.candidates.shares && options.gradient_threshold == 0)
+  if (mixed::can_round(ctx, x) && !options.candidates.shares && options.gradient_threshold == 0 &&
+      !options.divergences)
     return mixed::softmax_loss(ctx, mixed::as_bf16(ctx, x), weight, bias, targets, options);
   const OutputLayer layer = options.candidates.shares ? candidates_layer(ctx, weight, bias, options)
                                                       : whole_layer(ctx, weight, bias, options);
   const Index words = layer.forward.width();
   const Index chunks = options.chunks_for(ctx, x.rows(), words);
   const Floats results = ctx.scratch(x.rows(), SoftmaxLoss::kColumns);
+  const Index unit = options.divergences ? 2 : 1;  // No chunk ends between twins.
+  const Index units = x.rows() / unit;
   const Floats buffer =
-      ctx.scratch(ceil_div(x.rows(), chunks), round_up(words, 16)).columns(0, words);
+      ctx.scratch(ceil_div(units, chunks) * unit, round_up(words, 16)).columns(0, words);
 
   ctx.run_loss([=, learns = ctx.is_training(), loss_scale = ctx.loss_scale](Backend& backend) {
     for (Index chunk = 0; chunk < chunks; ++chunk) {
-      const Index first = x.rows() * chunk / chunks;
-      const Index rows = x.rows() * (chunk + 1) / chunks - first;
+      const Index first = units * chunk / chunks * unit;
+      const Index rows = units * (chunk + 1) / chunks * unit - first;
       const SoftmaxLoss loss{.logits = buffer.slice(0, rows),
                              .targets = targets.slice(first, rows),
                              .results = results.slice(first, rows),
@@ -121,9 +128,10 @@ Floats softmax_loss(Context& ctx, Var x, const Parameter& weight, const Paramete
                              .wants_gradient = learns,
                              .loss_scale = loss_scale,
                              .shares = options.candidates.shares,
-                             .weight = options.weight};
-      run_chunk(backend, layer, x.slice(first, rows), loss, options.noise_keys.slice(first, rows),
-                options.gradient_threshold);
+                             .weight = options.weight / float(unit)};
+      run_chunk(backend, layer, x.slice(first, rows),
+                {loss, options.consistency, options.divergences.slice(first, rows)},
+                options.noise_keys.slice(first, rows), options.gradient_threshold);
     }
   });
   return results;

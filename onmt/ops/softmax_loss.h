@@ -24,6 +24,9 @@ struct LossOptions {
   Ids noise_keys;
   CandidateWeights candidates;  // Optional. The targets are then indices of candidates.
   float weight = 1;             // This loss's factor in the sum of the model's losses.
+  // Optional. With `divergences`, the rows are those of a TwinLoss, and each counts half.
+  float consistency = 0;
+  Floats divergences;
 
   Index chunks_for(const Context& ctx, Index rows, Index words) const;
 };

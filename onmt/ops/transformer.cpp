@@ -34,6 +34,21 @@ void rotate(Context& ctx, Var x, Floats sin_cos, Ids steps) {
   ctx.on_backward([=](Backend& backend) { apply(backend, x.grad, /*is_inverse=*/true); });
 }
 
+Var ssru(Context& ctx, Var gates, Ids sequences, Floats previous, Floats cells) {
+  const Var out = ctx.make(gates.rows(), gates.cols() / 2);
+  if (ctx.backend().mode().wants_padding()) clear(ctx.backend(), out.value.floats());
+  const Ssru args{.gates = gates.value,
+                  .sequences = sequences,
+                  .previous = previous,
+                  .cells = cells ? cells : ctx.scratch(out.rows(), out.cols()),
+                  .hidden = out.value,
+                  .hidden_grad = out.grad,
+                  .gates_grad = gates.grad};
+  ctx.backend().ssru(args);
+  ctx.on_backward([args](Backend& backend) { backend.ssru_backward(args); });
+  return out;
+}
+
 Var attend_with_heads(Context& ctx, Var queries, Var keys_and_values, const HeadOptions& options) {
   const Index size = queries.cols();
   require(keys_and_values.cols() == 2 * size && size % options.heads == 0,

@@ -31,4 +31,8 @@ struct HeadOptions {
 // Multi-head attention. queries: [rows, size]; keys_and_values: [rows, 2 * size]
 Var attend_with_heads(Context& ctx, Var queries, Var keys_and_values, const HeadOptions& options);
 
+// Runs an SSRU along each of the `sequences`, a table of rows. In search, `previous` has the cells
+// of the last step, if there was one, and `cells` receives this step's.
+Var ssru(Context& ctx, Var gates, Ids sequences, Floats previous = {}, Floats cells = {});
+
 }  // namespace onmt

@@ -50,21 +50,6 @@ void run_worker(ProcessGroup& group, Backend& backend, std::unique_ptr<Reducer> 
   }
 }
 
-// Gives each process of a host one GPU, or an equal part of the host's cores.
-DeviceOptions own_device(DeviceOptions device, const ProcessGroup::Place& place) {
-  const Index listed = std::ssize(device.gpuid);
-  if (listed > 1 && listed != place.local_size)
-    throw InputError(
-        "-gpuid names {} GPUs, and this host runs {} ranks. Start one rank for each GPU.", listed,
-        place.local_size);
-  if (listed > 1) device.gpuid = {device.gpuid[place.local_rank]};
-
-  const bool is_unbound = usable_cores() == Index(std::thread::hardware_concurrency());
-  if (device.threads == 0 && !device.wants_gpu() && is_unbound)
-    device.threads = std::max<Index>(usable_cores() / place.local_size, 1);
-  return device;
-}
-
 void run_process(LaunchedGroup& group, const WorkerSetup& setup,
                  FunctionRef<void(Backend&)> prepare, WorkerBody work) {
   log::set_worker_logging({.rank = group.place().rank});
@@ -86,6 +71,20 @@ void run_process(LaunchedGroup& group, const WorkerSetup& setup,
 }
 
 }  // namespace
+
+DeviceOptions own_device(DeviceOptions device, const ProcessGroup::Place& place) {
+  const Index listed = std::ssize(device.gpuid);
+  if (listed > 1 && listed != place.local_size)
+    throw InputError(
+        "-gpuid names {} GPUs, and this host runs {} ranks. Start one rank for each GPU.", listed,
+        place.local_size);
+  if (listed > 1) device.gpuid = {device.gpuid[place.local_rank]};
+
+  const bool is_unbound = usable_cores() == Index(std::thread::hardware_concurrency());
+  if (device.threads == 0 && !device.wants_gpu() && is_unbound)
+    device.threads = std::max<Index>(usable_cores() / place.local_size, 1);
+  return device;
+}
 
 void run_workers(const WorkerSetup& setup, FunctionRef<void(Backend&)> prepare, WorkerBody work) {
   if (LaunchedGroup* group = join_launched_group()) {

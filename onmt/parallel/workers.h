@@ -16,6 +16,9 @@ struct WorkerSetup {
   double timeout_seconds;
 };
 
+// Gives each launched process of a host one GPU, or an equal part of the host's cores.
+DeviceOptions own_device(DeviceOptions device, const ProcessGroup::Place& place);
+
 // Only rank 0 logs below errors while `work` runs.
 void run_workers(const WorkerSetup& setup, FunctionRef<void(Backend&)> prepare,
                  FunctionRef<void(Backend&, Communicator&)> work);

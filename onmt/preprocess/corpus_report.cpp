@@ -10,9 +10,10 @@
 namespace onmt {
 namespace {
 
-constexpr std::array kReasons = {"with an empty side", "too long",
-                                 "of unlike lengths",  "left untranslated",
-                                 "that came before",   "held out for validation"};
+constexpr std::array kReasons = {"with an empty side",     "too long",
+                                 "of unlike lengths",      "left untranslated",
+                                 "that came before",       "that are not translations",
+                                 "held out for validation"};
 
 }  // namespace
 

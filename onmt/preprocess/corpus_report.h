@@ -7,7 +7,7 @@
 
 namespace onmt {
 
-enum class Drop { empty, too_long, length_ratio, untranslated, duplicate, held_out };
+enum class Drop { empty, too_long, length_ratio, untranslated, duplicate, unrelated, held_out };
 
 // Statistics of a corpus: pairs kept and dropped, lengths and unknown tokens.
 class CorpusReport {
@@ -28,7 +28,7 @@ class CorpusReport {
   };
 
   Index pairs_ = 0;
-  std::array<Index, 6> dropped_{};
+  std::array<Index, 7> dropped_{};
   BySide<Totals> totals_;
 };
 

@@ -23,8 +23,9 @@ namespace {
 // The constructor checks every path, so that a wrong path is reported before any work is done.
 class Preprocessor {
  public:
-  Preprocessor(const PreprocessOptions& options, const Settings& given)
-      : pool_(options.threads),
+  Preprocessor(const PreprocessOptions& options, const Settings& given, const ModelStages& stages)
+      : stages_(stages),
+        pool_(options.threads),
         options_(options.checked(given)),
         data_file_(options_.save_data + kDatasetSuffix, OutputFile::Use::archive),
         languages_(options_.corpus.format.languages),
@@ -51,7 +52,9 @@ class Preprocessor {
     // The validation files are small, so reading them first reports their errors early.
     read_valid();
     PairSpool train = read_train();
+    if (stages_.clean) train = clean(train);
     if (!options_.valid.is_given()) train = hold_out(train);
+    if (stages_.back_translate) train = with_back_translations(train);
     builder_.add_tags(survey_);
     if (chooses_subwords()) {
       builder_.learn_subwords(train, survey_);
@@ -125,7 +128,7 @@ class Preprocessor {
     BySide<std::string> found = languages_.found();
     // If the language tags name other target languages than the file's suffix does, trust the tags.
     const auto names_another = [&](const std::string& tag) {
-      return languages_differ(language_of_tag(tag), found[kTarget]);
+      return tag != kSyntheticTag && languages_differ(language_of_tag(tag), found[kTarget]);
     };
     if (options_.corpus.format.languages[kTarget].empty() &&
         std::ranges::any_of(survey_.tags(), names_another))
@@ -204,6 +207,56 @@ class Preprocessor {
         });
     train_report_.drop(Drop::empty, train_.empty_count());
     return spool;
+  }
+
+  void expect_plain_text(std::string_view option) const {
+    if (has_columns() || builder_.tokenizer(kSource).parts().given_features +
+                                 builder_.tokenizer(kTarget).parts().given_features >
+                             0)
+      throw InputError("-{} needs plain text, without columns or features. Leave it out.", option);
+  }
+
+  PairSpool clean(PairSpool& text) {
+    expect_plain_text("clean_model");
+    Index dropped = 0;
+    for (SentencePair pair; text.next(pair);) ++dropped;
+    text.rewind();
+    PairSpool kept(options_.save_data);
+    stages_.clean(survey_.tags().empty() ? languages() : BySide<std::string>{}, text,
+                  [&](const SentencePair& pair) {
+                    kept.add(pair);
+                    --dropped;
+                  });
+    train_report_.drop(Drop::unrelated, dropped);
+    kept.rewind();
+    return kept;
+  }
+
+  // The new pairs' line numbers go on after the corpus's. No validation reference is among them.
+  PairSpool with_back_translations(PairStream& text) {
+    expect_plain_text("mono_tgt");
+    if (const auto tags = survey_.tags(); !tags.empty())
+      throw InputError(
+          "-mono_tgt needs one target language, and the sources have tags such as {}. Prepare each "
+          "language on its own, and give onmt-train all the data sets.",
+          tags[0]);
+    std::unordered_set<std::uint64_t> references;
+    valid_text_.rewind();
+    for (SentencePair pair; valid_text_.next(pair);) references.insert(pair.hashes[kTarget]);
+
+    PairSpool all(options_.save_data);
+    Index line = 0;
+    for (SentencePair pair; text.next(pair); line = std::max(line, pair.line)) all.add(pair);
+    stages_.back_translate(languages(), [&](SentencePair pair) {
+      pair.line = ++line;
+      pair.text[kSource] = fmt::format("{} {}", kSyntheticTag, pair.text[kSource]);
+      hash_sides(pair);
+      if (references.contains(pair.hashes[kTarget])) return train_report_.drop(Drop::held_out);
+      survey_.add(pair);
+      all.add(pair);
+    });
+    all.rewind();
+    return all;
   }
 
   PairSpool hold_out(PairStream& text) {
@@ -304,6 +357,7 @@ class Preprocessor {
               dict_files_[sides().size() - 1].path());
   }
 
+  const ModelStages& stages_;
   ThreadPool pool_;
   const PreprocessOptions options_;
   OutputFile data_file_;
@@ -324,8 +378,9 @@ class Preprocessor {
 
 }  // namespace
 
-void preprocess(const PreprocessOptions& options, const Settings& given) {
-  Preprocessor(options, given).run();
+void preprocess(const PreprocessOptions& options, const Settings& given,
+                const ModelStages& stages) {
+  Preprocessor(options, given, stages).run();
 }
 
 }  // namespace onmt

@@ -34,7 +34,7 @@ struct SampleCard {
   std::string rows;
 
   void add(const Sample& sample, const std::string& model_type, const std::string& label_html) {
-    if (model_type == "seqtagger") {
+    if (model_type == "seqtagger" || model_type == "lisa") {
       rows += tags_row(label_html, sample);
       return;
     }

@@ -22,6 +22,11 @@ namespace onmt {
   KERNEL(layer_norm, LayerNorm)                 \
   KERNEL(rotate, Rotation)                      \
   KERNEL(softmax_loss, SoftmaxLoss)             \
+  KERNEL(twin_loss, TwinLoss)                   \
+  KERNEL(arc_scores, ArcScores)                 \
+  KERNEL(arc_scores_backward, ArcScores)        \
+  KERNEL(ssru, Ssru)                            \
+  KERNEL(ssru_backward, Ssru)                   \
   KERNEL(update, Update)
 
 #define ONMT_KERNELS(KERNEL)                          \

@@ -2,6 +2,7 @@
 // one kind of model are in recurrent.h, transformer.h and crf.h.
 #pragma once
 
+#include <cmath>
 #include <span>
 
 #include "onmt/tensor/tensor.h"
@@ -210,6 +211,34 @@ struct SoftmaxLoss {
   Work work() const { return {0, bytes_of(logits)}; }
 };
 
+// Rows 2i and 2i + 1 predict the same token, under different dropout. Each gets SoftmaxLoss and its
+// gradient, and `consistency` times the mean of KL(p, q) and KL(q, p) between the two (R-Drop;
+// Liang et al., 2021). The columns other than kLoss are halved, so that a token counts once.
+struct TwinLoss {
+  SoftmaxLoss loss;
+  float consistency = 0;
+  Floats divergences;  // [rows, SoftmaxLoss::kColumns]: kLoss is that term, times loss.weight.
+
+  // Of one row's logits. `mean` is under the smoothing distribution, and `sum` of exp(logit - max).
+  struct Row {
+    float max;
+    float mean;
+    float gold;
+    float sum = 0;
+  };
+
+  ONMT_SHARED void write_results(Index row, const Row& logits, float both_divergences) const {
+    const float log_sum = logf(logits.sum) + logits.max;
+    loss.results(row, loss.kLoss) =
+        loss.weight * (log_sum - (1 - loss.smoothing) * logits.gold - loss.smoothing * logits.mean);
+    loss.results(row, loss.kNegativeLogLikelihood) = (log_sum - logits.gold) / 2;
+    loss.results(row, loss.kIsCorrect) = logits.gold == logits.max ? 0.5F : 0.F;
+    divergences(row, loss.kLoss) = loss.weight * consistency * both_divergences / 2;
+  }
+  Index count() const { return loss.logits.rows / 2; }
+  Work work() const { return loss.work(); }
+};
+
 // SoftmaxLoss, and the backward pass of logits = input * transpose(weight) + bias from an unbiased
 // sample of their gradient (formulas::sampled). The logits are destroyed; the gradients accumulate.
 struct SampledLoss {
@@ -220,7 +249,8 @@ struct SampledLoss {
   Floats weight;  // [vocabulary, size]
   Floats input_grad;
   Floats weight_grad;
-  Floats bias_grad;  // [1, vocabulary]
+  Floats bias_grad;           // [1, vocabulary]
+  bool has_gradient = false;  // Another kernel has replaced the logits, so SoftmaxLoss is skipped.
 
   Work work() const { return {0, bytes_of(loss.logits, input, input_grad)}; }
 };
@@ -252,6 +282,8 @@ struct UpdateSettings {
   float correction2 = 1;
   float weight_decay = 0;
   bool is_lazy = false;  // A row without a gradient keeps its values and its moments.
+  // Muon updates a matrix in two stages, and orthogonalises the first one's result between them.
+  enum class Stage { whole, momentum, step } stage = Stage::whole;
 };
 
 // Clips, steps, and clears the gradient. If squared_norm is not finite, it only clears.

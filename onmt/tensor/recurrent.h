@@ -68,6 +68,21 @@ struct RnnCell {
   Work work() const { return {0, bytes_of(gates, cell, hidden)}; }
 };
 
+// The simpler simple recurrent unit (Kim et al., 2019), along each sequence of a table of rows.
+// A row of gates is f and x: c = sigmoid(f) * c_before + (1 - sigmoid(f)) * x, and h = relu(c).
+struct Ssru {
+  Floats gates;     // [tokens, 2 * size]
+  Ids sequences;    // [sequences, longest]
+  Floats previous;  // Optional: [sequences, size], the first c_before. It gets no gradient.
+  Floats cells;     // [tokens, size]
+  Floats hidden;
+  Floats hidden_grad;
+  Floats gates_grad;  // Accumulated.
+
+  Index count() const { return sequences.rows; }
+  Work work() const { return {0, bytes_of(gates, cells, hidden)}; }
+};
+
 // A whole recurrent layer. On entry the gates hold the input projection, and the first step's gates
 // also hold the recurrent one. Backward adds the recurrent term to the states' gradients.
 struct RnnSequence {

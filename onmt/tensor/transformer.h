@@ -46,6 +46,25 @@ struct Rotation {
   Work work() const { return {0, bytes_of(values)}; }
 };
 
+// A parser's score of each word of a sentence as the head of each other: dependent . head. Columns
+// past the sentence's end get kMasked. Rows in no sentence are untouched.
+struct ArcScores {
+  static constexpr float kMasked = -1e9F;
+
+  Floats dependents;  // [tokens, size]
+  Floats heads;
+  Ids sentences;  // A row table.
+  Floats scores;  // [tokens, sentences.cols]
+  Floats scores_grad;
+  Floats dependents_grad;
+  Floats heads_grad;
+
+  Index count() const { return sentences.rows; }
+  Work work() const {
+    return {2.0 * double(scores.size() * heads.cols), bytes_of(dependents, heads, scores)};
+  }
+};
+
 // Scaled dot-product attention, each head on its own columns. A group, usually a sentence, is a
 // line of two row tables (see tensor.h): its query_rows attend to its key_rows. The weights are
 // never stored, so backward recomputes them; there no key may be in two groups. Rows in no group

@@ -8,6 +8,7 @@
 #include "onmt/tensor/optimizers/adagrad.h"
 #include "onmt/tensor/optimizers/adam.h"
 #include "onmt/tensor/optimizers/adamw.h"
+#include "onmt/tensor/optimizers/muon.h"
 #include "onmt/tensor/optimizers/nadam.h"
 #include "onmt/tensor/optimizers/rmsprop.h"
 #include "onmt/tensor/optimizers/sgd.h"

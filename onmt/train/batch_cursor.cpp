@@ -26,6 +26,14 @@ bool can_augment(const Dataset& data) {
   return !data.is_monolingual() && is_plain(data.source_codec()) && is_plain(data.target_codec());
 }
 
+bool can_reverse(const BySide<Codec>& codecs) {
+  return codecs[kSource].vocabulary() == codecs[kTarget].vocabulary() &&
+         std::ranges::all_of(codecs, [](const Codec& codec) {
+           return codec.features().empty() && codec.prompts() == nullptr &&
+                  codec.input_form().frame_size == 0;
+         });
+}
+
 void LoaderOptions::describe(OptionSet& v) {
   batching.describe(v);
   mixing.describe(v);
@@ -37,6 +45,8 @@ void LoaderOptions::describe(OptionSet& v) {
     "Change some pairs at random: any of capitals, title_case, typos, punctuation and symbols; or "
     "none.");
   v("curriculum", curriculum, "Epochs in which the shortest batches come first.", at_least(0));
+  v("bidirectional_epochs", bidirectional_epochs,
+    "The first epochs, in which half of the pairs go from the target to the source.", at_least(0));
 }
 
 BatchCursor::BatchCursor(const Corpora& corpora, const LoaderOptions& options, Index seed,
@@ -47,6 +57,7 @@ BatchCursor::BatchCursor(const Corpora& corpora, const LoaderOptions& options, I
       windows_(corpora, options.mixing, seed),
       codecs_{corpora.first().source_codec(), corpora.first().target_codec()},
       curriculum_(options.curriculum),
+      bidirectional_epochs_(options.bidirectional_epochs),
       batches_per_window_(count_batches(windows_, batching_)),
       batches_per_epoch_(batches_per_window_ * windows_.per_epoch()),
       position_(position) {
@@ -80,7 +91,7 @@ void BatchCursor::plan_window() {
 // A pair stays as it is if a side would have an unknown token, or would grow much.
 void BatchCursor::augment(TokenPair& pair) const {
   constexpr std::size_t kMaxGrowth = 50;  // In tokens.
-  Random random(pair.noise_seed, 2);
+  Random random = noise_of(pair, Noise::augmentation);
   const Augmentation::Draw draw = augmentation_->draw(random);
   if (!draw.any() || pair.source.empty()) return;
   const BySide<std::span<const TokenId>> old_ids = {pair.source, pair.target};
@@ -108,13 +119,23 @@ void BatchCursor::augment(TokenPair& pair) const {
   pair.own_ids = ids;
 }
 
+// A pair whose source has a tag stays as it is, or the model would learn to write tags.
+void BatchCursor::maybe_reverse(TokenPair& pair) const {
+  const Codec& codec = codecs_[kSource];
+  if (noise_of(pair, Noise::direction).below(2) == 0 &&
+      language_tag_in(codec.vocabulary().token(pair.source[0]), codec.tokenizer()).empty())
+    std::swap(pair.source, pair.target);
+}
+
 Batch BatchCursor::resampled(std::span<const TokenPair> pairs) const {
   Batch batch(pairs.begin(), pairs.end());
+  if (position_.epoch <= bidirectional_epochs_)
+    for (TokenPair& pair : batch) maybe_reverse(pair);
   if (augmentation_)
     for (TokenPair& pair : batch) augment(pair);
   if (samplers_.empty()) return batch;
   for (TokenPair& pair : batch) {
-    Random random(pair.noise_seed, 1);  // Stream 0 is dropout's.
+    Random random = noise_of(pair, Noise::subwords);
     const auto ids = std::make_shared<std::vector<TokenId>>();
     samplers_[0].sample(pair.source, random, *ids);
     const std::size_t source_length = ids->size();

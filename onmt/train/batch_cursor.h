@@ -17,12 +17,15 @@ struct LoaderOptions {
   double subword_sampling = 0;
   std::vector<std::string> augment;
   Index curriculum = 0;
+  Index bidirectional_epochs = 0;
 
   bool asks_to_augment() const { return !augment.empty() && augment[0] != "none"; }
   void describe(OptionSet& v);
 };
 
 bool can_augment(const Dataset& data);
+// Whether a pair makes sense with its sides swapped.
+bool can_reverse(const BySide<Codec>& codecs);
 
 // A place in the training data.
 struct DataPosition {
@@ -55,12 +58,14 @@ class BatchCursor {
   // For the memory plan: the first window's largest batches, or all batches if lengths are fixed.
   std::vector<Batch> largest_batches() const;
   bool has_fixed_lengths() const {
-    return windows_.is_whole_corpus() && samplers_.empty() && !augmentation_;
+    return windows_.is_whole_corpus() && samplers_.empty() && !augmentation_ &&
+           bidirectional_epochs_ == 0;
   }
 
  private:
   void plan_window();
   void augment(TokenPair& pair) const;
+  void maybe_reverse(TokenPair& pair) const;
   Batch resampled(std::span<const TokenPair> pairs) const;
 
   BatchOptions batching_;
@@ -71,6 +76,7 @@ class BatchCursor {
   BySide<Codec> codecs_;
   std::optional<Augmentation> augmentation_;
   Index curriculum_;
+  Index bidirectional_epochs_;
   Index batches_per_window_;
   Index batches_per_epoch_;
   DataPosition position_;

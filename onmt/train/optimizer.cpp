@@ -6,6 +6,7 @@
 #include "onmt/base/in_words.h"
 #include "onmt/models/parameter_io.h"
 #include "onmt/tensor/update_rules.h"
+#include "onmt/train/muon.h"
 
 namespace onmt {
 namespace {
@@ -44,8 +45,8 @@ void OptimizerOptions::describe(OptionSet& v) {
   needs(v("adam_beta2", adam_beta2, "Decay of Adam's variance.", fraction()), &Traits::reads_betas);
   needs(v("rho", rho, "Decay of the averages of Adadelta and RMSProp.", fraction()),
         &Traits::reads_rho);
-  needs(v("weight_decay", weight_decay, "AdamW shrinks the weights by this, times the rate.",
-          at_least(0)),
+  needs(v("weight_decay", weight_decay,
+          "AdamW and Muon shrink the weights by this, times the rate.", at_least(0)),
         &Traits::reads_weight_decay);
   v("lazy_embeddings", lazy_embeddings,
     "Update the embeddings and moments of only the words that occur in the update's batches.")
@@ -78,7 +79,7 @@ std::string default_rates_in_words() {
 }
 
 Optimizer::Optimizer(ParameterStore& store, const OptimizerOptions& options)
-    : store_(store), options_(options) {
+    : store_(store), options_(options), scratch_(store.backend(), Context::Mode::inference) {
   if (traits_of(options.optim).keeps_mean) mean_ = store.zeros_like_trained_values();
   if (traits_of(options.optim).keeps_variance) variance_ = store.zeros_like_trained_values();
 }
@@ -104,6 +105,16 @@ void Optimizer::update(const Step& step) {
   std::vector<ParameterStore::Segment> segments = store_.segments();
   std::erase_if(segments, [](const auto& segment) { return segment.frozen_cols == segment.cols; });
   for (const auto& segment : segments) backend.sum_squares({segment.gradient, step.squared_norm});
+  if (options_.optim == optimizers::kMuon) {
+    // The dense parameters go one by one, and only the tables as segments.
+    std::erase_if(segments, [](const auto& segment) { return !segment.is_table; });
+    for (const Parameter& p : store_.parameters()) {
+      if (p.kind() == Parameter::Kind::table || p.is_frozen()) continue;
+      const Update one{settings, step.squared_norm, step.loss_scale,     p.value(), p.grad(),
+                       {},       p.part_of(mean_),  p.part_of(variance_)};
+      is_hidden_matrix(p) ? muon_update(scratch_, one) : backend.update(one);
+    }
+  }
   for (const auto& segment : segments)
     backend.update({.settings = settings,
                     .squared_norm = step.squared_norm,

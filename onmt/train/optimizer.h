@@ -1,5 +1,6 @@
 #pragma once
 
+#include "onmt/autograd/context.h"
 #include "onmt/autograd/parameter_store.h"
 #include "onmt/base/options.h"
 #include "onmt/io/archive.h"
@@ -51,6 +52,7 @@ class Optimizer {
   OptimizerOptions options_;
   Buffer mean_;
   Buffer variance_;
+  Context scratch_;
 };
 
 }  // namespace onmt

@@ -34,6 +34,11 @@ void check_options(const TrainOptions& options, Settings given, const BySide<Cod
         {{"share_embeddings"}},
         "-share_embeddings needs one vocabulary for both sides. Run onmt-preprocess with "
         "-share_vocab, or set -share_embeddings false.");
+  if (recipe.loader.bidirectional_epochs > 0 && !(a.translates() && can_reverse(codecs)))
+    throw OptionConflict(
+        {{"bidirectional_epochs"}},
+        "-bidirectional_epochs needs a translation model with one vocabulary for both sides, and "
+        "no features or prompts. Run onmt-preprocess with -share_vocab, or leave it out.");
   if (a.translates()) return;
   const Settings usual = to_settings(DecodingOptions{});
   for (const auto& [name, setting] : to_settings(options.decoding))

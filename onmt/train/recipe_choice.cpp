@@ -43,7 +43,7 @@ std::optional<ChosenValues> explicit_recipe(const Settings& given, const Dataset
     if (given.contains(name) && !given.at(name).origin.empty()) {
       const std::string& origin = given.at(name).origin;
       return ChosenValues{std::filesystem::path(origin.substr(0, origin.rfind(':'))).stem(),
-                          "-config names it"};
+                          given.contains("config") ? "-config names it" : "the model is a student"};
     }
   if (const char* name = first_given(given, of_layers))
     return ChosenValues{"opennmt", fmt::format("-{} is given", name)};

@@ -6,6 +6,7 @@
 
 #include "onmt/base/log.h"
 #include "onmt/report/formatting.h"
+#include "onmt/search/analyze.h"
 #include "onmt/search/sampler.h"
 #include "onmt/search/tagging.h"
 #include "onmt/text/features.h"
@@ -56,6 +57,18 @@ std::vector<Sample> translated_samples(const TranslationModel& model, const Data
 }
 
 // Tags a single sentence, so that it fits in the memory planned for validation.
+// Shows the roles of the first predicate, or without one the parts of speech.
+Sample analyzed_sample(Context& ctx, const Lisa& lisa, const Dataset& data, Index i) {
+  const Analysis gold = Analysis::from_line(data.valid_reference(i));
+  Analysis found{.predicates = gold.predicates};
+  analyze(ctx, lisa, data.valid().pairs(i, 1), {&found, 1}, {});
+  const auto shown = [](const Analysis& a) {
+    return a.roles.empty() ? fmt::to_string(fmt::join(a.tags, " ")) : a.roles[0];
+  };
+  return {first_words(data.valid().surface_form(i)), first_words(shown(gold)),
+          first_words(shown(found))};
+}
+
 Sample tagged_sample(Context& ctx, const Tagger& tagger, const Dataset& data, Index i) {
   const std::vector<TokenPair> pair = data.valid().pairs(i, 1);
   std::string words(pair[0].surface_form);
@@ -119,6 +132,8 @@ std::vector<Sample> take_samples(Context& ctx, const Model& model, const Dataset
   std::vector<Sample> samples;
   if (const auto* tagger = dynamic_cast<const Tagger*>(&model))
     for (const Index i : chosen) samples.push_back(tagged_sample(ctx, *tagger, data, i));
+  else if (const auto* lisa = dynamic_cast<const Lisa*>(&model))
+    for (const Index i : chosen) samples.push_back(analyzed_sample(ctx, *lisa, data, i));
   else if (const auto* language_model = dynamic_cast<const LanguageModel*>(&model))
     samples = continued_samples(*language_model, data, chosen);
   else

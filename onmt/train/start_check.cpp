@@ -4,6 +4,7 @@
 
 #include "onmt/base/log.h"
 #include "onmt/base/version.h"
+#include "onmt/formats/column_layout.h"
 #include "onmt/metrics/tag_scores.h"
 #include "onmt/train/batch_cursor.h"
 #include "onmt/train/option_resolution.h"
@@ -30,9 +31,15 @@ void warn_of_word_vectors(const TrainOptions& options) {
 void check_data(const Architecture& a, const Dataset& data) {
   if (data.is_monolingual() && a.has_encoder())
     throw InputError("'{}' is one text, for a language model. Add -model_type lm.", data.path());
+  const auto layout = ColumnLayout::stored_as(data.source_codec().input_form().columns);
+  const bool is_lisa = a.model_type == ModelType::lisa;
+  if (layout && layout->has_analyses() && !is_lisa)
+    throw InputError("'{}' has trees and roles. Add -config lisa.", data.path());
+  if (is_lisa && !(layout && layout->has_analyses()))
+    throw InputError("LISA needs trees and roles. Prepare '{}' with -format lisa.", data.path());
   if (a.translates() && !data.source_codec().input_form().columns.empty())
     throw InputError("'{}' is tagged columns. Add -model_type seqtagger.", data.path());
-  if (a.has_decoder()) return;
+  if (a.has_decoder() || is_lisa) return;
   if (data.source_codec().has_byte_fallback() && data.first_unequal_pair())
     throw InputError(
         "A tagger needs one tag for each word, and '{}' is split into subwords. Prepare the data "

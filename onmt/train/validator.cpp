@@ -11,6 +11,7 @@
 #include "onmt/metrics/tag_scores.h"
 #include "onmt/models/model_file.h"
 #include "onmt/models/parameter_io.h"
+#include "onmt/search/analyze.h"
 #include "onmt/search/tagging.h"
 #include "onmt/train/parent_model.h"
 
@@ -37,7 +38,8 @@ void ValidationOptions::check(const Architecture& a, const Codec& target) const 
     throw OptionConflict({{"validation_metric"}},
                          "-validation_metric {} is for translation. Use perplexity or accuracy.",
                          metric_name());
-  if (validation_metric == Metric::f1 && (a.has_decoder() || !marks_spans(target.vocabulary())))
+  if (validation_metric == Metric::f1 && a.model_type != ModelType::lisa &&
+      (a.has_decoder() || !marks_spans(target.vocabulary())))
     throw OptionConflict(
         {{"validation_metric"}},
         "-validation_metric f1 needs a tagger whose tags are O, B-X and so on. Use accuracy.");
@@ -49,9 +51,11 @@ void Validation::report(MetricsLog& metrics, Index epoch, Index update) const {
   std::vector<Measurement> measurements = {{"perplexity", perplexity}, {"accuracy", accuracy}};
   const auto add = [&](std::string_view name, double number) {
     log::info("Validation {}: {:.2f}", name, number);
-    measurements.push_back({to_lower(name), number});
+    measurements.push_back({replaced(to_lower(name), " ", "_"), number});
   };
   if (f1) add("F1", *f1);
+  for (const auto& [name, number] : syntax)
+    if (name != "POS") add(name, number);
   if (options.translates() || options.validation_metric == ValidationOptions::Metric::loss)
     add(options.metric_name(), value);
   metrics.add("validation", epoch, update, measurements);
@@ -128,7 +132,10 @@ Validation Validator::operator()(Context& ctx, Index part_tokens) {
   Validation found{.perplexity = std::exp(-log_prob / tokens),
                    .accuracy = 100 * correct / tokens,
                    .options = options_};
-  if (!model_.architecture().has_decoder()) score_tags(ctx, found);
+  if (const auto* lisa = dynamic_cast<const Lisa*>(&model_))
+    score_analyses(ctx, *lisa, found);
+  else if (!model_.architecture().has_decoder())
+    score_tags(ctx, found);
   using Metric = ValidationOptions::Metric;
   const Metric metric = options_.validation_metric;
   found.value = metric == Metric::loss       ? -log_prob / tokens
@@ -139,15 +146,41 @@ Validation Validator::operator()(Context& ctx, Index part_tokens) {
   return found;
 }
 
-void Validator::score_tags(Context& ctx, Validation& found) {
+std::vector<TokenPair> Validator::own_pairs() const {
   const Corpus& corpus = data_.valid();
   std::vector<TokenPair> own;
   for (Index i = communicator_.rank(); i < corpus.size(); i += communicator_.size())
     own.push_back(corpus.pairs(i, 1)[0]);
+  return own;
+}
+
+// The roles are those of the gold predicates, with the model's own trees.
+void Validator::score_analyses(Context& ctx, const Lisa& lisa, Validation& found) {
+  const std::vector<TokenPair> own = own_pairs();
+  std::vector<Analysis> gold(own.size()), bare(own.size()), helped(own.size());
+  for (Index i = 0; i < std::ssize(own); ++i) {
+    gold[i] =
+        Analysis::from_line(data_.valid_reference(communicator_.rank() + i * communicator_.size()));
+    helped[i].predicates = gold[i].predicates;
+  }
+  analyze(ctx, lisa, own, bare, {});
+  analyze(ctx, lisa, own, helped, {});
+  AnalysisScores of_bare, of_helped;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    of_bare.add(gold[i], bare[i]);
+    of_helped.add(gold[i], helped[i]);
+  }
+  communicator_.sum(of_bare.counts());
+  communicator_.sum(of_helped.roles().counts());
+  found.syntax = of_bare.of_syntax();
+  found.f1 = of_helped.roles().f1();
+}
+
+void Validator::score_tags(Context& ctx, Validation& found) {
   TagScores scores(is_role_labeler(model_));
   Index pair = communicator_.rank();
   for (const std::string& tags :
-       tag(ctx, dynamic_cast<const Tagger&>(model_), own, kTranslationBatch)) {
+       tag(ctx, dynamic_cast<const Tagger&>(model_), own_pairs(), kTranslationBatch)) {
     scores.add(model_.target_codec().tokenizer().tokenize(data_.valid_reference(pair)), tags);
     pair += communicator_.size();
   }

@@ -7,6 +7,8 @@
 
 #include "onmt/data/batching.h"
 #include "onmt/data/dataset.h"
+#include "onmt/metrics/analysis_scores.h"
+#include "onmt/models/lisa.h"
 #include "onmt/models/translation_model.h"
 #include "onmt/parallel/communicator.h"
 #include "onmt/report/run_report.h"
@@ -45,6 +47,7 @@ struct Validation {
   double perplexity = 0;  // Without label smoothing.
   double accuracy = 0;    // For a tagger, of its decoded tags.
   std::optional<double> f1;
+  std::vector<AnalysisScores::Score> syntax;  // For LISA.
   ValidationOptions options;
   double value = 0;  // The value of -validation_metric.
 
@@ -82,7 +85,9 @@ class Validator {
 
  private:
   double score_translations();
+  std::vector<TokenPair> own_pairs() const;
   void score_tags(Context& ctx, Validation& found);
+  void score_analyses(Context& ctx, const Lisa& lisa, Validation& found);
 
   const Model& model_;
   const Dataset& data_;

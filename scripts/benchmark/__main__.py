@@ -23,6 +23,8 @@ def main() -> None:
     except BenchmarkError as error:
         sys.exit(f"{arguments.name}: {error}")
     print(f"{arguments.name} ratio {ratio:.{3 if arguments.name in CHECKS else 2}f}")
+    if arguments.name in CHECKS and ratio < 1:
+        sys.exit(1)
 
 
 main()

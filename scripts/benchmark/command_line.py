@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmark import decoders, pretrained, pretrained_checks, real_text, training
+from benchmark import decoders, lisa, pretrained, pretrained_checks, quality, real_text, training
 from benchmark.benchmark import Benchmark, positive
 from benchmark.growth import Preprocess, SourceVocabulary
 from benchmark.language_model import LanguageModel
@@ -12,7 +12,7 @@ from benchmark.tagger import DenseTagger
 from benchmark.time_to_bleu import TimeToBleu
 from benchmark.translation import Startup, Translate, TranslateInt8
 
-CHECKS = pretrained_checks.CHECKS | real_text.CHECKS
+CHECKS = pretrained_checks.CHECKS | real_text.CHECKS | quality.CHECKS | lisa.CHECKS
 BENCHMARKS: dict[str, type[Benchmark]] = {
     "time-to-bleu": TimeToBleu,
     "train-small": training.TrainSmall,
@@ -53,9 +53,11 @@ TABLES = {
 ENVIRONMENT = """\
 environment:
   MULTI30K          folder of train, val and test_2016_flickr, .de and .en, plain or .gz
-  KYOTO             folder of train and dev, .ja.gz and .en.gz, for the benchmark preprocess
+  KYOTO             folder of train and dev, .ja.gz and .en.gz, for preprocess and student-t5
   WIKITEXT          folder of valid.txt.gz and test.txt.gz, for the benchmark language-model
   WMT17             folder of newstest2017, as source.en.gz and reference.de.gz
+  UD_EWT            folder of train and dev, .conllu.gz, of the English Web Treebank
+  PROPBANK_EWT      folder of train and dev, .txt.gz, with its roles, for the benchmark lisa
   ONMT_BIN          folder of built programs; without it, scripts/build.sh runs first
   ONMT_BENCH_MODEL  trained small model for translate and startup; otherwise one is trained once
   ONMT_BENCH_WORK   folder for work files and logs (default: ~/.cache/onmt/benchmark)

@@ -15,7 +15,7 @@ constexpr auto kLayers = std::to_array<std::string_view>(
     {"base",       "io",        "hub",    "text",   "metrics", "data",     "formats",
      "preprocess", "documents", "tensor", "cpu",    "device",  "parallel", "autograd",
      "ops",        "layers",    "models", "import", "checks",  "search",   "export",
-     "translate",  "commands",  "report", "train",  "doctor",  "serve"});
+     "translate",  "commands",  "report", "train",  "distill", "doctor",   "serve"});
 
 // The index in kLayers of a path such as onmt/text/codec.h, or kLayers.size() for another path.
 std::ptrdiff_t layer_of(const std::string& path) {

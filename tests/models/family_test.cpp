@@ -74,6 +74,7 @@ TEST_P(Family, GradientsAgreeWithFiniteDifferences) {
   if (GetParam() != "cpu") return;  // The emulator is slow, and PyTorch covers the rest there.
   expect_right_gradients<Tagger>("layers: 3, word_vec_size: 6, residual: true, encoder_type: brnn");
   expect_right_gradients<Tagger>("encoder_type: pdbrnn, rnn_type: GRU, dropout: 0.2");
+  expect_right_gradients<Tagger>("layers: 3, linear_skips: true, dropout: 0.2");
   expect_right_gradients<LanguageModel>("dropout: 0.2, dropout_type: variational, residual: true");
 }
 
@@ -83,11 +84,13 @@ TEST_P(Family, RecomputingGivesTheSameGradientInLessMemory) {
       "layers: 4, encoder_type: brnn, rnn_size: 24, dropout: 0.2");
   expect_same_when_recomputed<TranslationModel>(
       "encoder_type: transformer, decoder_type: transformer, dropout: 0.2, attention_dropout: 0.1");
+  expect_same_when_recomputed<Tagger>("layers: 6, linear_skips: true, rnn_size: 24");
   expect_same_when_recomputed<LanguageModel>("layers: 4, rnn_size: 24, rnn_type: GRU");
 }
 
 TEST_P(Family, TruncationKeepsTheLossAndCutsTheGradient) {
   expect_truncation<Tagger>("dropout: 0.2, dropout_type: variational, residual: true");
+  expect_truncation<Tagger>("layers: 3, linear_skips: true");
   expect_truncation<LanguageModel>("rnn_type: GRU, dropout: 0.2");
 }
 
@@ -102,7 +105,8 @@ TEST_P(Family, AClipAtEachStepBoundsTheGradientOfTheGates) {
 }
 
 TEST_P(Family, ALanguageModelsStepsMatchTheWholeSequence) {
-  for (const char* options : {"rnn_type: LSTM", "rnn_type: GRU", "decoder_type: transformer"}) {
+  for (const char* options :
+       {"rnn_type: LSTM", "rnn_type: GRU", "decoder_type: transformer", "decoder_type: ssru"}) {
     const Tiny<LanguageModel> model(backend(), options);
     Context ctx(backend(), Context::Mode::inference);
     const TokenPair& pair = model.pairs()[1];

@@ -42,6 +42,8 @@ constexpr std::array kArchitectures = {
     "max_pos: 9}",
     "{layers: 1, encoder_type: transformer, decoder_type: transformer, activation: silu, "
     "position_encoding: sinusoidal_fairseq, position_offset: 2}",
+    "{encoder_type: transformer, decoder_type: ssru, activation: silu, dropout: 0.1, consistency: "
+    "2, token_cutoff: 0.2}",
 };
 
 class ModelTest : public DeviceTest {};

@@ -4,6 +4,7 @@
 
 #include "onmt/checks/gradient_check.h"
 #include "onmt/ops/activation.h"
+#include "onmt/ops/arcs.h"
 #include "onmt/ops/attend.h"
 #include "onmt/ops/crf_loss.h"
 #include "onmt/ops/dropout.h"
@@ -160,6 +161,58 @@ TEST_P(OpGradient, OfNormalisationRotationAndHeads) {
     return attend_with_heads(ctx, all.columns(0, 4), all.columns(4, 8), options).columns(0, kCols);
   };
   EXPECT_EQ(disagreement(op), std::nullopt);
+}
+
+TEST_P(OpGradient, OfTheConsistencyLossInChunks) {
+  const Parameter& x = declare(kRows, kCols);
+  const Parameter& weight = declare(4, kCols);
+  const Parameter& bias = store.bias("bias", 4);
+  store.initialize(1, 3);
+  store.allocate_gradients(0);
+  const auto loss = [&](Context& ctx) {
+    const Floats both = ctx.scratch(2 * kRows, SoftmaxLoss::kColumns);
+    const auto results = std::make_shared<Floats>();
+    ctx.on_backward([=](Backend& backend) {
+      backend.move_rows({.from = *results, .to = both.slice(0, kRows)});
+    });
+    *results =
+        softmax_loss(ctx, var(x), weight, bias, ctx.upload(std::array{1, 1, kNoRow, kNoRow, 3, 3}),
+                     {.label_smoothing = 0.1,
+                      .chunk_rows = 3,
+                      .consistency = 2,
+                      .divergences = both.slice(kRows, kRows)});
+    return both;
+  };
+  EXPECT_EQ(checks::check_gradients(store, loss, GetParam() == "cpu" ? 100 : 3), std::nullopt);
+}
+
+TEST_P(OpGradient, OfAnSsruOverUnevenSequences) {
+  const Parameter& gates = declare(kRows, 2 * kCols);
+  const auto op = [&](Context& ctx) {
+    return ssru(ctx, var(gates), ctx.upload(std::array{0, 2, 4, 5, 1, 3, kNoRow, kNoRow}, 4));
+  };
+  EXPECT_EQ(disagreement(op), std::nullopt);
+}
+
+TEST_P(OpGradient, OfRowsTakenTwice) {
+  const Parameter& x = declare(4, kCols);
+  const auto op = [&](Context& ctx) {
+    return take_rows(ctx, var(x), prepare_rows(ctx, std::array{3, 0, kNoRow, 3, 3, 1}));
+  };
+  EXPECT_EQ(disagreement(op), std::nullopt);
+}
+
+TEST_P(OpGradient, OfArcScoresAndTheirLoss) {
+  const Parameter& dependents = declare(kRows, kCols);
+  const Parameter& heads = declare(kRows, kCols);
+  store.initialize(1, 3);
+  store.allocate_gradients(0);
+  const auto loss = [&](Context& ctx) {
+    const Ids table = ctx.upload(std::array{0, 2, 4, 5, 1, 3, kNoRow, kNoRow}, 4);
+    return arc_loss(ctx, arc_scores(ctx, var(dependents), var(heads), table),
+                    ctx.upload(std::array{3, 1, 0, 1, 2, 2}));
+  };
+  EXPECT_EQ(checks::check_gradients(store, loss, GetParam() == "cpu" ? 100 : 3), std::nullopt);
 }
 
 TEST_P(OpGradient, OfTheCrf) {

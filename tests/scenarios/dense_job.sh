@@ -2,7 +2,8 @@
 # dense_job.sh PYTHON [BATCH:UPDATES...]: config/dense-tagger.yml at full size, on made-up data.
 # For each batch size, one step's launches must be legal on the emulator, and the CPU must learn
 # to tag the data. PYTHON needs NumPy. The default runs take about twenty minutes of CPU time.
-# ONMT_SEQUENCES and ONMT_MIN_ACCURACY set a smaller job. ONMT_BUILD names the build folder.
+# ONMT_FLAGS adds options, such as -linear_skips. ONMT_SEQUENCES and ONMT_MIN_ACCURACY
+# set a smaller job. ONMT_BUILD names the build folder.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -11,6 +12,7 @@ python=$1
 runs=("${@:2}")
 ((${#runs[@]})) || runs=(24:200 180:100)
 min_accuracy=${ONMT_MIN_ACCURACY:-80}
+read -ra flags <<<"${ONMT_FLAGS:-}"
 emulator=$build/tests/libonmt_cuda_emulated.so
 PATH=$build/bin:$PATH
 
@@ -25,7 +27,7 @@ onmt-preprocess -data_type feattext -train_src train.npy -train_tgt train.tags \
 
 for run in "${runs[@]}"; do
   train=(onmt-train -config "$root/config/dense-tagger.yml" -data data -save_model model -overwrite
-    -max_batch_size "${run%:*}" -end_epoch 0)
+    -max_batch_size "${run%:*}" -end_epoch 0 "${flags[@]}")
   if [[ -e $emulator ]]; then
     ONMT_CUDA_MODULE=$emulator ONMT_EMULATOR_DRY=1 \
       ONMT_EMULATOR_MULTIPROCESSORS=132 ONMT_EMULATOR_MEMORY_MIB=12000 \

@@ -125,6 +125,58 @@ class PlainBackend final : public Backend {
   }
   void crf_loss(const CrfLoss& c) override { plain::crf_loss(c); }
 
+  void ssru(const Ssru& s) override {
+    for_elements(s.count(), s.cells.cols, [&](Index sequence, Index c) {
+      double cell = s.previous ? s.previous(sequence, c) : 0;
+      for (Index t = 0; t < sequence_length(s.sequences, sequence); ++t) {
+        const Index r = s.sequences(sequence, t);
+        const double forget = 1 / (1 + std::exp(-s.gates(r, c)));
+        s.cells(r, c) = cell = forget * cell + (1 - forget) * s.gates(r, s.cells.cols + c);
+        s.hidden(r, c) = std::max(cell, 0.0);
+      }
+    });
+  }
+
+  void ssru_backward(const Ssru& s) override {
+    for_elements(s.count(), s.cells.cols, [&](Index sequence, Index c) {
+      double grad = 0;
+      for (Index t = sequence_length(s.sequences, sequence) - 1; t >= 0; --t) {
+        const Index r = s.sequences(sequence, t), x = s.cells.cols + c;
+        const double first = s.previous ? s.previous(sequence, c) : 0;
+        const double before = t > 0 ? s.cells(s.sequences(sequence, t - 1), c) : first;
+        const double forget = 1 / (1 + std::exp(-s.gates(r, c)));
+        grad += s.cells(r, c) > 0 ? s.hidden_grad(r, c) : 0;
+        s.gates_grad(r, c) += grad * (before - s.gates(r, x)) * forget * (1 - forget);
+        s.gates_grad(r, x) += grad * (1 - forget);
+        grad *= forget;
+      }
+    });
+  }
+
+  void arc_scores(const ArcScores& a) override {
+    for (Index s = 0; s < a.count(); ++s)
+      for_elements(sequence_length(a.sentences, s), a.scores.cols, [&](Index i, Index j) {
+        const Index row = a.sentences(s, i), head = a.sentences(s, j);
+        a.scores(row, j) =
+            head == kNoRow ? ArcScores::kMasked : sum_over(a.heads.cols, [&](Index c) {
+              return double(a.dependents(row, c)) * a.heads(head, c);
+            });
+      });
+  }
+
+  void arc_scores_backward(const ArcScores& a) override {
+    for (Index s = 0; s < a.count(); ++s) {
+      const Index length = sequence_length(a.sentences, s);
+      for_elements(length, length, [&](Index i, Index j) {
+        const Index row = a.sentences(s, i), head = a.sentences(s, j);
+        for (Index c = 0; c < a.heads.cols; ++c) {
+          a.dependents_grad(row, c) += a.scores_grad(row, j) * a.heads(head, c);
+          a.heads_grad(head, c) += a.scores_grad(row, j) * a.dependents(row, c);
+        }
+      });
+    }
+  }
+
   void attention(const Attention& a) override {
     for (Index r = 0; r < a.query.rows; ++r) {
       const Index first = a.spans(a.sentences[r], 0);
@@ -187,8 +239,32 @@ class PlainBackend final : public Backend {
     }
   }
 
+  void twin_loss(const TwinLoss& t) override {
+    const SoftmaxLoss& l = t.loss;
+    std::vector<std::vector<double>> logs(l.logits.rows);
+    for (Index r = 0; r < l.logits.rows; ++r) logs[r] = log_softmax(row_of(l.logits, r));
+    softmax_loss(l);
+    for (Index r = 0; r < l.logits.rows; ++r) {
+      std::fill_n(t.divergences.row(r), SoftmaxLoss::kColumns, 0.F);
+      if (l.targets[r] == kNoRow) continue;
+      const std::vector<double>&own = logs[r], &other = logs[r ^ 1];
+      const auto divergence = [&](const auto& p, const auto& q) {
+        return sum_over(l.logits.cols, [&](Index c) { return std::exp(p[c]) * (p[c] - q[c]); });
+      };
+      const double forward = divergence(own, other);
+      t.divergences(r, SoftmaxLoss::kLoss) =
+          l.weight * t.consistency * (forward + divergence(other, own)) / 2;
+      for (Index c = 0; c < l.logits.cols; ++c)
+        l.logits(r, c) +=
+            l.gradient_scale() * t.consistency *
+            (std::exp(own[c]) * (own[c] - other[c] - forward + 1) - std::exp(other[c]));
+      l.results(r, SoftmaxLoss::kNegativeLogLikelihood) /= 2;
+      l.results(r, SoftmaxLoss::kIsCorrect) /= 2;
+    }
+  }
+
   void sampled_loss(const SampledLoss& s) override {
-    softmax_loss(s.loss);
+    if (!s.has_gradient) softmax_loss(s.loss);
     for_elements(s.input.rows, s.weight.rows, [&](Index r, Index word) {
       const float g =
           formulas::sampled(s.loss.logits(r, word), formulas::sampling_threshold(s),

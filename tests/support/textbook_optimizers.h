@@ -36,6 +36,7 @@ inline void textbook_step(const UpdateSettings& s, double g, float& w, float& m,
       w -= s.rate * delta;
       break;
     }
+    case optimizers::kMuon:  // The tests of the optimiser hold its formula for hidden matrices.
     case optimizers::kAdamW:
       w *= 1 - s.rate * s.weight_decay;
       [[fallthrough]];

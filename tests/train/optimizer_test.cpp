@@ -85,5 +85,36 @@ TEST_P(Optimizers, MatchADenseReferenceWithRepeatedAndHighIds) {
       expect_agreement({.optim = UpdateRule(rule), .max_grad_norm = 0, .lazy_embeddings = is_lazy});
 }
 
+// The gradient's rows are orthogonal, so their lengths are its singular values.
+TEST_P(Optimizers, MuonEvensOutTheSingularValuesOfAHiddenMatrix) {
+  const auto newton_schulz = [](double x) {
+    for (int i = 0; i < 5; ++i) x = 3.4445 * x - 4.7750 * std::pow(x, 3) + 2.0315 * std::pow(x, 5);
+    return x;
+  };
+  for (const bool is_tall : {false, true}) {
+    ParameterStore store(backend());
+    const Parameter& matrix = store.weight("encoder.matrix", is_tall ? 4 : 2, is_tall ? 2 : 4);
+    store.allocate();
+    store.allocate_gradients(0);
+    Optimizer optimizer(store, {.optim = optimizers::kMuon, .weight_decay = 0.5});
+    const auto step_with = [&](float large, float small) {
+      const auto of = [&](float a, float b) {
+        return is_tall ? std::vector{a, b, a, -b, a, b, a, -b}
+                       : std::vector{a, a, a, a, b, -b, b, -b};
+      };
+      Context ctx(backend(), Context::Mode::inference);
+      upload(backend(), matrix.grad(), of(large, small));
+      optimizer.update({1, 0.1, 1, {}, ctx.upload_row(std::array{0.F})});
+      const double norm = std::hypot(40, 1), step = -0.1 * 0.2 * std::sqrt(4) / 2;
+      EXPECT_THAT(download(backend(), matrix.value()),
+                  ::testing::Pointwise(::testing::FloatNear(1e-4),
+                                       of(float(step * newton_schulz(40 / norm)),
+                                          float(step * newton_schulz(1 / norm)))));
+    };
+    step_with(40, 1);
+    step_with(NAN, 1);  // This update is skipped, with its weight decay.
+  }
+}
+
 }  // namespace
 }  // namespace onmt::testing

@@ -87,3 +87,31 @@ void attention_backward(const AttentionBackward& b, Index row) {
     }
   }
 }
+
+void arc_scores(const ArcScores& a, Index sentence) {
+  const std::int32_t* rows = a.sentences.row(sentence);
+  const Index length = sequence_length(a.sentences, sentence);
+  for (Index i = 0; i < length; ++i)
+    for (Index j = 0; j < a.scores.cols; ++j)
+      a.scores(rows[i], j) =
+          j < length ? dot(a.dependents.row(rows[i]), a.heads.row(rows[j]), a.heads.cols)
+                     : ArcScores::kMasked;
+}
+
+void arc_scores_backward(const ArcScores& a, Index sentence) {
+  const std::int32_t* rows = a.sentences.row(sentence);
+  const Index length = sequence_length(a.sentences, sentence);
+  for (Index i = 0; i < length; ++i)
+    for_vectors(a.heads.cols, [&](auto at) ONMT_BODY {
+      Vec as_dependent = at.load(a.dependents_grad.row(rows[i])),
+          as_head = at.load(a.heads_grad.row(rows[i]));
+      for (Index j = 0; j < length; ++j) {
+        as_dependent = hn::MulAdd(splat(a.scores_grad(rows[i], j)), at.load(a.heads.row(rows[j])),
+                                  as_dependent);
+        as_head = hn::MulAdd(splat(a.scores_grad(rows[j], i)), at.load(a.dependents.row(rows[j])),
+                             as_head);
+      }
+      at.store(as_dependent, a.dependents_grad.row(rows[i]));
+      at.store(as_head, a.heads_grad.row(rows[i]));
+    });
+}

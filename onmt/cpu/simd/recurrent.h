@@ -116,3 +116,38 @@ void rnn_cell_backward(const RnnCell& c) {
     at.store(clipped(at.load(c.hidden_grad.row(row)), limit) * derivative, c.gates.row(row));
   });
 }
+
+void ssru(const Ssru& s, Index sequence) {
+  const Index size = s.cells.cols, length = sequence_length(s.sequences, sequence);
+  const float* before = s.previous.slice(sequence, 1).data;
+  for (Index t = 0; t < length; ++t) {
+    const Index row = s.sequences(sequence, t);
+    const float* gates = s.gates.row(row);
+    for_vectors(size, [&](auto at) ONMT_BODY {
+      const Vec x = at.load(gates + size), old = before ? at.load(before) : splat(0);
+      const Vec cell = hn::MulAdd(sigmoid(at.load(gates)), old - x, x);
+      at.store(cell, s.cells.row(row));
+      at.store(relu(cell), s.hidden.row(row));
+    });
+    before = s.cells.row(row);
+  }
+}
+
+void ssru_backward(const Ssru& s, Index sequence) {
+  const Index size = s.cells.cols, length = sequence_length(s.sequences, sequence);
+  for_vectors(size, [&](auto at) ONMT_BODY {
+    Vec grad = splat(0);  // Of the cell.
+    for (Index t = length - 1; t >= 0; --t) {
+      const Index row = s.sequences(sequence, t);
+      const float* gates = s.gates.row(row);
+      float* grads = s.gates_grad.row(row);
+      const Vec forget = sigmoid(at.load(gates)), cell = at.load(s.cells.row(row));
+      grad = hn::MulAdd(at.load(s.hidden_grad.row(row)), relu_derivative(cell), grad);
+      const Vec input_grad = hn::NegMulAdd(grad, forget, grad);
+      // The cell less x is the forget gate times (c_before - x).
+      at.store(hn::MulAdd(input_grad, cell - at.load(gates + size), at.load(grads)), grads);
+      at.store(at.load(grads + size) + input_grad, grads + size);
+      grad = grad * forget;
+    }
+  });
+}

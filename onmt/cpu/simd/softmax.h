@@ -52,6 +52,66 @@ void softmax_loss(const SoftmaxLoss& l, Index row) {
   logits[target] -= loss_scale * (1 - l.smoothing);
 }
 
+// With d = x - y, the two divergences sum to E_p[d] - E_q[d].
+void twin_loss(const TwinLoss& t, Index pair) {
+  const SoftmaxLoss& l = t.loss;
+  float* x = l.logits.row(2 * pair);
+  float* y = l.logits.row(2 * pair + 1);
+  const Index size = l.logits.cols, target = l.targets[2 * pair];
+  for (const Index row : {2 * pair, 2 * pair + 1}) {
+    std::fill_n(t.divergences.row(row), SoftmaxLoss::kColumns, 0.F);
+    if (target == kNoRow) softmax_loss(l, row);
+  }
+  if (target == kNoRow) return;
+
+  const float* shares = l.shares.data;
+  const Vec uniform = splat(1 / float(size));
+  const auto prior = [&](auto at) ONMT_BODY { return shares ? at.load(shares) : uniform; };
+  Vec x_max = splat(-kInfinity), y_max = x_max, x_mean = splat(0), y_mean = x_mean;
+  for_vectors(size, [&](auto at) ONMT_BODY {
+    x_max = hn::Max(x_max, at.or_else(at.load(x), -kInfinity));
+    y_max = hn::Max(y_max, at.or_else(at.load(y), -kInfinity));
+    x_mean = hn::MulAdd(at.load(x), prior(at), x_mean);
+    y_mean = hn::MulAdd(at.load(y), prior(at), y_mean);
+  });
+  TwinLoss::Row p{max_of(x_max), sum_of(x_mean), x[target]};
+  TwinLoss::Row q{max_of(y_max), sum_of(y_mean), y[target]};
+
+  thread_local std::vector<float> memory;
+  memory.resize(size);
+  float* differences = memory.data();
+  Vec p_sum = splat(0), q_sum = p_sum, p_difference = p_sum, q_difference = p_sum;
+  for_vectors(size, [&](auto at) ONMT_BODY {
+    const Vec a = at.load(x) - splat(p.max), b = at.load(y) - splat(q.max);
+    const Vec exp_a = at.or_else(exp(a), 0), exp_b = at.or_else(exp(b), 0);
+    p_sum = p_sum + exp_a;
+    q_sum = q_sum + exp_b;
+    p_difference = hn::MulAdd(exp_a, a - b, p_difference);
+    q_difference = hn::MulAdd(exp_b, a - b, q_difference);
+    at.store(a - b, differences);
+    at.store(exp_a, x);
+    at.store(exp_b, y);
+  });
+  p.sum = sum_of(p_sum);
+  q.sum = sum_of(q_sum);
+  const float under_p = sum_of(p_difference) / p.sum, under_q = sum_of(q_difference) / q.sum;
+  t.write_results(2 * pair, p, under_p - under_q);
+  t.write_results(2 * pair + 1, q, under_p - under_q);
+
+  const Vec scale = splat(l.gradient_scale()), consistency = splat(t.consistency);
+  for_vectors(size, [&](auto at) ONMT_BODY {
+    const Vec a = at.load(x) * splat(1 / p.sum), b = at.load(y) * splat(1 / q.sum);
+    const Vec d = at.load(differences), smoothing = splat(l.smoothing) * prior(at);
+    at.store(
+        scale * hn::MulAdd(consistency, hn::MulAdd(a, d - splat(under_p), a - b), a - smoothing),
+        x);
+    at.store(
+        scale * hn::MulAdd(consistency, hn::MulAdd(b, splat(under_q) - d, b - a), b - smoothing),
+        y);
+  });
+  for (float* row : {x, y}) row[target] -= l.gradient_scale() * (1 - l.smoothing);
+}
+
 // Offers a chunk's logits to a top-k list, and returns the chunk's part of the softmax. Most chunks
 // hold nothing above the list's worst entry, and skip the offers.
 PartialSoftmax scan_logits(std::span<const float> chunk, Index first_id, const TopKList& best) {
