@@ -205,10 +205,14 @@ std::vector<std::string> words_for(Index value, const std::string& language) {
 
 std::size_t end_of_number(std::string_view text, std::size_t end) {
   const auto is_inner_mark = [&](std::size_t at) {
-    return at < text.size() && (text[at] == '.' || text[at] == ',') && is_digit(character_before(text, at)) && is_digit(character_at(text, at + 1));
+    return at < text.size() && (text[at] == '.' || text[at] == ',') &&
+           is_digit(character_before(text, at)) && is_digit(character_at(text, at + 1));
   };
-  if (end > text.size() || end == 0 || (!is_digit(character_before(text, end)) && !is_inner_mark(end - 1))) return end;
-  while (is_digit(character_at(text, end)) || is_inner_mark(end)) end += first_character(text.substr(end)).size();
+  if (end > text.size() || end == 0 ||
+      (!is_digit(character_before(text, end)) && !is_inner_mark(end - 1)))
+    return end;
+  while (is_digit(character_at(text, end)) || is_inner_mark(end))
+    end += first_character(text.substr(end)).size();
   return end;
 }
 

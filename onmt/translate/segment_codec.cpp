@@ -10,8 +10,8 @@
 #include "onmt/documents/characters.h"
 #include "onmt/text/features.h"
 #include "onmt/translate/capitals.h"
-#include "onmt/translate/word_alignment.h"
 #include "onmt/translate/numbers.h"
+#include "onmt/translate/word_alignment.h"
 
 namespace onmt {
 namespace {

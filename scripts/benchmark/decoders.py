@@ -101,7 +101,9 @@ class Ctranslate2Settings:
     @classmethod
     def first_try(cls, batch_size: int, threads: int) -> "Ctranslate2Settings":
         is_single = batch_size == 1
-        return cls(batch_size, 1 if is_single else threads, leaves_cores_idle=is_single and threads > 1)
+        return cls(
+            batch_size, 1 if is_single else threads, leaves_cores_idle=is_single and threads > 1
+        )
 
     def intra_threads(self, threads: int) -> int:
         return 1 if self.leaves_cores_idle else threads // self.inter_threads

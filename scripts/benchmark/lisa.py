@@ -73,7 +73,7 @@ def lisa_speed(workspace: Workspace) -> float:
             seconds[precision] = run.number(r"Timed steps took ([\d.]+) s")
         precisions = [min(seconds, key=lambda precision: seconds[precision])]
         ratios.append(min(seconds.values()) / ours.seconds)
-        print(f"  onmt {ours.seconds:.2f} s, {ours.tokens / ours.seconds:,.0f} words/s; peer {seconds}")
+        print(f"  {ours.tokens} words: onmt {ours.seconds:.2f} s, peer {seconds}")
     print(f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}) times as fast as PyTorch")
     return median(ratios) / SPEED
 

@@ -102,7 +102,9 @@ def student(workspace: Workspace) -> float:
     teacher = _best_model(workspace)[0] / "model"
     job = Resumable(workspace, "student")
     texts: Command = ["-src", job.corpus("train.de"), "-valid_src", job.corpus("val.de")]
-    path, megabytes = _distill(job, ["-teacher", teacher, *texts, "-valid_tgt", job.corpus("val.en")])
+    path, megabytes = _distill(
+        job, ["-teacher", teacher, *texts, "-valid_tgt", job.corpus("val.en")]
+    )
     of_teacher, of_student = _test_bleu(job, teacher), _test_bleu(job, path)
     print(f"BLEU {of_student:.2f}, and the teacher's {of_teacher:.2f}")
 
@@ -111,7 +113,9 @@ def student(workspace: Workspace) -> float:
     print("Each with its default search: ", end="")
     speed = _speed_ratio(job, ["-model", teacher], ["-model", path], source)
     for beam in [1, 5]:
-        print(f"Both with beam {beam}, BLEU {_test_bleu(job, path, '-beam_size', beam):.2f}: ", end="")
+        print(
+            f"Both with beam {beam}, BLEU {_test_bleu(job, path, '-beam_size', beam):.2f}: ", end=""
+        )
         search: Command = ["-beam_size", beam]
         _speed_ratio(job, ["-model", teacher, *search], ["-model", path, *search], source)
     close = of_student / (of_teacher - STUDENT_BLEU_LOSS)

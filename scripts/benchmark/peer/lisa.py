@@ -43,7 +43,10 @@ class Batch:
         starts = (torch.arange(len(rows)) - positions).tolist()
         sizes = lengths.repeat_interleave(lengths).tolist()
         pairs = [
-            (i, starts[i] + j) for i, row in enumerate(rows) if row[4] != "-" for j in range(sizes[i])
+            (i, starts[i] + j)
+            for i, row in enumerate(rows)
+            if row[4] != "-"
+            for j in range(sizes[i])
         ]
         return cls(
             torch.tensor([vocabulary.get(row[0], 1) for row in rows]),
