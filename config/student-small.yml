@@ -22,7 +22,7 @@ learning_rate: 0.004
 adam_beta2: 0.98
 warmup_steps: 200
 decay_method: linear
-end_epoch: 2
+end_epoch: 4
 max_batch_size: 512
 max_tokens: 3000
 save_every: 500

@@ -12,7 +12,7 @@ struct DistillOptions {
   std::string valid_tgt;
   std::string save_model;
   LanguagePair languages;
-  Index min_sentences = 300'000;
+  Index min_sentences = 200'000;
   std::optional<Index> teacher_beam_size;
   Quantization teacher_quantize = Quantization::int8;
   std::optional<Index> subword_size;

@@ -8,6 +8,7 @@ namespace onmt {
 
 std::string Analysis::to_line() const {
   std::vector<std::string> tokens;
+  tokens.reserve(3 * tags.size() + roles.size());
   for (Index i = 0; i < std::ssize(tags); ++i)
     tokens.push_back(fmt::format(
         "{}{}", std::ranges::binary_search(*predicates, i) ? kPredicateTag : kTag, tags[i]));

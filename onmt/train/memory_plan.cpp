@@ -7,6 +7,8 @@
 #include "onmt/base/log.h"
 #include "onmt/base/machine.h"
 #include "onmt/tensor/counting_backend.h"
+#include "onmt/tensor/optimizers/muon.h"
+#include "onmt/train/muon.h"
 
 namespace onmt {
 namespace {
@@ -87,6 +89,8 @@ class Planner {
     const Index frozen = values_ - model_->parameters().zeros_like_trained_values().bytes();
     base_.optimizer =
         gradients_ + recipe.extra_copies() * values_ - recipe.optimizer.moments() * frozen;
+    if (recipe.optimizer.optim == optimizers::kMuon)
+      base_.optimizer += muon_footprint(model_->parameters()).total();
   }
 
   Index largest_batch() const { return largest_batch_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "onmt/tensor/counting_backend.h"
 #include "onmt/tensor/update_rules.h"
 
 namespace onmt {
@@ -87,6 +88,18 @@ void muon_update(Context& scratch, const Update& update) {
   step.loss_scale = {};
   step.gradient = x;
   scratch.backend().update(step);
+}
+
+Context::Footprint muon_footprint(const ParameterStore& store) {
+  CountingBackend dry_run(store.backend());
+  Context scratch(dry_run, Context::Mode::inference);
+  Context::Footprint most;
+  for (const Parameter& p : store.parameters()) {
+    if (!is_hidden_matrix(p) || p.is_frozen()) continue;
+    muon_update(scratch, {.values = {nullptr, p.rows(), p.cols()}});
+    most.grow_to(scratch.footprint());
+  }
+  return most;
 }
 
 }  // namespace onmt

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "onmt/autograd/context.h"
+#include "onmt/autograd/parameter_store.h"
 
 namespace onmt {
 
@@ -11,5 +12,8 @@ bool is_hidden_matrix(const Parameter& p);
 // brought near 1, and is scaled to the size of AdamW's, so that the two share a rate (Liu et al.,
 // 2025). Resets `scratch`.
 void muon_update(Context& scratch, const Update& update);
+
+// The most scratch memory that muon_update() takes for a matrix of the store.
+Context::Footprint muon_footprint(const ParameterStore& store);
 
 }  // namespace onmt

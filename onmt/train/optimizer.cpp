@@ -82,6 +82,8 @@ Optimizer::Optimizer(ParameterStore& store, const OptimizerOptions& options)
     : store_(store), options_(options), scratch_(store.backend(), Context::Mode::inference) {
   if (traits_of(options.optim).keeps_mean) mean_ = store.zeros_like_trained_values();
   if (traits_of(options.optim).keeps_variance) variance_ = store.zeros_like_trained_values();
+  // On GPUs, an allocation during another worker's all-reduce could deadlock.
+  if (options.optim == optimizers::kMuon) scratch_.reserve(muon_footprint(store));
 }
 
 void Optimizer::update(const Step& step) {

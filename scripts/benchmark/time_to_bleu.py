@@ -42,7 +42,7 @@ class TimeToBleu(Benchmark):
 
     @classmethod
     def add_options(cls, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--epochs", type=int, default=4, help="ours; 0 leaves the recipe's six")
+        parser.add_argument("--epochs", type=int, default=5, help="ours; 0 leaves the recipe's six")
 
     def run_ours(self, threads: int) -> Timing:
         folder = raw_corpus(self.workspace, "onmt-from-text")

@@ -28,7 +28,7 @@ class Trainer:
 def fastest_trainer(
     toolkits: list[str], may_compile: bool, run: Callable[[Trainer], float]
 ) -> Trainer:
-    """Tries each toolkit in each precision, and then torch.compile, which takes minutes."""
+    """Tries each toolkit in each precision, and then the best with torch.compile."""
     seconds: dict[Trainer, float] = {}
 
     def best_of(trainers: list[Trainer]) -> Trainer:
@@ -43,5 +43,5 @@ def fastest_trainer(
         has_pure_bf16 = toolkit == EOLE and "bf16" in PRECISIONS
         precisions = [*PRECISIONS, "pure bf16"] if has_pure_bf16 else PRECISIONS
         finalists.append(best_of([Trainer(toolkit, precision) for precision in precisions]))
-    compiled = [replace(trainer, compiles=True) for trainer in finalists if may_compile]
-    return best_of(finalists + compiled)
+    best = best_of(finalists)
+    return best_of([best, replace(best, compiles=True)]) if may_compile else best

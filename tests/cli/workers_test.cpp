@@ -177,6 +177,14 @@ TEST_F(CudaWorkers, TwoAndFourGpusMatchOneWorker) {
   expect_same_as_one_worker(emulated, "-gpuid 1 2 3 4 -cuda_graphs no", 4);
 }
 
+TEST_F(CudaWorkers, MuonWithAConsistencyLossRunsOnTwoGpus) {
+  EXPECT_THAT(
+      succeed(emulated + train +
+              "-optim muon -consistency -train_steps 2 -gpuid 1 2 -report_every 1 -save_model m")
+          .err,
+      AllOf(HasSubstr("Optim Muon"), HasSubstr("Loss consistency")));
+}
+
 // Each bucket's sum must wait for the partial sums of its biases and gains.
 TEST_F(CudaWorkers, TwoGpusInBf16MatchOne) {
   const std::string command = emulated + train +

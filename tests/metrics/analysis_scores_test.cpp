@@ -1,5 +1,6 @@
 #include "onmt/metrics/analysis_scores.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 namespace onmt::testing {
