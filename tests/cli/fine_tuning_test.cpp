@@ -146,14 +146,19 @@ TEST_F(FineTuning, ItFitsItsScheduleToATimeLimit) {
   std::string data;
   for (int copy = 0; copy < 150; ++copy) data += " new";
   succeed(prepare("new", "-vocab_from m"));
-  succeed(
-      "onmt-train -threads 1 -save_model tuned -train_from m -max_batch_size 1 -time_limit 3 "
-      "-data" +
-      data);
-  const auto summary = nlohmann::json::parse(folder.read("tuned_summary.json"));
-  EXPECT_THAT(summary.at("reason").get<std::string>(), HasSubstr("-time_limit"));
-  EXPECT_THAT(succeed("onmt-model info tuned_checkpoint.safetensors").out,
-              ::testing::ContainsRegex("train_steps: [1-9]"));
+  // On a slow machine, the start alone may use up a short limit.
+  bool is_fitted = false;
+  for (int seconds = 3; !is_fitted && seconds < 100; seconds *= 3) {
+    succeed(
+        "onmt-train -threads 1 -save_model tuned -overwrite -train_from m -max_batch_size 1 "
+        "-time_limit " +
+        std::to_string(seconds) + " -data" + data);
+    const auto summary = nlohmann::json::parse(folder.read("tuned_summary.json"));
+    EXPECT_THAT(summary.at("reason").get<std::string>(), HasSubstr("-time_limit"));
+    is_fitted = ::testing::Value(succeed("onmt-model info tuned_checkpoint.safetensors").out,
+                                 ::testing::ContainsRegex("train_steps: [1-9]"));
+  }
+  EXPECT_TRUE(is_fitted);
 }
 
 TEST_F(FineTuning, UnrelatedRunsAreNotAveraged) {

@@ -210,13 +210,20 @@ TEST_F(Train, EveryRecipeRuns) {
       preprocess +
       " -save_data data -share_vocab -seq_length 6 && sed -E 's/[^ ]+/B-X/g' train.en > tags && "
       "onmt-preprocess -train_src train.en -train_tgt tags -check_plength -save_data tags");
+  folder.write("trees", "Go\tVB\t0\troot\tgo.01\t(V*)\n");
+  succeed("onmt-preprocess -train trees -valid trees -format lisa -save_data lisa");
   int recipes = 0;
   for (const auto& recipe : std::filesystem::directory_iterator(source_path("config"))) {
     const bool tags = read_file(recipe.path()).find("seqtagger") != std::string::npos;
-    const bool is_large = recipe.path().stem().string().starts_with("transformer-b");
+    const std::string name = recipe.path().stem();
+    const bool is_large = name.starts_with("transformer-b") || name == "student";
     succeed(
         fmt::format("onmt-train -config '{}' -data {} -save_model m{} -train_steps 1 -dry_run {}",
-                    recipe.path().string(), tags ? "tags" : "data", ++recipes, is_large));
+                    recipe.path().string(),
+                    name == "lisa" ? "lisa"
+                    : tags         ? "tags"
+                                   : "data",
+                    ++recipes, is_large));
   }
   EXPECT_GE(recipes, 10);
 }
