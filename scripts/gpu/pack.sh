@@ -9,7 +9,7 @@ source "$root/scripts/gpu/libraries.sh"
 build=$1
 bundle=$2
 max_bytes=30000000
-binaries=(bin/onmt-{preprocess,train,translate,tag,lm,score,doctor,model} tests/{onmt_tests,lstm_speed}
+binaries=(bin/onmt-{preprocess,train,distill,translate,tag,lm,score,doctor,model} tests/{onmt_tests,lstm_speed}
   lib/libonmt_cuda.so)
 sources=(config data/samples docs/options.md tests/fixtures scripts/{quickstart,walkthrough}.sh
   scripts/{benchmark,gpu} cuda onmt/{base,device,tensor})
@@ -40,7 +40,8 @@ if [[ -d $corpus ]]; then
 fi
 
 mkdir -p "$bundle"
-tar --create --directory "$stage" . | xz -2 --threads=0 >"$bundle/onmt.tar.xz"
+# The programs share most of their code, which a large dictionary finds.
+tar --create --sort=name --directory "$stage" . | xz --lzma2=preset=2,dict=16MiB --threads=0 >"$bundle/onmt.tar.xz"
 cp "$root/scripts/check-gpu.sh" "$bundle"
 
 bytes=$(cat "$bundle"/{onmt.tar.xz,check-gpu.sh} | wc -c)
