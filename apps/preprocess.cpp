@@ -12,6 +12,9 @@ int main(int argc, char** argv) {
       .example =
           "onmt-preprocess -train_src train.de -train_tgt train.en -valid_src valid.de "
           "-valid_tgt valid.en -save_data demo",
+      .main_options =
+          "train_src train_tgt valid_src valid_tgt train vocab_from subword subword_size "
+          "seq_length",
       .translate_flags = translate_preprocess_flags};
   return run_program<PreprocessCorpusOptions>(program, argc, argv, preprocess_corpus);
 }

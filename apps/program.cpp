@@ -54,10 +54,10 @@ std::string help_or_version(const GeneralOptions& asked, const Program& program,
     return form == std::string_view("man") ? manual_page(program, set) : completion_words(set);
   if (asked.help)
     return fmt::format("{}: {}\n\nExample:\n  {}\n{}", program.name, program.summary,
-                       program.example, options_as_text(set));
+                       program.example, options_as_text(set, program.main_options));
   if (asked.markdown)
     return fmt::format("## {}\n\n{}\n\n    {}\n{}", program.name, program.summary, program.example,
-                       options_as_markdown(set));
+                       options_as_markdown(set, program.main_options));
   if (asked.version)
     return fmt::format(
         "{} {}\ncommit: {}\nback ends: cpu{}\ninstruction set: {}\n", program.name, version(),

@@ -13,6 +13,7 @@ struct Program {
   std::string_view name;
   std::string_view summary;
   std::string_view example;
+  std::string_view main_options;  // What -h lists after the required ones: ten at most, in all.
   void (*translate_flags)(FlagTranslator&) = nullptr;
 };
 

@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
       .summary =
           "Scores translations against references with BLEU, chrF or TER, as sacreBLEU does.",
       .example = "onmt-score test.de -scorer chrf < pred.txt",
+      .main_options = "ref hyp scorer json tokenizer compare",
       .translate_flags = translate_score_flags};
 
   return run_program<metrics::ScoreOptions>(

@@ -21,6 +21,8 @@ int main(int argc, char** argv) {
       {.name = "onmt-server",
        .summary = "Translates over HTTP: a page, and OpenNMT's and LibreTranslate's routes.",
        .example = "onmt-server -model model -languages de:en -port 7784",
+       .main_options =
+           "languages host port api_key_file allowed_hosts glossary quantize gpuid threads",
        .translate_flags = translate_server_flags},
       argc, argv, onmt::serve::run_server);
 }

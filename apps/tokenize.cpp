@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
       {.name = "onmt-tokenize",
        .summary = "Splits text as OpenNMT does, undoes that, or learns subwords.",
        .example = "onmt-tokenize -mode aggressive -joiner_annotate < train.de > train.tok.de",
+       .main_options = "input output detokenize save_bpe",
        .translate_flags = onmt::translate_tokenize_flags},
       argc, argv, onmt::tokenize_file);
 }

@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
        .summary =
            "Trains a translation model, a tagger or a language model on a prepared data set.",
        .example = "onmt-train -data demo -save_model model",
+       .main_options = "config train_from lora_rank time_limit end_epoch auto_resume gpuid threads",
        .translate_flags = onmt::translate_train_flags},
       argc, argv, onmt::train);
 }

@@ -7,6 +7,8 @@ int main(int argc, char** argv) {
       {.name = "onmt-translate",
        .summary = "Translates text with a trained model. Output line i answers input line i.",
        .example = "onmt-translate -model model -src test.de -output test.en",
+       .main_options =
+           "output src_lang tgt_lang glossary translation_memory quantize beam_size gpuid",
        .translate_flags = onmt::translate_translate_flags},
       argc, argv, onmt::translate_file);
 }

@@ -12,6 +12,7 @@ char_size: 96
 embedding_scale: 4
 heads: 6
 transformer_ff: 384
+scorer_size: 192
 position_encoding: rotary
 param_init: 0
 
@@ -28,7 +29,7 @@ learning_rate: 0.003
 adam_beta2: 0.98
 warmup_steps: 400
 decay_method: linear
-end_epoch: 40
+end_epoch: 100
 max_batch_size: 128
 max_tokens: 6000
 validation_metric: f1

@@ -17,12 +17,9 @@ for argument in "$@"; do
   if [[ $argument == -* ]]; then options+=("$argument"); else targets+=("$argument"); fi
 done
 
-"$root/scripts/install-packages.sh" g++ cmake ninja-build pkg-config \
-  libfmt-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libhwy-dev libicu-dev \
-  libboost-dev libexpat1-dev libminizip-dev libsentencepiece-dev libxxhash-dev libzstd-dev zlib1g-dev \
-  libprotozero-dev libarchive-dev libbz2-dev liblz4-dev liblzma-dev libboost-program-options-dev libfp16-dev \
-  libcurl4-openssl-dev libssl-dev ca-certificates libgumbo-dev libmd4c-dev \
-  libgtest-dev libgmock-dev librapidcheck-dev libboost-context-dev bzip2 lz4 xz-utils
+# shellcheck source=scripts/dependencies.sh
+source "$root/scripts/dependencies.sh"
+"$root/scripts/install-packages.sh" cmake ninja-build "${build_packages[@]}" "${test_packages[@]}"
 
 if [[ " $* " == *" -DONMT_PYTHON=ON "* ]]; then
   "$root/scripts/install-packages.sh" python3-dev pybind11-dev

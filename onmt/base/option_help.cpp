@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "onmt/base/error.h"
 #include "onmt/base/options.h"
 #include "onmt/base/unicode.h"
 
@@ -18,15 +19,22 @@ struct Section {
   std::vector<const Option*> options;
 };
 
-std::vector<Section> sections_of(const OptionSet& set) {
-  std::vector<Section> sections = {{.title = "Common options"}};
+std::vector<Section> sections_of(const OptionSet& set, std::string_view main_options) {
+  std::vector<Section> sections = {{.title = "Main options"}};
+  for (const Option& option : set.options())
+    if (option.is_required) sections[0].options.push_back(&option);
+  for_each_part(main_options, ' ', [&](std::string_view name) {
+    const Option* option = set.find(name);
+    require(option != nullptr, "there is no option -{}", name);
+    if (!option->is_required) sections[0].options.push_back(option);
+  });
   for (const Option& option : set.options()) {
-    const std::string title = option.is_listed_first ? sections[0].title : option.group;
+    if (std::ranges::count(sections[0].options, &option) > 0) continue;
+    const std::string& title = option.group;
     auto section = std::ranges::find(sections, title, &Section::title);
     if (section == sections.end()) section = sections.insert(section, {.title = title});
     section->options.push_back(&option);
   }
-  std::ranges::stable_partition(sections[0].options, &Option::is_required);
   std::erase_if(sections, [](const Section& section) { return section.options.empty(); });
   return sections;
 }
@@ -68,18 +76,18 @@ std::string table_cell(std::string_view text) {
 
 }  // namespace
 
-std::string options_as_text(const OptionSet& set) {
+std::string options_as_text(const OptionSet& set, std::string_view main_options) {
   std::string text;
-  for (const Section& section : sections_of(set)) {
+  for (const Section& section : sections_of(set, main_options)) {
     text += fmt::format("\n{}:\n", section.title);
     for (const Option* option : section.options) text += wrapped_entry(*option);
   }
   return text;
 }
 
-std::string options_as_markdown(const OptionSet& set) {
+std::string options_as_markdown(const OptionSet& set, std::string_view main_options) {
   std::string text;
-  for (const Section& section : sections_of(set)) {
+  for (const Section& section : sections_of(set, main_options)) {
     text +=
         fmt::format("\n### {}\n\n| Option | Default | Meaning |\n|---|---|---|\n", section.title);
     for (const Option* option : section.options)

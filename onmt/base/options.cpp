@@ -38,11 +38,6 @@ std::string advice_for_unknown(std::string_view name, const std::deque<Option>& 
 
 Option& Option::required() {
   is_required = true;
-  return list_first();
-}
-
-Option& Option::list_first() {
-  is_listed_first = true;
   return *this;
 }
 

@@ -44,7 +44,6 @@ struct Option {
   Words default_value;
   Words aliases;
   bool is_required = false;
-  bool is_listed_first = false;
   bool is_positional = false;
   bool names_model = false;
   std::function<void(const Words&)> set;  // Throws InputError with the cause alone.
@@ -53,7 +52,6 @@ struct Option {
   std::function<bool()> has_prerequisite;
 
   Option& required();
-  Option& list_first();  // Listed first by -h.
   Option& positional();  // Also takes the words before the first flag.
   Option& model();       // Its values name models, which may be fetched and converted first.
   Option& alias(std::string other_name);
@@ -113,11 +111,12 @@ class OptionSet {
 // that `set` lacks are kept, since they may be aliases or another toolkit's.
 Settings parse_command_line(const Option::Words& arguments, const OptionSet& set);
 
-// For -h: common options first, then the rest by group.
-std::string options_as_text(const OptionSet& set);
+// For -h. The required options come first, then those that `main_options` names, with spaces
+// between them, and then the rest by group.
+std::string options_as_text(const OptionSet& set, std::string_view main_options);
 
 // For the reference page: one table per group.
-std::string options_as_markdown(const OptionSet& set);
+std::string options_as_markdown(const OptionSet& set, std::string_view main_options);
 
 template <class Options>
 Settings to_settings(Options options) {

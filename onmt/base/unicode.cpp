@@ -29,6 +29,19 @@ namespace {
          c == 0x2029 || c == 0x202F || c == 0x205F || c == 0x3000;
 }
 
+// ICU sorts a letter's combining marks in quadratic time, so a run that no language has is
+// normalised in parts.
+std::size_t length_before_excess_marks(std::string_view text, const icu::Normalizer2& nfc) {
+  constexpr std::size_t kMaxMarks = 256, kAlwaysQuickBytes = 2048;
+  if (text.size() <= kAlwaysQuickBytes) return text.size();
+  for (std::size_t position = 0, marks = 0; position < text.size();) {
+    const UChar32 character = next_character(text, position);
+    marks = character < 0 || nfc.hasBoundaryBefore(character) != 0 ? 0 : marks + 1;
+    if (marks == kMaxMarks) return position;
+  }
+  return text.size();
+}
+
 }  // namespace
 
 std::size_t valid_utf8_length(std::string_view text) {
@@ -88,7 +101,11 @@ std::string to_nfc(std::string_view text) {
   const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
   std::string result;
   icu::StringByteSink<std::string> sink(&result);
-  if (U_SUCCESS(status)) nfc->normalizeUTF8(0, text, sink, nullptr, status);
+  while (U_SUCCESS(status) && !text.empty()) {
+    const std::size_t length = length_before_excess_marks(text, *nfc);
+    nfc->normalizeUTF8(0, text.substr(0, length), sink, nullptr, status);
+    text.remove_prefix(length);
+  }
   if (U_FAILURE(status)) throw Error("Cannot normalise text: {}.", u_errorName(status));
   return result;
 }

@@ -81,8 +81,7 @@ void LanguageOptions::describe(OptionSet& v) {
       .required();
   v("model", model, "A model file, or a training run's prefix for its best model.").required();
   v("src", input.src, "Lines of text; - is standard input.").required();
-  v("output", output, "Where the answers go, one for each line; - is standard output.")
-      .list_first();
+  v("output", output, "Where the answers go, one for each line; - is standard output.");
   v("batch_size", input.batch_size, "Lines taken together.", between(1, 1e6));
   v("idx_files", input.idx_files, "Each line starts with a key, which its answer keeps.");
   v("time", time, "Log the mean time per line.");

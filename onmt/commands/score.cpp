@@ -160,9 +160,9 @@ void ScoreOptions::describe(OptionSet& v) {
   v("ref", references, "Reference translations, a file each. They may come first, without -ref.")
       .positional()
       .required();
-  v("hyp", hypotheses, "The translations to score; - is standard input.").list_first();
-  v("scorer", scorer, "The metric.", scorers).list_first();
-  v("json", json, "Print one JSON object.").list_first();
+  v("hyp", hypotheses, "The translations to score; - is standard input.");
+  v("scorer", scorer, "The metric.", scorers);
+  v("json", json, "Print one JSON object.");
   v("threads", threads, "Threads to use; 0 means all usable cores.", between(0, 1024));
   metric.describe(v);
   v("tgt_lang", tgt_lang,
@@ -170,7 +170,7 @@ void ScoreOptions::describe(OptionSet& v) {
     "suffix or their script.");
   v("model", model, "BLEU: or take that language from this model.").model();
   v.group("Significance");
-  v("compare", compare, "Another system's translations, to test by paired bootstrap.").list_first();
+  v("compare", compare, "Another system's translations, to test by paired bootstrap.");
   bootstrap.describe(v);
   reading.describe_encoding(v);
 }

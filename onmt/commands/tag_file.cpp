@@ -148,7 +148,7 @@ void TagOptions::describe(OptionSet& v) {
   v("model", model, "A model file, or a training run's prefix for its best model.").required();
   v("src", input.src, "What to tag, in the form of the training data; - is standard input.")
       .required();
-  v("output", output, "Where the tags go; - is standard output.").list_first();
+  v("output", output, "Where the tags go; - is standard output.");
   v("tgt", input.tgt, "Lines of correct tags, against which the result is scored.");
   v("batch_size", input.batch_size, "Sequences tagged together.", between(1, 1e6));
   v("idx_files", input.idx_files, "Each sequence has a key, which comes before its tags.");
@@ -156,9 +156,8 @@ void TagOptions::describe(OptionSet& v) {
   layout.describe(v);
   v.group("LISA");
   v("given", given,
-    "What to take from the input instead of predicting it: predicates, trees, or both.")
-      .list_first();
-  v("output_trees", output_trees, "Write the trees to this file, as CoNLL-U.").list_first();
+    "What to take from the input instead of predicting it: predicates, trees, or both.");
+  v("output_trees", output_trees, "Write the trees to this file, as CoNLL-U.");
   v("tree_weight", tree_weight,
     "How far the roles rely on the tree: by default 1 for a given tree, and 0.5 for the model's "
     "own.",

@@ -99,16 +99,15 @@ void check_one_job(const TokenizeOptions& o) {
 
 void TokenizeOptions::describe(OptionSet& v) {
   v.group("Input and output");
-  v("input", input, "The text; - is standard input.").list_first();
-  v("output", output, "Where the result goes; - is standard output.").list_first();
-  v("detokenize", detokenize, "Undo joiners, the case feature, or SentencePiece.").list_first();
+  v("input", input, "The text; - is standard input.");
+  v("output", output, "Where the result goes; - is standard output.");
+  v("detokenize", detokenize, "Undo joiners, the case feature, or SentencePiece.");
   v("threads", threads, "Threads to use; 0 means all usable cores.", between(0, 1024))
       .alias("nparallel");
   v.group("Tokenizer");
   tokenizer.describe(v);
   v.group("Learning");
-  v("save_bpe", save_bpe, "Learn BPE codes from the input's words, and write them here.")
-      .list_first();
+  v("save_bpe", save_bpe, "Learn BPE codes from the input's words, and write them here.");
   v("save_sp", save_sp,
     "Learn a SentencePiece model from up to 16 MiB of the input, and write it here.");
   v("subword", subword, "Its kind.",

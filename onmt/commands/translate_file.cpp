@@ -218,7 +218,7 @@ void TranslateOptions::describe_files(OptionSet& v) {
       .model()
       .required();
   v("src", src, "Lines of text, or a document; - is standard input.").required();
-  v("output", output, "Where translations go; - is standard output.").list_first();
+  v("output", output, "Where translations go; - is standard output.");
   v("input_format", input_format, "What -src is, if its name and content should not decide.",
     formats);
   v("output_format", output_format, "jsonl adds scores, word confidences and word alignments.",
@@ -250,18 +250,15 @@ void TranslateOptions::describe(OptionSet& v) {
   describe_languages(v);
   v.group("Terms, markup and paragraphs");
   v("glossary", glossary,
-    "A TSV, CSV or TBX file. Each source term in a sentence gets that translation.")
-      .list_first();
+    "A TSV, CSV or TBX file. Each source term in a sentence gets that translation.");
   v("protect", protect,
     "What comes through unchanged, even with -raw: any of tags, placeholders and urls. Naming "
-    "placeholders adds $1 and :name.")
-      .list_first();
+    "placeholders adds $1 and :name.");
   v("split_sentences", split_sentences,
     "Translate each sentence of a line on its own: unless the job is raw, or always, or never.",
     Choices<Splitting>{
         {"auto", Splitting::unless_raw}, {"true", Splitting::yes}, {"false", Splitting::no}})
-      .as_switch("true", "false")
-      .list_first();
+      .as_switch("true", "false");
   decoding.describe(v);
   v("lm_model", ensemble.lm_model,
     "Add this language model's log-probabilities to the translation model's.");

@@ -178,10 +178,14 @@ struct TopKList {
 
   float worst() const { return logits[size - 1]; }
 
-  void offer(float logit, std::int32_t id) const {
-    if (!(logit > worst())) return;
+  bool bans(std::int32_t id) const {
     for (Index i = 0; i < banned.rows; ++i)
-      if (banned[i] == id) return;
+      if (banned[i] == id) return true;
+    return false;
+  }
+
+  void offer(float logit, std::int32_t id) const {
+    if (!(logit > worst()) || bans(id)) return;
     Index rank = size - 1;
     for (; rank > 0 && logit > logits[rank - 1]; --rank) {
       logits[rank] = logits[rank - 1];

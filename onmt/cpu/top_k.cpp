@@ -8,6 +8,24 @@
 namespace onmt::cpu {
 namespace {
 
+// A TopKList takes time in proportion to its size for each logit that enters it.
+constexpr Index kLongestInsertionList = 64;
+
+// Fills a long list at once.
+void select_best(std::span<const float> logits, const TopKList& best) {
+  thread_local std::vector<std::pair<float, std::int32_t>> entries;  // The logits are negated.
+  entries.clear();
+  for (std::int32_t id = 0; id < std::ssize(logits); ++id)
+    if (logits[id] > best.worst() && !best.bans(id)) entries.emplace_back(-logits[id], id);
+  const Index count = std::min(best.size, std::ssize(entries));
+  std::nth_element(entries.begin(), entries.begin() + count, entries.end());
+  std::sort(entries.begin(), entries.begin() + count);
+  for (Index rank = 0; rank < count; ++rank) {
+    best.logits[rank] = -entries[rank].first;
+    best.ids[rank] = entries[rank].second;
+  }
+}
+
 TopKList best_of(const TopK& args, Index row) {
   return {args.log_probs.row(row), args.ids.row(row), args.ids.cols, args.banned};
 }
@@ -33,8 +51,12 @@ void CpuBackend::top_k(const TopK& args) {
   for_rows(args.logits.rows, 2 * words, [&](Index row) {
     thread_local std::vector<PartialSoftmax> parts;
     parts.clear();
-    const TopKList best = best_of(args, row);
+    TopKList best = best_of(args, row);
     reset(best);
+    if (best.size > kLongestInsertionList) {
+      select_best({args.logits.row(row), std::size_t(words)}, best);
+      best.size = 1;  // Nothing beats the first entry, so the scan only adds up the softmax.
+    }
     for (Index first = 0; first < words; first += kLogitChunk)
       parts.push_back(kernels_.scan_logits(
           {&args.logits(row, first), std::size_t(std::min(kLogitChunk, words - first))}, first,
@@ -48,6 +70,7 @@ bool CpuBackend::top_k_of_product(const Gemm& product, const TopK& args) {
   constexpr Index kRowsAtOnce = 32 * kTileRows;
   constexpr Index kStride = kLogitChunk + 16;
   const Index rows = product.a.rows, words = product.weight.width(), k = args.ids.cols;
+  if (k > kLongestInsertionList) return false;
   const Index chunks = ceil_div(words, kLogitChunk);
   const Index shards = std::min(pool_.size(), chunks);
   const Product whole = prepared(product);

@@ -16,8 +16,7 @@ bool fits(Index sentences, Index longest, const BatchOptions& options) {
 void BatchOptions::describe(OptionSet& v) {
   v.group("Batches");
   v("max_batch_size", max_batch_size, "Most sentence pairs in a batch.", at_least(1))
-      .alias("batch_size")
-      .list_first();
+      .alias("batch_size");
   v("max_tokens", max_tokens,
     "Most tokens in a batch, as its pairs times its longest sentence. 0: no limit.", at_least(0));
 }

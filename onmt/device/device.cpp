@@ -77,10 +77,9 @@ Choices<Precision> precision_choices() {
 void DeviceOptions::describe(OptionSet& v) {
   const auto on_gpu = [this] { return wants_gpu(); };
   v.group("Device");
-  v("gpuid", gpuid, "The GPUs to use, counting from 1; 0 is the CPU.", at_least(-1)).list_first();
+  v("gpuid", gpuid, "The GPUs to use, counting from 1; 0 is the CPU.", at_least(-1));
   v("threads", threads, "CPU threads; 0 uses all the cores that the process may use.",
-    between(0, 4096))
-      .list_first();
+    between(0, 4096));
   v("fallback_to_cpu", fallback_to_cpu, "If the GPU cannot be used, say why and use the CPU.");
   v("precision", precision,
     "What matrix products take. A CPU has int16, int16_int8 (with gradients in int8) and bf16, and "

@@ -11,14 +11,11 @@ void DistillOptions::describe(OptionSet& v) {
       .required();
   v("src", src, "Text in the source language, one sentence a line.").required();
   v("save_model", save_model, "The student is written to this name, with .safetensors.").required();
-  v("valid_src", valid_src, "Sentences to validate on. Without any, some are held out.")
-      .list_first();
+  v("valid_src", valid_src, "Sentences to validate on. Without any, some are held out.");
   v("valid_tgt", valid_tgt, "Their references, by which the table scores both models.")
-      .needs("-valid_src", [this] { return !valid_src.empty(); })
-      .list_first();
-  v("src_lang", languages[kSource], "The source's language, for a teacher that has several.")
-      .list_first();
-  v("tgt_lang", languages[kTarget], "The target's language, likewise.").list_first();
+      .needs("-valid_src", [this] { return !valid_src.empty(); });
+  v("src_lang", languages[kSource], "The source's language, for a teacher that has several.");
+  v("tgt_lang", languages[kTarget], "The target's language, likewise.");
   v("overwrite", overwrite, "Replace a student that another job made.");
   v("keep_work", keep_work,
     "Keep the folder NAME.work, whose translations another student can reuse.");

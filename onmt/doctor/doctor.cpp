@@ -97,10 +97,9 @@ void check_device(Index gpuid, bool is_thorough, ResultSink report) try {
 }  // namespace
 
 void DoctorOptions::describe(OptionSet& v) {
-  v("gpuid", gpuid, "Check only these devices; 0 is the CPU. By default all.", at_least(0))
-      .list_first();
-  v("quick", quick, "Leave out the large sizes.").list_first();
-  v("json", json, "Report as JSON.").list_first();
+  v("gpuid", gpuid, "Check only these devices; 0 is the CPU. By default all.", at_least(0));
+  v("quick", quick, "Leave out the large sizes.");
+  v("json", json, "Report as JSON.");
   v("fast_path", fast_path,
     "Only compare this fast path with the plain one, and print the verdict.")
       .needs("one GPU (-gpuid 1)", [this] { return gpuid.size() == 1 && gpuid[0] > 0; });

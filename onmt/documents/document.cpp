@@ -68,8 +68,7 @@ void refuse_other_structure(const std::string& name, std::string_view path,
   const std::vector<std::string_view> names = document_format_names();
   throw InputError(
       "'{}' is a file of the type {}, whose structure onmt cannot keep. Convert it to one of {}; "
-      "or, "
-      "to translate its lines as they are, add -input_format text.",
+      "or, to translate its lines as they are, add -input_format text.",
       name, kind, fmt::join(std::span(names).subspan(2), ", "));
 }
 
@@ -101,6 +100,14 @@ std::vector<std::string_view> document_format_names() {
   return names;
 }
 
+std::vector<std::string> document_extensions() {
+  std::vector<std::string> extensions;
+  for (const DocumentFormat& format : kDocumentFormats)
+    for_each_part(format.extensions, ' ',
+                  [&](std::string_view one) { extensions.push_back("." + std::string(one)); });
+  return extensions;
+}
+
 std::string language_after(std::string_view key, std::string_view header) {
   const std::size_t at = header.find(key);
   if (at == std::string_view::npos) return "";
@@ -113,8 +120,12 @@ std::string language_after(std::string_view key, std::string_view header) {
 
 Document open_document(const std::string& path, std::string_view format,
                        const ReadOptions& reading) {
+  return open_document(open_bytes(path), path, format, reading);
+}
+
+Document open_document(std::unique_ptr<ByteSource> bytes, const std::string& path,
+                       std::string_view format, const ReadOptions& reading) {
   Document document{.name = input_name(path), .reading = reading};
-  std::unique_ptr<ByteSource> bytes = open_bytes(path);
   if (format != "text") {
     const std::string start = pull_start(*bytes, 1);
     bytes = put_back(start, std::move(bytes));
@@ -171,11 +182,12 @@ Document document_in_memory(std::string content, std::string_view format) {
 EditedCopy read_document(Document document) {
   require(document.format != nullptr, "plain text is not a document");
   const DocumentFormat& format = *document.format;
-  EditedCopy copy(pull_start(*document.text, format.max_bytes + 1));
+  document.max_bytes = std::min(document.max_bytes, format.max_bytes);
+  EditedCopy copy(pull_start(*document.text, document.max_bytes + 1));
   const std::string& bytes = copy.original();
-  if (std::ssize(bytes) > format.max_bytes)
+  if (std::ssize(bytes) > document.max_bytes)
     throw InputError("'{}' is over {} MiB, the limit for {}. Split it.", document.name,
-                     format.max_bytes >> 20, format.name);
+                     document.max_bytes >> 20, format.name);
   const std::size_t valid = std::min(valid_utf8_length(bytes), bytes.find('\0'));
   if (!format.is_binary && valid < bytes.size())
     throw InputError(

@@ -20,6 +20,7 @@ struct Document {
   std::string target_language;
   std::unique_ptr<ByteSource> text;  // The whole input; in UTF-8, unless its format is binary.
   ReadOptions reading;
+  Index max_bytes = INT64_MAX;  // Unpacked. Its format has a limit too.
 
   LineReader lines() { return {std::move(text), name, reading}; }
 };
@@ -47,11 +48,16 @@ extern const DocumentFormat ONMT_DOCUMENT_FORMATS;
 
 // "auto", "text", and the name of each format.
 std::vector<std::string_view> document_format_names();
+// Those of all formats, as in ".html".
+std::vector<std::string> document_extensions();
 
 // "-" is standard input. On a pipe, it reads no more than one line of plain text ahead. With the
 // format "auto", a structured file of another format is refused.
 Document open_document(const std::string& path, std::string_view format = "auto",
                        const ReadOptions& reading = {});
+// The same for a file's bytes, which come from elsewhere.
+Document open_document(std::unique_ptr<ByteSource> bytes, const std::string& path,
+                       std::string_view format = "auto", const ReadOptions& reading = {});
 // For a document that is held in memory. Throws unless `format` names a format.
 Document document_in_memory(std::string content, std::string_view format);
 

@@ -164,7 +164,7 @@ bool is_text_part(std::string_view name) {
 }
 
 void edit_docx(const Document& document, EditedCopy& copy) {
-  std::vector<ZipEntry> members = unzipped(copy.original(), document.name, kMaxDocxBytes);
+  std::vector<ZipEntry> members = unzipped(copy.original(), document.name, document.max_bytes);
   std::map<std::size_t, EditedCopy> parts;  // By member.
   std::vector<SourceText> texts;
   for (std::size_t m = 0; m < members.size(); ++m) {

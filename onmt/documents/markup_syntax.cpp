@@ -47,13 +47,16 @@ std::size_t tag_length(std::string_view text, std::size_t at) {
   // Some translation libraries number their tags, as in <0>; but "<3 and x>" is not a tag.
   const bool has_attributes = SyntaxCursor::is_letter(tag_name(cursor.taken())[0]);
   if (has_attributes && cursor.peek() == '@') return 0;  // An e-mail address.
-  while (true) {
+  // Without a limit, each "<" inside the values of an unclosed tag would scan to the text's end.
+  constexpr int kMaxAttributes = 64;
+  for (int attributes = 0; attributes <= kMaxAttributes; ++attributes) {
     cursor.take_all_of(SyntaxCursor::kSpaces);
     if (cursor.take(">") || cursor.take("/>"))
       return has_attributes || SyntaxCursor::is_digit(tag_name(cursor.taken())[0]) ? cursor.length()
                                                                                    : 0;
     if (!has_attributes || !take_attribute(cursor)) return 0;
   }
+  return 0;
 }
 
 std::string tag_name(std::string_view tag) {

@@ -181,15 +181,18 @@ Passage::Passage(std::string_view text, const PassageOptions& options) {
   skeleton_ = std::make_shared<const Skeleton>(std::move(skeleton));
 }
 
-std::string Passage::join(std::span<const AlignedText> translations) const {
+std::string Passage::join(std::span<const AlignedText> translations,
+                          std::vector<TextSpan>* places) const {
   require(translations.size() == sentences_.size(), "{} sentences got {} translations",
           sentences_.size(), translations.size());
   std::string text;
   std::string_view previous;
   for (std::size_t i = 0; i < sentences_.size(); ++i) {
     text += between(skeleton_->gaps[i], previous, translations[i].text);
+    const std::size_t start = text.size();
     text +=
         restore_codes(sentences_[i], skeleton_->markup[i], translations[i], skeleton_->escaping);
+    if (places != nullptr) places->push_back({start, text.size()});
     previous = translations[i].text;
   }
   return text + skeleton_->gaps.back().text;

@@ -53,8 +53,9 @@ class Passage {
   const std::vector<Sentence>& sentences() const { return sentences_; }
   // Whether a sentence is copied because the model knows none of its words.
   bool copies_words() const { return copies_words_; }
-  // Takes one translation for each sentence.
-  std::string join(std::span<const AlignedText> translations) const;
+  // Takes one translation for each sentence. `places` gets their spans in the result.
+  std::string join(std::span<const AlignedText> translations,
+                   std::vector<TextSpan>* places = nullptr) const;
 
  private:
   struct Skeleton;  // Everything but the sentences' plain text.

@@ -9,6 +9,7 @@
 #include "onmt/base/caller_stop.h"
 #include "onmt/base/error.h"
 #include "onmt/base/file_descriptor.h"
+#include "onmt/base/installation.h"
 #include "onmt/base/log.h"
 #include "onmt/base/stopwatch.h"
 #include "onmt/hub/transport.h"
@@ -28,6 +29,8 @@ Request request_for(const HubSettings& settings, const std::string& url, double 
   const CallerStop* stop = CallerStop::current();
   return {.url = url,
           .token = url.starts_with(settings.endpoint + "/") ? HubSettings::token() : "",
+          // The wheel depends on certifi, which pip puts beside it.
+          .spare_certificates = module_path("../../certifi/cacert.pem"),
           .timeout = timeout,
           .is_cancelled = [stop] { return stop != nullptr && stop->is_requested(); }};
 }

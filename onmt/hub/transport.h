@@ -12,8 +12,9 @@ namespace onmt::hub {
 
 struct Request {
   std::string url;
-  std::string token;    // Never follows a redirect to another host.
-  double timeout = 10;  // Seconds to connect, and seconds without a byte.
+  std::string token;               // Never follows a redirect to another host.
+  std::string spare_certificates;  // A file, for a system that has none where libcurl looks.
+  double timeout = 10;             // Seconds to connect, and seconds without a byte.
   std::int64_t first_byte = 0;
   // Without this the request is a HEAD, and follows no redirect. It gets the body of a reply with
   // a status of 2xx. Returning false ends the transfer.
@@ -36,7 +37,7 @@ struct Reply {
 // No function of the module throws.
 class Transport {
  public:
-  static constexpr int kInterfaceVersion = 1;
+  static constexpr int kInterfaceVersion = 2;
 
   virtual ~Transport() = default;
   virtual Reply send(const Request& request) const = 0;

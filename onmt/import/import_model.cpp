@@ -41,12 +41,9 @@ void ImportedTextOptions::describe(OptionSet& v) {
   v.group("Text, for OpenNMT-py");
   v("src_subword_model", src.subword_model,
     "The source's SentencePiece model or BPE codes. By default, the file that the checkpoint "
-    "names.")
-      .list_first();
-  v("tgt_subword_model", tgt.subword_model, "The target's SentencePiece model or BPE codes.")
-      .list_first();
-  v("pretokenized", pretokenized, "Ignore the checkpoint's transforms, and split at spaces.")
-      .list_first();
+    "names.");
+  v("tgt_subword_model", tgt.subword_model, "The target's SentencePiece model or BPE codes.");
+  v("pretokenized", pretokenized, "Ignore the checkpoint's transforms, and split at spaces.");
   v("src_prefix", src_prefix,
     "Tokens before each source. By default, those of the prefix transform. For MarianMT, the usual "
     "language tag, such as >>fr<<.");

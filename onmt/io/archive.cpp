@@ -41,6 +41,23 @@ Index byte_count(const std::vector<Index>& shape, Index element_size) {
   return bytes;
 }
 
+// The parser can report depth to a callback, but then takes quadratic time.
+int nesting_depth(std::string_view json) {
+  int depth = 0, deepest = 0;
+  bool is_in_string = false;
+  for (std::size_t i = 0; i < json.size(); ++i) {
+    if (json[i] == '\\')
+      ++i;
+    else if (json[i] == '"')
+      is_in_string = !is_in_string;
+    else if (!is_in_string && (json[i] == '[' || json[i] == '{'))
+      deepest = std::max(deepest, ++depth);
+    else if (!is_in_string && (json[i] == ']' || json[i] == '}'))
+      --depth;
+  }
+  return deepest;
+}
+
 bool looks_like_an_archive(const MappedFile& file) {
   const std::string_view text = as_text(file.bytes());
   return std::ssize(text) > kLengthBytes && text[kLengthBytes] == '{';
@@ -169,14 +186,11 @@ void Archive::parse_header() {
   if (length > kMaxHeaderBytes) throw damaged("its header is larger than 8 MiB");
   const std::span<const std::byte> data = file_.bytes().subspan(kLengthBytes + length);
 
-  const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
-    if (depth > kMaxHeaderDepth) throw damaged("its header is nested too deeply");
-    return true;
-  };
+  const std::string_view header = as_text(file_.bytes().subspan(kLengthBytes, length));
+  if (nesting_depth(header) > kMaxHeaderDepth) throw damaged("its header is nested too deeply");
   Index covered = 0;
   try {
-    const Json json =
-        Json::parse(as_text(file_.bytes().subspan(kLengthBytes, length)), limit_depth);
+    const Json json = Json::parse(header);
     for (const auto& [name, entry] : json.items()) {
       if (name == "__metadata__") {
         entry.get_to(metadata_);

@@ -15,8 +15,7 @@ void MetricOptions::describe(OptionSet& v) {
                           {"intl", Tokenization::international},
                           {"zh", Tokenization::chinese},
                           {"char", Tokenization::characters},
-                          {"space", Tokenization::spaces}})
-      .list_first();
+                          {"space", Tokenization::spaces}});
   v("lowercase", lowercase, "BLEU and chrF: ignore case.");
   v("order", order, "The longest n-gram: 4 words for BLEU and 6 characters for chrF, unless given.",
     between(1, 32));

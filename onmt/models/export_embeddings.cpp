@@ -7,15 +7,13 @@ namespace onmt {
 void ExportOptions::describe(OptionSet& v) {
   v.group("Input and output");
   v("model", model, kModelHelp).model().required();
-  v("output", output, "Where the vectors go; - is standard output.").list_first();
+  v("output", output, "Where the vectors go; - is standard output.");
   v("side", side, "The side whose embeddings are written.",
-    Choices<Side>{{"source", kSource}, {"target", kTarget}})
-      .list_first();
+    Choices<Side>{{"source", kSource}, {"target", kTarget}});
   v("format", format, "The file format. word2vec is also fastText's; glove has no header line.",
     Choices<VectorFormat>{{"word2vec", VectorFormat::word2vec},
                           {"word2vec-bin", VectorFormat::word2vec_binary},
-                          {"glove", VectorFormat::glove}})
-      .list_first();
+                          {"glove", VectorFormat::glove}});
 }
 
 void export_embeddings(const ExportOptions& options) {

@@ -81,8 +81,7 @@ void AverageModelsOptions::describe(OptionSet& v) {
       .positional()
       .required();
   v("weights", weights, "Each model's share, such as 0.7 0.3. By default, all count alike.",
-    Range{.low = 0, .high = 1e12, .excludes_low = true})
-      .list_first();
+    Range{.low = 0, .high = 1e12, .excludes_low = true});
   v("allow_unrelated", allow_unrelated,
     "Average models although their weights have little in common.");
   output.describe(v, "Where the averaged model goes.");

@@ -29,8 +29,7 @@ void Architecture::describe(OptionSet& v) {
     Choices<ModelType>{{"seq2seq", ModelType::seq2seq},
                        {"seqtagger", ModelType::seqtagger},
                        {"lm", ModelType::lm},
-                       {"lisa", ModelType::lisa}})
-      .list_first();
+                       {"lisa", ModelType::lisa}});
   v("encoder_type", encoder_type,
     "The encoder: recurrent, bidirectional, deep bidirectional, pyramidal, or a Transformer.",
     Choices<EncoderType>{{"rnn", EncoderType::rnn},
@@ -39,16 +38,14 @@ void Architecture::describe(OptionSet& v) {
                          {"pdbrnn", EncoderType::pdbrnn},
                          {"transformer", EncoderType::transformer}})
       .needs("an encoder; a language model has only a -decoder_type",
-             [this] { return has_encoder(); })
-      .list_first();
+             [this] { return has_encoder(); });
   v("decoder_type", decoder_type,
     "The decoder: recurrent, a Transformer, or a Transformer with an SSRU in place of "
     "self-attention.",
     Choices<DecoderType>{{"rnn", DecoderType::rnn},
                          {"transformer", DecoderType::transformer},
                          {"ssru", DecoderType::ssru}})
-      .needs("a decoder; a tagger has only an -encoder_type", [this] { return has_decoder(); })
-      .list_first();
+      .needs("a decoder; a tagger has only an -encoder_type", [this] { return has_decoder(); });
   v("src_eos", src_eos, "The encoder reads </s> after each source, as many imported models do.")
       .needs("-model_type seq2seq", [this] { return translates(); });
   v("start_token", start_token, "The special token that the decoder reads first.",
@@ -65,16 +62,14 @@ void Architecture::describe(OptionSet& v) {
 }
 
 void Architecture::describe_sizes(OptionSet& v) {
-  v("layers", layers, "Layers on each side.", between(1, kMaxLayers)).list_first();
+  v("layers", layers, "Layers on each side.", between(1, kMaxLayers));
   v("enc_layers", enc_layers, "Encoder layers; 0 follows -layers.", between(0, kMaxLayers))
       .needs("an encoder", [this] { return has_encoder(); });
   v("dec_layers", dec_layers, "Decoder layers; 0 follows -layers.", between(0, kMaxLayers))
       .needs("a decoder", [this] { return has_decoder(); });
-  v("rnn_size", rnn_size, "Width of the layers, recurrent or not.", between(1, kMaxSize))
-      .list_first();
+  v("rnn_size", rnn_size, "Width of the layers, recurrent or not.", between(1, kMaxSize));
   v("word_vec_size", word_vec_size, "Embedding size on both sides; 0 sets each on its own.",
-    between(0, kMaxSize))
-      .list_first();
+    between(0, kMaxSize));
   v("src_word_vec_size", src_word_vec_size, "Source embedding size.", between(1, kMaxSize))
       .needs("-word_vec_size 0, in a model with a source",
              [this] { return has_encoder() && word_vec_size == 0; });
@@ -192,8 +187,7 @@ void Architecture::describe_transformer(OptionSet& v) {
   add("lora_rank", t.linear.lora_rank,
       "Fine-tune with LoRA: freeze the model, and train an adapter of this rank on each "
       "projection.",
-      between(0, 1024))
-      .list_first();
+      between(0, 1024));
   add("layer_norm", t.norm.kind, "Layer normalisation, or RMSNorm.",
       Choices<NormSpec::Kind>{{"standard", NormSpec::Kind::layer}, {"rms", NormSpec::Kind::rms}});
   add("norm_eps", t.norm.epsilon, "Added to the variance in a norm.", between(1e-20, 1));

@@ -31,7 +31,7 @@ void copy_array(const Archive& from, const std::string& name, ArchiveWriter& to)
 }  // namespace
 
 void ModelOutput::describe(OptionSet& v, std::string_view help) {
-  v("output_model", output_model, help).list_first();
+  v("output_model", output_model, help);
   v("force", force, "Replace the output file if it exists.");
 }
 

@@ -6,8 +6,7 @@ namespace onmt {
 
 void TrainingTraits::describe(OptionSet& v) {
   v.group("Regularisation");
-  v("dropout", dropout, "Dropout between layers, and on a recurrent model's output.", fraction())
-      .list_first();
+  v("dropout", dropout, "Dropout between layers, and on a recurrent model's output.", fraction());
   v("dropout_input", dropout_input, "Apply dropout to the embeddings too.")
       .needs("-dropout", [this] { return dropout > 0; });
   v("dropout_type", dropout_type,

@@ -200,15 +200,13 @@ void PreprocessOptions::describe(OptionSet& v) {
     Choices<DataType>{{"bitext", DataType::bitext},
                       {"monotext", DataType::monotext},
                       {"feattext", DataType::feattext}});
-  v("train_src", train.sides[kSource], "Source sentences to train on, one per line.").list_first();
-  v("train_tgt", train.sides[kTarget], "Their translations.").list_first();
+  v("train_src", train.sides[kSource], "Source sentences to train on, one per line.");
+  v("train_tgt", train.sides[kTarget], "Their translations.");
   v("train", train.whole,
-    "Or files with both sides: TSV, CSV, JSON Lines, TMX, XLIFF, PO or CoNLL.")
-      .list_first();
+    "Or files with both sides: TSV, CSV, JSON Lines, TMX, XLIFF, PO or CoNLL.");
   v("valid_src", valid.sides[kSource],
-    "Source sentences to validate on. Without any, some are held out.")
-      .list_first();
-  v("valid_tgt", valid.sides[kTarget], "Their translations.").list_first();
+    "Source sentences to validate on. Without any, some are held out.");
+  v("valid_tgt", valid.sides[kTarget], "Their translations.");
   v("valid", valid.whole, "Or files with both sides.");
   v("test", test.whole, "CoNLL files whose columns are checked now, before any training.");
   v("valid_size", valid_size, "Pairs to hold out; 0 takes a twentieth, and at most 1,000.",
@@ -228,8 +226,7 @@ void PreprocessOptions::describe(OptionSet& v) {
     fmt::format("Drop training pairs with more tokens on a side. By default {}, or up to {} where "
                 "that keeps 99% of the pairs; for vectors and CoNLL files, no limit.",
                 LengthFilter::kDefaultLimit, LengthFilter::kMaxAutomaticLimit),
-    at_least(1))
-      .list_first();
+    at_least(1));
   v("src_seq_length", src.seq_length, "The same for the source alone.", at_least(1));
   v("tgt_seq_length", tgt.seq_length, "The same for the target alone.", at_least(1));
 
@@ -240,13 +237,11 @@ void PreprocessOptions::describe(OptionSet& v) {
     Choices<SubwordKind>{{"bpe", SubwordKind::bpe},
                          {"unigram", SubwordKind::unigram},
                          {"char", SubwordKind::character},
-                         {"none", SubwordKind::none}})
-      .list_first();
+                         {"none", SubwordKind::none}});
   v("subword_size", subword_size,
     "Subwords to learn, with the special tokens and without the 256 byte pieces. By default it "
     "follows from the size of the text.",
-    between(1, 10'000'000))
-      .list_first();
+    between(1, 10'000'000));
   v("byte_fallback", byte_fallback,
     "Add 256 byte pieces for unseen characters: to learned subwords, and where -vocab_from needs "
     "them.")
@@ -260,8 +255,7 @@ void PreprocessOptions::describe(OptionSet& v) {
   v.group("Vocabularies");
   v("share_vocab", share_vocab,
     "Make one vocabulary for both languages. Learned subwords are shared by default if the "
-    "languages have one script.")
-      .list_first();
+    "languages have one script.");
   v("vocab_from", vocab_from,
     "Use the vocabularies and subwords of this model or data set, to fine-tune.")
       .model();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "onmt/base/error.h"
 #include "onmt/search/beam_extender.h"
@@ -11,7 +12,6 @@ namespace {
 
 constexpr float kInitialCoverage = 1e-4F;  // Keeps the logarithm finite.
 constexpr Index kSpareWords = 8;           // Extra words, in case constraints rule some out.
-constexpr Index kMaxBanks = 32;
 
 }  // namespace
 
@@ -142,11 +142,18 @@ Index Beam::add_node(const Candidate& candidate, const Prediction& prediction) {
 
 void Beam::advance(const Prediction& prediction) {
   std::vector<Candidate> candidates;
-  candidates.reserve(live_.size() * (options_.sampling ? 1 : options_.beam_size));
+  const std::size_t enough = 4 * options_.beam_size + 64;
+  candidates.reserve(enough);
+  score_to_beat_ = -std::numeric_limits<double>::infinity();
   for (Index row = 0; row < std::ssize(live_); ++row) {
     const double penalty =
         options_.coverage_norm > 0 ? add_coverage(live_[row], prediction.attention.row(row)) : 0;
     Extender(*this, prediction, row, penalty, candidates).extend();
+    // Pruning early keeps a wide beam from sorting the square of its size.
+    if (term_tokens_ > 0 || candidates.size() < enough) continue;
+    std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
+    candidates.resize(options_.beam_size);
+    score_to_beat_ = candidates.back().score;
   }
   if (candidates.empty())
     throw Error(

@@ -41,6 +41,9 @@ struct SearchQuery {
 // only a hypothesis with all terms may end (after Post and Vilar, 2018).
 class Beam {
  public:
+  // Terms add at most this many hypotheses to the beam.
+  static constexpr Index kMaxBanks = 32;
+
   struct Live {
     TokenId word;  // The decoder's next input.
     Index parent;  // The parent's row in the last prediction.
@@ -113,6 +116,7 @@ class Beam {
   Index term_tokens_;
   Index length_limit_;
   Index steps_ = 0;
+  double score_to_beat_ = 0;  // In this step. A candidate that does not is sure to be pruned.
   std::vector<Node> nodes_;
   std::vector<Live> live_;
   std::vector<Ended> ended_;  // Best first.

@@ -52,7 +52,8 @@ void Beam::Extender::add(TokenId word, double own_log_prob, TermProgress::Move m
   const double log_prob = live_.log_prob + own_log_prob;
   bonus += live_.bonus;
   const double score = (log_prob + bonus) / divisor_ + penalty_;
-  if (std::isfinite(score)) candidates_.push_back({score, log_prob, bonus, row_, word, move});
+  if (std::isfinite(score) && score > beam_.score_to_beat_)
+    candidates_.push_back({score, log_prob, bonus, row_, word, move});
 }
 
 void Beam::Extender::force(Index term) {

@@ -9,7 +9,7 @@ namespace onmt {
 
 void DecodingOptions::describe(OptionSet& v) {
   v.group("Decoding");
-  v("beam_size", beam_size, "Hypotheses kept per sentence.", between(1, 10000)).list_first();
+  v("beam_size", beam_size, "Hypotheses kept per sentence.", between(1, 10000));
   v("max_sent_length", max_sent_length, "Most tokens in a translation.", between(1, 1e9));
   v("max_length_ratio", max_length_ratio,
     "Also stop at this many tokens per source token, plus ten; 0 does not.", between(0, 1e6));

@@ -51,7 +51,8 @@ Form parse_urlencoded(std::string_view text) {
   return form;
 }
 
-Form parse_multipart(std::string_view body, std::string_view content_type) {
+Form parse_multipart(std::string_view body, std::string_view content_type,
+                     std::optional<Upload>* file) {
   constexpr std::size_t kNowhere = std::string_view::npos, kLongestBoundary = 70;
   const std::string_view boundary = header_parameter(content_type, "boundary");
   if (boundary.empty() || boundary.size() > kLongestBoundary)
@@ -65,7 +66,11 @@ Form parse_multipart(std::string_view body, std::string_view content_type) {
     const std::string_view part = body.substr(0, end);
     const std::size_t gap = part.find("\r\n\r\n");
     if (end == kNowhere || gap == kNowhere) break;
-    form.emplace_back(header_parameter(part.substr(0, gap), "name"), part.substr(gap + 4));
+    const std::string_view head = part.substr(0, gap), name = header_parameter(head, "name");
+    if (file != nullptr && name == "file")
+      *file = {std::string(header_parameter(head, "filename")), std::string(part.substr(gap + 4))};
+    else
+      form.emplace_back(name, part.substr(gap + 4));
     start = end + 2;
   }
   throw InputError("The multipart form is incomplete.");
@@ -125,11 +130,11 @@ Json parse_json(std::string_view text, std::string_view what) {
   }
 }
 
-Json fields_of(const HttpRequest& request) {
+Json fields_of(const HttpRequest& request, std::optional<Upload>* file) {
   Json fields = Json::object();
   const std::string type = to_lower(request.content_type);
   if (type.starts_with("multipart/form-data")) {
-    add_form(parse_multipart(request.body, request.content_type), fields);
+    add_form(parse_multipart(request.body, request.content_type, file), fields);
   } else if (type.starts_with("application/json") || request.body.starts_with('{')) {
     fields = parse_json(request.body);
     if (!fields.is_object()) throw InputError("The body must be a JSON object.");

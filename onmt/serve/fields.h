@@ -13,8 +13,15 @@ namespace onmt::serve {
 using Json = nlohmann::json;
 
 Json parse_json(std::string_view text, std::string_view what = "The body");
-// The members of a JSON object, a form or a multipart form, and those of the query string.
-Json fields_of(const HttpRequest& request);
+
+struct Upload {
+  std::string name;
+  std::string bytes;
+};
+
+// The members of a JSON object, a form or a multipart form, and those of the query string. If
+// `file` is given, it gets the form's part of that name, which need not be text.
+Json fields_of(const HttpRequest& request, std::optional<Upload>* file = nullptr);
 HttpReply json_reply(const Json& json);
 
 // A member that is null counts as absent. Forms have only strings, so a number may be a string.

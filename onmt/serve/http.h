@@ -17,6 +17,9 @@ struct HttpRequest {
   std::string query;
   std::string content_type;
   std::string authorization;
+  std::string host;
+  std::string origin;
+  std::string forwarded_protocol;
   std::string body;
 };
 
@@ -25,6 +28,7 @@ struct HttpReply {
   std::string body;
   std::string_view content_type = "application/json";
   std::string_view allowed_method;  // With status 405.
+  std::string download_name;        // Makes a browser save the body. It needs no quoting.
 };
 
 // Every route's errors have this one form.

@@ -33,9 +33,11 @@ using ErrorCode = boost::system::error_code;
 using Tcp = asio::ip::tcp;
 
 constexpr std::size_t kMaxHeaderBytes = 16 << 10;
-// Tokenizing more than this would hold up the other connections.
-constexpr std::size_t kLargeRequestBytes = 4 << 10;
-constexpr Index kMaxLargeRequests = 64;
+// Parsing and tokenizing a request of this size would hold up the other connections. So larger ones
+// go to a lane: a thread for requests of about their own size, up to eight times the last lane's.
+constexpr std::size_t kSmallRequestBytes = 2 << 10;
+constexpr std::size_t kLanes = 3;
+constexpr Index kMaxWaitingInLane = 64;
 // This many connections beyond -max_connections are accepted, only to get status 503.
 constexpr Index kSpareConnections = 64;
 // When the server is full, a client that has kept it waiting this long gives up its place.
@@ -43,7 +45,7 @@ constexpr auto kPatienceWhenFull = 1s;
 
 std::string head_of(const HttpReply& reply, bool keeps_alive) {
   return fmt::format(
-      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n{}{}"
+      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n{}{}{}"
       "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
       "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "
       "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
@@ -51,7 +53,10 @@ std::string head_of(const HttpReply& reply, bool keeps_alive) {
       reply.status, std::string_view(http::obsolete_reason(http::status(reply.status))),
       reply.content_type, reply.body.size(), keeps_alive ? "keep-alive" : "close",
       reply.status == 503 ? "Retry-After: 1\r\n" : "",
-      reply.status == 405 ? fmt::format("Allow: {}\r\n", reply.allowed_method) : "");
+      reply.status == 405 ? fmt::format("Allow: {}\r\n", reply.allowed_method) : "",
+      reply.download_name.empty()
+          ? ""
+          : fmt::format("Content-Disposition: attachment; filename={}\r\n", reply.download_name));
 }
 
 void reserve_descriptors(Index connections) {
@@ -69,6 +74,11 @@ void reserve_descriptors(Index connections) {
 }  // namespace
 
 struct HttpServer::Listener {
+  struct Lane {
+    std::atomic<Index> requests = 0;
+    asio::thread_pool thread{1};
+  };
+
   Listener(HttpOptions options, Metrics& metrics) : options(std::move(options)), metrics(metrics) {}
 
   void accept();
@@ -76,6 +86,9 @@ struct HttpServer::Listener {
   void await_signal();
   void drain(bool drops_requests);
   void dispatch(HttpRequest request, const std::shared_ptr<Caller>& caller);
+  void join_lanes() {
+    for (Lane& lane : lanes) lane.thread.join();
+  }
   void stop_if_drained() {
     if (is_draining && connections.empty()) io.stop();
   }
@@ -92,8 +105,7 @@ struct HttpServer::Listener {
   std::set<std::shared_ptr<Connection>> connections;
   std::array<char, 16 << 10> received{};
   bool is_draining = false;
-  std::atomic<Index> large_requests = 0;
-  asio::thread_pool large_request_thread{1};
+  std::array<Lane, kLanes> lanes;
 };
 
 // Reads a request, waits for its reply, writes that, and starts again.
@@ -229,6 +241,9 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
                         .query = std::string(target.substr(std::min(mark + 1, target.size()))),
                         .content_type = std::string(message[http::field::content_type]),
                         .authorization = std::string(message[http::field::authorization]),
+                        .host = std::string(message[http::field::host]),
+                        .origin = std::string(message[http::field::origin]),
+                        .forwarded_protocol = std::string(message["X-Forwarded-Proto"]),
                         .body = std::move(message.body())},
                        caller_);
   }
@@ -295,17 +310,21 @@ void HttpServer::Listener::admit(Tcp::socket socket) {
 }
 
 void HttpServer::Listener::dispatch(HttpRequest request, const std::shared_ptr<Caller>& caller) {
-  if (request.body.size() + request.query.size() < kLargeRequestBytes)
-    return handler(request, caller);
-  if (large_requests >= kMaxLargeRequests)
+  const std::size_t bytes = request.body.size() + request.query.size();
+  const bool may_unpack = request.path == "/translate_file";
+  if (bytes < kSmallRequestBytes && !may_unpack) return handler(request, caller);
+  std::size_t number = may_unpack ? kLanes - 1 : 0;
+  while (number + 1 < kLanes && bytes >= kSmallRequestBytes << (3 * (number + 1))) ++number;
+  Lane& lane = lanes.at(number);
+  if (lane.requests >= kMaxWaitingInLane)
     return caller->reply(error_reply(503, "Too many large requests wait. Try again shortly."));
-  ++large_requests;
-  asio::post(large_request_thread, [this, request = std::move(request), caller] {
+  ++lane.requests;
+  asio::post(lane.thread, [this, &lane, request = std::move(request), caller] {
     if (caller->has_left)
       ++metrics.cancelled_requests;
     else
       handler(request, caller);
-    --large_requests;
+    --lane.requests;
   });
 }
 
@@ -369,10 +388,10 @@ void HttpServer::run(HttpHandler handler, std::function<void()> on_hangup) {
     listener_->io.run();
   } catch (...) {
     listener_->drain(/*drops_requests=*/true);
-    listener_->large_request_thread.join();  // That thread uses the handler, which is about to go.
+    listener_->join_lanes();  // Their threads use the handler, which is about to go.
     throw;
   }
-  listener_->large_request_thread.join();
+  listener_->join_lanes();
 }
 
 void HttpServer::drain() {

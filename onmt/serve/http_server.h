@@ -28,7 +28,7 @@ class HttpServer {
   std::string url() const;
   bool is_on_loopback() const;
 
-  // Returns once drain() has finished. Large requests are handled on a second thread.
+  // Returns once drain() has finished. Large requests are handled on other threads.
   void run(HttpHandler handler, std::function<void()> on_hangup);
   // Accepts nothing more, and finishes the requests that have begun. Any thread may call it.
   void drain();

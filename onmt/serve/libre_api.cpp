@@ -1,21 +1,26 @@
-// LibreTranslate's /translate and /languages.
+// LibreTranslate's routes.
 #include <algorithm>
-#include <map>
+#include <filesystem>
 #include <set>
 
+#include "onmt/base/unicode.h"
 #include "onmt/documents/document.h"
 #include "onmt/serve/fields.h"
+#include "onmt/serve/language_choice.h"
 #include "onmt/serve/routes.h"
 #include "onmt/text/language.h"
 
 namespace onmt::serve {
 namespace {
 
+// A document stays in memory while it waits, so its bytes count against the queue too.
+constexpr Index kHeldBytesPerToken = 4096;
+
 struct LibreReplyForm {
   bool is_list;
   Index n_best;
   bool has_alternatives;
-  std::string assumed_language;  // Set if the request's source is "auto".
+  std::optional<DetectedLanguage> detected;  // If the request's source is "auto".
 };
 
 std::string required_text(const Json& fields, const char* name) {
@@ -24,41 +29,99 @@ std::string required_text(const Json& fields, const char* name) {
   return std::move(*text);
 }
 
-struct ModelChoice {
-  ServedModel* model = nullptr;
-  LanguagePair languages;
+// A field that is empty counts as absent, and its letter case does not matter.
+std::string keyword_field(const Json& fields, const char* name, const std::string& otherwise) {
+  const std::string word = to_lower(text_field(fields, name).value_or(""));
+  return word.empty() ? otherwise : word;
+}
+
+const Json& texts_in(const Json& fields) {
+  const Json* texts = find_field(fields, "q");
+  if (texts == nullptr || texts->is_object() || !std::ranges::all_of(*texts, &Json::is_string))
+    throw InputError("'q' must be a string or a list of strings.");
+  return *texts;
+}
+
+bool asks_for_detection(const Json& fields) {
+  return to_lower(required_text(fields, "source")) == "auto";
+}
+
+Json json_of(const DetectedLanguage& language) {
+  return {{"language", language.code}, {"confidence", language.confidence}};
+}
+
+// The texts of a request's documents, or its plain texts, with the options for each.
+struct LibreTexts {
+  std::vector<SourceText> sources;
+  std::vector<JobOptions> options;
+  std::vector<EditedCopy> documents;
+
+  void add(Document document, JobOptions own) {
+    suit_document(document, own.direction, own);
+    std::ranges::copy(documents.emplace_back(read_document(std::move(document))).texts(),
+                      std::back_inserter(sources));
+    options.resize(sources.size(), own);
+  }
 };
 
-// Nothing here detects languages, so "auto" works only where the target leaves no choice.
-ModelChoice model_between(const ModelSet::Models& models, const std::string& source,
-                          const std::string& target) {
-  if (std::ranges::all_of(models, [](const auto& model) {
-        return model->config().source.empty() && !model->directions().is_multilingual();
-      }))
-    throw InputError("This route needs languages. Start the server with -languages SOURCE:TARGET.");
-  // A model for de-DE also serves de, unless another model is for just that.
-  for (const bool is_exact : {true, false}) {
-    const auto matches = [&](const std::string& own, const std::string& asked) {
-      return !own.empty() && (own == asked || (!is_exact && base_language(own) == asked));
-    };
-    ModelChoice found;
-    for (const auto& model : models) {
-      const ModelConfig& config = model->config();
-      if (!matches(config.target, target) || (source != "auto" && !matches(config.source, source)))
-        continue;
-      if (found.model == nullptr) found = {model.get(), {config.source, config.target}};
-      if (source == "auto" && found.languages[kSource] != config.source)
-        throw InputError("This server does not detect languages. Name the 'source'.");
-    }
-    if (found.model != nullptr) return found;
-  }
-  const LanguagePair wanted = {source == "auto" ? "" : source, target};
-  for (const auto& model : models)
-    if (model->directions().is_multilingual() && !source.empty() && !target.empty())
-      if (const auto direction = model->directions().find(wanted))
-        return {model.get(), direction->languages};
-  throw InputError("No model translates from '{:.20}' to '{:.20}'. /languages lists the pairs.",
-                   source, target);
+// Detection reads the texts before their languages are known, so that it sees no markup.
+ModelChoice model_for(const ModelSet::Models& models, const Json& fields,
+                      FunctionRef<LibreTexts(const JobOptions&)> read_texts) {
+  const std::string target = required_text(fields, "target");
+  if (!asks_for_detection(fields))
+    return model_between(models, required_text(fields, "source"), target, "");
+  std::string all;
+  const Direction unknown{.languages = {"", target},
+                          .source = Codec(Vocabulary(std::vector<std::string>()))};
+  for (const SourceText& source :
+       read_texts({.direction = std::make_shared<Direction>(unknown)}).sources)
+    all.append(source.text) += '\n';
+  return model_between(models, "auto", target, all);
+}
+
+JobOptions job_options_for(const ModelChoice& choice, const Json& fields) {
+  JobOptions options{.passage = {.splits_sentences = true},
+                     .direction = choice.model->direction(choice.languages),
+                     .n_best = 1};
+  read_terms_and_protection(fields, options.passage);
+  return options;
+}
+
+// Each line of a plain file is a text.
+void edit_lines(const Document& /*document*/, EditedCopy& copy) {
+  const std::string_view all = copy.original();
+  for_each_part(all, '\n', [&](std::string_view line) {
+    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    if (line.empty()) return;
+    const std::size_t start = line.data() - all.data();
+    copy.replace({start, start + line.size()}, {{std::string(line)}},
+                 [](std::span<const TargetText> found) { return found[0].text; });
+  });
+}
+
+constexpr DocumentFormat kPlainLines = {.name = "text", .edit = edit_lines};
+
+Document document_of(const Upload& file, const ServerOptions& options) {
+  constexpr Index kUnpackedPerByte = 8, kMiB = 1 << 20;
+  Document document =
+      open_document(bytes_in_memory(file.bytes), file.name, "auto", options.reading);
+  document.max_bytes = round_up(kUnpackedPerByte * options.http.max_body_bytes, kMiB);
+  if (document.format == nullptr) document.format = &kPlainLines;
+  return document;
+}
+
+// Where the client finds this server.
+std::string base_url(const HttpRequest& request) {
+  if (request.host.empty()) return "";
+  return (request.forwarded_protocol == "https" ? "https://" : "http://") + request.host;
+}
+
+std::vector<std::string> codes_of(const TargetsBySource& languages) {
+  std::vector<std::string> codes;
+  for (const auto& [code, targets] : languages) codes.push_back(code);
+  return codes;
 }
 
 // Takes an n-best list for each text of the request.
@@ -82,9 +145,7 @@ HttpReply libre_reply(const LibreReplyForm& shape,
         if (seen.insert(other.text).second) texts.push_back(other.text);
       return texts;
     });
-  if (!shape.assumed_language.empty())
-    add("detectedLanguage",
-        [&](NBest) { return Json{{"language", shape.assumed_language}, {"confidence", 0}}; });
+  if (shape.detected) add("detectedLanguage", [&](NBest) { return json_of(*shape.detected); });
   return json_reply(reply);
 }
 
@@ -102,43 +163,35 @@ Translation translation_of_document(const EditedCopy& copy, std::span<const Text
 
 }  // namespace
 
-void translate_for_libre(const HttpRequest& request, const std::shared_ptr<Caller>& caller,
-                         const ModelSet::Models& models, const ApiKey& key) {
+void translate_for_libre(const Routes& routes, const HttpRequest& request,
+                         const std::shared_ptr<Caller>& caller) {
   const Json fields = fields_of(request);
-  key.check(request, text_field(fields, "api_key").value_or(""));
-  const std::string source = required_text(fields, "source");
-  const ModelChoice choice = model_between(models, source, required_text(fields, "target"));
-  ServedModel& model = *choice.model;
-
-  const std::string format = text_field(fields, "format").value_or("text");
-  const Index alternatives = count_field(fields, "alternatives").value_or(0);
-  JobOptions options{.passage = {.splits_sentences = true},
-                     .direction = model.direction(choice.languages),
-                     .n_best = 1 + std::min(alternatives, model.decoding().beam_size - 1)};
-  read_terms_and_protection(fields, options.passage);
-
-  const Json* texts = find_field(fields, "q");
-  if (texts == nullptr || texts->is_object() || !std::ranges::all_of(*texts, &Json::is_string))
-    throw InputError("'q' must be a string or a list of strings.");
-  std::vector<SourceText> sources;
-  std::vector<JobOptions> job_options;
-  const auto documents = std::make_shared<std::vector<EditedCopy>>();
-  for (const Json& text : *texts) {
-    JobOptions own = options;
-    if (format == "text") {
-      sources.push_back({text.get<std::string>()});
-    } else {
-      Document document = document_in_memory(text.get<std::string>(), format);
-      suit_document(document, options.direction, own);
-      std::ranges::copy(documents->emplace_back(read_document(std::move(document))).texts(),
-                        std::back_inserter(sources));
+  routes.key.check(request, text_field(fields, "api_key").value_or(""));
+  const Json& given = texts_in(fields);
+  const std::string format = keyword_field(fields, "format", "text");
+  const auto read_texts = [&](const JobOptions& options) {
+    LibreTexts texts;
+    for (const Json& text : given) {
+      if (format == "text")
+        texts.sources.push_back({text.get<std::string>()});
+      else
+        texts.add(document_in_memory(text.get<std::string>(), format), options);
     }
-    job_options.resize(sources.size(), own);
-  }
+    texts.options.resize(texts.sources.size(), options);
+    return texts;
+  };
 
-  const LibreReplyForm shape{texts->is_array(), options.n_best, alternatives > 0,
-                             source == "auto" ? choice.languages[kSource] : ""};
-  const auto make_reply = [shape, documents, count = texts->size()](std::span<const TextJob> jobs) {
+  const ModelSet::Models models = routes.models.current();
+  const ModelChoice choice = model_for(models, fields, read_texts);
+  const Index alternatives = count_field(fields, "alternatives").value_or(0);
+  JobOptions options = job_options_for(choice, fields);
+  options.n_best = 1 + std::min(alternatives, choice.model->decoding().beam_size - 1);
+  LibreTexts texts = read_texts(options);
+
+  LibreReplyForm shape{given.is_array(), options.n_best, alternatives > 0};
+  if (asks_for_detection(fields)) shape.detected = {choice.languages[kSource], choice.confidence};
+  const auto documents = std::make_shared<std::vector<EditedCopy>>(std::move(texts.documents));
+  const auto make_reply = [shape, documents, count = given.size()](std::span<const TextJob> jobs) {
     std::vector<std::vector<Translation>> results(count);
     for (std::size_t i = 0; i < count; ++i) {
       const EditedCopy* document = documents->empty() ? nullptr : &(*documents)[i];
@@ -150,28 +203,96 @@ void translate_for_libre(const HttpRequest& request, const std::shared_ptr<Calle
     }
     return libre_reply(shape, results);
   };
-  model.submit(sources, job_options, {caller, make_reply});
+  choice.model->submit(texts.sources, texts.options,
+                       {.caller = caller,
+                        .make_reply = make_reply,
+                        .tokens = std::ssize(request.body) / kHeldBytesPerToken});
+}
+
+void translate_file_for_libre(const Routes& routes, const HttpRequest& request,
+                              const std::shared_ptr<Caller>& caller) {
+  std::optional<Upload> file;
+  const Json fields = fields_of(request, &file);
+  routes.key.check(request, text_field(fields, "api_key").value_or(""));
+  if (!file || file->name.empty())
+    throw InputError("'file' is missing. Send a multipart form with file, source and target.");
+  Index held_bytes = 0;
+  const auto read_texts = [&](const JobOptions& options) {
+    Document document = document_of(*file, routes.options);
+    const Index most = document.format->is_binary ? document.max_bytes : 0;
+    LibreTexts texts;
+    texts.add(std::move(document), options);
+    held_bytes = std::max(most, std::ssize(texts.documents[0].original()));
+    return texts;
+  };
+
+  const ModelSet::Models models = routes.models.current();
+  const ModelChoice choice = model_for(models, fields, read_texts);
+  LibreTexts texts = read_texts(job_options_for(choice, fields));
+
+  const std::filesystem::path name = std::filesystem::path(file->name).filename();
+  const auto make_reply = [&downloads = routes.downloads, base = base_url(request),
+                           name = fmt::format("{}_{}{}", name.stem().string(),
+                                              choice.languages[kTarget], name.extension().string()),
+                           document = std::make_shared<EditedCopy>(std::move(texts.documents[0]))](
+                              std::span<const TextJob> jobs) {
+    Translation whole = translation_of_document(*document, jobs, 0);
+    Json reply = {{"translatedFileUrl", base + downloads.add(name, std::move(whole.text))}};
+    if (!whole.failed_checks.empty()) reply["failedChecks"] = whole.failed_checks;
+    return json_reply(reply);
+  };
+  choice.model->submit(
+      texts.sources, texts.options,
+      {.caller = caller, .make_reply = make_reply, .tokens = held_bytes / kHeldBytesPerToken});
+}
+
+void detect_for_libre(const Routes& routes, const HttpRequest& request,
+                      const std::shared_ptr<Caller>& caller) {
+  const Json fields = fields_of(request);
+  routes.key.check(request, text_field(fields, "api_key").value_or(""));
+  std::string all;
+  for (const Json& text : texts_in(fields)) all.append(text.get<std::string>()) += '\n';
+  const std::vector<std::string> served = codes_of(languages_of(routes.models.current()));
+  Json list = Json::array();
+  for (const DetectedLanguage& language : detect_languages(all, served))
+    list.push_back(json_of(language));
+  // Clients expect a first entry.
+  if (list.empty()) list.push_back(json_of({served.empty() ? "en" : served[0]}));
+  caller->reply(json_reply(list));
 }
 
 HttpReply list_languages(const ModelSet::Models& models) {
-  std::map<std::string, std::set<std::string>> targets;
-  for (const auto& model : models) {
-    const ModelConfig& config = model->config();
-    if (!config.source.empty() && !config.target.empty())
-      targets[config.source].insert(config.target);
-    if (!model->directions().is_multilingual()) continue;
-    for (const auto& [source, own] : model->directions().pairs()) {
-      // A model that reads any language is listed between the languages that it writes.
-      for (const std::string& code : source.empty() ? own : std::set{source})
-        if (!code.empty()) targets[code].insert(own.begin(), own.end());
-    }
-  }
-  for (const auto& [source, own] : decltype(targets)(targets))
-    for (const std::string& code : own) targets.try_emplace(code);
   Json list = Json::array();
-  for (const auto& [code, its_targets] : targets)
-    list.push_back({{"code", code}, {"name", english_name(code)}, {"targets", its_targets}});
+  for (const auto& [code, targets] : languages_of(models))
+    list.push_back({{"code", code}, {"name", english_name(code)}, {"targets", targets}});
   return json_reply(list);
+}
+
+HttpReply frontend_settings(const Routes& routes) {
+  constexpr int kTypingPauseMs = 500;
+  const auto language = [](const std::string& code) {
+    return Json{{"code", code}, {"name", code == "auto" ? "Auto Detect" : english_name(code)}};
+  };
+  const ModelSet::Models models = routes.models.current();
+  LanguagePair pair = {"auto", ""};
+  for (const auto& model : models) {
+    const TargetsBySource& own = model->languages();
+    if (!pair[kTarget].empty() || own.empty() || own.begin()->second.empty()) continue;
+    pair = {model->config().source, model->config().target};
+    if (pair[kSource].empty() || pair[kTarget].empty())
+      pair = {own.begin()->first, *own.begin()->second.begin()};
+  }
+  std::vector<std::string> extensions = document_extensions();
+  extensions.insert(extensions.begin(), ".txt");
+  return json_reply(
+      {{"charLimit", -1},
+       {"frontendTimeout", kTypingPauseMs},
+       {"apiKeys", routes.key.is_required()},
+       {"keyRequired", routes.key.is_required()},
+       {"suggestions", false},
+       {"filesTranslation", true},
+       {"supportedFilesFormat", extensions},
+       {"language", {{"source", language(pair[kSource])}, {"target", language(pair[kTarget])}}}});
 }
 
 }  // namespace onmt::serve

@@ -96,6 +96,9 @@ HttpReply opennmt_reply(std::span<const OpenNmtItem> items, std::span<const Text
       json["pred_score"] = translation.score;
       if (translation.is_truncated) json["truncated"] = true;
       if (!translation.failed_checks.empty()) json["failed_checks"] = translation.failed_checks;
+      for (const auto& [span, checks] : translation.failed_sentences)
+        json["failed_sentences"].push_back(
+            {{"tgt", span.of(translation.text)}, {"failed_checks", checks}});
       if (items[i].wants_attention) add_attention(jobs[i], rank, translation, json);
     }
   return json_reply(reply);
@@ -103,8 +106,11 @@ HttpReply opennmt_reply(std::span<const OpenNmtItem> items, std::span<const Text
 
 }  // namespace
 
-void translate_for_opennmt(const HttpRequest& request, const std::shared_ptr<Caller>& caller,
-                           const ModelSet::Models& models, const ServerOptions& options) {
+void translate_for_opennmt(const Routes& routes, const HttpRequest& request,
+                           const std::shared_ptr<Caller>& caller) {
+  routes.key.check(request);
+  const ModelSet::Models models = routes.models.current();
+  const ServerOptions& options = routes.options;
   const Json body = parse_json(request.body);
   if (!body.is_array() || !std::ranges::all_of(body, [](const Json& item) {
         return find_field(item, "src") != nullptr;
@@ -154,6 +160,7 @@ HttpReply list_models(const ModelSet::Models& models) {
     json["timeout"] = -1;  // OpenNMT-py's way to say that it is never unloaded.
     json["opt"]["beam_size"] = model->decoding().beam_size;
     json["opt"]["n_best"] = model->decoding().n_best;
+    json["languages"] = model->languages();
     if (model->config().source.empty()) continue;
     json["source"] = model->config().source;
     json["target"] = model->config().target;

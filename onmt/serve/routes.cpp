@@ -19,8 +19,11 @@ std::optional<HttpReply> reply_to_get(const Routes& routes, const HttpRequest& r
   if (path == "/page.css") return file(embedded::server_style, "text/css; charset=utf-8");
   if (path == "/page.js") return file(embedded::server_script, "text/javascript; charset=utf-8");
   if (path == "/openapi.json") return file(embedded::server_openapi, "application/json");
-  if (path == "/translator/health") return HttpReply{.body = R"({"status":"ok"})"};
+  if (path == "/health" || path == "/translator/health")
+    return HttpReply{.body = R"({"status":"ok"})"};
   if (path == "/languages") return list_languages(routes.models.current());
+  if (path == "/frontend/settings") return frontend_settings(routes);
+  if (path.starts_with(Downloads::kRoute)) return routes.downloads.fetch(path);
   if (path != "/translator/models" && path != "/metrics") return {};
   routes.key.check(request);
   if (path == "/translator/models") return list_models(routes.models.current());
@@ -35,13 +38,14 @@ HttpReply wrong_method(std::string_view right_one) {
 
 void route(const Routes& routes, const HttpRequest& request,
            const std::shared_ptr<Caller>& caller) {
-  if (request.path == "/translate" || request.path == "/translator/translate") {
-    if (request.method != "POST") return caller->reply(wrong_method("POST"));
-    if (request.path == "/translate")
-      return translate_for_libre(request, caller, routes.models.current(), routes.key);
-    routes.key.check(request);
-    return translate_for_opennmt(request, caller, routes.models.current(), routes.options);
-  }
+  routes.sites.check(request);
+  for (const auto& [path, handle] : {std::pair{"/translator/translate", &translate_for_opennmt},
+                                     {"/translate", &translate_for_libre},
+                                     {"/translate_file", &translate_file_for_libre},
+                                     {"/detect", &detect_for_libre}})
+    if (request.path == path)
+      return request.method == "POST" ? handle(routes, request, caller)
+                                      : caller->reply(wrong_method("POST"));
   std::optional<HttpReply> reply = reply_to_get(routes, request);
   if (!reply) throw HttpError(404, "There is no such route. /openapi.json lists them.");
   // Some of LibreTranslate's clients post to /languages, which it allows.

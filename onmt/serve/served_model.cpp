@@ -19,6 +19,8 @@ namespace {
 constexpr Index kMaxAttentionCells = 500'000;
 // Tokenizing takes time and memory too, so text that can hardly fit is refused before that.
 constexpr Index kMaxBytesPerToken = 16;
+// Each token of a sentence's terms adds a step to its search, and memory for each hypothesis.
+constexpr Index kMaxTermTokens = 256;
 
 // Weights are memory-mapped, so `cp` over the original file would change them during a search.
 FileDescriptor copy_in_memory(const std::string& path) {
@@ -32,6 +34,20 @@ FileDescriptor copy_in_memory(const std::string& path) {
       throw Error("Cannot read '{}' into memory: {}.", path, system_reason());
   }
   return copy;
+}
+
+TargetsBySource targets_by_source(const ModelConfig& config, const Directions& directions) {
+  TargetsBySource targets;
+  if (!config.source.empty() && !config.target.empty())
+    targets[config.source].insert(config.target);
+  if (!directions.is_multilingual()) return targets;
+  for (auto [source, own] : directions.pairs()) {
+    own.erase("");
+    // A model that reads any language is listed between the languages that it writes.
+    for (const std::string& code : source.empty() ? own : std::set{source})
+      targets[code].insert(own.begin(), own.end());
+  }
+  return targets;
 }
 
 // A health check: feeds one word, and cancels it after one step of search.
@@ -70,7 +86,8 @@ ServedModel::ServedModel(ModelConfig config, const std::string& path, const Serv
     pipeline_->search().worker(worker).run(feed, options.batch_size);
   };
   batcher_.emplace(Batcher::Workers{pipeline_->search().size(), search,
-                                    [this](Index worker) { recover(worker); }},
+                                    [this](Index worker) { recover(worker); },
+                                    options.batch_size * decoding().beam_size},
                    options.max_queued_tokens, server.metrics);
   log::info("Loaded '{}' as model {} on {}; beam size {}", path, config_.id,
             pipeline_->search().description(), decoding().beam_size);
@@ -97,6 +114,7 @@ void ServedModel::load(const std::string& path) {
     const LanguagePair found = directions().choose({config_.source, config_.target}).languages;
     if (config_.source.empty()) config_.source = found[kSource];
   }
+  languages_ = targets_by_source(config_, directions());
 
   if (!config_.glossary.empty())
     glossary_ = std::make_shared<Glossary>(config_.glossary, options.reading,
@@ -151,18 +169,30 @@ TextJob ServedModel::job_for(const SourceText& source, JobOptions options) const
   return pipeline_->prepare(source, std::move(options), 0);
 }
 
-// The tokens of terms count too, since search must produce each.
-Index ServedModel::tokens_in(const Segment& segment) const {
-  Index tokens = std::ssize(segment.source.ids);
-  for (const Term& term : segment.sentence.terms)
-    tokens += std::ssize(pipeline_->target().encode(term.target).ids);
-  return tokens;
+// Search takes a step for each token of the sentence and of its terms. Terms also widen the beam,
+// and attention grows with the square of the length.
+SegmentCost ServedModel::cost_of(const Segment& segment) const {
+  constexpr Index kUsualBeam = 5, kLengthOfDoubleCost = 1024;
+  Index term_tokens = 0;
+  for (const Term& term : segment.sentence.terms) {
+    term_tokens += std::ssize(pipeline_->target().encode(term.target).ids);
+    if (term_tokens > kMaxTermTokens)
+      throw HttpError(413,
+                      "The terms and placeholders in one sentence have more than {} tokens. Split "
+                      "the sentence, or use fewer terms.",
+                      kMaxTermTokens);
+  }
+  const Index steps = std::ssize(segment.source.ids) + term_tokens;
+  const Index banks = std::min(term_tokens, Beam::kMaxBanks), beam = decoding().beam_size;
+  return {.tokens = steps + steps * banks / std::max(beam, kUsualBeam) +
+                    steps * steps / kLengthOfDoubleCost,
+          .rows = beam + banks};
 }
 
 void ServedModel::submit(std::span<const SourceText> texts, std::span<const JobOptions> options,
                          QueuedRequest request) {
   const Index limit = server_.options.max_request_tokens;
-  Index bytes = 0, attention_cells = 0;
+  Index bytes = 0, cost = 0, attention_cells = 0;
   for (std::size_t i = 0; i < texts.size(); ++i) {
     bytes += std::ssize(texts[i].text);
     if (bytes > limit * kMaxBytesPerToken)
@@ -170,18 +200,22 @@ void ServedModel::submit(std::span<const SourceText> texts, std::span<const JobO
                       "The text has more than {} bytes for each of -max_request_tokens {}. Send it "
                       "in parts.",
                       kMaxBytesPerToken, limit);
+    TextJob& job = request.jobs.emplace_back(job_for(texts[i], options[i]));
+    const Index cost_before = cost;
+    for (const Segment* segment : job.unanswered())
+      if (cost <= limit) cost += request.costs.emplace_back(cost_of(*segment)).tokens;
+    cost = std::max(cost, cost_before + 1);
+    if (cost > limit)
+      throw HttpError(413,
+                      "The request costs more than -max_request_tokens {}. Send it in parts{}.",
+                      limit, options[i].passage.glossary ? ", or with fewer terms" : "");
     Index tokens = 0;
-    for (const Segment& segment :
-         request.jobs.emplace_back(job_for(texts[i], options[i])).segments())
-      if (tokens <= limit) tokens += tokens_in(segment);
-    request.tokens += std::max<Index>(tokens, 1);
-    if (request.tokens > limit)
-      throw HttpError(413, "The request has more than -max_request_tokens {}. Send it in parts.",
-                      limit);
+    for (const Segment& segment : job.segments()) tokens += std::ssize(segment.source.ids);
     if (options[i].wants_words) attention_cells += tokens * tokens * options[i].n_best;
     if (attention_cells > kMaxAttentionCells)
       throw HttpError(413, "The attention maps would be too large. Send less, or leave them out.");
   }
+  request.tokens = std::max(cost, std::min(request.tokens, limit));
   batcher_->submit(std::move(request));
 }
 

@@ -19,6 +19,9 @@ struct ServerContext {
   std::function<void(const std::string& reason)> on_broken;  // Called if a device stops working.
 };
 
+// Each source language, with the languages that it is translated to.
+using TargetsBySource = std::map<std::string, std::set<std::string>>;
+
 // One version of a model, loaded, with its queue and its threads.
 class ServedModel {
  public:
@@ -30,10 +33,12 @@ class ServedModel {
   const std::string& file_name() const { return file_name_; }
   const DecodingOptions& decoding() const { return pipeline_->decoding(); }
   const Directions& directions() const { return pipeline_->directions(); }
+  const TargetsBySource& languages() const { return languages_; }
   // For JobOptions::direction. Languages that are not given are those of config().
   std::shared_ptr<const Direction> direction(LanguagePair languages) const;
 
-  // Queues a job for each text, with the options of the same index. Throws past a limit.
+  // Queues a job for each text, with the options of the same index. Throws past a limit. The
+  // request costs at least the tokens that it has already, up to the limit.
   void submit(std::span<const SourceText> texts, std::span<const JobOptions> options,
               QueuedRequest request);
 
@@ -43,11 +48,12 @@ class ServedModel {
   void check_health(Index worker);
   void recover(Index worker);
   TextJob job_for(const SourceText& source, JobOptions options) const;
-  Index tokens_in(const Segment& segment) const;
+  SegmentCost cost_of(const Segment& segment) const;
 
   ModelConfig given_config_;
   ModelConfig config_;
   std::string file_name_;
+  TargetsBySource languages_;
   const ServerContext& server_;
   std::shared_ptr<const Glossary> glossary_;  // For requests that bring none.
   std::optional<EnsembleFiles> files_;

@@ -7,6 +7,8 @@
 
 namespace onmt::serve {
 
+constexpr Index kStoredFilesAtBodyLimit = 64;
+
 void run_server(const ServerOptions& options, const Settings& given) {
   refuse_ineffective_options(options, given);
   if (options.max_request_tokens > options.max_queued_tokens)
@@ -28,9 +30,14 @@ void run_server(const ServerOptions& options, const Settings& given) {
                                http.drain();
                              }};
   {
+    Downloads downloads(kStoredFilesAtBodyLimit * options.http.max_body_bytes);
     ModelSet models(configs, server);
+    const bool checks_sites =
+        !options.allowed_hosts.empty() || (key.empty() && http.is_on_loopback());
     log::info("Listening on {}", http.url());
-    http.run(Routes{options, models, metrics, ApiKey(key)}, [&] { models.reload_all(); });
+    http.run(Routes{options, models, metrics, downloads, ApiKey(key),
+                    checks_sites ? SiteCheck(options.allowed_hosts) : SiteCheck()},
+             [&] { models.reload_all(); });
   }
   if (!failure.empty()) throw Error("{} Start the server again.", failure);
   log::info("Stopped after {} sentences.", metrics.sentences.load());

@@ -33,21 +33,20 @@ void ServerOptions::describe(OptionSet& v) {
       .model()
       .required();
   v("languages", pairs,
-    "For each model, SOURCE:TARGET, as in de:en. By default, those that it stores.")
-      .list_first();
+    "For each model, SOURCE:TARGET, as in de:en. By default, those that it stores.");
   v("glossary", glossaries,
-    "For each model, a file of source, tab, target; or ''. A request's own glossary replaces it.")
-      .list_first();
+    "For each model, a file of source, tab, target; or ''. A request's own glossary replaces it.");
   v("model_ids", model_ids, "For each model, its id. By default from 1; with py's replies, from 0.",
     at_least(0));
   describe_languages(v);
 
   v.group("Serving");
-  v("host", http.host, "The address to listen on; 0.0.0.0 lets other machines in.")
-      .alias("ip")
-      .list_first();
-  v("port", http.port, "The port; 0 takes a free one.", between(0, 65535)).list_first();
+  v("host", http.host, "The address to listen on; 0.0.0.0 lets other machines in.").alias("ip");
+  v("port", http.port, "The port; 0 takes a free one.", between(0, 65535));
   v("api_key_file", api_key_file, "Holds a key that requests must give. Or set ONMT_API_KEY.");
+  v("allowed_hosts", allowed_hosts,
+    "Names, besides loopback's, that the headers Host and Origin may hold; * allows all. By "
+    "default they are checked only on loopback without a key.");
   v("reply_format", reply_format, "Whose reply /translator/translate gives: Lua's or OpenNMT-py's.",
     Choices<ReplyFormat>{{"lua", ReplyFormat::lua}, {"py", ReplyFormat::py}});
   v("withAttn", with_attention, "Add attention to replies, unless the request says otherwise.");
@@ -59,8 +58,11 @@ void ServerOptions::describe(OptionSet& v) {
   v("max_body_bytes", http.max_body_bytes, "Largest request body.", between(1, 1e9));
   v("max_source_length", max_source_length, "A longer sentence, in tokens, is translated in parts.",
     at_least(1));
-  v("max_request_tokens", max_request_tokens, "Most tokens in a request.", between(1, 1e9));
-  v("max_queued_tokens", max_queued_tokens, "Most tokens that wait for one model.", at_least(1));
+  v("max_request_tokens", max_request_tokens,
+    "The highest cost of a request: its tokens, and more for terms and long sentences.",
+    between(1, 1e9));
+  v("max_queued_tokens", max_queued_tokens,
+    "The highest cost of all requests that wait for one model.", at_least(1));
   v("batch_size", batch_size, "Sentences that a thread or a GPU translates together.",
     between(1, 1e6));
 

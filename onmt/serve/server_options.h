@@ -17,6 +17,7 @@ struct ServerOptions : PipelineOptions {
   std::vector<std::string> glossaries;
   HttpOptions http;
   std::string api_key_file;
+  std::vector<std::string> allowed_hosts;
   ReplyFormat reply_format = ReplyFormat::lua;
   bool with_attention = false;
   Index max_request_tokens = 10000;

@@ -1,6 +1,8 @@
 #include "onmt/text/bpe_codes.h"
 
 #include <algorithm>
+#include <numeric>
+#include <queue>
 
 #include "onmt/base/error.h"
 #include "onmt/base/unicode.h"
@@ -95,34 +97,37 @@ std::vector<std::string> BpeCodes::split(std::string_view word) const {
   for_each_character(word, [&](std::string_view one) { pieces.emplace_back(one); });
   pieces.resize(symbols.size());
 
-  const Index none = merges_.size();
-  const auto rank_at = [&](std::size_t i) {
-    return i + 1 < symbols.size() ? merges_.find(symbols[i] + " " + symbols[i + 1]).value_or(none)
-                                  : none;
+  // The symbols form a linked list. A queue holds each possible merge's rank and left symbol.
+  const Index size = std::ssize(symbols), none = merges_.size();
+  std::vector<Index> next(size), previous(size), ranks(size);
+  std::iota(next.begin(), next.end(), 1);
+  std::iota(previous.begin(), previous.end(), -1);
+  using Merge = std::pair<Index, Index>;
+  std::priority_queue<Merge, std::vector<Merge>, std::greater<>> queue;
+  const auto offer = [&](Index i) {
+    if (i < 0) return;
+    ranks[i] =
+        next[i] < size ? merges_.find(symbols[i] + " " + symbols[next[i]]).value_or(none) : none;
+    if (ranks[i] < none) queue.emplace(ranks[i], i);
   };
-  std::vector<Index> ranks(symbols.size());
-  for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i] = rank_at(i);
+  for (Index i = 0; i < size; ++i) offer(i);
 
-  // Each pass applies the best-ranked merge at all of its occurrences.
-  for (Index best = std::ranges::min(ranks); best < none; best = std::ranges::min(ranks)) {
-    std::vector<std::size_t> merged;
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < symbols.size(); ++i, ++kept) {
-      std::swap(symbols[kept], symbols[i]);
-      std::swap(pieces[kept], pieces[i]);
-      ranks[kept] = ranks[i];
-      if (ranks[i] != best) continue;
-      ++i;
-      symbols[kept] += symbols[i];
-      pieces[kept] += pieces[i];
-      merged.push_back(kept);
+  // The best merge is applied at all of its occurrences before new pairs are looked at.
+  for (std::vector<Index> merged; !queue.empty(); merged.clear()) {
+    for (const Index best = queue.top().first; !queue.empty() && queue.top().first == best;
+         queue.pop()) {
+      const Index left = queue.top().second, right = next[left];
+      if (ranks[left] != best) continue;
+      symbols[left] += symbols[right];
+      pieces[left] += std::exchange(pieces[right], {});
+      ranks[left] = ranks[right] = none;
+      next[left] = next[right];
+      if (next[left] < size) previous[next[left]] = left;
+      merged.push_back(left);
     }
-    symbols.resize(kept);
-    pieces.resize(kept);
-    ranks.resize(kept);
-    for (const std::size_t i : merged) {
-      ranks[i] = rank_at(i);
-      if (i > 0) ranks[i - 1] = rank_at(i - 1);
+    for (const Index i : merged) {
+      offer(i);
+      offer(previous[i]);
     }
   }
   std::erase(pieces, "");

@@ -45,10 +45,19 @@ class SubwordModel::State {
 
   const std::string& serialized() const { return serialized_; }
 
-  std::vector<std::string> encode(const std::string& text) const {
-    std::vector<std::string> pieces;
-    const auto status = processor().Encode(text, &pieces);
-    require(status.ok(), "SentencePiece failed: {}", status.message());
+  // SentencePiece joins a run of unknown characters into one piece, in quadratic time. So a long
+  // run is cut, and its parts are joined here.
+  std::vector<std::string> encode(std::string_view text) const {
+    std::size_t end = cut_in_unknown_run(text);
+    std::vector<std::string> pieces = encode_whole(text.substr(0, end));
+    while (end < text.size()) {
+      text.remove_prefix(end);
+      end = cut_in_unknown_run(text);
+      std::vector<std::string> more = encode_whole(text.substr(0, end));
+      auto next = more.begin() + (more[0] == kWordMark ? 1 : 0);
+      pieces.back().append(*next, next->starts_with(kWordMark) ? kWordMark.size() : 0);
+      std::move(next + 1, more.end(), std::back_inserter(pieces));
+    }
     return pieces;
   }
 
@@ -70,6 +79,32 @@ class SubwordModel::State {
   }
 
  private:
+  std::vector<std::string> encode_whole(std::string_view text) const {
+    std::vector<std::string> pieces;
+    const auto status = processor().Encode(text, &pieces);
+    require(status.ok(), "SentencePiece failed: {}", status.message());
+    return pieces;
+  }
+
+  bool is_unknown(std::string_view character) const {
+    const std::vector<std::string> pieces = encode_whole(character);
+    return !pieces.empty() && pieces.size() <= 2 && pieces.back().ends_with(character) &&
+           processor().IsUnknown(processor().PieceToId(pieces.back()));
+  }
+
+  // Looks for a place between two unknown characters, once in every few thousand bytes.
+  std::size_t cut_in_unknown_run(std::string_view text) const {
+    constexpr std::size_t kStride = 4096;
+    for (std::size_t at = kStride; at + kStride < text.size(); at += kStride) {
+      std::size_t start = at;
+      while (start > at - 3 && !starts_a_character(text[start])) --start;
+      const std::string_view first = first_character(text.substr(start));
+      const std::size_t cut = start + first.size();
+      if (is_unknown(first) && is_unknown(first_character(text.substr(cut)))) return cut;
+    }
+    return text.size();
+  }
+
   std::string serialized_;
   bool is_byte_level_;
   mutable std::optional<ByteBpe> byte_bpe_;
@@ -151,7 +186,7 @@ std::string SubwordModel::split(std::string_view text) const {
 
 std::string SubwordModel::split_verbatim(std::string_view text) const {
   if (is_byte_level()) return state_->byte_bpe().split(text);
-  return fmt::to_string(fmt::join(state_->encode(std::string(text)), " "));
+  return fmt::to_string(fmt::join(state_->encode(text), " "));
 }
 
 SubwordModel SubwordModel::read(const std::string& path) {

@@ -38,7 +38,7 @@ void OptimizerOptions::describe(OptionSet& v) {
     rules.emplace_back(traits.flag, UpdateRule(rules.size()));
 
   v.group("Optimisation");
-  v("optim", optim, "The optimiser.", rules).list_first();
+  v("optim", optim, "The optimiser.", rules);
   v("max_grad_norm", max_grad_norm, "Clip the gradient to this norm; 0 turns clipping off.",
     at_least(0));
   needs(v("adam_beta1", adam_beta1, "Decay of Adam's mean.", fraction()), &Traits::reads_betas);

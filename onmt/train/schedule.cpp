@@ -16,8 +16,7 @@ void ScheduleOptions::describe(OptionSet& v) {
   const auto by_epoch = [this] { return decay_method == Method::by_epoch; };
   v.group("Learning rate");
   v("learning_rate", learning_rate,
-    fmt::format("The highest rate. By default {}.", default_rates_in_words()), above(0))
-      .list_first();
+    fmt::format("The highest rate. By default {}.", default_rates_in_words()), above(0));
   v("warmup_steps", warmup_steps, "Updates over which the rate rises from zero.", at_least(0));
   v("decay_method", decay_method,
     "How the rate falls: after epochs, as in OpenNMT; not at all; with the root of the updates; or "

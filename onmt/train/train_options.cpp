@@ -7,8 +7,7 @@ void Recipe::describe(OptionSet& v) {
   v("end_epoch", end_epoch,
     "The last epoch: the recipe's, or else 13, unless -train_steps is given. 0 sets no limit.",
     between(0, 1e9))
-      .alias("epochs")
-      .list_first();
+      .alias("epochs");
   v("train_steps", train_steps, "Stop after this many updates; 0 sets no limit.", at_least(0));
   v("accum_count", accum_count, "Batches that each worker adds to one update.", between(1, 1e6));
   v("seed", seed, "Decides the initial weights, the order of the data, and dropout.");
@@ -65,12 +64,10 @@ void TrainOptions::describe(OptionSet& v) {
   v.group("Long runs");
   v("auto_resume", auto_resume,
     "Carry on from this -save_model's checkpoint if there is one, so that the same command can be "
-    "run again and again.")
-      .list_first();
+    "run again and again.");
   v("time_limit", time_limit,
     "Validate, save and exit within this time: seconds, or [D-]HH:MM:SS. Without -auto_resume, a "
-    "recipe that onmt chooses is fitted to it.")
-      .list_first();
+    "recipe that onmt chooses is fitted to it.");
   v("max_memory", max_memory, "Most memory for each worker on its device, such as 800M or 5.5G.");
   v("dry_run", dry_run, "Print the memory plan, and stop.");
   v("max_rollbacks", max_rollbacks,

@@ -84,25 +84,20 @@ void RandomSamplingOptions::describe(OptionSet& v) {
 void PipelineOptions::describe_languages(OptionSet& v) {
   v.group("Languages");
   v("src_lang", languages[kSource],
-    "The source's language, such as en or pt-BR. By default, the document's or the model's.")
-      .list_first();
-  v("tgt_lang", languages[kTarget], "The target's language, for a model that has several.")
-      .list_first();
+    "The source's language, such as en or pt-BR. By default, the document's or the model's.");
+  v("tgt_lang", languages[kTarget], "The target's language, for a model that has several.");
 }
 
 void PipelineOptions::describe_shared(OptionSet& v) {
   using Use = EnsembleOptions::ShortlistUse;
   v.group("Checks and memory");
   v("raw", raw,
-    "Give the bare model's output: each line goes in as it stands, and nothing is checked.")
-      .list_first();
+    "Give the bare model's output: each line goes in as it stands, and nothing is checked.");
   v("translation_memory", translation_memory,
-    "TMX, XLIFF, PO or TSV files. A source that they hold gets its stored translation.")
-      .list_first();
+    "TMX, XLIFF, PO or TSV files. A source that they hold gets its stored translation.");
   v.group("Speed");
   v("quantize", ensemble.quantize, "Turn the weights into int8 as they load. It is for the CPU.",
-    Choices<Quantization>{{"none", Quantization::none}, {"int8", Quantization::int8}})
-      .list_first();
+    Choices<Quantization>{{"none", Quantization::none}, {"int8", Quantization::int8}});
   v("shortlist", ensemble.shortlist,
     "Use the model's shortlist: if it has one and runs on the CPU, or else fail, or not.",
     Choices<Use>{{"auto", Use::if_stored}, {"yes", Use::yes}, {"no", Use::no}})

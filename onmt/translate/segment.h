@@ -22,6 +22,11 @@ struct Translation : AlignedText {
     Index source = 0;      // The index of the source word that it is aligned with.
   };
 
+  struct FailedSentence {
+    TextSpan span;  // In `text`.
+    FailedChecks checks;
+  };
+
   double score = 0;  // With the length and coverage penalties.
   double log_prob = 0;
   Index tokens = 0;  // Without </s>.
@@ -30,7 +35,8 @@ struct Translation : AlignedText {
   std::string attention;       // For -save_attention: OpenNMT's record, without the line number.
   double fluency = 0;          // The mean log-probability of the tokens that search did not force.
   FailedChecks failed_checks;
-  std::vector<Word> words;  // Only with an alignment.
+  std::vector<FailedSentence> failed_sentences;  // Only of a whole text.
+  std::vector<Word> words;                       // Only with an alignment.
 };
 
 // One sentence of a text, which the model translates on its own.

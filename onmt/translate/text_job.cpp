@@ -131,7 +131,12 @@ Translation TextJob::translation(Index rank) const {
     source_words += std::ssize(part.source_words);
   }
   if (passage_) {
-    whole.text = passage_->join(parts);
+    std::vector<TextSpan> places;
+    whole.text = passage_->join(parts, &places);
+    for (std::size_t i = 0; i < places.size(); ++i)
+      if (const FailedChecks& failed = segments_[i].translations[rank].failed_checks;
+          !failed.empty())
+        whole.failed_sentences.push_back({places[i], failed});
     if (passage_->copies_words()) whole.failed_checks.insert("character");
   } else {
     for (const AlignedText& part : parts) whole.text += (whole.text.empty() ? "" : " ") + part.text;

@@ -15,6 +15,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 # The shared libarchive loads libxml2 and more, which adds 0.8 ms to the start of every program. The
 # static one brings only the decompressors that we call.
 find_library(ARCHIVE_STATIC_LIBRARY libarchive.a REQUIRED)
+find_library(CLD2_LIBRARY cld2 REQUIRED)
 find_path(FP16_INCLUDE_DIR fp16.h REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 pkg_check_modules(gumbo REQUIRED IMPORTED_TARGET gumbo)

@@ -1,34 +1,34 @@
 # What `cmake --install` and pip put where. The folders are fixed, because programs and library look
-# for lib/ and share/ beside their own. The wheel holds two such trees: the environment is the
-# programs' prefix, and the Python package is the library's.
+# for lib/ and share/ beside their own. In a wheel that tree is the Python package, and the
+# environment's bin/ gets a launcher for each program.
 if(SKBUILD)
-  set(program_prefix ${SKBUILD_DATA_DIR})
-  set(program_folder ${SKBUILD_SCRIPTS_DIR})
-  set(prefixes ${program_prefix} onmt_cpp)
+  set(install_root onmt_cpp)
+  set(manual_prefix ${SKBUILD_DATA_DIR})
 else()
-  set(program_prefix .)
-  set(program_folder bin)
-  set(prefixes .)
+  set(install_root .)
+  set(manual_prefix .)
 endif()
 
 add_custom_target(installable ALL)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/onmt)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/config ${PROJECT_BINARY_DIR}/share/onmt/config SYMBOLIC)
-foreach(prefix IN LISTS prefixes)
-  install(DIRECTORY config DESTINATION ${prefix}/share/onmt)
-endforeach()
+install(DIRECTORY config DESTINATION ${install_root}/share/onmt)
 # libarchive is linked statically, so its notice goes with the programs.
 install(FILES /usr/share/doc/libarchive-dev/copyright RENAME libarchive.copyright OPTIONAL
-        DESTINATION ${program_prefix}/share/doc/onmt)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/share/man DESTINATION ${program_prefix}/share)
+        DESTINATION ${install_root}/share/doc/onmt)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/man DESTINATION ${manual_prefix}/share)
 if(NOT SKBUILD)
   install(FILES README.md CHANGELOG.md DESTINATION share/doc/onmt)
   install(DIRECTORY docs DESTINATION share/doc/onmt)
 endif()
 
 function(onmt_install_program target)
-  install(TARGETS ${target} DESTINATION ${program_folder})
+  install(TARGETS ${target} DESTINATION ${install_root}/bin)
+  if(SKBUILD)
+    install(PROGRAMS ${PROJECT_SOURCE_DIR}/apps/python/launcher.py RENAME ${target}
+            DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  endif()
   set_property(GLOBAL APPEND PROPERTY ONMT_PACKAGED_FILES ${PROJECT_BINARY_DIR}/bin/${target})
 
   set(page ${PROJECT_BINARY_DIR}/share/man/man1/${target}.1)
@@ -39,16 +39,14 @@ function(onmt_install_program target)
   add_dependencies(installable ${target}-manual)
 
   install(FILES ${PROJECT_SOURCE_DIR}/apps/completion/completion.bash RENAME ${target}
-          DESTINATION ${program_prefix}/share/bash-completion/completions)
+          DESTINATION ${manual_prefix}/share/bash-completion/completions)
   configure_file(${PROJECT_SOURCE_DIR}/apps/completion/completion.zsh.in _${target} @ONLY)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_${target}
-          DESTINATION ${program_prefix}/share/zsh/vendor-completions)
+          DESTINATION ${manual_prefix}/share/zsh/vendor-completions)
 endfunction()
 
 # CMake would pad a separate build path with an empty entry, which means the current folder.
 function(onmt_install_module target)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
-  foreach(prefix IN LISTS prefixes)
-    install(TARGETS ${target} DESTINATION ${prefix}/lib)
-  endforeach()
+  install(TARGETS ${target} DESTINATION ${install_root}/lib)
 endfunction()

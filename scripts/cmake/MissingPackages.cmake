@@ -1,10 +1,8 @@
-# pip cannot install the compiler and the libraries, so this names those of scripts/build.sh that
-# Debian lacks. It only advises: they may have come from elsewhere.
-file(READ ${CMAKE_CURRENT_LIST_DIR}/../build.sh script)
-string(REGEX MATCH "install-packages.sh\"(([^\n]*\\\\\n)*[^\n]*)" call "${script}")
+# pip cannot install the compiler and the libraries, so this names those that Debian lacks. It only
+# advises: they may have come from elsewhere.
+file(READ ${CMAKE_CURRENT_LIST_DIR}/../dependencies.sh script)
+string(REGEX MATCH "build_packages=\\(([^)]*)" list "${script}")
 string(REGEX MATCHALL "[a-z][^ \n]*" packages "${CMAKE_MATCH_1} python3-dev")
-# pip brings its own build tools, and builds no tests.
-list(FILTER packages EXCLUDE REGEX "cmake|ninja|gtest|gmock|rapidcheck|boost-context|^bzip2|^lz4|^xz")
 
 set(missing "")
 foreach(package IN LISTS packages)

@@ -25,7 +25,7 @@ struct Sample {
     v("save_model", save_model, "Prefix.");
     v("verbose", verbose, "Say more.");
     v("seed", seed, "Seed.");
-    v("layers", layers, "Depth.", at_least(1)).alias("depth").list_first();
+    v("layers", layers, "Depth.", at_least(1)).alias("depth");
     v("dropout", dropout, "Rate of dropout.", fraction());
     v("rate", rate, "Learning rate.", above(0));
     v("gpuid", gpuid, "Devices.");
@@ -165,14 +165,14 @@ TEST(Options, SurviveBeingStoredAsYaml) {
   }
 }
 
-TEST(Options, AreAllInTheHelpWithCommonOnesFirst) {
+TEST(Options, AreAllInTheHelpWithTheMainOnesFirst) {
   Sample sample;
   OptionSet set;
   sample.describe(set);
-  const std::string help = options_as_text(set);
+  const std::string help = options_as_text(set, "layers");
   for (const Option& option : set.options()) {
     EXPECT_THAT(help, HasSubstr("-" + option.name));
-    EXPECT_THAT(options_as_markdown(set), HasSubstr("-" + option.name));
+    EXPECT_THAT(options_as_markdown(set, "layers"), HasSubstr("-" + option.name));
   }
   EXPECT_LT(help.find("-layers"), help.find("-save_model"));
 }

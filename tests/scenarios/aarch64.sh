@@ -11,7 +11,7 @@ scripts/install-packages.sh g++-aarch64-linux-gnu mmdebstrap qemu-user
 if [[ ! -e $sysroot/.unpacked ]]; then
   rm -rf "$sysroot"
   mkdir -p "$build"
-  libraries=$(grep -o 'lib[a-z0-9-]*-dev\|nlohmann-json3-dev\|zlib1g-dev' scripts/build.sh | paste -sd,)
+  libraries=$(grep -o 'lib[a-z0-9-]*-dev\|nlohmann-json3-dev\|zlib1g-dev' scripts/dependencies.sh | paste -sd,)
   mmdebstrap --quiet --variant=extract --architectures=arm64 --include="$libraries" bookworm "$sysroot"
   # Absolute links would lead to this machine's libraries.
   find "$sysroot" -type l -lname '/*' | while read -r link; do

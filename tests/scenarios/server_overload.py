@@ -18,17 +18,12 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from server_process import Server, running_server
+from server_process import Server, post, running_server
 
 CLIENTS = 96
 LIMITS = "-max_connections 80 -client_timeout 3 -max_request_tokens 3000 -max_queued_tokens 6000"
 MAX_RELOAD_SECONDS = 10
 MAX_GROWTH = 1.1
-
-
-def post(body: object, route: str = "/translator/translate") -> bytes:
-    data = body if isinstance(body, bytes) else json.dumps(body).encode()
-    return f"POST {route} HTTP/1.1\r\nContent-Length: {len(data)}\r\n\r\n".encode() + data
 
 
 class Overload:
@@ -39,29 +34,13 @@ class Overload:
         self.random = random.Random(1)
         self.outcomes: Counter[tuple[str, int]] = Counter()
 
-    async def ask(self, request: bytes, timeout: float = 120) -> tuple[int, bytes]:
-        """Status 0: the server closed the connection. -1: the client gave up."""
-        reader, writer = await asyncio.open_connection("127.0.0.1", self.server.port)
-        try:
-            writer.write(request)
-            async with asyncio.timeout(timeout):
-                head = await reader.readuntil(b"\r\n\r\n")
-                size = int(head.partition(b"Content-Length:")[2].split()[0])
-                return int(head[9:12]), await reader.readexactly(size)
-        except TimeoutError:
-            return -1, b""
-        except (ConnectionError, asyncio.IncompleteReadError):
-            return 0, b""
-        finally:
-            writer.transport.abort()
-
     def items(self, max_count: int) -> list[dict[str, Any]]:
         lines = self.random.choices([*self.lines, "", ""], k=self.random.randint(1, max_count))
         return [{"src": line} for line in lines]
 
     async def good(self) -> int:
         items = self.items(self.random.choice([1, 2, 60]))
-        status, body = await self.ask(post(items))
+        status, body = await self.server.ask(post(items))
         assert status in (200, 503), (status, body)
         if status == 200:
             found = [n_best[0]["tgt"] for n_best in json.loads(body)]
@@ -78,7 +57,7 @@ class Overload:
         return post([{"src": text, "glossary": terms, **extras}])
 
     async def rich(self) -> int:
-        status, body = await self.ask(self.rich_request())
+        status, body = await self.server.ask(self.rich_request())
         assert status in (200, 503), (status, body)
         return status
 
@@ -86,23 +65,23 @@ class Overload:
         request = bytearray(self.rich_request())
         for _ in range(self.random.randint(1, 4)):
             request[self.random.randrange(len(request))] = self.random.randrange(256)
-        status, body = await self.ask(bytes(request))
+        status, body = await self.server.ask(bytes(request))
         assert status != 500 and (status <= 200 or json.loads(body)["error"]), (status, body)
         return status
 
     async def huge(self) -> int:
         long_text = [{"src": self.lines[0] * 300, "split_sentences": True}]
         body = self.random.choice([b" " * 2_000_000, b"[" * 100_000, long_text * 10])
-        status, reply = await self.ask(post(body))
+        status, reply = await self.server.ask(post(body))
         assert status in (400, 413, 503), (status, reply)
         return status
 
     async def abandoned(self) -> int:
-        return (await self.ask(post(self.items(100)), self.random.random() / 5))[0]
+        return (await self.server.ask(post(self.items(100)), self.random.random() / 5))[0]
 
     async def stalled(self) -> int:
         request = post(self.items(5))
-        status, body = await self.ask(request[: self.random.randrange(len(request))])
+        status, body = await self.server.ask(request[: self.random.randrange(len(request))])
         assert status in (0, 408, 503), (status, body)
         return status
 
@@ -117,8 +96,7 @@ class Overload:
         """Samples the server's resident MiB once a second, and has it reload its models."""
         samples: list[float] = []
         while time.monotonic() < end:
-            status = Path(f"/proc/{self.server.process.pid}/status").read_text()
-            samples.append(int(status.partition("VmRSS:")[2].split()[0]) / 1024)
+            samples.append(self.server.resident_mib())
             if len(samples) % reload_seconds == 0:
                 self.server.process.send_signal(signal.SIGHUP)
             await asyncio.sleep(1)
@@ -130,7 +108,7 @@ class Overload:
         memory = asyncio.create_task(self.watch_memory(end, reload_seconds))
         await asyncio.gather(*(self.client(end) for _ in range(CLIENTS)))
         await asyncio.sleep(5)
-        metrics = (await self.ask(b"GET /metrics HTTP/1.1\r\n\r\n"))[1].decode().splitlines()
+        metrics = (await self.server.ask(b"GET /metrics HTTP/1.1\r\n\r\n"))[1].decode().splitlines()
         print(*(line for line in metrics if "_total " in line and line[0] != "#"), sep="\n")
         assert {"onmt_queued_tokens 0", "onmt_connections 1"} <= set(metrics), metrics
         assert await self.good() == 200

@@ -2,7 +2,7 @@
 
 server_page.py MODEL SENTENCE FOLDER
 
-MODEL is a trained model file. The programs and chromium must be on the path.
+MODEL is a trained model file, and SENTENCE is in German. The programs and chromium must be on the path.
 """
 
 import base64
@@ -14,6 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 from typing import Any
+from urllib.request import urlopen
 
 from server_process import running_server
 
@@ -69,9 +70,17 @@ class Browser:
             assert time.monotonic() < deadline, condition
             time.sleep(0.05)
 
-    def press(self, key: str, code: int) -> None:
+    def press(self, key: str, code: int, text: str = "") -> None:
         for kind in ("keyDown", "keyUp"):
-            self.call("Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=code)
+            event = {"type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text}
+            self.call("Input.dispatchKeyEvent", **event)
+
+    def tab_to(self, selector: str) -> None:
+        for _ in range(20):
+            self.press("Tab", 9)
+            if self.value(f"document.activeElement.matches('{selector}')"):
+                return
+        raise AssertionError(f"the keyboard does not reach {selector}")
 
     def type_into(self, field: str, text: str) -> None:
         self.value(f"($('{field}').focus(), $('{field}').select())")
@@ -87,7 +96,7 @@ class Browser:
 
 
 def check_translating(page: Browser, sentence: str, expected: str, pictures: Path) -> None:
-    page.expect("document.activeElement.id === 'source' && $$('option').length === 2")
+    page.expect("document.activeElement.id === 'source' && $$('#model option').length === 2")
     page.call("Input.insertText", text=sentence)
     page.expect(f"$('#target').textContent === {json.dumps(expected)}")
     page.expect("new Set($$('#target span').map(s => getComputedStyle(s).background)).size > 1")
@@ -95,7 +104,7 @@ def check_translating(page: Browser, sentence: str, expected: str, pictures: Pat
     page.picture(pictures / "desktop.png", 1000)
     page.picture(pictures / "phone.png", 360)
 
-    page.press("Tab", 9)
+    page.tab_to("#choices input")
     page.press("ArrowDown", 40)
     page.expect("$('#target').textContent === $$('#choices bdi')[1].textContent")
 
@@ -105,12 +114,50 @@ def check_translating(page: Browser, sentence: str, expected: str, pictures: Pat
 
     page.type_into("#source", MARKUP)
     page.expect("$('#map thead').textContent.startsWith('<img')")
-    page.expect(f"$$('option')[1].textContent.includes('{MARKUP}') && !$('img')")
+    page.expect(f"$$('#model option')[1].textContent.includes('{MARKUP}') && !$('img')")
 
     page.type_into("#source", f"{sentence} " * 100)
     page.expect("$('#target').textContent.length > 500 && $('#attention').hidden")
     page.type_into("#source", "a " * 20000)
     page.expect("$('#problem').textContent.includes('-max_request_tokens')")
+
+
+def check_controls(page: Browser, sentence: str, expected: str, pictures: Path) -> None:
+    """With the keyboard alone, except that a file is dropped."""
+    page.expect("$('#from').value === 'de' && $('#to').value === 'en' && $('#model-field').hidden")
+    page.call("Input.insertText", text=sentence)
+    page.expect(f"$('#target').textContent === {json.dumps(expected)}")
+    page.tab_to("#copy")
+    page.press("Enter", 13, "\r")
+    page.expect("$('#notice').textContent === 'Copied.'")
+    page.picture(pictures / "languages.png", 1000)
+    page.tab_to("#swap")
+    page.press("Enter", 13, "\r")
+    page.expect(f"$('#from').value === 'en' && $('#source').value === {json.dumps(expected)}")
+
+    page.tab_to("#from")
+    page.press("End", 35)
+    page.type_into("#source", "Der kleine Hund läuft mit den Kindern durch den Garten.")
+    page.expect("$('#detected').textContent.includes('German') && $('#to').value === 'en'")
+
+    page.tab_to("#file")
+    document = pictures.resolve() / "dropped.html"
+    document.write_text(f"<p>{sentence}</p>")
+    data = {"items": [], "files": [str(document)], "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        page.call("Input.dispatchDragEvent", type=kind, x=100, y=150, data=data)
+    page.expect("$('#notice a')?.textContent.includes('dropped.html')")
+    with urlopen(str(page.value("$('#notice a').href"))) as reply:
+        assert reply.read().decode() == f"<p>{expected}</p>"
+    page.picture(pictures / "languages-phone.png", 360)
+
+
+def check_marks(page: Browser, sentence: str, pictures: Path) -> None:
+    page.expect("document.activeElement.id === 'source'")
+    page.call("Input.insertText", text=f"12345\n{sentence}")
+    page.expect("$('#target mark')?.title.startsWith('Failed checks') && !!$('#problem').innerText")
+    page.expect("$('#target').firstChild.textContent.startsWith('12345')")
+    page.picture(pictures / "marks.png", 1000)
 
 
 def check_key(page: Browser, sentence: str, expected: str) -> None:
@@ -131,6 +178,14 @@ def main(model: str, sentence: str, pictures: str, work: Path) -> None:
         with running_server(flags, work / "log") as server:
             page.call("Page.navigate", url=f"http://127.0.0.1:{server.port}/")
             check_translating(page, sentence, expected, Path(pictures))
+        with running_server([*flags, "-languages", "de:en", "en:de"], work / "log") as server:
+            page.call("Page.navigate", url=f"http://127.0.0.1:{server.port}/")
+            check_controls(page, sentence, expected, Path(pictures))
+        # The least length is the limit too, so every sentence is cut short.
+        too_short = ["-min_length", "3", "-max_sent_length", "3"]
+        with running_server([*flags, *too_short], work / "log") as server:
+            page.call("Page.navigate", url=f"http://127.0.0.1:{server.port}/")
+            check_marks(page, sentence, Path(pictures))
         flags += ["-reply_format", "py", "-api_key_file", str(work / "key")]
         with running_server(flags, work / "log") as server:
             page.call("Page.navigate", url=f"http://127.0.0.1:{server.port}/")

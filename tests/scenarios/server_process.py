@@ -1,5 +1,7 @@
 """onmt-server on a free loopback port, for the scenarios. The programs must be on the path."""
 
+import asyncio
+import json
 import re
 import subprocess
 import sys
@@ -14,6 +16,31 @@ from pathlib import Path
 class Server:
     process: subprocess.Popen[bytes]
     port: int
+
+    async def ask(self, request: bytes, timeout: float = 120) -> tuple[int, bytes]:
+        """Status 0: the server closed the connection. -1: the client gave up."""
+        reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
+        try:
+            writer.write(request)
+            async with asyncio.timeout(timeout):
+                head = await reader.readuntil(b"\r\n\r\n")
+                size = int(head.partition(b"Content-Length:")[2].split()[0])
+                return int(head[9:12]), await reader.readexactly(size)
+        except TimeoutError:
+            return -1, b""
+        except (ConnectionError, asyncio.IncompleteReadError):
+            return 0, b""
+        finally:
+            writer.transport.abort()
+
+    def resident_mib(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmRSS:")[2].split()[0]) / 1024
+
+
+def post(body: object, route: str = "/translator/translate") -> bytes:
+    data = body if isinstance(body, bytes) else json.dumps(body).encode()
+    return f"POST {route} HTTP/1.1\r\nContent-Length: {len(data)}\r\n\r\n".encode() + data
 
 
 @contextmanager

@@ -2,8 +2,7 @@
 
 #include <atomic>
 
-#include "tests/cli/tiny_run.h"
-#include "tests/serve/running_server.h"
+#include "tests/serve/server_fixture.h"
 
 namespace onmt::testing {
 namespace {
@@ -12,27 +11,6 @@ using nlohmann::json;
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-class Server : public TinyRun {
- protected:
-  void SetUp() override {
-    TinyRun::SetUp();
-    succeed(train + "-save_model m -end_epoch 3");
-  }
-
-  std::vector<std::string> by_command(const std::string& flags, std::string_view text) const {
-    return lines_of(succeed("onmt-translate -model m -src - -output - " + flags, text).out);
-  }
-
-  static void expect_error(const Reply& reply, int status, const std::string& cause) {
-    EXPECT_EQ(reply.status, status) << reply.body;
-    EXPECT_THAT(reply.json().value("error", ""), HasSubstr(cause));
-  }
-
-  const std::string hello = post_of("/translator/translate", R"([{"src": "The shirt is new."}])");
-  const std::string endless =
-      "-min_length 100000000 -max_sent_length 100000000 -max_length_ratio 0";
-};
 
 TEST_F(Server, GivesEachOfManyClientsWhatOnmtTranslateWrites) {
   const std::string flags = "-n_best 2 -min_length 3 -quantize int8 -batch_size 4";
@@ -118,48 +96,6 @@ TEST_F(Server, AModelsGlossaryServesRequestsWithoutOneAndIsReloaded) {
   expect_refusal("onmt-server -port 0 -model m m -glossary terms", "one for each model");
 }
 
-TEST_F(Server, TakesItsLanguagesFromTheModel) {
-  RunningServer server(folder, "-model m");
-  EXPECT_EQ(server.ask(post_of("/translate", "q=Who&source=en&target=de")).json()["translatedText"],
-            by_command("", "Who").at(0));
-  expect_error(server.ask(post_of("/translate", "q=Wer&source=de&target=en")), 400, "/languages");
-}
-
-TEST_F(Server, TranslatesADocumentAsTheProgramDoes) {
-  RunningServer server(folder, "-model m");
-  const auto ask = [&](const std::string& format, const std::string& document) {
-    return server.ask(
-        post_of("/translate?source=en&target=de&format=" + format, json{{"q", document}}.dump()));
-  };
-  for (const std::string po : {"msgid \"Who has %s?\"\nmsgstr \"\"\n\nmsgid \"a\"\nmsgstr \"b\"\n",
-                               "msgid \"a\"\nmsgstr \"b\"\n"})
-    EXPECT_EQ(lines_of(ask("po", po).json()["translatedText"].get<std::string>()),
-              by_command("-input_format po", po));
-  expect_error(ask("xliff", "<xliff><a></xliff>"), 400, "the text:1");
-  expect_error(ask("pdf", "a"), 400, "po, xliff");
-}
-
-TEST_F(Server, SpeaksLibreTranslateInJsonAndBothKindsOfForm) {
-  RunningServer server(folder, "-model m m -languages en:de fr:de");
-  EXPECT_EQ(server.get("/languages").json()[1],
-            json::parse(R"({"code": "en", "name": "English", "targets": ["de"]})"));
-  const std::string expected = by_command("-split_sentences -protect tags", "<i>Who</i>? Né.")[0];
-  const std::string route = "/translate?source=en&target=de&format=html";
-  for (const std::string& request :
-       {post_of(route, R"({"q": "<i>Who</i>? Né."})"), post_of(route, "q=<i>Who</i>%3f+N%C3%A9."),
-        post_of(route,
-                "--x\r\nContent-Disposition: form-data; name=\"q\"\r\n\r\n<i>Who</i>? Né.\r\n--x--",
-                "Content-Type: multipart/form-data; boundary=x\r\n")})
-    EXPECT_EQ(server.ask(request).json()["translatedText"], expected) << request;
-
-  json list = server.ask(post_of(route, R"({"q": ["Who", ""], "alternatives": 2})")).json();
-  EXPECT_EQ(list["translatedText"][1], "");
-  EXPECT_EQ(list["alternatives"][0].size(), 2);
-  expect_error(server.ask(post_of("/translate", "q=a&source=de&target=en")), 400, "/languages");
-  expect_error(server.ask(post_of("/translate", "q=a&source=auto&target=de")), 400, "detect");
-  expect_error(server.ask(post_of(route, "q=%ff")), 400, "UTF-8");
-}
-
 TEST_F(Server, RefusesBadRequestsInJsonAndGoesOn) {
   RunningServer server(folder,
                        "-model m -max_body_bytes 9000 -max_source_length 3 -max_request_tokens 4");
@@ -195,9 +131,45 @@ TEST_F(Server, WantsItsKeyExceptForThePageAndHealth) {
   EXPECT_THAT(server.get("/").head, HasSubstr("Content-Security-Policy: default-src 'none'"));
   const json paths = server.get("/openapi.json").json()["paths"];
   for (const auto& [path, methods] : paths.items())
-    if (methods.contains("get")) {
+    if (methods.contains("get") && !path.ends_with('}')) {
       EXPECT_EQ(server.get(path).status, methods["get"].contains("security") ? 200 : 403) << path;
     }
+}
+
+TEST_F(Server, KeepsOtherSitesOutOnLoopbackWithoutAKey) {
+  const auto status = [](const RunningServer& server, const std::string& host,
+                         const std::string& origin = "") {
+    const std::string headers =
+        "Host: " + host + (origin.empty() ? "" : "\r\nOrigin: " + origin) + "\r\n";
+    return server.ask(post_of("/translator/translate", "[]", headers)).status;
+  };
+  const RunningServer plain(folder, "-model m");
+  for (const std::string host : {"127.0.0.1:7784", "LocalHost:80", "[::1]:7784", "mt.localhost"})
+    EXPECT_EQ(status(plain, host, "http://" + host), 200) << host;
+  for (const char* host :
+       {"example.org", "127.0.0.1.example.org:80", "localhost.example", "0.0.0.0"})
+    EXPECT_EQ(status(plain, host), 421) << host;
+  for (const char* origin : {"https://example.org", "null", "http://localhost:3000"})
+    EXPECT_EQ(status(plain, "localhost:7784", origin), 403) << origin;
+
+  const RunningServer proxied(folder, "-model m -allowed_hosts https://MT.example.org/");
+  EXPECT_EQ(status(proxied, "mt.example.org"), 200);
+  EXPECT_EQ(status(proxied, "127.0.0.1:7784", "https://mt.example.org"), 200);
+  EXPECT_EQ(status(proxied, "example.org"), 421);
+  EXPECT_EQ(status(RunningServer(folder, "-model m -allowed_hosts '*'"), "example.org", "null"),
+            200);
+}
+
+TEST_F(Server, ChargesForTermsAndLimitsThemInOneSentence) {
+  const RunningServer server(folder, "-model m -max_request_tokens 100");
+  const auto with_term = [&](int matches, const std::string& term) {
+    std::string text;
+    for (int i = 0; i < matches; ++i) text += "shirt ";
+    return server.translate(json::array({{{"src", text}, {"glossary", {{"shirt", term}}}}}).dump());
+  };
+  EXPECT_EQ(with_term(5, "a").status, 200);
+  expect_error(with_term(20, "a"), 413, "fewer terms");
+  expect_error(with_term(40, "a b c d e f g"), 413, "one sentence");
 }
 
 TEST_F(Server, RefusesWrongOptions) {

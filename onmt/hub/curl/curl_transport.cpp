@@ -1,6 +1,7 @@
 // The Transport of the module libonmt_curl.so.
 #include <curl/curl.h>
 #include <openssl/evp.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -52,6 +53,9 @@ void set_options(Transfer& transfer) {
   curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, check_cancelled);
   curl_easy_setopt(handle, CURLOPT_XFERINFODATA, &transfer);
+  const char* usual_certificates = curl_version_info(CURLVERSION_NOW)->cainfo;
+  if (usual_certificates != nullptr && access(usual_certificates, R_OK) != 0)
+    curl_easy_setopt(handle, CURLOPT_CAINFO, request.spare_certificates.c_str());
   for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"})
     if (const char* path = std::getenv(name); path != nullptr && *path != '\0')
       curl_easy_setopt(handle, CURLOPT_CAINFO, path);
