@@ -216,7 +216,8 @@ void sampled_loss(Workbench& bench, Size size) {
 
 void top_k(Workbench& bench, Size size) {
   const auto [rows, cols] = size;
-  for (const Index k : {1, 5, 12}) {
+  for (const Index k : {1, 5, 12, 70}) {
+    if (k == 70 && cols < 2 * k) continue;  // Long lists take another path.
     std::vector<float> values(rows * cols);
     for (float& value : values)
       value = float(bench.random().below(cols)) * 8 / float(cols);  // Ties.

@@ -32,8 +32,19 @@ GumboTree parse_html(std::string_view html) {
           [](GumboOutput* tree) { gumbo_destroy_output(&kGumboDefaultOptions, tree); }};
 }
 
-// The parser's time grows with the square of the depth, and it has no limit of its own.
-void refuse_deep_html(std::string_view html, const std::string& name) {
+// An upper bound: the spaces and slashes outside quotation marks, and the quoted values.
+Index attributes_in(std::string_view tag) {
+  Index count = 0;
+  for (std::size_t at = 0; (at = tag.find_first_of("\"' \t\r\n\f/", at)) < tag.size();
+       ++at, ++count)
+    if (tag[at] == '"' || tag[at] == '\'') at = std::min(tag.find(tag[at], at + 1), tag.size());
+  return count;
+}
+
+// The parser's time grows with the square of the depth and of a tag's attributes, and it has no
+// limits of its own.
+void refuse_runaway_html(std::string_view html, const std::string& name) {
+  constexpr Index kMaxAttributes = 10'000;
   constexpr std::string_view kNeedNoEnd =
       " area base br col colgroup dd dt embed hr img input li link meta option p param source "
       "tbody td tfoot th thead tr track wbr ";
@@ -41,15 +52,20 @@ void refuse_deep_html(std::string_view html, const std::string& name) {
   Index depth = 0;
   for (std::size_t at = 0; (at = html.find('<', at)) != std::string_view::npos; ++at) {
     const std::string element = tag_name(html.substr(at, 40));
-    if (element.empty() || is_listed(element, kNeedNoEnd)) continue;
+    if (element.empty()) continue;
+    const auto line = [&] { return 1 + std::ranges::count(html.substr(0, at), '\n'); };
     const std::string_view tag = html.substr(at, html.find_first_of("<>", at + 1) - at);
+    if (attributes_in(tag) > kMaxAttributes)
+      throw InputError("{}:{}: a tag has thousands of attributes, or lacks its '>'. Mend it.", name,
+                       line());
+    if (is_listed(element, kNeedNoEnd)) continue;
     if (tag.ends_with('/') && gumbo_tag_enum(element.c_str()) == GUMBO_TAG_UNKNOWN) continue;
     const Index change = tag.starts_with("</") ? -std::min<Index>(open[element], 1) : 1;
     open[element] += change;
     depth += change;
     if (depth > 4 * kMaxHtmlDepth)
-      throw InputError("{}:{}: over {} elements are open. Close them.", name,
-                       1 + std::ranges::count(html.substr(0, at), '\n'), 4 * kMaxHtmlDepth);
+      throw InputError("{}:{}: over {} elements are open. Close them.", name, line(),
+                       4 * kMaxHtmlDepth);
   }
 }
 
@@ -201,7 +217,7 @@ class HtmlLister {
 }  // namespace
 
 std::vector<HtmlToken> html_tokens(std::string_view html, const std::string& name) {
-  refuse_deep_html(html, name);
+  refuse_runaway_html(html, name);
   HtmlLister lister(html, name);
   lister.add(*parse_html(html)->root, /*translates=*/true, 0);
   std::vector<HtmlToken>& tokens = lister.tokens;

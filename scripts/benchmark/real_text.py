@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmark.decoders import DecoderBenchmark
 from benchmark.pretrained import ENGLISH_TO_GERMAN, T5_SMALL, news
 from benchmark.process import Command, available_cores
+from benchmark.resumable import Resumable
 from benchmark.workspace import Workspace, read_lines, write_lines
 
 MAX_TIME_RATIO = 1.15
@@ -137,6 +138,18 @@ def captions_defaults(workspace: Workspace) -> float:
     return ratio
 
 
+def kyoto_defaults(workspace: Workspace) -> float:
+    """train on the Kyoto corpus for half an hour with no other option; translate its dev set"""
+    job, folder = Resumable(workspace, "kyoto"), Path(os.environ["KYOTO"])
+    files: Command = ["-train_src", folder / "train.ja.gz", "-train_tgt", folder / "train.en.gz"]
+    job.once("data", "onmt-preprocess", [*files, "-save_data", job / "data"])
+    files = ["-data", job / "data", "-save_model", job / "model", "-overwrite"]
+    job.once("model", "onmt-train", [*files, "-time_limit", "00:30:00"])
+    sources, references = (read_lines(folder / f"dev.{code}.gz") for code in ["ja", "en"])
+    translator = Translator(workspace, ["-model", job / "model"])
+    return _against_raw(translator, sources, references, rounds=3)[0]
+
+
 def news_defaults(workspace: Workspace) -> float:
     """translate newstest2017 with t5-small; count the numbers that survive; add a glossary"""
     translator = Translator(workspace, T5_FLAGS)
@@ -196,6 +209,7 @@ def manual_structure(workspace: Workspace) -> float:
 
 CHECKS: dict[str, Callable[[Workspace], float]] = {
     "captions-defaults": captions_defaults,
+    "kyoto-defaults": kyoto_defaults,
     "news-defaults": news_defaults,
     "manual-structure": manual_structure,
 }

@@ -39,6 +39,8 @@ TEST_F(DocumentFormats, HtmlPartsLinksAndEscapes) {
   EXPECT_THAT(texts_, ElementsAre("dog", "<onmt_0>dog</onmt_0> <onmt_break2/><onmt_3>b</onmt_3>"));
   EXPECT_EQ(filled("<meta charset=latin1><p>caf\xE9"), "<meta charset=UTF-8><p>café");
   expect_refusal(replaced(std::string(3000, 'x'), "x", "<div>"), "elements are open");
+  expect_refusal("<p" + replaced(std::string(20000, 'x'), "x", " a") + ">",
+                 "thousands of attributes");
 }
 
 TEST_F(DocumentFormats, MarkdownKeepsItsBlocksLinksAndCode) {

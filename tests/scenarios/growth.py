@@ -1,4 +1,4 @@
-"""Runs each reader and text option on awkward input of two sizes, and compares the CPU times.
+"""Runs each reader and text option on awkward input of growing size, and compares the CPU times.
 
 growth.py [TEXT]
 
@@ -15,18 +15,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 SAMPLES = Path(__file__).resolve().parents[2] / "data" / "samples"
-SIZE, FACTOR, MAX_RATIO, SLACK_SECONDS = 10_000, 10, 20, 0.3
+SIZES = (100, 1_000, 10_000, 100_000)
+MAX_RATIO, ENOUGH_SECONDS = 20, 0.15
 TRANSLATE = "onmt-translate -model tiny -output out -threads 1 -beam_size 1 -max_length_ratio 0.1"
 PREPROCESS = "onmt-preprocess -overwrite -save_data new -threads 1 -subword none -valid_size 1"
 Content = Callable[[int], str]
 
 # Each is repeated to make one long line.
-RUNS = [
-    *("語", "ж ", "\u0301\u0323", "\u200d😀", "\u00ad", "a", "A ", "a. ", "Dr. ", "1", "1 ", "1,", "1.5 km "),
-    *(" ", "\t", "!", ". ", '"', "(", "[", "[a](", "*a ", "_", "`", "` ``", "\\", "&", "&a", "&amp;", "$"),
-    *("<", "<a ", 'x="<a y=z" ', "<b>", "<b>a</b> ", "</b>", "<!--", "<code>", "<a>1</a>", "%", "%s ", "%("),
-    *("{", "{a}", "{{", "{%", "{a, plural, one {", "a@", "a.", "a-", "http://", "www.", "｟", "dog "),
-]  # fmt: skip
+RUNS = (  # noqa: SIM905
+    '語|ж |\u0301\u0323|\u200d😀|\u00ad|a|A |a. |Dr. |1|1 |1,|1.5 km |dog | |\t|!|. |"|(|[|[a](|'
+    "*a |_|`|` ``|\\|&|&a|&amp;|$|<|<a |x='<a y=z' |<b>|<b>a</b> |</b>|<!--|<code>|<a>1</a>|%|%s |"
+    "%(|{|{a}|{{|{%|{a, plural, one {|a@|a.|a-|http://|www.|｟"
+).split("|")
 DOCUMENTS = {
     "txt": "{}\n",
     "html": "<p>{}</p>",
@@ -35,25 +35,63 @@ DOCUMENTS = {
 }
 # A file's start, the unit that is repeated with its number for @, and the file's end.
 UNITS = {
-    "html": [("", "<p>A dog @</p>", ""), ("", "<div>", "A dog"), ("<p ", "a@=1 ", ">A dog</p>"), ("", "<b>", "A dog")],
-    "md": [("", "- A dog @\n", ""), ("", "> ", "A dog"), ("", "[a@]: /b\n", "A dog"), ("a|b\n-|-\n", "1|@\n", ""), ("", "A dog\n", "")],
-    "srt": [("", "@\n00:00:01,000 --> 00:00:02,000\nA dog\n\n", ""), ("1\n00:00:01,000 --> 00:00:02,000\n", "a dog\n", "")],
+    "html": [
+        ("", "<p>A dog @</p>", ""),
+        ("", "<div>", "A dog"),
+        ("<p ", "a@=1 ", ">A dog</p>"),
+        ("", "<b>", "A dog"),
+    ],
+    "md": [
+        ("", "- A dog @\n", ""),
+        ("", "> ", "A dog"),
+        ("", "[a@]: /b\n", "A dog"),
+        ("a|b\n-|-\n", "1|@\n", ""),
+        ("", "A dog\n", ""),
+    ],
+    "srt": [
+        ("", "@\n00:00:01,000 --> 00:00:02,000\nA dog\n\n", ""),
+        ("1\n00:00:01,000 --> 00:00:02,000\n", "a dog\n", ""),
+    ],
     "vtt": [("WEBVTT\n\n", "00:01.000 --> 00:02.000\nA dog @\n\n", "")],
     "json": [("{\n", '"k@": "A dog",\n', '"z": "A"}'), ("{\n", '"k": {', "")],
-    "po": [("", 'msgid "A dog @"\nmsgstr ""\n\n', ""), ('msgid ""\n', '"A dog "\n', 'msgstr ""\n'), ("", "#, c-format\n", 'msgid "A"\nmsgstr ""\n')],
-    "xml": [("<resources>", '<string name="k@">A dog</string>', "</resources>"), ('<resources><string name="k">', "<b>", "")],
-    "xlf": [
-        ('<xliff version="1.2"><file><body>', '<trans-unit id="@"><source>A dog</source></trans-unit>', "</body></file></xliff>"),
-        ('<xliff version="1.2"><file><body><trans-unit id="1"><source>', 'a <x id="@"/>', "</source></trans-unit></body></file></xliff>"),
+    "po": [
+        ("", 'msgid "A dog @"\nmsgstr ""\n\n', ""),
+        ('msgid ""\n', '"A dog "\n', 'msgstr ""\n'),
+        ("", "#, c-format\n", 'msgid "A"\nmsgstr ""\n'),
     ],
-}  # fmt: skip
+    "xml": [
+        ("<resources>", '<string name="k@">A dog</string>', "</resources>"),
+        ('<resources><string name="k">', "<b>", ""),
+    ],
+    "xlf": [
+        (
+            '<xliff version="1.2"><file><body>',
+            '<trans-unit id="@"><source>A dog</source></trans-unit>',
+            "</body></file></xliff>",
+        ),
+        (
+            '<xliff version="1.2"><file><body><trans-unit id="1"><source>',
+            'a <x id="@"/>',
+            "</source></trans-unit></body></file></xliff>",
+        ),
+    ],
+}
 CORPORA = {
     "tsv": [("", "A dog @\tEin Hund\n", ""), ("a\tb\n", "a\t", "\n")],
     "csv": [("en,de\n", "A dog @,Ein Hund\n", ""), ('en,de\n"', "a\n", "")],
-    "jsonl": [("", '{"en": "A dog @", "de": "Ein Hund"}\n', ""), ("{", '"k@": "a",', '"en": "a", "de": "b"}\n')],
+    "jsonl": [
+        ("", '{"en": "A dog @", "de": "Ein Hund"}\n', ""),
+        ("{", '"k@": "a",', '"en": "a", "de": "b"}\n'),
+    ],
     "po": [("", 'msgid "A dog @"\nmsgstr "Ein Hund"\n\n', "")],
-    "tmx": [('<tmx><header srclang="en"/><body>', '<tu><tuv xml:lang="en"><seg>A @</seg></tuv><tuv xml:lang="de"><seg>B</seg></tuv></tu>', "</body></tmx>")],
-}  # fmt: skip
+    "tmx": [
+        (
+            '<tmx><header srclang="en"/><body>',
+            '<tu><tuv xml:lang="en"><seg>A @</seg></tuv><tuv xml:lang="de"><seg>B</seg></tuv></tu>',
+            "</body></tmx>",
+        )
+    ],
+}
 
 
 def repeated(start: str, unit: str, end: str) -> Content:
@@ -74,7 +112,12 @@ def trials() -> Iterator[tuple[str, str, Content]]:
         rules = "-mode aggressive -joiner_annotate -case_feature -segment_numbers -segment_case"
         yield f"tokenize {run!r}", f"onmt-tokenize {rules} -output out -input in", line_of(run)
     for run in ("dog ", "語", "A dog. "):
-        for flags in ("-raw", "-glossary terms.tsv", "-output_format jsonl", "-split_sentences false"):
+        for flags in (
+            "-raw",
+            "-glossary terms.tsv",
+            "-output_format jsonl",
+            "-split_sentences false",
+        ):
             yield f"{flags} {run!r}", f"{TRANSLATE} {flags} -src in", line_of(run)
         for scorer in ("bleu", "chrf"):
             yield f"{scorer} {run!r}", f"onmt-score -scorer {scorer} -hyp in -ref in", line_of(run)
@@ -99,9 +142,10 @@ def cpu_seconds(command: str, work: Path) -> tuple[float, int]:
 def train_tiny(work: Path) -> None:
     """A model so small that translating hides no other cost."""
     corpus = f"-train_src {SAMPLES}/valid.en -train_tgt {SAMPLES}/valid.de -valid_size 10"
+    shape = "-layers 1 -rnn_size 16 -word_vec_size 16"
     for command in (
         f"onmt-preprocess {corpus} -subword bpe -subword_size 300 -save_data tiny",
-        "onmt-train -data tiny -save_model tiny -layers 1 -rnn_size 16 -word_vec_size 16 -end_epoch 1",
+        f"onmt-train -data tiny -save_model tiny {shape} -end_epoch 1",
     ):
         assert cpu_seconds(command, work)[1] == 0, command
     (work / "terms.tsv").write_text("dog\tHund\n")
@@ -114,13 +158,15 @@ def main(only: str, work: Path) -> None:
     for name, command, content in trials():
         if only not in name:
             continue
-        runs = []
-        for size in (SIZE, SIZE * FACTOR):
+        runs: list[tuple[float, int]] = []
+        for size in SIZES:
             (work / command.split()[-1]).write_text(content(size))
             runs.append(cpu_seconds(command, work))
-        (small, _), (large, status) = runs
+            if len(runs) > 1 and runs[-1][0] > ENOUGH_SECONDS:
+                break
+        (small, _), (large, status) = runs[-2:]
         count += 1
-        if status not in (0, 2) or large > MAX_RATIO * small + SLACK_SECONDS:
+        if status not in (0, 2) or large > MAX_RATIO * small + ENOUGH_SECONDS:
             failures += 1
             print(f"{name}: {small:.2f} s, then {large:.2f} s with status {status}", flush=True)
     print(f"{count - failures} of {count} trials grow in proportion")

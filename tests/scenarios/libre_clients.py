@@ -27,7 +27,7 @@ def main(models: list[str], work: Path) -> None:
         english = first.translate(GERMAN, "de", "en")
         assert "dog" in english and first.translate(GERMAN, "auto", "en") == english
 
-        second = LibreTranslator("auto", "english", api_key="secret", custom_url=url)
+        second = LibreTranslator("auto", "en", api_key="secret", custom_url=url)
         assert second.translate_batch([GERMAN, GERMAN]) == [english, english]
     print(f"Both clients get: {english}")
 

@@ -1,15 +1,17 @@
 #!/usr/bin/env bash
 # packages.sh [ROUTE...]: installs onmt by each route, then trains, translates and scores with it
-# outside the checkout. The routes are deb, wheel, git and checkout. By default, all four run.
+# outside the checkout. The routes are deb, wheel, git, checkout and bare. By default, all five run.
 #
 # deb needs root: it installs the package of build/, and removes it again. The others take the last
-# commit, without CUDA. Each is a full build, unless ccache is on the path.
+# commit, without CUDA. Each is a full build, unless ccache is on the path. bare needs root and the
+# network too: it uses the wheel of scripts/build-wheel.sh, or the one that ONMT_WHEEL names, in a
+# new Debian that has only Python.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=${ONMT_BUILD:-$root/build}
 routes=("$@")
-((${#routes[@]})) || routes=(deb wheel git checkout)
+((${#routes[@]})) || routes=(deb wheel git checkout bare)
 min_bleu=${ONMT_LEAST_BLEU:-30}
 
 work=$(mktemp -d)
@@ -72,6 +74,22 @@ use_wheel() {
   builder/bin/pip install --quiet mypy
   cp "$work/source/tests/python/module_test.py" .
   builder/bin/mypy --strict --python-executable venv/bin/python module_test.py
+}
+
+use_bare() {
+  "$root/scripts/install-packages.sh" debootstrap
+  [[ -n ${ONMT_WHEEL:-} ]] || "$work/source/scripts/build-wheel.sh" wheels
+  debootstrap --variant=minbase --include=python3 bookworm system >debootstrap.log
+  mkdir system/wheels
+  python3 -m pip download --quiet --dest system/wheels pip "${ONMT_WHEEL:-$(echo wheels/*.whl)}"
+  cp /etc/resolv.conf /etc/hosts system/etc/
+  [[ -z ${SSL_CERT_FILE:-} ]] || install -D "$SSL_CERT_FILE" "system$SSL_CERT_FILE"
+  unshare --mount --pid --fork --root system --mount-proc /bin/bash -ec '
+    export PATH=/usr/local/bin:/usr/bin
+    python3 /wheels/pip-*.whl/pip install --quiet --break-system-packages --no-index /wheels/*.whl
+    python3 -c "import onmt_cpp"
+    echo "The house is small." |
+      onmt-translate -model hf:google-t5/t5-small -src_lang en -tgt_lang de -src - -output - | grep Haus'
 }
 
 use_git() { use_pip "git+file://$work/source"; }

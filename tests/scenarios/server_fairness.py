@@ -1,7 +1,8 @@
-"""Times short requests to onmt-server, first among ordinary ones and then among the costliest allowed.
+"""Times onmt-server's short requests among ordinary ones, and then among the costliest allowed.
 
 The second p99 may be five times the first. Every answer must equal the one that the idle server
-gave, and memory must stay flat. The server has its default limits. The programs must be on the path.
+gave, and memory must stay flat. The server has its default limits. The programs must be on the
+path.
 """
 
 import argparse
@@ -40,7 +41,9 @@ def costly_kinds(lines: list[str]) -> dict[str, Callable[[int], bytes]]:
         "long raw lines": lambda n: post([{"src": run_on(n), "raw": True, "n_best": 5}]),
         "terms in one sentence": lambda n: post([{"src": run_on(n), "glossary": terms}]),
         "terms in many": lambda n: post([{"src": run_on(25), "glossary": terms}] * n),
-        "numbers": lambda n: post([{"src": " ".join(f"{w} {i}7" for i, w in enumerate(words[:n]))}]),
+        "numbers": lambda n: post(
+            [{"src": " ".join(f"{w} {i}7" for i, w in enumerate(words[:n]))}]
+        ),
         "attention": lambda n: post([{"src": run_on(n), "withAttn": True}]),
         "broken markup": lambda n: libre(lines[0] + " <a " + 'x="<a y=z" ' * n, "text"),
         "tags": lambda n: libre(f"<p>{lines[0]}</p>" + "<div><br></div>" * n, "html"),

@@ -2,7 +2,8 @@
 
 server_page.py MODEL SENTENCE FOLDER
 
-MODEL is a trained model file, and SENTENCE is in German. The programs and chromium must be on the path.
+MODEL is a trained model file, and SENTENCE is in German. The programs and chromium must be on the
+path.
 """
 
 import base64
@@ -19,7 +20,7 @@ from urllib.request import urlopen
 from server_process import running_server
 
 MARKUP = "<img src=x onerror=alert(1)>"
-HEBREW = "כלב קטן רץ בגינה ליד הבית."
+HEBREW = "כלב קטן ist ein Hund."  # A text with no word that the model knows would only be copied.
 
 
 class Browser:
@@ -113,7 +114,7 @@ def check_translating(page: Browser, sentence: str, expected: str, pictures: Pat
     page.picture(pictures / "right-to-left.png", 1000)
 
     page.type_into("#source", MARKUP)
-    page.expect("$('#map thead').textContent.startsWith('<img')")
+    page.expect("$('#target').textContent.startsWith('<img')")
     page.expect(f"$$('#model option')[1].textContent.includes('{MARKUP}') && !$('img')")
 
     page.type_into("#source", f"{sentence} " * 100)
