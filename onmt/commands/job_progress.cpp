@@ -14,9 +14,9 @@ JobProgress::~JobProgress() {
   if (shown_at_ > 0) log::show_status("");
 }
 
-void JobProgress::add_one() {
+void JobProgress::add(Index texts) {
   constexpr double kStatusSeconds = 1, kLogSeconds = 30;
-  ++done_;
+  done_ += texts;
   const double now = stopwatch_.seconds();
   if (now - shown_at_ < (log::has_status_line() ? kStatusSeconds : kLogSeconds)) return;
   shown_at_ = now;

@@ -17,7 +17,7 @@ class JobProgress {
   JobProgress& operator=(const JobProgress&) = delete;
   ~JobProgress();
 
-  void add_one();
+  void add(Index texts);
 
  private:
   std::function<Index()> count_all_;

@@ -56,7 +56,7 @@ std::vector<float> source_gains(Pipeline& pipeline, const Direction& direction, 
           std::max(std::ssize(source.ids), std::ssize(target.ids)) <= options.max_source_length;
       block[kSource].push_back(fits ? std::move(source) : EncodedText{});
       block[kTarget].push_back(std::move(target));
-      progress.add_one();
+      progress.add(1);
     }
     if (has_more && block[kSource].size() < kPairsAtOnce) continue;
     add_gains(pipeline, direction.prompt, std::exchange(block, {}), options.batch_size, gains);

@@ -61,7 +61,7 @@ void back_translate(const PreprocessCorpusOptions& options, const LanguagePair& 
   for_each_chunk(options.mono_tgt, options.corpus.reading, [&](const Chunk& targets) {
     const Chunk sources = translator(targets);
     for (std::size_t i = 0; i < targets.size(); ++i) {
-      progress.add_one();
+      progress.add(1);
       if (sources[i].empty())
         ++failed;
       else

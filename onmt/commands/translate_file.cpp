@@ -81,7 +81,7 @@ class FileTranslation {
       pipeline_.search().translate(jobs, options_.batch_size, [&](Index i) {
         log_n_best(rest[i].text, rest[i].line, jobs[i]);
         targets.push_back(jobs[i].target());
-        progress.add_one();
+        progress.add(1);
       });
     }
     output.write(copy.result(targets));
@@ -142,14 +142,14 @@ class FileTranslation {
     for (Index i = 0; options_.score_only && i < std::ssize(jobs); ++i) {
       log_.add_scored(jobs[i].segments(), gold[i]);
       outputs.write_score(line(i));
-      progress.add_one();
+      progress.add(1);
     }
     if (options_.score_only) return;
     pipeline_.search().translate(jobs, options_.batch_size, [&](Index i) {
       outputs.write(line(i), jobs[i], log_n_best(w.lines[i], first_line + i, jobs[i], [&] {
                       if (const auto& score = gold[i]) log_.add_gold(w.references[i], *score);
                     }));
-      progress.add_one();
+      progress.add(1);
     });
   }
 

@@ -195,7 +195,7 @@ class Distillation {
     for (const std::string& path : paths)
       for_each_chunk({&path, 1}, {}, [&](const Chunk& lines) {
         if (chunk++ % place_.size != place_.rank) return;
-        for (std::size_t i = translator(lines).size(); i > 0; --i) progress.add_one();
+        progress.add(std::ssize(translator(lines)));
       });
     log::info("The teacher translated {} sentences, and {} were done before.",
               translator.translated(), translator.reused());

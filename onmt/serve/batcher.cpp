@@ -9,8 +9,7 @@
 
 namespace onmt::serve {
 
-// In tokens of cost.
-constexpr Index kCostlySegment = 64, kLongRequest = 256;
+constexpr Index kLongRequest = 256;  // In tokens of cost.
 
 struct Batcher::Progress : QueuedRequest {
   struct Waiting {
@@ -22,7 +21,7 @@ struct Batcher::Progress : QueuedRequest {
     for (TextJob& job : jobs)
       for (Segment* segment : job.unanswered()) {
         const SegmentCost cost = costs.at(unanswered++);
-        (cost.tokens > kCostlySegment ? costly : ordinary).push_back({segment, cost});
+        (cost.is_costly ? costly : ordinary).push_back({segment, cost});
       }
   }
 

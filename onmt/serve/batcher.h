@@ -17,6 +17,7 @@ namespace onmt::serve {
 struct SegmentCost {
   Index tokens = 1;  // The work of its search, in tokens of an ordinary sentence.
   Index rows = 1;    // The hypotheses that it adds to each step of a batch.
+  bool is_costly = false;
 };
 
 // The jobs of one HTTP request.

@@ -172,7 +172,7 @@ TextJob ServedModel::job_for(const SourceText& source, JobOptions options) const
 // Search takes a step for each token of the sentence and of its terms. Terms also widen the beam,
 // and attention grows with the square of the length.
 SegmentCost ServedModel::cost_of(const Segment& segment) const {
-  constexpr Index kUsualBeam = 5, kLengthOfDoubleCost = 1024;
+  constexpr Index kUsualBeam = 5, kLengthOfDoubleCost = 1024, kCostly = 64;
   Index term_tokens = 0;
   for (const Term& term : segment.sentence.terms) {
     term_tokens += std::ssize(pipeline_->target().encode(term.target).ids);
@@ -182,11 +182,23 @@ SegmentCost ServedModel::cost_of(const Segment& segment) const {
                       "the sentence, or use fewer terms.",
                       kMaxTermTokens);
   }
-  const Index steps = std::ssize(segment.source.ids) + term_tokens;
-  const Index banks = std::min(term_tokens, Beam::kMaxBanks), beam = decoding().beam_size;
-  return {.tokens = steps + steps * banks / std::max(beam, kUsualBeam) +
-                    steps * steps / kLengthOfDoubleCost,
-          .rows = beam + banks};
+  const Index beam = decoding().beam_size;
+  const auto cost_with = [&](Index required) {
+    const Index steps = std::ssize(segment.source.ids) + required;
+    const Index banks = std::min(required, Beam::kMaxBanks);
+    return SegmentCost{
+        steps + steps * banks / std::max(beam, kUsualBeam) + steps * steps / kLengthOfDoubleCost,
+        beam + banks};
+  };
+  // If a check fails, the numbers become terms too. That is rare, so it is planned for and not
+  // charged.
+  const auto has_digit = [&](const std::string& token) {
+    return segment.is_checked && token.find_first_of("0123456789") != std::string::npos;
+  };
+  const SegmentCost usual = cost_with(term_tokens);
+  const SegmentCost worst =
+      cost_with(term_tokens + std::ranges::count_if(segment.source.tokens, has_digit));
+  return {usual.tokens, worst.rows, usual.tokens > kCostly || worst.tokens > 2 * kCostly};
 }
 
 void ServedModel::submit(std::span<const SourceText> texts, std::span<const JobOptions> options,

@@ -84,9 +84,11 @@ use_bare() {
   python3 -m pip download --quiet --dest system/wheels pip "${ONMT_WHEEL:-$(echo wheels/*.whl)}"
   cp /etc/resolv.conf /etc/hosts system/etc/
   [[ -z ${SSL_CERT_FILE:-} ]] || install -D "$SSL_CERT_FILE" "system$SSL_CERT_FILE"
+  # shellcheck disable=SC2016
   unshare --mount --pid --fork --root system --mount-proc /bin/bash -ec '
     export PATH=/usr/local/bin:/usr/bin
-    python3 /wheels/pip-*.whl/pip install --quiet --break-system-packages --no-index /wheels/*.whl
+    PYTHONPATH=$(echo /wheels/pip-*.whl) \
+      python3 -m pip install --quiet --break-system-packages --no-index /wheels/*.whl
     python3 -c "import onmt_cpp"
     echo "The house is small." |
       onmt-translate -model hf:google-t5/t5-small -src_lang en -tgt_lang de -src - -output - | grep Haus'

@@ -32,6 +32,9 @@ def costly_kinds(lines: list[str]) -> dict[str, Callable[[int], bytes]]:
     def run_on(count: int) -> str:
         return " ".join((words * (1 + count // len(words)))[:count])
 
+    def with_numbers(count: int) -> str:
+        return " ".join(f"{word} {i}7" for i, word in enumerate(words[:count]))
+
     def libre(text: str, form: str) -> bytes:
         return post({"q": text, "source": "a", "target": "b", "format": form}, "/translate")
 
@@ -41,9 +44,9 @@ def costly_kinds(lines: list[str]) -> dict[str, Callable[[int], bytes]]:
         "long raw lines": lambda n: post([{"src": run_on(n), "raw": True, "n_best": 5}]),
         "terms in one sentence": lambda n: post([{"src": run_on(n), "glossary": terms}]),
         "terms in many": lambda n: post([{"src": run_on(25), "glossary": terms}] * n),
-        "numbers": lambda n: post(
-            [{"src": " ".join(f"{w} {i}7" for i, w in enumerate(words[:n]))}]
-        ),
+        "numbers in one sentence": lambda n: post([{"src": with_numbers(n)}]),
+        "numbers in many": lambda n: post([{"src": with_numbers(12)}] * n),
+        "sentences just short of costly": lambda n: post([{"src": run_on(40)}] * n),
         "attention": lambda n: post([{"src": run_on(n), "withAttn": True}]),
         "broken markup": lambda n: libre(lines[0] + " <a " + 'x="<a y=z" ' * n, "text"),
         "tags": lambda n: libre(f"<p>{lines[0]}</p>" + "<div><br></div>" * n, "html"),

@@ -62,12 +62,12 @@ TEST_F(Batching, AnswersTheRequestsOfAFailedSearchAndGoesOn) {
   EXPECT_EQ(metrics.queued_tokens, 0);
 }
 
-// Each text of `sizes` costs that many tokens, and as many rows.
+// Each text of `sizes` costs that many tokens, and as many rows. From 100 on it is costly.
 serve::QueuedRequest request_of(const std::vector<Index>& sizes, const Codec& codec) {
   serve::QueuedRequest request{.caller = std::make_shared<serve::Caller>()};
   for (const Index size : sizes) {
     request.jobs.emplace_back(std::to_string(size), codec, JobOptions{.wants_words = true}, 0);
-    request.costs.push_back({size, size});
+    request.costs.push_back({size, size, size >= 100});
     request.tokens += size;
   }
   request.make_reply = [](std::span<const TextJob>) { return serve::HttpReply{}; };
