@@ -4,6 +4,7 @@ import json
 import os
 from collections import defaultdict, deque
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -60,18 +61,18 @@ def _our_steps(job: Resumable) -> tuple[Timing, list[list[int]], int]:
 def lisa_speed(workspace: Workspace) -> float:
     """train LISA on one thread, against the same network in plain PyTorch"""
     job = _prepared(workspace)
-    precisions, ratios = PRECISIONS, []
+    settings, ratios = list(product(PRECISIONS, ["eager", "compiled"])), []
     for _ in range(3):
         ours, batches, parameters = _our_steps(job)
         (job / "batches.json").write_text(json.dumps(batches))
         seconds = {}
-        for precision in precisions:
+        for setting in settings:
             files: Command = [job / "train.txt", job / "model-data", job / "batches.json"]
-            run = workspace.run_peer("benchmark.peer.lisa", [*files, RECIPE[1], precision], 1)
+            run = workspace.run_peer("benchmark.peer.lisa", [*files, RECIPE[1], *setting], 1)
             if abs(run.number(r"Training (\d+) parameters") / parameters - 1) > 0.001:
                 raise BenchmarkError(f"the peer built another model than ours; see {run.log}")
-            seconds[precision] = run.number(r"Timed steps took ([\d.]+) s")
-        precisions = [min(seconds, key=lambda precision: seconds[precision])]
+            seconds[setting] = run.number(r"Timed steps took ([\d.]+) s")
+        settings = [min(seconds, key=lambda setting: seconds[setting])]
         ratios.append(min(seconds.values()) / ours.seconds)
         print(f"  {ours.tokens} words: onmt {ours.seconds:.2f} s, peer {seconds}")
     print(f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}) times as fast as PyTorch")

@@ -16,7 +16,7 @@ import yaml
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_sequence
 
-SPECIAL_TOKENS, RANK, BYTE_SIZE, DISTANCES, PLACES = 4, 128, 32, 29, 8
+SPECIAL_TOKENS, BYTE_SIZE, DISTANCES, PLACES = 4, 32, 29, 8
 
 
 @dataclass
@@ -100,21 +100,23 @@ class Layer(nn.Module):
 
 
 class PairScorer(nn.Module):
-    def __init__(self, size: int, words: int, features: list[int], labels: int) -> None:
+    def __init__(self, size: int, rank: int, words: int, features: list[int], labels: int) -> None:
         super().__init__()
-        self.words = nn.ModuleList(nn.Linear(size, 2 * RANK) for _ in range(words))
-        self.features = nn.ModuleList(nn.Embedding(values, RANK) for values in features)
-        self.output = nn.Linear(2 * RANK, labels)
+        self.rank = rank
+        self.words = nn.ModuleList(nn.Linear(size, 2 * rank) for _ in range(words))
+        self.features = nn.ModuleList(nn.Embedding(values, rank) for values in features)
+        self.output = nn.Linear(2 * rank, labels)
 
     def forward(self, x: Tensor, rows: list[Tensor], dropout: float) -> Tensor:
+        rank = self.rank
         first, second, *more = (
             linear(x).index_select(0, own) for linear, own in zip(self.words, rows, strict=True)
         )
         second = sum(more, second)
-        hidden = first[:, RANK:] + second[:, RANK:]
+        hidden = first[:, rank:] + second[:, rank:]
         for table in self.features:
             hidden = hidden + table(rows[1] % table.num_embeddings)
-        both = torch.cat([first[:, :RANK] * second[:, :RANK], hidden.relu()], 1)
+        both = torch.cat([first[:, :rank] * second[:, :rank], hidden.relu()], 1)
         return self.output(F.dropout(both, dropout))
 
 
@@ -135,9 +137,9 @@ class Lisa(nn.Module):
         self.parse_norm, self.norm = nn.LayerNorm(size), nn.LayerNorm(size)
         self.arc_hidden = nn.Linear(size, 2 * size)
         self.dependent, self.head = nn.Linear(size, size), nn.Linear(size, size)
-        self.relations = PairScorer(size, 2, [DISTANCES], relations)
+        self.relations = PairScorer(size, recipe["scorer_size"], 2, [DISTANCES], relations)
         features = [DISTANCES, PLACES * relations, PLACES * 8, PLACES * relations]
-        self.roles = PairScorer(size, 3, features, count("O", "B-", "I-"))
+        self.roles = PairScorer(size, recipe["scorer_size"], 3, features, count("O", "B-", "I-"))
         pairs = size // recipe["heads"] // 2
         angles = torch.arange(1000)[:, None] * 10_000 ** -(torch.arange(pairs) / pairs)
         self.turns = torch.polar(torch.ones_like(angles), angles)
@@ -178,7 +180,7 @@ def tokens_in(path: str) -> list[str]:
 
 
 def main() -> None:
-    columns, data, batches_path, recipe_path, precision = sys.argv[1:]
+    columns, data, batches_path, recipe_path, precision, form = sys.argv[1:]
     lines = Path(columns).read_text().split("\n")
     words = tokens_in(f"{data}.src.dict")
     vocabulary = {word: number for number, word in enumerate(words)}
@@ -192,6 +194,9 @@ def main() -> None:
     recipe = yaml.safe_load(Path(recipe_path).read_text())
     model = Lisa(recipe, len(words), tokens_in(f"{data}.tgt.dict"))
     print(f"Training {sum(p.numel() for p in model.parameters())} parameters")
+    if form == "compiled":
+        for part in [*model.layers, model.relations, model.roles]:
+            part.compile(dynamic=True)
     torch.set_flush_denormal(True)
     # PyTorch's NAdam has no fused form, and this is faster.
     optimizer = torch.optim.Adam(model.parameters(), lr=1e-4, fused=True)
