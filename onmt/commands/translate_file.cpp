@@ -13,6 +13,7 @@
 #include "onmt/commands/line_outputs.h"
 #include "onmt/commands/translation_log.h"
 #include "onmt/documents/document.h"
+#include "onmt/text/language.h"
 #include "onmt/translate/input_check.h"
 
 namespace onmt {
@@ -194,6 +195,10 @@ std::shared_ptr<const Direction> TranslateOptions::direction(const Pipeline& pip
         "-src_lang has no effect without -split_sentences, since the model does not store its "
         "languages. Leave it out.");
 
+  if (document != nullptr && languages_differ(shortest_language_code(document->target_language),
+                                              shortest_language_code(languages[kTarget])))
+    log::warning("The document is meant for translations into {}, but -tgt_lang is {}.",
+                 document->target_language, languages[kTarget]);
   LanguagePair wanted = languages;
   if (document != nullptr && wanted[kSource].empty()) wanted[kSource] = document->source_language;
   if (document != nullptr && wanted[kTarget].empty()) wanted[kTarget] = document->target_language;

@@ -67,8 +67,8 @@ void refuse_other_structure(const std::string& name, std::string_view path,
   if (kind.empty()) return;
   const std::vector<std::string_view> names = document_format_names();
   throw InputError(
-      "'{}' is a file of the type {}, whose structure onmt cannot keep. Convert it to one of {}; "
-      "or, to translate its lines as they are, add -input_format text.",
+      "'{}' is a file of the type {}, whose structure onmt cannot keep. Convert it to one of {}. "
+      "Or give onmt-translate -input_format text, to translate its lines as they are.",
       name, kind, fmt::join(std::span(names).subspan(2), ", "));
 }
 
@@ -173,7 +173,9 @@ Document document_in_memory(std::string content, std::string_view format) {
     throw InputError("'{:.20}' is not a document format. Name one of: {}.", format,
                      fmt::join(std::span(names).subspan(2), ", "));
   if (document.format->is_binary)
-    throw InputError("A {} file is not text. Translate it with onmt-translate.", format);
+    throw InputError(
+        "A {} file is not text. Give it to onmt-translate, or to the server's /translate_file.",
+        format);
   if (document.format->read_languages != nullptr) document.format->read_languages(start, document);
   document.text = put_back(std::move(content), nullptr);
   return document;
@@ -191,8 +193,8 @@ EditedCopy read_document(Document document) {
   const std::size_t valid = std::min(valid_utf8_length(bytes), bytes.find('\0'));
   if (!format.is_binary && valid < bytes.size())
     throw InputError(
-        "{}:{}: the line is not valid UTF-8, or holds a NUL. Name the file's encoding, with "
-        "-encoding.",
+        "{}:{}: the line is not valid UTF-8, or holds a NUL. Save the file as UTF-8, or name its "
+        "encoding with -encoding.",
         document.name, copy.line_at(valid));
   format.edit(document, copy);
   return copy;

@@ -32,13 +32,25 @@ GumboTree parse_html(std::string_view html) {
           [](GumboOutput* tree) { gumbo_destroy_output(&kGumboDefaultOptions, tree); }};
 }
 
-// An upper bound: the spaces and slashes outside quotation marks, and the quoted values.
-Index attributes_in(std::string_view tag) {
-  Index count = 0;
-  for (std::size_t at = 0; (at = tag.find_first_of("\"' \t\r\n\f/", at)) < tag.size();
-       ++at, ++count)
-    if (tag[at] == '"' || tag[at] == '\'') at = std::min(tag.find(tag[at], at + 1), tag.size());
-  return count;
+// Counts the attributes of the tag that starts at `at`, and moves `at` to its end.
+Index skip_attributes(std::string_view html, std::size_t& at) {
+  constexpr std::string_view kSpaces = " \t\r\n\f";
+  SyntaxCursor cursor(html, at);
+  Index names = 0;
+  while (true) {
+    cursor.take_all_of(" \t\r\n\f/");
+    if (!cursor.take("=") && !cursor.take_until(" \t\r\n\f/=>")) break;
+    ++names;
+    cursor.take_all_of(kSpaces);
+    if (!cursor.take("=")) continue;
+    cursor.take_all_of(kSpaces);
+    const std::string quote(1, cursor.peek());
+    const bool is_quoted = cursor.take_one_of("\"'");
+    cursor.take_until(is_quoted ? quote : " \t\r\n\f>");
+    if (is_quoted) cursor.take(quote);
+  }
+  at += cursor.length();
+  return names - 1;
 }
 
 // The parser's time grows with the square of the depth and of a tag's attributes, and it has no
@@ -50,14 +62,26 @@ void refuse_runaway_html(std::string_view html, const std::string& name) {
       "tbody td tfoot th thead tr track wbr ";
   std::map<std::string, Index> open;
   Index depth = 0;
+  std::size_t counted_until = 0;
   for (std::size_t at = 0; (at = html.find('<', at)) != std::string_view::npos; ++at) {
     const std::string element = tag_name(html.substr(at, 40));
     if (element.empty()) continue;
     const auto line = [&] { return 1 + std::ranges::count(html.substr(0, at), '\n'); };
     const std::string_view tag = html.substr(at, html.find_first_of("<>", at + 1) - at);
-    if (attributes_in(tag) > kMaxAttributes)
-      throw InputError("{}:{}: a tag has thousands of attributes, or lacks its '>'. Mend it.", name,
-                       line());
+    if (at >= counted_until && SyntaxCursor::is_letter(html[at + 1])) {
+      counted_until = at;
+      if (skip_attributes(html, counted_until) > kMaxAttributes)
+        throw InputError("{}:{}: a tag has thousands of attributes, or lacks its '>'. Mend it.",
+                         name, line());
+      if (is_listed(element, " script style ") &&
+          html[counted_until - 1] != '/') {  // Their text has no tags.
+        const std::string_view rest = html.substr(counted_until);
+        counted_until += std::ranges::search(rest, "</" + element, {},
+                                             [](unsigned char c) { return char(std::tolower(c)); })
+                             .begin() -
+                         rest.begin();
+      }
+    }
     if (is_listed(element, kNeedNoEnd)) continue;
     if (tag.ends_with('/') && gumbo_tag_enum(element.c_str()) == GUMBO_TAG_UNKNOWN) continue;
     const Index change = tag.starts_with("</") ? -std::min<Index>(open[element], 1) : 1;

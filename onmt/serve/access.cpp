@@ -31,7 +31,8 @@ std::string host_name(std::string_view url) {
 
 bool names_loopback(const std::string& name) {
   in_addr address{};
-  return name == "localhost" || name.ends_with(".localhost") || name == "[::1]" ||
+  return name == "localhost" || name == "localhost." || name.ends_with(".localhost") ||
+         name == "[::1]" ||
          (inet_pton(AF_INET, name.c_str(), &address) == 1 && name.starts_with("127."));
 }
 

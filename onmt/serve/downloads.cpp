@@ -3,16 +3,21 @@
 #include <algorithm>
 #include <random>
 
+#include "onmt/base/unicode.h"
+
 namespace onmt::serve {
 namespace {
 
-// The end of the name, in characters that are safe in a URL and in a header.
-std::string safe_file_name(std::string_view name) {
-  constexpr std::size_t kMaxBytes = 100;
-  std::string safe(name.substr(name.size() - std::min(name.size(), kMaxBytes)));
-  std::ranges::replace_if(
-      safe, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '-'; }, '_');
-  return safe;
+// Percent-encoded, which is safe in a URL and in a header. A very long name loses its start.
+std::string encoded_file_name(std::string_view name) {
+  constexpr std::size_t kMaxBytes = 200;
+  while (!name.empty() && (name.size() > kMaxBytes || !starts_a_character(name[0])))
+    name.remove_prefix(1);
+  std::string encoded;
+  for (const unsigned char c : name)
+    encoded += std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_' ? std::string(1, char(c))
+                                                                        : fmt::format("%{:02X}", c);
+  return encoded;
 }
 
 }  // namespace
@@ -23,7 +28,7 @@ Index Downloads::File::bytes() const {
 }
 
 std::string Downloads::add(std::string_view name, std::string content) {
-  File file{.name = safe_file_name(name),
+  File file{.name = encoded_file_name(name),
             .content = std::move(content),
             .expiry = Clock::now() + std::chrono::minutes(30)};
   std::random_device random("/dev/urandom");

@@ -28,7 +28,7 @@ struct HttpReply {
   std::string body;
   std::string_view content_type = "application/json";
   std::string_view allowed_method;  // With status 405.
-  std::string download_name;        // Makes a browser save the body. It needs no quoting.
+  std::string download_name;        // Makes a browser save the body. It is percent-encoded.
 };
 
 // Every route's errors have this one form.

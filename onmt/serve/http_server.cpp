@@ -56,7 +56,8 @@ std::string head_of(const HttpReply& reply, bool keeps_alive) {
       reply.status == 405 ? fmt::format("Allow: {}\r\n", reply.allowed_method) : "",
       reply.download_name.empty()
           ? ""
-          : fmt::format("Content-Disposition: attachment; filename={}\r\n", reply.download_name));
+          : fmt::format("Content-Disposition: attachment; filename*=UTF-8''{}\r\n",
+                        reply.download_name));
 }
 
 void reserve_descriptors(Index connections) {
@@ -201,8 +202,11 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
       if (!error && !had_header && parser_->is_header_done()) error = on_header();
     }
     if (error == http::error::body_limit)
-      return refuse(413, fmt::format("The body has more than -max_body_bytes {}. Send it in parts.",
-                                     listener_.options.max_body_bytes));
+      return refuse(
+          413,
+          fmt::format(
+              "The body has more than -max_body_bytes {}. Send it in parts, or raise that limit.",
+              listener_.options.max_body_bytes));
     const bool is_short = error == http::error::need_more;
     if (error == http::error::header_limit || (is_short && input_.size() > kMaxHeaderBytes))
       return refuse(431, "The headers are too long.");

@@ -78,7 +78,14 @@ std::optional<ModelChoice> detect_model(const ModelSet::Models& models, const st
                                         std::string_view text) {
   const std::vector<std::string> sources = sources_for(models, target);
   if (sources.empty()) return std::nullopt;
-  std::vector<DetectedLanguage> guesses = detect_languages(text, sources);
+  constexpr int kSureEnoughToCopy = 85;
+  std::vector<std::string> expected = sources;
+  expected.push_back(target);
+  std::vector<DetectedLanguage> guesses = detect_languages(text, expected);
+  const auto is_target = [&](const DetectedLanguage& guess) { return guess.code == target; };
+  if (!guesses.empty() && is_target(guesses[0]) && guesses[0].confidence >= kSureEnoughToCopy)
+    return ModelChoice{nullptr, {target, target}, guesses[0].confidence};
+  std::erase_if(guesses, is_target);
   // A text without words may go to any model, and so may every text if there is no choice.
   if (guesses.empty() || sources.size() == 1) guesses.push_back({sources[0]});
   for (const DetectedLanguage& guess : guesses)
@@ -106,9 +113,16 @@ TargetsBySource languages_of(const ModelSet::Models& models) {
   return all;
 }
 
+std::vector<std::string> codes_of(const TargetsBySource& languages) {
+  std::vector<std::string> codes;
+  for (const auto& [code, targets] : languages) codes.push_back(code);
+  return codes;
+}
+
 std::vector<DetectedLanguage> detect_languages(std::string_view text,
                                                std::span<const std::string> expected) {
   constexpr std::size_t kSampleBytes = 16 << 10, kMaxHints = 14;
+  constexpr int kTellingBytes = 24;
   // CLD2 must not get control characters or non-characters, and reads a few bytes past the end.
   std::string sample;
   for (const char32_t character : code_points(text.substr(0, kSampleBytes)))
@@ -139,7 +153,8 @@ std::vector<DetectedLanguage> detect_languages(std::string_view text,
     if (languages.at(i) == CLD2::UNKNOWN_LANGUAGE || percentages.at(i) == 0) continue;
     const std::string code = shortest_language_code(CLD2::LanguageCode(languages.at(i)));
     if (!code.empty() && base_language(code) != "xx")  // That stands for a script alone.
-      found.push_back({closest_among(code, expected).value_or(code), percentages.at(i)});
+      found.push_back({closest_among(code, expected).value_or(code),
+                       percentages.at(i) * std::min(text_bytes, kTellingBytes) / kTellingBytes});
   }
   return found;
 }
@@ -150,6 +165,8 @@ ModelChoice model_between(const ModelSet::Models& models, const std::string& sou
         return model->config().source.empty() && !model->directions().is_multilingual();
       }))
     throw InputError("This route needs languages. Start the server with -languages SOURCE:TARGET.");
+  if (to_lower(source) == to_lower(target) && closest_among(target, codes_of(languages_of(models))))
+    return {nullptr, {source, target}};
   if (auto choice = source == "auto" ? detect_model(models, target, text)
                                      : find_model(models, source, target))
     return std::move(*choice);

@@ -11,10 +11,11 @@ namespace onmt::serve {
 
 // A language that is only a target is listed too, with no targets of its own.
 TargetsBySource languages_of(const ModelSet::Models& models);
+std::vector<std::string> codes_of(const TargetsBySource& languages);
 
 struct DetectedLanguage {
   std::string code;
-  int confidence = 0;  // The percentage of the text that is in this language.
+  int confidence = 0;  // The percentage of the text in this language; less for a very short text.
 };
 
 // Up to three languages, the likeliest first. The `expected` ones are favoured, and keep their
@@ -23,7 +24,7 @@ std::vector<DetectedLanguage> detect_languages(std::string_view text,
                                                std::span<const std::string> expected);
 
 struct ModelChoice {
-  ServedModel* model = nullptr;
+  ServedModel* model = nullptr;  // Null if the text is in the target language already.
   LanguagePair languages;
   int confidence = 0;  // Of a source language that was detected.
 };

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "onmt/base/unicode.h"
+#include "onmt/documents/characters.h"
 #include "onmt/documents/document.h"
 #include "onmt/serve/fields.h"
 #include "onmt/serve/language_choice.h"
@@ -55,8 +56,18 @@ struct LibreTexts {
   std::vector<SourceText> sources;
   std::vector<JobOptions> options;
   std::vector<EditedCopy> documents;
+  std::string stated_source;  // The source language that a document names.
 
   void add(Document document, JobOptions own) {
+    const std::string& target = own.direction->languages[kTarget];
+    if (!iso_language(target).empty() &&
+        languages_differ(shortest_language_code(document.target_language),
+                         shortest_language_code(target)))
+      throw InputError(
+          "The document is meant for translations into {}, not {}. Change 'target', or the "
+          "language that it names.",
+          english_name(document.target_language), english_name(target));
+    stated_source = document.source_language;
     suit_document(document, own.direction, own);
     std::ranges::copy(documents.emplace_back(read_document(std::move(document))).texts(),
                       std::back_inserter(sources));
@@ -73,9 +84,9 @@ ModelChoice model_for(const ModelSet::Models& models, const Json& fields,
   std::string all;
   const Direction unknown{.languages = {"", target},
                           .source = Codec(Vocabulary(std::vector<std::string>()))};
-  for (const SourceText& source :
-       read_texts({.direction = std::make_shared<Direction>(unknown)}).sources)
-    all.append(source.text) += '\n';
+  const LibreTexts texts = read_texts({.direction = std::make_shared<Direction>(unknown)});
+  if (!texts.stated_source.empty()) return model_between(models, texts.stated_source, target, "");
+  for (const SourceText& source : texts.sources) all.append(source.text) += '\n';
   return model_between(models, "auto", target, all);
 }
 
@@ -118,10 +129,12 @@ std::string base_url(const HttpRequest& request) {
   return (request.forwarded_protocol == "https" ? "https://" : "http://") + request.host;
 }
 
-std::vector<std::string> codes_of(const TargetsBySource& languages) {
-  std::vector<std::string> codes;
-  for (const auto& [code, targets] : languages) codes.push_back(code);
-  return codes;
+// "notes_de.txt" for "notes.txt.gz", since the translation is not compressed.
+std::string translated_name(std::filesystem::path name, const std::string& language) {
+  name = name.filename();
+  if (is_listed(to_lower(name.extension().string()), " .gz .zst .xz .bz2 .lz4 "))
+    name = name.stem();
+  return fmt::format("{}_{}{}", name.stem().string(), language, name.extension().string());
 }
 
 // Takes an n-best list for each text of the request.
@@ -184,12 +197,18 @@ void translate_for_libre(const Routes& routes, const HttpRequest& request,
   const ModelSet::Models models = routes.models.current();
   const ModelChoice choice = model_for(models, fields, read_texts);
   const Index alternatives = count_field(fields, "alternatives").value_or(0);
-  JobOptions options = job_options_for(choice, fields);
-  options.n_best = 1 + std::min(alternatives, choice.model->decoding().beam_size - 1);
-  LibreTexts texts = read_texts(options);
-
-  LibreReplyForm shape{given.is_array(), options.n_best, alternatives > 0};
+  LibreReplyForm shape{given.is_array(), 1, alternatives > 0};
   if (asks_for_detection(fields)) shape.detected = {choice.languages[kSource], choice.confidence};
+  if (choice.model == nullptr) {
+    std::vector<std::vector<Translation>> copies;
+    for (const Json& text : given) copies.push_back({Translation{{text.get<std::string>()}}});
+    return caller->reply(libre_reply(shape, copies));
+  }
+
+  JobOptions options = job_options_for(choice, fields);
+  options.n_best = shape.n_best =
+      1 + std::min(alternatives, choice.model->decoding().beam_size - 1);
+  LibreTexts texts = read_texts(options);
   const auto documents = std::make_shared<std::vector<EditedCopy>>(std::move(texts.documents));
   const auto make_reply = [shape, documents, count = given.size()](std::span<const TextJob> jobs) {
     std::vector<std::vector<Translation>> results(count);
@@ -228,12 +247,14 @@ void translate_file_for_libre(const Routes& routes, const HttpRequest& request,
 
   const ModelSet::Models models = routes.models.current();
   const ModelChoice choice = model_for(models, fields, read_texts);
-  LibreTexts texts = read_texts(job_options_for(choice, fields));
+  const std::string base = base_url(request);
+  if (choice.model == nullptr)
+    return caller->reply(
+        json_reply({{"translatedFileUrl", base + routes.downloads.add(file->name, file->bytes)}}));
 
-  const std::filesystem::path name = std::filesystem::path(file->name).filename();
-  const auto make_reply = [&downloads = routes.downloads, base = base_url(request),
-                           name = fmt::format("{}_{}{}", name.stem().string(),
-                                              choice.languages[kTarget], name.extension().string()),
+  LibreTexts texts = read_texts(job_options_for(choice, fields));
+  const auto make_reply = [&downloads = routes.downloads, base,
+                           name = translated_name(file->name, choice.languages[kTarget]),
                            document = std::make_shared<EditedCopy>(std::move(texts.documents[0]))](
                               std::span<const TextJob> jobs) {
     Translation whole = translation_of_document(*document, jobs, 0);
@@ -252,7 +273,9 @@ void detect_for_libre(const Routes& routes, const HttpRequest& request,
   routes.key.check(request, text_field(fields, "api_key").value_or(""));
   std::string all;
   for (const Json& text : texts_in(fields)) all.append(text.get<std::string>()) += '\n';
-  const std::vector<std::string> served = codes_of(languages_of(routes.models.current()));
+  TargetsBySource sources = languages_of(routes.models.current());
+  std::erase_if(sources, [](const auto& entry) { return entry.second.empty(); });
+  const std::vector<std::string> served = codes_of(sources);
   Json list = Json::array();
   for (const DetectedLanguage& language : detect_languages(all, served))
     list.push_back(json_of(language));
@@ -283,7 +306,7 @@ HttpReply frontend_settings(const Routes& routes) {
       pair = {own.begin()->first, *own.begin()->second.begin()};
   }
   std::vector<std::string> extensions = document_extensions();
-  extensions.insert(extensions.begin(), ".txt");
+  extensions.insert(extensions.begin(), {".txt", ".xml"});  // The second is for Android's strings.
   return json_reply(
       {{"charLimit", -1},
        {"frontendTimeout", kTypingPauseMs},

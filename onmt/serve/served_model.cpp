@@ -119,6 +119,8 @@ void ServedModel::load(const std::string& path) {
   if (!config_.glossary.empty())
     glossary_ = std::make_shared<Glossary>(config_.glossary, options.reading,
                                            LanguagePair{config_.source, config_.target});
+  if (glossary_ && directions().is_multilingual() && !config_.target.empty())
+    glossary_languages_ = direction({})->languages;
   pipeline_->check({.glossary = glossary_});
 }
 
@@ -161,7 +163,9 @@ TextJob ServedModel::job_for(const SourceText& source, JobOptions options) const
 
   options.max_source_length = server_.options.max_source_length;
   if (!directions().is_multilingual()) options.passage.language = config_.source;
-  if (!options.passage.glossary) options.passage.glossary = glossary_;
+  if (!options.passage.glossary &&
+      (!glossary_languages_ || glossary_languages_ == options.direction->languages))
+    options.passage.glossary = glossary_;
   if (!options.passage.is_plain() && !pipeline_->has_plain_text_model())
     throw InputError(
         "This model has word features. Send single sentences to /translator/translate, without "

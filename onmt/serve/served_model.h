@@ -55,7 +55,8 @@ class ServedModel {
   std::string file_name_;
   TargetsBySource languages_;
   const ServerContext& server_;
-  std::shared_ptr<const Glossary> glossary_;  // For requests that bring none.
+  std::shared_ptr<const Glossary> glossary_;        // For requests that bring none.
+  std::optional<LanguagePair> glossary_languages_;  // Set if the model has other pairs too.
   std::optional<EnsembleFiles> files_;
   std::optional<Pipeline> pipeline_;
   std::optional<Batcher> batcher_;

@@ -1,4 +1,5 @@
 // LibreTranslate's routes.
+#include "onmt/base/unicode.h"
 #include "onmt/documents/zip_archive.h"
 #include "onmt/serve/downloads.h"
 #include "tests/serve/server_fixture.h"
@@ -92,6 +93,11 @@ TEST_F(Server, DetectsLanguages) {
             "en");
   expect_error(translate("q=猫は庭で子供たちと寝ています。"), 400, "Japanese");
 
+  const std::string german = "Die Katze schläft mit den Kindern im Garten.";
+  EXPECT_EQ(translate("q=" + german).json()["translatedText"], german);
+  EXPECT_EQ(server.ask(post_of("/translate", "source=de&target=de&q=Wer")).json()["translatedText"],
+            "Wer");
+
   const json settings = server.get("/frontend/settings").json();
   EXPECT_EQ(settings["language"]["target"]["name"], "German");
   EXPECT_THAT(settings["supportedFilesFormat"].dump(), HasSubstr(".docx"));
@@ -103,7 +109,7 @@ TEST_F(Server, TranslatesFilesAsTheProgramDoes) {
   const Reply text =
       download(server, upload(server, "../my; notes.txt", "\xEF\xBB\xBFWho\r\n\r\nWho", "auto"));
   EXPECT_EQ(text.body, "\xEF\xBB\xBF" + who + "\r\n\r\n" + who);
-  EXPECT_THAT(text.head, HasSubstr("attachment; filename=my__notes_de.txt\r\n"));
+  EXPECT_THAT(text.head, HasSubstr("attachment; filename*=UTF-8''my%3B%20notes_de.txt\r\n"));
 
   const auto docx_of = [](const std::string& words) {
     return zipped(
@@ -114,10 +120,29 @@ TEST_F(Server, TranslatesFilesAsTheProgramDoes) {
   EXPECT_EQ(download(server, upload(server, "a.docx", docx_of("Who"))).body, folder.read("b.docx"));
 
   expect_error(upload(server, "a.docx", docx_of(std::string(9 << 20, ' '))), 400, "over 8 MiB");
+  expect_error(upload(server, "a.po", "msgid \"\"\nmsgstr \"Language: fr\\n\"\n"), 400,
+               "into French");
+  const std::string many = replaced(std::string(11000, 'x'), "x", "'a', b/");
+  const std::string page =
+      "<script>i<n; " + many + "</script><img src=data:" + replaced(many, " ", "") + ">";
+  EXPECT_EQ(download(server, upload(server, "a.html", page)).body, page);
   expect_error(upload(server, "a.pdf", "%PDF-1.4"), 400, "type pdf");
   expect_error(upload(server, "a.txt", "Who\n\xFF"), 400, "a.txt:2");
   expect_error(server.ask(post_of("/translate_file", "source=en&target=de")), 400, "'file'");
   expect_error(server.get("/download_file/../m_best.safetensors"), 404, "no such file");
+}
+
+TEST_F(Server, KeepsAGlossaryToItsOwnPairOfAMultilingualModel) {
+  folder.write("terms", "shirt\tLeibchen\n");
+  setenv("XDG_CACHE_HOME", folder.path().c_str(), 1);
+  const RunningServer server(
+      folder, "-src_lang en -tgt_lang de -glossary terms -max_sent_length 9 -model " +
+                  source_path("tests/fixtures/import/m2m100"));
+  const auto into = [&](const std::string& target) {
+    return server.ask(post_of("/translate", "q=The shirt&source=en&target=" + target));
+  };
+  EXPECT_THAT(into("de-DE").body, HasSubstr("Leibchen"));
+  EXPECT_THAT(into("fr").json().at("translatedText").dump(), ::testing::Not(HasSubstr("Leibchen")));
 }
 
 TEST(Downloads, DropTheOldestFilesWhenFull) {

@@ -3,6 +3,7 @@
 const MOST_ALTERNATIVES = 4;
 const MOST_MAP_CELLS = 10000;
 const PAUSE_MS = 200;
+const SURE_PERCENT = 85;
 
 const byId = (id) => document.getElementById(id);
 let models = [];
@@ -181,8 +182,11 @@ async function listModels(signal) {
 }
 
 async function detect(q, signal) {
-  const guesses = await ask("detect", { method: "POST", body: JSON.stringify({ q }), signal });
-  detected = guesses[0].language;
+  const [guess] = await ask("detect", { method: "POST", body: JSON.stringify({ q }), signal });
+  // A word or two tell little, so they are taken for a language that leads to the chosen target.
+  const [assumed] = pairs().find(([, targets]) => targets.includes(byId("to").value));
+  const isServed = guess.language !== byId("to").value && targetsOf(guess.language).length > 0;
+  detected = isServed || guess.confidence >= SURE_PERCENT ? guess.language : assumed;
   byId("detected").textContent = `seems to be ${nameOf(detected)}`;
   // Text in the target language is meant to go the other way.
   const targets = targetsOf(detected);
