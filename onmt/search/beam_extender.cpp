@@ -82,18 +82,19 @@ void Beam::Extender::add_model_word(TokenId word, double log_prob) {
   if (word == kEnd || !constraints_.kind_of) return add(word, log_prob);
   const TokenKind kind = constraints_.kind_of(word);
   const bool continues_word = joins_word(word);
+  const auto is_rival_of = [&](const RequiredTerm& term) {
+    return std::ranges::count(term.rivals, word) > 0;
+  };
   const Index last = live_.terms.last();
   if (last != TermProgress::kNone && !live_.terms.places()[last].is_forced &&
-      (continues_word || (kind <= TokenKind::letters && !constraints_.terms[last].is_number &&
-                          attention_on(last) > kContinuingAttention)))
+      (continues_word || is_rival_of(constraints_.terms[last]) ||
+       (kind <= TokenKind::letters && !constraints_.terms[last].is_number &&
+        attention_on(last) > kContinuingAttention)))
     return add(word, log_prob, {last});
   if (kind == TokenKind::other) return add(word, log_prob);
 
   // Where every number is a term, any number that the model writes is meant for one of them.
   const bool is_stray_number = kind == TokenKind::digits && constraints_.has_only_required_numbers;
-  const auto is_rival_of = [&](const RequiredTerm& term) {
-    return std::ranges::count(term.rivals, word) > 0;
-  };
   const bool is_rival = std::ranges::any_of(constraints_.terms, is_rival_of);
   add(word, log_prob, {}, is_stray_number || is_rival ? kRivalPenalty : 0);
   if (continues_word && constraints_.kind_of(live_.word) == TokenKind::letters) return;

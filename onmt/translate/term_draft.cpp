@@ -62,7 +62,7 @@ bool TermDraft::take(const std::vector<Hypothesis>& hypotheses) {
   if (missing_.empty())
     take_drafts(hypotheses);
   else
-    choose_rival(hypotheses[0]);
+    choose_rivals(hypotheses[0]);
   for (; !missing_.empty(); missing_.pop_front()) {
     const Sentence& sentence = segment_.sentence;
     searched_ = {.source = segment_.direction->source.encode(
@@ -94,19 +94,27 @@ void TermDraft::take_drafts(const std::vector<Hypothesis>& hypotheses) {
 }
 
 // Attention alone often points at a neighbour, and a lone word's translation may be babble.
-void TermDraft::choose_rival(const Hypothesis& alone) {
+void TermDraft::choose_rivals(const Hypothesis& alone) {
   // A vocabulary lists frequent tokens first, and its first few are articles and their like.
   constexpr TokenId kFunctionWords = 30;
   constexpr float kMinWeight = 0.1F, kLexicalWeight = 0.5F;
-  float best = kMinWeight;
+  std::vector<std::pair<float, TokenId>> by_weight;
   for (const auto& [word, attention] : missing_[0].attention) {
     const bool is_lexical = std::ranges::count(alone.words, word) > 0;
     const float weight =
         (attention + (is_lexical ? kLexicalWeight : 0)) / (word < kFunctionWords ? 3.F : 1.F);
-    if (weight <= best) continue;
-    best = weight;
-    rivals_[missing_[0].index] = in_both_cases(word, model_.target_codec());
+    if (weight > kMinWeight) by_weight.emplace_back(weight, word);
   }
+  std::ranges::sort(by_weight, std::greater());
+
+  // A source of several words may have as many in the draft, if the evidence for each is strong.
+  const Sentence& sentence = segment_.sentence;
+  const Index source_words =
+      1 + std::ranges::count(sentence.terms[missing_[0].index].source.of(sentence.text), ' ');
+  for (Index i = 0; i < std::min(source_words, std::ssize(by_weight)); ++i)
+    if (i == 0 || by_weight[i].first > kLexicalWeight)
+      std::ranges::copy(in_both_cases(by_weight[i].second, model_.target_codec()),
+                        std::back_inserter(rivals_[missing_[0].index]));
   missing_.pop_front();
 }
 

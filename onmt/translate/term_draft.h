@@ -33,7 +33,7 @@ class TermDraft {
   };
 
   void take_drafts(const std::vector<Hypothesis>& hypotheses);
-  void choose_rival(const Hypothesis& alone);
+  void choose_rivals(const Hypothesis& alone);
 
   const Segment& segment_;
   const Model& model_;
