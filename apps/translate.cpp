@@ -5,7 +5,7 @@
 int main(int argc, char** argv) {
   return onmt::run_program<onmt::TranslateOptions>(
       {.name = "onmt-translate",
-       .summary = "Translates text with a trained model. Output line i answers input line i.",
+       .summary = "Translates text with a trained model. Output line i translates input line i.",
        .example = "onmt-translate -model model -src test.de -output test.en",
        .main_options =
            "output src_lang tgt_lang glossary translation_memory quantize beam_size gpuid",

@@ -130,7 +130,7 @@ Texts LanguageModel::sample(const Texts& texts, const Options& options,
     call.read(options, {}, [&](OptionSet& v) {
       v("max_length", sampling.max_length, "Most tokens added to a text.", between(1, 1e9));
       v("temperature", sampling.temperature, "Divides the logits.", at_least(0));
-      v("seed", sampling.seed, "Decides what is drawn.");
+      v("seed", sampling.seed, "The random seed for sampling.");
     });
     const Codec& codec = state_->model->target_codec();
     const auto lock = library::lock_unless_stopped(state_->mutex);

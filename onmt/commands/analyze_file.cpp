@@ -69,7 +69,7 @@ class AnalysisJob {
           "LISA takes gold labels from columns, and no keys. Remove -tgt and -idx_files.");
     const Index wanted = model_.source_codec().tokenizer().parts().given_features;
     if (layout_.format == "lines" && to_settings(layout_).size() > 1)
-      throw InputError("-columns and its like need -format lisa, srl or conllu.");
+      throw InputError("-columns and similar options need -format lisa, srl or conllu.");
     if (layout_.format != "lines" && std::ssize(layout_.selected.feature_columns) != wanted)
       throw InputError(
           "The model reads {} features, and the columns give {}. Check -feature_columns.", wanted,

@@ -93,7 +93,7 @@ void LanguageOptions::describe(OptionSet& v) {
   v("temperature", sampling.temperature, "Divides the logits; 0 takes the likeliest word.",
     at_least(0))
       .needs("sample", samples);
-  v("seed", sampling.seed, "Decides what is drawn.").needs("sample", samples);
+  v("seed", sampling.seed, "The random seed for sampling.").needs("sample", samples);
   input.reading.describe(v);
   device.describe(v);
 }

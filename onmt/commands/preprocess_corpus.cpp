@@ -82,7 +82,7 @@ void PreprocessCorpusOptions::describe(OptionSet& v) {
   const auto is_text = [this] { return corpus.data_type == DataType::bitext; };
   v.group("Cleaning and back-translation");
   v("clean_model", clean_model,
-    "Drop the training pairs that this model does not take for translations, and list them in "
+    "Drop the training pairs that this model does not score as translations, and list them in "
     "X.dropped.tsv.")
       .model()
       .needs("-data_type bitext", is_text);

@@ -110,7 +110,7 @@ void TokenizeOptions::describe(OptionSet& v) {
   v("save_bpe", save_bpe, "Learn BPE codes from the input's words, and write them here.");
   v("save_sp", save_sp,
     "Learn a SentencePiece model from up to 16 MiB of the input, and write it here.");
-  v("subword", subword, "Its kind.",
+  v("subword", subword, "The kind of SentencePiece model for -save_sp.",
     Choices<SubwordKind>{{"unigram", SubwordKind::unigram},
                          {"bpe", SubwordKind::bpe},
                          {"char", SubwordKind::character}})

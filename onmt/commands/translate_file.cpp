@@ -97,7 +97,7 @@ class FileTranslation {
   void check_job_options() {
     if (!pipeline_.search().model().architecture().has_attention() &&
         (job_options_.wants_words || job_options_.passage.protect.tags))
-      log::warning("The model has -attention none, so its word alignments are mere guesses.");
+      log::warning("The model has -attention none, so its word alignments are only guesses.");
     pipeline_.check(job_options_.passage);
   }
 
@@ -224,8 +224,8 @@ void TranslateOptions::describe_files(OptionSet& v) {
       .required();
   v("src", src, "Lines of text, or a document; - is standard input.").required();
   v("output", output, "Where translations go; - is standard output.");
-  v("input_format", input_format, "What -src is, if its name and content should not decide.",
-    formats);
+  v("input_format", input_format,
+    "The format of -src. By default it is recognised by the file's name and content.", formats);
   v("output_format", output_format, "jsonl adds scores, word confidences and word alignments.",
     Choices<OutputFormat>{{"text", OutputFormat::text}, {"jsonl", OutputFormat::jsonl}});
   v("tgt", tgt, "Reference translations, whose scores are logged.");
@@ -260,16 +260,15 @@ void TranslateOptions::describe(OptionSet& v) {
     "What comes through unchanged, even with -raw: any of tags, placeholders and urls. Naming "
     "placeholders adds $1 and :name.");
   v("split_sentences", split_sentences,
-    "Translate each sentence of a line on its own: unless the job is raw, or always, or never.",
+    "Translate the sentences of a line separately. auto does so unless the output is raw.",
     Choices<Splitting>{
         {"auto", Splitting::unless_raw}, {"true", Splitting::yes}, {"false", Splitting::no}})
       .as_switch("true", "false");
   decoding.describe(v);
   v("lm_model", ensemble.lm_model,
     "Add this language model's log-probabilities to the translation model's.");
-  v("lm_weight", decoding.lm_weight, "Times this.", above(0)).needs("-lm_model", [this] {
-    return !ensemble.lm_model.empty();
-  });
+  v("lm_weight", decoding.lm_weight, "The weight of -lm_model's log-probabilities.", above(0))
+      .needs("-lm_model", [this] { return !ensemble.lm_model.empty(); });
   sampling.describe(v);
   describe_shared(v);
 }

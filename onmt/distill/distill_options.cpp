@@ -12,10 +12,11 @@ void DistillOptions::describe(OptionSet& v) {
   v("src", src, "Text in the source language, one sentence a line.").required();
   v("save_model", save_model, "The student is written to this name, with .safetensors.").required();
   v("valid_src", valid_src, "Sentences to validate on. Without any, some are held out.");
-  v("valid_tgt", valid_tgt, "Their references, by which the table scores both models.")
+  v("valid_tgt", valid_tgt,
+    "Reference translations of -valid_src, for scoring the teacher and the student.")
       .needs("-valid_src", [this] { return !valid_src.empty(); });
   v("src_lang", languages[kSource], "The source's language, for a teacher that has several.");
-  v("tgt_lang", languages[kTarget], "The target's language, likewise.");
+  v("tgt_lang", languages[kTarget], "The target language, for a teacher that has several.");
   v("overwrite", overwrite, "Replace a student that another job made.");
   v("keep_work", keep_work,
     "Keep the folder NAME.work, whose translations another student can reuse.");
@@ -23,7 +24,8 @@ void DistillOptions::describe(OptionSet& v) {
 
   v.group("The student's data");
   v("min_sentences", min_sentences,
-    "Fill a shorter text up to this many sentences, by joining the halves of its own; 0 adds none.",
+    "Extend a shorter text to this many sentences, by joining halves of its sentences; 0 adds "
+    "none.",
     between(0, 1e7));
   v("teacher_beam_size", teacher_beam_size,
     "The teacher's beam size. By default, the one that it stores.", between(1, 100));

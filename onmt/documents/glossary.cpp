@@ -64,8 +64,9 @@ Glossary::Glossary(const std::string& path, const ReadOptions& options,
   const auto conflicts = sort();
   for (const auto& [line, earlier] :
        std::span(conflicts).first(std::min(kMaxListed, conflicts.size())))
-    log::warning("{}:{}: line {} has another target for this source, and counts. Remove one.",
-                 input_name(path), line, earlier);
+    log::warning(
+        "{}:{}: line {} has another target for this source, which is used instead. Remove one.",
+        input_name(path), line, earlier);
   if (conflicts.size() > kMaxListed)
     log::warning("'{}' has {} such lines in all.", input_name(path), conflicts.size());
 }

@@ -71,7 +71,7 @@ void refuse_runaway_html(std::string_view html, const std::string& name) {
     if (at >= counted_until && SyntaxCursor::is_letter(html[at + 1])) {
       counted_until = at;
       if (skip_attributes(html, counted_until) > kMaxAttributes)
-        throw InputError("{}:{}: a tag has thousands of attributes, or lacks its '>'. Mend it.",
+        throw InputError("{}:{}: a tag has thousands of attributes, or lacks its '>'. Fix it.",
                          name, line());
       if (is_listed(element, " script style ") &&
           html[counted_until - 1] != '/') {  // Their text has no tags.

@@ -56,7 +56,8 @@ std::vector<ZipEntry> unzipped(std::string_view archive, const std::string& name
   const auto check = [&](bool is_sound) {
     if (!is_sound)
       throw InputError(
-          "'{}' is no zip archive, or is damaged or encrypted. Save it again, without a password.",
+          "'{}' is not a zip archive, or is damaged or encrypted. Save it again, without a "
+          "password.",
           name);
   };
   ZipBuffer file{std::string(archive)};

@@ -50,8 +50,10 @@ std::optional<ColumnLayout> ColumnLayout::stored_as(const std::string& yaml) {
 void ColumnLayout::describe(OptionSet& v) {
   v.group("CoNLL files");
   v("format", format,
-    "lines, conll, conllu, srl or lisa. It and all of these are as in training, unless given.");
-  v("columns", columns, "The names of the file's columns. Without the tags', tags are appended.");
+    "lines, conll, conllu, srl or lisa. By default, the format and the columns are those of "
+    "training.");
+  v("columns", columns,
+    "The names of the file's columns. If there is no column for tags, one is appended.");
   selected.describe(v);
 }
 

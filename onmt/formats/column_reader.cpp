@@ -143,7 +143,7 @@ std::vector<std::size_t> ColumnReader::predicates_of(const ColumnSentence& sente
 std::optional<ColumnReader::Problem> ColumnReader::check_cells(
     const ColumnSentence& sentence) const {
   const auto problem = [&](std::size_t token, std::string_view more) {
-    return Problem{token, fmt::format("expected {}{}, and {}. Mend the file, or name its columns "
+    return Problem{token, fmt::format("expected {}{}, and {}. Fix the file, or name its columns "
                                       "with -columns.",
                                       layout_.description(), more, found_in(sentence, token))};
   };

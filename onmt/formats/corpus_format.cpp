@@ -59,10 +59,12 @@ void FormatOptions::describe(OptionSet& v) {
     "Source and target: numbers from 1, names in the header, or JSON keys such as translation.de. "
     "For conll and srl, a name for every column.");
   selected.describe(v);
-  v("delimiter", delimiter, "Between a CSV file's columns, if it is not plain which.");
+  v("delimiter", delimiter,
+    "The character between a CSV file's columns. By default it is detected.");
   v("header", header, "Whether the first row names the columns.", choices)
       .as_switch("true", "false");
-  v("quotes", quotes, "Whether quotation marks around a field are CSV's, or its text.", choices)
+  v("quotes", quotes,
+    "Whether quotation marks around a field are CSV quoting. If not, they are text.", choices)
       .as_switch("true", "false");
   v.group("Languages");
   v("src_lang", languages[kSource],

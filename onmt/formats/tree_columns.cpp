@@ -29,7 +29,7 @@ Index head_number(const Analysis& analysis, Index word) {
 }
 
 TreeProblem read_heads(std::span<const std::string> cells, Analysis& analysis) {
-  constexpr const char* kRemedy = "Mend the file, or name its columns with -columns.";
+  constexpr const char* kRemedy = "Fix the file, or name its columns with -columns.";
   const Index count = std::ssize(cells);
   Index roots = 0;
   for (Index t = 0; t < count; ++t) {

@@ -110,7 +110,7 @@ void Repository::store(const RemoteFile& remote, const std::string& file) const 
 
 std::optional<std::string> Repository::fetch(const std::string& file) {
   if (!is_plain_path(file))
-    throw InputError("{} lists the file '{}', which is no plain name.", id_, file);
+    throw InputError("{} lists the file '{}', which is not a plain file name.", id_, file);
   if (is_cached(file)) return snapshot(file);
   const auto absence_mark = [&] { return folder_ / ".no_exist" / commit_ / file; };
   if (settings_.is_offline || (!commit_.empty() && std::filesystem::exists(absence_mark())))

@@ -13,7 +13,7 @@ constexpr Index kMaxListed = 100;
 void ReadOptions::describe_encoding(OptionSet& v) {
   v.group("Text files");
   v("encoding", encoding,
-    "Of those inputs that are not Unicode, such as windows-1252 or Shift_JIS.");
+    "The encoding of inputs that are not Unicode, such as windows-1252 or Shift_JIS.");
 }
 
 void ReadOptions::describe(OptionSet& v) {

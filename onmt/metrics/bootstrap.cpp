@@ -50,7 +50,7 @@ double p_value(const std::vector<double>& first, const std::vector<double>& seco
 
 void BootstrapOptions::describe(OptionSet& v) {
   v("samples", samples, "Test sets drawn for -compare.", between(1, 10'000'000));
-  v("seed", seed, "Seed of those draws.", at_least(0));
+  v("seed", seed, "The random seed for -compare.", at_least(0));
 }
 
 Comparison paired_bootstrap(const Metric& metric, std::span<const Counts> first,

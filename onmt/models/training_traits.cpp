@@ -28,7 +28,7 @@ void TrainingTraits::describe(OptionSet& v) {
   v("token_cutoff", token_cutoff,
     "The probability that a token's embedding is zeroed, on both sides.", fraction());
   v("tree_noise", tree_noise,
-    "The share of heads and of relations that LISA's upper layers are told wrongly.",
+    "The share of heads and relations that are corrupted for LISA's upper layers in training.",
     between(0, 0.5));
 
   v.group("Long sequences");

@@ -73,7 +73,7 @@ void ColumnCheck::refuse_if_shifted() const {
     values.resize(std::min<std::size_t>(values.size(), 5));
     throw InputError(
         "{}:{}: expected {}, and found others: {} of {} cells in the place of '{}' hold what it "
-        "never did in training, such as {:.200}. Mend the file, or name its columns with -columns.",
+        "never did in training, such as {:.200}. Fix the file, or name its columns with -columns.",
         file_, column.first_line, layout_.description(), column.unknown, column.cells, column.name,
         fmt::to_string(fmt::join(values, " ")));
   }

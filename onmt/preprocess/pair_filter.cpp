@@ -21,12 +21,13 @@ std::uint64_t hash_of_both(const SentencePair& pair) {
 void FilterOptions::describe(OptionSet& v) {
   v.group("Filters");
   v("filter_duplicates", filter_duplicates,
-    "Drop training pairs that came before. It takes 40 bytes of memory a pair.");
-  v("filter_untranslated", filter_untranslated, "Drop those whose target is their source.");
+    "Drop training pairs that repeat an earlier pair. It takes 40 bytes of memory a pair.");
+  v("filter_untranslated", filter_untranslated,
+    "Drop training pairs whose target equals their source.");
   v("max_length_ratio", max_length_ratio,
-    "Drop those with more than this many times the other side's tokens, such as 3; 0 does not.",
+    "Drop pairs in which one side has over this many times the tokens of the other; 0 drops none.",
     at_least(0));
-  v("check_plength", check_plength, "Drop those whose sides differ in length at all.");
+  v("check_plength", check_plength, "Drop pairs whose sides differ in length.");
 }
 
 void hash_sides(SentencePair& pair) {

@@ -88,7 +88,7 @@ class Preprocessor {
 
   void check_columns_options() const {
     if (options_.test.is_given() && !has_columns())
-      throw InputError("-test checks CoNLL files, and -train is none. Remove it.");
+      throw InputError("-test checks CoNLL files, and -train is not a CoNLL file. Remove -test.");
     if (has_columns() && (options_.names_subwords() || builder_.tokenizer(kSource).splits_words() ||
                           builder_.tokenizer(kTarget).splits_words()))
       throw InputError("In CoNLL files, words are already split. Remove subwords and -tok_ modes.");

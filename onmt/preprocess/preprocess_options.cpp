@@ -201,13 +201,13 @@ void PreprocessOptions::describe(OptionSet& v) {
                       {"monotext", DataType::monotext},
                       {"feattext", DataType::feattext}});
   v("train_src", train.sides[kSource], "Source sentences to train on, one per line.");
-  v("train_tgt", train.sides[kTarget], "Their translations.");
+  v("train_tgt", train.sides[kTarget], "The translations of those source sentences, one per line.");
   v("train", train.whole,
-    "Or files with both sides: TSV, CSV, JSON Lines, TMX, XLIFF, PO or CoNLL.");
+    "Training files that hold both sides: TSV, CSV, JSON Lines, TMX, XLIFF, PO or CoNLL.");
   v("valid_src", valid.sides[kSource],
     "Source sentences to validate on. Without any, some are held out.");
-  v("valid_tgt", valid.sides[kTarget], "Their translations.");
-  v("valid", valid.whole, "Or files with both sides.");
+  v("valid_tgt", valid.sides[kTarget], "The translations of those source sentences, one per line.");
+  v("valid", valid.whole, "Validation files that hold both sides.");
   v("test", test.whole, "CoNLL files whose columns are checked now, before any training.");
   v("valid_size", valid_size, "Pairs to hold out; 0 takes a twentieth, and at most 1,000.",
     between(0, 1e7))
@@ -227,8 +227,8 @@ void PreprocessOptions::describe(OptionSet& v) {
                 "that keeps 99% of the pairs; for vectors and CoNLL files, no limit.",
                 LengthFilter::kDefaultLimit, LengthFilter::kMaxAutomaticLimit),
     at_least(1));
-  v("src_seq_length", src.seq_length, "The same for the source alone.", at_least(1));
-  v("tgt_seq_length", tgt.seq_length, "The same for the target alone.", at_least(1));
+  v("src_seq_length", src.seq_length, "The length limit for the source alone.", at_least(1));
+  v("tgt_seq_length", tgt.seq_length, "The length limit for the target alone.", at_least(1));
 
   v.group("Subwords");
   v("subword", subword,
@@ -250,7 +250,7 @@ void PreprocessOptions::describe(OptionSet& v) {
     fmt::format("Learn from a sample of at most this many MiB. {} unless given.",
                 kSubwordSampleMib),
     between(1, 1024));
-  v("seed", seed, fmt::format("Chooses that sample. {} unless given.", kSeed));
+  v("seed", seed, fmt::format("The random seed for the subword sample. {} unless given.", kSeed));
 
   v.group("Vocabularies");
   v("share_vocab", share_vocab,
@@ -290,7 +290,7 @@ PreprocessOptions PreprocessOptions::checked(const Settings& typed) const {
       to_yaml(to_settings(corpus.format)) !=
           to_yaml(to_settings(FormatOptions{.languages = corpus.format.languages})))
     throw InputError(
-        "-format, -columns and their like have no effect without -train. Remove them.");
+        "-format, -columns and similar options have no effect without -train. Remove them.");
   if (filters.max_length_ratio > 0 && filters.max_length_ratio < 1)
     throw InputError("-max_length_ratio must be at least 1, or 0.");
   check_vocabulary(given, "src");
@@ -299,7 +299,8 @@ PreprocessOptions PreprocessOptions::checked(const Settings& typed) const {
     throw InputError("-vocab_from brings its own subwords and vocabularies. Remove -{}.",
                      share_vocab ? "share_vocab" : "subword");
   if (seq_length && src.seq_length && tgt.seq_length)
-    throw InputError("-src_seq_length and -tgt_seq_length leave -seq_length no side. Remove it.");
+    throw InputError(
+        "-src_seq_length and -tgt_seq_length together override -seq_length. Remove it.");
 
   PreprocessOptions result = *this;
   choose_tokens(result, given, typed);

@@ -16,7 +16,7 @@ using Json = nlohmann::ordered_json;
 void ReportOptions::describe(OptionSet& v) {
   v.group("Reports");
   v("html_report", html_report,
-    "Keep a page of curves, samples and warnings current, as the prefix plus _report.html.");
+    "Write PREFIX_report.html, with curves, samples and warnings, and keep it up to date.");
   v("metrics_file", metrics_file,
     "Append each progress line and validation to this file, as a line of JSON.");
   v("tensorboard_log_dir", tensorboard_log_dir,

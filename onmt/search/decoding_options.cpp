@@ -17,12 +17,13 @@ void DecodingOptions::describe(OptionSet& v) {
     "Divide scores by ((5 + length) / 6)^A, or by length^A, where A is -length_norm.",
     Choices<LengthPenalty>{{"opennmt", LengthPenalty::opennmt},
                            {"average", LengthPenalty::average}});
-  v("length_norm", length_norm, "A above. By default 0, or 1 with -length_penalty average.",
+  v("length_norm", length_norm,
+    "The exponent A of the length penalty. By default 0, or 1 with -length_penalty average.",
     between(0, 10));
   v("coverage_norm", coverage_norm, "Weight of the penalty for source words left unattended.",
     at_least(0));
   v("replace_unk", replace_unk, "Replace <unk> by the source word that had the most attention.");
-  v("replace_unk_tagged", replace_unk_tagged, "The same, but write ｟unk:word｠.");
+  v("replace_unk_tagged", replace_unk_tagged, "Like -replace_unk, but write ｟unk:word｠.");
   v("ban_unk_token", ban_unk_token, "Never write <unk>.");
   v("eos_norm", eos_norm,
     "Multiply the log-probability of </s> by this, times source length over length so far.",

@@ -36,18 +36,21 @@ void ServerOptions::describe(OptionSet& v) {
     "For each model, SOURCE:TARGET, as in de:en. By default, those that it stores.");
   v("glossary", glossaries,
     "For each model, a file of source, tab, target; or ''. A request's own glossary replaces it.");
-  v("model_ids", model_ids, "For each model, its id. By default from 1; with py's replies, from 0.",
+  v("model_ids", model_ids,
+    "For each model, its id. By default they count from 1, or from 0 with -reply_format py.",
     at_least(0));
   describe_languages(v);
 
   v.group("Serving");
   v("host", http.host, "The address to listen on; 0.0.0.0 lets other machines in.").alias("ip");
   v("port", http.port, "The port; 0 takes a free one.", between(0, 65535));
-  v("api_key_file", api_key_file, "Holds a key that requests must give. Or set ONMT_API_KEY.");
+  v("api_key_file", api_key_file,
+    "A file with the API key that requests must send. Or set ONMT_API_KEY.");
   v("allowed_hosts", allowed_hosts,
     "Names, besides loopback's, that the headers Host and Origin may hold; * allows all. By "
     "default they are checked only on loopback without a key.");
-  v("reply_format", reply_format, "Whose reply /translator/translate gives: Lua's or OpenNMT-py's.",
+  v("reply_format", reply_format,
+    "The form of /translator/translate's replies: that of Lua OpenNMT or of OpenNMT-py.",
     Choices<ReplyFormat>{{"lua", ReplyFormat::lua}, {"py", ReplyFormat::py}});
   v("withAttn", with_attention, "Add attention to replies, unless the request says otherwise.");
 

@@ -18,8 +18,10 @@ void BpeStyle::describe(OptionSet& v, const std::string& prefix) {
                   {"prefix", Mode::prefix},
                   {"both", Mode::both},
                   {"none", Mode::none}});
-  v(prefix + "bpe_EOT_marker", end_marker, "Marks the end.").alias(prefix + "EOT_marker");
-  v(prefix + "bpe_BOT_marker", start_marker, "Marks the start.").alias(prefix + "BOT_marker");
+  v(prefix + "bpe_EOT_marker", end_marker, "The symbol that marks the end of a word.")
+      .alias(prefix + "EOT_marker");
+  v(prefix + "bpe_BOT_marker", start_marker, "The symbol that marks the start of a word.")
+      .alias(prefix + "BOT_marker");
   v(prefix + "bpe_case_insensitive", ignores_case, "Choose the merges by the word in lower case.");
 }
 

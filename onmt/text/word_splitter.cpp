@@ -131,8 +131,8 @@ void WordRules::describe(OptionSet& v, const std::string& prefix) {
                   {"aggressive", Mode::aggressive}});
   v(prefix + "joiner_annotate", joiner_annotate,
     "Mark splits that had no space, so that they can be undone.");
-  v(prefix + "joiner", joiner, "That mark.");
-  v(prefix + "joiner_new", joiner_new, "Make the mark a token of its own.")
+  v(prefix + "joiner", joiner, "The joiner: the mark for a split that had no space.");
+  v(prefix + "joiner_new", joiner_new, "Write the joiner as a separate token.")
       .needs("-" + prefix + "joiner_annotate", [this] { return joiner_annotate; });
   v(prefix + "case_feature", case_feature,
     "Write words in lower case, with their case as a feature.");

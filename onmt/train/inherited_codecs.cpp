@@ -202,8 +202,8 @@ class CodecInheritance {
           path_, data_.first().path());
     if (!(known.tokenizer() == wanted.tokenizer()))
       log::warning(
-          "The data's {} text is split otherwise than the model's was. Only tokens that are "
-          "spelled alike carry over whole.",
+          "The data's {} text is tokenized differently from the model's. Only tokens with the same "
+          "spelling keep their weights.",
           kSideNames[side]);
     return update_ == VocabularyUpdate::merge ? merged(wanted, known.vocabulary()) : wanted;
   }

@@ -19,7 +19,8 @@ void ScheduleOptions::describe(OptionSet& v) {
     fmt::format("The highest rate. By default {}.", default_rates_in_words()), above(0));
   v("warmup_steps", warmup_steps, "Updates over which the rate rises from zero.", at_least(0));
   v("decay_method", decay_method,
-    "How the rate falls: after epochs, as in OpenNMT; not at all; with the root of the updates; or "
+    "How the rate falls: after epochs, as in OpenNMT; not at all; with the inverse square root of "
+    "the updates; or "
     "to zero at the run's end.",
     Choices<Method>{{"default", Method::by_epoch},
                     {"none", Method::none},

@@ -47,7 +47,7 @@ void check_data(const Architecture& a, const Dataset& data) {
         data.path());
   if (const auto place = data.first_unequal_pair())
     throw InputError(
-        "A tagger needs one tag for each token, and in '{}', {} has another number. Mend it, or "
+        "A tagger needs one tag for each token, and in '{}', {} has another number. Fix it, or "
         "prepare the data with -check_plength, which drops such pairs.",
         data.path(), *place);
   if (a.char_size > 0 && !data.valid().has_surface_forms() &&
@@ -117,8 +117,7 @@ void describe_start(const Start& start, const Corpora& data) {
   log::info("Data: {} training and {} validation pairs; vocabularies of {} and {}",
             data.train_size(), data.first().valid().size(), source.vocabulary().size(), words);
   if (const Index candidates = start.options.recipe.traits.sample_vocab; candidates >= words)
-    log::warning("-sample_vocab {} takes in the whole vocabulary, and so saves nothing.",
-                 candidates);
+    log::warning("-sample_vocab {} covers the whole vocabulary, and so saves nothing.", candidates);
   const Architecture& a = start.options.architecture;
   if (!a.has_encoder() && !data.first().is_monolingual())
     log::info("The language model learns the target side");

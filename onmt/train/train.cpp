@@ -197,7 +197,7 @@ void guard_files_of_workers(const TrainOptions& options) {
 void train(const TrainOptions& options, const Settings& given) {
   if (options.auto_resume && options.overwrite)
     throw InputError(
-        "-auto_resume carries an earlier run on, and -overwrite replaces it. Keep one of them.");
+        "-auto_resume continues an earlier run, and -overwrite replaces it. Keep one of them.");
   set_launched_rank_logging();
   const StopRequest stop_request(options.time_limit);
   Corpora data(options.data);

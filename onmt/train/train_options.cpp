@@ -63,8 +63,8 @@ void TrainOptions::describe(OptionSet& v) {
 
   v.group("Long runs");
   v("auto_resume", auto_resume,
-    "Carry on from this -save_model's checkpoint if there is one, so that the same command can be "
-    "run again and again.");
+    "Resume from the checkpoint of -save_model if there is one, so that the command is safe to "
+    "repeat.");
   v("time_limit", time_limit,
     "Validate, save and exit within this time: seconds, or [D-]HH:MM:SS. Without -auto_resume, a "
     "recipe that onmt chooses is fitted to it.");

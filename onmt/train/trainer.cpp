@@ -45,8 +45,8 @@ Trainer::Trainer(const Start& start, const Corpora& data, Model& model, const St
       log::info("An epoch takes {} pairs from '{}', which has {}", quotas[i], data_.all()[i].path(),
                 data_.all()[i].train_size());
   if (last_update() > 0 && recipe_.schedule.warmup_steps > last_update())
-    log::warning("The run ends after {} updates, before -warmup_steps {} do.", last_update(),
-                 recipe_.schedule.warmup_steps);
+    log::warning("The run ends after {} updates, before -warmup_steps {} have ended.",
+                 last_update(), recipe_.schedule.warmup_steps);
 }
 
 TrainingState Trainer::state() const {

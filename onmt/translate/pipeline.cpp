@@ -23,7 +23,7 @@ DecodingOptions decoding_for(const PipelineOptions& options, const ModelFile& fi
 
   for (const char* name : {"beam_prune", "eos_norm", "glossary", "protect"})
     if (given.contains(name))
-      throw InputError("-{} belongs to search, which sampling replaces. Leave one of them out.",
+      throw InputError("-{} works only with beam search, not with sampling. Leave one of them out.",
                        name);
   chosen.sampling = {sampling.temperature, std::max<Index>(sampling.top_k, 0), sampling.top_p};
   chosen.eos_norm = 0;
@@ -70,15 +70,15 @@ bool is_split_into_subwords(std::string_view text) {
 
 void RandomSamplingOptions::describe(OptionSet& v) {
   v.group("Sampling, in place of search");
-  v("random_sampling_topk", top_k, "Draw each word from this many likeliest ones; -1 from all.",
-    between(-1, 10000))
+  v("random_sampling_topk", top_k,
+    "Sample each token from this many most likely ones; -1 samples from all.", between(-1, 10000))
       .alias("top_k");
-  v("random_sampling_topp", top_p, "Draw from the fewest that together are this likely.",
-    between(0, 1))
+  v("random_sampling_topp", top_p,
+    "Sample from the most likely tokens whose probabilities add up to this.", between(0, 1))
       .alias("top_p");
-  v("random_sampling_temp", temperature, "Draw with the logits divided by this.", at_least(0))
+  v("random_sampling_temp", temperature, "Divide the logits by this before sampling.", at_least(0))
       .alias("temperature");
-  v("seed", seed, "Decides what is drawn.");
+  v("seed", seed, "The random seed for sampling.");
 }
 
 void PipelineOptions::describe_languages(OptionSet& v) {
@@ -92,14 +92,16 @@ void PipelineOptions::describe_shared(OptionSet& v) {
   using Use = EnsembleOptions::ShortlistUse;
   v.group("Checks and memory");
   v("raw", raw,
-    "Give the bare model's output: each line goes in as it stands, and nothing is checked.");
+    "Give the model's own output: lines are not split or protected, and nothing is checked.");
   v("translation_memory", translation_memory,
-    "TMX, XLIFF, PO or TSV files. A source that they hold gets its stored translation.");
+    "TMX, XLIFF, PO or TSV files. A sentence that is found there gets its stored translation.");
   v.group("Speed");
-  v("quantize", ensemble.quantize, "Turn the weights into int8 as they load. It is for the CPU.",
+  v("quantize", ensemble.quantize,
+    "Convert the weights to int8 while loading, which is faster on a CPU.",
     Choices<Quantization>{{"none", Quantization::none}, {"int8", Quantization::int8}});
   v("shortlist", ensemble.shortlist,
-    "Use the model's shortlist: if it has one and runs on the CPU, or else fail, or not.",
+    "Use the model's shortlist. auto does so if it has one and runs on a CPU; yes fails without "
+    "one.",
     Choices<Use>{{"auto", Use::if_stored}, {"yes", Use::yes}, {"no", Use::no}})
       .as_switch("yes", "no");
   device.describe(v);
@@ -172,7 +174,7 @@ bool Pipeline::has_plain_text_model() const {
 
 void Pipeline::check(const PassageOptions& passage) const {
   if (decoding_.sampling && (passage.glossary || passage.protect.any()))
-    throw InputError("Glossaries and -protect belong to search, which sampling replaces.");
+    throw InputError("Glossaries and -protect work only with beam search, not with sampling.");
   if (!passage.is_plain() && !has_plain_text_model())
     throw InputError(
         "Glossaries, protected spans and documents need a model of plain text, and this one takes "

@@ -118,7 +118,7 @@ TEST_F(LongRun, ADamagedCheckpointIsNamedAndTheOneBeforeIsUsed) {
 
   folder.write("m_checkpoint.safetensors", "");
   flip_a_byte("m_checkpoint.previous");
-  expect_refusal(command + "-save_model m", "No checkpoint of 'm' is whole");
+  expect_refusal(command + "-save_model m", "No checkpoint of 'm' is intact");
 }
 
 TEST_F(LongRun, ADiskThatFillsLaterLeavesEarlierFilesWhole) {

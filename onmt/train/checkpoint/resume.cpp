@@ -92,8 +92,8 @@ void restore_state(Start& start, const Corpora& data) {
 void require_training_state(const ModelFile& checkpoint) {
   if (!checkpoint.archive().has_metadata("recipe"))
     throw InputError(
-        "'{}' holds weights but no training state. To carry on, name the run's _checkpoint or "
-        "_epoch file; to start afresh from these weights, leave out -continue.",
+        "'{}' holds weights but no training state. To continue the run, name the run's _checkpoint "
+        "or _epoch file; to start a new run from these weights, leave out -continue.",
         checkpoint.archive().path());
 }
 
@@ -171,8 +171,8 @@ std::optional<ModelFile> open_train_from(const TrainOptions& options) {
 void refuse_other_data(const ModelFile& checkpoint, const Corpora& data, const RunNames& names) {
   if (!checkpoint.archive().metadata("data").starts_with(data.first().fingerprint()))
     throw InputError(
-        "'{0}' was trained on other data, or '{1}' has been prepared again since. To carry that "
-        "run on with this data, add '-train_from {2} -continue'. To fine-tune it, give "
+        "'{0}' was trained on other data, or '{1}' has been prepared again since. To continue that "
+        "run with this data, add '-train_from {2} -continue'. To fine-tune it, give "
         "'-train_from {2}' and another -save_model.",
         checkpoint.archive().path(), data.first().path(), names.prefix());
 }

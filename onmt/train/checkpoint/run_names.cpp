@@ -92,8 +92,8 @@ std::optional<ModelFile> RunNames::open_checkpoint(std::optional<Index> updates)
     }
   }
   if (has_met_damage)
-    throw InputError("No checkpoint of '{}' is whole. Restore one, or start again with -overwrite.",
-                     prefix_);
+    throw InputError(
+        "No checkpoint of '{}' is intact. Restore one, or start again with -overwrite.", prefix_);
   return std::nullopt;
 }
 
