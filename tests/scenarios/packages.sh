@@ -31,7 +31,7 @@ main_job() {
   "$1/onmt-preprocess" -train_src "$from/train.en" -train_tgt "$from/train.de" \
     -valid_src "$from/valid.en" -valid_tgt "$from/valid.de" -subword bpe -subword_size 1000 \
     -save_data data -log_level WARNING
-  "$1/onmt-train" -config quickstart -data data -save_model model -train_steps 300 -log_level ERROR
+  "$1/onmt-train" -config quickstart -data data -save_model model -train_steps 800 -log_level ERROR
   "$1/onmt-translate" -model model -src "$from/test.en" -output test.de -log_level WARNING
   bleu=$("$1/onmt-score" "$from/test.de" <test.de | sed -n 's/^BLEU = \([0-9.]*\).*/\1/p')
   echo "BLEU $bleu"
