@@ -98,6 +98,10 @@ bool has_letter(std::string_view text) {
   return false;
 }
 
+bool has_digit(std::string_view text) {
+  return text.find_first_of("0123456789") != std::string_view::npos;
+}
+
 TextSpan trimmed(std::string_view text, TextSpan span) {
   while (span.size() > 0 && is_blank(first_character(span.of(text))))
     span.begin += first_character(span.of(text)).size();

@@ -33,6 +33,7 @@ bool is_invisible(std::string_view text, std::size_t position);
 std::string_view plain_punctuation(char32_t character);
 
 bool has_letter(std::string_view text);
+bool has_digit(std::string_view text);  // From 0 to 9 only.
 // The span without the white space at its ends.
 TextSpan trimmed(std::string_view text, TextSpan span);
 

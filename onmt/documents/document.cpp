@@ -26,9 +26,8 @@ constexpr std::string_view kOtherStructuredExtensions =
 // In lower case, and not that of a compressor.
 std::string extension_of(std::string_view path) {
   const std::filesystem::path name = to_lower(path);
-  const std::string extension = name.has_extension() ? name.extension().string().substr(1) : "";
-  return is_listed(extension, " gz zst xz bz2 lz4 ") ? extension_of(name.stem().string())
-                                                     : extension;
+  if (has_compressor_extension(path)) return extension_of(name.stem().string());
+  return name.has_extension() ? name.extension().string().substr(1) : "";
 }
 
 // Null for plain text. A signature wins over a name, except in Markdown, which may open with
@@ -106,6 +105,11 @@ std::vector<std::string> document_extensions() {
     for_each_part(format.extensions, ' ',
                   [&](std::string_view one) { extensions.push_back("." + std::string(one)); });
   return extensions;
+}
+
+bool has_compressor_extension(std::string_view path) {
+  return is_listed(std::filesystem::path(to_lower(path)).extension().string(),
+                   " .gz .zst .xz .bz2 .lz4 ");
 }
 
 std::string language_after(std::string_view key, std::string_view header) {

@@ -50,6 +50,8 @@ extern const DocumentFormat ONMT_DOCUMENT_FORMATS;
 std::vector<std::string_view> document_format_names();
 // Those of all formats, as in ".html".
 std::vector<std::string> document_extensions();
+// As in "page.html.gz".
+bool has_compressor_extension(std::string_view path);
 
 // "-" is standard input. On a pipe, it reads no more than one line of plain text ahead. With the
 // format "auto", a structured file of another format is refused.

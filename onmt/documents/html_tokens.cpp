@@ -53,43 +53,44 @@ Index skip_attributes(std::string_view html, std::size_t& at) {
   return names - 1;
 }
 
-// The parser's time grows with the square of the depth and of a tag's attributes, and it has no
-// limits of its own.
-void refuse_runaway_html(std::string_view html, const std::string& name) {
+// The parser's time grows with the square of a tag's attributes.
+void refuse_crowded_tags(std::string_view html, const std::string& name) {
   constexpr Index kMaxAttributes = 10'000;
+  const auto lower = [](unsigned char c) { return char(std::tolower(c)); };
+  for (std::size_t at = 0; (at = html.find('<', at)) != std::string_view::npos;) {
+    const std::size_t start = at;
+    if (!SyntaxCursor(html, start + 1).take_letter()) {
+      ++at;
+      continue;
+    }
+    if (skip_attributes(html, at) > kMaxAttributes)
+      throw InputError("{}:{}: a tag has thousands of attributes, or lacks its '>'. Fix it.", name,
+                       1 + std::ranges::count(html.substr(0, start), '\n'));
+    // The text of these two has no tags.
+    const std::string element = tag_name(html.substr(start, 40));
+    if (is_listed(element, " script style ") && html[at - 1] != '/')
+      at = std::ranges::search(html.substr(at), "</" + element, {}, lower).begin() - html.begin();
+  }
+}
+
+// The parser's time grows with the square of the depth, and it has no limit of its own.
+void refuse_deep_html(std::string_view html, const std::string& name) {
   constexpr std::string_view kNeedNoEnd =
       " area base br col colgroup dd dt embed hr img input li link meta option p param source "
       "tbody td tfoot th thead tr track wbr ";
   std::map<std::string, Index> open;
   Index depth = 0;
-  std::size_t counted_until = 0;
   for (std::size_t at = 0; (at = html.find('<', at)) != std::string_view::npos; ++at) {
     const std::string element = tag_name(html.substr(at, 40));
-    if (element.empty()) continue;
-    const auto line = [&] { return 1 + std::ranges::count(html.substr(0, at), '\n'); };
+    if (element.empty() || is_listed(element, kNeedNoEnd)) continue;
     const std::string_view tag = html.substr(at, html.find_first_of("<>", at + 1) - at);
-    if (at >= counted_until && SyntaxCursor::is_letter(html[at + 1])) {
-      counted_until = at;
-      if (skip_attributes(html, counted_until) > kMaxAttributes)
-        throw InputError("{}:{}: a tag has thousands of attributes, or lacks its '>'. Fix it.",
-                         name, line());
-      if (is_listed(element, " script style ") &&
-          html[counted_until - 1] != '/') {  // Their text has no tags.
-        const std::string_view rest = html.substr(counted_until);
-        counted_until += std::ranges::search(rest, "</" + element, {},
-                                             [](unsigned char c) { return char(std::tolower(c)); })
-                             .begin() -
-                         rest.begin();
-      }
-    }
-    if (is_listed(element, kNeedNoEnd)) continue;
     if (tag.ends_with('/') && gumbo_tag_enum(element.c_str()) == GUMBO_TAG_UNKNOWN) continue;
     const Index change = tag.starts_with("</") ? -std::min<Index>(open[element], 1) : 1;
     open[element] += change;
     depth += change;
     if (depth > 4 * kMaxHtmlDepth)
-      throw InputError("{}:{}: over {} elements are open. Close them.", name, line(),
-                       4 * kMaxHtmlDepth);
+      throw InputError("{}:{}: over {} elements are open. Close them.", name,
+                       1 + std::ranges::count(html.substr(0, at), '\n'), 4 * kMaxHtmlDepth);
   }
 }
 
@@ -241,7 +242,8 @@ class HtmlLister {
 }  // namespace
 
 std::vector<HtmlToken> html_tokens(std::string_view html, const std::string& name) {
-  refuse_runaway_html(html, name);
+  refuse_crowded_tags(html, name);
+  refuse_deep_html(html, name);
   HtmlLister lister(html, name);
   lister.add(*parse_html(html)->root, /*translates=*/true, 0);
   std::vector<HtmlToken>& tokens = lister.tokens;

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "onmt/base/unicode.h"
-#include "onmt/documents/characters.h"
 #include "onmt/documents/document.h"
 #include "onmt/serve/fields.h"
 #include "onmt/serve/language_choice.h"
@@ -23,6 +22,14 @@ struct LibreReplyForm {
   bool has_alternatives;
   std::optional<DetectedLanguage> detected;  // If the request's source is "auto".
 };
+
+// The key may be one of the fields.
+Json authorized_fields(const Routes& routes, const HttpRequest& request,
+                       std::optional<Upload>* file = nullptr) {
+  Json fields = fields_of(request, file);
+  routes.key.check(request, text_field(fields, "api_key").value_or(""));
+  return fields;
+}
 
 std::string required_text(const Json& fields, const char* name) {
   std::optional<std::string> text = text_field(fields, name);
@@ -132,8 +139,7 @@ std::string base_url(const HttpRequest& request) {
 // "notes_de.txt" for "notes.txt.gz", since the translation is not compressed.
 std::string translated_name(std::filesystem::path name, const std::string& language) {
   name = name.filename();
-  if (is_listed(to_lower(name.extension().string()), " .gz .zst .xz .bz2 .lz4 "))
-    name = name.stem();
+  if (has_compressor_extension(name.string())) name = name.stem();
   return fmt::format("{}_{}{}", name.stem().string(), language, name.extension().string());
 }
 
@@ -178,8 +184,7 @@ Translation translation_of_document(const EditedCopy& copy, std::span<const Text
 
 void translate_for_libre(const Routes& routes, const HttpRequest& request,
                          const std::shared_ptr<Caller>& caller) {
-  const Json fields = fields_of(request);
-  routes.key.check(request, text_field(fields, "api_key").value_or(""));
+  const Json fields = authorized_fields(routes, request);
   const Json& given = texts_in(fields);
   const std::string format = keyword_field(fields, "format", "text");
   const auto read_texts = [&](const JobOptions& options) {
@@ -231,8 +236,7 @@ void translate_for_libre(const Routes& routes, const HttpRequest& request,
 void translate_file_for_libre(const Routes& routes, const HttpRequest& request,
                               const std::shared_ptr<Caller>& caller) {
   std::optional<Upload> file;
-  const Json fields = fields_of(request, &file);
-  routes.key.check(request, text_field(fields, "api_key").value_or(""));
+  const Json fields = authorized_fields(routes, request, &file);
   if (!file || file->name.empty())
     throw InputError("'file' is missing. Send a multipart form with file, source and target.");
   Index held_bytes = 0;
@@ -269,8 +273,7 @@ void translate_file_for_libre(const Routes& routes, const HttpRequest& request,
 
 void detect_for_libre(const Routes& routes, const HttpRequest& request,
                       const std::shared_ptr<Caller>& caller) {
-  const Json fields = fields_of(request);
-  routes.key.check(request, text_field(fields, "api_key").value_or(""));
+  const Json fields = authorized_fields(routes, request);
   std::string all;
   for (const Json& text : texts_in(fields)) all.append(text.get<std::string>()) += '\n';
   TargetsBySource sources = languages_of(routes.models.current());

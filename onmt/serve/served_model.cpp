@@ -9,6 +9,7 @@
 #include "onmt/base/file_descriptor.h"
 #include "onmt/base/log.h"
 #include "onmt/base/unicode.h"
+#include "onmt/documents/characters.h"
 #include "onmt/text/features.h"
 #include "onmt/text/language.h"
 
@@ -196,12 +197,10 @@ SegmentCost ServedModel::cost_of(const Segment& segment) const {
   };
   // If a check fails, the numbers become terms too. That is rare, so it is planned for and not
   // charged.
-  const auto has_digit = [&](const std::string& token) {
-    return segment.is_checked && token.find_first_of("0123456789") != std::string::npos;
-  };
+  const Index number_tokens =
+      segment.is_checked ? std::ranges::count_if(segment.source.tokens, has_digit) : 0;
   const SegmentCost usual = cost_with(term_tokens);
-  const SegmentCost worst =
-      cost_with(term_tokens + std::ranges::count_if(segment.source.tokens, has_digit));
+  const SegmentCost worst = cost_with(term_tokens + number_tokens);
   return {usual.tokens, worst.rows, usual.tokens > kCostly || worst.tokens > 2 * kCostly};
 }
 

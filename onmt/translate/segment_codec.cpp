@@ -30,10 +30,6 @@ bool is_part_of_compound(const Codec& codec, TokenId token) {
   return codec.tokenizer().word_in(codec.vocabulary().token(token)).size() >= kShortestPart;
 }
 
-bool has_digit(std::string_view text) {
-  return text.find_first_of("0123456789") != std::string_view::npos;
-}
-
 std::string without_terms(const Sentence& sentence) {
   std::string rest = sentence.text;
   for (const Term& term : sentence.terms)
