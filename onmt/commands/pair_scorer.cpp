@@ -11,6 +11,7 @@ namespace onmt {
 namespace {
 
 constexpr std::size_t kPairsAtOnce = 2000;
+constexpr std::size_t kLeastPairs = 100;  // In the last block, whose pairs need others beside them.
 constexpr int kOtherSources = 2;
 
 // Appends the gains of one block.
@@ -58,8 +59,15 @@ std::vector<float> source_gains(Pipeline& pipeline, const Direction& direction, 
       block[kTarget].push_back(std::move(target));
       progress.add(1);
     }
-    if (has_more && block[kSource].size() < kPairsAtOnce) continue;
-    add_gains(pipeline, direction.prompt, std::exchange(block, {}), options.batch_size, gains);
+    if (has_more && block[kSource].size() < kPairsAtOnce + kLeastPairs) continue;
+    BySide<std::vector<EncodedText>> rest;
+    if (has_more)
+      for (const Side side : kSides) {
+        rest[side].assign(block[side].begin() + kPairsAtOnce, block[side].end());
+        block[side].resize(kPairsAtOnce);
+      }
+    add_gains(pipeline, direction.prompt, std::exchange(block, std::move(rest)), options.batch_size,
+              gains);
   }
   return gains;
 }

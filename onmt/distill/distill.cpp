@@ -7,7 +7,6 @@
 #include "onmt/base/checksum.h"
 #include "onmt/base/installation.h"
 #include "onmt/base/log.h"
-#include "onmt/base/unicode.h"
 #include "onmt/commands/job_progress.h"
 #include "onmt/data/dataset.h"
 #include "onmt/distill/comparison.h"
@@ -57,7 +56,8 @@ class Distillation {
         group_(join_launched_group()),
         place_(group_ != nullptr ? group_->place() : ProcessGroup::Place{}),
         student_(options.save_model + ".safetensors"),
-        work_(options.save_model + ".work") {
+        work_(options.save_model + ".work"),
+        translations_(work_ / "onmt-translations") {
     if (group_ != nullptr) options_.student.device = own_device(options_.student.device, place_);
   }
 
@@ -65,7 +65,7 @@ class Distillation {
   Distillation& operator=(const Distillation&) = delete;
   // A job that fails before it has translated anything leaves no folder.
   ~Distillation() {
-    if (std::error_code ignored; lock_ && fs::is_empty(work_ / "translations", ignored))
+    if (std::error_code ignored; lock_ && fs::is_empty(translations_, ignored))
       fs::remove_all(work_, ignored);
   }
 
@@ -104,24 +104,9 @@ class Distillation {
         throw InputError(
             "-model {} would open '{}', and not the student. Choose another -save_model.",
             options_.save_model, best);
-    if (fs::exists(work_) && !fs::is_empty(work_) && !fs::exists(work_ / "translations"))
+    if (fs::exists(work_) && !fs::is_empty(work_) && !fs::exists(translations_))
       throw InputError("'{}' is not onmt's, and would be deleted. Choose another -save_model.",
                        work_.string());
-  }
-
-  void read_validation() {
-    validation_.sources = read_lines(in_work("valid.src"));
-    if (options_.valid_tgt.empty()) return;
-    const auto sources = read_lines(options_.valid_src, options_.reading);
-    auto references = read_lines(options_.valid_tgt, options_.reading);
-    const auto count = [](const Chunk& lines) {
-      return std::find_if_not(lines.rbegin(), lines.rend(), is_blank).base() - lines.begin();
-    };
-    if (count(sources) != count(references))
-      throw InputError("'{}' has {} lines, and '{}' has {}. Give one reference for each sentence.",
-                       options_.valid_src, count(sources), options_.valid_tgt, count(references));
-    for (Index i = 0; i < count(sources); ++i)
-      if (!is_blank(sources[i])) validation_.references.push_back(std::move(references[i]));
   }
 
   // Reads the text. Returns the student's recipe with the job's name, as YAML; or nothing, if this
@@ -130,10 +115,12 @@ class Distillation {
     const EnsembleFiles teachers({.models = options_.teacher});
     lock_.emplace(options_.save_model);
     check_names();
-    fs::create_directories(work_ / "translations");
-    const TeacherInput text = guarded(
-        [&] { return write_teacher_input(options_, in_work("train.src"), in_work("valid.src")); });
-    read_validation();
+    fs::create_directories(translations_);
+    const TeacherInput text = guarded([&] {
+      validation_ = read_validation(options_);
+      return write_teacher_input(options_, validation_.sources, in_work("train.src"),
+                                 in_work("valid.src"));
+    });
 
     is_large_ = text.real_sentences >= kLargeText;
     Settings recipe;
@@ -185,7 +172,7 @@ class Distillation {
     Settings search;
     if (options_.teacher_beam_size)
       search["beam_size"].values = {std::to_string(*options_.teacher_beam_size)};
-    BulkTranslator translator(teacher, search, work_ / "translations");
+    BulkTranslator translator(teacher, search, translations_);
     options_.languages = translator.languages();
 
     const std::array paths = {in_work("valid.src"), in_work("train.src")};
@@ -279,6 +266,7 @@ class Distillation {
   ProcessGroup::Place place_;
   std::string student_;
   fs::path work_;
+  fs::path translations_;  // Its name shows that the work folder is ours to delete.
   std::optional<RunLock> lock_;
   std::string job_;
   std::string recipe_name_ = "student.yml";

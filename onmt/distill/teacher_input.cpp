@@ -6,7 +6,6 @@
 #include "onmt/base/checksum.h"
 #include "onmt/base/log.h"
 #include "onmt/base/unicode.h"
-#include "onmt/commands/bulk_translator.h"
 #include "onmt/io/output_file.h"
 
 namespace onmt {
@@ -44,8 +43,27 @@ std::vector<std::string> spliced_sentences(std::span<const std::string> sentence
   return made;
 }
 
-TeacherInput write_teacher_input(const DistillOptions& options, const std::string& train_path,
-                                 const std::string& valid_path) {
+ValidationText read_validation(const DistillOptions& options) {
+  const auto read = [&](const std::string& path) {
+    Chunk lines = path.empty() ? Chunk{} : read_lines(path, options.reading);
+    while (!lines.empty() && is_blank(lines.back())) lines.pop_back();
+    return lines;
+  };
+  const Chunk sources = read(options.valid_src), references = read(options.valid_tgt);
+  if (!options.valid_tgt.empty() && sources.size() != references.size())
+    throw InputError("'{}' has {} lines, and '{}' has {}. Give one reference for each sentence.",
+                     options.valid_src, sources.size(), options.valid_tgt, references.size());
+  ValidationText text;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (is_blank(sources[i])) continue;
+    text.sources.push_back(with_single_spaces(sources[i]));
+    if (!references.empty()) text.references.push_back(references[i]);
+  }
+  return text;
+}
+
+TeacherInput write_teacher_input(const DistillOptions& options, Chunk& validation,
+                                 const std::string& train_path, const std::string& valid_path) {
   constexpr std::size_t kMaxHeldOut = 1000, kSentencesPerHeldOut = 20;
   OutputFile train(train_path), valid(valid_path);
   Checksum checksum;
@@ -54,10 +72,7 @@ TeacherInput write_teacher_input(const DistillOptions& options, const std::strin
     checksum.add(line).add(&file == &train ? "\n" : "\t");
   };
   std::unordered_set<std::string> held_out;
-  if (!options.valid_src.empty())
-    for_each_chunk({&options.valid_src, 1}, options.reading, [&](const Chunk& lines) {
-      for (const std::string& line : lines) write(valid, *held_out.insert(line).first);
-    });
+  for (const std::string& line : validation) write(valid, *held_out.insert(line).first);
 
   Index count = 0;
   std::vector<std::string> first_sentences;
@@ -67,6 +82,7 @@ TeacherInput write_teacher_input(const DistillOptions& options, const std::strin
       if (options.valid_src.empty() && held_out.size() < kMaxHeldOut &&
           Checksum::of(line) % kSentencesPerHeldOut == 0) {
         write(valid, *held_out.insert(line).first);
+        validation.push_back(line);
         continue;
       }
       write(train, line);

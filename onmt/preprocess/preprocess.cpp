@@ -192,14 +192,13 @@ class Preprocessor {
   }
 
   PairSpool read_train() {
-    PairFilter filter(options_.filters, train_report_);
     Index pairs = 0;
     PairSpool spool = filtered(
         train_, [](SentencePair& pair) { hash_sides(pair); },
         [&](const SentencePair& pair) {
           ++pairs;
           if (pairs % options_.report_progress_every == 0) log::info("... {} pairs read", pairs);
-          if (!filter.accepts(pair)) return false;
+          if (!filter_.accepts(pair)) return false;
           overlap_.add_train(pair);
           survey_.add(pair);
           if (!options_.valid.is_given()) held_out_.consider(pair);
@@ -249,9 +248,10 @@ class Preprocessor {
     for (SentencePair pair; text.next(pair); line = std::max(line, pair.line)) all.add(pair);
     stages_.back_translate(languages(), [&](SentencePair pair) {
       pair.line = ++line;
-      pair.text[kSource] = fmt::format("{} {}", kSyntheticTag, pair.text[kSource]);
       hash_sides(pair);
       if (references.contains(pair.hashes[kTarget])) return train_report_.drop(Drop::held_out);
+      if (!filter_.accepts(pair)) return;
+      pair.text[kSource] = fmt::format("{} {}", kSyntheticTag, pair.text[kSource]);
       survey_.add(pair);
       all.add(pair);
     });
@@ -373,6 +373,7 @@ class Preprocessor {
   TextSurvey survey_;
   CorpusReport train_report_;
   CorpusReport valid_report_;
+  PairFilter filter_{options_.filters, train_report_};
   DatasetWriter writer_;
 };
 

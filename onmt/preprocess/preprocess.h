@@ -7,10 +7,6 @@
 
 namespace onmt {
 
-// Starts the source of each back-translated pair, so that the model can tell it from real text
-// (Caswell et al., 2019).
-inline constexpr std::string_view kSyntheticTag = ">>synthetic<<";
-
 using PairSink = FunctionRef<void(const SentencePair&)>;
 
 // The optional stages that run a model, which a higher layer supplies. Each is given the corpus's

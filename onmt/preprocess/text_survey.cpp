@@ -85,7 +85,8 @@ std::vector<std::string> TextSurvey::tags() const {
     names.push_back(tag);
     total += count;
   }
-  if (double(total) < kMinShareOfLines * double(pairs_)) names.clear();
+  if (double(total) < kMinShareOfLines * double(pairs_))
+    std::erase_if(names, [](const std::string& name) { return name != kSyntheticTag; });
   return names;
 }
 

@@ -9,6 +9,10 @@
 
 namespace onmt {
 
+// Starts the source of each back-translated pair, so that the model can tell it from real text
+// (Caswell et al., 2019).
+inline constexpr std::string_view kSyntheticTag = ">>synthetic<<";
+
 // Statistics of the training text, from which the defaults for subwords are chosen.
 class TextSurvey {
  public:

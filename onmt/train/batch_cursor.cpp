@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "onmt/base/log.h"
+#include "onmt/data/recoder.h"
 #include "onmt/text/language_tag.h"
 
 namespace onmt {
@@ -15,6 +16,8 @@ Index count_batches(const Windows& windows, const BatchOptions& options) {
   return windows.is_whole_corpus() ? count
                                    : std::min(count + ceil_div(count, 100), windows.min_pairs());
 }
+
+bool has_unknown(std::span<const TokenId> ids) { return std::ranges::count(ids, kUnknown) > 0; }
 
 }  // namespace
 
@@ -88,20 +91,15 @@ void BatchCursor::plan_window() {
                                .is_shortest_first = position_.epoch <= curriculum_});
 }
 
-// A pair stays as it is if a side would have an unknown token, or would grow much.
+// A pair stays as it is if a side has or would get an unknown token, or would grow much.
 void BatchCursor::augment(TokenPair& pair) const {
   constexpr std::size_t kMaxGrowth = 50;  // In tokens.
   Random random = noise_of(pair, Noise::augmentation);
   const Augmentation::Draw draw = augmentation_->draw(random);
-  if (!draw.any() || pair.source.empty()) return;
-  const BySide<std::span<const TokenId>> old_ids = {pair.source, pair.target};
-  BySide<std::string> texts;
-  for (const Side side : kSides) {
-    std::vector<std::string> tokens;
-    for (const TokenId id : old_ids[side])
-      tokens.emplace_back(codecs_[side].vocabulary().token(id));
-    texts[side] = codecs_[side].decode(tokens);
-  }
+  if (!draw.any() || pair.source.empty() || has_unknown(pair.source) || has_unknown(pair.target))
+    return;
+  BySide<std::string> texts = {text_of(pair.source, codecs_[kSource]),
+                               text_of(pair.target, codecs_[kTarget])};
   const std::string tag(language_tag_in(texts[kSource], codecs_[kSource].tokenizer()));
   texts[kSource].erase(0, tag.size());
   Augmentation::apply(draw, texts, random);
@@ -110,8 +108,8 @@ void BatchCursor::augment(TokenPair& pair) const {
       std::make_shared<std::vector<TokenId>>(codecs_[kSource].encode(tag + texts[kSource]).ids);
   const std::size_t source_length = ids->size();
   std::ranges::copy(codecs_[kTarget].encode(texts[kTarget]).ids, std::back_inserter(*ids));
-  if (source_length == 0 || source_length == ids->size() ||
-      std::ranges::count(*ids, kUnknown) > 0 || source_length > pair.source.size() + kMaxGrowth ||
+  if (source_length == 0 || source_length == ids->size() || has_unknown(*ids) ||
+      source_length > pair.source.size() + kMaxGrowth ||
       ids->size() - source_length > pair.target.size() + kMaxGrowth)
     return;
   pair.source = std::span(*ids).first(source_length);
@@ -121,9 +119,8 @@ void BatchCursor::augment(TokenPair& pair) const {
 
 // A pair whose source has a tag stays as it is, or the model would learn to write tags.
 void BatchCursor::maybe_reverse(TokenPair& pair) const {
-  const Codec& codec = codecs_[kSource];
   if (noise_of(pair, Noise::direction).below(2) == 0 &&
-      language_tag_in(codec.vocabulary().token(pair.source[0]), codec.tokenizer()).empty())
+      leading_tag(text_of(pair.source, codecs_[kSource])).empty())
     std::swap(pair.source, pair.target);
 }
 

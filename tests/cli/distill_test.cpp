@@ -67,6 +67,35 @@ TEST_F(Teacher, CleaningDropsAndListsThePairsThatAreNotTranslations) {
   expect_refusal(forward + "-save_data x -clean_threshold 0.5", "-clean_model");
 }
 
+TEST_F(Teacher, CleaningScoresThePairThatFollowsAFullBlock) {
+  std::string sources, targets;
+  for (int copy = 0; copy < 10; ++copy) sources += english, targets += german;
+  folder.write("b.en", sources + "sa sc se sg\n");
+  folder.write("b.de", targets + "tb td tf th\n");
+  succeed(
+      "onmt-preprocess -clean_model teacher -train_src b.en -train_tgt b.de -valid_src a.en "
+      "-valid_tgt a.de "
+      "-clean_threshold -0.1 -save_data clean");
+  EXPECT_THAT(folder.read("clean.dropped.tsv"), HasSubstr("\n2001\t"));
+}
+
+TEST_F(Teacher, BackTranslationsAreFilteredAndEvenOneKeepsItsTag) {
+  folder.write("mono.en", "sb sd sf sh\nsb sd sf sh\n");
+  std::string sources, targets;
+  for (int line = 0; line < 150; ++line) {
+    sources += fmt::format("ta {}\n", line);
+    targets += fmt::format("sa {}\n", line);
+  }
+  folder.write("b.de", sources);
+  folder.write("b.en", targets);
+  EXPECT_THAT(
+      succeed("onmt-preprocess -train_src b.de -train_tgt b.en -valid_src b.de -valid_tgt b.en "
+              "-reverse_model teacher -mono_tgt mono.en -filter_duplicates -save_data both")
+          .err,
+      HasSubstr("kept 151 of 152"));
+  EXPECT_THAT(folder.read("both.src.dict"), HasSubstr(">>synthetic<<"));
+}
+
 TEST_F(Teacher, BackTranslationAddsTaggedPairsAndReusesItsWork) {
   folder.write("mono.en", english + "\n");
   folder.write("v.de", "ta\n");
@@ -114,6 +143,35 @@ TEST_F(Teacher, DistillingEndsWithOneFileAndATableAndIsSafeToKillAndRepeat) {
           "do sleep 0.005; done; kill -9 $!; wait");
   succeed(job + "again");
   EXPECT_TRUE(folder.read("again.safetensors") == folder.read("student.safetensors"));
+}
+
+TEST_F(Teacher, DistillingTakesAnEnsembleAndAPipe) {
+  write_validation();
+  const Outcome outcome = succeed(
+      "onmt-distill -teacher teacher teacher_best.safetensors -src a.en -valid_src - -valid_tgt "
+      "v.de "
+      "-min_sentences 0 -layers 1 -rnn_size 16 -word_vec_size 16 -transformer_ff 16 -train_steps 1 "
+      "-threads 1 -save_model student",
+      folder.read("v.en"));
+  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("Teacher [ |0-9.]* 100.00 "));
+}
+
+TEST_F(Teacher, DistillingLeavesOutTranslationsThatAreCutShort) {
+  succeed(
+      "onmt-train -data data -train_from teacher -save_model curt -max_sent_length 2 -train_steps "
+      "1 -threads 1");
+  const Outcome outcome =
+      run(folder,
+          "onmt-distill -teacher curt -src a.en -valid_src a.de -save_model student -threads 1");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("Every translation of the teacher failed"));
+}
+
+TEST_F(Teacher, DistillingLeavesAStrangersFolderAlone) {
+  succeed("mkdir -p student.work/translations");
+  folder.write("student.work/translations/mine", "text");
+  expect_refusal(distill + "-save_model student", "is not onmt's");
+  EXPECT_EQ(folder.read("student.work/translations/mine"), "text");
 }
 
 TEST_F(Teacher, DistillingSharesItsWorkUnderMpi) {

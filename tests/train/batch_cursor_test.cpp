@@ -75,6 +75,26 @@ TEST(BatchCursor, SeesEachPairOnceThoughTheWorkersKeepChanging) {
   });
 }
 
+TEST(BatchCursor, ReversesAboutHalfOfThePairsInTheFirstEpochsOnly) {
+  const Corpora data({fixture()});
+  BatchCursor plain(data, {}, 1, 1, {}), both(data, {.bidirectional_epochs = 1}, 1, 1, {});
+  std::array<Index, 2> reversed{};
+  while (plain.position().epoch <= 2) {
+    Index& count = reversed[plain.position().epoch - 1];
+    const auto usual = take_batches(plain), pairs = take_batches(both);
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+      const bool is_reversed = !std::ranges::equal(pairs[i].source, usual[i].source);
+      EXPECT_TRUE(
+          std::ranges::equal(pairs[i].source, is_reversed ? usual[i].target : usual[i].source));
+      EXPECT_TRUE(
+          std::ranges::equal(pairs[i].target, is_reversed ? usual[i].source : usual[i].target));
+      if (is_reversed) ++count;
+    }
+  }
+  EXPECT_NEAR(reversed[0], kPairs / 2.0, kPairs / 4.0);
+  EXPECT_EQ(reversed[1], 0);
+}
+
 TEST(BatchCursor, ItsPositionDecidesAllThatFollows) {
   const Corpora data({fixture(), fixture()});
   const LoaderOptions options{{.max_tokens = 90}, {{2, 1}, 17}, 0.2};
