@@ -31,7 +31,7 @@ def _test_bleu(job: Resumable, model: Path, *flags: str | int) -> float:
 
 
 def _best_model(workspace: Workspace) -> tuple[Resumable, float]:
-    job = Resumable(workspace, "best-bleu")
+    job = Resumable(workspace, "best-bleu", ("multi30k-best",))
     preparing: Command = [*_pairs(job, "de", "en"), "-subword_size", 8000]
     return job, job.train("model", preparing, ["-config", CONFIG / "multi30k-best.yml"])
 
@@ -40,7 +40,8 @@ def best_bleu(workspace: Workspace) -> float:
     """train config/multi30k-best.yml on Multi30k, and score test2016"""
     job, seconds = _best_model(workspace)
     bleu = _test_bleu(job, job / "model")
-    print(f"BLEU {bleu:.2f}, after {seconds / 60:.0f} CPU minutes")
+    valid = job.bleu(["-model", job / "model"], job.corpus("val.de"), job.corpus("val.en"))
+    print(f"BLEU {bleu:.2f} ({valid:.2f} on validation), after {seconds / 60:.0f} CPU minutes")
     return min(bleu / BEST_BLEU, BEST_CPU_HOURS * 3600 / seconds)
 
 
@@ -100,7 +101,7 @@ def _distill(job: Resumable, flags: Command) -> tuple[Path, float]:
 def student(workspace: Workspace) -> float:
     """distil the model of best-bleu, with default options"""
     teacher = _best_model(workspace)[0] / "model"
-    job = Resumable(workspace, "student")
+    job = Resumable(workspace, "student", ("multi30k-best", "student-small"))
     texts: Command = ["-src", job.corpus("train.de"), "-valid_src", job.corpus("val.de")]
     path, megabytes = _distill(
         job, ["-teacher", teacher, *texts, "-valid_tgt", job.corpus("val.en")]
@@ -124,7 +125,7 @@ def student(workspace: Workspace) -> float:
 
 def student_t5(workspace: Workspace) -> float:
     """distil t5-small on captions and on Wikipedia's sentences; this has no target"""
-    job = Resumable(workspace, "student-t5")
+    job = Resumable(workspace, "student-t5", ("student-small",))
     wikipedia = read_lines(Path(os.environ["KYOTO"]) / "train.en.gz")
     short = [line for line in wikipedia if 4 <= len(line.split()) <= 25 and line.isascii()]
     text = write_lines(job / "text.en", workspace.corpus_lines("train.en") + short[:30_000])

@@ -1,21 +1,27 @@
 """A folder for a long job. Run again, the job skips the steps that are done."""
 
+import hashlib
 import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmark.process import Command, Finished, available_cores, run
-from benchmark.workspace import Workspace, write_lines
+from benchmark.workspace import CONFIG, Workspace, write_lines
 
 
 @dataclass(frozen=True)
 class Resumable:
     workspace: Workspace
     name: str
+    recipes: tuple[str, ...] = ("quick",)
 
     def __truediv__(self, name: str) -> Path:
-        folder = self.workspace.folder / self.name
+        """A file of the job. A change to one of its recipes gives it a new folder."""
+        texts = "".join((CONFIG / f"{recipe}.yml").read_text() for recipe in self.recipes)
+        settings = re.findall(r"^\w.*", texts, re.MULTILINE)
+        digest = hashlib.sha256("\n".join(settings).encode()).hexdigest()[:8]
+        folder = self.workspace.folder / f"{self.name}-{digest}"
         folder.mkdir(exist_ok=True)
         return folder / name
 
@@ -28,12 +34,16 @@ class Resumable:
         return run(command, threads or len(available_cores()), self / f"{step}.log", {})
 
     def once(self, step: str, program: str, flags: Command) -> float:
-        """Returns the step's CPU seconds. Those of a run that was killed are not counted."""
-        record = self / f"{step}.done"
-        if not record.exists():
-            print(f"  {step}: see {self / f'{step}.log'}", flush=True)
-            record.write_text(json.dumps(self.run(step, program, flags).cpu_seconds))
-        return float(json.loads(record.read_text()))
+        """Returns the step's CPU seconds. A run that was killed counts until its last log line."""
+        log, started, done = (self / f"{step}.{kind}" for kind in ["log", "started", "done"])
+        if not done.exists():
+            print(f"  {step}: see {log}", flush=True)
+            seconds, cores = json.loads(started.read_text()) if started.exists() else (0, 0)
+            if cores and log.exists():
+                seconds += cores * max(log.stat().st_mtime - started.stat().st_mtime, 0)
+            started.write_text(json.dumps([seconds, len(available_cores())]))
+            done.write_text(json.dumps(seconds + self.run(step, program, flags).cpu_seconds))
+        return float(json.loads(done.read_text()))
 
     def train(self, model: str, preparing: Command, training: Command) -> float:
         """Preprocesses and trains. Returns the CPU seconds of both."""

@@ -6,7 +6,6 @@ Each side trains for the fewest whole epochs that reach the score. Each round ta
 import argparse
 from collections.abc import Callable
 from dataclasses import asdict
-from statistics import mean
 
 from benchmark.benchmark import Benchmark, Timing
 from benchmark.errors import BenchmarkError
@@ -18,7 +17,7 @@ from benchmark.stored import Fact
 from benchmark.workspace import Workspace
 
 GOAL = 40.05  # The validation BLEU that OpenNMT-py reaches with a recipe of its own.
-EPOCHS = range(5, 9)  # The peer's. Four fall short by 1.5 BLEU.
+EPOCHS = range(6, 9)  # The peer's. Five fall short.
 
 
 def _shortest(train: Callable[[int], TrainedFromText]) -> TrainedFromText:
@@ -80,7 +79,7 @@ class TimeToBleu(Benchmark):
         return Timing(peer.cpu_seconds, peer.peak_mib)
 
     def finish(self) -> None:
-        bleu = mean(run.validation_bleu for run in self.runs)
-        print(f"Our mean validation BLEU is {bleu:.2f}")
+        bleu = min(run.validation_bleu for run in self.runs)
+        print(f"Our lowest validation BLEU is {bleu:.2f}")
         if bleu < GOAL:
             raise BenchmarkError(f"that is short of {GOAL}; raise --epochs")
