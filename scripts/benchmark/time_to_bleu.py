@@ -1,4 +1,4 @@
-"""CPU time from raw Multi30k to a BLEU score, with the same recipe on both sides.
+"""CPU time from raw Multi30k to a BLEU score. The peer gets the nearest recipe to ours.
 
 Each side trains for the fewest whole epochs that reach the score. Each round takes our next seed.
 """
