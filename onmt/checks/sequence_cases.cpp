@@ -180,7 +180,7 @@ std::vector<KernelCheck> sequence_checks() {
       {"arc_scores", arc_scores},
       {"layer_norm", layer_norm, {{3, 2100}}},
       {"rotate", rotate, {{kLongBatch.rows, 1}}},
-      {"head_attention", head_attention, {{2, 600}}},
+      {"head_attention", head_attention, {{2, 600}, {6, 32}, {9, 48}}},
       {"crf_loss", crf_loss, {{600, 3}}},
   };
 }

@@ -26,8 +26,8 @@ HWY_INLINE Vec load_memory(Tail at, const Bf16* row) {
   return load_memory(Whole{0}, lanes);
 }
 
-// `Size` is the head size if that is 32 or 64, so that the loops unroll, and otherwise 0. `Element`
-// is the type of the keys and values.
+// `Size` is the head size if that is 32, 48 or 64, so that the loops unroll, and otherwise 0.
+// `Element` is the type of the keys and values.
 template <Index Size, class Element>
 struct QueryAttention {
   const MultiHeadAttention& a;
@@ -140,6 +140,7 @@ template <class Element>
 auto attention_for(Index head_size) {
   const Index size = kLanes >= 8 ? head_size : 0;
   return size == 64   ? attend_with_query<64, Element>
+         : size == 48 ? attend_with_query<48, Element>
          : size == 32 ? attend_with_query<32, Element>
                       : attend_with_query<0, Element>;
 }
