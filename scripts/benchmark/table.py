@@ -8,6 +8,7 @@ from benchmark.benchmark import Result, run_benchmark
 from benchmark.command_line import BENCHMARKS, HEADLINE, parse_arguments
 from benchmark.errors import BenchmarkError
 from benchmark.machine import cpu_model
+from benchmark.process import available_cores
 from benchmark.workspace import Workspace
 
 HEAD = ["Benchmark", "Target", "Ratio", "Share of the limit", "Largest gap", "MiB: ours, peer's"]
@@ -33,7 +34,7 @@ def run_table(workspace: Workspace, arguments: argparse.Namespace) -> None:
             failures.append(name)
 
     print(f"\n{cpu_model()}")
-    for cores in [1, 2]:
+    for cores in [1, 2][: len(available_cores())]:
         limits = workspace.limits(cores) or {}
         rates = ", ".join(f"{name} {rate * cores / 1e9:.0f}" for name, rate in limits.items())
         print(f"Limits of {cores} core{'s' * (cores > 1)}, in billions a second: {rates}")
