@@ -1,5 +1,5 @@
 # The best model of some tens of thousands of short sentence pairs, such as Multi30k.
-# It is multi30k-transformer.yml with more regularisation, and takes four times as long.
+# It is multi30k-transformer.yml with Muon and more regularisation, and takes four times as long.
 # It was made for 8,000 subwords that both languages share.
 
 encoder_type: transformer
