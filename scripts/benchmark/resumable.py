@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from benchmark.process import Command, Finished, available_cores, run
@@ -16,14 +17,18 @@ class Resumable:
     name: str
     recipes: tuple[str, ...] = ("quick",)
 
-    def __truediv__(self, name: str) -> Path:
-        """A file of the job. A change to one of its recipes gives it a new folder."""
+    @cached_property
+    def folder(self) -> Path:
+        """A change to one of the job's recipes gives it a new folder."""
         texts = "".join((CONFIG / f"{recipe}.yml").read_text() for recipe in self.recipes)
         settings = re.findall(r"^\w.*", texts, re.MULTILINE)
         digest = hashlib.sha256("\n".join(settings).encode()).hexdigest()[:8]
         folder = self.workspace.folder / f"{self.name}-{digest}"
         folder.mkdir(exist_ok=True)
-        return folder / name
+        return folder
+
+    def __truediv__(self, name: str) -> Path:
+        return self.folder / name
 
     def corpus(self, name: str, lines: slice = slice(None)) -> Path:
         """Some lines of a file of Multi30k."""
