@@ -17,7 +17,7 @@ from benchmark.stored import Fact
 from benchmark.workspace import Workspace
 
 GOAL = 40.05  # The validation BLEU that OpenNMT-py reaches with a recipe of its own.
-EPOCHS = range(5, 9)  # The peer's.
+EPOCHS = range(5, 9)  # The peer's. Four fall short by 1.5 BLEU.
 
 
 def _shortest(train: Callable[[int], TrainedFromText]) -> TrainedFromText:
